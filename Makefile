@@ -1,0 +1,34 @@
+PYTHON ?= python3
+UV := .tools/uv/bin/uv
+BIN := .venv/bin
+PROTOS ?= $(wildcard protos/seqbits/v1/*.proto)
+STUBS ?= sdk
+
+.PHONY: demo test lint stubs bench environment
+
+demo: environment
+	$(BIN)/seqbits demo --force
+
+test: environment
+	$(BIN)/pytest
+
+lint: environment
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+
+# Stubs refuse a runtime older than their generator, so this is the oldest grpcio that we support.
+stubs: $(UV)
+	$(UV) run --quiet --no-project --isolated \
+		--with grpcio-tools==1.74.0 --with mypy-protobuf==3.7.0 \
+		python -m grpc_tools.protoc -I protos --python_out=$(STUBS) --grpc_python_out=$(STUBS) \
+		--mypy_out=quiet:$(STUBS) --mypy_grpc_out=quiet:$(STUBS) $(PROTOS)
+
+environment: $(UV)
+	$(UV) sync --quiet --frozen --inexact --python $(PYTHON)
+
+$(UV):
+	$(PYTHON) -m venv .tools/uv
+	.tools/uv/bin/pip install --quiet uv

@@ -1,0 +1,55 @@
+"""The one place that sets numba's options."""
+
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar, cast
+
+import numba
+import platformdirs
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile a serial function that releases the GIL, and cache its machine code on disk.
+
+    Floating point stays strict, so that a result is the same on every processor.
+    """
+    return _compile(function)
+
+
+def inline_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile a small step that LLVM must fold into the kernels that call it."""
+    return _compile(function, forceinline=True)
+
+
+def _compile(function: Callable[P, R], **options: Any) -> Callable[P, R]:
+    folder = _cache_folder(Path(inspect.getfile(function)).parent)
+    # numba reads this once for each function, when it is decorated.
+    numba.config.CACHE_DIR = str(folder)
+    compiler = numba.njit(nogil=True, error_model="numpy", cache=folder is not None, **options)
+    return cast(Callable[P, R], compiler(function))
+
+
+@cache
+def _cache_folder(package: Path) -> Path | None:
+    """A cache for this exact source of a `kernels` package, or None where nothing is writable.
+
+    numba only watches a function's own file, and would serve stale code after a callee changed.
+    Kernels may therefore import from their own package and from this one, and from no other.
+    """
+    digest = hashlib.sha256(numba.__version__.encode())
+    for source in sorted([*package.glob("*.py"), *Path(__file__).parent.glob("*.py")]):
+        digest.update(source.read_bytes())
+    root = os.environ.get("SEQBITS_KERNEL_CACHE") or platformdirs.user_cache_path("seqbits")
+    folder = Path(root, digest.hexdigest()[:16])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return folder if os.access(folder, os.W_OK) else None
