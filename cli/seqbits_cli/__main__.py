@@ -1,0 +1,3 @@
+from seqbits_cli.main import main
+
+main()

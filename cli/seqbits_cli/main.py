@@ -1,0 +1,99 @@
+"""The tree of commands, and the exit codes. Each command's module loads only when it runs."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from cyclopts import App, CycloptsError, Parameter
+
+from seqbits.errors import SeqbitsError
+from seqbits.parts import VERSION
+
+_GROUPS = {
+    "motif": "Build, draw, scan for, discover and compare motifs.",
+    "panel": "Keep the reference panels that reads are classified against.",
+    "token": "Make and revoke the tokens that servers accept.",
+}
+_COMMANDS = {
+    "demo": ("demo:demo", "Run all three analyses on bundled data, through the gateway."),
+    "profile": ("profile:profile", "Find repeats from each base's information content."),
+    "motif build": ("motif:build", "Make a matrix and a logo from aligned sites."),
+    "motif logo": ("motif:logo", "Draw logos."),
+    "motif convert": ("motif:convert", "Print motifs in another format."),
+    "motif scan": ("motif:scan", "Find the sites of motifs, with exact p-values."),
+    "motif discover": ("discovery:discover", "Discover motifs by Gibbs sampling."),
+    "motif compare": ("motif:compare", "Match motifs against a library."),
+    "motif enrich": ("discovery:enrich", "Find which known motifs are over-represented."),
+    "classify": ("classify:classify", "Classify reads against a panel."),
+    "kmers": ("classify:kmers", "Count strand-invariant k-mers."),
+    "panel add": ("panel:add", "Add genomes, as a new version."),
+    "panel remove": ("panel:remove", "Remove genomes, as a new version."),
+    "panel list": ("panel:list_panels", "List the panels."),
+    "panel show": ("panel:show", "Show a version's genomes."),
+    "panel diff": ("panel:diff", "Say what changed between two versions."),
+    "panel validate": ("panel:validate", "Measure a panel's accuracy on simulated reads."),
+    "batch": ("batch:batch", "Classify a plate of samples from a sheet."),
+    "replay": ("replay:replay", "Run a result again, and say whether it is the same."),
+    "serve": ("serve:serve", "Run the whole suite, or one part of it."),
+    "token create": ("tokens:create", "Make a token and print it."),
+    "token list": ("tokens:list_tokens", "List the tokens' ids, names and scopes."),
+    "token revoke": ("tokens:revoke", "Revoke tokens by name or id."),
+}
+_USAGE_ERROR = 2
+
+
+def build_app() -> App:
+    app = App(
+        name="seqbits",
+        help="Alignment-free DNA analysis: information profiles, motifs and read classification.",
+        version=VERSION,
+        default_parameter=Parameter(negative_iterable=(), negative_none=()),
+    )
+    for position, (words, (target, summary)) in enumerate(_COMMANDS.items()):
+        group, _, name = words.rpartition(" ")
+        if group and group not in app:
+            app.command(App(name=group, help=_GROUPS[group], sort_key=position))
+        parent = app[group] if group else app
+        parent.command(f"seqbits_cli.{target}", name=name, help=summary, sort_key=position)
+    return app
+
+
+def main() -> None:
+    # Unwind on SIGTERM as on Ctrl-C, so that no partial folder or spool stays behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # We call no BLAS routine that is worth a pool of spinning threads. Children inherit this.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        build_app()(exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        _fail(_usage_message(error), _USAGE_ERROR)
+    except SeqbitsError as error:
+        _fail(str(error), error.exit_code)
+    except BrokenPipeError:
+        os._exit(128 + signal.SIGPIPE)
+    except OSError as error:
+        _fail(str(error), 1)
+    except ValueError as error:
+        if (invalid := _invalid_setting(error)) is None:
+            raise
+        _fail(invalid, _USAGE_ERROR)
+
+
+def _usage_message(error: CycloptsError) -> str:
+    return _invalid_setting(error.__cause__) or str(error)
+
+
+def _invalid_setting(error: BaseException | None) -> str | None:
+    from pydantic import ValidationError
+
+    from seqbits.parameters import invalid_parameter
+
+    return str(invalid_parameter(error)) if isinstance(error, ValidationError) else None
+
+
+def _fail(message: str, exit_code: int) -> NoReturn:
+    from seqbits_cli.terminal import printable
+
+    print(f"seqbits: {printable(' '.join(message.split()))}", file=sys.stderr)
+    sys.exit(exit_code)

@@ -1,0 +1,82 @@
+"""The options that all analysis commands share, and running one with them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from cyclopts import Group, Parameter, validators
+
+import seqbits
+from seqbits.analyses.analysis import Analysis, P
+from seqbits.analyses.result import Result
+from seqbits.analyses.runner import run_analysis
+from seqbits_cli.terminal import progress_bar, show_result
+
+T = TypeVar("T")
+
+Flat = Annotated[T, Parameter(name="*")]
+"""A model whose fields become the command's own options."""
+
+_RUNNING = Group("Running", sort_key=1)
+
+
+@Parameter(name="*", group=_RUNNING)
+@dataclass(frozen=True, kw_only=True)
+class ServerOptions:
+    server: Annotated[str | None, Parameter(env_var="SEQBITS_SERVER")] = None
+    """A running gateway, as HOST:PORT. Without it the command runs by itself."""
+    threads: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None
+    """The most threads to use. It never changes a result."""
+
+    @contextmanager
+    def client(self, part: str, title: str) -> Iterator["seqbits.Client"]:
+        """A client whose progress shows on the terminal."""
+        with (
+            seqbits.connect(self.server) if self.server else seqbits.local(part) as client,
+            progress_bar(title) as on_progress,
+        ):
+            yield client.with_options(threads=self.threads, on_progress=on_progress)
+
+
+@Parameter(name="*", group=_RUNNING)
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(ServerOptions):
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
+    """The result folder. Default: seqbits-ANALYSIS."""
+    force: Annotated[bool, Parameter(negative=())] = False
+    """Replace an existing result."""
+    sample_id: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """Your name for the sample, echoed unchanged."""
+    report: bool = True
+    """Draw the plots and write report.html."""
+
+
+def run_command(
+    analysis: Analysis[P],
+    options: P | None,
+    run: RunOptions | None,
+    **inputs: str | Sequence[str] | None,
+) -> Result:
+    """Run an analysis on the files given for each role, and say what it found."""
+    run = run or RunOptions()
+    folder = run.output or Path(f"seqbits-{analysis.name}")
+    files = {
+        role: [given] if isinstance(given, str) else given
+        for role, given in inputs.items()
+        if given is not None
+    }
+    with run.client(analysis.part, analysis.title) as client:
+        result = run_analysis(
+            analysis,
+            client,
+            files,
+            options or analysis.options.checked({}),
+            folder,
+            sample_id=run.sample_id,
+            report=run.report,
+            force=run.force,
+        )
+    show_result(result, folder)
+    return result

@@ -1,0 +1,77 @@
+"""Forwards calls to the services as raw bytes, with their deadlines, cancellation and errors."""
+
+from collections.abc import Iterator
+from functools import partial
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+import grpc
+import structlog
+from google.protobuf import descriptor_pool
+
+import seqbits.v1
+from seqbits.errors import Unavailable
+from seqbits.parts import REQUEST_ID_KEY, SERVICES
+from seqbits_common.serving.logs import log
+
+# With no deadline, grpcio reports centuries remaining, which overflow when passed on.
+_NO_DEADLINE_SECONDS = 1e8
+_STATUS_DETAILS_KEY = "grpc-status-details-bin"
+
+
+def install_proxy(server: grpc.Server, part: str, channel: grpc.Channel) -> None:
+    """Forward every method of a part's services."""
+    for module in iter_modules(seqbits.v1.__path__, "seqbits.v1."):
+        if module.name.endswith("_pb2"):
+            import_module(module.name)
+    for service in SERVICES[part]:
+        try:  # TEMPORARY
+            descriptor_pool.Default().FindServiceByName(service)
+        except KeyError:
+            continue
+        handlers: dict[str, Any] = {
+            method.name: grpc.stream_stream_rpc_method_handler(
+                partial(_forward, part, channel.stream_stream(f"/{service}/{method.name}"))
+            )
+            for method in descriptor_pool.Default().FindServiceByName(service).methods
+        }
+        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, handlers)])
+
+
+def _forward(part: str, invoke: Any, requests: Iterator[bytes], context: Any) -> Iterator[bytes]:
+    remaining = context.time_remaining()
+    call = invoke(
+        _until_cancelled(requests),
+        timeout=remaining if remaining < _NO_DEADLINE_SECONDS else None,
+        metadata=_forwarded_metadata(context),
+    )
+    if not context.add_callback(call.cancel):
+        call.cancel()
+    try:
+        if answered := call.initial_metadata():
+            context.send_initial_metadata(answered)
+        yield from call
+    except grpc.RpcError:
+        trailers = call.trailing_metadata() or ()
+        lost = call.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+        if lost and _STATUS_DETAILS_KEY not in dict(trailers) and context.is_active():
+            # gRPC's own message names addresses inside the cluster.
+            log.warning("service unavailable", service=part, cause=call.details())
+            raise Unavailable(f"the {part} service is unavailable") from None
+        context.set_code(call.code())
+        context.set_details(call.details())
+        context.set_trailing_metadata(trailers)
+
+
+def _until_cancelled(requests: Iterator[bytes]) -> Iterator[bytes]:
+    try:
+        yield from requests
+    except grpc.RpcError:
+        return
+
+
+def _forwarded_metadata(context: Any) -> list[tuple[str, Any]]:
+    own = ("user-agent", REQUEST_ID_KEY)
+    metadata = [(key, value) for key, value in context.invocation_metadata() if key not in own]
+    return [*metadata, (REQUEST_ID_KEY, structlog.contextvars.get_contextvars()["request_id"])]

@@ -1,0 +1,1 @@
+"""Files in, result folder out. The command line and the job worker both run these."""

@@ -1,0 +1,76 @@
+"""What an analysis is given, and what it hands back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from seqbits.errors import InvalidInput
+from seqbits.inputs import InputFile
+from seqbits.parameters import Parameters
+from seqbits.report.sections import Section
+
+if TYPE_CHECKING:
+    from seqbits.client.suite import Client
+
+P = TypeVar("P", bound=Parameters)
+
+
+@dataclass(frozen=True)
+class Role:
+    """A kind of input file, such as `sequences` or `control`."""
+
+    name: str
+    many: bool = False
+    required: bool = True
+
+
+@dataclass(frozen=True)
+class Run:
+    client: "Client"
+    inputs: Mapping[str, Sequence[InputFile]]
+    """The files of each role; empty for an optional role that was not given."""
+    folder: Path
+    """Where data files and pictures go."""
+    report: bool
+    """Whether to draw plots and fill `Outcome.sections`."""
+
+    def file(self, role: str) -> InputFile:
+        return self.inputs[role][0]
+
+    def optional_file(self, role: str) -> InputFile | None:
+        return next(iter(self.inputs[role]), None)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    parameters: Parameters
+    """The options as resolved. Running them again on the same inputs gives the same data files."""
+    summary: Mapping[str, Any]
+    """The main findings, as plain JSON values with no NaN."""
+    findings: Sequence[str]
+    """A few sentences for the terminal and the top of the report."""
+    warnings: Sequence[str] = ()
+    sections: Sequence[Section] = ()
+
+
+@dataclass(frozen=True)
+class Analysis(Generic[P]):
+    name: str
+    title: str
+    part: str
+    """The service that it calls."""
+    roles: tuple[Role, ...]
+    options: type[P]
+    run: Callable[[Run, P], Outcome]
+
+    def check_roles(self, inputs: Mapping[str, Sequence[object]]) -> None:
+        names = [role.name for role in self.roles]
+        for name in inputs.keys() - names:
+            raise InvalidInput(f"{self.name} takes {', '.join(names)}", f"inputs.{name}")
+        for role in self.roles:
+            count = len(inputs.get(role.name, ()))
+            if role.required and not count:
+                raise InvalidInput("needs a file", role.name)
+            if count > 1 and not role.many:
+                raise InvalidInput(f"takes one file, not {count}", role.name)

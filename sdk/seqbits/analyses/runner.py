@@ -1,0 +1,71 @@
+"""Runs any analysis into a result folder, with its provenance and its report."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from seqbits.analyses.analysis import Analysis, P, Run
+from seqbits.analyses.folder import files_in, whole_folder
+from seqbits.analyses.result import Input, Output, Result
+from seqbits.inputs import File, InputFile
+from seqbits.parts import VERSION
+
+if TYPE_CHECKING:
+    from seqbits.client.suite import Client
+
+REPORT_FILE = "report.html"
+
+
+def run_analysis(
+    analysis: Analysis[P],
+    client: "Client",
+    inputs: Mapping[str, Sequence[File]],
+    options: P,
+    folder: Path,
+    *,
+    sample_id: str | None = None,
+    report: bool = True,
+    force: bool = False,
+    caller: str | None = None,
+) -> Result:
+    """`caller` names whom a worker runs this for; otherwise the service says who called."""
+    started = datetime.now(UTC)
+    analysis.check_roles(inputs)
+    files = {
+        r.name: [InputFile.of(file) for file in inputs.get(r.name, ())] for r in analysis.roles
+    }
+    paths = [file.path for role in files.values() for file in role]
+    with whole_folder(folder, force=force, inputs=paths) as draft:
+        outcome = analysis.run(Run(client, files, draft, report), options)
+        result = Result(
+            analysis=analysis.name,
+            sample_id=sample_id,
+            findings=list(outcome.findings),
+            summary=dict(outcome.summary),
+            warnings=list(outcome.warnings),
+            parameters=outcome.parameters.model_dump(mode="json"),
+            inputs=[_describe(role, file) for role in files for file in files[role]],
+            outputs=[_output(draft, name) for name in files_in(draft)],
+            versions={"seqbits": VERSION, **client.versions},
+            caller=caller or client.caller,
+            started=started,
+            finished=datetime.now(UTC),
+        )
+        if report:
+            from seqbits.report.page import write_page
+
+            write_page(draft / REPORT_FILE, analysis.title, result, outcome.sections)
+            result.outputs.append(_output(draft, REPORT_FILE))
+        result.write(draft)
+    return result
+
+
+def _describe(role: str, file: InputFile) -> Input:
+    # A spooled pipe or a stored upload goes by another name than its path.
+    path = str(file.path.absolute()) if file.path == Path(file.name) else None
+    return Input(role=role, name=file.name, path=path, sha256=file.sha256())
+
+
+def _output(folder: Path, name: str) -> Output:
+    return Output(name=name, sha256=InputFile(name, folder / name).sha256())

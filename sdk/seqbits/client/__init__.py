@@ -1,0 +1,1 @@
+"""Typed calls: chunking, ordering, retries and errors."""

@@ -1,0 +1,51 @@
+"""Channels to a server: encrypted beyond loopback, and balanced over its replicas."""
+
+import ipaddress
+import re
+from pathlib import Path
+
+import grpc
+
+from seqbits.settings import ClientSettings
+
+_OPTIONS = (
+    ("grpc.lb_policy_name", "round_robin"),
+    ("grpc.dns_min_time_between_resolutions_ms", 5_000),
+    ("grpc.service_config_disable_resolution", 1),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1_000),
+    # Notice a server whose machine is gone and so never closes its connections.
+    ("grpc.keepalive_time_ms", 30_000),
+    ("grpc.http2.max_pings_without_data", 0),
+)
+_SCHEME = re.compile(r"^(dns:(//[^/]*/)?|ipv[46]:)")
+
+
+def open_channel(target: str, settings: ClientSettings) -> grpc.Channel:
+    """A channel to `HOST:PORT`, or to any other gRPC target such as `ipv4:A:PORT,B:PORT`."""
+    local = is_local(target)
+    options = (*_OPTIONS, ("grpc.enable_http_proxy", int(not local)))
+    if target.startswith("unix:") or (not settings.tls_ca and (local or settings.mesh_tls)):
+        return grpc.insecure_channel(target, options)
+    credentials = grpc.ssl_channel_credentials(
+        _read(settings.tls_ca), _read(settings.tls_key), _read(settings.tls_cert)
+    )
+    return grpc.secure_channel(target, credentials, options)
+
+
+def is_local(target: str) -> bool:
+    addresses = _SCHEME.sub("", target).split(",")
+    return target.startswith("unix:") or all(
+        is_loopback(address.rpartition(":")[0].strip("[]")) for address in addresses
+    )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _read(path: Path | None) -> bytes | None:
+    return path.read_bytes() if path else None

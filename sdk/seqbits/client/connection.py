@@ -1,0 +1,148 @@
+"""Calls that outlast a busy server or the death of a replica."""
+
+import random
+import threading
+import uuid
+import zlib
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import grpc
+from google.protobuf import descriptor_pool
+from google.protobuf.message import Message
+
+from seqbits.client.endpoints import Endpoint
+from seqbits.errors import Busy, Cancelled, SeqbitsError
+from seqbits.parts import CALLER_KEY, PART_OF_SERVICE, REQUEST_ID_KEY, THREADS_KEY, VERSION_KEY
+from seqbits.settings import ClientSettings
+from seqbits.status import from_status
+from seqbits.v1.common_pb2 import Progress
+
+R = TypeVar("R", bound=Message)
+
+_FIRST_PAUSE_SECONDS = 0.1
+_LONGEST_PAUSE_SECONDS = 2.0
+
+
+@dataclass(eq=False)
+class Connection:
+    endpoint: Endpoint
+    settings: ClientSettings
+    threads: int | None = None
+    on_progress: Callable[[Progress], None] | None = None
+    request_id: str | None = None
+
+    versions: dict[str, str] = field(init=False, default_factory=dict)
+    """The version of each part that has answered."""
+    caller: str | None = field(init=False, default=None)
+    """Who the services take us for."""
+    _cancelled: threading.Event = field(init=False, default_factory=threading.Event)
+    _running: set[Any] = field(init=False, default_factory=set)
+
+    def unary(self, method: str, request: Message, reply_type: type[R]) -> R:
+        """Call a method such as `PanelService.ListPanels`."""
+        [reply] = self.stream(method, lambda: [request], reply_type)
+        return reply
+
+    def stream(
+        self, method: str, requests: Callable[[], Iterable[Message]], reply_type: type[R]
+    ) -> Generator[R, None, None]:
+        """Yield each reply once, however often the call has to be made. Progress is left out.
+
+        `requests` is called for each attempt. Services are deterministic, so a new attempt repeats
+        the replies already yielded; they are checked against those, and skipped.
+        """
+        checksums: list[int] = []
+        metadata = self._metadata()
+        backoff = _Backoff(self.settings)
+        while True:
+            try:
+                with closing(self._attempt(method, requests(), metadata)) as attempt:
+                    yield from self._new_replies(attempt, reply_type, checksums)
+                return
+            except SeqbitsError as error:
+                if self._cancelled.is_set() or self._cancelled.wait(backoff.pause_after(error)):
+                    raise Cancelled("the call was cancelled") from None
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        for call in list(self._running):
+            call.cancel()
+
+    def _new_replies(
+        self, attempt: Iterator[bytes], reply_type: type[R], checksums: list[int]
+    ) -> Iterator[R]:
+        number = 0
+        for raw in attempt:
+            reply: Any = reply_type.FromString(raw)
+            if hasattr(reply, "progress") and reply.HasField("progress"):
+                if self.on_progress:
+                    self.on_progress(reply.progress)
+                continue
+            if number == len(checksums):
+                checksums.append(zlib.crc32(raw))
+                yield reply
+            elif checksums[number] != zlib.crc32(raw):
+                raise SeqbitsError(
+                    "the call broke off, and its rerun gave other results; are replicas of two "
+                    "versions running? Run it again"
+                )
+            number += 1
+
+    def _attempt(
+        self, method: str, requests: Iterable[Message], metadata: tuple[tuple[str, str], ...]
+    ) -> Generator[bytes, None, None]:
+        descriptor = descriptor_pool.Default().FindMethodByName(f"seqbits.v1.{method}")
+        service = descriptor.containing_service.full_name
+        part = PART_OF_SERVICE[service]
+        failures: list[Exception] = []
+
+        def serialized() -> Iterator[bytes]:
+            # grpcio would replace a reader's error with "Exception iterating requests!".
+            try:
+                for request in requests:
+                    yield request.SerializeToString()
+            except Exception as failure:
+                failures.append(failure)
+
+        invoke: Any = self.endpoint.channel(part).stream_stream(f"/{service}/{descriptor.name}")
+        call = invoke(serialized(), metadata=metadata)
+        self._running.add(call)
+        try:
+            if self._cancelled.is_set():
+                call.cancel()
+            answered = dict(call.initial_metadata() or ())
+            if VERSION_KEY in answered:
+                self.versions[part], self.caller = answered[VERSION_KEY], answered[CALLER_KEY]
+            yield from call
+        except grpc.RpcError:
+            raise (failures[0] if failures else from_status(call)) from None
+        finally:
+            self._running.discard(call)
+            call.cancel()
+
+    def _metadata(self) -> tuple[tuple[str, str], ...]:
+        metadata = [(REQUEST_ID_KEY, self.request_id or uuid.uuid4().hex)]
+        if self.endpoint.token:
+            metadata.append(("authorization", f"Bearer {self.endpoint.token}"))
+        if self.threads is not None:
+            metadata.append((THREADS_KEY, str(self.threads)))
+        return tuple(metadata)
+
+
+class _Backoff:
+    def __init__(self, settings: ClientSettings) -> None:
+        self._patience = {True: settings.busy_seconds, False: settings.retry_seconds}
+        self._pause = _FIRST_PAUSE_SECONDS
+
+    def pause_after(self, error: SeqbitsError) -> float:
+        """How long to wait before the next attempt. Raises the error if there should be none."""
+        busy = isinstance(error, Busy)
+        if not error.retryable or self._patience[busy] <= 0:
+            raise error
+        pause = self._pause * random.uniform(0.5, 1.5)
+        self._patience[busy] -= pause
+        self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
+        return pause

@@ -1,0 +1,78 @@
+"""The client of the whole suite."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Self
+
+from seqbits.client.classify import ClassifyCalls
+from seqbits.client.connection import Connection
+from seqbits.client.discovery import DiscoveryCalls
+from seqbits.client.endpoints import Local, Remote
+from seqbits.client.motif import MotifCalls
+from seqbits.client.panel import PanelCalls
+from seqbits.client.profile import ProfileCalls
+from seqbits.settings import ClientSettings
+from seqbits.v1.common_pb2 import Progress
+
+
+class Client(ProfileCalls, MotifCalls, DiscoveryCalls, ClassifyCalls, PanelCalls):
+    """Typed calls to every service. Threads may share one."""
+
+    def with_options(
+        self,
+        *,
+        threads: int | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+        request_id: str | None = None,
+    ) -> "Client":
+        """A client on the same channel whose calls have these options, and are cancelled apart."""
+        old = self._connection
+        return Client(
+            replace(
+                old,
+                threads=old.threads if threads is None else threads,
+                on_progress=on_progress or old.on_progress,
+                request_id=request_id or old.request_id,
+            )
+        )
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """The version of each service that has answered this client."""
+        return dict(self._connection.versions)
+
+    @property
+    def caller(self) -> str | None:
+        """The name that the services know this client by, once one has answered."""
+        return self._connection.caller
+
+    def cancel(self) -> None:
+        """Make this client's running and later calls raise `Cancelled`. Any thread may call it."""
+        self._connection.cancel()
+
+    def close(self) -> None:
+        self.cancel()
+        self._connection.endpoint.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def connect(
+    server: str, *, token: str | None = None, settings: ClientSettings | None = None
+) -> Client:
+    """A client of the gateway, or of one service, at `HOST:PORT`."""
+    settings = settings or ClientSettings()
+    return Client(Connection(Remote(server, token, settings), settings))
+
+
+def local(*parts: str, settings: ClientSettings | None = None) -> Client:
+    """A client that runs services as child processes: those named at once, others when needed."""
+    settings = settings or ClientSettings()
+    endpoint = Local(settings)
+    for part in parts:
+        endpoint.prepare(part)
+    return Client(Connection(endpoint, settings))

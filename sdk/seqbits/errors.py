@@ -1,0 +1,98 @@
+"""Every way that a call can fail. Each class is one row of the table of errors."""
+
+from typing import ClassVar
+
+
+class SeqbitsError(Exception):
+    """A failure with a message for the user. The same class is raised on both sides of the wire."""
+
+    code: ClassVar[str] = "INTERNAL"
+    """The name of the gRPC status."""
+    reason: ClassVar[str] = "INTERNAL"
+    """`ErrorInfo.reason`."""
+    http_status: ClassVar[int] = 500
+    exit_code: ClassVar[int] = 1
+    retryable: ClassVar[bool] = False
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.field = field
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.field else self.message
+
+
+class InvalidInput(SeqbitsError):
+    """A file, record or parameter is wrong."""
+
+    code, reason, http_status, exit_code = "INVALID_ARGUMENT", "INVALID_INPUT", 422, 2
+
+
+class LimitExceeded(InvalidInput):
+    """A size or count is past a stated limit."""
+
+    reason, http_status = "LIMIT_EXCEEDED", 413
+
+
+class NotFound(SeqbitsError):
+    """There is no such file, panel, version or job."""
+
+    code, reason, http_status, exit_code = "NOT_FOUND", "NOT_FOUND", 404, 2
+
+
+class Conflict(SeqbitsError):
+    """The request contradicts what already exists."""
+
+    code, reason, http_status, exit_code = "FAILED_PRECONDITION", "CONFLICT", 409, 2
+
+
+class Unauthenticated(SeqbitsError):
+    """The token is missing or unknown."""
+
+    code, reason, http_status = "UNAUTHENTICATED", "BAD_TOKEN", 401
+
+
+class PermissionDenied(SeqbitsError):
+    """The token lacks the scope."""
+
+    code, reason, http_status = "PERMISSION_DENIED", "MISSING_SCOPE", 403
+
+
+class OverBudget(SeqbitsError):
+    """The work needs more memory than this server may ever use."""
+
+    code, reason, http_status = "RESOURCE_EXHAUSTED", "OVER_MEMORY_BUDGET", 413
+
+
+class Busy(SeqbitsError):
+    """Other calls hold the slots or the memory for now."""
+
+    code, reason, http_status, retryable = "RESOURCE_EXHAUSTED", "BUSY", 429, True
+
+
+class Unavailable(SeqbitsError):
+    """A server or its database cannot be reached."""
+
+    code, reason, http_status, retryable = "UNAVAILABLE", "UNAVAILABLE", 503, True
+
+
+class Cancelled(SeqbitsError):
+    """The caller gave up, or its deadline passed."""
+
+    code, reason, http_status = "CANCELLED", "CANCELLED", 499
+
+
+KINDS: tuple[type[SeqbitsError], ...] = (
+    SeqbitsError,
+    InvalidInput,
+    LimitExceeded,
+    NotFound,
+    Conflict,
+    Unauthenticated,
+    PermissionDenied,
+    OverBudget,
+    Busy,
+    Unavailable,
+    Cancelled,
+)

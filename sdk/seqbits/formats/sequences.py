@@ -1,0 +1,79 @@
+"""The one way in for sequence: FASTA or FASTQ, plain or compressed, or held in memory.
+
+The parsers are our own because the libraries' hold each record whole, make an object of each
+read, and refuse byte-order marks or accents.
+"""
+
+import codecs
+import io
+import os
+from collections.abc import Iterator, Mapping, Sequence
+
+from seqbits.errors import InvalidInput
+from seqbits.formats.fasta import parse_fasta
+from seqbits.formats.fastq import parse_fastq
+from seqbits.inputs import File, InputFile
+from seqbits.sequences import Chunk, offsets_of
+from seqbits.validation import validated
+
+InMemory = Mapping[str, str] | Mapping[str, bytes]
+Sequences = File | Sequence[File] | InMemory
+"""A file, several files, or sequences by name."""
+
+_NOT_SEQUENCE = {
+    b"<": "an HTML or XML page",
+    b"{": "JSON",
+    b"PK": "a zip archive or a spreadsheet",
+    b"BAM": "BAM",
+    b"LOCUS": "GenBank",
+    codecs.BOM_UTF16_LE: "UTF-16 text; save it as UTF-8",
+    codecs.BOM_UTF16_BE: "UTF-16 text; save it as UTF-8",
+}
+
+
+def rereadable(source: Sequences) -> list[InputFile] | InMemory:
+    """Check every file now and spool pipes, so that `read_chunks` can be called many times."""
+    if isinstance(source, Mapping):
+        return source
+    if isinstance(source, str | os.PathLike | InputFile):
+        return [InputFile.of(source)]
+    return [InputFile.of(file) for file in source]
+
+
+def read_chunks(source: Sequences) -> Iterator[Chunk]:
+    """The records as one stream of chunks, each small enough to send."""
+    held = rereadable(source)
+    if isinstance(held, Mapping):
+        yield from validated(_pack(held).split(), "sequences")
+        return
+    for file in held:
+        with file.open() as stream:
+            for chunk in validated(_parse(stream, file.name), file.name):
+                yield from chunk.split()
+
+
+def _pack(sequences: InMemory) -> Chunk:
+    bases = [text.encode() if isinstance(text, str) else text for text in sequences.values()]
+    return Chunk(b"".join(bases), list(sequences), b"", offsets_of(bases)[:-1])
+
+
+def _parse(stream: io.BufferedReader, source: str) -> Iterator[Chunk]:
+    if stream.peek().startswith(codecs.BOM_UTF8):
+        stream.read(len(codecs.BOM_UTF8))
+    while (start := stream.peek()).isspace():
+        stream.read(len(start))
+    start = start.lstrip()
+    if start.startswith(b"@"):
+        return parse_fastq(stream, source)
+    if start.startswith(b">") or not start:
+        return parse_fasta(stream, source)
+    raise InvalidInput(f"{source}: not FASTA or FASTQ; {_what_it_is(start)}")
+
+
+def _what_it_is(start: bytes) -> str:
+    for magic, kind in _NOT_SEQUENCE.items():
+        if start.startswith(magic):
+            return f"it looks like {kind}"
+    if any(separator in start.splitlines()[0] for separator in b"\t,;"):
+        return "it looks like a table"
+    return "line 1 should be a header such as '>name'"

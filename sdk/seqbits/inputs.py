@@ -1,0 +1,103 @@
+"""Input files, which can always be read again: for a second pass, a retry or a checksum."""
+
+import hashlib
+import io
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import IO, Any, Self
+
+from xopen import xopen
+
+from seqbits.errors import InvalidInput, LimitExceeded
+
+MAX_TEXT_BYTES = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class InputFile:
+    name: str
+    """What the user calls it, for messages and provenance."""
+    path: Path
+    spool: IO[bytes] | None = field(default=None, repr=False, compare=False)
+    """The temporary file behind `path`, for what came through a pipe."""
+
+    @classmethod
+    def of(cls, file: "File") -> "InputFile":
+        """Check that a file can be read. Standard input (`-`) and other pipes are spooled."""
+        if isinstance(file, InputFile):
+            return file
+        name = os.fspath(file)
+        if name == "-":
+            return _standard_input()
+        try:
+            with Path(name).open("rb") as stream:
+                return cls(name, Path(name)) if stream.seekable() else cls.spooled(name, stream)
+        except OSError as error:
+            raise InvalidInput(f"{name}: {error.strerror}") from None
+
+    @classmethod
+    def spooled(cls, name: str, stream: IO[bytes]) -> Self:
+        spool = tempfile.NamedTemporaryFile(prefix="seqbits-")  # noqa: SIM115
+        shutil.copyfileobj(stream, spool)
+        spool.flush()
+        return cls(name, Path(spool.name), spool)
+
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        """The decompressed bytes."""
+        # By descriptor, so that the content decides: browsers unpack a file and keep its `.gz`.
+        with (
+            os.fdopen(os.open(self.path, os.O_RDONLY), "rb") as raw,
+            xopen(raw, "rb", threads=0) as stream,
+        ):
+            yield io.BufferedReader(_Decompressed(self.name, stream))
+
+    def open_text(self) -> io.StringIO:
+        """The whole of a small UTF-8 file, with every kind of line end as a newline."""
+        with self.open() as stream:
+            content = stream.read(MAX_TEXT_BYTES + 1)
+        if len(content) > MAX_TEXT_BYTES:
+            raise LimitExceeded(f"{self.name}: larger than {MAX_TEXT_BYTES >> 20} MiB")
+        try:
+            return io.StringIO(content.decode("utf-8-sig"), newline=None)
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+            raise InvalidInput(
+                f"{self.name}: line {line} is not UTF-8 text; save the file as UTF-8"
+            ) from None
+
+    def sha256(self) -> str:
+        with self.path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+class _Decompressed(io.RawIOBase):
+    """Names the file when it cannot be read. Each decompressor raises classes of its own."""
+
+    def __init__(self, name: str, stream: Any) -> None:
+        self._name = name
+        self._stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return int(self._stream.readinto(buffer))
+        except Exception as error:
+            raise InvalidInput(f"{self._name}: cut short or damaged ({error})") from error
+
+
+File = str | os.PathLike[str] | InputFile
+
+
+@cache
+def _standard_input() -> InputFile:
+    return InputFile.spooled("-", sys.stdin.buffer)

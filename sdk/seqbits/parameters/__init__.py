@@ -1,0 +1,37 @@
+"""Each analysis's parameters, with their defaults, bounds and help, written once.
+
+The command line, the HTTP API, `result.json` and the services' validation all derive from them.
+"""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from seqbits.errors import InvalidInput
+
+
+class Parameters(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise invalid_parameter(error) from None
+
+
+def invalid_parameter(error: ValidationError) -> InvalidInput:
+    """The first fault, with its field's name."""
+    fault = error.errors()[0]
+    message = fault["msg"].removeprefix("Value error, ")
+    if isinstance(fault["input"], int | float | str):
+        message += f" (got {repr(fault['input'])[:60]})"
+    return InvalidInput(message, ".".join(map(str, fault["loc"])) or None)

@@ -1,0 +1,35 @@
+"""Parts of the suite as child processes, on Unix sockets in a private folder."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+
+class Children:
+    """Each child exits when its standard input closes, so none outlives us, even after a kill."""
+
+    def __init__(self) -> None:
+        self._private = tempfile.TemporaryDirectory(prefix="seqbits-", ignore_cleanup_errors=True)
+        self.folder = Path(self._private.name)
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+
+    def socket(self, part: str) -> Path:
+        return self.folder / f"{part}.sock"
+
+    def start(self, part: str, module: str, environment: Mapping[str, str]) -> None:
+        self.processes[part] = subprocess.Popen(
+            [sys.executable, "-P", "-m", module],
+            stdin=subprocess.PIPE,
+            env={**os.environ, **environment, "SEQBITS_PARENT_FOLDER": str(self.folder)},
+            # Ctrl-C then reaches the parent alone, which decides how they stop.
+            start_new_session=True,
+        )
+
+    def close(self) -> None:
+        for process in self.processes.values():
+            process.kill()
+            process.communicate()
+        self._private.cleanup()

@@ -1,0 +1,1 @@
+"""Plots, logos and the HTML page."""

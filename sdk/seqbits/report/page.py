@@ -1,0 +1,42 @@
+"""`report.html`: one page that loads nothing from outside itself."""
+
+import base64
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+
+from seqbits.analyses.result import Result
+from seqbits.report.sections import Picture, Section
+
+_MEDIA_TYPES = {".png": "image/png", ".svg": "image/svg+xml"}
+_ROWS_SHOWN = 100
+
+
+def write_page(path: Path, title: str, result: Result, sections: Sequence[Section]) -> None:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("seqbits.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(data_url=_data_url, readable=_readable)
+    environment.tests["picture"] = lambda cell: isinstance(cell, Picture)
+    page = environment.get_template("page.html.jinja").render(
+        title=title, result=result, sections=sections, rows_shown=_ROWS_SHOWN
+    )
+    path.write_text(page, encoding="utf-8")
+
+
+def _data_url(picture: Picture) -> str:
+    content = base64.b64encode(picture.path.read_bytes()).decode()
+    return f"data:{_MEDIA_TYPES[picture.path.suffix]};base64,{content}"
+
+
+def _readable(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
+    if isinstance(cell, int) and not isinstance(cell, bool):
+        return f"{cell:,}"
+    return "" if cell is None else str(cell)

@@ -1,0 +1,27 @@
+"""What a report is made of. All text is plain, and the page escapes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Picture:
+    path: Path
+    """A PNG or SVG file, which the page embeds."""
+    description: str
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str | int | float | Picture | None]]
+    """The page shows the first hundred, and says how many there are."""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str = ""
+    pictures: Sequence[Picture] = ()
+    table: Table | None = None

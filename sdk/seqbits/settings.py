@@ -1,0 +1,32 @@
+"""Settings of a client, from `SEQBITS_*` variables. Servers add theirs to these."""
+
+from pathlib import Path
+
+import platformdirs
+from pydantic import Field, FilePath, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class ClientSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SEQBITS_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("seqbits"))
+    """The folder that holds all local state."""
+    token: SecretStr | None = None
+    """The bearer token. Unset, a loopback server gets the one that `seqbits serve` made."""
+    tls_ca: FilePath | None = None
+    """The authority that signs servers' certificates. Unset: the public authorities."""
+    tls_cert: FilePath | None = None
+    """This process's own certificate chain."""
+    tls_key: FilePath | None = None
+    """The key of `tls_cert`."""
+    mesh_tls: bool = False
+    """A service mesh encrypts traffic, so plain connections may go beyond loopback."""
+    retry_seconds: float = Field(default=20, ge=0)
+    """How long a call waits, in all, for a server that is unavailable."""
+    busy_seconds: float = Field(default=600, ge=0)
+    """How long a call waits, in all, for a server that is busy."""
+
+    @property
+    def local_token_file(self) -> Path:
+        return self.home / "token"

@@ -1,0 +1,119 @@
+"""The SQL database, SQLite or PostgreSQL, which the panels and the gateway's tables share."""
+
+import fcntl
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from seqbits.errors import InvalidInput, Unavailable
+from seqbits_common.serving.logs import log
+from seqbits_common.serving.settings import Settings
+
+_SQLITE_WAIT_SECONDS = 600
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        self.url = database_url(settings)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.engine = sa.create_engine(
+            self.url,
+            hide_parameters=True,
+            # A connection from before the database restarted is replaced, not failed on.
+            pool_pre_ping=not self.is_sqlite,
+            connect_args=(
+                {"timeout": _SQLITE_WAIT_SECONDS, "isolation_level": None}
+                if self.is_sqlite
+                else {"connect_timeout": 10}
+            ),
+        )
+        if self.is_sqlite:
+            sa.event.listen(self.engine, "connect", self._configure_sqlite)
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        with self._transaction() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self, lock: str | None = None) -> Iterator[sa.Connection]:
+        """One transaction. Those that name the same lock run one after another, in any process."""
+        with self._transaction() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            elif lock:
+                key = sa.literal(zlib.crc32(lock.encode()), sa.BigInteger)
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(key)))
+            yield connection
+
+    def migrate(self, migrations: Path, version_table: str) -> None:
+        """Apply an Alembic history. Any number of replicas may do so at once.
+
+        `migrations` holds the revisions, named `REVISION_what.py` so that the last sorts last.
+        """
+        newest = max(path.name.partition("_")[0] for path in migrations.glob("[0-9]*.py"))
+        with self.reading() as connection:
+            if _revision(connection, version_table) == newest:
+                return
+        # Alembic takes a while to import, and is rarely needed.
+        from alembic.config import Config
+        from alembic.runtime.environment import EnvironmentContext
+        from alembic.script import ScriptDirectory
+
+        scripts = ScriptDirectory(migrations, version_locations=[migrations])
+        with self.writing(lock=version_table) as connection:
+            current = _revision(connection, version_table)
+            if current and current > newest:
+                raise InvalidInput(
+                    f"the database has schema {current}, from a later seqbits than this one"
+                )
+
+            def steps(revision: Any, _context: Any) -> Any:
+                return scripts._upgrade_revs("head", revision)
+
+            with EnvironmentContext(Config(), scripts, fn=steps) as environment:
+                environment.configure(connection, version_table=version_table)
+                environment.run_migrations()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sa.Connection]:
+        try:
+            with self.engine.begin() as connection:
+                yield connection
+        except (sa.exc.OperationalError, sa.exc.TimeoutError) as error:
+            log.warning("database unavailable", cause=str(getattr(error, "orig", error)))
+            raise Unavailable("the database is unavailable") from error
+
+    def _configure_sqlite(self, connection: Any, _record: Any) -> None:
+        # The switch to WAL ignores the busy timeout, so processes take turns at it.
+        with Path(f"{self.url.database}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA foreign_keys = ON")
+
+
+def database_url(settings: Settings) -> sa.URL:
+    if settings.database_url is None:
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return sa.URL.create("sqlite", database=str(settings.home / "seqbits.sqlite"))
+    try:
+        url = sa.make_url(settings.database_url.get_secret_value())
+    except sa.exc.ArgumentError:
+        raise InvalidInput("SEQBITS_DATABASE_URL is not a database URL") from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite" or not url.database:
+        raise InvalidInput("SEQBITS_DATABASE_URL must name PostgreSQL or an SQLite file")
+    return url
+
+
+def _revision(connection: sa.Connection, version_table: str) -> str | None:
+    if not sa.inspect(connection).has_table(version_table):
+        return None
+    versions = sa.table(version_table, sa.column("version_num", sa.String))
+    revision: str | None = connection.scalar(sa.select(versions.c.version_num))
+    return revision

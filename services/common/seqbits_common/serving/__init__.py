@@ -1,0 +1,1 @@
+"""Running a gRPC server: start-up, settings, tokens, admission, health and metrics."""

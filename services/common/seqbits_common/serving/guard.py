@@ -1,0 +1,169 @@
+"""What every call passes through: its token, limits, errors, metrics and log entry."""
+
+import getpass
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+import grpc
+import structlog
+from google.protobuf import descriptor_pool
+from google.protobuf.message import DecodeError, Message
+
+from seqbits.errors import InvalidInput, SeqbitsError
+from seqbits.parts import CALLER_KEY, REQUEST_ID_KEY, VERSION, VERSION_KEY
+from seqbits.status import to_status
+from seqbits.v1 import common_pb2
+from seqbits_common.serving import metrics
+from seqbits_common.serving.logs import log, request_id
+from seqbits_common.serving.tokens import Scope, TokenFile
+from seqbits_common.serving.watchdog import OpenCall, Watchdog
+
+_SCOPES: dict[int, Scope] = {common_pb2.SCOPE_ANALYSE: "analyse", common_pb2.SCOPE_PANELS: "panels"}
+
+
+@dataclass
+class CallRecord:
+    method: str
+    scope: Scope | None
+    """What the method needs; None for reflection."""
+    request_id: str
+    caller: str | None = None
+    code: grpc.StatusCode = grpc.StatusCode.CANCELLED
+
+
+@dataclass(frozen=True)
+class Guard(grpc.ServerInterceptor):
+    part: str
+    tokens: TokenFile | None
+    """None for a command's own child, whose socket nobody else can reach."""
+    watchdog: Watchdog
+    on_end: Callable[[CallRecord], None] | None = None
+
+    def intercept_service(self, continuation: Any, details: Any) -> Any:
+        handler = continuation(details)
+        if handler is None or details.method.startswith("/grpc.health."):
+            return handler
+        # Every kind of method is a stream on the wire. Serving all as streams lets us check the
+        # token before reading anything, and time out a unary request that never arrives.
+        return grpc.stream_stream_rpc_method_handler(partial(self._serve, details.method, handler))
+
+    def _serve(
+        self, path: str, handler: Any, requests: Iterator[bytes], context: Any
+    ) -> Iterator[bytes]:
+        metadata = dict(context.invocation_metadata())
+        record = CallRecord(
+            path.rpartition("/")[2], _scope_of(path), request_id(metadata.get(REQUEST_ID_KEY))
+        )
+        structlog.contextvars.bind_contextvars(request_id=record.request_id)
+        call = OpenCall(context)
+        try:
+            self._authorise(record, metadata.get("authorization"), context)
+            received = self._receive(call, record.method, handler, requests)
+            with (
+                self.watchdog.watch(call),
+                closing(_replies(handler, received, context)) as replies,
+            ):
+                for reply in replies:
+                    with call.waiting_to("send"):
+                        yield reply
+            record.code = context.code() or grpc.StatusCode.OK
+        except Exception as error:
+            if context.is_active():
+                record.code = _fail(context, error, record.request_id)
+        finally:
+            self._account(record, call)
+
+    def _authorise(self, record: CallRecord, authorization: str | None, context: Any) -> None:
+        if record.scope is None:
+            return
+        if self.tokens is None:
+            record.caller = getpass.getuser().encode("ascii", "backslashreplace").decode()
+        else:
+            token = self.tokens.authenticate(authorization)
+            record.caller = token.name
+            token.require(record.scope)
+        # The gateway passes on the service's answer instead.
+        if self.part != "gateway":
+            context.send_initial_metadata(((VERSION_KEY, VERSION), (CALLER_KEY, record.caller)))
+
+    def _receive(
+        self, call: OpenCall, method: str, handler: Any, requests: Iterator[bytes]
+    ) -> Iterator[Any]:
+        while True:
+            with call.waiting_to("receive"):
+                raw = next(requests, None)
+            if raw is None:
+                return
+            if handler.request_deserializer is None:
+                yield raw
+                continue
+            try:
+                request = handler.request_deserializer(raw)
+            except DecodeError:
+                raise InvalidInput(f"a message is not a request of {method}") from None
+            self._count_sequence(method, request)
+            yield request
+
+    def _count_sequence(self, method: str, request: Message) -> None:
+        for field, value in request.ListFields():
+            if isinstance(value, common_pb2.SequenceChunk):
+                records, bases = len(value.starts), len(value.bases)
+            elif field.message_type is common_pb2.Sequence.DESCRIPTOR:
+                sequences: Any = [value] if isinstance(value, Message) else value
+                records, bases = len(sequences), sum(len(s.bases) for s in sequences)
+            else:
+                continue
+            metrics.RECORDS.labels(self.part, method).inc(records)
+            metrics.BASES.labels(self.part, method).inc(bases)
+
+    def _account(self, record: CallRecord, call: OpenCall) -> None:
+        seconds = time.monotonic() - call.started
+        metrics.CALLS.labels(self.part, record.method, record.code.name).inc()
+        metrics.CALL_SECONDS.labels(self.part, record.method).observe(seconds)
+        log.info(
+            "call stalled" if call.stalled else "call ended",
+            method=record.method,
+            code=record.code.name,
+            caller=record.caller,
+            request_id=record.request_id,
+            seconds=round(seconds, 4),
+        )
+        if self.on_end:
+            self.on_end(record)
+
+
+@cache
+def _scope_of(path: str) -> Scope | None:
+    if path.startswith("/grpc.reflection."):
+        return None
+    method = descriptor_pool.Default().FindMethodByName(path[1:].replace("/", "."))
+    return _SCOPES.get(method.GetOptions().Extensions[common_pb2.scope], "admin")
+
+
+def _replies(handler: Any, requests: Iterator[Any], context: Any) -> Generator[bytes, None, None]:
+    behaviour = (
+        handler.stream_stream or handler.stream_unary or handler.unary_stream or handler.unary_unary
+    )
+    argument = requests if handler.request_streaming else next(requests, None)
+    if argument is None:
+        raise InvalidInput("the call ended without a request")
+    serialize = handler.response_serializer or bytes
+    if handler.response_streaming:
+        yield from map(serialize, behaviour(argument, context))
+    else:
+        yield serialize(behaviour(argument, context))
+
+
+def _fail(context: Any, error: Exception, request_id: str) -> grpc.StatusCode:
+    if not isinstance(error, SeqbitsError):
+        log.exception("call failed")
+        error = SeqbitsError(f"internal error; the server's log has it under {request_id}")
+    status = to_status(error)
+    context.set_code(status.code)
+    context.set_details(status.details)
+    context.set_trailing_metadata(status.trailing_metadata)
+    return status.code

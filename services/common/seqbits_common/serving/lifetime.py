@@ -1,0 +1,56 @@
+"""How a server process starts and ends."""
+
+import os
+import shutil
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn, TypeVar
+
+from pydantic import ValidationError
+
+from seqbits.errors import SeqbitsError
+from seqbits.parameters import invalid_parameter
+from seqbits_common.serving.logs import configure_logs, log
+from seqbits_common.serving.settings import Settings
+
+S = TypeVar("S", bound=Settings)
+
+
+def run_process(
+    part: str, settings_type: type[S], serve: Callable[[S, threading.Event], None]
+) -> NoReturn:
+    """Run `serve`, which returns once it has drained after the event is set, and exit."""
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+    try:
+        try:
+            settings = settings_type()
+        except ValidationError as error:
+            raise invalid_parameter(error) from None
+        configure_logs(part, settings.log_level)
+        if settings.parent_folder:
+            threading.Thread(
+                target=_follow_parent, args=[settings.parent_folder], daemon=True
+            ).start()
+        serve(settings, stopping)
+    except SeqbitsError as error:
+        print(f"seqbits {part}: {error}", file=sys.stderr, flush=True)
+        os._exit(error.exit_code)
+    except Exception:
+        log.exception("failed")
+        os._exit(1)
+    log.info("stopped")
+    # Threads that are still compiling or computing must not hold the exit up.
+    os._exit(0)
+
+
+def _follow_parent(private_folder: Path) -> None:
+    """Standard input closes when the parent dies, however it dies."""
+    while os.read(sys.stdin.fileno(), 1):
+        pass
+    shutil.rmtree(private_folder, ignore_errors=True)
+    os._exit(0)

@@ -1,0 +1,84 @@
+"""Ends calls whose clients have stalled, and hands freed memory back to the system."""
+
+import ctypes
+import gc
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
+
+import grpc
+import psutil
+
+from seqbits.errors import Busy
+from seqbits_common.serving import metrics
+from seqbits_common.serving.settings import Settings
+
+_TICK_SECONDS = 0.25
+
+
+@dataclass(eq=False)
+class OpenCall:
+    context: grpc.ServicerContext
+    started: float = field(default_factory=time.monotonic)
+    stalled: bool = False
+    waiting_since: dict[str, float] = field(default_factory=dict)
+
+    @contextmanager
+    def waiting_to(self, action: Literal["receive", "send"]) -> Iterator[None]:
+        self.waiting_since[action] = time.monotonic()
+        try:
+            yield
+        finally:
+            del self.waiting_since[action]
+
+
+class Watchdog:
+    def __init__(self, part: str, settings: Settings) -> None:
+        self._part = part
+        self._settings = settings
+        self._calls: set[OpenCall] = set()
+        self._has_garbage = False
+        threading.Thread(target=self._patrol, name="watchdog", daemon=True).start()
+
+    @contextmanager
+    def watch(self, call: OpenCall) -> Iterator[None]:
+        if len(self._calls) >= self._settings.max_calls:
+            raise Busy(f"the {self._part} server has too many calls open; try again shortly")
+        self._calls.add(call)
+        try:
+            yield
+        finally:
+            self._calls.discard(call)
+            self._has_garbage = True
+
+    def _patrol(self) -> None:
+        process = psutil.Process()
+        while True:
+            time.sleep(_TICK_SECONDS)
+            self._end_stalled_calls()
+            if self._has_garbage:
+                self._has_garbage = False
+                _release_memory()
+            metrics.OPEN_CALLS.labels(self._part).set(len(self._calls))
+            metrics.MEMORY_RESIDENT.labels(self._part).set(process.memory_info().rss)
+
+    def _end_stalled_calls(self) -> None:
+        now = time.monotonic()
+        for call in self._calls.copy():
+            waited = now - min(call.waiting_since.copy().values(), default=now)
+            if (
+                waited > self._settings.stall_seconds
+                or now - call.started > self._settings.max_call_seconds
+            ):
+                call.stalled = True
+                call.context.cancel()
+
+
+def _release_memory() -> None:
+    # A failed call's traceback holds its arrays in a cycle, and glibc keeps what threads free.
+    gc.collect()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

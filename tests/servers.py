@@ -1,0 +1,207 @@
+"""Real servers on loopback, for tests and benchmarks."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+import grpc
+import psutil
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from prometheus_client.parser import text_string_to_metric_families
+
+import seqbits
+from seqbits.client.channels import open_channel
+from seqbits.parts import SERVICES
+from seqbits.settings import ClientSettings
+
+SEQBITS = str(Path(sys.executable).with_name("seqbits"))
+DATA = Path(os.environ.get("SEQBITS_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
+COLD_START_SECONDS = 500
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return value
+
+
+def environment(home, **settings):
+    """The caller's environment, with these settings in place of its own."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("SEQBITS_") or name == "SEQBITS_KERNEL_CACHE"
+    }
+    settings = {"home": home, **settings}
+    return inherited | {f"SEQBITS_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+class Served:
+    """`seqbits serve [PART]`, with settings named as in `Settings`."""
+
+    def __init__(self, home, part=None, **settings):
+        self.home = Path(home)
+        self.part = part
+        self.settings = {"port": free_port(), "http_port": free_port(), **settings}
+        self.address = f"127.0.0.1:{self.settings['port']}"
+        self.url = f"http://127.0.0.1:{self.settings['http_port']}"
+        self.home.mkdir(parents=True, exist_ok=True)
+        self.log = self.home / f"{part or 'suite'}-{self.settings['port']}.log"
+        self.start()
+
+    def start(self):
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [SEQBITS, "serve", *filter(None, [self.part])],
+                env=environment(self.home, **self.settings),
+                stdout=log,
+                stderr=log,
+            )
+
+    @property
+    def token(self):
+        return (self.home / "token").read_text()
+
+    @property
+    def metadata(self):
+        return [("authorization", f"Bearer {self.token}")]
+
+    def client_settings(self, **overrides):
+        tls = {k: v for k, v in self.settings.items() if k in ("tls_ca", "tls_cert", "tls_key")}
+        return ClientSettings(home=self.home, **{"token": None, **tls, **overrides})
+
+    def client(self, **settings):
+        return seqbits.connect(self.address, settings=self.client_settings(**settings))
+
+    def channel(self):
+        return open_channel(self.address, self.client_settings())
+
+    def is_serving(self, service=""):
+        with self.channel() as channel:
+            try:
+                request = health_pb2.HealthCheckRequest(service=service)
+                reply = health_pb2_grpc.HealthStub(channel).Check(request, timeout=10)
+            except grpc.RpcError:
+                return False
+        return reply.status == health_pb2.HealthCheckResponse.SERVING
+
+    def wait(self, service=""):
+        """Wait until the whole server, or the named service, is warm."""
+
+        def is_ready():
+            assert self.process.poll() is None, self.log.read_text()
+            time.sleep(0.1)
+            return self.is_serving(service)
+
+        wait_until(is_ready, COLD_START_SECONDS)
+        return self
+
+    def metric(self, name, **labels):
+        """The sum of a metric's samples that have these labels."""
+        with urllib.request.urlopen(f"{self.url}/metrics") as page:
+            families = text_string_to_metric_families(page.read().decode())
+        return sum(
+            sample.value
+            for family in families
+            for sample in family.samples
+            if sample.name == name and labels.items() <= sample.labels.items()
+        )
+
+    def processes(self):
+        parent = psutil.Process(self.process.pid)
+        return [parent, *parent.children(recursive=True)]
+
+    def stop(self):
+        self.process.terminate()
+        try:
+            self.process.wait(30)
+        finally:
+            self.process.kill()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class Gateway(Served):
+    """A gateway in front of the services of these parts, each started by itself."""
+
+    def __init__(self, home, *parts, **settings):
+        self.services = {part: Served(home, part, **settings) for part in parts}
+        nowhere = f"unix:{home}/absent"
+        backends = {
+            f"{part}_server": self.services[part].address if part in parts else nowhere
+            for part in SERVICES
+        }
+        super().__init__(home, "gateway", **settings, **backends)
+
+    def wait(self, service=None):
+        for part, served in self.services.items():
+            served.wait()
+            super().wait(SERVICES[part][0])
+        return self
+
+    def processes(self):
+        return super().processes() + [p for s in self.services.values() for p in s.processes()]
+
+    def __exit__(self, *_):
+        for served in [self, *self.services.values()]:
+            served.stop()
+
+
+class Postgres:
+    """A PostgreSQL server of its own, on loopback."""
+
+    @staticmethod
+    def programs():
+        on_path = [Path(found).resolve() for found in [shutil.which("initdb")] if found]
+        found = on_path or sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+        return found[-1].parent if found else None
+
+    def __init__(self):
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="seqbits-postgres-"))
+        # PostgreSQL refuses to run as root.
+        self.user = "nobody" if os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        self.databases = 0
+        self.run("initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync")
+        self.control("start")
+
+    def run(self, program, *arguments):
+        command = [self.programs() / program, *arguments]
+        subprocess.run(command, cwd=self.folder, user=self.user, check=True, capture_output=True)
+
+    def control(self, action):
+        options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync=off"
+        self.run("pg_ctl", action, "-D", "data", "-l", "log", "-m", "fast", "-o", options)
+
+    def new_database(self):
+        self.databases += 1
+        name = f"test{self.databases}"
+        self.run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "postgres", name)
+        return f"postgresql://postgres@127.0.0.1:{self.port}/{name}"
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.control("stop")
+        shutil.rmtree(self.folder)
