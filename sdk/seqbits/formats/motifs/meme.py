@@ -1,0 +1,97 @@
+"""The MEME Suite's formats: minimal, and the full text output of MEME, STREME and DREME."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
+
+import numpy as np
+
+from seqbits.formats.motifs.rows import (
+    ASSUMED_SITES,
+    Line,
+    are_frequencies,
+    format_frequencies,
+    scale_frequencies,
+)
+from seqbits.motifs import BASES, Motif
+
+UNIFORM = (0.25, 0.25, 0.25, 0.25)
+
+_MATRIX = "letter-probability matrix"
+_SETTING = re.compile(r"(\w+)\s*=\s*(\S+)")
+_STATISTICS = re.compile(r"\s+width\s*=.*")  # follows the names in MEME's full output
+_EVALUE = re.compile(r"(\d+\.?\d*)(?:e([-+]?\d{1,9}))?", re.IGNORECASE)
+
+
+def is_meme(lines: Sequence[Line]) -> bool:
+    return any(line.text.startswith(("MEME version", _MATRIX)) for line in lines)
+
+
+def parse_meme(lines: Sequence[Line]) -> Iterator[Motif]:
+    starts = [index for index, line in enumerate(lines) if line.text.split()[0] == "MOTIF"]
+    for line in lines[: starts[0] if starts else None]:
+        if line.text.startswith(_MATRIX):
+            raise line.fault("a matrix needs a MOTIF line before it")
+        if line.text.startswith("ALPHABET=") and not set(line.text[9:].strip()) <= set("ACGTU"):
+            raise line.fault("these motifs are not of DNA or RNA")
+    for start, end in pairwise([*starts, len(lines)]):
+        yield _parse_motif(lines[start], lines[start + 1 : end])
+
+
+def _parse_motif(title: Line, body: Sequence[Line]) -> Motif:
+    names = _STATISTICS.sub("", title.text).split()[1:]
+    openings = [index for index, line in enumerate(body) if line.text.startswith(_MATRIX)]
+    if not names or len(openings) != 1:
+        raise title.fault(f"a motif needs an id and one {_MATRIX}")
+    opening = body[openings[0]]
+    settings = dict(_SETTING.findall(opening.text))
+    rows = list(takewhile(lambda line: re.match(r"-?[\d.]", line.text), body[openings[0] + 1 :]))
+    if not rows or settings.get("w", str(len(rows))) != str(len(rows)):
+        raise opening.fault(f"expected {settings.get('w', 'some')} rows, found {len(rows)}")
+    frequencies = np.array([row.numbers(row.cells, len(BASES)) for row in rows])
+    if not are_frequencies(frequencies):
+        raise opening.fault("each row of the matrix must hold frequencies that sum to 1")
+    [sites] = opening.numbers([settings.get("nsites", "0")])
+    return Motif(
+        id=names[0],
+        name=" ".join(names[1:]),
+        counts=scale_frequencies(frequencies, sites or ASSUMED_SITES),
+        log10_evalue=_parse_evalue(settings.get("E", "")),
+    )
+
+
+def _parse_evalue(text: str) -> float | None:
+    """Kept as a logarithm, since 4.8e-803 is no double. Zero is how files say "not known"."""
+    parts = _EVALUE.fullmatch(text)
+    if not parts or not float(parts[1]):
+        return None
+    return math.log10(float(parts[1])) + int(parts[2] or 0)
+
+
+def format_meme(motifs: Sequence[Motif], background: Sequence[float] = UNIFORM) -> str:
+    """MEME's minimal format, with every optional section, since other readers require them."""
+    frequencies = " ".join(f"{base} {f:.6f}" for base, f in zip(BASES, background, strict=True))
+    preamble = (
+        "MEME version 4\n\nALPHABET= ACGT\n\nstrands: + -\n\n"
+        f"Background letter frequencies\n{frequencies}\n\n"
+    )
+    return preamble + "".join(map(_format_motif, motifs))
+
+
+def _format_motif(motif: Motif) -> str:
+    title = f"MOTIF {motif.id} {motif.name}".rstrip()
+    evalue = "0" if motif.log10_evalue is None else format_power_of_ten(motif.log10_evalue)
+    settings = f"alength= 4 w= {motif.width} nsites= {max(1, round(motif.sites))} E= {evalue}"
+    return f"{title}\n{_MATRIX}: {settings}\n{format_frequencies(motif.frequencies, ' ')}\n"
+
+
+def format_power_of_ten(exponent: float) -> str:
+    """Three significant digits of 10^exponent, however small that is.
+
+    >>> format_power_of_ten(-802.3188), format_power_of_ten(-1e-9)
+    ('4.80e-803', '1.00e+00')
+    """
+    whole = math.floor(exponent)
+    digits, carry = f"{10 ** (exponent - whole):.2e}".split("e")
+    return f"{digits}e{whole + int(carry):+03d}"

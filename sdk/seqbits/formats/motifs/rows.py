@@ -1,0 +1,104 @@
+"""What the motif formats share: numbered lines, rows of numbers, and counts made from them."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.errors import InvalidInput
+
+ASSUMED_SITES = 20
+"""How many sites a matrix of frequencies stands for when its file does not say, as in MEME."""
+
+Matrix = NDArray[np.float64]
+
+_CELL = re.compile(r"""[^\s,;|:\[\]"]+""")
+_ROUNDING = 0.03  # how far from 1 a column of rounded frequencies may sum
+
+
+class Line(NamedTuple):
+    """A line that is not blank, without the space around it."""
+
+    number: int
+    text: str
+
+    @property
+    def cells(self) -> list[str]:
+        return _CELL.findall(self.text)
+
+    def fault(self, cause: str) -> InvalidInput:
+        return InvalidInput(f"line {self.number}: {cause}")
+
+    def numbers(self, cells: Sequence[str], count: int | None = None) -> list[float]:
+        """Some of this line's cells as finite numbers, of which there must be `count`."""
+        try:
+            values = [float(cell) for cell in cells]
+        except ValueError:
+            values = []
+        if not values or not all(map(math.isfinite, values)):
+            raise self.fault(f"expected a row of a motif's matrix, found {self.text[:40]!r}")
+        if count is not None and len(values) != count:
+            hint = " (write decimals with a point)" if "," in self.text else ""
+            raise self.fault(f"expected {count} numbers, found {len(values)}{hint}")
+        return values
+
+
+def content_lines(text: str) -> list[Line]:
+    """The lines that are neither blank nor `#` comments."""
+    lines = (Line(number, line.strip()) for number, line in enumerate(text.splitlines(), 1))
+    return [line for line in lines if _CELL.search(line.text) and not line.text.startswith("#")]
+
+
+def records(lines: Sequence[Line]) -> Iterator[tuple[Line | None, list[Line]]]:
+    """Each `>` header, without that mark, and the lines under it. The first may have no header."""
+    header, body = None, []
+    for line in lines:
+        if not line.text.startswith(">"):
+            body.append(line)
+            continue
+        if header or body:
+            yield header, body
+        header, body = Line(line.number, line.text[1:].strip()), []
+    if header or body:
+        yield header, body
+
+
+def as_word(text: str) -> str:
+    return "_".join(text.split())
+
+
+def are_frequencies(matrix: Matrix) -> bool:
+    return bool((matrix >= 0).all() and (np.abs(matrix.sum(axis=1) - 1) <= _ROUNDING).all())
+
+
+def scale_frequencies(frequencies: Matrix, sites: float) -> Matrix:
+    """Counts from frequencies, and whole ones where that is what was rounded to write them."""
+    counts: Matrix = frequencies / frequencies.sum(axis=1, keepdims=True) * sites
+    return counts.round() if np.abs(counts - counts.round()).max() < 1e-3 else counts
+
+
+def as_counts(matrix: Matrix, start: Line) -> Matrix:
+    """Counts from a [width, 4] matrix of counts, frequencies or log-odds against 0.25."""
+    if (matrix < 0).any():
+        for log_base in (np.log(2), 1.0):
+            frequencies = 0.25 * np.exp(np.minimum(matrix * log_base, 2))
+            if are_frequencies(frequencies):
+                return scale_frequencies(frequencies, ASSUMED_SITES)
+        raise start.fault(
+            "the matrix has negative values but is not log-odds against a uniform background; "
+            "give counts or frequencies"
+        )
+    if are_frequencies(matrix) and (matrix != matrix.round()).any():
+        return scale_frequencies(matrix, ASSUMED_SITES)
+    return matrix
+
+
+def format_count(count: float) -> str:
+    return np.format_float_positional(count, precision=6, trim="-")
+
+
+def format_frequencies(frequencies: Matrix, separator: str) -> str:
+    return "".join(separator.join(f"{f:.6f}" for f in row) + "\n" for row in frequencies.tolist())

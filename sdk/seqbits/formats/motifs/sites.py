@@ -1,0 +1,65 @@
+"""Aligned sites: FASTA, one site a line, or JASPAR's sites with their flanks in lower case."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.formats.motifs.rows import Line, records
+from seqbits.motifs import BASES, MAX_WIDTH, Motif
+
+_LETTERS = "ACGTUMRWSYKVHDBNX"
+_SITE = re.compile(rf"[{_LETTERS}.\-\s]+", re.IGNORECASE | re.ASCII)
+_FLANKED = re.compile(r"[a-z]*([A-Z.\-]+)[a-z]*")
+
+
+def are_sites(lines: Sequence[Line]) -> bool:
+    """Whether the first line of data is letters, and not the heading of a matrix."""
+    data = [line.text for line in lines if not line.text.startswith(">")][:2]
+    return bool(data) and all(_SITE.fullmatch(text) for text in data)
+
+
+def parse_sites(lines: Sequence[Line]) -> list[str]:
+    """The sites, which are all of one length."""
+    sites: list[Line] = []
+    for header, body in records(lines):
+        for line in body:
+            if not _SITE.fullmatch(line.text):
+                raise line.fault(f"expected the bases of a DNA site, found {line.text[:40]!r}")
+        pieces = [Line(line.number, "".join(line.text.split())) for line in body]
+        sites += [Line(header.number, "".join(p.text for p in pieces))] if header else pieces
+    sites = _without_flanks(sites)
+    for site in sites:
+        if not site.text:
+            raise site.fault("there is no site under this header")
+        if len(site.text) > MAX_WIDTH:
+            raise site.fault(f"{len(site.text):,} letters are too many for a motif ({MAX_WIDTH})")
+        if len(site.text) != len(sites[0].text):
+            raise site.fault(
+                f"this site has {len(site.text)} letters and the first has {len(sites[0].text)}; "
+                "align the sites, or use `motif discover`"
+            )
+    return [site.text for site in sites]
+
+
+def _without_flanks(sites: list[Line]) -> list[Line]:
+    """Case marks the site only where sequences of unequal length could not be an alignment."""
+    if len({len(site.text) for site in sites}) == 1:
+        return sites
+    cores = [
+        Line(site.number, parts[1]) for site in sites if (parts := _FLANKED.fullmatch(site.text))
+    ]
+    return cores if len(cores) == len(sites) else sites
+
+
+def count_bases(bases: bytes, width: int) -> NDArray[np.float64]:
+    """[width, 4] for sites of one width that are joined end to end."""
+    letters = np.frombuffer(bases.upper().replace(b"U", b"T"), np.uint8).reshape(-1, width)
+    return np.stack([(letters == ord(base)).sum(axis=0, dtype=float) for base in BASES], axis=1)
+
+
+def motif_of_sites(identifier: str, counts: NDArray[np.float64], sites: int) -> Motif:
+    """What a column's counts lack of the number of sites is its gaps."""
+    gaps = sites - counts.sum(axis=1)
+    return Motif(identifier, counts, gaps=gaps if gaps.any() else None)
