@@ -1,0 +1,32 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+KERNEL = "from seqbits_common.jit.compiler import kernel\n{}\n@kernel\ndef {}(): return {}\n"
+REPORT = "from caller import outer; print(outer(), len(outer.stats.cache_hits))"
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "caller.py").write_text(
+        KERNEL.format("from callee import inner", "outer", "inner()")
+    )
+
+    def run(value, cache=tmp_path / "cache"):
+        (tmp_path / "callee.py").write_text(KERNEL.format("", "inner", value))
+        env = os.environ | {"SEQBITS_KERNEL_CACHE": str(cache)}
+        output = subprocess.check_output([sys.executable, "-Bc", REPORT], cwd=tmp_path, env=env)
+        result, hits = map(int, output.split())
+        return result, bool(hits)
+
+    return run
+
+
+def test_the_cache_is_used_until_a_callee_in_another_file_changes(run):
+    assert [run(1), run(1), run(2)] == [(1, False), (1, True), (2, False)]
+
+
+def test_kernels_run_where_nothing_is_writable(run):
+    assert run(1, cache="/dev/null/cache") == (1, False)

@@ -1,0 +1,56 @@
+import pytest
+
+from seqbits.errors import InvalidInput
+from seqbits.formats.tables import read_table, write_table
+from seqbits.inputs import InputFile
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8"):
+        (tmp_path / "sheet").write_bytes(text.encode(encoding))
+        return read_table(InputFile("sheet", tmp_path / "sheet"), ["sample_id", "file"])
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sample_id,file\n007,a b.fq\n",
+        "sample_id\tfile\r\n007\ta b.fq",
+        "\ufeffSample ID;FILE;\n007;a b.fq;\n;;\n",
+        'sep=,\nPlate 1, Monday\n\n"sample-id", "file"\n\n"007", "a b.fq" \n',
+        "#sample_id,file,note\r 007 ,a b.fq\r",
+    ],
+)
+def test_a_table_as_people_save_it_reads_as_the_clean_one(read, text):
+    assert [row.cells for row in read(text)] == [{"sample_id": "007", "file": "a b.fq"}]
+
+
+def test_a_row_knows_its_line(read):
+    assert read("Title\nsample_id,file\n\n1,a\n")[0].place == "sheet: line 4"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("name,file\n1,a\n", "no header line with the columns sample_id, file"),
+        ("sample_id,file,File\n", "line 1 names 'file' twice"),
+        ("sample_id;file\n1;a;b\n", "line 2 has more cells than the header"),
+        ('sample_id,file\n1,"a\n2,b\n', "quotation mark"),
+    ],
+)
+def test_an_ambiguous_table_is_refused_with_the_cause(read, text, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read(text)
+
+
+def test_another_encoding_is_refused_with_its_line(read):
+    with pytest.raises(InvalidInput, match="line 2 is not UTF-8"):
+        read("sample_id,file\né,a\n", "cp1252")
+
+
+def test_text_cannot_become_a_formula_and_numbers_stay_numbers(tmp_path):
+    write_table(tmp_path / "t", ["=x", "b"], [["@A1", -1.5], ["-", None], ["+1", "007"]])
+    assert (tmp_path / "t").read_text() == "'=x\tb\n'@A1\t-1.5\n-\t\n'+1\t007\n"
