@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -22,6 +23,7 @@ MAX_COLUMNS = 500_000
 
 _MAX_COUNT = 1e12
 _MAX_LABEL = 500
+_CASE_BIT = 0x20
 _BATCH_BYTES = 256 * 1024
 _IUPAC = np.frombuffer(b"NACMGRSVTWYHKDBN", np.uint8)  # indexed by a bit for each of A, C, G, T
 _WORD = re.compile(r"[^\s\x00-\x1f\x7f]+")
@@ -78,6 +80,11 @@ class Motif:
         return InvalidInput(f"motif {self.id}: {cause}")
 
     @property
+    def label(self) -> str:
+        """The id and the name, for people to read."""
+        return f"{self.id} {self.name}".strip()
+
+    @property
     def width(self) -> int:
         return len(self.counts)
 
@@ -98,13 +105,17 @@ class Motif:
         totals = self.totals[:, None]
         return np.divide(self.counts, totals, out=np.full_like(self.counts, 0.25), where=totals > 0)
 
-    @property
+    @cached_property
     def consensus(self) -> str:
-        """For each column, the IUPAC letter whose even mix of bases is nearest its frequencies."""
-        mixes = (np.arange(1, 16)[:, None] >> np.arange(4)) & 1
-        mixes = mixes / mixes.sum(axis=1, keepdims=True)
-        distances = ((self.frequencies[:, None] - mixes) ** 2).sum(axis=2)
-        return str(_IUPAC[1 + distances.argmin(axis=1)].tobytes(), "ascii")
+        """In IUPAC letters, by Cavener's rules: the fewest bases that dominate each column."""
+        order = np.argsort(-self.counts, axis=1, kind="stable")
+        first, second, third, fourth = np.take_along_axis(self.counts, order, axis=1).T
+        one = (first > second + third + fourth) & (first > 2 * second)
+        two = first + second > 3 * (third + fourth)
+        three = (third > 0) & (fourth == 0)
+        last_kept = np.select([one, two, three], [0, 1, 2], 3)
+        bits = (1 << order).cumsum(axis=1)[np.arange(self.width), last_kept]
+        return str(_IUPAC[bits].tobytes(), "ascii")
 
     def reverse_complement(self) -> Self:
         gaps = None if self.gaps is None else self.gaps[::-1]
@@ -129,6 +140,13 @@ class Motif:
             gaps=np.array(message.gaps, np.float64) if message.gaps else None,
             log10_evalue=message.log10_evalue if message.HasField("log10_evalue") else None,
         )
+
+
+def base_counts(bases: bytes) -> NDArray[np.float64]:
+    """How many A, C, G and T (or U) there are, in either case."""
+    letters = np.frombuffer(bases, np.uint8) | _CASE_BIT
+    a, c, g, t, u = (np.count_nonzero(letters == letter) for letter in b"acgtu")
+    return np.array([a, c, g, t + u], np.float64)
 
 
 def motif_set(motifs: Iterable[Motif]) -> list[Motif]:

@@ -17,7 +17,7 @@ class ScoringParameters(Parameters):
 
 
 class BuildParameters(ScoringParameters):
-    id: str | None = Field(None, pattern=r"^\S+$", max_length=500)
+    id: str | None = Field(None, pattern=r"^[^\s\x00-\x1f\x7f]+$", max_length=500)
     """The motif's id, in one word. By default, the name of the sites' file."""
 
 
@@ -28,6 +28,13 @@ class LogoParameters(Parameters):
     """Subtract the information that so few sites would show by chance."""
     png: bool = True
     """Draw a PNG as well as an SVG."""
+
+
+class ConvertParameters(Parameters):
+    to: MotifFormat | None = None
+    """The format to write. Without one, the motifs come back as messages."""
+    file_name: str = Field("motif", max_length=500)
+    """For messages, and as the id of a matrix that has none."""
 
 
 class ScanParameters(ScoringParameters):

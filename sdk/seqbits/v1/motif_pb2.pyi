@@ -569,7 +569,7 @@ class ConvertRequest(google.protobuf.message.Message):
     TEXT_FIELD_NUMBER: builtins.int
     END_FIELD_NUMBER: builtins.int
     text: builtins.str
-    """The next piece of the file, of up to 64 Mi characters in all."""
+    """The next piece of the file, of up to 32 Mi characters in all."""
     @property
     def header(self) -> Global___ConvertHeader:
         """First, and required."""

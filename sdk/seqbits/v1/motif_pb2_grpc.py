@@ -112,7 +112,7 @@ class MotifServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ScanSequences(self, request, context):
-        """`Scan` for a few sequences and at most 2,000 hits, in one message each way.
+        """`Scan` for a few sequences and at most 1,000 hits, in one message each way.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -220,7 +220,7 @@ class MotifServiceStub(typing.Generic[_MotifServiceBuildType, _MotifServiceBuild
     """Finds every window of the sequences that matches a motif."""
 
     ScanSequences: _MotifServiceScanSequencesType
-    """`Scan` for a few sequences and at most 2,000 hits, in one message each way."""
+    """`Scan` for a few sequences and at most 1,000 hits, in one message each way."""
 
     Compare: _MotifServiceCompareType
     """Finds the motifs of a library that resemble each query."""
@@ -305,7 +305,7 @@ class MotifServiceServicer(metaclass=abc.ABCMeta):
         request: seqbits.v1.motif_pb2.ScanSequencesRequest,
         context: _ServicerContext,
     ) -> typing.Union[seqbits.v1.motif_pb2.ScanSequencesResponse, collections.abc.Awaitable[seqbits.v1.motif_pb2.ScanSequencesResponse]]:
-        """`Scan` for a few sequences and at most 2,000 hits, in one message each way."""
+        """`Scan` for a few sequences and at most 1,000 hits, in one message each way."""
 
     @abc.abstractmethod
     def Compare(

@@ -1,30 +1,45 @@
-"""Background frequencies, from a file in MEME's Markov format or from a motif file's own."""
+"""Background frequencies: MEME's Markov format, a MEME motif file's own, or sequences to count."""
 
+import codecs
 import re
+
+import numpy as np
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.motifs.rows import content_lines
-from seqbits.motifs import BASES
+from seqbits.formats.sequences import read_chunks
+from seqbits.inputs import File, InputFile
+from seqbits.motifs import BASES, base_counts
 
 # A single base and its frequency. The longer words of a higher-order model do not match.
-_FREQUENCY = re.compile(r"(?<!\S)([ACGTU]) ([-+.\d]\S*)", re.IGNORECASE)
+_FREQUENCY = re.compile(r"(?<!\S)([ACGTU]) (\d*\.?\d+(?:e[-+]?\d+)?)(?= [A-Z#]|$)", re.IGNORECASE)
 _MEME_HEADING = "Background letter frequencies"
 
 
-def parse_background(text: str, file_name: str) -> list[float]:
-    """The frequencies of A, C, G and T, on any scale."""
-    lines = content_lines(text)
-    for index, line in enumerate(lines):
-        if line.text.startswith(_MEME_HEADING):
-            lines = lines[index + 1 : index + 2]
-            break
+def read_background(file: File) -> list[float]:
+    """The amounts of A, C, G and T, on any scale."""
+    source = InputFile.of(file)
+    with source.open() as stream:
+        holds_sequences = stream.peek().removeprefix(codecs.BOM_UTF8).lstrip()[:1] in (b">", b"@")
+    if holds_sequences:
+        counts = sum((base_counts(chunk.bases) for chunk in read_chunks(source)), np.zeros(4))
+        amounts = counts.tolist()
+    else:
+        amounts = _parse_frequencies(source)
+    if not all(amounts):
+        raise InvalidInput(f"{source.name}: a background needs some of each of A, C, G and T")
+    return list(amounts)
+
+
+def _parse_frequencies(source: InputFile) -> list[float]:
+    lines = content_lines(source.open_text().read())
+    headings = [index for index, line in enumerate(lines) if line.text.startswith(_MEME_HEADING)]
+    if headings:
+        lines = lines[headings[0] + 1 :][: len(BASES)]
     found = [pair for line in lines for pair in _FREQUENCY.findall(" ".join(line.cells))]
-    amounts = {base.upper().replace("U", "T"): amount for base, amount in found}
-    try:
-        if len(found) == len(BASES):
-            return [float(amounts[base]) for base in BASES]
-    except (KeyError, ValueError):
-        pass
-    raise InvalidInput(
-        f"{file_name}: expected one frequency for each base, as in 'A 0.3', or FASTA to count"
-    )
+    amounts = {base.upper().replace("U", "T"): float(amount) for base, amount in found}
+    if not len(found) == len(amounts) == len(BASES):
+        raise InvalidInput(
+            f"{source.name}: expected one frequency for each base, as in 'A 0.3', or FASTA to count"
+        )
+    return [amounts[base] for base in BASES]

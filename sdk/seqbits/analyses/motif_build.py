@@ -1,0 +1,79 @@
+"""`motif build`: a matrix and a logo from aligned sites."""
+
+from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
+from seqbits.analyses.logos import write_logos
+from seqbits.client.motif_results import BuiltMotif
+from seqbits.formats.motifs.background import read_background
+from seqbits.formats.motifs.meme import format_meme
+from seqbits.formats.tables import write_table
+from seqbits.motifs import BASES
+from seqbits.parameters.motif import BuildParameters, LogoParameters
+from seqbits.report.sections import Section, Table
+from seqbits.report.wording import counted
+
+
+class BuildOptions(LogoParameters, BuildParameters):
+    pass
+
+
+def _run(run: Run, options: BuildOptions) -> Outcome:
+    file = run.optional_file("background")
+    background = read_background(file) if file else None
+    built = run.client.build_motif(run.file("sites"), options, background=background)
+    motif, information = built.motif, float(built.information.sum())
+    meme = format_meme([motif], built.background.tolist())
+    (run.folder / "motifs.meme").write_text(meme, encoding="utf-8")
+    table = _matrix_table(built)
+    write_table(run.folder / "pssm.tsv", table.columns, table.rows)
+    logos = write_logos(run.folder, run.client.logos(motif, options))
+    sites = round(motif.sites)
+    return Outcome(
+        parameters=options.model_copy(update={"id": motif.id}),
+        summary={
+            "id": motif.id,
+            "sites": sites,
+            "width": motif.width,
+            "consensus": motif.consensus,
+            "information": round(information, 4),
+            "background": dict(zip(BASES, built.background.tolist(), strict=True)),
+        },
+        findings=[
+            f"{motif.id}: {motif.consensus}, {information:.1f} bits in "
+            f"{counted(motif.width, 'column')}, from {counted(sites, 'site')}."
+        ],
+        sections=[
+            Section("Logo", pictures=logos),
+            Section(
+                "Matrix", "Frequencies include the pseudocount. Scores are in bits.", table=table
+            ),
+        ],
+    )
+
+
+def _matrix_table(built: BuiltMotif) -> Table:
+    motif = built.motif
+    columns = ["position", "consensus", "information", "gaps"]
+    columns += [f"{kind}_{base}" for kind in ("count", "frequency", "score") for base in BASES]
+    rows = [
+        [
+            column + 1,
+            letter,
+            round(float(built.information[column]), 4),
+            round(motif.sites - motif.totals[column]),
+            *motif.counts[column].astype(int).tolist(),
+            *built.frequencies[column].round(6).tolist(),
+            *built.scores[column].round(4).tolist(),
+        ]
+        for column, letter in enumerate(motif.consensus)
+    ]
+    return Table(columns, rows)
+
+
+MOTIF_BUILD = Analysis(
+    name="motif-build",
+    title="Motif from aligned sites",
+    part="motif",
+    roles=(Role("sites"), Role("background", required=False)),
+    options=BuildOptions,
+    run=_run,
+)

@@ -1,0 +1,247 @@
+"""Building, drawing, converting, scanning for and comparing motifs."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.client.calls import Calls, upload
+from seqbits.client.hit_spool import HitSpool
+from seqbits.client.motif_results import (
+    BuiltMotif,
+    Logo,
+    Match,
+    MotifTotals,
+    RecordRanks,
+    ScanResult,
+)
+from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.formats.motifs import id_for_file, read_motifs, read_sites
+from seqbits.formats.sequences import Sequences, read_chunks, rereadable
+from seqbits.inputs import File, InputFile
+from seqbits.messages import chunk_message, from_message, to_message
+from seqbits.motifs import BASES, Motif, base_counts, motif_set, to_batches
+from seqbits.parameters.motif import (
+    BuildParameters,
+    CompareParameters,
+    ConvertParameters,
+    LogoParameters,
+    MotifFormat,
+    ScanParameters,
+)
+from seqbits.sequences import CHUNK_BASES, Chunk, with_unique_names
+from seqbits.v1 import motif_pb2 as pb
+from seqbits.v1.common_pb2 import SequenceChunk
+
+MAX_SCANNED_RECORDS = 10_000_000
+
+Motifs = File | Motif | Iterable[Motif]
+"""A file in any format, a motif, or several."""
+Frequencies = Sequence[float] | NDArray[np.float64]
+"""Of A, C, G and T, on any scale."""
+
+
+class MotifCalls(Calls):
+    def build_motif(
+        self,
+        sites: File | Sequence[str],
+        parameters: BuildParameters | None = None,
+        *,
+        background: Frequencies | None = None,
+    ) -> BuiltMotif:
+        """A motif and its scoring matrix from aligned sites: a file, or the sites themselves."""
+        parameters = parameters or BuildParameters()
+        if isinstance(sites, str | os.PathLike | InputFile):
+            file = InputFile.of(sites)
+            sites = read_sites(file)
+            parameters = parameters.model_copy(
+                update={"id": parameters.id or id_for_file(file.name)}
+            )
+        numbered = {str(number): site for number, site in enumerate(sites, 1)}
+        header = pb.BuildHeader(
+            parameters=to_message(parameters, pb.BuildParameters),
+            background=None if background is None else _composition(background),
+        )
+        opening, result = self._connection.stream(
+            "MotifService.Build",
+            lambda: upload(pb.BuildRequest, header, chunk=_unnamed_chunks(numbered)),
+            pb.BuildResponse,
+        )
+        return BuiltMotif(
+            motif=Motif.from_message(result.matrices.motif),
+            frequencies=_matrix(result.matrices.frequencies),
+            scores=_matrix(result.matrices.scores),
+            information=np.array(result.matrices.information),
+            background=_frequencies(opening.header.background),
+            parameters=from_message(BuildParameters, opening.header.parameters),
+        )
+
+    def logos(self, motifs: Motifs, parameters: LogoParameters | None = None) -> Iterator[Logo]:
+        """The logo of each motif, in order."""
+        held = held_motifs(motifs)
+        message = to_message(parameters or LogoParameters(), pb.LogoParameters)
+        header = pb.DrawLogosHeader(parameters=message)
+        for reply in self._connection.stream(
+            "MotifService.DrawLogos",
+            lambda: upload(pb.DrawLogosRequest, header, motifs=to_batches(held)),
+            pb.DrawLogosResponse,
+        ):
+            if reply.HasField("logo"):
+                logo = reply.logo
+                yield Logo(logo.motif_id, _matrix(logo.heights), logo.svg, logo.png)
+
+    def convert_motifs(self, file: File, to: MotifFormat) -> str:
+        """A motif file's text in another format. `seqbits.formats.motifs` does this offline."""
+        source = InputFile.of(file)
+        text = source.open_text().read()
+        parameters = ConvertParameters.checked({"to": to, "file_name": source.name[-500:]})
+        header = to_message(parameters, pb.ConvertHeader)
+        pieces: list[Any] = [text[at : at + CHUNK_BASES] for at in range(0, len(text), CHUNK_BASES)]
+        replies = self._connection.stream(
+            "MotifService.Convert",
+            lambda: upload(pb.ConvertRequest, header, text=pieces),
+            pb.ConvertResponse,
+        )
+        return "".join(reply.text for reply in replies)
+
+    def scan_motifs(
+        self,
+        motifs: Motifs,
+        sequences: Sequences,
+        parameters: ScanParameters | None = None,
+        *,
+        background: Literal["input", "uniform"] | Frequencies = "input",
+    ) -> ScanResult:
+        """Every window that matches a motif. The sequences are read twice, the first to count."""
+        held, source = held_motifs(motifs), rereadable(sequences)
+        census = _Census.of(read_chunks(source))
+        header = pb.ScanHeader(
+            parameters=to_message(parameters or ScanParameters(), pb.ScanParameters)
+        )
+        if not isinstance(background, str):
+            header.background.CopyFrom(_composition(background))
+        elif background == "input":
+            header.input_counts.CopyFrom(_composition(census.base_counts))
+        elif background == "uniform":
+            header.background.CopyFrom(_composition([1] * len(BASES)))
+        else:
+            raise InvalidInput("must be 'input', 'uniform' or four frequencies", "background")
+
+        replies = self._connection.stream(
+            "MotifService.Scan",
+            lambda: upload(
+                pb.ScanRequest, header, motifs=to_batches(held), chunk=_unnamed_chunks(source)
+            ),
+            pb.ScanResponse,
+        )
+        return _gather_scan(replies, held, census)
+
+    def compare_motifs(
+        self, queries: Motifs, library: Motifs, parameters: CompareParameters | None = None
+    ) -> list[Match]:
+        """The library's motifs that resemble each query: by query, and then best first."""
+        held, targets = held_motifs(queries), held_motifs(library)
+        message = to_message(parameters or CompareParameters(), pb.CompareParameters)
+        header = pb.CompareHeader(parameters=message)
+        replies = self._connection.stream(
+            "MotifService.Compare",
+            lambda: upload(
+                pb.CompareRequest, header, library=to_batches(targets), queries=to_batches(held)
+            ),
+            pb.CompareResponse,
+        )
+        return [
+            Match(held[m.query], targets[target], *rest)
+            for m in (reply.matches for reply in replies)
+            for target, *rest in zip(
+                m.targets, m.offsets, m.reverse, m.overlaps, m.pvalues, m.qvalues, strict=True
+            )
+        ]
+
+
+def held_motifs(motifs: Motifs) -> list[Motif]:
+    """The motifs as a checked list, read from their file if need be."""
+    if isinstance(motifs, str | os.PathLike | InputFile):
+        return read_motifs(motifs)
+    return motif_set([motifs] if isinstance(motifs, Motif) else motifs)
+
+
+@dataclass(frozen=True)
+class _Census:
+    """What a first pass over the sequences learns."""
+
+    names: list[str]
+    lengths: NDArray[np.int64]
+    base_counts: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, chunks: Iterable[Chunk]) -> Self:
+        names: list[str] = []
+        starts, counts, bases = [np.empty(0, np.int64)], np.zeros(len(BASES)), 0
+        for chunk in with_unique_names(chunks):
+            names += chunk.names
+            if len(names) > MAX_SCANNED_RECORDS:
+                raise LimitExceeded(f"a scan takes at most {MAX_SCANNED_RECORDS:,} records")
+            starts.append(chunk.starts + bases)
+            counts += base_counts(chunk.bases)
+            bases += len(chunk.bases)
+        return cls(names, np.diff(np.concatenate(starts), append=bases), counts)
+
+
+def _gather_scan(
+    replies: Iterator[pb.ScanResponse], motifs: list[Motif], census: _Census
+) -> ScanResult:
+    header = next(replies).header
+    spool, ranks, summary = HitSpool(motifs), pb.RankBatch(), pb.ScanSummary()
+    for reply in replies:
+        match reply.WhichOneof("part"):
+            case "hits":
+                spool.add_hits(reply.hits)
+            case "qvalues":
+                spool.add_qvalues(reply.qvalues)
+            case "ranks":
+                ranks.MergeFrom(reply.ranks)
+            case "summary":
+                summary = reply.summary
+    return ScanResult(
+        motifs=motifs,
+        record_names=census.names,
+        record_lengths=census.lengths,
+        background=_frequencies(header.background),
+        parameters=from_message(ScanParameters, header.parameters),
+        totals=MotifTotals(
+            windows=np.array(summary.windows, np.int64),
+            hits=np.array(summary.hits, np.int64),
+            expected_hits=np.array(summary.expected_hits, np.float64),
+            significant_hits=np.array(summary.significant_hits, np.int64),
+            best_pvalues=np.array(summary.best_pvalues, np.float64),
+            redundant=np.array(summary.redundant, np.bool_),
+        ),
+        ranks=RecordRanks(np.array(ranks.log10_pvalues), np.array(ranks.best_motifs, np.int64))
+        if header.parameters.rank
+        else None,
+        _spool=spool,
+    )
+
+
+def _unnamed_chunks(source: Sequences) -> Iterator[SequenceChunk]:
+    """Results refer to records by number, so their names need not travel."""
+    return (chunk_message(chunk, names=False) for chunk in read_chunks(source))
+
+
+def _composition(amounts: Frequencies) -> pb.Composition:
+    if len(amounts) != len(BASES):
+        raise InvalidInput("give one frequency for each of A, C, G and T", "background")
+    a, c, g, t = map(float, amounts)
+    return pb.Composition(a=a, c=c, g=g, t=t)
+
+
+def _frequencies(composition: pb.Composition) -> NDArray[np.float64]:
+    return np.array([composition.a, composition.c, composition.g, composition.t])
+
+
+def _matrix(values: Sequence[float]) -> NDArray[np.float64]:
+    return np.array(values).reshape(-1, len(BASES))

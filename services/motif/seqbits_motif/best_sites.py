@@ -1,0 +1,48 @@
+"""The best site of each matrix in each record, however weak it is."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_common.jit.encoding import Codes
+from seqbits_motif.kernels.records import lower_penalties
+from seqbits_motif.packing import pack, table_rows
+from seqbits_motif.scoring import ScoringMatrix, stranded_penalties
+from seqbits_motif.stretches import Stretch, cut
+
+NO_SITE = -(1 << 30)
+"""The score of a record in which no window of A, C, G and T fits."""
+
+_STRETCH_BASES = 1 << 20
+_STRETCH_RECORDS = 1 << 12
+
+
+class BestScores:
+    """Finds best scores exactly, for many matrices at once."""
+
+    def __init__(self, matrices: Sequence[ScoringMatrix], strands: int = 2) -> None:
+        worst = max((matrix.worst_penalty for matrix in matrices), default=0)
+        lane_type = np.uint16 if worst < np.iinfo(np.uint16).max else np.uint32
+        oriented = np.arange(len(matrices) * strands)
+        self._groups = pack(stranded_penalties(matrices, strands), oriented, lane_type)
+        self._saturated = np.iinfo(lane_type).max
+        self._bests = np.array([matrix.best for matrix in matrices], np.int32)
+        owners = self._groups.matrices.ravel()
+        self._lanes = np.argsort(owners)[owners.size - oriented.size :].reshape(-1, strands).T
+
+    def of_stretch(self, stretch: Stretch) -> NDArray[np.int32]:
+        """[records, matrices], over the windows of this stretch."""
+        groups, records = self._groups, stretch.origins.size
+        least = np.full((records, *groups.matrices.shape), self._saturated, groups.tables.dtype)
+        lower_penalties(table_rows(stretch.codes, groups), stretch.bounds, groups, least)
+        penalties = least.reshape(records, -1).take(self._lanes, axis=1).min(axis=1)
+        return np.where(penalties == self._saturated, NO_SITE, self._bests - penalties.astype("i4"))
+
+    def of_records(self, codes: Codes, offsets: NDArray[np.int64]) -> NDArray[np.int32]:
+        """[records, matrices], for records that are end to end in `codes`."""
+        scores = np.full((offsets.size - 1, self._bests.size), NO_SITE, np.int32)
+        for stretch in cut([(codes, offsets[:-1])], _STRETCH_BASES, _STRETCH_RECORDS):
+            part = scores[stretch.first_record :][: stretch.origins.size]
+            np.maximum(part, self.of_stretch(stretch), out=part)
+        return scores

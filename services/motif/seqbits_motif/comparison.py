@@ -1,0 +1,115 @@
+"""Which motifs of a library resemble a query, and how unlikely each likeness is by chance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.motifs import Motif
+from seqbits_motif.kernels.alignments import align, log_chance_of_less
+from seqbits_motif.significance import Chances, benjamini_hochberg
+
+MAX_WIDTH = 100
+
+_STEPS = 100
+_FARTHEST = np.sqrt(2)  # the distance between two columns that are each sure of a different base
+_REDUNDANT_CORRELATION = 0.75
+_BYTES_A_PAIR = 8  # a distance and a score
+_BYTES_A_COLUMN = 96
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """Targets, best first."""
+
+    targets: NDArray[np.int64]
+    offsets: NDArray[np.int64]
+    """The column of the target, as oriented, under the query's first column."""
+    reverse: NDArray[np.bool_]
+    overlaps: NDArray[np.int64]
+    pvalues: Chances
+    qvalues: Chances
+
+
+class Library:
+    """Target motifs. Their columns, on both strands, are also what chance draws from."""
+
+    def __init__(self, motifs: Sequence[Motif]) -> None:
+        if not motifs:
+            raise InvalidInput("the library has no motifs", "library")
+        for motif in motifs:
+            _check_width(motif, "library")
+        self._widths = np.array([motif.width for motif in motifs])
+        self._columns, self._bounds = _both_strands([motif.frequencies for motif in motifs])
+
+    def memory_to_compare(self, queries: Sequence[Motif]) -> int:
+        """The bytes that comparing the widest of these takes."""
+        width = max((query.width for query in queries), default=0)
+        return self._columns.shape[1] * (width * _BYTES_A_PAIR + _BYTES_A_COLUMN)
+
+    def compare(self, query: Motif, qvalue: float) -> Matches:
+        """The targets that match with a q-value of at most `qvalue`."""
+        _check_width(query, "queries")
+        distances = np.stack([self._distances_from(column) for column in query.frequencies])
+        chances = np.stack([np.bincount(row, minlength=_STEPS + 1) for row in distances])
+        chances = chances / distances.shape[1]
+        # Against its median, a column left out of an alignment neither helps nor harms it.
+        medians = (chances.cumsum(axis=1) < 0.5).sum(axis=1)
+        alignments = align(medians.astype(np.int32)[:, None] - distances, self._bounds)
+
+        reverse = alignments.scores[1::2] > alignments.scores[::2]
+        chosen = 2 * np.arange(reverse.size) + reverse
+        scores, offsets = alignments.scores[chosen], alignments.offsets[chosen]
+        pvalues = 0.0 - np.expm1(2 * log_chance_of_less(chances, medians, scores, self._widths))
+        qvalues = benjamini_hochberg(pvalues)
+        overlaps = np.minimum(query.width, self._widths - offsets) - np.maximum(0, -offsets)
+        kept = np.flatnonzero(qvalues <= qvalue)
+        kept = kept[np.argsort(pvalues[kept], kind="stable")]
+        return Matches(
+            kept, offsets[kept], reverse[kept], overlaps[kept], pvalues[kept], qvalues[kept]
+        )
+
+    def _distances_from(self, column: NDArray[np.float64]) -> NDArray[np.int32]:
+        """The Euclidean distance to each column of the library, in steps."""
+        a, c, g, t = (self._columns - column[:, None]) ** 2
+        # Summed in an order that gives a column and its complement the very same bits.
+        distances: NDArray[np.float64] = np.sqrt((a + t) + (c + g))
+        return np.rint(distances * (_STEPS / _FARTHEST)).astype(np.int32)
+
+
+def find_redundant(motifs: Sequence[Motif]) -> NDArray[np.bool_]:
+    """Which motifs would mostly find the sites of an earlier one that is not itself redundant.
+
+    The measure is the correlation of aligned columns, averaged over the shorter motif.
+    """
+    widths = np.array([motif.width for motif in motifs])
+    columns, bounds = _both_strands([motif.frequencies - 0.25 for motif in motifs])
+    columns /= np.maximum(np.linalg.norm(columns, axis=0), np.finfo(np.float64).tiny)
+    redundant = np.zeros(len(motifs), np.bool_)
+    for index, width in enumerate(widths):
+        if not redundant[index]:
+            later = bounds[2 * index + 2 :]
+            own = columns[:, bounds[2 * index] :][:, :width]
+            correlations = np.einsum("bi,bj->ij", own, columns[:, later[0] :], order="C")
+            best = align(np.rint(correlations * _STEPS).astype(np.int32), later - later[0]).scores
+            needed = _REDUNDANT_CORRELATION * _STEPS * np.minimum(width, widths[index + 1 :])
+            redundant[index + 1 :] |= best.reshape(-1, 2).max(axis=1) >= needed
+    return redundant
+
+
+def _both_strands(
+    matrices: Sequence[NDArray[np.float64]],
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """[4, columns] of each matrix followed by its reverse complement, and where each begins."""
+    oriented = [form for matrix in matrices for form in (matrix, matrix[::-1, ::-1])]
+    columns = np.concatenate([np.empty((0, 4)), *oriented])
+    return np.ascontiguousarray(columns.T), np.cumsum([0, *map(len, oriented)])
+
+
+def _check_width(motif: Motif, field: str) -> None:
+    if motif.width > MAX_WIDTH:
+        raise LimitExceeded(
+            f"motif {motif.id} has {motif.width} columns; comparison allows {MAX_WIDTH}", field
+        )

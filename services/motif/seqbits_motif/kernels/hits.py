@@ -1,0 +1,115 @@
+"""Every window under its matrix's limit: a filter in bytes that loses none, then exact scores."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_common.jit.compiler import inline_kernel, kernel
+from seqbits_common.jit.encoding import Codes
+from seqbits_common.jit.intrinsics import trailing_zeros
+from seqbits_motif.kernels import lanes
+from seqbits_motif.kernels.words import Groups, Rows, sum_four_windows
+
+# A hit is one integer, so that sorting orders hits by start and then by matrix.
+MATRIX_SHIFT = 24
+START_SHIFT = 40
+OVERFLOW = -1
+
+_BLOCK = 1 << 16  # long enough to repay bringing a group's tables into the cache
+
+
+class Penalties(NamedTuple):
+    """Matrices end to end, as how far each base scores below its column's best."""
+
+    columns: NDArray[np.int32]
+    """[columns, 4]"""
+    offsets: NDArray[np.int64]
+    """[matrices + 1]: where each matrix begins."""
+
+
+class _Candidates(NamedTuple):
+    positions: NDArray[np.int64]
+    lane_bits: NDArray[np.uint64]
+
+
+@kernel
+def find_hits(
+    codes: Codes,
+    rows: Rows,
+    begin: int,
+    end: int,
+    filters: Groups,
+    penalties: Penalties,
+    limits: NDArray[np.int64],
+    hits: NDArray[np.int64],
+) -> int:
+    """Store the hits that start in [begin, end), in no order. Returns how many, or OVERFLOW."""
+    candidates = _Candidates(np.empty(_BLOCK + 1, np.int64), np.empty(_BLOCK + 1, np.uint64))
+    count = 0
+    for block in range(begin, end, _BLOCK):
+        for group in range(filters.strides.size):
+            stride = filters.strides[group]
+            passed = _filter(rows, block, min(block + _BLOCK, end), filters, group, candidates)
+            for candidate in range(passed):
+                lane_bits = candidates.lane_bits[candidate]
+                while lane_bits:
+                    lane = trailing_zeros(lane_bits)
+                    lane_bits &= lane_bits - np.uint64(1)
+                    matrix = filters.matrices[group, lane]
+                    start = candidates.positions[candidate] + (lane & (stride - 1))
+                    penalty = window_penalty(codes, start, penalties, matrix)
+                    if penalty <= limits[matrix] and start < end:
+                        if count == hits.size:
+                            return OVERFLOW
+                        hits[count] = start << START_SHIFT | matrix << MATRIX_SHIFT | penalty
+                        count += 1
+    return count
+
+
+@kernel
+def _filter(
+    rows: Rows, begin: int, end: int, filters: Groups, group: int, candidates: _Candidates
+) -> int:
+    """Note the positions at which some lane of the group is not saturated."""
+    first, last = filters.first_tables[group], filters.first_tables[group + 1]
+    tables, stride = filters.tables, filters.strides[group]
+    positions, lane_bits = candidates
+    count = 0
+    for position in range(begin, end, 4 * stride):
+        a, b, c, d = sum_four_windows(tables, first, last, rows, position, stride)
+        if lanes.unsaturated(lanes.minimum(lanes.minimum(a, b), lanes.minimum(c, d))):
+            for step, row in enumerate((a, b, c, d)):
+                positions[count] = position + step * stride
+                lane_bits[count] = lanes.unsaturated(row)
+                count += lane_bits[count] != 0
+    return count
+
+
+@inline_kernel
+def window_penalty(codes: Codes, start: int, penalties: Penalties, matrix: int) -> int:
+    """The exact penalty of a window that has no unknown base."""
+    first = penalties.offsets[matrix]
+    penalty = 0
+    for column in range(penalties.offsets[matrix + 1] - first):
+        penalty += penalties.columns[np.uintp(first + column), codes[np.uintp(start + column)]]
+    return penalty
+
+
+@kernel
+def spell(
+    codes: Codes, starts: NDArray[np.int64], widths: NDArray[np.int64], reverse: NDArray[np.bool_]
+) -> NDArray[np.uint8]:
+    """The letters of each window as read on its strand, end to end."""
+    alphabet = (ord("A"), ord("C"), ord("G"), ord("T"))
+    letters = np.empty(widths.sum(), np.uint8)
+    written = 0
+    for window in range(starts.size):
+        start, width = starts[window], widths[window]
+        for column in range(width):
+            if reverse[window]:
+                letters[written + column] = alphabet[3 - codes[start + width - 1 - column]]
+            else:
+                letters[written + column] = alphabet[codes[start + column]]
+        written += width
+    return letters

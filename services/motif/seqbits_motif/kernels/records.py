@@ -1,0 +1,48 @@
+"""What is found once for each record: its best windows, and how many windows it has.
+
+`bounds` [records + 1] holds the position at which each record's windows begin, then their end.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_common.jit.compiler import kernel
+from seqbits_motif.kernels import lanes
+from seqbits_motif.kernels.words import Groups, Lanes, Rows, sum_four_windows
+
+
+@kernel
+def lower_penalties(rows: Rows, bounds: NDArray[np.int64], groups: Groups, least: Lanes) -> None:
+    """Lower `least` [records, groups, lanes] to the least penalty of each record's windows."""
+    tables = groups.tables
+    _, group_count, row_size = least.shape
+    for group in range(group_count):
+        first, last = groups.first_tables[group], groups.first_tables[group + 1]
+        for record in range(bounds.size - 1):
+            cell = (record * group_count + group) * row_size
+            best = lanes.load(least, cell)
+            # Four cursors, a quarter of the record apart. Seeing a window twice changes no minimum.
+            quarter = (bounds[record + 1] - bounds[record]) // 4
+            for position in range(bounds[record], bounds[record + 1] - 3 * quarter):
+                a, b, c, d = sum_four_windows(tables, first, last, rows, position, quarter)
+                best = lanes.minimum(best, lanes.minimum(lanes.minimum(a, b), lanes.minimum(c, d)))
+            lanes.store(least, cell, best)
+
+
+@kernel
+def count_windows(
+    unknowns: NDArray[np.int64], bounds: NDArray[np.int64], widths: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    """[records, widths]: the windows that fit before the next of the positions in `unknowns`."""
+    windows = np.zeros((bounds.size - 1, widths.size), np.int64)
+    record = 0
+    run_start = 0
+    for run_end in unknowns:
+        if run_start < min(run_end, bounds[-1]):
+            while bounds[record + 1] <= run_start:
+                record += 1
+            for index in range(widths.size):
+                last_start = min(run_end - widths[index], bounds[-1] - 1)
+                windows[record, index] += max(0, last_start - run_start + 1)
+        run_start = run_end + 1
+    return windows

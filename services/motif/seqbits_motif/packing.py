@@ -1,0 +1,99 @@
+"""Packs matrices into the lanes of penalty tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_common.jit.encoding import UNKNOWN, Codes
+from seqbits_motif.kernels.hits import Penalties
+from seqbits_motif.kernels.lanes import ROW_BYTES
+from seqbits_motif.kernels.words import LETTERS, ROWS, WORD, Groups, Rows, fill_tables, find_rows
+
+TABLE_BYTES = ROWS * ROW_BYTES
+STRIDES = (1, 2, 4, 8, 16, 32)
+
+_CACHE_LINE = 64
+_STEP_OVERHEAD = 1  # testing a step's result costs about as much as one table
+
+
+def pack(
+    penalties: Penalties,
+    chosen: NDArray[np.intp],
+    lane_type: type[np.unsignedinteger[Any]],
+    strides: Sequence[int] = (1,),
+) -> Groups:
+    """Tables for the chosen matrices. A penalty too large for a lane saturates it."""
+    lane_count = ROW_BYTES // np.dtype(lane_type).itemsize
+    saturated = np.iinfo(lane_type).max
+    widths = np.diff(penalties.offsets)
+    chosen = chosen[np.argsort(widths[chosen], kind="stable")]
+    plan = _plan_groups(widths[chosen].tolist(), lane_count, strides)
+
+    matrices = np.full((len(plan), lane_count), -1, np.int64)
+    first_tables = np.zeros(len(plan) + 1, np.int64)
+    for group, (members, stride) in enumerate(plan):
+        owners = chosen[members].repeat(stride)
+        matrices[group, : owners.size] = owners
+        first_tables[group + 1] = first_tables[group] + _table_count(widths[owners[-1]], stride)
+
+    # One more column, of zeros, pads each lane before and after its matrix.
+    source = np.zeros((len(penalties.columns) + 1, LETTERS), lane_type)
+    source[:-1, :UNKNOWN] = np.minimum(penalties.columns.astype(np.int64), saturated)
+    source[:-1, UNKNOWN] = saturated
+    tables = _aligned_tables(first_tables[-1], lane_type)
+    for group, (_, stride) in enumerate(plan):
+        own_tables, owners = tables[first_tables[group] : first_tables[group + 1]], matrices[group]
+        column = np.arange(len(own_tables) * WORD)[:, None] - np.arange(lane_count) % stride
+        inside = (owners >= 0) & (column >= 0) & (column < widths[owners])
+        columns = source[np.where(inside, penalties.offsets[owners] + column, -1)]
+        columns[:, owners < 0] = saturated
+        fill_tables(np.ascontiguousarray(columns.transpose(0, 2, 1)), own_tables)
+    return Groups(tables, first_tables, np.array([s for _, s in plan], np.int64), matrices)
+
+
+def table_rows(codes: Codes, groups: Groups) -> Rows:
+    """Where each position's word is in any of these tables."""
+    rows = np.empty(codes.size - WORD + 1, np.uint16)
+    find_rows(codes, groups.tables.shape[2], rows)
+    return rows
+
+
+def _plan_groups(
+    widths: Sequence[int], lane_count: int, strides: Sequence[int]
+) -> list[tuple[slice, int]]:
+    """Cut matrices, sorted by width, into the groups and strides that need the fewest loads a base.
+
+    Lanes that few or unusually wide matrices would leave spare hold shifted copies of them instead,
+    so that one step covers `stride` windows.
+    """
+    cheapest = [
+        (0.0, 0, 0)
+    ]  # for each number of matrices: cost, start and stride of the last group
+    for end, width in enumerate(widths, 1):
+        options = []
+        for stride in strides:
+            start = max(0, end - lane_count // stride)
+            cost = (_table_count(width, stride) + _STEP_OVERHEAD) / stride
+            options.append((cheapest[start][0] + cost, start, stride))
+        cheapest.append(min(options))
+    plan = []
+    end = len(widths)
+    while end:
+        _, start, stride = cheapest[end]
+        plan.append((slice(start, end), stride))
+        end = start
+    return plan
+
+
+def _table_count(width: int, stride: int) -> int:
+    return -(-(width + stride - 1) // WORD)
+
+
+def _aligned_tables(count: int, lane_type: type[np.unsignedinteger[Any]]) -> NDArray[Any]:
+    """A row that straddled two cache lines would cost two loads."""
+    memory = np.empty(count * TABLE_BYTES + _CACHE_LINE, np.uint8)
+    skip = -memory.ctypes.data % _CACHE_LINE
+    lanes = memory[skip : skip + count * TABLE_BYTES].view(lane_type)
+    return lanes.reshape(count, ROWS, ROW_BYTES // lanes.itemsize)

@@ -1,0 +1,66 @@
+"""One p-value for each record, from the best site of every motif in it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_motif.best_sites import BestScores
+from seqbits_motif.kernels.distributions import Chances
+from seqbits_motif.scoring import ScoringMatrix
+from seqbits_motif.significance import log_pvalue_of_product
+
+
+@dataclass(frozen=True, eq=False)
+class Ranks:
+    """Consecutive records."""
+
+    log10_pvalues: Chances
+    best_motifs: NDArray[np.int64]
+    """-1 where no motif fits."""
+
+
+class Ranking:
+    """Takes the stretches of a scan in order, and ranks each record once it is complete."""
+
+    def __init__(
+        self,
+        matrices: Sequence[ScoringMatrix],
+        motifs: NDArray[np.intp],
+        strands: int,
+        grow: Callable[[int], None],
+    ) -> None:
+        """Only the matrices numbered in `motifs` count. `grow` is told of each table's bytes."""
+        chosen = [matrices[motif] for motif in motifs]
+        sizes = np.array([matrix.worst_penalty + 1 for matrix in chosen], np.int64)
+        grow(int(sizes.sum()) * np.dtype(np.float64).itemsize)
+        self.best_scores = BestScores(chosen, strands)
+        self._motifs = motifs
+        self._pvalues = np.concatenate([matrix.tail(matrix.worst_penalty) for matrix in chosen])
+        self._last_cells = sizes.cumsum() - 1
+        self._cells_of_zero = sizes.cumsum() - sizes + [matrix.best for matrix in chosen]
+        self._unfinished: tuple[NDArray[np.int32], NDArray[np.int64]] | None = None
+
+    def add(
+        self, scores: NDArray[np.int32], windows: NDArray[np.int64], ends_record: bool
+    ) -> Ranks:
+        """Both are [records, motifs] for one stretch: `scores` of the chosen, `windows` of all."""
+        windows = windows[:, self._motifs]
+        if self._unfinished:
+            scores[0] = np.maximum(scores[0], self._unfinished[0])
+            windows[0] += self._unfinished[1]
+        self._unfinished = None if ends_record else (scores[-1], windows[-1])
+        complete = slice(None if ends_record else -1)
+        return self._rank(scores[complete], windows[complete])
+
+    def _rank(self, scores: NDArray[np.int32], windows: NDArray[np.int64]) -> Ranks:
+        fits = windows > 0
+        site_pvalues = self._pvalues[np.minimum(self._cells_of_zero - scores, self._last_cells)]
+        site_pvalues = site_pvalues.clip(np.finfo(np.float64).tiny, np.nextafter(1, 0))
+        # The chance that the best of so many windows is as good: 1 − (1 − p)^windows.
+        record_pvalues = -np.expm1(windows * np.log1p(-site_pvalues))
+        logs = np.log(record_pvalues, out=np.zeros_like(record_pvalues), where=fits)
+        combined = log_pvalue_of_product(logs.sum(axis=1), fits.sum(axis=1))
+        best_motifs = self._motifs[np.where(fits, logs, np.inf).argmin(axis=1)]
+        return Ranks(combined / np.log(10), np.where(fits.any(axis=1), best_motifs, -1))

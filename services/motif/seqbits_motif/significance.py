@@ -1,0 +1,41 @@
+"""Corrections for testing many times."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Chances = NDArray[np.float64]
+
+
+def benjamini_hochberg(pvalues: Chances) -> Chances:
+    """The q-value of each p-value, in the order given.
+
+    >>> benjamini_hochberg(np.array([0.9, 0.01, 0.04, 0.03])).round(4).tolist()
+    [0.9, 0.04, 0.0533, 0.0533]
+    """
+    order = np.argsort(pvalues)
+    qvalues = np.empty_like(pvalues)
+    qvalues[order] = step_up(pvalues[order], np.arange(1, pvalues.size + 1), pvalues.size)
+    return qvalues
+
+
+def step_up(pvalues: Chances, ranks: NDArray[np.int64], tests: int) -> Chances:
+    """Benjamini–Hochberg q-values of the smallest p-values of many tests, given in rising order."""
+    rates = np.minimum(pvalues * tests / ranks, 1.0)
+    return np.minimum.accumulate(rates[::-1])[::-1]
+
+
+def log_pvalue_of_product(log_products: Chances, factors: NDArray[np.int64]) -> Chances:
+    """The log of the chance that so many independent p-values have a product as small.
+
+    That is P · Σ (−ln P)^i / i!, over i below the number of factors. Logarithms keep strong
+    results in order long after they would underflow.
+    """
+    terms = np.arange(max(1, factors.max(initial=0)))
+    log_factorials = np.cumsum(np.log(np.maximum(terms, 1)))
+    log_depths = np.log(np.maximum(-log_products, np.finfo(np.float64).tiny))
+    logs = log_depths[:, None] * terms - log_factorials
+    logs[terms >= np.maximum(factors, 1)[:, None]] = -np.inf
+    largest = logs.max(axis=1)
+    log_sums = largest + np.log(np.exp(logs - largest[:, None]).sum(axis=1))
+    log_pvalues: Chances = np.minimum(log_products + log_sums, 0.0)
+    return log_pvalues

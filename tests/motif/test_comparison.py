@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.motifs import Motif
+from seqbits_motif.comparison import Library, find_redundant
+from tests.motif import twins
+
+
+def random_library(rng, count):
+    return [twins.random_motif(rng, w, str(i)) for i, w in enumerate(rng.integers(6, 16, count))]
+
+
+@settings(max_examples=25)
+@given(st.integers(1, 9), st.lists(st.integers(1, 12), min_size=1, max_size=5), st.integers(0, 99))
+def test_matches_equal_the_plain_method(width, target_widths, seed):
+    rng = np.random.default_rng(seed)
+    query = twins.random_motif(rng, width)
+    library = [twins.random_motif(rng, target_width) for target_width in target_widths]
+    matches = Library(library).compare(query, qvalue=1)
+    offsets, strands, overlaps, pvalues = zip(*twins.compare(query, library), strict=True)
+    order = np.argsort(matches.targets)
+    assert tuple(matches.offsets[order]) == offsets
+    assert tuple(np.where(matches.reverse[order], "-", "+")) == strands
+    assert tuple(matches.overlaps[order]) == overlaps
+    assert matches.pvalues[order] == pytest.approx(pvalues, rel=1e-6, abs=1e-14)
+    assert (np.diff(matches.pvalues) >= 0).all()
+
+
+@pytest.mark.parametrize(("reverse", "offset"), [(False, 3), (True, 1)])
+def test_part_of_a_target_is_found_at_its_offset_and_strand(reverse, offset):
+    rng = np.random.default_rng(1)
+    target = twins.random_motif(rng, 12)
+    query = Motif("part", target.counts[3:11])
+    library = Library([*random_library(rng, 60), target])
+    matches = library.compare(query.reverse_complement() if reverse else query, qvalue=0.01)
+    found = (matches.targets, matches.offsets, matches.reverse, matches.overlaps)
+    assert [column.tolist() for column in found] == [[60], [offset], [reverse], [8]]
+
+
+def test_unrelated_motifs_have_honest_pvalues():
+    rng = np.random.default_rng(2)
+    library = Library(random_library(rng, 200))
+    pvalues = np.concatenate([library.compare(q, 1).pvalues for q in random_library(rng, 50)])
+    assert (pvalues < 0.01).mean() == pytest.approx(0.01, abs=0.004)
+
+
+def test_a_copy_a_reverse_complement_and_a_part_are_redundant():
+    rng = np.random.default_rng(3)
+    first, other = twins.random_motif(rng, 12), twins.random_motif(rng, 12)
+    motifs = [first, first, other, first.reverse_complement(), Motif("part", other.counts[2:9])]
+    assert find_redundant(motifs).tolist() == [False, True, False, True, True]
+
+
+def test_an_empty_library_and_a_motif_too_wide_are_refused():
+    with pytest.raises(InvalidInput, match="no motifs"):
+        Library([])
+    with pytest.raises(LimitExceeded, match="wide has 101 columns"):
+        Library([twins.word_motif("ACGT")]).compare(twins.word_motif("A" * 101, "wide"), 1)
