@@ -1,0 +1,56 @@
+"""`seqbits profile`."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from cyclopts import Parameter, Token
+
+from seqbits.analyses.profile import PROFILE
+from seqbits.errors import InvalidInput
+from seqbits.parameters.profile import ContextModel, ProfileOptions
+from seqbits_cli.running import Flat, RunOptions, run_command
+
+
+def _models(_kind: object, tokens: Sequence[Token]) -> tuple[ContextModel, ...]:
+    return tuple(_model(token.value) for token in tokens)
+
+
+def _model(text: str) -> ContextModel:
+    settings = [setting.partition("=") for setting in f"order={text}".split(",")]
+    values = {name.strip().replace("-", "_"): value.strip() for name, _, value in settings}
+    try:
+        return ContextModel.checked(values)
+    except InvalidInput as error:
+        raise InvalidInput(f"{error}; write it like 16,alpha=0.05", f"--model {text}") from None
+
+
+class _Options(ProfileOptions):
+    models: Annotated[
+        tuple[ContextModel, ...],
+        Parameter(
+            name="--model", converter=_models, accepts_keys=False, n_tokens=1, show_default=False
+        ),
+    ] = ()
+    """One of your own models, in place of a preset; repeat for each. An order from 1 to 16, then
+    any of `,alpha=0.05`, `,inverted-repeats=no` and `,tolerant-alpha=0.1`."""
+
+
+def profile(
+    fasta: list[str],
+    /,
+    *,
+    given: list[str] | None = None,
+    annotation: str | None = None,
+    options: Flat[_Options | None] = None,
+    run: RunOptions | None = None,
+) -> None:
+    """Find repeats from each base's information content.
+
+    Args:
+        fasta: The sequences, as FASTA or FASTQ, plain or compressed, or `-` for standard input.
+        given: A reference for the models to learn first, so that whatever it shares dips too;
+            repeat for more files.
+        annotation: A BED file to draw beneath the plots.
+    """
+    checked = ProfileOptions.checked(dict(options or {}))
+    run_command(PROFILE, checked, run, sequences=fasta, given=given, annotation=annotation)

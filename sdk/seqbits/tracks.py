@@ -1,0 +1,63 @@
+"""The results of a profile. Positions are 0-based and half-open."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+CandidateKind = Literal["centromere", "terminal"]
+
+REGION = np.dtype(
+    [("start", np.int64), ("end", np.int64), ("mean_bits", np.float32), ("score", np.int32)]
+)
+"""A run of bins below the threshold. Its score goes from 0 at two bits a base to 1000 at none."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A cluster of regions in a long record. It is a repeat; its kind is only a suggestion."""
+
+    kind: CandidateKind
+    rank: int
+    """Among the record's candidates of this kind, from 1, by `saved_bits`."""
+    start: int
+    end: int
+    repeat_bases: int
+    """The bases in its regions."""
+    mean_bits: float
+    saved_bits: float
+    """How much less its regions cost than two bits a base."""
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """The profile of one record."""
+
+    name: str
+    length: int
+    step: int
+    bits: NDArray[np.float32]
+    """The smoothed value at the middle base of each `step` bases; NaN where that is unknown."""
+    known_bases: int
+    """The bases that are A, C, G or T."""
+    mean_bits: float | None
+    """The mean of the unsmoothed values, if there are any."""
+    regions: NDArray[np.void]
+    """Rows of `REGION`, in order."""
+    candidates: tuple[Candidate, ...]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The whole input."""
+
+    records: int
+    bases: int
+    known_bases: int
+    mean_bits: float | None
+    entropy: float
+    """The bits that a base costs after the two before it."""
+    threshold: float
+    regions: int
+    region_bases: int

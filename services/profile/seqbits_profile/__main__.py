@@ -1,0 +1,37 @@
+"""The profile service."""
+
+from contextlib import closing
+
+import grpc
+
+from seqbits.formats.sequences import read_chunks
+from seqbits.parameters.profile import ProfileParameters
+from seqbits.v1.profile_pb2_grpc import add_ProfileServiceServicer_to_server
+from seqbits_common.serving.capacity import Capacity
+from seqbits_common.serving.part import Part
+from seqbits_common.serving.settings import Settings
+from seqbits_common.serving.work import Work
+from seqbits_profile.genome import Genome, Sizes
+from seqbits_profile.reporter import Reporter
+from seqbits_profile.servicer import ProfileServicer
+from seqbits_profile.surprise import Surprise
+
+
+def install(server: grpc.Server, _settings: Settings, capacity: Capacity) -> None:
+    add_ProfileServiceServicer_to_server(ProfileServicer(capacity), server)
+
+
+def warm_up() -> None:
+    parameters = ProfileParameters().resolved()
+    genome = Genome(Sizes(records=1, bases=4, given_bases=4))
+    [chunk] = read_chunks({"warm-up": "ACGT"})
+    genome.add_given(chunk)
+    genome.add(chunk)
+    surprise = Surprise(genome, parameters)
+    with closing(Work(1)) as work:
+        final = max(surprise.compute(work, side_by_side=False))
+    list(Reporter(genome, surprise.raw, parameters).batches(final))
+
+
+if __name__ == "__main__":
+    Part("profile", install, warm_up).run()

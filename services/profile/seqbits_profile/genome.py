@@ -1,0 +1,75 @@
+"""The sequence of one request, held as codes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from seqbits.errors import InvalidInput
+from seqbits.sequences import Chunk
+from seqbits_common.jit.encoding import UNKNOWN, Codes, encode
+from seqbits_profile.kernels.smoothing import Positions
+from seqbits_profile.kernels.totals import count_triples
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """What a request says that it will send."""
+
+    records: int
+    bases: int
+    given_bases: int
+
+
+class Genome:
+    """Fills up, a chunk at a time, to exactly the declared sizes."""
+
+    def __init__(self, sizes: Sizes) -> None:
+        self.codes: Codes = np.empty(sizes.bases, np.uint8)
+        self.given: Codes = np.empty(sizes.given_bases, np.uint8)
+        self.offsets: Positions = np.empty(sizes.records + 1, np.int64)
+        """Record i is `codes[offsets[i]:offsets[i + 1]]`."""
+        self.offsets[-1] = sizes.bases
+        self.names: list[str] = []
+        self._sizes = sizes
+        self._bases = self._given_bases = 0
+        self._triples = np.zeros((UNKNOWN + 1,) * 3, np.int64)
+
+    @property
+    def received(self) -> int:
+        return self._bases + self._given_bases
+
+    def add_given(self, chunk: Chunk) -> None:
+        start, self._given_bases = self._given_bases, self._given_bases + len(chunk.bases)
+        self.check_sizes(finished=False)
+        self.given[start : self._given_bases] = encode(chunk.bases)
+
+    def add(self, chunk: Chunk) -> None:
+        start, self._bases = self._bases, self._bases + len(chunk.bases)
+        first = len(self.names)
+        self.names += chunk.names
+        self.check_sizes(finished=False)
+        self.offsets[first : len(self.names)] = start + chunk.starts
+        self.codes[start : self._bases] = encode(chunk.bases)
+        count_triples(self.codes[max(start - 2, 0) : self._bases], self._triples)
+
+    def check_sizes(self, *, finished: bool) -> None:
+        arrived = Sizes(len(self.names), self._bases, self._given_bases)
+        for field, declared in vars(self._sizes).items():
+            count = getattr(arrived, field)
+            if count > declared or (finished and count < declared):
+                sent = f"only {count:,}" if count < declared else "more"
+                raise InvalidInput(
+                    f"it declares {declared:,}, but {sent} arrived", f"header.{field}"
+                )
+
+    @cached_property
+    def entropy(self) -> float:
+        """The bits that a base costs after the two before it, on either strand."""
+        forward = self._triples[:UNKNOWN, :UNKNOWN, :UNKNOWN]
+        triples = forward + np.flip(forward).T
+        seen = triples > 0
+        contexts = np.broadcast_to(triples.sum(axis=2, keepdims=True), triples.shape)
+        bits = triples[seen] * np.log2(contexts[seen] / triples[seen])
+        # Rounded, so that the last digits of a platform's logarithm cannot move a region.
+        return round(float(bits.sum() / max(triples.sum(), 1)), 4)

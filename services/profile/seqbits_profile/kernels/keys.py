@@ -1,0 +1,114 @@
+"""From bases to the keys of their counters.
+
+A context and the base after it read `first, inner, base`. The key is the number of a cell, chosen
+by `inner`, then one of its 16 counters, chosen by `first` and `base`. With inverted repeats a word
+and its reverse complement get one key, so one update counts both. The four counters of a context
+are then a row or a column of the cell: `key`, and `key` XOR 1, 2 and 3 times its `stride`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_common.jit.encoding import UNKNOWN, Codes
+from seqbits_profile.kernels.borrowing import inline_kernel, kernel
+
+CELL_BITS = 4
+ROW, COLUMN = 1, 4
+"""The strides of a context that is stored as it was read, and as its reverse complement."""
+
+ALL_A, ALL_T = 0, 0xFFFFFFFF
+
+u32 = np.uint32
+
+
+class Block(NamedTuple):
+    """Consecutive known bases, in the order and on the strand that they are read."""
+
+    bases: NDArray[np.uint8]
+    contexts: NDArray[np.uint32]
+    """The 16 bases before each base, the latest in the lowest bits."""
+    inverted: NDArray[np.uint32]
+    """The reverse complement of each context."""
+    positions: NDArray[np.uint32]
+    """Where each base lies in the codes."""
+
+
+class Keys(NamedTuple):
+    """One model's view of a block."""
+
+    keys: NDArray[np.int64]
+    strides: NDArray[np.uint8]
+    palindromic: NDArray[np.bool_]
+    """Where `inner` is its own reverse complement, which takes a second update in the same cell."""
+
+
+@kernel
+def read_block(codes: Codes, backward: bool, history: NDArray[np.uint32], block: Block) -> int:
+    """Fill the block with the known bases of `codes`, and count them.
+
+    `history` is a context and its reverse complement, and is moved on to the block's end.
+    """
+    bases, contexts, inverted_contexts, positions = block
+    context, inverted = history[0], history[1]
+    position, step, complement = (codes.size - 1, -1, 3) if backward else (0, 1, 0)
+    size = 0
+    for _ in range(codes.size):
+        code = codes[np.uint64(position)]
+        if code != UNKNOWN:
+            base, at = code ^ complement, np.uint64(size)
+            bases[at], positions[at] = base, position
+            contexts[at], inverted_contexts[at] = context, inverted
+            context, inverted = extend(context, inverted, base)
+            size += 1
+        position += step
+    history[0], history[1] = context, inverted
+    return size
+
+
+@inline_kernel
+def extend(context: np.uint32, inverted: np.uint32, base: int) -> tuple[np.uint32, np.uint32]:
+    """A context and its reverse complement, one base later."""
+    return u32(context << 2 | base), u32(inverted >> 2 | (base ^ 3) << 30)
+
+
+@kernel
+def find_keys(block: Block, size: int, order: int, inverted_repeats: bool, found: Keys) -> None:
+    bases, contexts, inverted, _ = block
+    keys, strides, palindromic = found
+    for at in range(size):
+        keys[at], strides[at], palindromic[at] = key_of(
+            contexts[at], inverted[at], bases[at], order, inverted_repeats
+        )
+
+
+@inline_kernel
+def key_of(
+    context: np.uint32, inverted: np.uint32, base: int, order: int, inverted_repeats: bool
+) -> tuple[int, int, bool]:
+    """The key of a base in its context, the context's stride, and whether it is palindromic."""
+    # Everything is cast to 32 bits, and each shift shown to be under 32, to get 16 vector lanes.
+    inner_bits = (2 * order - 2) & 31
+    inner_mask = u32((1 << inner_bits) - 1)
+    inner, first = u32(context & inner_mask), u32(context >> inner_bits & 3)
+    opposite = u32(u32(inverted >> 2) >> ((30 - inner_bits) & 31))
+    # At an even order `inner` has a middle base, which is A or C on exactly one strand. Taking
+    # that strand leaves a bit that is always zero, and dropping it halves the table.
+    has_middle = inverted_repeats & (order % 2 == 0)
+    middle = u32(1 << (order - 1)) if has_middle else u32(0)
+    deciding = middle if has_middle else inner_mask if inverted_repeats else u32(0)
+    turned = u32(opposite & deciding) < u32(inner & deciding)
+    cell = opposite if turned else inner
+    below = u32(middle - 1)
+    cell = u32(cell & below | u32(cell >> 1) & ~below)
+    counter = u32(first << 2 | base)
+    counter = u32(mirrored(counter)) if turned else counter
+    key = np.int64(cell) << CELL_BITS | np.int64(counter)
+    return key, COLUMN if turned else ROW, inverted_repeats & (inner == opposite)
+
+
+@inline_kernel
+def mirrored(key: int) -> int:
+    """The counter of the same cell with `first` and `base` swapped and complemented."""
+    return key & ~15 | ((key & 3) << 2 | key >> 2 & 3) ^ 15
