@@ -27,6 +27,8 @@ class InputFile:
     path: Path
     spool: IO[bytes] | None = field(default=None, repr=False, compare=False)
     """The temporary file behind `path`, for what came through a pipe."""
+    stored: bool = False
+    """Whether it is an upload, whose path means nothing to the user."""
 
     @classmethod
     def of(cls, file: "File") -> "InputFile":

@@ -62,8 +62,7 @@ def run_analysis(
 
 
 def _describe(role: str, file: InputFile) -> Input:
-    # A spooled pipe or a stored upload goes by another name than its path.
-    path = str(file.path.absolute()) if file.path == Path(file.name) else None
+    path = None if file.spool or file.stored else str(file.path.absolute())
     return Input(role=role, name=file.name, path=path, sha256=file.sha256())
 
 

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,11 +23,16 @@ class Row:
     """The cells that are not blank, by column: `Sample ID` is `sample_id`."""
 
 
-def read_table(file: InputFile, required: Collection[str]) -> list[Row]:
-    """The rows under the first line that names the required columns. Empty rows are left out."""
+def read_table(
+    file: InputFile, required: Collection[str], aliases: Mapping[str, str] | None = None
+) -> list[Row]:
+    """The rows under the first line that names the required columns. Empty rows are left out.
+
+    `aliases` maps other names that people give a column to ours.
+    """
     lines = file.open_text().readlines()
     try:
-        header_line, separator, columns = _find_header(lines, required, file.name)
+        header_line, separator, columns = _find_header(lines, required, aliases or {}, file.name)
         return list(_rows(lines, header_line, separator, columns, file.name))
     except csv.Error as error:
         raise InvalidInput(
@@ -53,12 +58,15 @@ def inert(text: str) -> str:
 
 
 def _find_header(
-    lines: list[str], required: Collection[str], source: str
+    lines: list[str], required: Collection[str], aliases: Mapping[str, str], source: str
 ) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines[:_MAX_TITLE_LINES], 1):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             columns = ["_".join(re.findall(r"[^\W_]+", cell.lower())) for cell in cells]
+            for alias, name in aliases.items():
+                if alias in columns and name not in columns:
+                    columns[columns.index(alias)] = name
             if set(required) <= set(columns):
                 for column in filter(None, columns):
                     if columns.count(column) > 1:

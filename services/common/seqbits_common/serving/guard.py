@@ -33,6 +33,7 @@ class CallRecord:
     request_id: str
     caller: str | None = None
     code: grpc.StatusCode = grpc.StatusCode.CANCELLED
+    last_reply: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Guard(grpc.ServerInterceptor):
                 closing(_replies(handler, received, context)) as replies,
             ):
                 for reply in replies:
+                    record.last_reply = reply
                     with call.waiting_to("send"):
                         yield reply
             record.code = context.code() or grpc.StatusCode.OK
