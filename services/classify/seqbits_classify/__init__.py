@@ -1,0 +1,1 @@
+"""Naive Bayes classification of reads, against versioned panels kept in SQL."""

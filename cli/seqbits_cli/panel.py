@@ -1,0 +1,194 @@
+"""`seqbits panel ...`."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from seqbits.analyses.panel_diff import (
+    CHANGE_COLUMNS,
+    PANEL_DIFF,
+    DiffOptions,
+    change_findings,
+    change_row,
+)
+from seqbits.analyses.panel_validate import PANEL_VALIDATE
+from seqbits.formats.references import read_references
+from seqbits.formats.tables import inert
+from seqbits.formats.taxdump import Taxdump
+from seqbits.panels import PanelChange, PanelVersion
+from seqbits.parameters.classify import CallParameters
+from seqbits.parameters.panel import AddParameters, SimulationParameters, ValidateParameters
+from seqbits.report.wording import counted
+from seqbits_cli.classify import Files
+from seqbits_cli.running import Flat, RunOptions, ServerOptions, run_command
+from seqbits_cli.terminal import printable
+
+_VERSION_COLUMNS = ("panel", "model", "references", "bases", "created", "digest", "note")
+
+
+def add(
+    name: str,
+    file: str,
+    /,
+    *,
+    lineage: str | None = None,
+    taxid: int | None = None,
+    taxdump: Path | None = None,
+    taxonomy: str | None = None,
+    reference_name: Annotated[str | None, Parameter(name="--name")] = None,
+    options: Flat[AddParameters | None] = None,
+    server: ServerOptions | None = None,
+) -> None:
+    """Add references to a panel, as a new version. A new name creates a panel.
+
+    Args:
+        name: The panel.
+        file: A table of genomes with the columns `file`, and `lineage` or `taxid`. Or the FASTA of
+            one genome, with --lineage or --taxid. Or a FASTA with a lineage in each header.
+        lineage: The genome's lineage, such as 'd__Bacteria;...;g__Bacillus;s__Bacillus subtilis'.
+        taxid: The genome's taxid, which is in --taxdump or already in the panel.
+        taxdump: A folder with NCBI's nodes.dmp and names.dmp. With it, taxids win over lineages.
+        taxonomy: Lines of a record's name, a tab and its lineage, as QIIME and mothur have them.
+        reference_name: What to call the one genome. Default: its file's name.
+    """
+    dump = Taxdump.in_folder(taxdump) if taxdump else None
+    references = read_references(
+        file, name=reference_name, lineage=lineage, taxid=taxid, taxdump=dump, taxonomy=taxonomy
+    )
+    with (server or ServerOptions()).client("classify", "Adding references") as client:
+        change = client.add_to_panel(name, references, options)
+    _show_change(change)
+
+
+def remove(
+    name: str,
+    references: list[str] | None = None,
+    /,
+    *,
+    taxid: list[int] | None = None,
+    note: str = "",
+    server: ServerOptions | None = None,
+) -> None:
+    """Remove references from a panel, as a new version. Earlier versions keep them.
+
+    Args:
+        name: The panel.
+        references: Their names, as `seqbits panel show` lists them.
+        taxid: Remove every reference at or below this taxon.
+        note: Why the change is made. It is kept with the version.
+    """
+    with (server or ServerOptions()).client("classify", "Removing references") as client:
+        change = client.remove_from_panel(name, references or (), taxids=taxid or (), note=note)
+    _show_change(change)
+
+
+def list_panels(*, server: ServerOptions | None = None) -> None:
+    """List the latest version of each panel."""
+    with (server or ServerOptions()).client("classify", "Listing panels") as client:
+        versions = client.list_panels()
+    _print_table(_VERSION_COLUMNS, map(_version_row, versions))
+
+
+def show(panel: str, /, *, history: bool = False, server: ServerOptions | None = None) -> None:
+    """List the references of a panel.
+
+    Args:
+        panel: NAME for its latest version, or NAME@VERSION.
+        history: List its versions instead.
+    """
+    with (server or ServerOptions()).client("classify", "Reading the panel") as client:
+        shown = client.show_panel(panel)
+    if history:
+        _print_table(_VERSION_COLUMNS, map(_version_row, [*shown.earlier, shown.version]))
+        return
+    print(_described(shown.version), file=sys.stderr)
+    rows = [
+        (r.name, r.taxid, r.bases, r.records, f"{r.gc:.3f}", r.lineage) for r in shown.references
+    ]
+    _print_table(("name", "taxid", "bases", "records", "gc", "lineage"), rows)
+
+
+def diff(
+    panel: str,
+    new: str | None = None,
+    /,
+    *,
+    reads: Files = None,
+    mates: Files = None,
+    options: Flat[CallParameters | None] = None,
+    run: RunOptions | None = None,
+) -> None:
+    """Say what changed between two versions and, given reads, which calls change.
+
+    Args:
+        panel: NAME@VERSION. By itself it is compared with the version before it.
+        new: The version to compare it with.
+        reads: A sample to classify against both.
+        mates: The second reads of its pairs.
+    """
+    old, new = (panel, new) if new else (None, panel)
+    run = run or RunOptions()
+    if reads or mates or run.output:
+        asked = {"old_panel": old, "panel": new, **dict(options or CallParameters())}
+        run_command(PANEL_DIFF, DiffOptions.checked(asked), run, reads=reads, mates=mates)
+        return
+    with run.client("classify", PANEL_DIFF.title) as client:
+        changes = client.diff_panels(old, new)
+    print(*map(printable, change_findings(changes)), sep="\n", file=sys.stderr)
+    _print_table(CHANGE_COLUMNS[:4], (change_row(row)[:4] for row in changes.differences))
+
+
+def validate(
+    panel: str,
+    /,
+    *,
+    options: Flat[SimulationParameters | None] = None,
+    run: RunOptions | None = None,
+) -> None:
+    """Classify reads simulated from each reference, with it in the panel and with it left out.
+
+    Args:
+        panel: NAME for its latest version, or NAME@VERSION.
+    """
+    asked = ValidateParameters.checked({"panel": panel, **dict(options or SimulationParameters())})
+    run_command(PANEL_VALIDATE, asked, run)
+
+
+def _show_change(change: PanelChange) -> None:
+    if change.is_new_version:
+        counts = {
+            kind: getattr(change, kind) for kind in ("added", "changed", "removed", "unchanged")
+        }
+        done = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+        print(f"{done}. {_described(change.panel)}")
+    else:
+        print(f"Nothing to change, so there is no new version. {_described(change.panel)}")
+    for warning in change.warnings:
+        print(f"Warning: {printable(warning)}", file=sys.stderr)
+
+
+def _described(version: PanelVersion) -> str:
+    references = counted(version.references, "reference")
+    return (
+        f"{version.label} has {references}, the {version.model} model and digest {version.digest}."
+    )
+
+
+def _version_row(version: PanelVersion) -> tuple[object, ...]:
+    created = f"{version.created:%Y-%m-%dT%H:%M:%SZ}"
+    sizes = version.references, version.bases
+    return version.label, version.model, *sizes, created, version.digest[:12], version.note
+
+
+def _print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned on a terminal, and tab-separated for a pipe."""
+    lines = [
+        [printable(inert("" if c is None else str(c))) for c in row] for row in (columns, *rows)
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        aligned = "  ".join(map(str.ljust, line, widths)).rstrip()
+        print(aligned if sys.stdout.isatty() else "\t".join(line))

@@ -1,0 +1,160 @@
+"""What changed between two versions of a panel, and which calls change with it."""
+
+import csv
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
+from seqbits.errors import Conflict, InvalidInput
+from seqbits.formats.tables import inert, write_table
+from seqbits.panels import Difference, PanelDiff, PanelVersion
+from seqbits.parameters.classify import CallParameters, ClassifyParameters
+from seqbits.parameters.panel import Digest, OnPanel, PanelOrVersion
+from seqbits.report.sections import Section, Table
+from seqbits.report.wording import counted, listed
+from seqbits.samples import ReadCalls, Sample
+from seqbits.taxa import Taxon
+
+CHANGE_COLUMNS = ("name", "change", "old_lineage", "new_lineage", "old_digest", "new_digest")
+
+_CALL_COLUMNS = ("read_id", "old_taxid", "old_name", "new_taxid", "new_name")
+_VERDICT_COLUMNS = ("name", "old_reads", "new_reads", "old_call", "new_call")
+
+
+class DiffOptions(CallParameters, OnPanel):
+    old_panel: PanelOrVersion | None = None
+    """The version to compare with. Unset: the one before."""
+    old_panel_digest: Digest | None = None
+    """Refuse to run unless that version has this digest."""
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    old: Sample
+    new: Sample
+    moves: Counter[tuple[Taxon, Taxon]]
+
+    def verdicts(self) -> list[tuple[str, int, int, str | None, str | None]]:
+        """The species whose reads or verdict differ, by name, as their taxids may differ too."""
+        old, new = ({row.taxon.name: row for row in s.abundances} for s in (self.old, self.new))
+        rows = []
+        for name in sorted(old.keys() | new.keys()):
+            was, now = (
+                (s[name].reads, s[name].verdict) if name in s else (0, None) for s in (old, new)
+            )
+            if was != now:
+                rows.append((name, was[0], now[0], was[1], now[1]))
+        return rows
+
+
+def _diff(run: Run, options: DiffOptions) -> Outcome:
+    if run.inputs["mates"] and not run.inputs["reads"]:
+        raise InvalidInput("there are no reads for them to go with", "mates")
+    diff = run.client.diff_panels(options.old_panel, options.panel)
+    for version, digest in ((diff.old, options.old_panel_digest), (diff.new, options.panel_digest)):
+        if digest not in (None, version.digest):
+            raise Conflict(
+                f"{version.label} has other contents here: its digest is {version.digest}"
+            )
+    rows = list(map(change_row, diff.differences))
+    write_table(run.folder / "changes.tsv", CHANGE_COLUMNS, rows)
+    summary: dict[str, Any] = {
+        "old_panel": diff.old.provenance(),
+        "panel": diff.new.provenance(),
+        "changes": Counter(difference.change for difference in diff.differences),
+    }
+    findings = list(change_findings(diff))
+    shown = Table(("reference", "change", "was", "is"), [row[:4] for row in rows])
+    sections = [Section("References", table=shown)] if rows else []
+
+    if run.inputs["reads"]:
+        comparison = _compare_calls(run, options, diff)
+        verdicts = comparison.verdicts()
+        write_table(run.folder / "species.tsv", _VERDICT_COLUMNS, verdicts)
+        summary |= {"reads": comparison.new.reads, "changed_calls": comparison.moves.total()}
+        findings += _call_findings(comparison)
+        moves = [
+            (was.name, now.name, reads) for (was, now), reads in comparison.moves.most_common()
+        ]
+        sections += [
+            Section("Calls that change", table=Table(("was", "is", "reads"), moves)),
+            Section("Species that change", table=Table(_VERDICT_COLUMNS, verdicts)),
+        ] * bool(moves)
+
+    pinned = {"panel": diff.new.label, "panel_digest": diff.new.digest}
+    pinned |= {"old_panel": diff.old.label, "old_panel_digest": diff.old.digest}
+    return Outcome(options.model_copy(update=pinned), summary, findings, (), sections)
+
+
+def change_row(difference: Difference) -> tuple[str | None, ...]:
+    sides = difference.before, difference.after
+    return (
+        *(difference.reference.name, difference.change),
+        *(side.lineage if side else None for side in sides),
+        *(side.digest if side else None for side in sides),
+    )
+
+
+def change_findings(diff: PanelDiff) -> Iterator[str]:
+    changed = counted(len(diff.differences), "reference")
+    yield f"From {diff.old.label} to {diff.new.label}, {changed} changed."
+    if (diff.old.model, diff.old.constants) != (diff.new.model, diff.new.constants):
+        yield "The two have different models or constants."
+    for change in ("added", "removed", "relabelled", "replaced"):
+        if names := [d.reference.name for d in diff.differences if d.change == change]:
+            yield f"{change.capitalize()}: {listed(names)}."
+
+
+def _compare_calls(run: Run, options: DiffOptions, diff: PanelDiff) -> _Comparison:
+    """The old calls wait on disk, so that memory stays flat and only one call holds a slot."""
+
+    def classify(version: PanelVersion, on_calls: Callable[[ReadCalls], object]) -> Sample:
+        scoring = options.model_dump(include=set(CallParameters.model_fields))
+        parameters = ClassifyParameters(panel=version.label, **scoring)
+        mates = run.inputs["mates"] or None
+        return run.client.classify_each(run.inputs["reads"], parameters, on_calls, mates=mates)
+
+    moves: Counter[tuple[Taxon, Taxon]] = Counter()
+    with (
+        tempfile.TemporaryFile(dir=run.folder) as old_taxids,
+        (run.folder / "calls.tsv").open("w", encoding="utf-8", newline="") as stream,
+    ):
+        table = csv.writer(stream, delimiter="\t", lineterminator="\n")
+        table.writerow(_CALL_COLUMNS)
+        old = classify(diff.old, lambda calls: old_taxids.write(calls.taxids.data))
+        old_taxids.seek(0)
+
+        def compare(calls: ReadCalls) -> None:
+            before = np.frombuffer(old_taxids.read(calls.taxids.nbytes), calls.taxids.dtype)
+            for read in np.flatnonzero(before != calls.taxids):
+                was, now = old.taxa[before[read]], calls.taxa[calls.taxids[read]]
+                moves[was, now] += 1
+                name, was_name, now_name = map(inert, (calls.names[read], was.name, now.name))
+                table.writerow((name, was.taxid, was_name, now.taxid, now_name))
+
+        return _Comparison(old, classify(diff.new, compare), moves)
+
+
+def _call_findings(comparison: _Comparison) -> Iterator[str]:
+    yield f"{comparison.moves.total():,} of {counted(comparison.new.reads, 'call')} change."
+    for (was, now), reads in comparison.moves.most_common(3):
+        yield f"{counted(reads, 'read')}: from {was.name} to {now.name}."
+    for name, _, _, was_call, now_call in comparison.verdicts():
+        if was_call != now_call and "present" in (was_call, now_call):
+            absent = "not in the panel"
+            yield f"{name}: from {was_call or absent} to {now_call or absent}."
+
+
+PANEL_DIFF = Analysis(
+    name="panel-diff",
+    title="Panel changes",
+    part="classify",
+    roles=(Role("reads", many=True, required=False), Role("mates", many=True, required=False)),
+    options=DiffOptions,
+    run=_diff,
+)

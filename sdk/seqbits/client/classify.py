@@ -1,0 +1,174 @@
+"""Classifying reads, and counting k-mers."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+import numpy as np
+from google.protobuf.message import Message
+
+from seqbits.client.calls import Calls, framed, upload
+from seqbits.client.panel import panel_version, taxon_of, unpacked
+from seqbits.client.read_names import WaitingReads
+from seqbits.formats.mates import Held, read_pairs
+from seqbits.formats.sequences import Sequences, read_chunks, rereadable
+from seqbits.messages import chunk_message, from_message, to_message
+from seqbits.parameters.classify import MAX_READ_LENGTH, ClassifyParameters, KmerParameters
+from seqbits.samples import (
+    REASONS,
+    UNCLASSIFIED,
+    Abundance,
+    CladeCount,
+    Classification,
+    KmerVector,
+    ReadCalls,
+    Sample,
+)
+from seqbits.sequences import whole_records, with_unique_names
+from seqbits.taxa import Taxon
+from seqbits.v1 import classify_pb2 as pb
+
+_COLUMN_TYPES = {
+    "taxids": "<i4",
+    "confidences": "<f4",
+    "reasons": "u1",
+    "kmers": "<i4",
+    "hits": "<i4",
+}
+
+
+class ClassifyCalls(Calls):
+    def classify(
+        self,
+        reads: Sequences,
+        parameters: ClassifyParameters | str,
+        *,
+        mates: Sequences | None = None,
+    ) -> Classification:
+        """Classify one sample, and keep every call. A panel's name will do for `parameters`."""
+        batches: list[ReadCalls] = []
+        sample = self.classify_each(reads, parameters, batches.append, mates=mates)
+        no_reads = WaitingReads(1 if mates is None else 2)
+        batches.append(_read_calls(pb.ReadCalls(), sample.taxa, no_reads))
+        columns = {
+            column: np.concatenate([getattr(batch, column) for batch in batches])
+            for column in ("lengths", *_COLUMN_TYPES)
+        }
+        names = [name for batch in batches for name in batch.names]
+        return Classification(**vars(sample), calls=ReadCalls(sample.taxa, names, **columns))
+
+    def classify_each(
+        self,
+        reads: Sequences,
+        parameters: ClassifyParameters | str,
+        on_calls: Callable[[ReadCalls], object],
+        *,
+        mates: Sequences | None = None,
+    ) -> Sample:
+        """Classify one sample in flat memory: each batch of calls goes to `on_calls`, in order."""
+        if isinstance(parameters, str):
+            parameters = ClassifyParameters.checked({"panel": parameters})
+        header = pb.ClassifyHeader(
+            parameters=to_message(parameters, pb.ClassifyParameters), paired=mates is not None
+        )
+        waiting = WaitingReads(1 + header.paired)
+        held = rereadable(reads), None if mates is None else rereadable(mates)
+        parts = partial(_read_parts, *held, waiting, qualities=parameters.error_rate is None)
+        stream = self._connection.stream(
+            "ClassifyService.Classify",
+            lambda: framed(pb.ClassifyRequest, header, parts()),
+            pb.ClassifyResponse,
+        )
+        with closing(stream) as replies:
+            resolved = next(replies).header
+            # A rerun must get this version, even if the panel has moved on by then.
+            header.parameters.CopyFrom(resolved.parameters)
+            taxa = {UNCLASSIFIED.taxid: UNCLASSIFIED}
+            ending = []
+            for reply in replies:
+                if reply.HasField("calls"):
+                    on_calls(_read_calls(reply.calls, taxa, waiting))
+                elif reply.HasField("taxa"):
+                    taxa.update((row.taxid, taxon_of(row)) for row in reply.taxa.rows)
+                else:
+                    ending.append(reply)
+        return _sample(resolved, taxa, ending)
+
+    def count_kmers(
+        self, sequences: Sequences, parameters: KmerParameters | None = None
+    ) -> Iterator[KmerVector]:
+        """One frequency vector of all records together, or one of each."""
+        parameters = parameters or KmerParameters()
+        header, held = to_message(parameters, pb.KmerParameters), rereadable(sequences)
+
+        def requests() -> Iterator[pb.CountKmersRequest]:
+            chunks = (
+                with_unique_names(read_chunks(held)) if header.each_record else read_chunks(held)
+            )
+            messages = (chunk_message(chunk, names=header.each_record) for chunk in chunks)
+            return upload(pb.CountKmersRequest, header, chunk=messages)
+
+        pieces: list[pb.KmerCounts] = []
+        for reply in self._connection.stream(
+            "ClassifyService.CountKmers", requests, pb.CountKmersResponse
+        ):
+            if reply.HasField("counts"):
+                pieces.append(reply.counts)
+                if not reply.counts.continued:
+                    codes = np.frombuffer(b"".join(piece.kmers for piece in pieces), "<i4")
+                    counts = np.frombuffer(b"".join(piece.counts for piece in pieces), "<i8")
+                    yield KmerVector(reply.counts.name, parameters.k, codes, counts)
+                    pieces.clear()
+
+
+def _read_parts(
+    reads: Held, mates: Held | None, waiting: WaitingReads, *, qualities: bool
+) -> Iterator[tuple[str, Message]]:
+    message = partial(chunk_message, names=False, qualities=qualities)
+    if mates is None:
+        for number, batch in enumerate(
+            whole_records(read_chunks(reads), max_length=MAX_READ_LENGTH)
+        ):
+            waiting.put(number, batch.names, batch.lengths[:, None])
+            for chunk in batch.as_chunk().split():
+                yield "reads", message(chunk)
+    else:
+        for number, (names, first, second) in enumerate(read_pairs(reads, mates)):
+            waiting.put(number, names, np.stack([first.lengths, second.lengths], axis=1))
+            yield "reads", message(first.as_chunk())
+            yield "mates", message(second.as_chunk())
+
+
+def _read_calls(
+    message: pb.ReadCalls, taxa: Mapping[int, Taxon], waiting: WaitingReads
+) -> ReadCalls:
+    columns: dict[str, Any] = {
+        name: np.frombuffer(getattr(message, name), kind) for name, kind in _COLUMN_TYPES.items()
+    }
+    return ReadCalls(taxa, *waiting.take(columns["taxids"].size), **columns)
+
+
+def _sample(
+    header: pb.ClassifyResponse.Header, taxa: Mapping[int, Taxon], ending: list[pb.ClassifyResponse]
+) -> Sample:
+    def abundance(row: pb.Abundance) -> Abundance:
+        verdict = pb.Verdict.Name(row.verdict).removeprefix("VERDICT_").lower()
+        return unpacked(Abundance, row, taxon=taxa[row.taxid], verdict=verdict)
+
+    summary = ending[-1].summary
+    return unpacked(
+        Sample,
+        summary,
+        panel=panel_version(header.panel),
+        parameters=from_message(ClassifyParameters, header.parameters),
+        taxa=taxa,
+        counts={
+            row.taxid: CladeCount(row.reads, row.clade_reads)
+            for reply in ending
+            for row in reply.counts.rows
+        },
+        abundances=[abundance(row) for reply in ending for row in reply.abundances.rows],
+        reasons={REASONS[row.reason]: row.reads for row in summary.reasons if row.reason},
+        warnings=list(summary.warnings),
+    )

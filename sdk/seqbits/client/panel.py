@@ -1,0 +1,177 @@
+"""Changing, reading and checking panels."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import fields, replace
+from datetime import UTC
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
+
+from seqbits.client.calls import Calls, framed
+from seqbits.formats.references import LabelledRecords
+from seqbits.formats.sequences import read_chunks, rereadable
+from seqbits.messages import chunk_message, from_message, to_message
+from seqbits.panels import (
+    Difference,
+    NewReference,
+    Panel,
+    PanelChange,
+    PanelDiff,
+    PanelValidation,
+    PanelVersion,
+    RankAccuracy,
+    ReferenceCheck,
+    StoredReference,
+)
+from seqbits.parameters.panel import AddParameters, RemoveParameters, ValidateParameters
+from seqbits.taxa import Taxon
+from seqbits.v1 import panel_pb2 as pb
+
+T = TypeVar("T")
+
+
+class PanelCalls(Calls):
+    """Where a method reads a panel, name it as `NAME` or `NAME@VERSION`."""
+
+    def add_to_panel(
+        self,
+        panel: str,
+        references: Iterable[NewReference],
+        parameters: AddParameters | None = None,
+    ) -> PanelChange:
+        """Make a new version with these references too. Creates the panel if it is new."""
+        if not isinstance(references, LabelledRecords):
+            references = [replace(r, sequences=rereadable(r.sequences)) for r in references]
+        asked = to_message(parameters or AddParameters(), pb.AddParameters)
+        header = pb.AddReferencesHeader(panel=panel, parameters=asked)
+        [reply] = self._connection.stream(
+            "PanelService.AddReferences",
+            lambda: framed(pb.AddReferencesRequest, header, _reference_parts(references)),
+            pb.AddReferencesResponse,
+        )
+        return _change(reply.summary)
+
+    def remove_from_panel(
+        self,
+        panel: str,
+        names: Collection[str] = (),
+        *,
+        taxids: Collection[int] = (),
+        note: str = "",
+    ) -> PanelChange:
+        """Make a new version without these references, or any at or below these taxa."""
+        asked = RemoveParameters.checked(
+            {"panel": panel, "names": names, "taxids": taxids, "note": note}
+        )
+        reply = self._connection.unary(
+            "PanelService.RemoveReferences",
+            to_message(asked, pb.RemoveReferencesRequest),
+            pb.RemoveReferencesResponse,
+        )
+        return _change(reply.change)
+
+    def list_panels(self) -> list[PanelVersion]:
+        """The latest version of each."""
+        replies = self._connection.stream(
+            "PanelService.ListPanels", lambda: [pb.ListPanelsRequest()], pb.ListPanelsResponse
+        )
+        return [panel_version(reply.panel) for reply in replies]
+
+    def show_panel(self, panel: str) -> Panel:
+        request = pb.ShowPanelRequest(panel=panel)
+        replies = self._connection.stream(
+            "PanelService.ShowPanel", lambda: [request], pb.ShowPanelResponse
+        )
+        shown = Panel(panel_version(next(replies).header), [], [])
+        request.panel = shown.version.label  # For a rerun.
+        for reply in replies:
+            if reply.HasField("earlier"):
+                shown.earlier.append(panel_version(reply.earlier))
+            shown.references.extend(unpacked(StoredReference, row) for row in reply.references.rows)
+        return shown
+
+    def diff_panels(self, old: str | None, new: str) -> PanelDiff:
+        """What changed from `old`, or from the version before `new`."""
+        request = pb.DiffPanelsRequest(old_panel=old, new_panel=new)
+        replies = self._connection.stream(
+            "PanelService.DiffPanels", lambda: [request], pb.DiffPanelsResponse
+        )
+        header = next(replies).header
+        versions = panel_version(header.old_panel), panel_version(header.new_panel)
+        request.old_panel, request.new_panel = (version.label for version in versions)
+        differences = [
+            Difference(
+                unpacked(StoredReference, row.before) if row.HasField("before") else None,
+                unpacked(StoredReference, row.after) if row.HasField("after") else None,
+            )
+            for reply in replies
+            for row in reply.differences.rows
+        ]
+        return PanelDiff(*versions, differences)
+
+    def validate_panel(self, parameters: ValidateParameters) -> PanelValidation:
+        """Classify reads simulated from each reference, with it in the panel and left out."""
+        request = pb.ValidatePanelRequest(parameters=to_message(parameters, pb.ValidateParameters))
+        replies = self._connection.stream(
+            "PanelService.ValidatePanel", lambda: [request], pb.ValidatePanelResponse
+        )
+        header = next(replies).header
+        request.parameters.CopyFrom(header.parameters)
+        *checks, last = replies
+        return PanelValidation(
+            panel_version(header.panel),
+            from_message(ValidateParameters, header.parameters),
+            [_check(reply.check) for reply in checks],
+            [unpacked(RankAccuracy, row) for row in last.summary.ranks],
+            last.summary.shuffled_reads,
+            last.summary.shuffled_classified,
+        )
+
+
+def panel_version(message: pb.PanelVersion) -> PanelVersion:
+    return unpacked(
+        PanelVersion,
+        message,
+        model=pb.Model.Name(message.model).removeprefix("MODEL_").lower(),
+        constants={constant.name: json.loads(constant.value) for constant in message.constants},
+        created=message.create_time.ToDatetime(UTC),
+    )
+
+
+def taxon_of(message: pb.Taxon) -> Taxon:
+    return Taxon(message.taxid, message.parent_taxid, message.rank, message.name)
+
+
+def unpacked(kind: type[T], message: Any, **converted: Any) -> T:
+    """A dataclass from the message's fields of the same names. An unset `optional` is None."""
+
+    def value(name: str) -> Any:
+        unset = message.DESCRIPTOR.fields_by_name[name].has_presence and not message.HasField(name)
+        return None if unset else getattr(message, name)
+
+    names = [field.name for field in fields(kind) if field.name not in converted]  # type: ignore[arg-type]
+    return kind(**{name: value(name) for name in names}, **converted)
+
+
+def _reference_parts(references: Iterable[NewReference]) -> Iterator[tuple[str, Message]]:
+    for reference in references:
+        message = pb.Reference(name=reference.name, taxid=reference.taxid)
+        if isinstance(reference.lineage, str):
+            message.lineage = reference.lineage
+        elif reference.lineage:
+            message.ancestors.extend(pb.Taxon(**step._asdict()) for step in reference.lineage)
+        yield "reference", message
+        for chunk in read_chunks(reference.sequences):
+            yield "chunk", chunk_message(chunk, names=False)
+
+
+def _change(message: pb.PanelChange) -> PanelChange:
+    return unpacked(
+        PanelChange, message, panel=panel_version(message.panel), warnings=list(message.warnings)
+    )
+
+
+def _check(message: pb.ReferenceCheck) -> ReferenceCheck:
+    nearest = taxon_of(message.nearest) if message.HasField("nearest") else None
+    return unpacked(ReferenceCheck, message, taxon=taxon_of(message.taxon), nearest=nearest)

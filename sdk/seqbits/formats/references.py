@@ -1,0 +1,142 @@
+"""The files that references come in: a table of genomes, one genome, or many labelled records."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from seqbits.errors import InvalidInput
+from seqbits.formats.lineages import lineage_in_header
+from seqbits.formats.sequences import read_chunks
+from seqbits.formats.tables import Row, read_table
+from seqbits.formats.taxdump import Taxdump
+from seqbits.inputs import File, InputFile
+from seqbits.panels import NewReference
+from seqbits.parameters.classify import MAX_READ_LENGTH
+from seqbits.sequences import whole_records
+from seqbits.taxa import MAX_TAXID
+
+_ENDINGS = re.compile(
+    r"(?<=.)(\.(fa|fna|fas|fasta|fsa|ffn|seq|fq|fastq))?(\.(gz|bgz|bz2|xz|zst))?$"
+)
+
+
+def read_references(
+    file: File,
+    *,
+    name: str | None = None,
+    lineage: str | None = None,
+    taxid: int | None = None,
+    taxdump: Taxdump | None = None,
+    taxonomy: File | None = None,
+) -> Iterable[NewReference]:
+    """One genome if it has a lineage or a taxid, else labelled records or a table of genomes."""
+    source = InputFile.of(file)
+    if taxid is not None and not 1 < taxid <= MAX_TAXID:
+        raise InvalidInput(f"must be from 2 to {MAX_TAXID:,}", "taxid")
+    if lineage or taxid:
+        genome = NewReference(name or name_of_file(source.name), source, lineage, taxid)
+        return with_taxdump([genome], taxdump) if taxdump else [genome]
+    if name:
+        raise InvalidInput("is for one genome, which also needs --lineage or --taxid", "name")
+    with source.open() as stream:
+        is_fasta = stream.peek().removeprefix(codecs.BOM_UTF8).lstrip().startswith(b">")
+    if is_fasta or taxonomy:
+        return LabelledRecords(source, InputFile.of(taxonomy) if taxonomy else None)
+    return read_genome_table(source, taxdump)
+
+
+def read_genome_table(table: File, taxdump: Taxdump | None = None) -> list[NewReference]:
+    """A row for each genome: its `file`, relative to the table, and its `lineage` or `taxid`.
+
+    It is named by its `name` or `accession`, or else by its file.
+    """
+    source = InputFile.of(table)
+    rows = read_table(source, required=["file"])
+    folder = Path() if source.spool else source.path.parent
+    stems = Counter(name_of_file(_cell(row, "file")) for row in rows)
+    references = []
+    for row in rows:
+        file = _cell(row, "file").replace("\\", "/")
+        try:
+            genome = InputFile.of(folder / Path(file).expanduser())
+        except InvalidInput as error:
+            raise InvalidInput(f"{row.place}: {error}") from None
+        # Assemblers give every isolate the same file name, in a folder of its own.
+        own_name = name_of_file(file) if stems[name_of_file(file)] == 1 else file
+        name = row.cells.get("name") or row.cells.get("accession") or own_name
+        lineage, taxid = row.cells.get("lineage"), _taxid(row)
+        if not lineage and not taxid:
+            raise InvalidInput(f"{row.place} has neither a lineage nor a taxid")
+        references.append(NewReference(name, genome, lineage, taxid))
+    if not references:
+        raise InvalidInput(f"{source.name}: there are no genomes under the header")
+    return with_taxdump(references, taxdump) if taxdump else references
+
+
+def with_taxdump(references: Iterable[NewReference], taxdump: Taxdump) -> list[NewReference]:
+    """Give each reference that has a taxid its lineage from the dump."""
+    references = list(references)
+    lineages = taxdump.lineages({r.taxid for r in references if r.taxid is not None})
+    return [r if r.taxid is None else replace(r, lineage=lineages[r.taxid]) for r in references]
+
+
+@dataclass(frozen=True)
+class LabelledRecords:
+    """A FASTA file in which each record is a reference, as SILVA, GTDB, RDP and QIIME ship them."""
+
+    file: InputFile
+    taxonomy: InputFile | None = None
+    """Lines of a record's name, a tab and its lineage. Without it, lineages are in the headers."""
+
+    def __iter__(self) -> Iterator[NewReference]:
+        lineages = _read_taxonomy(self.taxonomy) if self.taxonomy else {}
+        number = 0
+        for batch in whole_records(read_chunks(self.file), max_length=MAX_READ_LENGTH):
+            for name, header, bases in zip(
+                batch.names, batch.headers, batch.sequences(), strict=True
+            ):
+                number += 1
+                lineage = lineages.get(name) if self.taxonomy else lineage_in_header(header)
+                if not lineage:
+                    raise InvalidInput(self._unlabelled(number, name))
+                if header.startswith(lineage):
+                    name = f"{name_of_file(self.file.name)}:{number}"
+                yield NewReference(name, {name: bases}, lineage)
+
+    def _unlabelled(self, number: int, name: str) -> str:
+        record = f"{self.file.name}: record {number} ({name[:60]!r}) has no lineage"
+        if self.taxonomy:
+            return f"{record} in {self.taxonomy.name}"
+        return f"{record} in its header; if the file is one genome, give --lineage or --taxid"
+
+
+def name_of_file(path: str) -> str:
+    """
+    >>> name_of_file("genomes/GCF_000006945.2.fna.gz")
+    'GCF_000006945.2'
+    """
+    return _ENDINGS.sub("", path.replace("\\", "/").rpartition("/")[2], count=1)
+
+
+def _cell(row: Row, column: str) -> str:
+    if column not in row.cells:
+        raise InvalidInput(f"{row.place} has no {column}")
+    return row.cells[column]
+
+
+def _taxid(row: Row) -> int | None:
+    text = row.cells.get("taxid") or row.cells.get("tax_id")
+    if text is None or text.upper() in ("NA", "N/A", "-"):
+        return None
+    # A data frame with a gap in this column saves 562 as 562.0.
+    if not re.fullmatch(r"[0-9]{1,10}(\.0)?", text) or not 1 < float(text) <= MAX_TAXID:
+        raise InvalidInput(f"{row.place}: the taxid {text[:30]!r} is not a number such as 562")
+    return int(float(text))
+
+
+def _read_taxonomy(file: InputFile) -> dict[str, str]:
+    rows = (line.split("\t") for line in file.open_text())
+    return {cells[0].strip(): cells[1].strip() for cells in rows if len(cells) > 1}

@@ -1,0 +1,144 @@
+"""What goes into a panel, and what the service says of one."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from seqbits.formats.sequences import Sequences
+from seqbits.parameters.panel import ValidateParameters
+from seqbits.taxa import Lineage, Taxon
+
+
+@dataclass(frozen=True)
+class NewReference:
+    """A genome, or a marker gene, to add. All its records belong to the one taxon."""
+
+    name: str
+    sequences: Sequences
+    lineage: str | Lineage | None = None
+    """A lineage string, or a lineage from a `Taxdump`."""
+    taxid: int | None = None
+    """In place of a lineage: a taxon that the panel already has."""
+
+
+@dataclass(frozen=True)
+class PanelVersion:
+    name: str
+    version: int
+    digest: str
+    model: str
+    constants: dict[str, Any]
+    created: datetime
+    note: str
+    references: int
+    bases: int
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}@{self.version}"
+
+    def provenance(self) -> dict[str, Any]:
+        """What a result records of its panel."""
+        fields = ("name", "version", "digest", "model", "constants", "references")
+        return {field: getattr(self, field) for field in fields}
+
+
+@dataclass(frozen=True)
+class PanelChange:
+    panel: PanelVersion
+    added: int
+    changed: int
+    removed: int
+    unchanged: int
+    warnings: list[str]
+
+    @property
+    def is_new_version(self) -> bool:
+        return bool(self.added or self.changed or self.removed)
+
+
+@dataclass(frozen=True)
+class StoredReference:
+    name: str
+    taxid: int
+    lineage: str
+    digest: str
+    bases: int
+    records: int
+    gc: float
+
+
+@dataclass(frozen=True)
+class Panel:
+    version: PanelVersion
+    earlier: list[PanelVersion]
+    references: list[StoredReference]
+
+
+@dataclass(frozen=True)
+class Difference:
+    before: StoredReference | None
+    after: StoredReference | None
+
+    @property
+    def reference(self) -> StoredReference:
+        """As it is now, or as it last was."""
+        return next(filter(None, (self.after, self.before)))
+
+    @property
+    def change(self) -> str:
+        if self.before is None or self.after is None:
+            return "added" if self.after else "removed"
+        return "relabelled" if self.before.digest == self.after.digest else "replaced"
+
+
+@dataclass(frozen=True)
+class PanelDiff:
+    old: PanelVersion
+    new: PanelVersion
+    differences: list[Difference]
+
+
+@dataclass(frozen=True)
+class ReferenceCheck:
+    """How reads simulated from one reference fared. The shares are of all its reads."""
+
+    name: str
+    taxon: Taxon
+    resolved: float
+    left_out_right: float
+    left_out_wrong: float
+    nearest: Taxon | None
+    nearest_share: float
+    nearest_identity: float | None
+    indistinct: bool
+    suspicion: str
+
+
+@dataclass(frozen=True)
+class RankAccuracy:
+    rank: str
+    left_out: bool
+    reads: int
+    callable: int
+    """The reads whose taxon of this rank was in the panel."""
+    right: int
+    wrong: int
+
+    @property
+    def sensitivity(self) -> float | None:
+        return self.right / self.callable if self.callable else None
+
+    @property
+    def precision(self) -> float | None:
+        return self.right / (self.right + self.wrong) if self.right + self.wrong else None
+
+
+@dataclass(frozen=True)
+class PanelValidation:
+    panel: PanelVersion
+    parameters: ValidateParameters
+    checks: list[ReferenceCheck]
+    ranks: list[RankAccuracy]
+    shuffled_reads: int
+    shuffled_classified: int

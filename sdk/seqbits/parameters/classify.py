@@ -1,0 +1,39 @@
+"""Parameters of classifying reads and of counting k-mers."""
+
+from pydantic import Field
+
+from seqbits.parameters import Parameters
+from seqbits.parameters.panel import MAX_K, OnPanel
+
+MAX_READ_LENGTH = 256_000_000
+MAX_MATE_LENGTH = 500_000
+
+
+class Prior(Parameters):
+    taxon: str = Field(min_length=1, max_length=300)
+    """A taxid, or a name that is unique in the panel."""
+    weight: float = Field(ge=1e-9, le=1e9)
+    """How likely each of its species is, where a species without a prior has 1."""
+
+
+class CallParameters(Parameters):
+    error_rate: float | None = Field(default=None, ge=0, le=0.25)
+    """The reads' errors per base, such as 0.1 for older Nanopore. Unset: from their qualities."""
+    confidence: float | None = Field(default=None, ge=0, le=1)
+    """The support that a clade needs to be called. Unset: 0.9, or 0.5 for a composition panel."""
+    max_evalue: float = Field(default=1e-3, ge=1e-100, le=1)
+    """The most calls that chance may be expected to give a read."""
+    background: bool = True
+    """Leave a read unclassified unless it beats chance. Composition panels can turn this off."""
+
+
+class ClassifyParameters(CallParameters, OnPanel):
+    priors: tuple[Prior, ...] = Field(default=(), max_length=10_000)
+    """Taxa that are more or less likely than the others."""
+
+
+class KmerParameters(Parameters):
+    k: int = Field(default=4, ge=1, le=MAX_K)
+    """The length of a k-mer."""
+    each_record: bool = False
+    """Give each record its own frequencies, of the k-mers that it has."""

@@ -1,0 +1,92 @@
+"""Parameters of changing and checking a panel."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from seqbits.parameters import Parameters
+from seqbits.taxa import MAX_TAXID
+
+MAX_K = 12
+
+_NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
+
+
+def _panel_name(name: str) -> str:
+    if not re.fullmatch(_NAME, name):
+        raise ValueError("a panel's name is up to 100 letters, digits, '.', '_' and '-'")
+    return name
+
+
+def _panel_or_version(panel: str) -> str:
+    name, at, version = panel.partition("@")
+    _panel_name(name)
+    if at and not re.fullmatch("[0-9]{1,9}", version):
+        raise ValueError("write NAME, or NAME@VERSION with the version's number")
+    return panel
+
+
+def _one_line(text: str) -> str:
+    if not (line := " ".join(text.split())).isprintable() and line:
+        raise ValueError("it holds a control character")
+    return line
+
+
+PanelName = Annotated[str, AfterValidator(_panel_name)]
+PanelOrVersion = Annotated[str, AfterValidator(_panel_or_version)]
+Note = Annotated[str, Field(max_length=1000), AfterValidator(_one_line)]
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
+
+class OnPanel(Parameters):
+    panel: PanelOrVersion
+    """The panel: NAME for its latest version, or NAME@VERSION."""
+    panel_digest: Digest | None = None
+    """Refuse to run unless the panel has this digest."""
+
+
+class PanelToChange(Parameters):
+    panel: PanelName
+    """The panel's name."""
+
+
+class RemoveParameters(PanelToChange):
+    names: tuple[str, ...] = ()
+    """References to remove."""
+    taxids: tuple[Annotated[int, Field(ge=1, le=MAX_TAXID)], ...] = Field((), max_length=10_000)
+    """Taxa whose references are all removed."""
+    note: Note = ""
+    """Why the change is made. It is kept with the version."""
+
+
+class AddParameters(Parameters):
+    model: Literal["genome", "composition"] | None = None
+    """A new panel's model: genome (the default) for shotgun reads, composition for amplicons."""
+    k: int | None = Field(default=None, ge=1, le=MAX_K)
+    """The k-mer length of a new composition panel. Unset: 8."""
+    pseudocount: float | None = Field(default=None, ge=1e-9, le=1e3)
+    """Added to each k-mer count of a new composition panel. Unset: 0.01."""
+    lowest_rank: Literal["phylum", "class", "order", "family", "genus", "species"] | None = None
+    """Cut the lineages below this rank."""
+    replace: bool = False
+    """Let a reference take the place of a different one that has its name."""
+    note: Note = ""
+    """Why the change is made. It is kept with the version."""
+
+
+class SimulationParameters(Parameters):
+    reads: int | None = Field(default=None, ge=1, le=10_000)
+    """Reads to simulate from each reference. Unset: 1,000, or 20 for a composition panel."""
+    read_length: int | None = Field(default=None, ge=30, le=20_000)
+    """Their length. Unset: 150, or 250 for a composition panel."""
+    error_rate: float = Field(default=0.005, ge=0, le=0.25)
+    """The chance that a base is substituted."""
+    max_references: int = Field(default=2000, ge=1, le=100_000)
+    """Past this many references, a random sample of them is tested."""
+    seed: int = Field(default=1, ge=0, lt=2**63)
+    """Seeds the simulation."""
+
+
+class ValidateParameters(SimulationParameters, OnPanel):
+    """A panel, and how to simulate its reads."""

@@ -1,0 +1,28 @@
+"""The classify service."""
+
+import grpc
+
+from seqbits.v1.classify_pb2_grpc import add_ClassifyServiceServicer_to_server
+from seqbits.v1.panel_pb2_grpc import add_PanelServiceServicer_to_server
+from seqbits_classify.classify_servicer import ClassifyServicer
+from seqbits_classify.index_cache import IndexCache
+from seqbits_classify.library import Library
+from seqbits_classify.panel_servicer import PanelServicer
+from seqbits_classify.settings import ClassifySettings
+from seqbits_classify.store.panels import PanelStore
+from seqbits_classify.warm_up import warm_up
+from seqbits_common.database import Database
+from seqbits_common.serving.capacity import Capacity
+from seqbits_common.serving.part import Part
+from seqbits_common.serving.settings import Settings
+
+
+def install(server: grpc.Server, settings: Settings, capacity: Capacity) -> None:
+    cache = IndexCache(settings.home / "indexes", ClassifySettings().index_cache)
+    library = Library(PanelStore(Database(settings)), cache)
+    add_ClassifyServiceServicer_to_server(ClassifyServicer(library, capacity), server)
+    add_PanelServiceServicer_to_server(PanelServicer(library, capacity, settings.home), server)
+
+
+if __name__ == "__main__":
+    Part("classify", install, warm_up).run()

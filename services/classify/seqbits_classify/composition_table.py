@@ -1,0 +1,77 @@
+"""Building the composition model's table from the stored counts."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.errors import LimitExceeded
+from seqbits_classify.features import feature_count, unpack_counts
+from seqbits_classify.index_cache import ArrayWriter
+from seqbits_classify.models import CompositionModel
+from seqbits_classify.panel import Contents
+from seqbits_classify.store.panels import PanelStore
+
+MAX_TABLE_BYTES = 4 * 2**30
+
+_LANES = 32
+"""Rows are padded to whole vectors."""
+
+
+class Column(NamedTuple):
+    """One class's log-probabilities: `floor + step * levels` for `features`, else `floor`."""
+
+    features: NDArray[np.int64]
+    levels: NDArray[np.uint8]
+    floor: float
+    step: float
+
+
+def table_shape(contents: Contents, model: CompositionModel) -> tuple[int, int]:
+    classes = len(contents.members)
+    rows, columns = feature_count(model.k), -(-classes // _LANES) * _LANES
+    if rows * columns > MAX_TABLE_BYTES:
+        raise LimitExceeded(
+            f"{classes:,} taxa at k = {model.k} need a table of {rows * columns / 2**30:.1f} GiB, "
+            f"over the limit of {MAX_TABLE_BYTES >> 30}; use a smaller k, or --lowest-rank genus"
+        )
+    return rows, columns
+
+
+def write_table(
+    contents: Contents,
+    model: CompositionModel,
+    store: PanelStore,
+    writer: ArrayWriter,
+    check: Callable[[], None],
+) -> None:
+    levels = np.zeros(table_shape(contents, model), np.uint8)
+    scales = []
+    for number, references in enumerate(contents.members.values()):
+        check()
+        column = class_column(contents, model, store, references)
+        levels[column.features, number] = column.levels
+        scales.append((column.floor, column.step))
+    writer.append("levels", levels)
+    writer.append("floors", np.array([floor for floor, _ in scales]))
+    writer.append("steps", np.array([step for _, step in scales]))
+
+
+def class_column(
+    contents: Contents, model: CompositionModel, store: PanelStore, references: Iterable[int]
+) -> Column:
+    """The relative frequencies of these references together, each class on its own 8-bit scale."""
+    copies = Counter(contents.references[number].sequence.digest for number in references)
+    counts = np.zeros(feature_count(model.k), np.int64)
+    with store.reading() as reader:
+        for digest, data in reader.features(copies, model.scheme, part=0):
+            features, block_counts = unpack_counts(data)
+            counts[features] += copies[digest] * block_counts
+    features = np.flatnonzero(counts)
+    total = counts.sum() + model.pseudocount * counts.size
+    floor = np.log((counts.min() + model.pseudocount) / total)
+    heights = np.log((counts[features] + model.pseudocount) / total) - floor
+    step = heights.max(initial=0) / model.levels or 1.0
+    return Column(features, np.rint(heights / step).astype(np.uint8), floor, step)

@@ -1,0 +1,190 @@
+"""Adding and removing references. Each change is one transaction, after all its data has come."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from seqbits.errors import InvalidInput, LimitExceeded, NotFound
+from seqbits.parameters.panel import AddParameters
+from seqbits.report.wording import listed
+from seqbits.sequences import Chunk
+from seqbits.taxa import MAIN_RANKS, Lineage
+from seqbits_classify import changes
+from seqbits_classify.blocks import SequenceReader, pack_block
+from seqbits_classify.composition_table import table_shape
+from seqbits_classify.features import packed_features
+from seqbits_classify.kernels.clades import ROOT
+from seqbits_classify.models import CompositionModel, GenomeModel, Model, choose_model
+from seqbits_classify.panel import Contents, Version
+from seqbits_classify.store.panels import PanelStore
+from seqbits_classify.store.spool import Spool, SpooledBlock
+from seqbits_classify.store.writing import PanelWriter
+from seqbits_common.jit.encoding import Codes
+from seqbits_common.serving.work import Work
+
+
+class Incoming(NamedTuple):
+    name: str
+    place: Lineage | int
+    chunks: Iterable[Chunk]
+
+
+class Change(NamedTuple):
+    version: Version
+    added: int
+    changed: int
+    removed: int
+    unchanged: int
+    warnings: list[str]
+
+
+class _Block(NamedTuple):
+    overlap: int
+    """How many codes repeat the last block's end, for the windows that span the two."""
+    codes: Codes
+
+
+@dataclass
+class Adding:
+    """One upload: `receive`, then `commit`."""
+
+    store: PanelStore
+    panel: str
+    parameters: AddParameters
+    spool: Spool
+    additions: dict[str, changes.Addition] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        with self.store.reading() as reader:
+            latest = reader.latest(self.panel)
+        self._model: Model = choose_model(self.parameters, latest.model if latest else None)
+
+    def receive(self, references: Iterable[Incoming], work: Work) -> Iterator[None]:
+        """Spool the references' sequences and features. Yields while it waits."""
+        has_features = False
+        for result in work.map(self._packed, self._pieces(references)):
+            if result is None:
+                yield None
+            elif isinstance(result, SpooledBlock):
+                self.spool.write(result)
+                has_features |= bool(result.features)
+            else:
+                self._accept(result, has_features)
+                has_features = False
+
+    def commit(self, work: Work) -> Change:
+        if not self.additions:
+            raise InvalidInput("there are no references to add")
+        with self.store.writing(self.panel) as writer:
+            latest = writer.latest(self.panel)
+            old = writer.contents(latest) if latest else None
+            additions = list(self.additions.values())
+            new = changes.with_additions(
+                old, self._model, additions, replace=self.parameters.replace
+            )
+            if isinstance(new.model, CompositionModel):
+                table_shape(new, new.model)
+            writer.write_sequences(self.spool, new.model.scheme, work.check)
+            work.check()
+            note = self.parameters.note
+            return _record(writer, self.panel, latest, old, new, note, self.additions)
+
+    def _pieces(self, references: Iterable[Incoming]) -> Iterator[_Block | changes.Addition]:
+        """Each reference's blocks, then the reference."""
+        for name, place, chunks in references:
+            reader = SequenceReader(name)
+            tail = np.empty(0, np.uint8)
+            for codes in reader.blocks(chunks):
+                yield _Block(tail.size, np.concatenate([tail, codes]))
+                tail = codes[codes.size - self._model.width + 1 :]
+            yield changes.Addition(name, self._cut(place), reader.sequence)
+
+    def _packed(self, piece: _Block | changes.Addition) -> SpooledBlock | changes.Addition:
+        if not isinstance(piece, _Block):
+            return piece
+        features = list(packed_features(piece.codes, self._model))
+        return SpooledBlock(pack_block(piece.codes[piece.overlap :]), features)
+
+    def _accept(self, addition: changes.Addition, has_features: bool) -> None:
+        if not has_features:
+            raise InvalidInput(
+                f"reference {addition.name!r} has no usable k-mer: it is empty, too short, "
+                "a simple repeat or all N"
+            )
+        if self.additions.setdefault(addition.name, addition) != addition:
+            raise InvalidInput(
+                f"two references are named {addition.name!r}; give each its own name"
+            )
+        if len(self.additions) > self._model.max_references:
+            model = self._model
+            raise LimitExceeded(f"a {model.name} panel holds {model.max_references:,} references")
+        self.spool.end_sequence(addition.sequence)
+
+    def _cut(self, place: Lineage | int) -> Lineage | int:
+        if isinstance(place, int) or self.parameters.lowest_rank is None:
+            return place
+        lowest = MAIN_RANKS.index(self.parameters.lowest_rank)
+        for depth, step in enumerate(place):
+            if step.rank in MAIN_RANKS[lowest:]:
+                return place[: max(depth + (step.rank == MAIN_RANKS[lowest]), 1)]
+        return place
+
+
+def remove(
+    store: PanelStore, panel: str, names: Collection[str], taxids: Collection[int], note: str
+) -> Change:
+    if not names and not taxids:
+        raise InvalidInput("name the references to remove, or give their taxid")
+    with store.writing(panel) as writer:
+        latest = writer.version(panel)
+        known_names, known_taxids = writer.ever_held(panel)
+        if unknown := sorted(set(names) - known_names):
+            raise NotFound(f"{panel!r} has no reference named {unknown[0][:300]!r}")
+        if unknown_taxids := sorted(set(taxids) - known_taxids):
+            raise NotFound(f"{panel!r} has no taxid {unknown_taxids[0]}")
+        old = writer.contents(latest)
+        return _record(writer, panel, latest, old, changes.without(old, names, taxids), note, names)
+
+
+def _record(
+    writer: PanelWriter,
+    panel: str,
+    latest: Version | None,
+    old: Contents | None,
+    new: Contents,
+    note: str,
+    named: Collection[str],
+) -> Change:
+    """Write the next version, unless it would equal the last."""
+    differences = list(changes.differences(old, new))
+    if latest and not differences:
+        return Change(latest, 0, 0, 0, len(named), [])
+    version = writer.write_version(panel, latest.number + 1 if latest else 1, old, new, note)
+    added = sum(before is None for before, _ in differences)
+    removed = sum(after is None for _, after in differences)
+    touched = {reference.name for pair in differences for reference in pair if reference}
+    changed, unchanged = len(differences) - added - removed, len(set(named) - touched)
+    return Change(version, added, changed, removed, unchanged, list(_warnings(old, new)))
+
+
+def _warnings(old: Contents | None, new: Contents) -> Iterator[str]:
+    if split := changes.split_taxa(old, new):
+        yield (
+            f"These now have two places in the taxonomy, which splits their reads: "
+            f"{listed(split)}. Do the lineages come from different sources?"
+        )
+    if isinstance(new.model, GenomeModel):
+        before = {reference.name for reference in old.references} if old else set()
+        placed = zip(new.references, new.species, strict=True)
+        loose = [
+            r.name
+            for r, node in placed
+            if r.name not in before and new.taxonomy.genus(node) == ROOT
+        ]
+        if loose:
+            yield (
+                f"No genus is known for {listed(loose)}, so reads of their relatives are called "
+                "at the root. Give ranks, as in g__Escherichia;s__Escherichia coli."
+            )

@@ -1,0 +1,104 @@
+"""Arrays derived from the store, kept on disk and mapped into memory. Any may be deleted."""
+
+import fcntl
+import json
+import mmap
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Arrays = dict[str, NDArray[Any]]
+
+_MANIFEST = "arrays.json"
+_POLL_SECONDS = 0.05
+
+
+class ArrayWriter:
+    """Writes each array a piece at a time, so that none has to be whole in memory."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._arrays: dict[str, tuple[str, int]] = {}
+
+    def append(self, name: str, values: NDArray[Any]) -> None:
+        with (self._folder / name).open("ab") as stream:
+            stream.write(values.data)
+        _, size = self._arrays.get(name, ("", 0))
+        self._arrays[name] = values.dtype.str, size + values.size
+
+    def seal(self) -> None:
+        for name in self._arrays:
+            with (self._folder / name).open("ab") as stream:
+                os.fsync(stream.fileno())
+        (self._folder / _MANIFEST).write_text(json.dumps(self._arrays))
+
+
+class IndexCache:
+    """One folder for each key, which appears whole or not at all. Processes may share the cache."""
+
+    def __init__(self, folder: Path, max_bytes: int) -> None:
+        self._folder = folder
+        self._max_bytes = max_bytes
+
+    def open(self, key: str) -> Arrays | None:
+        """The arrays, unless they are missing or damaged."""
+        folder = self._folder / key
+        try:
+            manifest = json.loads((folder / _MANIFEST).read_text())
+            arrays = {name: _mapped(folder / name, *layout) for name, layout in manifest.items()}
+            os.utime(folder)
+        except (FileNotFoundError, ValueError):
+            return None
+        return arrays
+
+    def build(
+        self, key: str, write: Callable[[ArrayWriter], None], check: Callable[[], None]
+    ) -> Arrays:
+        with self._turn(check):
+            while (arrays := self.open(key)) is None:
+                draft = self._folder / ".draft"
+                # Builds take turns, so a draft that is here now was left by a killed process.
+                for stale in (draft, self._folder / key):
+                    shutil.rmtree(stale, ignore_errors=True)
+                draft.mkdir()
+                writer = ArrayWriter(draft)
+                write(writer)
+                writer.seal()
+                draft.rename(self._folder / key)
+                self._evict(keep=key)
+            return arrays
+
+    @contextmanager
+    def _turn(self, check: Callable[[], None]) -> Iterator[None]:
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (self._folder / ".lock").open("w") as lock:
+            while True:
+                with suppress(BlockingIOError):
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                check()
+                time.sleep(_POLL_SECONDS)
+            yield
+
+    def _evict(self, keep: str) -> None:
+        """Delete the least recently used. A call that has one mapped goes on undisturbed."""
+        folders = [path for path in self._folder.iterdir() if path.is_dir()]
+        folders.sort(key=lambda path: (path.name == keep, path.stat().st_mtime), reverse=True)
+        used = 0
+        for folder in folders:
+            used += sum(path.stat().st_size for path in folder.iterdir())
+            if used > self._max_bytes and folder.name != keep:
+                shutil.rmtree(folder)
+
+
+def _mapped(path: Path, dtype: str, size: int) -> NDArray[Any]:
+    with path.open("rb") as stream:
+        memory = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+    return np.frombuffer(memory, dtype, size)

@@ -1,0 +1,1 @@
+"""The compiled stages of classification. They take and return arrays."""

@@ -1,0 +1,225 @@
+"""The composition model's call for each fragment of a batch."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_classify.kernels.calls import (
+    NO_MATCH,
+    NONE,
+    RESOLVED,
+    SHARED,
+    WEAK_MATCH,
+    Calls,
+    Rule,
+    unusable_reason,
+)
+from seqbits_classify.kernels.clades import Support, Tree, supported_clade
+from seqbits_classify.kernels.fragments import Fragments
+from seqbits_classify.kernels.kmers import find_features
+from seqbits_common.jit.compiler import inline_kernel, kernel
+from seqbits_common.jit.encoding import UNKNOWN, Codes
+from seqbits_common.jit.intrinsics import prefetch, trailing_zeros
+
+ROUNDS = 128
+SHORTLIST = 32
+"""Only this many of the best classes take part in the bootstrap."""
+LEVELS = 255
+
+_ROWS_PER_SUM = 256
+"""As many rows of levels as 16 bits can add up."""
+
+
+class Table(NamedTuple):
+    """log P(feature | class) = floors[class] + steps[class] * levels[feature, class].
+
+    A feature's row is contiguous, so that classes fill the lanes of a vector.
+    """
+
+    levels: NDArray[np.uint8]
+    floors: NDArray[np.float64]
+    steps: NDArray[np.float64]
+    log_priors: NDArray[np.float64]
+    """Minus infinity leaves the class out."""
+    nodes: NDArray[np.int32]
+    features: NDArray[np.int32]
+    """[4^k] The feature of each k-mer."""
+    k: int
+    halvings: int
+    """A round of the bootstrap takes each k-mer with probability 2^-halvings."""
+
+
+@kernel
+def call_classes(fragments: Fragments, table: Table, tree: Tree, rule: Rule, calls: Calls) -> None:
+    """Fill the zeroed `calls`."""
+    found = np.empty(fragments.codes.size, np.int32)
+    occurrences = np.zeros(table.levels.shape[0], np.int32)
+    for fragment in range(calls.size):
+        codes = fragments.codes[fragments.starts[fragment] : fragments.starts[fragment + 1]]
+        features = found[: find_features(codes, table.k, table.features, found)]
+        likelihoods = _log_likelihoods(features, table)
+        shortlist = _shortlist(likelihoods, table.log_priors)
+        call = calls[fragment]
+        call["node"] = call["nearest"] = NONE
+        call["keys"] = features.size
+
+        # A base is in k windows, so their log-likelihoods overstate the evidence k times.
+        best = shortlist[0] if shortlist.size and features.size else NONE
+        score = (likelihoods[best] - _background(codes, table.k)) / table.k
+        if best == NONE or score < rule.min_score:
+            reason = WEAK_MATCH if best != NONE and score > 0 else NO_MATCH
+            call["reason"] = unusable_reason(codes, table.k, reason)
+            continue
+
+        support = _bootstrap(features, table, shortlist, occurrences)
+        node, share = supported_clade(
+            tree, support, shortlist.size, table.nodes[best], rule.confidence
+        )
+        call["node"], call["nearest"], call["confidence"] = node, best, share
+        call["reason"] = RESOLVED if node == table.nodes[best] else SHARED
+        for feature in features:
+            call["hits"] += table.levels[feature, best] > 0
+
+
+@kernel
+def _log_likelihoods(features: NDArray[np.int32], table: Table) -> NDArray[np.float64]:
+    classes = table.nodes.size
+    sums = np.zeros(classes, np.float64)
+    partial = np.zeros(table.levels.shape[1], np.uint16)
+    for number in range(features.size):
+        row = table.levels[features[number]]
+        prefetch(table.levels, np.int64(features[min(number + 4, features.size - 1)]) * row.size)
+        for column in range(row.size):
+            partial[column] += row[column]
+        if (number + 1) % _ROWS_PER_SUM == 0 or number + 1 == features.size:
+            for column in range(classes):
+                sums[column] += partial[column]
+                partial[column] = 0
+    for column in range(classes):
+        sums[column] = features.size * table.floors[column] + table.steps[column] * sums[column]
+    return sums
+
+
+@kernel
+def _shortlist(
+    likelihoods: NDArray[np.float64], log_priors: NDArray[np.float64]
+) -> NDArray[np.int64]:
+    """The most probable classes, best first."""
+    classes = np.empty(SHORTLIST + 1, np.int64)
+    posteriors = np.full(SHORTLIST + 1, -math.inf)
+    count = 0
+    for column in range(likelihoods.size):
+        posterior = likelihoods[column] + log_priors[column]
+        if posterior > posteriors[SHORTLIST - 1]:
+            place = count
+            while place > 0 and posterior > posteriors[place - 1]:
+                classes[place], posteriors[place] = classes[place - 1], posteriors[place - 1]
+                place -= 1
+            classes[place], posteriors[place] = column, posterior
+            count = min(count + 1, SHORTLIST)
+    return classes[:count]
+
+
+@kernel
+def _background(codes: Codes, k: int) -> float:
+    """The log-likelihood of the features if bases were independent, at the read's own GC share.
+
+    At k = 1 that is the model itself, so there the bases are taken as equally likely.
+    """
+    known_run = strong_run = windows = strong = palindromes = forward = reverse = 0
+    for position in range(codes.size):
+        code = np.int64(codes[position])
+        if code >= UNKNOWN:
+            known_run = strong_run = 0
+            continue
+        known_run += 1
+        strong_run += _is_strong(code)
+        forward = (forward << 2 | code) & (1 << 2 * k) - 1
+        reverse = reverse >> 2 | 3 - code << 2 * (k - 1)
+        if known_run >= k:
+            windows += 1
+            strong += strong_run
+            palindromes += forward == reverse
+            strong_run -= _is_strong(codes[position - k + 1])
+    weak = windows * k - strong
+    share = (strong + 1) / (strong + weak + 2) if k > 1 else 0.5
+    either_strand = (windows - palindromes) * math.log(2)
+    return strong * math.log(share / 2) + weak * math.log((1 - share) / 2) + either_strand
+
+
+@kernel
+def _bootstrap(
+    features: NDArray[np.int32],
+    table: Table,
+    shortlist: NDArray[np.int64],
+    occurrences: NDArray[np.int32],
+) -> Support:
+    """The votes of `ROUNDS` random subsets of the k-mers. Classes that tie share a vote.
+
+    A hash of the read's features, the feature and its occurrence picks the rounds of each k-mer.
+    Nothing depends on their order, so both strands get the same votes.
+    """
+    seed = np.uint64(0)
+    for feature in features:
+        seed += _mix(np.uint64(feature))
+    sums = np.zeros((ROUNDS, shortlist.size), np.int64)
+    sizes = np.zeros(ROUNDS, np.int64)
+    levels = np.empty(shortlist.size, np.int64)
+    for feature in features:
+        for place in range(shortlist.size):
+            levels[place] = table.levels[feature, shortlist[place]]
+        state = seed + np.uint64(np.int64(occurrences[feature]) << 32 | feature)
+        occurrences[feature] += 1
+        for first_round in range(0, ROUNDS, 64):
+            rounds = ~np.uint64(0)
+            for _ in range(table.halvings):
+                state = _mix(state)
+                rounds &= state
+            while rounds:
+                chosen = np.uint64(first_round + trailing_zeros(rounds))
+                rounds &= rounds - np.uint64(1)
+                sizes[chosen] += 1
+                for place in range(shortlist.size):
+                    sums[chosen, place] += levels[place]
+    for feature in features:
+        occurrences[feature] = 0
+    return _vote(sums, sizes, table, shortlist)
+
+
+@inline_kernel
+def _vote(
+    sums: NDArray[np.int64], sizes: NDArray[np.int64], table: Table, shortlist: NDArray[np.int64]
+) -> Support:
+    support = Support(np.empty(shortlist.size, np.int32), np.zeros(shortlist.size, np.int64))
+    posteriors = np.empty(shortlist.size, np.float64)
+    for chosen in range(ROUNDS):
+        top = -math.inf
+        for place, column in enumerate(shortlist):
+            likelihood = sizes[chosen] * table.floors[column]
+            likelihood += table.steps[column] * sums[chosen, place]
+            posteriors[place] = likelihood + table.log_priors[column]
+            top = max(top, posteriors[place])
+        winners = 0
+        for posterior in posteriors:
+            winners += posterior == top
+        for place, column in enumerate(shortlist):
+            support.nodes[place] = table.nodes[column]
+            if posteriors[place] == top:
+                support.weights[place] += (1 << 32) // winners
+    return support
+
+
+@inline_kernel
+def _is_strong(code: int) -> bool:
+    return (code == 1) | (code == 2)
+
+
+@inline_kernel
+def _mix(state: np.uint64) -> np.uint64:
+    """One step of SplitMix64."""
+    state += np.uint64(0x9E3779B97F4A7C15)
+    state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ state >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return state ^ state >> np.uint64(31)

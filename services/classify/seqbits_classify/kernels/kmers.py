@@ -1,0 +1,36 @@
+"""The features of the composition model: a k-mer and its reverse complement are one."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_common.jit.compiler import kernel
+from seqbits_common.jit.encoding import UNKNOWN, Codes
+
+
+@kernel
+def number_features(k: int, features: NDArray[np.int32], kmers: NDArray[np.int32]) -> None:
+    """Fill in each k-mer's feature, and each feature's lesser k-mer, in alphabetical order."""
+    count = 0
+    for kmer in range(features.size):
+        reverse = 0
+        for position in range(k):
+            reverse = reverse << 2 | ~kmer >> 2 * position & 3
+        if reverse < kmer:
+            features[kmer] = features[reverse]
+        else:
+            features[kmer], kmers[count] = count, kmer
+            count += 1
+
+
+@kernel
+def find_features(
+    codes: Codes, k: int, features: NDArray[np.int32], found: NDArray[np.int32]
+) -> int:
+    """Write the feature of each window of known bases, and count them."""
+    kmer = known_run = count = 0
+    for code in codes:
+        known_run = known_run + 1 if code < UNKNOWN else 0
+        kmer = (kmer << 2 | code & 3) & features.size - 1
+        found[count] = features[kmer]
+        count += known_run >= k
+    return count

@@ -1,0 +1,100 @@
+"""Writing the next version of a panel."""
+
+from collections.abc import Callable, Collection
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from seqbits_classify.models import constants_json
+from seqbits_classify.panel import Contents, Version
+from seqbits_classify.store import tables
+from seqbits_classify.store.reading import PanelReader
+from seqbits_classify.store.spool import Spool
+
+_FLUSH_BYTES = 16 * 2**20
+
+
+class PanelWriter(PanelReader):
+    """Works within one transaction that holds the panel's lock."""
+
+    def write_sequences(self, spool: Spool, scheme: str, check: Callable[[], None]) -> None:
+        """Store the sequences and features that are not there yet."""
+        order = (tables.sequences, tables.sequence_blocks, tables.feature_blocks)
+        waiting: dict[sa.Table, list[dict[str, Any]]] = {table: [] for table in order}
+        held = 0
+        # In order of digest, so that adds to two panels cannot deadlock on shared sequences.
+        for sequence in sorted(spool.offsets):
+            waiting[tables.sequences].append(sequence._asdict())
+            for number, (packed, features) in enumerate(spool.read(sequence)):
+                key = {"digest": sequence.digest, "block": number}
+                waiting[tables.sequence_blocks].append(key | packed._asdict())
+                for part, data in features:
+                    row = key | {"scheme": scheme, "part": part, "data": data}
+                    waiting[tables.feature_blocks].append(row)
+                    held += len(data)
+                if held >= _FLUSH_BYTES:
+                    check()
+                    self._flush(waiting)
+                    held = 0
+        self._flush(waiting)
+
+    def write_version(
+        self, name: str, number: int, old: Contents | None, new: Contents, note: str
+    ) -> Version:
+        version = Version(
+            name,
+            number,
+            new.digest,
+            new.model.name,
+            constants_json(new.model),
+            datetime.now(UTC).replace(tzinfo=None, microsecond=0),
+            note,
+            len(new.references),
+            sum(reference.sequence.bases for reference in new.references),
+        )
+        self._connection.execute(sa.insert(tables.versions), version._asdict())
+        self._revise(
+            tables.taxa.c["taxid", "parent_taxid", "rank", "name"], version, _taxa, old, new
+        )
+        self._revise(tables.references.c["name", "taxid", "digest"], version, _references, old, new)
+        return version
+
+    def _revise(
+        self,
+        columns: Any,
+        version: Version,
+        rows: Callable[[Contents], Collection[tuple[Any, ...]]],
+        old: Contents | None,
+        new: Contents,
+    ) -> None:
+        """Close the rows that are gone and open those that are new. The first column is the key."""
+        before, after = set(rows(old) if old else ()), set(rows(new))
+        key, table = columns[0], columns[0].table
+        if gone := before - after:
+            current = (table.c.panel == version.panel, table.c.removed_in.is_(None))
+            closing = sa.update(table).where(*current, key == sa.bindparam("key"))
+            self._connection.execute(
+                closing.values(removed_in=version.number), [{"key": row[0]} for row in gone]
+            )
+        if fresh := sorted(after - before):
+            self._connection.execute(
+                sa.insert(table).values(panel=version.panel, added_in=version.number),
+                [dict(zip(columns.keys(), row, strict=True)) for row in fresh],
+            )
+
+    def _flush(self, waiting: dict[sa.Table, list[dict[str, Any]]]) -> None:
+        insert = sqlite.insert if self._connection.dialect.name == "sqlite" else postgresql.insert
+        for table, rows in waiting.items():
+            if rows:
+                self._connection.execute(insert(table).on_conflict_do_nothing(), rows)
+                rows.clear()
+
+
+def _taxa(contents: Contents) -> Collection[tuple[Any, ...]]:
+    return contents.taxonomy.taxa
+
+
+def _references(contents: Contents) -> Collection[tuple[Any, ...]]:
+    return [(name, taxid, sequence.digest) for name, taxid, sequence in contents.references]

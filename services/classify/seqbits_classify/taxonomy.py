@@ -1,0 +1,145 @@
+"""A panel's tree of taxa, built from its references' lineages."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+
+from seqbits.errors import InvalidInput
+from seqbits.taxa import MAIN_RANKS, MAX_TAXID, NO_RANK, ROOT_TAXID, Ancestor, Lineage, Taxon
+from seqbits_classify.kernels.clades import ROOT, Tree
+
+FIRST_MINTED_TAXID = 1_000_000_000
+"""Taxa that come without a taxid get one from here up, far above NCBI's."""
+
+_ROOT = Taxon(ROOT_TAXID, 0, NO_RANK, "root")
+
+
+class Taxonomy:
+    """Taxa in depth-first order, children by name. A node is a place in that order."""
+
+    def __init__(self, taxa: Iterable[Taxon]) -> None:
+        children = defaultdict(list)
+        for taxon in sorted(taxa, key=lambda taxon: (taxon.name, taxon.taxid), reverse=True):
+            children[taxon.parent_taxid].append(taxon)
+        self.taxa: list[Taxon] = []
+        waiting = [_ROOT]
+        while waiting:
+            self.taxa.append(waiting.pop())
+            waiting += children[self.taxa[-1].taxid]
+        self.node_of = {taxon.taxid: node for node, taxon in enumerate(self.taxa)}
+        self._parents = [self.node_of.get(taxon.parent_taxid, ROOT) for taxon in self.taxa]
+        stops = list(range(1, len(self.taxa) + 1))
+        for node in reversed(range(len(self.taxa))):
+            stops[self._parents[node]] = max(stops[self._parents[node]], stops[node])
+        self.tree = Tree(np.array(self._parents, np.int32), np.array(stops, np.int32))
+
+    def __len__(self) -> int:
+        return len(self.taxa)
+
+    def path(self, node: int) -> list[int]:
+        """The nodes from below the root down to this one."""
+        nodes = []
+        while node != ROOT:
+            nodes.append(node)
+            node = self._parents[node]
+        return nodes[::-1]
+
+    def clade(self, node: int) -> range:
+        return range(node, self.tree.stops[node])
+
+    def at_rank(self, node: int, rank: str) -> int | None:
+        return next((step for step in self.path(node) if self.taxa[step].rank == rank), None)
+
+    def species(self, node: int) -> int:
+        """The lowest call for a reference here. A read never shows which strain it is from."""
+        return self.at_rank(node, "species") or node
+
+    def genus(self, species: int) -> int:
+        """The call for a read that is only related to this species."""
+        if self.taxa[species].rank in MAIN_RANKS[:-1]:
+            return species
+        return self.at_rank(species, "genus") or self._parents[species]
+
+    def domain(self, species: int) -> int:
+        """The call for a contig that is only distantly related to it."""
+        return min(self.at_rank(species, "domain") or ROOT, self.genus(species))
+
+    def lineage(self, node: int) -> Lineage:
+        """Without the minted taxids, so that those taxa can give way to NCBI's."""
+        taxa = (self.taxa[step] for step in self.path(node))
+        return tuple(
+            Ancestor(rank, name, taxid if taxid < FIRST_MINTED_TAXID else None)
+            for taxid, _, rank, name in taxa
+        )
+
+    def find(self, taxid_or_name: str, field: str) -> int:
+        wanted = taxid_or_name.strip().casefold()
+        nodes = self._nodes_by_label.get(wanted, [])
+        if len(nodes) != 1:
+            fault = "names several taxa; use a taxid" if nodes else "is not in the panel"
+            raise InvalidInput(f"{taxid_or_name!r} {fault}", field)
+        return nodes[0]
+
+    @cached_property
+    def _nodes_by_label(self) -> dict[str, list[int]]:
+        nodes = defaultdict(list)
+        for node, taxon in enumerate(self.taxa):
+            for label in {str(taxon.taxid), taxon.name.casefold()}:
+                nodes[label].append(node)
+        return nodes
+
+
+def build_taxonomy(lineages: Sequence[Lineage]) -> tuple[Taxonomy, list[int]]:
+    """The tree of these lineages, and the taxid that each ends at.
+
+    Where lineages disagree about a taxid, the last one counts. A step without a taxid joins the
+    taxon of its rank and name in the same place, so lineage strings and taxdumps can be mixed.
+    """
+    distinct = list(dict.fromkeys(lineages))
+    taxa = {ROOT_TAXID: _ROOT}
+    for lineage in reversed(list(dict.fromkeys(reversed(lineages)))):
+        parent = ROOT_TAXID
+        for rank, name, taxid in lineage:
+            if taxid is not None:
+                taxa[taxid] = Taxon(taxid, parent, rank, name)
+                parent = taxid
+    places = {place: taxid for taxid in sorted(taxa) for place in _places(taxa, taxid)}
+
+    ends = {}
+    for lineage in distinct:
+        parent = ROOT_TAXID
+        for rank, name, taxid in lineage:
+            taxid = taxid or places.get((parent, rank, name))
+            if taxid is None:
+                taxid = next(t for t in _minted_taxids(parent, rank, name) if t not in taxa)
+                taxa[taxid] = Taxon(taxid, parent, rank, name)
+                places[parent, rank, name] = taxid
+            parent = taxid
+        ends[lineage] = parent
+
+    used = {taxid for end in ends.values() for taxid in (end, *_ancestors(taxa, end))}
+    return Taxonomy(taxa[taxid] for taxid in used), [ends[lineage] for lineage in lineages]
+
+
+def _ancestors(taxa: dict[int, Taxon], taxid: int) -> Iterator[int]:
+    while taxid := taxa[taxid].parent_taxid:
+        yield taxid
+
+
+def _places(taxa: dict[int, Taxon], taxid: int) -> Iterator[tuple[int, str, str]]:
+    """How a lineage can reach a taxon: from its parent, or past ancestors of minor ranks."""
+    for ancestor in _ancestors(taxa, taxid):
+        yield ancestor, taxa[taxid].rank, taxa[taxid].name
+        if taxa[ancestor].rank in MAIN_RANKS:
+            return
+
+
+def _minted_taxids(parent: int, rank: str, name: str) -> Iterator[int]:
+    """The same path gets the same taxid in every panel, unless that one is taken."""
+    for attempt in count():
+        digest = hashlib.sha256(f"{parent};{rank};{name};{attempt}".encode()).digest()
+        yield FIRST_MINTED_TAXID + int.from_bytes(digest[:8]) % (MAX_TAXID - FIRST_MINTED_TAXID)

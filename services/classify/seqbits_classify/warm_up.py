@@ -1,0 +1,42 @@
+"""Runs every kernel once, on panels that exist only for that."""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from seqbits.formats.lineages import parse_lineage
+from seqbits.formats.sequences import read_chunks
+from seqbits.parameters.classify import ClassifyParameters
+from seqbits.parameters.panel import AddParameters
+from seqbits.sequences import Records
+from seqbits_classify.batches import fragments_of
+from seqbits_classify.editing import Adding, Incoming
+from seqbits_classify.index_cache import IndexCache
+from seqbits_classify.library import Library
+from seqbits_classify.sample import Sample
+from seqbits_classify.store.panels import PanelStore
+from seqbits_classify.store.spool import Spool
+from seqbits_common.database import Database
+from seqbits_common.serving.settings import Settings
+from seqbits_common.serving.work import Work
+
+
+def warm_up() -> None:
+    bases = np.random.default_rng(0).choice(np.frombuffer(b"ACGT", np.uint8), 500).tobytes()
+    chunks = list(read_chunks({"sequence": bases}))
+    with tempfile.TemporaryDirectory() as scratch, closing(Work(1)) as work:
+        home = Path(scratch)
+        database = Database(Settings(home=home, database_url=None))
+        library = Library(PanelStore(database), IndexCache(home / "indexes", max_bytes=0))
+        for model in ("genome", "composition"):
+            with closing(Spool(home)) as spool:
+                adding = Adding(library.store, model, AddParameters(model=model), spool)
+                list(adding.receive([Incoming("reference", parse_lineage("Life"), chunks)], work))
+                version = adding.commit(work).version
+            classifier = library.classifier(version, ClassifyParameters(panel=model), work)
+            sample = Sample(classifier, mates=1)
+            sample.add(classifier.classify(fragments_of(Records.join(chunks))))
+            sample.abundances()
+        database.engine.dispose()
