@@ -2,20 +2,25 @@
 
 import grpc
 
+from seqbits.v1.discovery_pb2_grpc import add_DiscoveryServiceServicer_to_server
 from seqbits.v1.motif_pb2_grpc import add_MotifServiceServicer_to_server
 from seqbits_common.serving.capacity import Capacity
 from seqbits_common.serving.part import Part
 from seqbits_common.serving.settings import Settings
 from seqbits_motif import warming
+from seqbits_motif.discovery import warming as discovery_warming
+from seqbits_motif.discovery.servicer import DiscoveryServicer
 from seqbits_motif.servicer import MotifServicer
 
 
 def install(server: grpc.Server, _settings: Settings, capacity: Capacity) -> None:
     add_MotifServiceServicer_to_server(MotifServicer(capacity), server)
+    add_DiscoveryServiceServicer_to_server(DiscoveryServicer(capacity), server)
 
 
 def warm_up() -> None:
     warming.warm_up()
+    discovery_warming.warm_up()
 
 
 if __name__ == "__main__":

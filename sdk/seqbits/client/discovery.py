@@ -1,0 +1,154 @@
+"""Discovering motifs, and testing known ones for enrichment."""
+
+from collections.abc import Callable, Iterator
+from typing import cast
+
+import numpy as np
+
+from seqbits.client.calls import Calls, upload
+from seqbits.client.discovery_results import (
+    DiscoveredMotif,
+    DiscoverResult,
+    EnrichResult,
+    SequenceUsage,
+    SetSummary,
+)
+from seqbits.client.motif import Motifs, held_motifs
+from seqbits.formats.sequences import Sequences, read_chunks, rereadable
+from seqbits.hits import Hits
+from seqbits.messages import chunk_message, from_message, to_message
+from seqbits.motifs import STEPS_PER_BIT, Motif, to_batches
+from seqbits.parameters.discovery import DiscoverParameters, EnrichParameters, SignificanceTest
+from seqbits.sequences import with_unique_names
+from seqbits.v1 import discovery_pb2 as pb
+from seqbits.v1.common_pb2 import SequenceChunk
+
+
+class DiscoveryCalls(Calls):
+    def discover_motifs(
+        self,
+        sequences: Sequences,
+        parameters: DiscoverParameters | None = None,
+        *,
+        control: Sequences | None = None,
+        on_motif: Callable[[DiscoveredMotif], None] | None = None,
+    ) -> DiscoverResult:
+        """The significant motifs and their sites. `on_motif` gets each as soon as it is found."""
+        source, foil = rereadable(sequences), None if control is None else rereadable(control)
+        message = to_message(parameters or DiscoverParameters(), pb.DiscoverParameters)
+        names: list[str] = []
+
+        def named_chunks() -> Iterator[SequenceChunk]:
+            names.clear()
+            for chunk in with_unique_names(read_chunks(source)):
+                names.extend(chunk.names)
+                yield chunk_message(chunk)
+
+        replies = self._connection.stream(
+            "DiscoveryService.Discover",
+            lambda: upload(
+                pb.DiscoverRequest,
+                pb.DiscoverHeader(parameters=message),
+                sequences=named_chunks(),
+                control=_control_chunks(foil),
+            ),
+            pb.DiscoverResponse,
+        )
+        header, motifs = next(replies).header, []
+        while (reply := next(replies)).HasField("motif"):
+            motifs.append(_with_sites(reply.motif, replies))
+            if on_motif:
+                on_motif(motifs[-1])
+        [summary] = (last.summary for last in (reply, *replies))
+        return DiscoverResult(
+            motifs=sorted(motifs, key=lambda found: found.log10_pvalue),
+            rejected_pvalue=summary.rejected_pvalue
+            if summary.HasField("rejected_pvalue")
+            else None,
+            record_names=names,
+            sets=_set_summary(summary.sets),
+            parameters=from_message(DiscoverParameters, header.parameters),
+        )
+
+    def enrich_motifs(
+        self,
+        motifs: Motifs,
+        sequences: Sequences,
+        parameters: EnrichParameters | None = None,
+        *,
+        control: Sequences | None = None,
+    ) -> EnrichResult:
+        """How far each motif is over-represented, against shuffles and against any control."""
+        held = held_motifs(motifs)
+        source, foil = rereadable(sequences), None if control is None else rereadable(control)
+        message = to_message(parameters or EnrichParameters(), pb.EnrichParameters)
+        first, result, last = self._connection.stream(
+            "DiscoveryService.Enrich",
+            lambda: upload(
+                pb.EnrichRequest,
+                pb.EnrichHeader(parameters=message),
+                motifs=to_batches(held),
+                sequences=map(chunk_message, read_chunks(source)),
+                control=_control_chunks(foil),
+            ),
+            pb.EnrichResponse,
+        )
+        table = result.table
+        return EnrichResult(
+            motifs=[held[number] for number in table.motifs],
+            scores=np.array(table.scores) / STEPS_PER_BIT,
+            hits=np.array(table.hits, np.int64),
+            shuffled_hits=np.array(table.shuffled_hits),
+            control_hits=np.array(table.control_hits, np.int64),
+            expected_hits=np.array(table.expected_hits),
+            ratios=np.array(table.ratios),
+            log10_pvalues=np.array(table.log10_pvalues),
+            log10_qvalues=np.array(table.log10_qvalues),
+            sets=_set_summary(last.summary),
+            parameters=from_message(EnrichParameters, first.header.parameters),
+        )
+
+
+def _control_chunks(control: Sequences | None) -> Iterator[SequenceChunk]:
+    if control is not None:
+        # So that a control with no records is refused, and not taken for no control.
+        yield SequenceChunk()
+        yield from map(chunk_message, read_chunks(control))
+
+
+def _with_sites(
+    message: pb.DiscoveredMotif, replies: Iterator[pb.DiscoverResponse]
+) -> DiscoveredMotif:
+    """Read on until all the sites that the motif counts have come."""
+    motif, sites = Motif.from_message(message.motif), pb.SiteBatch()
+    while len(sites.qvalues) < motif.sites:
+        sites.MergeFrom(next(replies).sites)
+    hits = sites.hits
+    test = pb.SignificanceTest.Name(message.test).removeprefix("SIGNIFICANCE_TEST_")
+    return DiscoveredMotif(
+        motif=motif,
+        log10_pvalue=message.log10_pvalue,
+        test=cast(SignificanceTest, test.lower().replace("_", "-")),
+        sites=Hits(
+            motifs=np.zeros(len(hits.starts), np.int64),
+            records=np.array(hits.records[:], np.int64),
+            starts=np.array(hits.starts[:], np.int64),
+            reverse=np.array(hits.reverse[:], np.bool_),
+            scores=np.array(hits.scores[:]) / STEPS_PER_BIT,
+            pvalues=np.array(hits.pvalues[:]),
+            qvalues=np.array(sites.qvalues[:]),
+            matched=np.frombuffer(hits.matched, f"S{motif.width}"),
+        ),
+    )
+
+
+def _set_summary(message: pb.SetSummary) -> SetSummary:
+    def usage(used: pb.SequenceUsage) -> SequenceUsage:
+        return SequenceUsage(**{f.name: getattr(used, f.name) for f in used.DESCRIPTOR.fields})
+
+    background = message.background
+    return SetSummary(
+        input=usage(message.input),
+        control=usage(message.control) if message.HasField("control") else None,
+        background=np.array([background.a, background.c, background.g, background.t]),
+    )

@@ -1,0 +1,1 @@
+"""Finding new motifs in a set of sequences, and testing known ones for enrichment."""

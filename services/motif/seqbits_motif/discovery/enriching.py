@@ -1,0 +1,141 @@
+"""Enrichment: which known motifs have sites in more sequences than chance or the control allows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.motifs import Motif
+from seqbits.parameters.discovery import MAX_BASES, MAX_WIDTH, MIN_WIDTH, EnrichParameters
+from seqbits_motif.background import Background
+from seqbits_motif.best_sites import BestScores
+from seqbits_motif.discovery.contrast import Contrast, Tally, Values, length_quantiles
+from seqbits_motif.discovery.crew import Crew
+from seqbits_motif.discovery.evidence import Sifter
+from seqbits_motif.discovery.foils import copies_for
+from seqbits_motif.discovery.randomness import Randomness
+from seqbits_motif.discovery.sequence_set import Indices, SequenceSet
+from seqbits_motif.scoring import ScoringMatrix
+
+CHANCE_SITES = np.array([1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.0003])
+"""A motif is tested at the scores that give an average sequence so many sites by chance."""
+
+_FOILS = 1_500_000, 20
+"""The bases to shuffle, and the most copies."""
+_SLICE_WORK = 100_000_000
+"""Bases times motifs."""
+_MAX_SLICE_BASES = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Enriched:
+    """Columns with a row for each motif, best first, at the threshold that suits it best."""
+
+    motifs: Indices
+    scores: Indices
+    hits: Indices
+    shuffled_hits: Values
+    control_hits: Indices
+    expected_hits: Values
+    ratios: Values
+    log10_pvalues: Values
+    log10_qvalues: Values
+
+
+class Enrichment:
+    def __init__(
+        self,
+        motifs: Sequence[Motif],
+        sequences: SequenceSet,
+        control: SequenceSet | None,
+        parameters: EnrichParameters,
+        crew: Crew,
+    ) -> None:
+        widest = min(max((motif.width for motif in motifs), default=0), MAX_WIDTH)
+        sifter = Sifter(parameters, MIN_WIDTH, widest, MAX_BASES, crew)
+        self.input = sifter.input(sequences)
+        self.control = None if control is None else sifter.control(control, self.input.sequences)
+        self.background = self.input.sequences.background(parameters.strand_count)
+        self._motifs, self._parameters, self._crew = motifs, parameters, crew
+
+    def run(self) -> Enriched:
+        sequences, strands = self.input.sequences, self._parameters.strand_count
+        if not (sequences and self._motifs):
+            return _untested(len(self._motifs))
+        pvalues = CHANCE_SITES / (strands * sequences.known.mean())
+        matrices, thresholds = self._prepared(self.background, pvalues)
+        scorer = BestScores(matrices, strands)
+        ours = self._tally(scorer, thresholds, sequences, "input")
+        control = self.control and self._tally(
+            scorer, thresholds, self.control.sequences, "control"
+        )
+        return _ranked(Contrast(ours, control), thresholds)
+
+    def _prepared(
+        self, background: Background, pvalues: Values
+    ) -> tuple[list[ScoringMatrix], NDArray[np.int32]]:
+        """Each motif's matrix, and [motifs, p-values] the lowest score that is as rare as each."""
+        matrices, thresholds = [], np.empty((len(self._motifs), pvalues.size), np.int32)
+        for number, motif in enumerate(self._motifs):
+            self._crew.check()
+            self._crew.report("Preparing motifs", number, len(self._motifs))
+            matrix = ScoringMatrix.of(motif, background)
+            tail = matrix.tail_past(pvalues[0])
+            # Where no score is rare enough the best one serves, and equal tails make one threshold.
+            last = np.maximum(tail.searchsorted(pvalues, "right") - 1, 0)
+            thresholds[number] = matrix.best - tail.searchsorted(tail[last])
+            matrices.append(matrix)
+        return matrices, thresholds
+
+    def _tally(
+        self, scorer: BestScores, thresholds: NDArray[np.int32], sequences: SequenceSet, name: str
+    ) -> Tally:
+        """Copy 0 is the set itself. Each slice is shuffled where it is scored, and not kept."""
+        copies = copies_for(sequences, *_FOILS)
+        slices = list(sequences.ranges(min(_SLICE_WORK // len(thresholds), _MAX_SLICE_BASES)))
+        randomness = Randomness(str(self._parameters.seed)).of(name)
+
+        def count(task: tuple[int, tuple[int, int]]) -> tuple[int, Indices]:
+            copy, (first, last) = task
+            part = sequences.part(first, last)
+            part = part.shuffled(randomness.of(copy, first)) if copy else part
+            scores = scorer.of_records(part.codes, part.offsets)
+            return copy, np.stack([(scores >= column).sum(axis=0) for column in thresholds.T], 1)
+
+        hits, shuffled_hits = np.zeros((2, *thresholds.shape), np.int64)
+        counted = self._crew.map(count, product(range(copies + 1), slices))
+        for done, (copy, counts) in enumerate(counted, 1):
+            self._crew.report(f"Scoring the {name}", done, (copies + 1) * len(slices))
+            (shuffled_hits if copy else hits)[:] += counts
+        lengths = length_quantiles(sequences)
+        return Tally(hits.ravel(), shuffled_hits.ravel(), len(sequences), copies, lengths)
+
+
+def _ranked(contrast: Contrast, thresholds: NDArray[np.int32]) -> Enriched:
+    """Bonferroni over each motif's distinct thresholds, then Benjamini–Hochberg over the motifs."""
+    log_pvalues = contrast.log_pvalues().reshape(thresholds.shape)
+    distinct = 1 + np.count_nonzero(np.diff(thresholds, axis=1), axis=1)
+    least = log_pvalues.min(axis=1)
+    corrected = np.minimum(least + np.log(distinct), 0) / np.log(10)
+    order = np.lexsort((least, corrected))
+    cells = order * thresholds.shape[1] + log_pvalues.argmin(axis=1)[order]
+    rates = corrected[order] + np.log10(order.size / np.arange(1, order.size + 1))
+    ours, expected = contrast.input, contrast.expected_hits()[cells]
+    return Enriched(
+        motifs=order,
+        scores=thresholds.ravel()[cells].astype(np.int64),
+        hits=ours.hits[cells],
+        shuffled_hits=ours.shuffled_hits[cells] / ours.copies,
+        control_hits=contrast.control.hits[cells] if contrast.control else np.zeros_like(order),
+        expected_hits=expected,
+        ratios=(ours.hits[cells] + 1) / (expected + 1),
+        log10_pvalues=corrected[order],
+        log10_qvalues=np.minimum.accumulate(rates[::-1])[::-1],
+    )
+
+
+def _untested(motifs: int) -> Enriched:
+    none, zero = np.zeros(motifs, np.int64), np.zeros(motifs)
+    return Enriched(np.arange(motifs), none, none, zero, none, zero, zero + 1, zero, zero)

@@ -1,0 +1,125 @@
+"""The search of a large set: find a motif in some sequences, and test it on the others."""
+
+from dataclasses import dataclass
+from operator import attrgetter
+
+import numpy as np
+
+from seqbits_motif.discovery.contrast import Contrast, Values
+from seqbits_motif.discovery.foils import Foiled, copies_for
+from seqbits_motif.discovery.layout import Counts, smoothed
+from seqbits_motif.discovery.sampler import Chain, Sampler
+from seqbits_motif.discovery.seeds import Seed, enriched_seeds, expected_words
+from seqbits_motif.discovery.sequence_set import SequenceSet
+from seqbits_motif.discovery.verdict import Search, Verdict
+
+HELD_OUT = 0.3
+
+_FIRST_SEEDS = 12
+_ALL_SEEDS = 42
+_CLEAR_SEPARATION = 12.0
+_FIRST_ROUNDS = 2
+_FINALISTS = 4
+_FINAL_ROUNDS = 4
+_AVERAGED_SWEEPS = 12
+_FAINT_BITS = 0.15
+_TEXTBOOK_CHAINS = 8
+_TRAINING_FOILS = 700_000, 4
+_TESTING_FOILS = 1_000_000, 12
+"""The bases to shuffle, and the most copies."""
+_THRESHOLDS: Values = np.arange(-4.0, 16.0, 0.25)
+
+_by_separation = attrgetter("separation")
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    chain: Chain
+    counts: Counts
+    threshold: float
+    separation: float
+
+
+class _Side:
+    """The training or the testing part of the sequences, and of the control."""
+
+    def __init__(self, search: Search, testing: bool) -> None:
+        def foiled(sequences: SequenceSet, name: str) -> Foiled:
+            held = int(np.ceil(HELD_OUT * len(sequences)))
+            part = sequences.part(0, held) if testing else sequences.part(held, len(sequences))
+            copies = copies_for(part, *(_TESTING_FOILS if testing else _TRAINING_FOILS))
+            return Foiled.of(part, copies, search, f"{name} {testing}")
+
+        self.input = foiled(search.sequences, "input")
+        self.control = None if search.control is None else foiled(search.control, "control")
+
+    def contrast(self, counts: Counts, thresholds: Values) -> Contrast:
+        control = self.control and self.control.tally(counts, thresholds)
+        return Contrast(self.input.tally(counts, thresholds), control)
+
+    def judged(self, chain: Chain, counts: Counts) -> _Candidate:
+        separations = self.contrast(counts, _THRESHOLDS).separations()
+        best = separations.argmax()
+        return _Candidate(chain, counts, float(_THRESHOLDS[best]), float(separations[best]))
+
+    def seeds(self, search: Search) -> list[Seed]:
+        sequences = self.input.sequences
+        expected = expected_words(sequences, self.input.shuffles)
+        if self.control:
+            expected = np.maximum(expected, expected_words(sequences, [self.control.sequences]))
+        return enriched_seeds(sequences, expected, search.parameters, _ALL_SEEDS)
+
+
+def search_with_hold_out(search: Search) -> Verdict | None:
+    """Nothing about the motif, its threshold included, depends on the sequences that test it."""
+    training = _Side(search, testing=False)
+    sampler = Sampler(training.input.strands, search.parameters)
+    find = _textbook_candidates if search.parameters.sampler == "textbook" else _full_candidates
+    best = max(find(search, training, sampler), key=_by_separation, default=None)
+    if best is None:
+        return None
+    contrast = _Side(search, testing=True).contrast(best.counts, np.array([best.threshold]))
+    return Verdict(best.counts, best.threshold, float(contrast.log_pvalues()[0]), "hold-out")
+
+
+def _full_candidates(search: Search, training: _Side, sampler: Sampler) -> list[_Candidate]:
+    """Short chains, more where the signal is thin; those that separate best go on."""
+
+    def begin(numbered: tuple[int, Seed]) -> _Candidate:
+        chain = sampler.seeded(numbered[1], search.randomness.of("chain", numbered[0]))
+        chain = sampler.advanced(chain, _FIRST_ROUNDS)
+        return training.judged(chain, sampler.counts(chain))
+
+    def finish(candidate: _Candidate) -> _Candidate:
+        chain = sampler.advanced(candidate.chain, _FINAL_ROUNDS)
+        search.crew.check()
+        counts = sampler.mean_counts(chain, _AVERAGED_SWEEPS)
+        return training.judged(chain, _trimmed(counts, search))
+
+    seeds = list(enumerate(training.seeds(search)))
+    begun = list(search.crew.map(begin, seeds[:_FIRST_SEEDS]))
+    finalists = _FINALISTS // 2
+    if all(candidate.separation < _CLEAR_SEPARATION for candidate in begun):
+        begun += search.crew.map(begin, seeds[_FIRST_SEEDS:])
+        finalists = _FINALISTS
+    begun.sort(key=_by_separation, reverse=True)
+    return list(search.crew.map(finish, begun[:finalists]))
+
+
+def _trimmed(counts: Counts, search: Search) -> Counts:
+    """Without faint ends. Among thousands of sites the slightest bias is evidence for a column."""
+    background = search.sequences.background(search.layout.strands)
+    frequencies = smoothed(counts)
+    bits = (frequencies * np.log2(frequencies / background)).sum(axis=1)
+    first, last = 0, len(counts) - 1
+    while last - first >= search.parameters.min_width and min(bits[[first, last]]) < _FAINT_BITS:
+        first, last = (first + 1, last) if bits[first] < bits[last] else (first, last - 1)
+    return counts[first : last + 1]
+
+
+def _textbook_candidates(search: Search, training: _Side, sampler: Sampler) -> list[_Candidate]:
+    def run(number: int) -> _Candidate:
+        chain = sampler.textbook(search.randomness.of("chain", number))
+        return training.judged(chain, sampler.counts(chain))
+
+    return list(search.crew.map(run, range(_TEXTBOOK_CHAINS)))

@@ -1,0 +1,1 @@
+"""Compiled stages of discovery. They take and return arrays."""

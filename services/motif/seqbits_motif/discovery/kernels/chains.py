@@ -1,0 +1,85 @@
+"""Whole chains of the two samplers, compiled because a small set's sweep takes microseconds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from seqbits_common.jit.compiler import kernel
+from seqbits_motif.discovery.kernels.chance import Stream, below
+from seqbits_motif.discovery.kernels.columns import log_evidence, reframe
+from seqbits_motif.discovery.kernels.gibbs import NO_SITE, Noise, Priors, Sites, sweep
+from seqbits_motif.discovery.kernels.strands import Strands
+
+
+class Schedule(NamedTuple):
+    rounds: int
+    sweeps: int
+    """In each round, which ends with a new choice of columns."""
+    min_width: int
+    max_width: int
+
+
+@kernel
+def scatter(strands: Strands, width: int, stream: Stream, sites: Sites) -> None:
+    """Put a site at a uniformly random place in each sequence that has room for one."""
+    for sequence in range(sites.size):
+        start, end = strands.starts[sequence], strands.starts[sequence + 1]
+        room = strands.room[start:end]
+        sites[sequence] = NO_SITE
+        most = 0
+        for position in range(room.size):
+            most = max(most, room[position])
+        while most >= width and sites[sequence] == NO_SITE:
+            position = below(stream, room.size)
+            if room[position] >= width:
+                sites[sequence] = start + position
+
+
+@kernel
+def run_full(
+    strands: Strands,
+    priors: Priors,
+    schedule: Schedule,
+    sites: Sites,
+    width: int,
+    noise: Noise,
+    stream: Stream,
+) -> tuple[int, float]:
+    """Alternate sweeps with new choices of shift and width. Returns the width and log evidence."""
+    for _ in range(schedule.rounds):
+        sweep(strands, priors, sites, width, schedule.sweeps, noise, stream)
+        width = reframe(strands, priors, sites, width, schedule.min_width, schedule.max_width)
+    return width, log_evidence(strands, priors, sites, width)
+
+
+@kernel
+def run_textbook(
+    strands: Strands,
+    priors: Priors,
+    schedule: Schedule,
+    sites: Sites,
+    width: int,
+    noise: Noise,
+    stream: Stream,
+) -> tuple[int, float]:
+    """Sweep until the sites or the matrix stop changing, and keep the best sites that were seen.
+
+    The matrix has stopped when a round of sweeps has brought none better.
+    """
+    best = -np.inf
+    current, before = sites.copy(), sites.copy()
+    idle = 0
+    for _ in range(schedule.rounds * schedule.sweeps):
+        sweep(strands, priors, current, width, np.int64(1), noise, stream)
+        evidence = log_evidence(strands, priors, current, width)
+        idle = 0 if evidence > best else idle + 1
+        best = max(best, evidence)
+        moved = False
+        for sequence in range(sites.size):
+            moved |= current[sequence] != before[sequence]
+            before[sequence] = current[sequence]
+            if idle == 0:
+                sites[sequence] = current[sequence]
+        if not moved or idle == schedule.sweeps:
+            break
+    return width, best

@@ -1,0 +1,43 @@
+"""Fisher's exact test, in logarithms, since a peak set's p-value underflows a double."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_common.jit.compiler import inline_kernel, kernel
+
+_NEGLIGIBLE = 40.0
+
+
+@inline_kernel
+def _log_sum_beyond(
+    hits: int, misses: int, other_hits: int, other_misses: int, odds: float
+) -> float:
+    """The log weight of all tables with more `hits`, relative to this one's."""
+    log_term, log_sum = 0.0, -np.inf
+    while misses > 0 and other_hits > 0 and log_term > log_sum - _NEGLIGIBLE:
+        hits += 1
+        other_misses += 1
+        log_term += np.log(odds * misses * other_hits / (hits * other_misses))
+        log_sum = np.logaddexp(log_sum, log_term)
+        misses -= 1
+        other_hits -= 1
+    return log_sum
+
+
+@kernel
+def log_fisher(
+    hits: NDArray[np.int64],
+    total: int,
+    other_hits: NDArray[np.int64],
+    other_total: int,
+    odds: NDArray[np.float64],
+) -> NDArray[np.float64]:
+    """The log chance of at least so many `hits`, given both sets' together and their odds ratio."""
+    log_pvalues = np.empty(hits.size)
+    for test in range(hits.size):
+        ours, theirs = hits[test], other_hits[test]
+        more = _log_sum_beyond(ours, total - ours, theirs, other_total - theirs, odds[test])
+        fewer = _log_sum_beyond(theirs, other_total - theirs, ours, total - ours, 1 / odds[test])
+        tail = np.logaddexp(0.0, more)
+        log_pvalues[test] = tail - np.logaddexp(tail, fewer)
+    return log_pvalues

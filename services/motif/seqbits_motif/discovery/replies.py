@@ -1,0 +1,58 @@
+"""The results of DiscoveryService as messages."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import numpy as np
+
+from seqbits.motifs import BASES
+from seqbits.v1 import discovery_pb2 as pb
+from seqbits.v1.motif_pb2 import HitBatch
+from seqbits_motif.discovery.discovering import Discovery, Found
+from seqbits_motif.discovery.enriching import Enrichment
+from seqbits_motif.discovery.sites import ScoredSites
+from seqbits_motif.replies import composition
+
+_SITES_A_BATCH = 8_192
+_LETTERS = np.frombuffer(BASES.encode(), np.uint8)
+
+
+def discovered_motif(found: Found) -> pb.DiscoveredMotif:
+    return pb.DiscoveredMotif(
+        motif=found.motif.to_message(),
+        log10_pvalue=found.log_pvalue / math.log(10),
+        test=pb.SignificanceTest.Value("SIGNIFICANCE_TEST_" + found.test.upper().replace("-", "_")),
+    )
+
+
+def site_batches(motif_number: int, sites: ScoredSites) -> Iterator[pb.SiteBatch]:
+    for first in range(0, sites.scores.size, _SITES_A_BATCH):
+        rows = slice(first, first + _SITES_A_BATCH)
+        records, starts, reverse = (column[rows].tolist() for column in sites.places)
+        hits = HitBatch(
+            motifs=[motif_number] * len(records),
+            records=records,
+            starts=starts,
+            reverse=reverse,
+            scores=sites.scores[rows].tolist(),
+            pvalues=sites.pvalues[rows].tolist(),
+            matched=_LETTERS[sites.bases[rows]].tobytes(),
+        )
+        yield pb.SiteBatch(hits=hits, qvalues=sites.qvalues[rows].tolist())
+
+
+def set_summary(method: Discovery | Enrichment) -> pb.SetSummary:
+    return pb.SetSummary(
+        input=pb.SequenceUsage(**asdict(method.input.usage)),
+        control=pb.SequenceUsage(**asdict(method.control.usage)) if method.control else None,
+        background=composition(method.background),
+    )
+
+
+def discover_summary(discovery: Discovery) -> pb.DiscoverSummary:
+    rejected = discovery.rejected
+    return pb.DiscoverSummary(
+        sets=set_summary(discovery),
+        rejected_pvalue=math.exp(rejected.log_pvalue) if rejected else None,
+    )

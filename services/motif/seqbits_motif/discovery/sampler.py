@@ -1,0 +1,162 @@
+"""Chains of the Gibbs sampler over one set of sequences."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.parameters.discovery import DiscoverParameters
+from seqbits_common.jit.encoding import UNKNOWN
+from seqbits_motif.discovery.kernels.chains import Schedule, run_full, run_textbook, scatter
+from seqbits_motif.discovery.kernels.chance import Stream
+from seqbits_motif.discovery.kernels.columns import count_bases
+from seqbits_motif.discovery.kernels.gibbs import NO_SITE, Noise, Priors, Sites, review, sweep
+from seqbits_motif.discovery.kernels.strands import STEPS_PER_NAT, Strands
+from seqbits_motif.discovery.layout import PSEUDOCOUNT, SILENCE, Counts, Margins, draw, gumbel_noise
+from seqbits_motif.discovery.randomness import Randomness
+from seqbits_motif.discovery.seeds import Seed
+
+SWEEPS_PER_ROUND = 3
+
+_TEXTBOOK_PATIENCE = 15
+_TEXTBOOK_ROUNDS = 20
+_SEED_MISMATCH = 0.06
+_SITES_PER_OCCURRENCE = 2
+_CERTAIN = 1e9
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    sites: Sites
+    width: int
+    stream: Stream
+    log_evidence: float = -np.inf
+
+    @property
+    def held(self) -> int:
+        """The sequences that have a site."""
+        return int(np.count_nonzero(self.sites != NO_SITE))
+
+
+@lru_cache(maxsize=8)
+def priors(sequences: int, one_site_each: bool) -> Priors:
+    """A Dirichlet prior on each column, and a uniform one on the share of sequences with a site."""
+    counts = np.arange(sequences + 1)
+    log_count, log_total = np.log(counts + PSEUDOCOUNT), np.log(counts + 4 * PSEUDOCOUNT)
+    log_odds = np.log((counts + 1) / np.maximum(sequences - counts, 1))
+
+    def running(terms: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.cumsum(terms) - terms
+
+    return Priors(
+        log_count=np.rint(log_count * STEPS_PER_NAT).astype(np.int16),
+        log_total=log_total * STEPS_PER_NAT,
+        log_site_odds=np.full(counts.size, _CERTAIN) if one_site_each else log_odds,
+        log_count_rising=running(log_count),
+        log_total_rising=running(log_total),
+        log_share=np.zeros(counts.size)
+        if one_site_each
+        else running(log_odds) - np.log(counts.size),
+    )
+
+
+class Sampler:
+    """Each method returns a new chain, so threads may share a sampler and its chains."""
+
+    def __init__(self, strands: Strands, parameters: DiscoverParameters) -> None:
+        self.strands = strands
+        self.sequences = strands.log_places.size
+        self.priors = priors(self.sequences, parameters.one_site_each)
+        self._parameters = parameters
+
+    def scattered(self, width: int, randomness: Randomness) -> Chain:
+        """A random site in every sequence."""
+        chain = Chain(np.empty(self.sequences, np.int64), width, randomness.stream())
+        scatter(self.strands, width, chain.stream, chain.sites)
+        return chain
+
+    def seeded(self, seed: Seed, randomness: Randomness) -> Chain:
+        """Sites that resemble a word. Exact copies alone would never admit another base."""
+        least, most = self._parameters.min_width, self._parameters.max_width
+        width = min(max(seed.pattern.size + 2, least), most)
+        padded = np.full(width + seed.pattern.size, UNKNOWN)
+        padded[width // 2 :][: seed.pattern.size] = seed.pattern
+        pattern = padded[seed.pattern.size // 2 :][:width, None]
+        frequencies = np.where(pattern == np.arange(4), 1 - 3 * _SEED_MISMATCH, _SEED_MISMATCH)
+        frequencies[pattern[:, 0] == UNKNOWN] = 0.25
+        stream = randomness.stream()
+        margins, sites = draw(self.strands, frequencies, gumbel_noise(), stream)
+        ranked = np.argsort(-margins, kind="stable")
+        sites[ranked[_SITES_PER_OCCURRENCE * seed.occurrences :]] = NO_SITE
+        return Chain(sites, width, stream)
+
+    def textbook(self, randomness: Randomness) -> Chain:
+        """One whole run of the textbook sampler."""
+        chain = self.scattered(self._parameters.min_width, randomness)
+        schedule = Schedule(_TEXTBOOK_ROUNDS, _TEXTBOOK_PATIENCE, chain.width, chain.width)
+        _, evidence = run_textbook(
+            self.strands,
+            self.priors,
+            schedule,
+            chain.sites,
+            chain.width,
+            gumbel_noise(),
+            chain.stream,
+        )
+        return replace(chain, log_evidence=evidence)
+
+    def warmed(self, chain: Chain, rounds: int) -> Chain:
+        """Sweep with a site in every sequence and a fixed width.
+
+        Random sites are no evidence for any column or for any site, and would lose both at once.
+        """
+        schedule = Schedule(rounds, SWEEPS_PER_ROUND, chain.width, chain.width)
+        return self._run(chain, priors(self.sequences, True), schedule, gumbel_noise())
+
+    def advanced(self, chain: Chain, rounds: int) -> Chain:
+        return self._run(
+            chain, self.priors, self._schedule(rounds, SWEEPS_PER_ROUND), gumbel_noise()
+        )
+
+    def settled(self, chain: Chain) -> Chain:
+        """Take each sequence's likeliest choice instead of drawing one, so that chains compare.
+
+        The doubt in those choices is credited back, since evidence for a motif comes from all its
+        alignments. Without it a weak motif in many sequences would lose to no motif at all.
+        """
+        chain = self._run(chain, self.priors, self._schedule(2, 1), SILENCE)
+        doubt = review(
+            self.strands, self.priors, chain.sites, chain.width, np.empty(self.sequences)
+        )
+        return replace(chain, log_evidence=chain.log_evidence + doubt)
+
+    def unbiased_margins(self, chain: Chain) -> Margins:
+        """Each sequence's margin under the matrix of the other sequences' sites."""
+        margins = np.empty(self.sequences)
+        review(self.strands, self.priors, chain.sites, chain.width, margins)
+        return margins
+
+    def counts(self, chain: Chain) -> Counts:
+        return count_bases(self.strands, chain.sites, chain.width)
+
+    def mean_counts(self, chain: Chain, sweeps: int) -> Counts:
+        """The counts over many draws, which is EM's expectation without the noise of one draw."""
+        chain = replace(chain, sites=chain.sites.copy(), stream=chain.stream.copy())
+        total = np.zeros((chain.width, 4))
+        for _ in range(sweeps):
+            sweep(
+                self.strands, self.priors, chain.sites, chain.width, 1, gumbel_noise(), chain.stream
+            )
+            total += self.counts(chain)
+        return total / sweeps
+
+    def _schedule(self, rounds: int, sweeps: int) -> Schedule:
+        return Schedule(rounds, sweeps, self._parameters.min_width, self._parameters.max_width)
+
+    def _run(self, chain: Chain, priors: Priors, schedule: Schedule, noise: Noise) -> Chain:
+        sites, stream = chain.sites.copy(), chain.stream.copy()
+        width, evidence = run_full(
+            self.strands, priors, schedule, sites, chain.width, noise, stream
+        )
+        return Chain(sites, width, stream, evidence)
