@@ -1,35 +1,24 @@
 """`seqbits profile`."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
-from cyclopts import Parameter, Token
+from cyclopts import Parameter
+from pydantic import BeforeValidator
 
 from seqbits.analyses.profile import PROFILE
-from seqbits.errors import InvalidInput
 from seqbits.parameters.profile import ContextModel, ProfileOptions
 from seqbits_cli.running import Flat, RunOptions, run_command
 
 
-def _models(_kind: object, tokens: Sequence[Token]) -> tuple[ContextModel, ...]:
-    return tuple(_model(token.value) for token in tokens)
-
-
-def _model(text: str) -> ContextModel:
-    settings = [setting.partition("=") for setting in f"order={text}".split(",")]
-    values = {name.strip().replace("-", "_"): value.strip() for name, _, value in settings}
-    try:
-        return ContextModel.checked(values)
-    except InvalidInput as error:
-        raise InvalidInput(f"{error}; write it like 16,alpha=0.05", f"--model {text}") from None
+def _settings_of(model: str) -> dict[str, str]:
+    settings = [setting.partition("=") for setting in f"order={model}".split(",")]
+    return {name.strip().replace("-", "_"): value.strip() for name, _, value in settings}
 
 
 class _Options(ProfileOptions):
     models: Annotated[
-        tuple[ContextModel, ...],
-        Parameter(
-            name="--model", converter=_models, accepts_keys=False, n_tokens=1, show_default=False
-        ),
+        tuple[Annotated[ContextModel, BeforeValidator(_settings_of)], ...],
+        Parameter(name="--model", accepts_keys=False, n_tokens=1, show_default=False),
     ] = ()
     """One of your own models, in place of a preset; repeat for each. An order from 1 to 16, then
     any of `,alpha=0.05`, `,inverted-repeats=no` and `,tolerant-alpha=0.1`."""

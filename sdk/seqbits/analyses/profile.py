@@ -1,6 +1,6 @@
 """`profile`: tracks, regions and candidates from sequence files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from itertools import starmap
@@ -83,7 +83,7 @@ def _write_files(
             write_bigwig(folder / "profile.bw", profile.lengths, options.step)
         )
         bed = files.enter_context((folder / "regions.bed").open("w", encoding="utf-8", newline=""))
-        optional = [report.add] if report else []
+        optional: list[Callable[[Track], None]] = [report.add] if report else []
         if options.bedgraph:
             optional.append(files.enter_context(write_bedgraph(folder / "profile.bedgraph")))
         for track in profile:

@@ -18,10 +18,7 @@ _FAN_OUT = 256
 
 def write_name_index(stream: IO[bytes], lengths: Mapping[str, int]) -> None:
     """Records are numbered in the order of `lengths`."""
-    rows = sorted(
-        (name.encode(), *rest)
-        for name, *rest in zip(lengths, range(len(lengths)), lengths.values(), strict=True)
-    )
+    rows = sorted((name.encode(), number, lengths[name]) for number, name in enumerate(lengths))
     key = ("name", f"S{max((len(row[0]) for row in rows), default=1)}")
     levels = [np.array(rows, [key, ("number", "<u4"), ("length", "<u4")])]
     while len(levels[0]) > _FAN_OUT:

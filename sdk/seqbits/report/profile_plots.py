@@ -94,7 +94,8 @@ def _draw_frame(
 
 
 def _draw_curve(axes: Axes, view: View, colour: str) -> None:
-    axes.fill_between(view.positions, view.least, view.most, color=colour, linewidth=0.7, zorder=2)
+    axes.fill_between(view.positions, view.least, view.most, color=colour, linewidth=0.6, alpha=0.5)
+    axes.plot(view.positions, view.mean, color=colour, linewidth=0.8)
 
 
 def _draw_marks(axes: Axes, view: View) -> None:

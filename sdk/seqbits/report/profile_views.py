@@ -24,6 +24,7 @@ class View:
     least: NDArray[np.float32]
     most: NDArray[np.float32]
     """The extremes of the bins at each position, so that no narrow dip is averaged away."""
+    mean: NDArray[np.float64]
     regions: NDArray[np.void]
     candidates: Sequence[Candidate]
 
@@ -32,12 +33,14 @@ class View:
         first, stop = shown.start // track.step, -(-shown.end // track.step)
         edges = np.append(np.arange(first, stop, max((stop - first) // _POINTS, 1)), stop)
         bases = np.minimum(edges * track.step, track.length)
-        regions = track.regions
+        bits, firsts, regions = track.bits[first:stop], edges[:-1] - first, track.regions
+        known = np.add.reduceat(~np.isnan(bits), firsts)
         return cls(
             shown,
             (bases[:-1] + bases[1:]) / 2,
-            np.fmin.reduceat(track.bits[:stop], edges[:-1]),
-            np.fmax.reduceat(track.bits[:stop], edges[:-1]),
+            np.fmin.reduceat(bits, firsts),
+            np.fmax.reduceat(bits, firsts),
+            np.add.reduceat(np.nan_to_num(bits), firsts) / np.where(known, known, np.nan),
             regions[(regions["end"] > shown.start) & (regions["start"] < shown.end)],
             [c for c in track.candidates if c.end > shown.start and c.start < shown.end],
         )

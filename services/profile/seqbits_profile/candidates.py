@@ -11,6 +11,7 @@ _MAX_GAP = 8_000  # A centromere's unique core, between its repeats, is a few kb
 _TERMINAL_REACH = 20_000  # Assemblies often open with 10 kb of N.
 _MIN_TERMINAL_BASES = 1_000
 _MIN_CENTROMERE_BASES = 15_000  # More than a transposon, or two in tandem.
+_MIN_CENTROMERE_SAVING = 0.5  # Of all its bits, gaps and all: more repeat than not.
 _MAX_CENTROMERES = 3
 
 
@@ -25,8 +26,9 @@ def find_candidates(regions: Regions, length: int) -> list[Candidate]:
     first, last = sizeable[:1], sizeable[-1:]
     terminal[first] |= clusters["start"][first] <= _TERMINAL_REACH
     terminal[last] |= clusters["end"][last] >= length - _TERMINAL_REACH
+    dense = saved >= _MIN_CENTROMERE_SAVING * RANDOM_BITS * lengths(clusters)
     eligible: dict[CandidateKind, np.ndarray] = {
-        "centromere": local & ~terminal & (covered >= _MIN_CENTROMERE_BASES),
+        "centromere": local & ~terminal & dense & (covered >= _MIN_CENTROMERE_BASES),
         "terminal": local & terminal,
     }
     best_first = np.argsort(-saved, kind="stable")

@@ -71,4 +71,4 @@ class RegionCaller:
         runs, _ = merged(np.concatenate([self._open, pieces]), max_gap=0)
         is_open = (runs["record"] == unfinished_record) & (runs["end"] == bins.ends[-1:].sum())
         self._open = runs[is_open]
-        return runs[~is_open & (lengths(runs) >= self._min_length)]
+        return runs.compress(~is_open & (lengths(runs) >= self._min_length))

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import starmap
 
 import grpc
 import numpy as np
@@ -12,6 +13,7 @@ from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.messages import chunk_message, chunks_of, from_message, to_message
 from seqbits.parameters.profile import ProfileParameters, check_limits
 from seqbits.sequences import with_unique_names
+from seqbits.tracks import Candidate
 from seqbits.v1 import profile_pb2 as wire
 from seqbits.v1.common_pb2 import Progress
 from seqbits.v1.profile_pb2_grpc import ProfileServiceServicer
@@ -131,13 +133,14 @@ def _batch_message(batch: Batch) -> wire.ProfileBatch:
             known_bases=batch.known_bases.tolist(),
             mean_bits=batch.mean_bits.tolist(),
         ),
-        candidates=[
-            wire.Candidate(
-                record=record, **asdict(found) | {"kind": f"CANDIDATE_KIND_{found.kind.upper()}"}
-            )
-            for record, found in batch.candidates
-        ],
+        candidates=starmap(_candidate_message, batch.candidates),
     )
+
+
+def _candidate_message(record: int, candidate: Candidate) -> wire.Candidate:
+    values = asdict(candidate)
+    values["kind"] = f"CANDIDATE_KIND_{candidate.kind.upper()}"
+    return wire.Candidate(record=record, **values)
 
 
 def _as_stream(request: wire.ProfileSequencesRequest) -> Iterator[wire.ProfileRequest]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from seqbits_common.jit.intrinsics import prefetch, trailing_zeros
 from seqbits_profile.kernels.borrowing import inline_kernel, kernel
-from seqbits_profile.kernels.keys import CELL_BITS, Keys, mirrored
+from seqbits_profile.kernels.keys import CELL_BITS, Keys, i64, mirrored
 from seqbits_profile.kernels.vectors import bucket_size, search_bucket
 
 WIDE = 0
@@ -73,7 +73,7 @@ def _count(table: Table, found: Keys, size: int, change: int, counts: Counts) ->
         anticipate(table, keys[at])
     for at in range(size):
         anticipate(table, keys[at + LOOKAHEAD])
-        stride = np.int64(strides[at])
+        stride = i64(strides[at])
         counts.seen[at], counts.total[at] = tally(table, keys[at], stride, change)
         if palindromic[at]:
             tally(table, mirrored(keys[at]), stride, change)
@@ -112,9 +112,9 @@ def tally(table: Table, key: int, stride: int, change: int) -> tuple[int, int]:
 
 @inline_kernel
 def _look_up(counters: NDArray[np.unsignedinteger], key: int, stride: int) -> tuple[int, int]:
-    seen = np.int64(counters[u64(key)])
+    seen = i64(counters[u64(key)])
     one, two = counters[u64(key ^ stride)], counters[u64(key ^ 2 * stride)]
-    return seen, seen + np.int64(one + two + counters[u64(key ^ 3 * stride)])
+    return seen, seen + i64(one + two + counters[u64(key ^ 3 * stride)])
 
 
 @inline_kernel
@@ -148,13 +148,13 @@ def _search(
             slot = first + trailing_zeros(usable)
         first += bucket_size(entries)
         if entries[u64(first - 1)] == 0:
-            return slot, np.int64(entries[u64(slot)] >> u64(key_bits)), total
+            return slot, i64(entries[u64(slot)] >> u64(key_bits)), total
         first = first if first < entries.size else 0
 
 
 @inline_kernel
 def _home(entries: NDArray[np.unsignedinteger], key: int) -> int:
-    return _scattered(key) * entries.size >> _NUMBER_BITS & -bucket_size(entries)
+    return _scattered(key) * entries.size >> _NUMBER_BITS & -i64(bucket_size(entries))
 
 
 @inline_kernel

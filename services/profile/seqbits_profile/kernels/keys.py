@@ -6,7 +6,8 @@ and its reverse complement get one key, so one update counts both. The four coun
 are then a row or a column of the cell: `key`, and `key` XOR 1, 2 and 3 times its `stride`.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,7 @@ ROW, COLUMN = 1, 4
 ALL_A, ALL_T = 0, 0xFFFFFFFF
 
 u32 = np.uint32
+i64: Callable[[Any], int] = cast(Any, np.int64)
 
 
 class Block(NamedTuple):
@@ -103,8 +105,8 @@ def key_of(
     below = u32(middle - 1)
     cell = u32(cell & below | u32(cell >> 1) & ~below)
     counter = u32(first << 2 | base)
-    counter = u32(mirrored(counter)) if turned else counter
-    key = np.int64(cell) << CELL_BITS | np.int64(counter)
+    counter = u32(mirrored(i64(counter))) if turned else counter
+    key = i64(cell) << CELL_BITS | i64(counter)
     return key, COLUMN if turned else ROW, inverted_repeats & (inner == opposite)
 
 

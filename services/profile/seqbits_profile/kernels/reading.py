@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from seqbits_common.jit.encoding import Codes
 from seqbits_profile.kernels.borrowing import kernel
 from seqbits_profile.kernels.counting import Counts, Table, count
-from seqbits_profile.kernels.keys import Block, Keys, find_keys, read_block
+from seqbits_profile.kernels.keys import Block, Keys, find_keys, i64, read_block
 from seqbits_profile.kernels.mixing import Floats, mix, weigh
 from seqbits_profile.kernels.tolerance import count_tolerantly
 
@@ -106,7 +106,7 @@ def predict(
                 )
                 member += 1
             else:
-                count(table, found, size, np.int64(1), counts)
+                count(table, found, size, i64(1), counts)
             weigh(counts, size, model["alpha"], reader.decays, chances[member], log_weights[member])
             member += 1
         mix(chances, log_weights, size, sums, units)

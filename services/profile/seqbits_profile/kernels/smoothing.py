@@ -15,6 +15,8 @@ from seqbits_profile.kernels.mixing import NO_DATA, UNITS_PER_BIT
 Raw = NDArray[np.uint16]
 Positions = NDArray[np.int64]
 
+_Sums = tuple[complex, complex, complex, complex, complex]
+
 TERMS = 5
 _BLACKMAN = (0.42, 0.5, 0.5, 0.08, 0.08)
 
@@ -65,9 +67,7 @@ def smooth(
 
 
 @inline_kernel
-def _add(
-    sums: tuple[complex, ...], raw: Raw, waves: NDArray[np.float64], phase: int
-) -> tuple[tuple[complex, ...], int]:
+def _add(sums: _Sums, raw: Raw, waves: NDArray[np.float64], phase: int) -> tuple[_Sums, int]:
     for position in range(raw.size):
         if raw[position] != NO_DATA:
             value, wave = complex(raw[position], 1), waves[u64(phase)]

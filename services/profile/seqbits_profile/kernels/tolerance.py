@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from seqbits_common.jit.intrinsics import count_ones
 from seqbits_profile.kernels.borrowing import kernel
 from seqbits_profile.kernels.counting import LOOKAHEAD, Counts, Table, anticipate, tally
-from seqbits_profile.kernels.keys import Block, Keys, extend, key_of, mirrored
+from seqbits_profile.kernels.keys import Block, Keys, extend, i64, key_of, mirrored
 
 MAX_MISSES = 8
 _LAST_16 = 0xFFFF
@@ -35,7 +35,7 @@ def count_tolerantly(
     context, inverted = state["context"], state["inverted"]
     for at in range(size):
         anticipate(table, found.keys[at + LOOKAHEAD])
-        base, key, stride = np.int64(block.bases[at]), found.keys[at], np.int64(found.strides[at])
+        base, key, stride = i64(block.bases[at]), found.keys[at], i64(found.strides[at])
         if not following:
             context, inverted, misses = block.contexts[at], block.inverted[at], 0
         own_key, own_stride, _ = key_of(context, inverted, base, order, inverted_repeats)

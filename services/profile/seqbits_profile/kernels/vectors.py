@@ -35,10 +35,11 @@ def search_bucket(
     shape = ir.VectorType(entry, LINE_BITS // entry.width)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature.args[0], *arguments[:2], shape)
+        entries, first, *comparands = arguments
+        address = _address(context, builder, signature.args[0], entries, first, shape)
         bucket, zero = builder.load(address, align=4), shape(None)
         key, key_bits, any_base = (
-            _repeat(builder, builder.trunc(value, entry), shape) for value in arguments[2:]
+            _repeat(builder, builder.trunc(value, entry), shape) for value in comparands
         )
         key_mask = builder.not_(builder.shl(shape(-1), key_bits))
 

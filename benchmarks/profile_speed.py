@@ -1,0 +1,150 @@
+"""How fast is a profile of S. pombe, beside a plain numba loop, GeCo2 and AlcoR?"""
+
+import gzip
+import math
+import time
+
+import numba
+import numpy as np
+
+from benchmarks.measuring import DATA, cpu_seconds, measure, peer, row, run_seqbits, warm_gateway
+from seqbits.formats.sequences import read_chunks
+from seqbits.parameters.profile import models_of
+from seqbits.sequences import Records
+from seqbits_common.jit.encoding import UNKNOWN, encode
+from seqbits_profile.kernels.mixing import UNITS_PER_BIT
+from seqbits_profile.mixture import Mixture
+from tests.profile import pombe
+
+PAPER, GAMMA = models_of("paper"), 0.99
+DENSE_ORDERS = 12
+
+
+@numba.njit
+def plain_loop(codes, orders, alphas):
+    """The method as one would first write it: arrays for low orders, dictionaries for high ones."""
+    dense = [np.zeros(4 ** (k + 1) if k <= DENSE_ORDERS else 0, np.int32) for k in orders]
+    sparse = [{0: 0} for _ in orders]
+    weights, bits = np.ones(len(orders)), np.empty(len(codes))
+    history, inverted = 0, 4**17 - 1
+    for position, base in enumerate(codes):
+        history = (history << 2 | base) % 4**17
+        inverted = inverted >> 2 | (3 - base) << 32
+        weighted = total_weight = 0.0
+        for model, order in enumerate(orders):
+            word, opposite = history & (1 << 2 * order + 2) - 1, inverted >> 2 * (16 - order)
+            total = 0
+            if order <= DENSE_ORDERS:
+                counts = dense[model]
+                seen = counts[word]
+                for other in range(4):
+                    total += counts[word - base + other]
+                counts[word] += 1
+                counts[opposite] += 1
+            else:
+                table = sparse[model]
+                seen = table.get(word, 0)
+                for other in range(4):
+                    total += table.get(word - base + other, 0)
+                table[word] = seen + 1
+                table[opposite] = table.get(opposite, 0) + 1
+            chance = (seen + alphas[model]) / (total + 4 * alphas[model])
+            weighted += weights[model] * chance
+            total_weight += weights[model]
+            weights[model] = weights[model] ** GAMMA * chance
+        weights /= weights.sum()
+        bits[position] = -math.log2(weighted / total_weight)
+    return bits
+
+
+def tuned_kernel(codes):
+    mixture = Mixture(PAPER, GAMMA, len(codes), backward=False)
+    list(mixture.claim_memory())
+    return np.concatenate([surprise for _, surprise in mixture.predict(codes)])
+
+
+def compare_kernels(folder):
+    """One direction of the paper's eight models on chromosome III, tables and all."""
+    codes = encode(Records.join(read_chunks(pombe.chromosomes(DATA)[2])).bases)
+    codes = codes[codes != UNKNOWN]
+    ours = cpu_seconds(lambda: tuned_kernel(codes), repeats=5)
+
+    def report(name, theirs, target):
+        row(
+            f"Profile kernel against {name}",
+            f"{len(codes) / ours / 1e6:.1f} Mbase/s, {theirs / ours:.0f} times",
+            f"{len(codes) / theirs / 1e6:.2f} Mbase/s",
+            target=f"{target} times",
+            met=theirs / ours >= target,
+        )
+
+    specification = np.array([m.order for m in PAPER]), np.array([m.alpha for m in PAPER])
+    expected = plain_loop(codes[:100_000], *specification)
+    np.testing.assert_allclose(tuned_kernel(codes[:100_000]) / UNITS_PER_BIT, expected, atol=1e-3)
+    report("a plain numba loop", cpu_seconds(lambda: plain_loop(codes, *specification), 2), 30)
+
+    if geco := peer("GeCo2"):
+        (folder / "III.seq").write_bytes(np.frombuffer(b"ACGT", np.uint8)[codes].tobytes())
+        # Order, 1/α, inverted repeats, the depth of its hash above order 14, and γ.
+        models = [
+            f"{m.order}:{1 / m.alpha:.0f}:1:{10 * (m.order > 14)}:{GAMMA}/0:0:0" for m in PAPER
+        ]
+        command = [geco, "-F", "-e", *(word for m in models for word in ("-tm", m)), "III.seq"]
+        report("GeCo2", min(measure(command, cwd=folder).cpu for _ in range(2)), 50)
+
+
+def compare_commands(gateway):
+    def cpu(*arguments):
+        command = "profile", "pombe.fa", "--no-report", "--force", *arguments
+        return min(run_seqbits(gateway, *command).cpu for _ in range(3))
+
+    paper, sensitive, fast = cpu(), cpu("--preset", "sensitive"), cpu("--preset", "fast")
+    if alcor := peer("AlcoR"):
+        theirs = min(
+            measure([alcor, "mapper", "--dna", "pombe.fa"], cwd=gateway.home).cpu for _ in range(2)
+        )
+        row(
+            "Profile of S. pombe through the gateway against AlcoR",
+            f"{paper:.2f} CPU s, 1/{theirs / paper:.1f}",
+            f"{theirs:.1f} CPU s",
+            target="1/8",
+            met=theirs / paper >= 8,
+        )
+    ratio = sensitive / paper
+    row(
+        "Profile with `sensitive`",
+        f"{ratio:.1f} times the CPU of `paper`",
+        target="5 at most",
+        met=ratio <= 5,
+    )
+    row("Profile with `fast`", f"{fast / paper:.1f} times the CPU of `paper`")
+
+
+def compare_threads(gateway):
+    def wall(threads):
+        started = time.perf_counter()
+        list(client.with_options(threads=threads).profile(gateway.home / "pombe.fa"))
+        return time.perf_counter() - started
+
+    with gateway.client() as client:
+        one, two = (min(wall(threads) for _ in range(5)) for threads in (1, 2))
+    row(
+        "Profile of S. pombe on two cores against one, from file to tracks",
+        f"{two:.2f} s, {one / two:.2f} times",
+        f"{one:.2f} s",
+        target="1.6 times",
+        met=one / two >= 1.6,
+    )
+
+
+def main():
+    with warm_gateway("profile") as gateway:
+        genome = b"".join(gzip.decompress(file.read_bytes()) for file in pombe.chromosomes(DATA))
+        (gateway.home / "pombe.fa").write_bytes(genome)
+        compare_kernels(gateway.home)
+        compare_commands(gateway)
+        compare_threads(gateway)
+
+
+if __name__ == "__main__":
+    main()

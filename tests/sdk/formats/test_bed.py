@@ -1,0 +1,31 @@
+import pytest
+
+from seqbits.errors import InvalidInput
+from seqbits.formats.bed import Feature, read_features
+from seqbits.inputs import InputFile
+
+
+def read(tmp_path, text):
+    (tmp_path / "genes.bed").write_bytes(text.encode())
+    return read_features(InputFile("genes.bed", tmp_path / "genes.bed"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I\t0\t10\tcen\t0\t+\nII\t5\t9\n",
+        "\ufeffI\t0\t10\tcen\r\n\r\nII\t5\t9\t.",
+        'browser hide all\ntrack name="a b"\n# note\nI  0 10 cen\n II 5 9 \n',
+        "chrom\tchromStart\tchromEnd\tname\nI\t0\t10 \tcen\n\t\t\t\nII\t5\t9\t\n",
+    ],
+)
+def test_bed_as_people_save_it(tmp_path, text):
+    assert read(tmp_path, text) == {"I": [Feature(0, 10, "cen")], "II": [Feature(5, 9, "")]}
+
+
+@pytest.mark.parametrize(
+    "line", ["I\t9\t5", "I\t-1\t5", "I\t1e6\t2e6", "I,0,5", "I\tPomBase\tgene\t1\t9", "I\t5"]
+)
+def test_a_wrong_line_is_named(tmp_path, line):
+    with pytest.raises(InvalidInput, match=r"genes\.bed: line 2 "):
+        read(tmp_path, f"I\t0\t1\n{line}\n")
