@@ -28,8 +28,7 @@ class HitSpool:
         widths = np.array([motif.width for motif in motifs], np.int64)
         self._occupied = np.arange(widths.max(initial=1)) < widths[:, None]
         self._row = np.dtype([*_COLUMNS, ("matched", f"S{self._occupied.shape[1]}")])
-        self._keys = [np.empty(0, np.int64)]
-        self._qvalues = [np.empty(0)]
+        self._table = QvalueBatch()
         self._file = tempfile.TemporaryFile(prefix="seqbits-")  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
@@ -45,12 +44,11 @@ class HitSpool:
         self.count += rows.size
 
     def add_qvalues(self, batch: QvalueBatch) -> None:
-        self._keys.append(_keys(np.asarray(batch.motifs), np.asarray(batch.scores)))
-        self._qvalues.append(np.array(batch.qvalues))
+        self._table.MergeFrom(batch)
 
     def batches(self, size: int = _BATCH_HITS) -> Iterator[Hits]:
         """The hits with their q-values, in at least one batch."""
-        keys, qvalues = np.concatenate(self._keys), np.concatenate(self._qvalues)
+        cells_of_zero, qvalues = _by_score(self._table, len(self._occupied))
         for first in range(0, max(self.count, 1), size):
             self._file.seek(first * self._row.itemsize)
             rows = np.frombuffer(self._file.read(size * self._row.itemsize), self._row)
@@ -61,11 +59,25 @@ class HitSpool:
                 reverse=rows["reverse"].copy(),
                 scores=rows["scores"] / STEPS_PER_BIT,
                 pvalues=rows["pvalues"].copy(),
-                qvalues=qvalues[keys.searchsorted(_keys(rows["motifs"], rows["scores"]))],
+                qvalues=qvalues.take(cells_of_zero.take(rows["motifs"]) + rows["scores"]),
                 matched=rows["matched"].copy(),
             )
 
 
-def _keys(motifs: NDArray[np.integer], scores: NDArray[np.integer]) -> NDArray[np.int64]:
-    """Numbers that rise with the rows of the table of q-values."""
-    return (motifs.astype(np.int64) << 32) - scores.astype(np.int64)
+def _by_score(
+    table: QvalueBatch, motif_count: int
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """The table with a cell for every score in each motif's range, so that a hit needs no search.
+
+    A hit's q-value is at its score plus its motif's entry in the first array.
+    """
+    motifs, scores = np.array(table.motifs, np.intp), np.array(table.scores, np.int64)
+    lowest, highest = np.zeros((2, motif_count), np.int64)
+    lowest[motifs] = highest[motifs] = scores
+    np.minimum.at(lowest, motifs, scores)
+    np.maximum.at(highest, motifs, scores)
+    sizes = highest - lowest + 1
+    cells_of_zero = sizes.cumsum() - sizes - lowest
+    qvalues = np.zeros(sizes.sum())
+    qvalues[cells_of_zero[motifs] + scores] = np.asarray(table.qvalues)
+    return cells_of_zero, qvalues

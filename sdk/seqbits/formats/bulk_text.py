@@ -12,8 +12,11 @@ from numpy.typing import NDArray
 
 Text = NDArray[np.bytes_]
 
-_GROUP = 1000
+_GROUP = 10_000
 _SMALLEST = 1e-300
+_MANTISSAS = 1001  # three digits, or 1000 when they round up
+_SIGNS = np.array([b"", b"-"])
+_FRACTIONS = np.array([b".%02d" % number for number in range(100)], "S4")
 
 
 def join(*columns: Text | bytes) -> bytes:
@@ -30,15 +33,11 @@ def beside(*columns: Text | bytes) -> Text:
     return rows.view(f"S{rows.itemsize}")
 
 
-def looked_up(keys: NDArray[np.integer], spell: Callable[[int], str]) -> Text:
-    """The text of each key, for keys that lie close together. Each is spelled only once."""
-    lowest = int(keys.min())
-    places = keys - lowest
-    present = np.flatnonzero(np.bincount(places))
-    texts = np.array([spell(key).encode() for key in (present + lowest).tolist()])
-    table = np.zeros(present[-1] + 1, texts.dtype)
-    table[present] = texts
-    return table.take(places)
+def spelled(keys: NDArray[np.integer], spell: Callable[[int], str]) -> Text:
+    """The text of each key. A run of equal keys is spelled only once."""
+    begins_run = np.append(True, keys[1:] != keys[:-1])
+    texts = np.array([spell(key).encode() for key in keys[begins_run].tolist()])
+    return texts.take(begins_run.cumsum() - 1)
 
 
 def integers(values: NDArray[np.integer]) -> Text:
@@ -47,19 +46,19 @@ def integers(values: NDArray[np.integer]) -> Text:
     >>> join(integers(np.array([0, 42, 1000, 3000000007])), b" ")
     b'0 42 1000 3000000007 '
     """
-    higher, group = np.divmod(values, _GROUP)
-    groups = [_digit_groups().take(group + _GROUP * (higher > 0))]
-    while higher.any():
-        blank = higher == 0
-        higher, group = np.divmod(higher, _GROUP)
-        groups.append(_digit_groups().take(group + _GROUP * (higher > 0) - blank))
+    groups: list[Text] = []
+    while not groups or values.any():
+        higher = values // _GROUP
+        places = np.where(higher > 0, values - (higher - 1) * _GROUP, values)
+        groups.append(_digit_groups().take(places - (values == 0) if groups else places))
+        values = higher
     return beside(*reversed(groups))
 
 
 @cache
 def _digit_groups() -> Text:
-    """0 to 999, then 000 to 999, then nothing."""
-    plain, padded = ([form % number for number in range(_GROUP)] for form in (b"%d", b"%03d"))
+    """0 to 9999, then 0000 to 9999, then nothing."""
+    plain, padded = ([form % number for number in range(_GROUP)] for form in (b"%d", b"%04d"))
     return np.array([*plain, *padded, b""], "S4")
 
 
@@ -70,9 +69,10 @@ def hundredths(values: NDArray[np.float64]) -> Text:
     b'12.30 -0.05 0.00 '
     """
     steps = np.rint(values * 100).astype(np.int64)
-    whole, fraction = np.divmod(np.abs(steps), 100)
-    sign = np.array([b"", b"-"]).take(steps < 0)
-    return beside(sign, integers(whole), looked_up(fraction, ".{:02}".format))
+    whole = np.abs(steps) // 100
+    return beside(
+        _SIGNS.take(steps < 0), integers(whole), _FRACTIONS.take(np.abs(steps) - 100 * whole)
+    )
 
 
 def chances(values: NDArray[np.float64]) -> Text:
@@ -83,10 +83,12 @@ def chances(values: NDArray[np.float64]) -> Text:
     """
     values = np.maximum(values, _SMALLEST)
     decimals = 2 - np.floor(np.log10(values)).astype(np.int64)
-    digits = np.rint(values * (10.0 ** np.arange(decimals.max() + 1))[decimals]).astype(np.int64)
-    return looked_up(decimals << 10 | digits, _spell_chance)
+    fewest, most = int(decimals.min()), int(decimals.max())
+    mantissas = np.rint(values * (10.0 ** np.arange(most + 1)).take(decimals)).astype(np.int64)
+    table = np.concatenate([_decade(count) for count in range(fewest, most + 1)])
+    return table.take((decimals - fewest) * _MANTISSAS + mantissas)
 
 
 @cache
-def _spell_chance(key: int) -> str:
-    return f"{(key & 1023) / 10 ** (key >> 10):.3g}"
+def _decade(decimals: int) -> Text:
+    return np.array([b"%.3g" % (mantissa / 10**decimals) for mantissa in range(_MANTISSAS)])

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from seqbits.formats.bulk_text import Text, chances, hundredths, integers, join, looked_up
+from seqbits.formats.bulk_text import Text, chances, hundredths, integers, join, spelled
 from seqbits.formats.tables import inert
 from seqbits.hits import Hits
 from seqbits.motifs import Motif
@@ -52,7 +52,7 @@ class HitFormatter:
         return join(
             self._records(hits, str),
             *(integers(hits.starts), b"\t", self._ends(hits), self._bed_labels.take(hits.motifs)),
-            *(looked_up(np.rint(scores).astype(np.int64), str), _STRANDS.take(hits.reverse), b"\n"),
+            *(integers(np.rint(scores).astype(np.int64)), _STRANDS.take(hits.reverse), b"\n"),
         )
 
     def gff3(self, hits: Hits) -> bytes:
@@ -71,7 +71,7 @@ class HitFormatter:
         return np.array([spell(motif).encode() for motif in self._motifs], np.bytes_)
 
     def _records(self, hits: Hits, escape: Callable[[str], str]) -> Text:
-        return looked_up(hits.records, lambda record: escape(self._record_names[record]) + "\t")
+        return spelled(hits.records, lambda record: escape(self._record_names[record]) + "\t")
 
     def _ends(self, hits: Hits) -> Text:
         return integers(hits.starts + self._widths.take(hits.motifs))

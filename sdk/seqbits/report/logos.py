@@ -95,7 +95,8 @@ class LogoDrawing:
         turned = f' transform="rotate(-90 {self.axis_name.x} {self.axis_name.baseline})"'
         return "\n".join(
             [
-                '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
+                '<svg xmlns="http://www.w3.org/2000/svg" '
+                'xmlns:xlink="http://www.w3.org/1999/xlink" '
                 f'width="{self.width}" height="{self.height}" '
                 f'viewBox="0 0 {self.width} {self.height}" role="img">',
                 f"<title>{escape(self.title)}</title>",

@@ -53,10 +53,10 @@ class Library:
         """The targets that match with a q-value of at most `qvalue`."""
         _check_width(query, "queries")
         distances = np.stack([self._distances_from(column) for column in query.frequencies])
-        chances = np.stack([np.bincount(row, minlength=_STEPS + 1) for row in distances])
-        chances = chances / distances.shape[1]
+        counts = np.stack([np.bincount(row, minlength=_STEPS + 1) for row in distances])
+        chances = counts / distances.shape[1]
         # Against its median, a column left out of an alignment neither helps nor harms it.
-        medians = (chances.cumsum(axis=1) < 0.5).sum(axis=1)
+        medians = (2 * counts.cumsum(axis=1) < distances.shape[1]).sum(axis=1)
         alignments = align(medians.astype(np.int32)[:, None] - distances, self._bounds)
 
         reverse = alignments.scores[1::2] > alignments.scores[::2]

@@ -6,12 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_common.jit.encoding import UNKNOWN, Codes
+from seqbits_common.jit.encoding import UNKNOWN
 from seqbits_motif.kernels.hits import Penalties
 from seqbits_motif.kernels.lanes import ROW_BYTES
-from seqbits_motif.kernels.words import LETTERS, ROWS, WORD, Groups, Rows, fill_tables, find_rows
+from seqbits_motif.kernels.words import (
+    LETTERS,
+    ROWS,
+    TABLE_BYTES,
+    WORD,
+    Groups,
+    fill_tables,
+)
 
-TABLE_BYTES = ROWS * ROW_BYTES
 STRIDES = (1, 2, 4, 8, 16, 32)
 
 _CACHE_LINE = 64
@@ -53,13 +59,6 @@ def pack(
     return Groups(tables, first_tables, np.array([s for _, s in plan], np.int64), matrices)
 
 
-def table_rows(codes: Codes, groups: Groups) -> Rows:
-    """Where each position's word is in any of these tables."""
-    rows = np.empty(codes.size - WORD + 1, np.uint16)
-    find_rows(codes, groups.tables.shape[2], rows)
-    return rows
-
-
 def _plan_groups(
     widths: Sequence[int], lane_count: int, strides: Sequence[int]
 ) -> list[tuple[slice, int]]:
@@ -68,16 +67,19 @@ def _plan_groups(
     Lanes that few or unusually wide matrices would leave spare hold shifted copies of them instead,
     so that one step covers `stride` windows.
     """
-    cheapest = [
-        (0.0, 0, 0)
-    ]  # for each number of matrices: cost, start and stride of the last group
+    costs = {
+        width: [(_cost(width, s), lane_count // s, s) for s in strides] for width in set(widths)
+    }
+    cheapest = [(0.0, 0, 0)]  # for each number of matrices: the cost, and the last group's plan
     for end, width in enumerate(widths, 1):
-        options = []
-        for stride in strides:
-            start = max(0, end - lane_count // stride)
-            cost = (_table_count(width, stride) + _STEP_OVERHEAD) / stride
-            options.append((cheapest[start][0] + cost, start, stride))
-        cheapest.append(min(options))
+        cheapest.append(
+            min(
+                (cheapest[end - size][0] + cost, end - size, stride)
+                if size < end
+                else (cost, 0, stride)
+                for cost, size, stride in costs[width]
+            )
+        )
     plan = []
     end = len(widths)
     while end:
@@ -85,6 +87,10 @@ def _plan_groups(
         plan.append((slice(start, end), stride))
         end = start
     return plan
+
+
+def _cost(width: int, stride: int) -> float:
+    return (_table_count(width, stride) + _STEP_OVERHEAD) / stride
 
 
 def _table_count(width: int, stride: int) -> int:

@@ -37,9 +37,11 @@ class Ranking:
         grow(int(sizes.sum()) * np.dtype(np.float64).itemsize)
         self.best_scores = BestScores(chosen, strands)
         self._motifs = motifs
-        self._pvalues = np.concatenate([matrix.tail(matrix.worst_penalty) for matrix in chosen])
+        tails = [matrix.tail(matrix.worst_penalty) for matrix in chosen]
+        self._pvalues = np.concatenate([np.empty(0), *tails])
         self._last_cells = sizes.cumsum() - 1
-        self._cells_of_zero = sizes.cumsum() - sizes + [matrix.best for matrix in chosen]
+        bests = np.array([matrix.best for matrix in chosen], np.int64)
+        self._cells_of_zero = sizes.cumsum() - sizes + bests
         self._unfinished: tuple[NDArray[np.int32], NDArray[np.int64]] | None = None
 
     def add(
@@ -62,5 +64,6 @@ class Ranking:
         record_pvalues = -np.expm1(windows * np.log1p(-site_pvalues))
         logs = np.log(record_pvalues, out=np.zeros_like(record_pvalues), where=fits)
         combined = log_pvalue_of_product(logs.sum(axis=1), fits.sum(axis=1))
-        best_motifs = self._motifs[np.where(fits, logs, np.inf).argmin(axis=1)]
-        return Ranks(combined / np.log(10), np.where(fits.any(axis=1), best_motifs, -1))
+        # A last column, for "no motif", wins only where none fits.
+        contenders = np.column_stack([np.where(fits, logs, np.inf), np.ones(len(logs))])
+        return Ranks(combined / np.log(10), np.append(self._motifs, -1)[contenders.argmin(axis=1)])

@@ -56,12 +56,12 @@ def logo(motif: Motif, parameters: LogoParameters) -> motif_pb2.Logo:
     )
 
 
-def hit_batches(found: Found) -> Iterator[motif_pb2.HitBatch]:
+def hits(found: Found) -> Iterator[motif_pb2.ScanResponse]:
     offsets = found.letter_offsets
     size = _BATCH_BYTES // (_BYTES_A_ROW + int(np.diff(offsets).max(initial=0)))
     for first in range(0, found.starts.size, size):
         rows = slice(first, min(first + size, found.starts.size))
-        yield motif_pb2.HitBatch(
+        batch = motif_pb2.HitBatch(
             motifs=found.motifs[rows].tolist(),
             records=found.records[rows].tolist(),
             starts=found.starts[rows].tolist(),
@@ -70,12 +70,16 @@ def hit_batches(found: Found) -> Iterator[motif_pb2.HitBatch]:
             pvalues=found.pvalues[rows].tolist(),
             matched=found.letters[offsets[rows.start] : offsets[rows.stop]].tobytes(),
         )
+        reply = motif_pb2.ScanResponse()
+        reply.hits.CopyFrom(batch)  # the constructor would copy value by value
+        yield reply
 
 
-def qvalue_batches(qvalues: Qvalues) -> Iterator[motif_pb2.QvalueBatch]:
+def qvalue_table(qvalues: Qvalues) -> Iterator[motif_pb2.ScanResponse]:
     size = _BATCH_BYTES // _BYTES_A_ROW
     for first in range(0, qvalues.motifs.size, size):
-        yield motif_pb2.QvalueBatch(**columns(qvalues, slice(first, first + size)))
+        batch = motif_pb2.QvalueBatch(**columns(qvalues, slice(first, first + size)))
+        yield motif_pb2.ScanResponse(qvalues=batch)
 
 
 def readable_hits(

@@ -17,7 +17,7 @@ from seqbits_common.serving.work import Work
 from seqbits_motif.background import Background, symmetric
 from seqbits_motif.comparison import find_redundant
 from seqbits_motif.kernels.distributions import Chances
-from seqbits_motif.packing import TABLE_BYTES
+from seqbits_motif.kernels.words import TABLE_BYTES
 from seqbits_motif.ranking import Ranking, Ranks
 from seqbits_motif.scoring import ScoringMatrix
 from seqbits_motif.search import BATCH_HITS, Found, Search, Thresholds
@@ -90,7 +90,7 @@ class Scan:
         self._search = Search(matrices, self._thresholds, self._strands)
         self._redundant = np.zeros(len(motifs), np.bool_)
         self._ranking = None
-        if parameters.rank and motifs:
+        if parameters.rank:
             self._redundant = find_redundant(motifs)
             ranked = np.flatnonzero(~self._redundant)
             self._ranking = Ranking(matrices, ranked, self._strands, self._grow)
@@ -161,7 +161,7 @@ class Scan:
         cost = max(self._columns / _STRETCH_WORK, 2 * hits_a_base / BATCH_HITS)
         bases = max(_STRETCH_BASES.start, int(1 / max(cost, 1 / _STRETCH_BASES.stop)))
         if self._ranking:
-            return bases, min(_STRETCH_RECORDS, _STRETCH_CELLS // self._redundant.size)
+            return bases, min(_STRETCH_RECORDS, _STRETCH_CELLS // max(1, self._redundant.size))
         return bases, _STRETCH_RECORDS
 
     def _grow(self, table_bytes: int) -> None:

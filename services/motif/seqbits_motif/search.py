@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.kernels.hits import MATRIX_SHIFT, OVERFLOW, START_SHIFT, find_hits, spell
-from seqbits_motif.packing import STRIDES, pack, table_rows
+from seqbits_motif.kernels.words import find_rows
+from seqbits_motif.packing import STRIDES, pack
 from seqbits_motif.scoring import ScoringMatrix, stranded_penalties
 from seqbits_motif.stretches import Stretch
 
@@ -86,7 +87,7 @@ class Search:
 
     def hits_in(self, stretch: Stretch) -> Iterator[Found]:
         """At least one batch. Where hits are dense, each batch covers less of the stretch."""
-        rows = table_rows(stretch.codes, self._filters)
+        rows = find_rows(stretch.codes)
         hits = np.empty(BATCH_HITS, np.int64)
         begin, span = 0, stretch.size
         while begin < stretch.size:

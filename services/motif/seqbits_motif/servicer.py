@@ -204,13 +204,13 @@ def _scan(
     meter = _Meter("Scanning", round(sum(_amounts(header.input_counts))))
     for result in scan.run(chunks):
         if isinstance(result, Found):
-            yield from (pb.ScanResponse(hits=batch) for batch in replies.hit_batches(result))
+            yield from replies.hits(result)
         elif isinstance(result, Ranks):
             yield pb.ScanResponse(ranks=pb.RankBatch(**replies.columns(result)))
         meter.done = scan.bases_scanned
         yield from (pb.ScanResponse(progress=due) for due in meter.due())
     qvalues, totals = scan.finish()
-    yield from (pb.ScanResponse(qvalues=batch) for batch in replies.qvalue_batches(qvalues))
+    yield from replies.qvalue_table(qvalues)
     yield pb.ScanResponse(summary=pb.ScanSummary(**replies.columns(totals)))
 
 

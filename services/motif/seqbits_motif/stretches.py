@@ -31,7 +31,7 @@ class Stretch:
     size: int
     first_record: int
     origins: NDArray[np.int64]
-    """The position of each record's first base. It is negative if that was in an earlier stretch."""
+    """The position of each record's first base; negative if that was in an earlier stretch."""
     ends_record: bool
     """Whether the last record here is complete."""
 

@@ -8,9 +8,11 @@ from pathlib import PurePath
 from seqbits.errors import InvalidInput
 from seqbits.formats.motifs import homer, jaspar, meme, sites, transfac
 from seqbits.formats.motifs.rows import Line, as_word, content_lines, records
+from seqbits.formats.sequences import read_chunks
 from seqbits.inputs import File, InputFile
 from seqbits.motifs import Motif, motif_set
 from seqbits.parameters.motif import MotifFormat
+from seqbits.sequences import Records
 
 _ENDINGS = re.compile(r"(\.[a-z]\w*)+$", re.IGNORECASE)
 _WRITERS: dict[MotifFormat, Callable[[Sequence[Motif]], str]] = {
@@ -34,9 +36,11 @@ def parse_motifs(text: str, file_name: str) -> list[Motif]:
 
 
 def read_sites(file: File) -> list[str]:
-    """Aligned sites, from FASTA or one a line."""
+    """Aligned sites, from FASTA, FASTQ or one a line."""
     source = InputFile.of(file)
     lines = content_lines(source.open_text().read())
+    if lines and lines[0].text.startswith("@"):
+        return [site.decode() for site in Records.join(read_chunks(source)).sequences()]
     with _naming(source.name):
         if not lines:
             raise InvalidInput("there are no sites")

@@ -35,6 +35,8 @@ def _under_base_names(body: Sequence[Line]) -> Matrix:
 
 
 def _beside_base_names(body: Sequence[Line]) -> Matrix:
+    if len(body) == len(BASES) + 1 and _bases(body[0].cells)[0] not in set(BASES):
+        body = body[1:]  # a heading of positions
     order = _bases([line.cells[0] for line in body])
     if sorted(order) != list(BASES):
         raise body[0].fault("expected one row for each of A, C, G and T")

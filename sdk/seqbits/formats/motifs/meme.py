@@ -21,6 +21,7 @@ UNIFORM = (0.25, 0.25, 0.25, 0.25)
 _MATRIX = "letter-probability matrix"
 _SETTING = re.compile(r"(\w+)\s*=\s*(\S+)")
 _STATISTICS = re.compile(r"\s+width\s*=.*")  # follows the names in MEME's full output
+_NUMBER = re.compile(r"(?<![^\s,;])-?[\d.]")
 _EVALUE = re.compile(r"(\d+\.?\d*)(?:e([-+]?\d{1,9}))?", re.IGNORECASE)
 
 
@@ -46,7 +47,7 @@ def _parse_motif(title: Line, body: Sequence[Line]) -> Motif:
         raise title.fault(f"a motif needs an id and one {_MATRIX}")
     opening = body[openings[0]]
     settings = dict(_SETTING.findall(opening.text))
-    rows = list(takewhile(lambda line: re.match(r"-?[\d.]", line.text), body[openings[0] + 1 :]))
+    rows = list(takewhile(_is_mostly_numbers, body[openings[0] + 1 :]))
     if not rows or settings.get("w", str(len(rows))) != str(len(rows)):
         raise opening.fault(f"expected {settings.get('w', 'some')} rows, found {len(rows)}")
     frequencies = np.array([row.numbers(row.cells, len(BASES)) for row in rows])
@@ -59,6 +60,11 @@ def _parse_motif(title: Line, body: Sequence[Line]) -> Motif:
         counts=scale_frequencies(frequencies, sites or ASSUMED_SITES),
         log10_evalue=_parse_evalue(settings.get("E", "")),
     )
+
+
+def _is_mostly_numbers(line: Line) -> bool:
+    """A damaged row still counts as a row, so that it is reported and does not end the matrix."""
+    return 2 * len(_NUMBER.findall(line.text)) >= len(line.cells)
 
 
 def _parse_evalue(text: str) -> float | None:

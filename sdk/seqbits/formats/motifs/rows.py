@@ -16,6 +16,8 @@ ASSUMED_SITES = 20
 Matrix = NDArray[np.float64]
 
 _CELL = re.compile(r"""[^\s,;|:\[\]"]+""")
+# Between digits, in a row that something other than commas divides.
+_COMMA_IN_NUMBER = re.compile(r'\d,\d+[\s;]+-?\d|\d[\s;]+-?\d+,\d|"-?\d+,\d+"')
 _ROUNDING = 0.03  # how far from 1 a column of rounded frequencies may sum
 
 
@@ -34,6 +36,8 @@ class Line(NamedTuple):
 
     def numbers(self, cells: Sequence[str], count: int | None = None) -> list[float]:
         """Some of this line's cells as finite numbers, of which there must be `count`."""
+        if "," in self.text and _COMMA_IN_NUMBER.search(self.text):
+            raise self.fault("a number has a comma; write decimals with a point, and 1000 plainly")
         try:
             values = [float(cell) for cell in cells]
         except ValueError:
@@ -41,8 +45,7 @@ class Line(NamedTuple):
         if not values or not all(map(math.isfinite, values)):
             raise self.fault(f"expected a row of a motif's matrix, found {self.text[:40]!r}")
         if count is not None and len(values) != count:
-            hint = " (write decimals with a point)" if "," in self.text else ""
-            raise self.fault(f"expected {count} numbers, found {len(values)}{hint}")
+            raise self.fault(f"expected {count} numbers, found {len(values)}")
         return values
 
 

@@ -44,13 +44,13 @@ def parse_sites(lines: Sequence[Line]) -> list[str]:
 
 
 def _without_flanks(sites: list[Line]) -> list[Line]:
-    """Case marks the site only where sequences of unequal length could not be an alignment."""
-    if len({len(site.text) for site in sites}) == 1:
+    """Case marks the sites only where their upper-case parts align and the wholes do not."""
+    cores = [core for site in sites if (core := _FLANKED.fullmatch(site.text))]
+    if len(cores) < len(sites) or len({len(core[1]) for core in cores}) > 1:
         return sites
-    cores = [
-        Line(site.number, parts[1]) for site in sites if (parts := _FLANKED.fullmatch(site.text))
-    ]
-    return cores if len(cores) == len(sites) else sites
+    if len({(core.start(1), core.end()) for core in cores}) == 1:
+        return sites
+    return [Line(site.number, core[1]) for site, core in zip(sites, cores, strict=True)]
 
 
 def count_bases(bases: bytes, width: int) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """TRANSFAC's matrix records, also as JASPAR, RSAT and RegulonDB write them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 
@@ -10,6 +11,7 @@ from seqbits.motifs import BASES, Motif
 
 _MATRIX_KEYS = ("P0", "PO")
 _END = "//"
+_POSITION = re.compile(r"[0-9]{1,9}")
 
 
 def is_transfac(lines: Sequence[Line]) -> bool:
@@ -35,9 +37,12 @@ def parse_transfac(lines: Sequence[Line], default_id: str) -> Iterator[Motif]:
 def _parse_record(record: Sequence[Line], matrix_at: int, default_id: str) -> Motif:
     opening = record[matrix_at]
     order = "".join(opening.cells[1:5]).upper().replace("U", "T") or BASES
-    rows = list(takewhile(lambda line: line.cells[0].isdigit(), record[matrix_at + 1 :]))
+    rows = list(takewhile(lambda line: _POSITION.fullmatch(line.cells[0]), record[matrix_at + 1 :]))
     if sorted(order) != list(BASES) or not rows:
         raise opening.fault("expected the columns A, C, G and T, with rows of counts under them")
+    for position, row in enumerate(rows, int(rows[0].cells[0])):
+        if int(row.cells[0]) != position:
+            raise row.fault(f"expected the row of position {position}")
     # A row is its position, four counts and perhaps a consensus letter.
     cells = [row.cells[1:-1] if row.cells[-1].isalpha() else row.cells[1:] for row in rows]
     matrix = np.array([row.numbers(c, len(BASES)) for row, c in zip(rows, cells, strict=True)])

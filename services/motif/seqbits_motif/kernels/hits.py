@@ -9,7 +9,7 @@ from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.encoding import Codes
 from seqbits_common.jit.intrinsics import trailing_zeros
 from seqbits_motif.kernels import lanes
-from seqbits_motif.kernels.words import Groups, Rows, sum_four_windows
+from seqbits_motif.kernels.words import Groups, Lanes, Rows, sum_four_windows
 
 # A hit is one integer, so that sorting orders hits by start and then by matrix.
 MATRIX_SHIFT = 24
@@ -72,12 +72,33 @@ def _filter(
     rows: Rows, begin: int, end: int, filters: Groups, group: int, candidates: _Candidates
 ) -> int:
     """Note the positions at which some lane of the group is not saturated."""
-    first, last = filters.first_tables[group], filters.first_tables[group + 1]
-    tables, stride = filters.tables, filters.strides[group]
+    tables = filters.tables[filters.first_tables[group] : filters.first_tables[group + 1]]
+    stride = filters.strides[group]
+    # Nearly all the time goes on motifs of 5 to 16 columns. Given constants, LLVM lays out their
+    # steps with no inner loop.
+    if stride == 1 and len(tables) == 2:
+        return _filter_with(tables, 2, 1, rows, begin, end, candidates)
+    if stride == 1 and len(tables) == 3:
+        return _filter_with(tables, 3, 1, rows, begin, end, candidates)
+    if stride == 1 and len(tables) == 4:
+        return _filter_with(tables, 4, 1, rows, begin, end, candidates)
+    return _filter_with(tables, len(tables), stride, rows, begin, end, candidates)
+
+
+@inline_kernel
+def _filter_with(
+    tables: Lanes,
+    table_count: int,
+    stride: int,
+    rows: Rows,
+    begin: int,
+    end: int,
+    candidates: _Candidates,
+) -> int:
     positions, lane_bits = candidates
     count = 0
     for position in range(begin, end, 4 * stride):
-        a, b, c, d = sum_four_windows(tables, first, last, rows, position, stride)
+        a, b, c, d = sum_four_windows(tables, 0, table_count, rows, position, stride)
         if lanes.unsaturated(lanes.minimum(lanes.minimum(a, b), lanes.minimum(c, d))):
             for step, row in enumerate((a, b, c, d)):
                 positions[count] = position + step * stride

@@ -35,9 +35,8 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 def _row_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array = signature.args[0]
     data = context.make_array(array)(context, builder, arguments[0]).data
-    return builder.bitcast(
-        builder.gep(data, [arguments[1]]), _vector(array.dtype.bitwidth).as_pointer()
-    )
+    address = builder.gep(builder.bitcast(data, cgutils.voidptr_t), [arguments[1]])
+    return builder.bitcast(address, _vector(array.dtype.bitwidth).as_pointer())
 
 
 def _lanewise(operation: str, lanes: _Lanes) -> Any:
@@ -51,8 +50,8 @@ def _lanewise(operation: str, lanes: _Lanes) -> Any:
 
 
 @intrinsic
-def load(_typing: Any, array: Any, index: Any) -> Any:
-    """The row that begins at `array.flat[index]`."""
+def load(_typing: Any, array: Any, offset: Any) -> Any:
+    """The row that begins `offset` bytes into a contiguous array."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_row_address(context, builder, signature, arguments), align=1)
@@ -61,8 +60,8 @@ def load(_typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
-def store(_typing: Any, array: Any, index: Any, row: Any) -> Any:
-    """Write a row at `array.flat[index]`."""
+def store(_typing: Any, array: Any, offset: Any, row: Any) -> Any:
+    """Write a row `offset` bytes into a contiguous array."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _row_address(context, builder, signature, arguments), align=1)

@@ -15,11 +15,11 @@ from seqbits_motif.kernels.words import Groups, Lanes, Rows, sum_four_windows
 def lower_penalties(rows: Rows, bounds: NDArray[np.int64], groups: Groups, least: Lanes) -> None:
     """Lower `least` [records, groups, lanes] to the least penalty of each record's windows."""
     tables = groups.tables
-    _, group_count, row_size = least.shape
+    group_count = groups.strides.size
     for group in range(group_count):
         first, last = groups.first_tables[group], groups.first_tables[group + 1]
         for record in range(bounds.size - 1):
-            cell = (record * group_count + group) * row_size
+            cell = (record * group_count + group) * lanes.ROW_BYTES
             best = lanes.load(least, cell)
             # Four cursors, a quarter of the record apart. Seeing a window twice changes no minimum.
             quarter = (bounds[record + 1] - bounds[record]) // 4

@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_motif.kernels import lanes
+from seqbits_motif.kernels.lanes import ROW_BYTES
 
 LETTERS = UNKNOWN + 1
 WORD = 4
 ROWS = LETTERS**WORD
+TABLE_BYTES = ROWS * ROW_BYTES
 
 Rows = NDArray[np.uint16]
 Lanes = NDArray[np.unsignedinteger[Any]]
@@ -37,28 +39,29 @@ class Groups(NamedTuple):
 
 
 @kernel
-def find_rows(codes: Codes, row_size: int, rows: Rows) -> None:
-    """Where in a table the row of each position's word begins. `rows` is 3 shorter than `codes`."""
+def find_rows(codes: Codes) -> Rows:
+    """How many bytes into any table the row of each position's word begins."""
+    rows = np.empty(codes.size - WORD + 1, np.uint16)
     first, second, third, fourth = codes[0:], codes[1:], codes[2:], codes[3:]
     for position in range(rows.size):
         word = (first[position] * LETTERS + second[position]) * LETTERS + third[position]
-        rows[position] = (word * LETTERS + fourth[position]) * row_size
+        rows[position] = (word * LETTERS + fourth[position]) * ROW_BYTES
+    return rows
 
 
 @kernel
 def fill_tables(columns: Lanes, tables: Lanes) -> None:
     """Sum `columns` [4 n, LETTERS, lanes] into `tables` [n, ROWS, lanes]."""
-    row_size = columns.shape[2]
     for table in range(tables.shape[0]):
         for word in range(ROWS):
             last_column = table * WORD + WORD - 1
-            row = lanes.load(columns, (last_column * LETTERS + word % LETTERS) * row_size)
+            row = lanes.load(columns, (last_column * LETTERS + word % LETTERS) * ROW_BYTES)
             letters = word
             for column in range(last_column - 1, last_column - WORD, -1):
                 letters //= LETTERS
-                cell = (column * LETTERS + letters % LETTERS) * row_size
+                cell = (column * LETTERS + letters % LETTERS) * ROW_BYTES
                 row = lanes.add(row, lanes.load(columns, cell))
-            lanes.store(tables, (table * ROWS + word) * row_size, row)
+            lanes.store(tables, (table * ROWS + word) * ROW_BYTES, row)
 
 
 @inline_kernel
@@ -68,14 +71,13 @@ def sum_four_windows(tables: Lanes, first: int, last: int, rows: Rows, start: in
     Four at once hide the loop's cost and each load's latency. Unsigned indices spare the check
     for negative ones.
     """
-    table_size = ROWS * lanes.ROW_BYTES // tables.itemsize
-    table = first * table_size
+    table = first * TABLE_BYTES
     a = lanes.load(tables, table + rows[np.uintp(start)])
     b = lanes.load(tables, table + rows[np.uintp(start + gap)])
     c = lanes.load(tables, table + rows[np.uintp(start + 2 * gap)])
     d = lanes.load(tables, table + rows[np.uintp(start + 3 * gap)])
     for _ in range(first + 1, last):
-        table += table_size
+        table += TABLE_BYTES
         start += WORD
         a = lanes.add(a, lanes.load(tables, table + rows[np.uintp(start)]))
         b = lanes.add(b, lanes.load(tables, table + rows[np.uintp(start + gap)]))

@@ -1,0 +1,66 @@
+"""How fast is scanning on one core, from letters to scored hits, thresholds included?"""
+
+from contextlib import closing
+
+from benchmarks.measuring import DATA, cpu_seconds, row
+from benchmarks.motif_peers import PEERS
+from seqbits.formats.motifs import read_motifs
+from seqbits.formats.sequences import read_chunks
+from seqbits.parameters.motif import ScanParameters
+from seqbits_common.serving.work import Work
+from seqbits_motif.background import UNIFORM
+from seqbits_motif.scanning import Scan
+
+PVALUE = 1e-4
+PEAKS, PEAK_LENGTH = 100_000, 100
+
+
+def scan(motifs, chunks):
+    with closing(Work(threads=1)) as work:
+        running = Scan(motifs, UNIFORM, ScanParameters(pvalue=PVALUE), work)
+        return sum(found.starts.size for found in running.run(chunks) if found)
+
+
+def against_peers(what, motifs, chunks, target):
+    bases = b"".join(chunk.bases for chunk in chunks)
+    amount = len(motifs) * len(bases) / 1e6
+    print(f"  seqbits: {scan(motifs, chunks):,} hits")
+    ours = amount / cpu_seconds(lambda: scan(motifs, chunks), repeats=7)
+    speeds = {}
+    for name, prepare in PEERS.items():
+        rival = prepare(motifs, bases, PVALUE)
+        print(f"  {name}: {rival():,} hits", end="")
+        speeds[name] = amount / cpu_seconds(rival)
+        print(f", {speeds[name]:,.0f} motif·Mb/s")
+    fastest = max(speeds, key=speeds.get)
+    ratio = ours / speeds[fastest]
+    row(
+        f"Scanning E. coli for {what}, motif·Mb a CPU second",
+        f"{ours:,.0f} ({ratio:.1f}×)",
+        f"{fastest} {speeds[fastest]:,.0f}",
+        target=f"{target}×",
+        met=ratio >= target,
+    )
+
+
+def short_records(motifs, chunks):
+    bases = (b"".join(chunk.bases for chunk in chunks) * 3)[: PEAKS * PEAK_LENGTH]
+    peaks = {str(i): bases[i * PEAK_LENGTH : (i + 1) * PEAK_LENGTH] for i in range(PEAKS)}
+    whole, cut = list(read_chunks({"whole": bases})), list(read_chunks(peaks))
+    long, short = (cpu_seconds(lambda c=c: scan(motifs, c), repeats=5) for c in (whole, cut))
+    row(f"Scanning {PEAKS:,} peaks, CPU against one record as long", f"{short / long:.2f}×")
+
+
+def main():
+    chunks = list(read_chunks(DATA / "motif/ecoli536.fa.gz"))
+    library = read_motifs(DATA / "motif/jaspar2024_100.jaspar")
+    against_peers("100 motifs", library, chunks, target=8)
+    against_peers(f"one motif, {library[0].name}", library[:1], chunks, target=1)
+    against_peers(
+        "one wide motif, Fur", read_motifs(DATA / "motif/Fur_regulondb2025.meme"), chunks, target=1
+    )
+    short_records(library, chunks)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+import io
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image, ImageColor
+
+from seqbits.report.letters import LETTERS
+from seqbits.report.logos import LogoDrawing
+
+SVG = "{http://www.w3.org/2000/svg}"
+HEIGHTS = np.array([[2, 0, 0, 0], [0, 0.75, 0.25, 0], [0, 0, 0, 0], [0, 0, 0, 0.5]])
+
+
+@pytest.mark.parametrize("base", "ACGT")
+def test_a_letter_fills_its_box_exactly(base):
+    points = np.array(LETTERS[base].outline)
+    assert [*points.min(axis=0), *points.max(axis=0)] == pytest.approx([0, 0, 1, 1])
+
+
+def test_the_svg_stacks_letters_to_scale_with_the_tallest_on_top():
+    uses = ElementTree.fromstring(LogoDrawing.of(HEIGHTS, "m").svg()).findall(f"{SVG}use")
+    bases = [use.get("{http://www.w3.org/1999/xlink}href")[-1] for use in uses]
+    matrices = np.array([use.get("transform")[7:-1].split() for use in uses], float)
+    bit, floor = matrices[0, 3] / 2, matrices[0, 5] + matrices[0, 3]
+    assert bases == ["A", "G", "C", "T"]
+    assert (matrices[:, 3] / bit).tolist() == [2, 0.25, 0.75, 0.5]
+    assert ((floor - matrices[:, 5]) / bit).tolist() == [2, 0.25, 1, 0.5]
+
+
+def test_the_png_paints_letters_to_scale():
+    pixels = np.asarray(Image.open(io.BytesIO(LogoDrawing.of(HEIGHTS, "m").png())).convert("RGB"))
+    rows = [
+        (pixels == ImageColor.getrgb(LETTERS[b].colour)).all(axis=2).any(axis=1) for b in "ACGT"
+    ]
+    heights = np.sum(rows, axis=1)
+    assert 2 * heights / heights[0] == pytest.approx([2, 0.75, 0.25, 0.5], abs=0.02)
+
+
+def test_a_title_stays_text():
+    title = '<b>$x^2$ & "β"'
+    document = ElementTree.fromstring(LogoDrawing.of(HEIGHTS, title + "\uffff").svg())
+    assert title in [text.text for text in document.iter(f"{SVG}text")]
