@@ -97,7 +97,7 @@ def _scratch(members: int) -> Scratch:
 
     return Scratch(
         Block(row(np.uint8), row(np.uint32), row(np.uint32), row(np.uint32)),
-        Keys(row(np.int64), row(np.uint8), row(np.bool_)),
+        Keys(row(np.int64), row(np.uint8), row(np.bool_), row(np.int64), row(np.uint32)),
         counts=Counts(row(np.uint32), row(np.uint32)),
         tolerant_counts=Counts(row(np.uint32), row(np.uint32)),
         chances=rows(members),

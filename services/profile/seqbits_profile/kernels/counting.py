@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from seqbits_common.jit.intrinsics import prefetch, trailing_zeros
 from seqbits_profile.kernels.borrowing import inline_kernel, kernel
 from seqbits_profile.kernels.keys import CELL_BITS, Keys, i64, mirrored
-from seqbits_profile.kernels.vectors import bucket_size, search_bucket
+from seqbits_profile.kernels.vectors import bucket_size, rarely, search_bucket
 
 WIDE = 0
 """A 32-bit counter for every key."""
@@ -26,7 +26,9 @@ LOOKAHEAD = 96
 MIN_BUCKETS = 1 << 16
 """Keys with one tag then have homes at least 64 buckets apart, far more than any search covers."""
 
-u32, u64 = np.uint32, np.uint64
+Words, Excess = NDArray[np.uint32], NDArray[np.uint64]
+
+u64 = np.uint64
 
 _NUMBER_BITS = 30  # Of a cell, at the highest order.
 _TAG_BITS = 20
@@ -40,9 +42,9 @@ class Table(NamedTuple):
     """One model's counts. `words` and `narrow` are the same memory, which the layout interprets."""
 
     layout: int
-    words: NDArray[np.uint32]
+    words: Words
     narrow: NDArray[np.uint8]
-    excess: NDArray[np.uint64]
+    excess: Excess
 
 
 class Counts(NamedTuple):
@@ -56,27 +58,38 @@ class Counts(NamedTuple):
 
 @kernel
 def count(table: Table, found: Keys, size: int, change: int, counts: Counts) -> None:
-    """Read each base's counts, then add `change` to its counter."""
-    # With the layout a constant, each call compiles to a loop for that layout alone.
-    if table.layout == WIDE:
-        _count(Table(WIDE, *table[1:]), found, size, change, counts)
-    elif table.layout == NARROW:
-        _count(Table(NARROW, *table[1:]), found, size, change, counts)
-    else:
-        _count(Table(HASHED, *table[1:]), found, size, change, counts)
+    """Read each base's counts, then add `change` to its counter.
 
-
-@inline_kernel
-def _count(table: Table, found: Keys, size: int, change: int, counts: Counts) -> None:
-    keys, strides, palindromic = found
-    for at in range(min(LOOKAHEAD, size)):
+    Each layout has a loop of its own, which is short enough to keep its values in registers.
+    """
+    keys, strides, palindromic, homes, tags = found
+    layout, words, narrow, excess = table
+    seen, total = counts
+    for at in range(min(size, LOOKAHEAD)):
         anticipate(table, keys[at])
+    palindromes = False
     for at in range(size):
-        anticipate(table, keys[at + LOOKAHEAD])
-        stride = i64(strides[at])
-        counts.seen[at], counts.total[at] = tally(table, keys[at], stride, change)
-        if palindromic[at]:
-            tally(table, mirrored(keys[at]), stride, change)
+        palindromes |= palindromic[at]
+    if palindromes:
+        for at in range(size):
+            anticipate(table, keys[at + LOOKAHEAD])
+            seen[at], total[at] = update(table, keys[at], i64(strides[at]), palindromic[at], change)
+    elif layout == WIDE:
+        for at in range(size):
+            prefetch(words, keys[at + LOOKAHEAD])
+            seen[at], total[at] = _tally_wide(words, keys[at], i64(strides[at]), change)
+    elif layout == NARROW:
+        for at in range(size):
+            prefetch(narrow, keys[at + LOOKAHEAD])
+            seen[at], total[at] = _tally_narrow(narrow, excess, keys[at], i64(strides[at]), change)
+    else:
+        for at in range(size):
+            homes[at], tags[at] = _home(words, keys[at]), _tagged(keys[at])
+        for at in range(size):
+            prefetch(words, homes[at + LOOKAHEAD])
+            seen[at], total[at] = _tally_hashed(
+                words, excess, keys[at], homes[at], i64(tags[at]), i64(strides[at]), change
+            )
 
 
 @inline_kernel
@@ -91,22 +104,52 @@ def anticipate(table: Table, key: int) -> None:
 
 
 @inline_kernel
+def update(table: Table, key: int, stride: int, palindromic: bool, change: int) -> tuple[int, int]:
+    """As `tally`, and also change the key's mirror image if it shares the cell."""
+    counts = tally(table, key, stride, change)
+    if palindromic:
+        tally(table, mirrored(key), stride, change)
+    return counts
+
+
+@kernel
 def tally(table: Table, key: int, stride: int, change: int) -> tuple[int, int]:
     """The counts of a key and of its context, after which `change` is added to the key's."""
-    if table.layout == WIDE:
-        seen, total = _look_up(table.words, key, stride)
-        table.words[u64(key)] = seen + change
-    elif table.layout == NARROW:
-        seen, total = _look_up(table.narrow, key, stride)
-        seen, total = _with_excess(table.excess, key, stride, change, seen, total)
-        table.narrow[u64(key)] = min(seen + change, FULL)
-    else:
-        tagged = _shortened(_scattered(key) << CELL_BITS | key & 15, _TAGGED_KEY_BITS)
-        home = _home(table.words, key)
-        slot, seen, total = _search(table.words, home, tagged, _TAGGED_KEY_BITS, stride)
-        seen, total = _with_excess(table.excess, key, stride, change, seen, total)
-        if change:
-            table.words[u64(slot)] = min(seen + change, FULL) << _TAGGED_KEY_BITS | tagged
+    layout, words, narrow, excess = table
+    if layout == WIDE:
+        return _tally_wide(words, key, stride, change)
+    if layout == NARROW:
+        return _tally_narrow(narrow, excess, key, stride, change)
+    return _tally_hashed(words, excess, key, _home(words, key), _tagged(key), stride, change)
+
+
+@inline_kernel
+def _tally_wide(words: Words, key: int, stride: int, change: int) -> tuple[int, int]:
+    seen, total = _look_up(words, key, stride)
+    words[u64(key)] = seen + change
+    return seen, total
+
+
+@inline_kernel
+def _tally_narrow(
+    narrow: NDArray[np.uint8], excess: Excess, key: int, stride: int, change: int
+) -> tuple[int, int]:
+    seen, total = _look_up(narrow, key, stride)
+    if rarely(total >= FULL):
+        seen, total = _with_excess(excess, key, stride, change, seen, total)
+    narrow[u64(key)] = min(seen + change, FULL)
+    return seen, total
+
+
+@inline_kernel
+def _tally_hashed(
+    words: Words, excess: Excess, key: int, home: int, tagged: int, stride: int, change: int
+) -> tuple[int, int]:
+    slot, seen, total = _search(words, home, tagged, _TAGGED_KEY_BITS, stride)
+    if rarely(total >= FULL):
+        seen, total = _with_excess(excess, key, stride, change, seen, total)
+    if change:
+        words[u64(slot)] = min(seen + change, FULL) << _TAGGED_KEY_BITS | tagged
     return seen, total
 
 
@@ -119,11 +162,9 @@ def _look_up(counters: NDArray[np.unsignedinteger], key: int, stride: int) -> tu
 
 @inline_kernel
 def _with_excess(
-    excess: NDArray[np.uint64], key: int, stride: int, change: int, seen: int, total: int
+    excess: Excess, key: int, stride: int, change: int, seen: int, total: int
 ) -> tuple[int, int]:
     """Complete the counts that small counters gave, and pass a full counter's change on."""
-    if total < FULL:
-        return seen, total
     whole = _shortened(key, _WHOLE_KEY_BITS)
     slot, more, more_total = _search(excess, _home(excess, key), whole, _WHOLE_KEY_BITS, stride)
     if seen == FULL and more + change >= 0:
@@ -140,16 +181,21 @@ def _search(
     A cell's keys share a home bucket and spill into the next ones. Entries are never freed, so
     the first bucket with room ends the search.
     """
-    first, slot, total = home, -1, 0
-    while True:
-        in_context, usable = search_bucket(entries, first, key, key_bits, 3 * stride)
-        total += in_context
-        if (slot < 0) & (usable != 0):
-            slot = first + trailing_zeros(usable)
-        first += bucket_size(entries)
-        if entries[u64(first - 1)] == 0:
-            return slot, i64(entries[u64(slot)] >> u64(key_bits)), total
-        first = first if first < entries.size else 0
+    first = home
+    total, usable = search_bucket(entries, first, key, key_bits, 3 * stride)
+    slot = first + trailing_zeros(usable)
+    while rarely(entries[u64(first + bucket_size(entries) - 1)] != 0):
+        first = first + bucket_size(entries) if first + bucket_size(entries) < entries.size else 0
+        more, usable_here = search_bucket(entries, first, key, key_bits, 3 * stride)
+        total += more
+        if not usable:
+            slot, usable = first + trailing_zeros(usable_here), usable_here
+    return slot, i64(entries[u64(slot)] >> u64(key_bits)), total
+
+
+@inline_kernel
+def _tagged(key: int) -> int:
+    return _shortened(_scattered(key) << CELL_BITS | key & 15, _TAGGED_KEY_BITS)
 
 
 @inline_kernel

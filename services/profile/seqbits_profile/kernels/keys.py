@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_profile.kernels.borrowing import inline_kernel, kernel
+from seqbits_profile.kernels.vectors import shift_right
 
 CELL_BITS = 4
 ROW, COLUMN = 1, 4
@@ -44,6 +45,9 @@ class Keys(NamedTuple):
     strides: NDArray[np.uint8]
     palindromic: NDArray[np.bool_]
     """Where `inner` is its own reverse complement, which takes a second update in the same cell."""
+    homes: NDArray[np.int64]
+    tags: NDArray[np.uint32]
+    """Scratch for a hashed table."""
 
 
 @kernel
@@ -78,7 +82,7 @@ def extend(context: np.uint32, inverted: np.uint32, base: int) -> tuple[np.uint3
 @kernel
 def find_keys(block: Block, size: int, order: int, inverted_repeats: bool, found: Keys) -> None:
     bases, contexts, inverted, _ = block
-    keys, strides, palindromic = found
+    keys, strides, palindromic, _, _ = found
     for at in range(size):
         keys[at], strides[at], palindromic[at] = key_of(
             contexts[at], inverted[at], bases[at], order, inverted_repeats
@@ -90,11 +94,11 @@ def key_of(
     context: np.uint32, inverted: np.uint32, base: int, order: int, inverted_repeats: bool
 ) -> tuple[int, int, bool]:
     """The key of a base in its context, the context's stride, and whether it is palindromic."""
-    # Everything is cast to 32 bits, and each shift shown to be under 32, to get 16 vector lanes.
-    inner_bits = (2 * order - 2) & 31
+    # The casts keep every step in 32 bits, of which a vector holds twice as many.
+    inner_bits = 2 * order - 2
     inner_mask = u32((1 << inner_bits) - 1)
-    inner, first = u32(context & inner_mask), u32(context >> inner_bits & 3)
-    opposite = u32(u32(inverted >> 2) >> ((30 - inner_bits) & 31))
+    inner, first = u32(context & inner_mask), u32(shift_right(context, inner_bits) & 3)
+    opposite = shift_right(inverted >> 2, 30 - inner_bits)
     # At an even order `inner` has a middle base, which is A or C on exactly one strand. Taking
     # that strand leaves a bit that is always zero, and dropping it halves the table.
     has_middle = inverted_repeats & (order % 2 == 0)
@@ -104,8 +108,7 @@ def key_of(
     cell = opposite if turned else inner
     below = u32(middle - 1)
     cell = u32(cell & below | u32(cell >> 1) & ~below)
-    counter = u32(first << 2 | base)
-    counter = u32(mirrored(i64(counter))) if turned else counter
+    counter = u32((base << 2 | first) ^ 15) if turned else u32(first << 2 | base)
     key = i64(cell) << CELL_BITS | i64(counter)
     return key, COLUMN if turned else ROW, inverted_repeats & (inner == opposite)
 

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from seqbits_common.jit.intrinsics import count_ones
 from seqbits_profile.kernels.borrowing import kernel
-from seqbits_profile.kernels.counting import LOOKAHEAD, Counts, Table, anticipate, tally
-from seqbits_profile.kernels.keys import Block, Keys, extend, i64, key_of, mirrored
+from seqbits_profile.kernels.counting import LOOKAHEAD, Counts, Table, anticipate, tally, update
+from seqbits_profile.kernels.keys import Block, Keys, extend, i64, key_of
 
 MAX_MISSES = 8
 _LAST_16 = 0xFFFF
@@ -39,7 +39,7 @@ def count_tolerantly(
         if not following:
             context, inverted, misses = block.contexts[at], block.inverted[at], 0
         own_key, own_stride, _ = key_of(context, inverted, base, order, inverted_repeats)
-        seen, total = tally(table, own_key, own_stride, 0)
+        seen, total = tally(table, own_key, own_stride, i64(0))
         own_counts.seen[at], own_counts.total[at] = seen, total
         predicted = (
             base if 2 * seen >= total else _likeliest(table, own_key, own_stride, base, seen)
@@ -49,9 +49,9 @@ def count_tolerantly(
         following = count_ones(np.uint64(misses)) <= MAX_MISSES if following else hit
         context, inverted = extend(context, inverted, predicted)
 
-        counts.seen[at], counts.total[at] = tally(table, key, stride, 1)
-        if found.palindromic[at]:
-            tally(table, mirrored(key), stride, 1)
+        counts.seen[at], counts.total[at] = update(
+            table, key, stride, found.palindromic[at], i64(1)
+        )
     state["following"], state["misses"] = following, misses
     state["context"], state["inverted"] = context, inverted
 
@@ -61,7 +61,7 @@ def _likeliest(table: Table, key: int, stride: int, base: int, seen: int) -> int
     """The base with the highest count. A tie goes to the base seen, then to the first in ACGT."""
     likeliest, most = base, seen
     for other in range(4):
-        count, _ = tally(table, key ^ (base ^ other) * stride, stride, 0)
+        count, _ = tally(table, key ^ (base ^ other) * stride, stride, i64(0))
         if count > most:
             likeliest, most = other, count
     return likeliest

@@ -1,4 +1,4 @@
-"""The steps that LLVM cannot vectorise by itself, written in its portable vector types."""
+"""The steps that numba cannot express, written in LLVM's portable operations."""
 
 from typing import Any
 
@@ -13,6 +13,27 @@ LANES = 16
 SHIFTS = (1, 2, 4, 8)
 
 _INDEX, _WORD = ir.IntType(32), ir.IntType(64)
+
+
+@intrinsic
+def rarely(_typing: Any, condition: Any) -> Any:
+    """The condition, with a hint that keeps registers for the path on which it is false."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        bit = cgutils.bool_t
+        expect = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(bit, [bit, bit]), "llvm.expect.i1"
+        )
+        return builder.call(expect, [arguments[0], cgutils.false_bit])
+
+    return types.boolean(types.boolean), generate
+
+
+@intrinsic
+def shift_right(_typing: Any, word: Any, bits: Any) -> Any:
+    """`word >> bits` in 32 bits. numba's own shifts take 64, and so half as many vector lanes."""
+    signature = types.uint32(types.uint32, types.uint32)
+    return signature, lambda _context, builder, _signature, arguments: builder.lshr(*arguments)
 
 
 @intrinsic
