@@ -12,6 +12,7 @@ from seqbits_classify.genome import GenomeClassifier
 from seqbits_classify.kernels.breadth import share_witnesses
 from seqbits_classify.kernels.calls import NONE
 from seqbits_classify.kernels.evidence import WITNESS_LIMIT
+from seqbits_classify.kernels.postings import FILTER_BITS
 from seqbits_classify.kernels.spaced_keys import HASH_BITS, SAMPLING, SPAN, WEIGHT
 from seqbits_classify.models import GenomeModel
 
@@ -128,4 +129,5 @@ def _quantile(histogram: NDArray[np.int64], share: float) -> float:
 
 
 def _witness_postings(classifier: GenomeClassifier) -> int:
-    return int(classifier.index.buckets[WITNESS_LIMIT >> classifier.index.fingerprint_bits])
+    index = classifier.index
+    return int(index.buckets[WITNESS_LIMIT >> index.fingerprint_bits] >> FILTER_BITS)

@@ -88,7 +88,7 @@ def _assemble(model: Model, placed: Mapping[str, tuple[Lineage, StoredSequence]]
         raise LimitExceeded(f"a {model.name} panel holds {model.max_references:,} references")
     taxonomy, taxids = build_taxonomy([lineage for lineage, _ in placed.values()])
     sequences = (sequence for _, sequence in placed.values())
-    return Contents(model, taxonomy, tuple(sorted(map(Reference, placed, taxids, sequences))))
+    return Contents.of(model, taxonomy, map(Reference, placed, taxids, sequences))
 
 
 def _require_same(was: Reference, old: Contents, now: Reference, new: Contents) -> None:

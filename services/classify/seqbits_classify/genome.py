@@ -65,7 +65,7 @@ class GenomeClassifier:
             model.error_spread,
             FROM_QUALITIES if parameters.error_rate is None else parameters.error_rate,
         )
-        index = open_index(contents, arrays)
+        index = open_index(arrays)
         return cls(contents, model, index, genome_keys, genomes, rule, genome_rule)
 
     @property

@@ -5,10 +5,10 @@ from functools import lru_cache, partial
 from seqbits.errors import Conflict
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.parameters.panel import OnPanel
-from seqbits_classify import genome_index
 from seqbits_classify.composition import CompositionClassifier
 from seqbits_classify.composition_table import table_shape, write_table
 from seqbits_classify.genome import GenomeClassifier
+from seqbits_classify.genome_index import build_memory, choose_layout, write_index
 from seqbits_classify.index_cache import Arrays, IndexCache
 from seqbits_classify.models import GenomeModel
 from seqbits_classify.panel import Contents, Version
@@ -17,7 +17,7 @@ from seqbits_common.serving.work import Work
 
 Classifier = GenomeClassifier | CompositionClassifier
 
-_LAYOUT = 1
+_LAYOUT = 3
 """Raise this when the cached arrays change their meaning."""
 _VERSIONS_IN_MEMORY = 4
 
@@ -52,8 +52,9 @@ class Library:
 
     def _build(self, key: str, contents: Contents, work: Work) -> Arrays:
         if isinstance(contents.model, GenomeModel):
-            work.reserve(genome_index.build_memory(contents))
-            write = partial(genome_index.write_index, contents, self.store, check=work.check)
+            layout = choose_layout(contents)
+            work.reserve(build_memory(contents, layout))
+            write = partial(write_index, contents, layout, self.store, check=work.check)
         else:
             rows, columns = table_shape(contents, contents.model)
             work.reserve(rows * columns)

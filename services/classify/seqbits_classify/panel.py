@@ -3,10 +3,11 @@
 import hashlib
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from seqbits.taxa import Lineage
 from seqbits_classify.models import Model, constants_json, recorded_model
@@ -36,7 +37,12 @@ class Contents:
     model: Model
     taxonomy: Taxonomy
     references: tuple[Reference, ...]
-    """In order of name. A reference's number is its place here."""
+    """In the order of the taxonomy, and then of name. A reference's number is its place here."""
+
+    @classmethod
+    def of(cls, model: Model, taxonomy: Taxonomy, references: Iterable[Reference]) -> Self:
+        ordered = sorted(references, key=lambda r: (taxonomy.node_of[r.taxid], r.name))
+        return cls(model, taxonomy, tuple(ordered))
 
     @cached_property
     def digest(self) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_classify.kernels.postings import Index
+from seqbits_classify.kernels.postings import FILTER_BITS, Index, group_and_members
 from seqbits_common.jit.compiler import kernel
 
 
@@ -18,12 +18,14 @@ def share_witnesses(
     bucket = 0
     for first in range(sightings.size):
         if sightings[first]:
-            while index.buckets[bucket + 1] <= first:
+            while index.buckets[bucket + 1] >> FILTER_BITS <= first:
                 bucket += 1
-            fingerprint = index.postings[first] >> index.genome_bits
-            for posting in index.postings[first : index.buckets[bucket + 1]]:
-                if posting >> index.genome_bits != fingerprint:
+            fingerprint = index.postings[first] >> index.tail_bits
+            for posting in index.postings[first : index.buckets[bucket + 1] >> FILTER_BITS]:
+                if posting >> index.tail_bits != fingerprint:
                     break
-                genome = posting & (1 << index.genome_bits) - 1
-                hits[genome] += sightings[first]
-                seen[genome] += 1
+                group, members = group_and_members(index, posting)
+                for member in range(index.group_size):
+                    if members >> member & 1:
+                        hits[group * index.group_size + member] += sightings[first]
+                        seen[group * index.group_size + member] += 1

@@ -1,88 +1,173 @@
 """What one fragment's keys say of each genome."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 from numpy.typing import NDArray
 
-from seqbits_classify.kernels.postings import Index, Matches
-from seqbits_classify.kernels.spaced_keys import HASH_BITS, MASK, Keys
+from seqbits_classify.kernels.lanes import broadcast, vector_address
+from seqbits_classify.kernels.postings import MAX_GROUP, Index, Matches, group_and_members
+from seqbits_classify.kernels.spaced_keys import HASH_BITS, MASK, SPAN, Keys
 from seqbits_common.jit.compiler import inline_kernel
-from seqbits_common.jit.intrinsics import count_ones
+from seqbits_common.jit.intrinsics import intrinsic
 
 WITNESS_LIMIT = 1 << HASH_BITS - 4
 """Breadth is measured on the sixteenth of keys below this. Their postings lead the index."""
 
-_COVER = int(MASK, 2)
+# A group's tally is four vectors, with a lane for each of its genomes.
+_HITS, _COVERED, _LAST_COVER, _LAST_END = range(0, 4 * MAX_GROUP, MAX_GROUP)
+_TALLY_SIZE = 4 * MAX_GROUP
 
-GENOME_EVIDENCE = np.dtype(
+FRAGMENT = np.dtype(
     [
-        ("hits", np.int32),
-        ("covered", np.int32),  # Bases under a one of the mask, in any hit.
-        ("last_end", np.int32),
-        ("last_cover", np.uint32),  # The covered bases of the window that ends at `last_end`.
-    ]
-)
-FRAGMENT_EVIDENCE = np.dtype(
-    [
+        ("start", np.int64),
         ("keys", np.int64),
-        ("candidates", np.int64),  # Genomes with a hit.
+        ("groups", np.int64),  # Those with a hit.
         ("lowest_hit", np.int64),  # The least and the greatest hash that hit.
         ("highest_hit", np.int64),
         ("witnesses", np.int64),  # Counted over the batch.
     ]
 )
+CANDIDATE = np.dtype(
+    [
+        ("genome", np.int32),
+        ("hits", np.int32),
+        ("covered", np.int32),  # Bases under a one of the mask, in any hit.
+        ("score", np.float64),
+    ],
+    align=True,
+)
 
 
 class Evidence(NamedTuple):
     fragment: NDArray[np.void]
-    """[1] of FRAGMENT_EVIDENCE."""
-    genomes: NDArray[np.void]
-    """[genomes] of GENOME_EVIDENCE. One record a genome keeps a hit within one cache line."""
-    candidates: NDArray[np.int32]
+    """[1] of FRAGMENT."""
+    tallies: NDArray[np.int32]
+    """[groups * _TALLY_SIZE] A tally that ends before the fragment's start is stale."""
+    groups: NDArray[np.int32]
     witnesses: NDArray[np.int64]
     """The first posting of each hit below `WITNESS_LIMIT`."""
 
 
 @inline_kernel
-def gather_evidence(
-    index: Index, keys: Keys, matches: Matches, key: int, count: int, stop: int, evidence: Evidence
-) -> int:
-    """Add the keys from number `key` whose windows end before `stop`. Returns the next key."""
-    fragment = evidence.fragment[0]
-    used, candidates, witnesses = fragment["keys"], fragment["candidates"], fragment["witnesses"]
-    lowest, highest = fragment["lowest_hit"], fragment["highest_hit"]
-    genome_mask = np.uint32((1 << index.genome_bits) - 1)
-    while key < count and keys.ends[key] < stop:
-        used += keys.informative[key]
-        if keys.informative[key] and matches.firsts[key] < matches.stops[key]:
-            hashed, end = keys.hashes[key], keys.ends[key]
-            lowest, highest = min(lowest, hashed), max(highest, hashed)
-            evidence.witnesses[witnesses] = matches.firsts[key]
-            witnesses += hashed < WITNESS_LIMIT
-            for posting in range(np.uint64(matches.firsts[key]), np.uint64(matches.stops[key])):
-                genome = index.postings[posting] & genome_mask
-                seen = evidence.genomes[genome]
-                if seen["hits"] == 0:
-                    evidence.candidates[candidates] = genome
-                    candidates += 1
-                cover = np.int64(seen["last_cover"]) >> min(end - seen["last_end"], 32)
-                seen["hits"] += 1
-                seen["covered"] += count_ones(np.uint64(_COVER & ~cover))
-                seen["last_end"] = end
-                seen["last_cover"] = cover | _COVER
-        key += 1
-    fragment["keys"], fragment["candidates"], fragment["witnesses"] = used, candidates, witnesses
-    fragment["lowest_hit"], fragment["highest_hit"] = lowest, highest
-    return key
+def empty_evidence(groups: int, witnesses: NDArray[np.int64]) -> Evidence:
+    tallies = np.zeros(groups * _TALLY_SIZE, np.int32)
+    return Evidence(np.zeros(1, FRAGMENT), tallies, np.empty(groups, np.int32), witnesses)
 
 
 @inline_kernel
-def clear_evidence(evidence: Evidence) -> None:
-    """Get ready for the next fragment. Its windows are too far on to overlap any `last_cover`."""
+def start_fragment(evidence: Evidence, start: int, witnesses: int) -> None:
     fragment = evidence.fragment[0]
-    for candidate in range(fragment["candidates"]):
-        seen = evidence.genomes[evidence.candidates[candidate]]
-        seen["hits"] = seen["covered"] = 0
-    fragment["keys"] = fragment["candidates"] = 0
+    fragment["start"], fragment["witnesses"] = start, witnesses
+    fragment["keys"] = fragment["groups"] = 0
     fragment["lowest_hit"], fragment["highest_hit"] = 1 << HASH_BITS, -1
+
+
+@inline_kernel
+def count_keys(keys: Keys, key: int, count: int, stop: int, evidence: Evidence) -> int:
+    """Add the keys from number `key` whose windows end before `stop`. Returns the next key."""
+    used = 0
+    next_key = np.uint64(key)
+    while np.int64(next_key) < count and keys.ends[next_key] < stop:
+        used += keys.informative[next_key]
+        next_key += np.uint64(1)
+    evidence.fragment[0]["keys"] += used
+    return int(np.int64(next_key))
+
+
+@inline_kernel
+def gather_hits(
+    index: Index,
+    keys: Keys,
+    matches: Matches,
+    match: int,
+    count: int,
+    stop: int,
+    evidence: Evidence,
+) -> int:
+    """Add the matches from number `match` whose keys are below number `stop`. Returns the next."""
+    fragment, tallies = evidence.fragment[0], evidence.tallies
+    start, groups, witnesses = fragment["start"], fragment["groups"], fragment["witnesses"]
+    lowest, highest = fragment["lowest_hit"], fragment["highest_hit"]
+    while match < count and matches.keys[match] < stop:
+        key = np.uint64(matches.keys[match])
+        first, last = np.uint64(matches.firsts[match]), np.uint64(matches.stops[match])
+        match += 1
+        if first == last:
+            continue
+        hashed, end = keys.hashes[key], keys.ends[key]
+        lowest, highest = min(lowest, hashed), max(highest, hashed)
+        evidence.witnesses[witnesses] = first
+        witnesses += hashed < WITNESS_LIMIT
+        for posting in range(first, last):
+            group, members = group_and_members(index, index.postings[posting])
+            tally = group * _TALLY_SIZE
+            last_end = tallies[np.uint64(tally + _LAST_END)]
+            if last_end <= start:
+                tallies[tally : tally + _LAST_END] = 0
+                evidence.groups[groups] = group
+                groups += 1
+            _add_hit(tallies, tally, np.int32(members), np.int32(min(end - last_end, SPAN)))
+            tallies[np.uint64(tally + _LAST_END)] = end
+    fragment["groups"], fragment["witnesses"] = groups, witnesses
+    fragment["lowest_hit"], fragment["highest_hit"] = lowest, highest
+    return match
+
+
+@inline_kernel
+def list_candidates(evidence: Evidence, group_size: int, candidates: NDArray[np.void]) -> int:
+    """Fill in the genomes that have a hit, and count them."""
+    count = 0
+    for place in range(evidence.fragment[0]["groups"]):
+        group = evidence.groups[place]
+        for lane in range(group_size):
+            tally = group * _TALLY_SIZE + lane
+            if evidence.tallies[tally + _HITS]:
+                candidate = candidates[count]
+                candidate["genome"] = group * group_size + lane
+                candidate["hits"] = evidence.tallies[tally + _HITS]
+                candidate["covered"] = evidence.tallies[tally + _COVERED]
+                count += 1
+    return count
+
+
+@intrinsic
+def _add_hit(_typing: Any, tallies: Any, tally: Any, members: Any, gap: Any) -> Any:
+    """Count a hit, `gap` bases after the group's last, for the genomes whose bits are set.
+
+    In each lane:
+        before = last_cover >> gap
+        last_cover = before | MASK if member else before
+        covered += popcount(last_cover ^ before)
+        hits += member
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(32), MAX_GROUP)
+        first_row = vector_address(context, builder, signature, arguments, vector)
+        hits, covered, last_cover = (
+            builder.gep(first_row, [ir.IntType(32)(row // MAX_GROUP)])
+            for row in (_HITS, _COVERED, _LAST_COVER)
+        )
+        lanes = builder.lshr(
+            broadcast(builder, arguments[2], vector), vector(list(range(MAX_GROUP)))
+        )
+        member = builder.and_(lanes, vector([1] * MAX_GROUP))
+        before = builder.lshr(
+            builder.load(last_cover, align=4), broadcast(builder, arguments[3], vector)
+        )
+        mask = builder.and_(builder.sub(vector(None), member), vector([int(MASK, 2)] * MAX_GROUP))
+        after = builder.or_(before, mask)
+        popcount = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [vector]), f"llvm.ctpop.v{MAX_GROUP}i32"
+        )
+        newly_covered = builder.call(popcount, [builder.xor(after, before)])
+        builder.store(after, last_cover, align=4)
+        for row, gain in ((covered, newly_covered), (hits, member)):
+            builder.store(builder.add(builder.load(row, align=4), gain), row, align=4)
+        return context.get_dummy_value()
+
+    return types.void(tallies, types.intp, types.int32, types.int32), generate

@@ -19,11 +19,12 @@ from seqbits_classify.kernels.calls import (
 )
 from seqbits_classify.kernels.clades import Support, Tree, clade_share, supported_clade
 from seqbits_classify.kernels.evidence import (
-    FRAGMENT_EVIDENCE,
-    GENOME_EVIDENCE,
-    Evidence,
-    clear_evidence,
-    gather_evidence,
+    CANDIDATE,
+    count_keys,
+    empty_evidence,
+    gather_hits,
+    list_candidates,
+    start_fragment,
 )
 from seqbits_classify.kernels.fragments import Fragments
 from seqbits_classify.kernels.postings import Index, Matches, find_postings
@@ -59,13 +60,6 @@ class GenomeRule(NamedTuple):
     error_rate: float
 
 
-class _Posterior(NamedTuple):
-    scores: NDArray[np.float64]
-    support: Support
-    species_weights: NDArray[np.int64]
-    """[taxa] All zero between fragments."""
-
-
 @kernel
 def call_genomes(
     fragments: Fragments,
@@ -83,38 +77,32 @@ def call_genomes(
     pipeline of prefetches full. Only then are they shared out among the fragments.
     """
     keys = empty_keys()
-    matches = Matches(np.empty_like(keys.hashes), np.empty_like(keys.hashes))
-    evidence = Evidence(
-        np.zeros(1, FRAGMENT_EVIDENCE),
-        np.zeros(genomes.size, GENOME_EVIDENCE),
-        np.empty(genomes.size, np.int32),
-        witnesses,
-    )
-    posterior = _Posterior(
-        np.empty(genomes.size, np.float64),
-        Support(np.empty(genomes.size, np.int32), np.empty(genomes.size, np.int64)),
-        np.zeros(tree.parents.size, np.int64),
-    )
-    key = count = sampled = witness_count = np.int64(0)
+    matches = Matches(np.empty_like(keys.ends), np.empty_like(keys.ends), np.empty_like(keys.ends))
+    evidence = empty_evidence(genomes.size // index.group_size + 1, witnesses)
+    found = evidence.fragment[0]
+    candidates = np.empty(genomes.size, CANDIDATE)
+    support = Support(np.empty(genomes.size, np.int32), np.empty(genomes.size, np.int64))
+    species_weights = np.zeros(tree.parents.size, np.int64)
+    key = key_count = match = match_count = sampled = witness_count = np.int64(0)
     for fragment in range(calls.size):
         start, stop = fragments.starts[fragment], fragments.starts[fragment + 1]
-        clear_evidence(evidence)
-        evidence.fragment[0]["witnesses"] = witness_count
+        start_fragment(evidence, start, witness_count)
         while True:
-            key = gather_evidence(index, keys, matches, key, count, stop, evidence)
+            key = count_keys(keys, key, key_count, stop, evidence)
+            match = gather_hits(index, keys, matches, match, match_count, key, evidence)
             if sampled >= stop:
                 break
-            count, sampled = sample_slab(fragments.codes, sampled, keys)
-            find_postings(index, keys.hashes, count, matches)
-            key = 0
+            key_count, sampled = sample_slab(fragments.codes, sampled, keys)
+            match_count = find_postings(index, keys, key_count, matches)
+            key = match = 0
 
         call = calls[fragment]
-        call["node"] = call["nearest"] = NONE
-        call["keys"] = evidence.fragment[0]["keys"]
-        best_score = _score(evidence, genomes, posterior.scores)
+        call["node"], call["nearest"], call["keys"] = NONE, NONE, found["keys"]
+        count = list_candidates(evidence, index.group_size, candidates)
+        best_score = _score(found, candidates, count, genomes)
         if best_score <= 0 or best_score < rule.min_score:
             call["reason"] = WEAK_MATCH if best_score > 0 else NO_MATCH
-            if 2 * SAMPLING * call["keys"] <= max(stop - start - 2 * SPAN, 0):
+            if 2 * SAMPLING * call["keys"] <= max(stop - start - SPAN, 0):
                 call["reason"] = unusable_reason(fragments.codes[start:stop], SPAN, call["reason"])
             continue
 
@@ -122,62 +110,73 @@ def call_genomes(
         if model.error_rate == FROM_QUALITIES and fragments.qualities.size:
             errors = error_rate(fragments.codes, fragments.qualities, start, stop)
         call["error_rate"] = min(errors, model.max_error_rate)
-        call["nearest"] = _weigh(evidence, genomes, model.temperature, posterior)
-        call["hits"] = evidence.genomes[call["nearest"]]["hits"]
-        genome = genomes[call["nearest"]]
-        candidates = evidence.fragment[0]["candidates"]
-        _choose_rank(call, genome, tree, posterior.support, candidates, rule, model)
-        if call["node"] >= genome["genus"]:
-            witness_count = evidence.fragment[0]["witnesses"]
+        _weigh(candidates, count, genomes, model.temperature, support)
+        best = candidates[_best(candidates, count, support, species_weights)]
+        call["nearest"], call["hits"] = best["genome"], best["hits"]
+        _choose_rank(call, genomes[best["genome"]], tree, support, count, rule, model)
+        if call["node"] >= genomes[best["genome"]]["genus"]:
+            witness_count = found["witnesses"]
     return int(witness_count)
 
 
 @inline_kernel
-def _score(evidence: Evidence, genomes: NDArray[np.void], scores: NDArray[np.float64]) -> float:
-    """Each candidate's log-likelihood ratio against chance. Returns the best."""
-    fragment = evidence.fragment[0]
+def _score(
+    found: np.void, candidates: NDArray[np.void], count: int, genomes: NDArray[np.void]
+) -> float:
+    """Give each candidate its log-likelihood ratio against chance. Returns the best."""
     # Overlapping mates and tandem repeats show one chance hit several times.
-    one_key = fragment["lowest_hit"] == fragment["highest_hit"]
+    one_key = found["lowest_hit"] == found["highest_hit"]
     best = 0.0
-    for candidate in range(fragment["candidates"]):
-        genome = evidence.candidates[candidate]
-        observed = 1.0 if one_key else evidence.genomes[genome]["covered"] / WEIGHT
-        expected = fragment["keys"] * genomes[genome]["chance"]
-        score = 0.0
-        if observed > expected and genomes[genome]["log_prior"] > -math.inf:
-            score = observed * math.log(observed / expected) - observed + expected
-        scores[candidate] = score
-        best = max(best, score)
+    for place in range(count):
+        candidate = candidates[place]
+        genome = genomes[candidate["genome"]]
+        observed = 1.0 if one_key else candidate["covered"] / WEIGHT
+        expected = found["keys"] * genome["chance"]
+        candidate["score"] = -math.inf
+        if observed > expected and genome["log_prior"] > -math.inf:
+            candidate["score"] = observed * math.log(observed / expected) - observed + expected
+        best = max(best, candidate["score"])
     return best
 
 
 @inline_kernel
 def _weigh(
-    evidence: Evidence, genomes: NDArray[np.void], temperature: float, posterior: _Posterior
-) -> int:
-    """Fill in the posterior weights. Returns the best genome of the heaviest species."""
-    scores, (species, weights), species_weights = posterior
-    candidates = evidence.fragment[0]["candidates"]
+    candidates: NDArray[np.void],
+    count: int,
+    genomes: NDArray[np.void],
+    temperature: float,
+    support: Support,
+) -> None:
+    """Turn the scores into log posteriors, and those into each candidate's support."""
     top = -math.inf
-    for candidate in range(candidates):
-        genome = genomes[evidence.candidates[candidate]]
-        species[candidate] = genome["species"]
-        tempered = scores[candidate] / temperature + genome["log_prior"]
-        scores[candidate] = tempered if scores[candidate] > 0 else -math.inf
-        top = max(top, scores[candidate])
-    for candidate in range(candidates):
-        weights[candidate] = math.exp(scores[candidate] - top) * _FULL_WEIGHT
-        species_weights[species[candidate]] += weights[candidate]
-    best = (np.int64(-1), np.int64(-1), np.int64(-1))
-    for candidate in range(candidates):
+    for place in range(count):
+        candidate = candidates[place]
+        genome = genomes[candidate["genome"]]
+        support.nodes[place] = genome["species"]
+        candidate["score"] = candidate["score"] / temperature + genome["log_prior"]
+        top = max(top, candidate["score"])
+    for place in range(count):
+        support.weights[place] = math.exp(candidates[place]["score"] - top) * _FULL_WEIGHT
+
+
+@inline_kernel
+def _best(
+    candidates: NDArray[np.void], count: int, support: Support, species_weights: NDArray[np.int64]
+) -> int:
+    """The heaviest candidate of the heaviest species. `species_weights` is left all zero."""
+    species, weights = support
+    for place in range(count):
+        species_weights[species[place]] += weights[place]
+    best = (np.int64(-1), np.int64(-1), np.int64(-1), np.int64(-1))
+    for place in range(count):
         # Ties go to the genome that comes first in the panel, not in the read.
-        earliness = -np.int64(evidence.candidates[candidate])
-        standing = (species_weights[species[candidate]], weights[candidate], earliness)
+        earliness = -np.int64(candidates[place]["genome"])
+        standing = (species_weights[species[place]], weights[place], earliness, place)
         if standing > best:
             best = standing
-    for candidate in range(candidates):
-        species_weights[species[candidate]] = 0
-    return int(-best[2])
+    for place in range(count):
+        species_weights[species[place]] = 0
+    return int(best[-1])
 
 
 @inline_kernel

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_classify.kernels.lanes import FLAG_LANES, select
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_common.jit.intrinsics import count_ones
@@ -25,6 +26,7 @@ MULTIPLIERS = (0x9E3779B97F5, 0xC2B2AE3D27D)
 
 _MASK_BITS = int(MASK.replace("1", "3"), 4)
 _KEY_BITS = (1 << 2 * WEIGHT) - 1
+_NO_WINDOW = 1 << 2 * SPAN
 _SLAB = 4096
 
 
@@ -34,44 +36,52 @@ class Keys(NamedTuple):
     hashes: NDArray[np.int64]
     ends: NDArray[np.int64]
     """The position of each window's last base."""
-    windows: NDArray[np.int64]
     informative: NDArray[np.bool_]
     """False for a simple repeat."""
+    windows: NDArray[np.int64]
+    flags: NDArray[np.bool_]
+    """Scratch for `select`."""
 
 
 @inline_kernel
 def empty_keys() -> Keys:
+    size = _SLAB + SPAN + FLAG_LANES
     return Keys(
-        np.empty(_SLAB, np.int64),
-        np.empty(_SLAB, np.int64),
-        np.empty(_SLAB, np.int64),
-        np.empty(_SLAB, np.bool_),
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+        np.empty(size, np.bool_),
+        np.empty(size, np.int64),
+        np.empty(size, np.bool_),
     )
 
 
 @kernel
 def sample_slab(codes: Codes, start: int, keys: Keys) -> tuple[int, int]:
     """Fill `keys` from the windows that end in the next slab. Returns (keys, the slab's end)."""
+    hashes, ends, informative, windows, flags = keys
     stop = min(start + _SLAB, codes.size)
     lead = max(start - SPAN + 1, 0)
     slab = codes[lead:stop]
+    # One loop would be held to the pace of the rolling windows; apart, the others vectorise.
     forward = reverse = known_run = 0
-    kept = np.uint64(0)
     for offset in range(slab.size):
         code = np.int64(slab[offset])
         known_run = known_run + 1 if code < UNKNOWN else 0
         forward = forward << 2 | code & 3
         reverse = reverse >> 2 | (~code & 3) << 2 * (SPAN - 1)
-        hashed = _hash(min(forward & _MASK_BITS, reverse & _MASK_BITS))
-        # Keeping is a coin toss, so always write, and move on or not without a branch.
-        keys.hashes[kept] = hashed
-        keys.ends[kept] = lead + offset
-        keys.windows[kept] = forward
-        kept += np.uint64((known_run >= SPAN) & (hashed >> HASH_BITS == 0))
-    count = np.int64(kept)
+        windows[offset] = forward
+        hashes[offset] = reverse if known_run >= SPAN else _NO_WINDOW
+    for offset in range(slab.size):
+        hashed = _hash(min(windows[offset] & _MASK_BITS, hashes[offset] & _MASK_BITS))
+        flags[offset] = (hashes[offset] != _NO_WINDOW) & (hashed < 1 << HASH_BITS)
+        hashes[offset] = hashed
+    count = select(flags, slab.size, ends)
     for key in range(count):
-        keys.informative[key] = is_informative(keys.windows[key])
-    return int(count), stop
+        kept = np.uint64(ends[key])
+        hashes[key], windows[key], ends[key] = hashes[kept], windows[kept], lead + ends[key]
+    for key in range(count):
+        informative[key] = is_informative(windows[key])
+    return count, stop
 
 
 @kernel

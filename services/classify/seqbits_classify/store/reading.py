@@ -51,10 +51,9 @@ class PanelReader:
             .where(_in_version(tables.references, version))
         )
         rows = self._connection.execute(references).all()
-        # Sorted here, because databases collate text in their own ways.
-        ordered = sorted(Reference(row[0], row[1], StoredSequence(*row[2:])) for row in rows)
+        found = (Reference(row[0], row[1], StoredSequence(*row[2:])) for row in rows)
         taxonomy = Taxonomy(map(Taxon._make, self._connection.execute(taxa)))
-        return Contents(version.model, taxonomy, tuple(ordered))
+        return Contents.of(version.model, taxonomy, found)
 
     def ever_held(self, name: str) -> tuple[set[str], set[int]]:
         """The names of the references, and the taxids, in any version of a panel."""
