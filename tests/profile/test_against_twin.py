@@ -72,6 +72,13 @@ def test_a_long_record_is_read_across_slices(client):
     assert_as_twin(client, [text], "", models=[ContextModel(order=13)], direction="backward")
 
 
+def test_each_record_is_as_if_alone_whether_its_tables_are_cleared_or_counted_back(client):
+    long, short = random_dna(200_000, seed=9), random_dna(2000, seed=9)
+    records, reference = [long, short, long, short], long[1000:5000]
+    alone = np.concatenate([raw(client, [record], reference) for record in records])
+    np.testing.assert_array_equal(raw(client, records, reference, each_record=True), alone)
+
+
 @pytest.mark.parametrize("preset", ["paper", "sensitive"])
 def test_the_reverse_complement_gives_the_mirror_image(client, preset):
     text = random_dna(200_000, seed=4) + "NNN" + random_dna(100_000, seed=4) + "AT" * 500

@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, LogFormatter, MaxNLocator
 
 from seqbits.formats.bed import Feature
 from seqbits.report.profile_views import View
@@ -71,6 +71,9 @@ def draw_records(path: Path, lengths: Sequence[int], means: Sequence[float]) -> 
     axes.set(
         xscale="log", xlabel="record length (bases)", ylabel="mean bits a base", ylim=(0, None)
     )
+    # The default labels of a log axis are set by a parser that threads cannot share.
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.xaxis.set_minor_formatter(LogFormatter())
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, metadata={"Software": None})
 

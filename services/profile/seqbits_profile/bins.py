@@ -11,7 +11,7 @@ from seqbits_profile.kernels.smoothing import TERMS, Positions, Raw, Windows, sm
 # These keep a span's message far below 4 MiB, and its work to a few milliseconds.
 _SPAN_BINS = 1 << 16
 _SPAN_BASES = 1 << 20
-_SPAN_RECORDS = 1024
+_SPAN_RECORDS = 512
 
 
 @dataclass(frozen=True)

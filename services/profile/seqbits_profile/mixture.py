@@ -20,6 +20,7 @@ from seqbits_profile.memory import CACHE_LINE, lay_out
 _SLICE_BASES = 1 << 18
 _SLICE_BYTES = 1 << 24
 _PAGE_BYTES = 4096
+_BYTES_CLEARED_A_BASE = 256  # In about the time that it takes to count one.
 
 
 class Mixture:
@@ -52,9 +53,16 @@ class Mixture:
     def learn(self, codes: Codes) -> Iterator[slice]:
         return self._count(codes, 1)
 
-    def forget(self, codes: Codes) -> Iterator[slice]:
-        """Take back the counts of codes that were learned or predicted."""
-        return self._count(codes, -1)
+    def forget(self, codes: Codes, *, keeping: Codes) -> Iterator[object]:
+        """Go back to having learned only `keeping`, in no more time than the codes took to read."""
+        memory = self._reader.memory
+        if len(codes) < len(keeping) + len(memory) // _BYTES_CLEARED_A_BASE:
+            yield from self._count(codes, -1)
+            return
+        for start in range(0, len(memory), _SLICE_BYTES):
+            memory[start : start + _SLICE_BYTES] = 0
+            yield None
+        yield from self.learn(keeping)
 
     def predict(self, codes: Codes) -> Iterator[tuple[slice, Raw]]:
         """The surprise of each base. The models count the bases as they go."""

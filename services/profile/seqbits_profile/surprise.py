@@ -65,6 +65,5 @@ class Surprise:
                     np.minimum(raw[part], surprise, out=raw[part])
                     self.done += len(surprise)
                 yield start + part.stop
-            # Unlike fresh tables, this takes no longer than the record, and keeps the reference.
             if end < len(genome.codes):
-                yield from (end for _ in mixture.forget(codes))
+                yield from (end for _ in mixture.forget(codes, keeping=genome.given))
