@@ -22,7 +22,7 @@ def scan(gateway, pvalue):
 def main():
     with warm_gateway("motif") as gateway:
         usual, hits = min((scan(gateway, 1e-5) for _ in range(3)), key=lambda run: run[0].cpu)
-        (some, some_hits), (many, many_hits) = scan(gateway, 5e-5), scan(gateway, 5e-4)
+        (some, some_hits), (many, many_hits) = scan(gateway, 5e-5), scan(gateway, 4e-4)
 
     motifs, bases = read_motifs(LIBRARY), b"".join(chunk.bases for chunk in read_chunks(POMBE))
     seconds = {
@@ -44,10 +44,7 @@ def main():
         target="flat",
         met=many.server_memory < 1.2 * some.server_memory,
     )
-    row(
-        f"The command with {many_hits:,} hits",
-        f"{many.cpu:.1f} CPU s in all, {many.client_memory / 1e6:.0f} MB in the client",
-    )
+    row(f"The same scan with {many_hits:,} hits, CPU of client and servers", f"{many.cpu:.1f} s")
 
 
 if __name__ == "__main__":

@@ -192,7 +192,7 @@ def test_nothing_to_scan_or_to_look_for_finds_nothing(client):
 
 
 def test_too_many_motifs_to_rank_are_refused(client):
-    motifs = [Motif(str(number), SITE.counts) for number in range(2001)]
+    motifs = [Motif(str(number), SITE.counts) for number in range(3001)]
     with pytest.raises(LimitExceeded, match="rank"):
         client.scan_motifs(motifs, {"a": "ACGT"}, ScanParameters(rank=True))
 

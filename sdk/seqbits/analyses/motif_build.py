@@ -54,7 +54,7 @@ def _matrix_table(built: BuiltMotif) -> Table:
     motif = built.motif
     columns = ["position", "consensus", "information", "gaps"]
     columns += [f"{kind}_{base}" for kind in ("count", "frequency", "score") for base in BASES]
-    rows = [
+    rows: list[list[str | float]] = [
         [
             column + 1,
             letter,

@@ -141,8 +141,8 @@ def _warnings(
         )
     if redundant:
         yield (
-            f"The ranks leave out {counted(len(redundant), 'motif')} that would count an earlier "
-            f"motif's sites again: {listed(redundant)}."
+            f"The ranks leave out {counted(len(redundant), 'motif')} that would count the sites "
+            f"of a similar motif again: {listed(redundant)}."
         )
     if regions and regions.unplaced:
         yield (

@@ -55,8 +55,7 @@ def rank_table(scan: ScanResult, ranks: RecordRanks, hits_by_record: NDArray[np.
     """Best first. A sequence's E-value is its p-value times the number of sequences."""
     order = np.argsort(ranks.log10_pvalues, kind="stable")
     log10_sequences = math.log10(max(1, order.size))
-    columns = (order, scan.record_lengths[order], ranks.log10_pvalues[order])
-    columns += (hits_by_record[order], ranks.best_motifs[order])
+    columns = (scan.record_lengths, ranks.log10_pvalues, hits_by_record, ranks.best_motifs)
     rows = [
         (
             *(scan.record_names[record], length, format_power_of_ten(log10_pvalue)),
@@ -64,7 +63,7 @@ def rank_table(scan: ScanResult, ranks: RecordRanks, hits_by_record: NDArray[np.
             *(hits, scan.motifs[best].id if best >= 0 else None),
         )
         for record, length, log10_pvalue, hits, best in zip(
-            *(column.tolist() for column in columns), strict=True
+            order.tolist(), *(column[order].tolist() for column in columns), strict=True
         )
     ]
     return Table(["sequence_name", "length", "p-value", "E-value", "hits", "best_motif_id"], rows)

@@ -188,7 +188,7 @@ class _Census:
             starts.append(chunk.starts + bases)
             counts += base_counts(chunk.bases)
             bases += len(chunk.bases)
-        return cls(names, np.diff(np.concatenate(starts), append=bases), counts)
+        return cls(names, np.diff(np.concatenate(starts), append=bases).astype(np.int64), counts)
 
 
 def _gather_scan(

@@ -53,7 +53,7 @@ class MotifTotals:
     best_pvalues: NDArray[np.float64]
     """The p-value of a perfect match. Above the threshold, the motif can have no hit."""
     redundant: NDArray[np.bool_]
-    """Whether the ranks leave the motif out, because it resembles an earlier one."""
+    """Whether the ranks leave the motif out, because it resembles a more informative one."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,9 +35,9 @@ def beside(*columns: Text | bytes) -> Text:
 
 def spelled(keys: NDArray[np.integer], spell: Callable[[int], str]) -> Text:
     """The text of each key. A run of equal keys is spelled only once."""
-    begins_run = np.append(True, keys[1:] != keys[:-1])
-    texts = np.array([spell(key).encode() for key in keys[begins_run].tolist()])
-    return texts.take(begins_run.cumsum() - 1)
+    firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+    texts: Text = np.array([spell(key).encode() for key in keys[firsts].tolist()])
+    return np.repeat(texts, np.diff(firsts, append=keys.size))
 
 
 def integers(values: NDArray[np.integer]) -> Text:

@@ -878,7 +878,7 @@ class ScanSummary(google.protobuf.message.Message):
 
     @property
     def redundant(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bool]:
-        """Whether the ranks leave the motif out, because it resembles an earlier one."""
+        """Whether the ranks leave the motif out, because it resembles a more informative one."""
 
     def __init__(
         self,

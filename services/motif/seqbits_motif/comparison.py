@@ -1,6 +1,6 @@
 """Which motifs of a library resemble a query, and how unlikely each likeness is by chance."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.motifs import Motif
+from seqbits_motif.information import information
 from seqbits_motif.kernels.alignments import align, log_chance_of_less
 from seqbits_motif.significance import Chances, benjamini_hochberg
 
@@ -47,7 +48,7 @@ class Library:
     def memory_to_compare(self, queries: Sequence[Motif]) -> int:
         """The bytes that comparing the widest of these takes."""
         width = max((query.width for query in queries), default=0)
-        return self._columns.shape[1] * (width * _BYTES_A_PAIR + _BYTES_A_COLUMN)
+        return int(self._bounds[-1]) * (width * _BYTES_A_PAIR + _BYTES_A_COLUMN)
 
     def compare(self, query: Motif, qvalue: float) -> Matches:
         """The targets that match with a q-value of at most `qvalue`."""
@@ -75,27 +76,30 @@ class Library:
         """The Euclidean distance to each column of the library, in steps."""
         a, c, g, t = (self._columns - column[:, None]) ** 2
         # Summed in an order that gives a column and its complement the very same bits.
-        distances: NDArray[np.float64] = np.sqrt((a + t) + (c + g))
-        return np.rint(distances * (_STEPS / _FARTHEST)).astype(np.int32)
+        steps: NDArray[np.float64] = np.rint(np.sqrt((a + t) + (c + g)) * (_STEPS / _FARTHEST))
+        return steps.astype(np.int32)
 
 
-def find_redundant(motifs: Sequence[Motif]) -> NDArray[np.bool_]:
-    """Which motifs would mostly find the sites of an earlier one that is not itself redundant.
+def find_redundant(motifs: Sequence[Motif], check: Callable[[], None]) -> NDArray[np.bool_]:
+    """Which motifs would mostly find the sites of a more informative one that is kept.
 
-    The measure is the correlation of aligned columns, averaged over the shorter motif.
+    The measure is the correlation of aligned columns, averaged over the shorter motif. `check` is
+    called often, and may raise to stop the work.
     """
-    widths = np.array([motif.width for motif in motifs])
-    columns, bounds = _both_strands([motif.frequencies - 0.25 for motif in motifs])
+    order = np.argsort([-information(motif).sum() for motif in motifs], kind="stable")
+    widths = np.array([motifs[index].width for index in order])
+    columns, bounds = _both_strands([motifs[index].frequencies - 0.25 for index in order])
     columns /= np.maximum(np.linalg.norm(columns, axis=0), np.finfo(np.float64).tiny)
     redundant = np.zeros(len(motifs), np.bool_)
-    for index, width in enumerate(widths):
-        if not redundant[index]:
-            later = bounds[2 * index + 2 :]
-            own = columns[:, bounds[2 * index] :][:, :width]
+    for place, width in enumerate(widths):
+        check()
+        if not redundant[order[place]]:
+            later = bounds[2 * place + 2 :]
+            own = columns[:, bounds[2 * place] :][:, :width]
             correlations = np.einsum("bi,bj->ij", own, columns[:, later[0] :], order="C")
             best = align(np.rint(correlations * _STEPS).astype(np.int32), later - later[0]).scores
-            needed = _REDUNDANT_CORRELATION * _STEPS * np.minimum(width, widths[index + 1 :])
-            redundant[index + 1 :] |= best.reshape(-1, 2).max(axis=1) >= needed
+            needed = _REDUNDANT_CORRELATION * _STEPS * np.minimum(width, widths[place + 1 :])
+            redundant[order[place + 1 :]] |= best.reshape(-1, 2).max(axis=1) >= needed
     return redundant
 
 

@@ -24,14 +24,15 @@ from seqbits_motif.search import BATCH_HITS, Found, Search, Thresholds
 from seqbits_motif.significance import step_up
 from seqbits_motif.stretches import Stretch, cut
 
-MAX_RANKED_MOTIFS = 2_000
+MAX_RANKED_COLUMNS = 30_000
 
 _STRETCH_BASES = range(1 << 12, 1 << 20)
 _STRETCH_WORK = 1 << 32  # columns times bases, which is some 20 ms
 _STRETCH_RECORDS = 1 << 12
 _STRETCH_CELLS = 1 << 18  # records times motifs, when ranking
 _BYTES_IN_FLIGHT = 24 << 20  # one stretch with its hits
-_COLUMNS_A_TABLE = 64  # at the fewest, both strands and padding allowed for
+_BYTES_A_COLUMN = TABLE_BYTES // 64  # a table holds 128 columns on both strands, less padding
+_BYTES_A_COLUMN_PAIR = 48  # while looking for redundant motifs
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,15 +75,17 @@ class Scan:
         parameters: ScanParameters,
         work: Work,
     ) -> None:
-        if parameters.rank and len(motifs) > MAX_RANKED_MOTIFS:
-            raise LimitExceeded(f"ranking combines at most {MAX_RANKED_MOTIFS:,} motifs", "rank")
         self._strands = 2 if parameters.strands == "both" else 1
         self.background = symmetric(background) if self._strands == 2 else background
         self.bases_scanned = 0
         self._work = work
-        self._columns = sum(motif.width for motif in motifs)
-        self._memory = (work.threads + 3) * _BYTES_IN_FLIGHT
-        self._memory += self._columns * TABLE_BYTES // _COLUMNS_A_TABLE * (1 + 2 * parameters.rank)
+        widths = np.array([motif.width for motif in motifs], np.int64)
+        self._columns = int(widths.sum())
+        if parameters.rank and self._columns > MAX_RANKED_COLUMNS:
+            raise LimitExceeded(
+                f"the motifs may have at most {MAX_RANKED_COLUMNS:,} columns in all", "rank"
+            )
+        self._memory = _predicted_memory(widths, work.threads, rank=parameters.rank)
         work.reserve(self._memory)
 
         matrices = [ScoringMatrix.of(m, self.background, parameters.pseudocount) for m in motifs]
@@ -91,11 +94,10 @@ class Scan:
         self._redundant = np.zeros(len(motifs), np.bool_)
         self._ranking = None
         if parameters.rank:
-            self._redundant = find_redundant(motifs)
+            self._redundant = find_redundant(motifs, work.check)
             ranked = np.flatnonzero(~self._redundant)
             self._ranking = Ranking(matrices, ranked, self._strands, self._grow)
 
-        widths = np.array([motif.width for motif in motifs], np.int64)
         self._widths, self._width_of_motif = np.unique(widths, return_inverse=True)
         self._windows = np.zeros(self._widths.size, np.int64)
         self._hits_by_score = np.zeros(self._thresholds.pvalues.size, np.int64)
@@ -169,3 +171,11 @@ class Scan:
         self._memory += 3 * table_bytes
         self._work.reserve(self._memory)
         self._work.check()
+
+
+def _predicted_memory(widths: NDArray[np.int64], threads: int, *, rank: bool) -> int:
+    """All but the tables of p-values, whose sizes are known only once they are built."""
+    a_column = _BYTES_A_COLUMN
+    if rank:
+        a_column += 2 * _BYTES_A_COLUMN + int(widths.max(initial=0)) * _BYTES_A_COLUMN_PAIR
+    return (threads + 3) * _BYTES_IN_FLIGHT + int(widths.sum()) * a_column

@@ -25,7 +25,9 @@ def smoothed_frequencies(
     counts = motif.counts + pseudocount * background
     totals = counts.sum(axis=1, keepdims=True)
     # With no pseudocount, a column of gaps has nothing to go by but the background.
-    return np.divide(counts, totals, out=np.zeros_like(counts) + background, where=totals > 0)
+    frequencies = np.tile(background, (motif.width, 1))
+    np.divide(counts, totals, out=frequencies, where=totals > 0)
+    return frequencies
 
 
 def log_odds(frequencies: NDArray[np.float64], background: Background) -> NDArray[np.float64]:

@@ -50,9 +50,10 @@ class Thresholds:
             self.limits[index] = tails[-1].searchsorted(pvalue, "right") - 1
             grow(tails[-1].nbytes)
         self.bests = np.array([matrix.best for matrix in matrices], np.int64)
-        self.offsets = np.cumsum([0, *map(len, tails)])
-        self.pvalues = np.concatenate([np.empty(0), *tails])
+        self.offsets: NDArray[np.int64] = np.cumsum([0, *map(len, tails)])
+        self.pvalues: Chances = np.concatenate([np.empty(0), *tails])
         """Each matrix's p-values from its offset on, by penalty."""
+        self._cells_of_zero: NDArray[np.int64] = self.offsets[:-1] + self.bests
 
     @property
     def best_pvalues(self) -> Chances:
@@ -65,7 +66,7 @@ class Thresholds:
 
     def cells(self, motifs: NDArray[np.int64], scores: NDArray[np.int64]) -> NDArray[np.int64]:
         """Where in `pvalues` these scores are."""
-        return (self.offsets[:-1] + self.bests)[motifs] - scores
+        return self._cells_of_zero[motifs] - scores
 
 
 class Search:

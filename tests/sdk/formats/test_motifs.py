@@ -28,6 +28,7 @@ FORMS = {
     "frequencies": FREQUENCIES,
     "CIS-BP": "Pos\tA\tC\tG\tT\n1\t.5\t0\t0\t.5\n2\t0\t1\t0\t0\n3\t.25\t.25\t.25\t.25\n",
     "a spreadsheet": '"","A","C","G","U"\n1,10,0,0,10\n2,0,20,0,0\n3,5,5,5,5\n,,,,\n',
+    "other columns": "T,pos,A,G,C,best\n10,1,10,0,0,W\n0,2,0,0,20,C\n5,3,5,5,5,N\n",
     "a wide spreadsheet": ";1;2;3\nA;10;0;5\nC;0;20;5\nG;0;0;5\nT;10;0;5\n",
     "TRANSFAC": "VV release\n//\n" + TRANSFAC,
     "TRANSFAC with PO": TRANSFAC.replace("P0", "PO"),
@@ -237,7 +238,7 @@ def test_a_background_is_read_from_frequencies_or_counted(text, tmp_path):
 @pytest.mark.parametrize("text", ["A 0,4\nC 0,1\nG 0,2\nT 0,3", "A 1\nC 1\nG 1", ">a\nAAT", MEME])
 def test_a_background_that_lacks_a_base_is_refused(text, tmp_path):
     (tmp_path / "background").write_text(text)
-    with pytest.raises(InvalidInput, match="background: .*each"):
+    with pytest.raises(InvalidInput, match=r"background: .*each"):
         read_background(tmp_path / "background")
 
 

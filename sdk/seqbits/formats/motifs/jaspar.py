@@ -10,7 +10,7 @@ from seqbits.motifs import BASES, Motif
 
 def parse_matrix(header: Line | None, body: Sequence[Line], default_id: str) -> Motif:
     identifier, *name = (header.text.split() if header else None) or [default_id]
-    if set(_bases(body[0].cells[-4:])) == set(BASES):
+    if set(_bases(body[0].cells)) >= set(BASES):
         matrix = _under_base_names(body)
     elif any(set(_bases(line.cells[:1])) & set(BASES) for line in body):
         matrix = _beside_base_names(body)
@@ -24,14 +24,20 @@ def _bases(cells: Sequence[str]) -> list[str]:
 
 
 def _under_base_names(body: Sequence[Line]) -> Matrix:
-    """A row for each column, which may begin with its position, as CIS-BP writes."""
+    """A row for each column, perhaps with other cells, such as the position that CIS-BP writes."""
     heading, *rows = body
     if not rows:
         raise heading.fault("the matrix has no rows")
-    numbered = len(heading.cells) > len(BASES) or len(rows[0].cells) == len(BASES) + 1
-    matrix = np.array([row.numbers(row.cells[numbered:], len(BASES)) for row in rows])
-    order = _bases(heading.cells[-4:])
-    return matrix[:, [order.index(base) for base in BASES]]
+    names = _bases(heading.cells)
+    if len(rows[0].cells) == len(names) + 1:
+        names.insert(0, "")  # row names, which R and pandas give no heading
+    matrix = []
+    for row in rows:
+        cells = row.cells
+        if len(cells) != len(names):
+            raise row.fault(f"expected {len(names)} cells, found {len(cells)}")
+        matrix.append(row.numbers([cells[names.index(base)] for base in BASES]))
+    return np.array(matrix)
 
 
 def _beside_base_names(body: Sequence[Line]) -> Matrix:
