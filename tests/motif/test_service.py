@@ -73,6 +73,16 @@ def test_logo_heights_are_frequency_times_information(client):
     )
 
 
+def test_logos_are_the_same_on_any_number_of_threads(client):
+    rng = np.random.default_rng(0)
+    motifs = [twins.random_motif(rng, width, f"motif-{width}") for width in range(1, 30)]
+    one, two = (
+        [(logo.svg, logo.png) for logo in client.with_options(threads=threads).logos(motifs)]
+        for threads in (1, 2)
+    )
+    assert one == two
+
+
 def test_convert_gives_text_or_messages(client, call, tmp_path):
     text = format_motifs([SITE], "jaspar")
     (tmp_path / "site").write_text(text)

@@ -113,6 +113,7 @@ class LogoDrawing:
     def png(self) -> bytes:
         """Painted straight into a palette, which compresses several times faster than RGB."""
         canvas = Image.new("L", (self.width * _PNG_SCALE, self.height * _PNG_SCALE))
+        _paint_upward(canvas, self.axis_name)
         for base, box in self.letters:
             left, top, _, bottom = _pixels(box)
             if bottom > top:
@@ -121,14 +122,6 @@ class LogoDrawing:
             canvas.paste(_SHADES - 1, _pixels(rule))
         for label in self.labels:
             _paint_label(canvas, label, label.x, label.baseline)
-        # The axis's name is painted level, on a square centred on its anchor, and then turned.
-        reach = self.axis_name.x
-        square = Image.new("L", (round(2 * reach * _PNG_SCALE),) * 2)
-        _paint_label(square, self.axis_name, reach, reach)
-        turned = square.transpose(Image.Transpose.ROTATE_90).crop(
-            (0, 0, 20 * _PNG_SCALE, square.height)
-        )
-        canvas.paste(turned, (0, round((self.axis_name.baseline - reach) * _PNG_SCALE)))
         canvas.putpalette(_palette())
         stream = io.BytesIO()
         canvas.save(stream, "PNG", dpi=(96 * _PNG_SCALE,) * 2, compress_level=3)
@@ -162,6 +155,14 @@ def _paint_label(canvas: Image.Image, label: _Label, x: float, baseline: float) 
     anchor = {"start": "ls", "middle": "ms", "end": "rs"}[label.anchor]
     place = (x * _PNG_SCALE, baseline * _PNG_SCALE)
     ImageDraw.Draw(canvas).text(place, label.text, _SHADES - 1, _font(label.size), anchor)
+
+
+def _paint_upward(canvas: Image.Image, label: _Label) -> None:
+    """Paint it level on a square around its anchor, and turn that. This clears the square."""
+    square = Image.new("L", (round(2 * label.x * _PNG_SCALE),) * 2)
+    _paint_label(square, label, label.x, label.x)
+    top = round((label.baseline - label.x) * _PNG_SCALE)
+    canvas.paste(square.transpose(Image.Transpose.ROTATE_90), (0, top))
 
 
 @cache

@@ -6,7 +6,9 @@ _NAMES_SHOWN = 8
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """>>> counted(1, "motif"), counted(1200, "match", "matches")
+    """A number with its noun.
+
+    >>> counted(1, "motif"), counted(1200, "match", "matches")
     ('1 motif', '1,200 matches')
     """
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

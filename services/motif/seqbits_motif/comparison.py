@@ -9,16 +9,13 @@ from numpy.typing import NDArray
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.motifs import Motif
 from seqbits_motif.information import information
-from seqbits_motif.kernels.alignments import align, log_chance_of_less
+from seqbits_motif.kernels.alignments import STEPS, align, chance_of_as_much, measure_distances
 from seqbits_motif.significance import Chances, benjamini_hochberg
 
 MAX_WIDTH = 100
 
-_STEPS = 100
-_FARTHEST = np.sqrt(2)  # the distance between two columns that are each sure of a different base
 _REDUNDANT_CORRELATION = 0.75
 _BYTES_A_PAIR = 8  # a distance and a score
-_BYTES_A_COLUMN = 96
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +45,12 @@ class Library:
     def memory_to_compare(self, queries: Sequence[Motif]) -> int:
         """The bytes that comparing the widest of these takes."""
         width = max((query.width for query in queries), default=0)
-        return int(self._bounds[-1]) * (width * _BYTES_A_PAIR + _BYTES_A_COLUMN)
+        return int(self._bounds[-1]) * (width + 1) * _BYTES_A_PAIR
 
     def compare(self, query: Motif, qvalue: float) -> Matches:
         """The targets that match with a q-value of at most `qvalue`."""
         _check_width(query, "queries")
-        distances = np.stack([self._distances_from(column) for column in query.frequencies])
-        counts = np.stack([np.bincount(row, minlength=_STEPS + 1) for row in distances])
+        distances, counts = measure_distances(query.frequencies, self._columns)
         chances = counts / distances.shape[1]
         # Against its median, a column left out of an alignment neither helps nor harms it.
         medians = (2 * counts.cumsum(axis=1) < distances.shape[1]).sum(axis=1)
@@ -63,7 +59,8 @@ class Library:
         reverse = alignments.scores[1::2] > alignments.scores[::2]
         chosen = 2 * np.arange(reverse.size) + reverse
         scores, offsets = alignments.scores[chosen], alignments.offsets[chosen]
-        pvalues = 0.0 - np.expm1(2 * log_chance_of_less(chances, medians, scores, self._widths))
+        one_strand = chance_of_as_much(chances, medians, scores, self._widths)
+        pvalues = one_strand * (2 - one_strand)
         qvalues = benjamini_hochberg(pvalues)
         overlaps = np.minimum(query.width, self._widths - offsets) - np.maximum(0, -offsets)
         kept = np.flatnonzero(qvalues <= qvalue)
@@ -71,13 +68,6 @@ class Library:
         return Matches(
             kept, offsets[kept], reverse[kept], overlaps[kept], pvalues[kept], qvalues[kept]
         )
-
-    def _distances_from(self, column: NDArray[np.float64]) -> NDArray[np.int32]:
-        """The Euclidean distance to each column of the library, in steps."""
-        a, c, g, t = (self._columns - column[:, None]) ** 2
-        # Summed in an order that gives a column and its complement the very same bits.
-        steps: NDArray[np.float64] = np.rint(np.sqrt((a + t) + (c + g)) * (_STEPS / _FARTHEST))
-        return steps.astype(np.int32)
 
 
 def find_redundant(motifs: Sequence[Motif], check: Callable[[], None]) -> NDArray[np.bool_]:
@@ -97,8 +87,8 @@ def find_redundant(motifs: Sequence[Motif], check: Callable[[], None]) -> NDArra
             later = bounds[2 * place + 2 :]
             own = columns[:, bounds[2 * place] :][:, :width]
             correlations = np.einsum("bi,bj->ij", own, columns[:, later[0] :], order="C")
-            best = align(np.rint(correlations * _STEPS).astype(np.int32), later - later[0]).scores
-            needed = _REDUNDANT_CORRELATION * _STEPS * np.minimum(width, widths[place + 1 :])
+            best = align(np.rint(correlations * STEPS).astype(np.int32), later - later[0]).scores
+            needed = _REDUNDANT_CORRELATION * STEPS * np.minimum(width, widths[place + 1 :])
             redundant[order[place + 1 :]] |= best.reshape(-1, 2).max(axis=1) >= needed
     return redundant
 

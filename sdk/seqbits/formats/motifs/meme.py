@@ -1,4 +1,4 @@
-"""The MEME Suite's formats: minimal, and the full text output of MEME, STREME and DREME."""
+"""The MEME Suite's formats: minimal, and the full text output of MEME and STREME."""
 
 import math
 import re

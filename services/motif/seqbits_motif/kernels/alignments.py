@@ -9,6 +9,11 @@ from numpy.typing import NDArray
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_motif.kernels.distributions import Chances, accumulate, add_scaled
 
+STEPS = 100
+"""Distances and correlations are whole numbers of steps, up to this."""
+
+_FARTHEST = math.sqrt(2)  # the distance between two columns that are each sure of a different base
+
 
 class Alignments(NamedTuple):
     """The best alignment with each target."""
@@ -16,6 +21,26 @@ class Alignments(NamedTuple):
     scores: NDArray[np.int64]
     offsets: NDArray[np.int64]
     """The target's column under the query's first."""
+
+
+@kernel
+def measure_distances(
+    query: NDArray[np.float64], columns: NDArray[np.float64]
+) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """Each Euclidean distance from `query` [width, 4] to `columns` [4, n], and their histograms."""
+    distances = np.empty((len(query), columns.shape[1]), np.int32)
+    counts = np.zeros((len(query), STEPS + 1), np.int64)
+    for column in range(len(query)):
+        a, c, g, t = query[column]
+        row = distances[column]
+        for other in range(row.size):
+            # Summed in an order that gives a pair and its complement the very same bits.
+            weak = (columns[0, other] - a) ** 2 + (columns[3, other] - t) ** 2
+            strong = (columns[1, other] - c) ** 2 + (columns[2, other] - g) ** 2
+            row[other] = np.int32(math.sqrt(weak + strong) * (STEPS / _FARTHEST) + 0.5)
+        for distance in row:
+            counts[column, np.uintp(distance)] += 1
+    return distances, counts
 
 
 @kernel
@@ -35,19 +60,19 @@ def align(similarities: NDArray[np.int32], bounds: NDArray[np.int64]) -> Alignme
 
 
 @kernel
-def log_chance_of_less(
+def chance_of_as_much(
     distance_chances: Chances,
     medians: NDArray[np.int64],
     scores: NDArray[np.int64],
     target_widths: NDArray[np.int64],
 ) -> Chances:
-    """For each target, the log of the chance that random columns score less at every offset.
+    """For each target, the chance that random columns score as much at some offset of a strand.
 
     `distance_chances` [query's columns, distances] is how far each column lies from a random one.
     A column scores its median distance less its distance. Offsets are taken as independent.
     """
     width, distances = distance_chances.shape
-    logs = np.zeros(scores.size)
+    any_offset = np.zeros(scores.size)
     chances, extended = np.empty(width * distances), np.empty(width * distances)
     for first in range(width):
         chances[0] = 1.0
@@ -61,11 +86,13 @@ def log_chance_of_less(
             tail = extended[:size]
             accumulate(chances[:size], tail)
             for target in range(scores.size):
-                offsets = _offsets_covering(first, last, width, target_widths[target])
                 allowed = median - scores[target]
-                if offsets and allowed >= 0:
-                    logs[target] += offsets * math.log1p(-tail[min(allowed, size - 1)])
-    return logs
+                if allowed >= 0:
+                    for _ in range(_offsets_covering(first, last, width, target_widths[target])):
+                        any_offset[target] += (1 - any_offset[target]) * tail[
+                            min(allowed, size - 1)
+                        ]
+    return any_offset
 
 
 @inline_kernel
