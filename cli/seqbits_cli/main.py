@@ -1,5 +1,7 @@
 """The tree of commands, and the exit codes. Each command's module loads only when it runs."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -8,7 +10,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from seqbits.errors import SeqbitsError
-from seqbits.parts import VERSION
+from seqbits.parts import LIBRARY_DEFAULTS, VERSION
 
 _GROUPS = {
     "motif": "Build, draw, scan for, discover and compare motifs.",
@@ -62,8 +64,10 @@ def build_app() -> App:
 def main() -> None:
     # Unwind on SIGTERM as on Ctrl-C, so that no partial folder or spool stays behind.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    # We call no BLAS routine that is worth a pool of spinning threads. Children inherit this.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.update(LIBRARY_DEFAULTS | dict(os.environ))
+    # Collecting while modules load, and again at exit, would be a third of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         build_app()(exit_on_error=False, print_error=False)
     except CycloptsError as error:

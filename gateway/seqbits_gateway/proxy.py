@@ -26,10 +26,6 @@ def install_proxy(server: grpc.Server, part: str, channel: grpc.Channel) -> None
         if module.name.endswith("_pb2"):
             import_module(module.name)
     for service in SERVICES[part]:
-        try:  # TEMPORARY
-            descriptor_pool.Default().FindServiceByName(service)
-        except KeyError:
-            continue
         handlers: dict[str, Any] = {
             method.name: grpc.stream_stream_rpc_method_handler(
                 partial(_forward, part, channel.stream_stream(f"/{service}/{method.name}"))

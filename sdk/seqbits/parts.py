@@ -11,6 +11,14 @@ SERVICES = {
 }
 PART_OF_SERVICE = {service: part for part, services in SERVICES.items() for service in services}
 
+LIBRARY_DEFAULTS = {
+    # We call no BLAS routine that is worth a pool of spinning threads.
+    "OPENBLAS_NUM_THREADS": "1",
+    # gRPC's core writes plain lines among our JSON. What matters of them reaches us as errors.
+    "GRPC_VERBOSITY": "NONE",
+}
+"""The environment of our own processes, unless the user sets these."""
+
 # Metadata that a caller may send.
 THREADS_KEY = "seqbits-threads"
 REQUEST_ID_KEY = "x-request-id"

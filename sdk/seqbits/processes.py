@@ -7,6 +7,8 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from seqbits.parts import LIBRARY_DEFAULTS
+
 
 class Children:
     """Each child exits when its standard input closes, so none outlives us, even after a kill."""
@@ -20,10 +22,11 @@ class Children:
         return self.folder / f"{part}.sock"
 
     def start(self, part: str, module: str, environment: Mapping[str, str]) -> None:
+        own = {"SEQBITS_PARENT_FOLDER": str(self.folder)}
         self.processes[part] = subprocess.Popen(
             [sys.executable, "-P", "-m", module],
             stdin=subprocess.PIPE,
-            env={**os.environ, **environment, "SEQBITS_PARENT_FOLDER": str(self.folder)},
+            env={**LIBRARY_DEFAULTS, **os.environ, **environment, **own},
             # Ctrl-C then reaches the parent alone, which decides how they stop.
             start_new_session=True,
         )

@@ -34,6 +34,8 @@ class Chunk(_Packed):
 
     starts: NDArray[np.int64]
     """Where in `bases` each record of `headers` starts."""
+    source: str = ""
+    """The file or field that it came from, once it has been validated."""
 
     def cut(self, bases: slice, records: slice) -> "Chunk":
         return Chunk(
@@ -41,6 +43,7 @@ class Chunk(_Packed):
             self.headers[records],
             self.qualities[bases],
             self.starts[records] - bases.start,
+            self.source,
         )
 
     def split(self) -> Iterator["Chunk"]:
@@ -137,7 +140,9 @@ def with_unique_names(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
     for chunk in chunks:
         for name in chunk.names:
             if name in seen:
-                raise InvalidInput(f"two records are named {name!r}; give each its own name")
+                raise InvalidInput(
+                    f"{chunk.source}: two records are named {name!r}; give each its own name"
+                )
             seen.add(name)
         yield chunk
 

@@ -20,6 +20,7 @@ def validated(chunks: Iterable[Chunk], source: str) -> Iterator[Chunk]:
     records = 0
     open_header, open_length = "", 0  # The record that the next chunk may continue.
     for chunk in chunks:
+        _check_names(chunk, source, records)
         chunk = _numbered(chunk, records)
         if not records and chunk.bases and chunk.starts[:1].tolist() != [0]:
             raise InvalidInput(f"{source}: there are bases before the first record starts")
@@ -30,12 +31,11 @@ def validated(chunks: Iterable[Chunk], source: str) -> Iterator[Chunk]:
             base = offset - [-open_length, *chunk.starts][started]
             place = f"record {records + started} ({name[:60]!r}), base {base + 1}"
             raise InvalidInput(f"{source}: {place}: {_describe(stray[0])}")
-        _check_names(chunk, source, records)
         open_length += len(chunk.bases)
         if chunk.headers:
             open_header, open_length = chunk.headers[-1], len(chunk.bases) - int(chunk.starts[-1])
         records += len(chunk.headers)
-        yield chunk
+        yield replace(chunk, source=source)
 
 
 def _numbered(chunk: Chunk, records_before: int) -> Chunk:
@@ -50,8 +50,8 @@ def _numbered(chunk: Chunk, records_before: int) -> Chunk:
 def _check_names(chunk: Chunk, source: str, records_before: int) -> None:
     if max(map(len, chunk.headers), default=0) <= MAX_NAME_LENGTH:
         return
-    for number, name in enumerate(chunk.names, records_before + 1):
-        if len(name) > MAX_NAME_LENGTH:
+    for number, header in enumerate(chunk.headers, records_before + 1):
+        if any(len(name) > MAX_NAME_LENGTH for name in header.split()[:1]):
             raise LimitExceeded(
                 f"{source}: record {number} has a name of over {MAX_NAME_LENGTH:,} characters"
             )

@@ -1,6 +1,8 @@
 """Runs any analysis into a result folder, with its provenance and its report."""
 
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,6 +39,9 @@ def run_analysis(
     }
     paths = [file.path for role in files.values() for file in role]
     with whole_folder(folder, force=force, inputs=paths) as draft:
+        described = _in_background(
+            lambda: [_describe(role, file) for role in files for file in files[role]]
+        )
         outcome = analysis.run(Run(client, files, draft, report), options)
         result = Result(
             analysis=analysis.name,
@@ -45,7 +50,7 @@ def run_analysis(
             summary=dict(outcome.summary),
             warnings=list(outcome.warnings),
             parameters=outcome.parameters.model_dump(mode="json"),
-            inputs=[_describe(role, file) for role in files for file in files[role]],
+            inputs=described.result(),
             outputs=[_output(draft, name) for name in files_in(draft)],
             versions={"seqbits": VERSION, **client.versions},
             caller=caller or client.caller,
@@ -59,6 +64,20 @@ def run_analysis(
             result.outputs.append(_output(draft, REPORT_FILE))
         result.write(draft)
     return result
+
+
+def _in_background(describe: Callable[[], list[Input]]) -> Future[list[Input]]:
+    """Checksums of large inputs take a while. A failed analysis does not wait for them."""
+    future: Future[list[Input]] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(describe())
+        except OSError as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="checksums", daemon=True).start()
+    return future
 
 
 def _describe(role: str, file: InputFile) -> Input:

@@ -22,7 +22,9 @@ def parse_fastq(stream: IO[bytes], source: str) -> Iterator[Chunk]:
         # Reading as much again as is left over keeps a very long read linear.
         block = stream.read(max(_BLOCK_BYTES, len(unfinished)))
         at_end = not block
-        *lines, open_line = (unfinished + (block or b"\n")).replace(b"\r", b"").split(b"\n")
+        text = unfinished + (block or b"\n")
+        lines = (text.replace(b"\r", b"") if b"\r" in text else text).split(b"\n")
+        open_line = lines.pop()
         used = len(lines) - len(lines) % 4
         if at_end or (chunk := _pack(lines[:used])) is None:
             tidy, used = _tidy(lines, source, records)
