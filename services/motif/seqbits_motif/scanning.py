@@ -26,7 +26,7 @@ from seqbits_motif.stretches import Stretch, cut
 
 MAX_RANKED_COLUMNS = 30_000
 
-_STRETCH_BASES = range(1 << 12, 1 << 20)
+_STRETCH_BASES = range(1 << 12, 1 << 19)
 _STRETCH_WORK = 1 << 32  # columns times bases, which is some 20 ms
 _STRETCH_RECORDS = 1 << 12
 _STRETCH_CELLS = 1 << 18  # records times motifs, when ranking

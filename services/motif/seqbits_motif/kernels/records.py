@@ -1,4 +1,4 @@
-"""What is found once for each record: its best windows, and how many windows it has.
+"""What is done for each record: marking its end, finding its best windows, counting them all.
 
 `bounds` [records + 1] holds the position at which each record's windows begin, then their end.
 """
@@ -7,8 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits_common.jit.compiler import kernel
+from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_motif.kernels import lanes
 from seqbits_motif.kernels.words import Groups, Lanes, Rows, sum_four_windows
+
+
+@kernel
+def separate(codes: Codes, starts: NDArray[np.int64]) -> Codes:
+    """The codes with an unknown one put in before each of `starts`."""
+    separated = np.full(codes.size + starts.size, UNKNOWN, np.uint8)
+    begin = 0
+    for inserted in range(starts.size + 1):
+        end = starts[inserted] if inserted < starts.size else codes.size
+        record, place = codes[begin:end], separated[begin + inserted :]
+        for position in range(record.size):
+            place[position] = record[position]
+        begin = end
+    return separated
 
 
 @kernel

@@ -18,7 +18,7 @@ from seqbits_motif.kernels.lanes import ROW_BYTES
 
 LETTERS = UNKNOWN + 1
 WORD = 4
-ROWS = LETTERS**WORD
+ROWS: int = LETTERS**WORD
 TABLE_BYTES = ROWS * ROW_BYTES
 
 Rows = NDArray[np.uint16]
