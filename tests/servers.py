@@ -10,13 +10,11 @@ import time
 import urllib.request
 from pathlib import Path
 
-import grpc
 import psutil
-from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client.parser import text_string_to_metric_families
 
 import seqbits
-from seqbits.client.channels import open_channel
+from seqbits.client.channels import is_serving, open_channel
 from seqbits.parts import SERVICES
 from seqbits.settings import ClientSettings
 
@@ -44,7 +42,7 @@ def environment(home, **settings):
     inherited = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("SEQBITS_") or name == "SEQBITS_KERNEL_CACHE"
+        if not name.startswith(("SEQBITS_", "PYTHONDONTWRITE")) or name == "SEQBITS_KERNEL_CACHE"
     }
     settings = {"home": home, **settings}
     return inherited | {f"SEQBITS_{name.upper()}": str(value) for name, value in settings.items()}
@@ -57,10 +55,11 @@ class Served:
         self.home = Path(home)
         self.part = part
         self.settings = {"port": free_port(), "http_port": free_port(), **settings}
-        self.address = f"127.0.0.1:{self.settings['port']}"
-        self.url = f"http://127.0.0.1:{self.settings['http_port']}"
+        host = settings.get("host", "127.0.0.1")
+        self.address = f"{host}:{self.settings['port']}"
+        self.url = f"http://{host}:{self.settings['http_port']}"
         self.home.mkdir(parents=True, exist_ok=True)
-        self.log = self.home / f"{part or 'suite'}-{self.settings['port']}.log"
+        self.log = self.home / f"{part or 'suite'}-{self.settings['http_port']}.log"
         self.start()
 
     def start(self):
@@ -92,12 +91,7 @@ class Served:
 
     def is_serving(self, service=""):
         with self.channel() as channel:
-            try:
-                request = health_pb2.HealthCheckRequest(service=service)
-                reply = health_pb2_grpc.HealthStub(channel).Check(request, timeout=10)
-            except grpc.RpcError:
-                return False
-        return reply.status == health_pb2.HealthCheckResponse.SERVING
+            return is_serving(channel, service)
 
     def wait(self, service=""):
         """Wait until the whole server, or the named service, is warm."""

@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -46,9 +47,10 @@ class InputFile:
 
     @classmethod
     def spooled(cls, name: str, stream: IO[bytes]) -> Self:
-        spool = tempfile.NamedTemporaryFile(prefix="seqbits-")  # noqa: SIM115
-        shutil.copyfileobj(stream, spool)
-        spool.flush()
+        with tempfile.NamedTemporaryFile(prefix="seqbits-", delete=False) as spool:
+            # Unlike the file's own clean-up, this is sure to run at exit too.
+            weakref.finalize(spool, Path(spool.name).unlink, missing_ok=True)
+            shutil.copyfileobj(stream, spool)
         return cls(name, Path(spool.name), spool)
 
     @contextmanager

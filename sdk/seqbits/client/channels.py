@@ -3,8 +3,10 @@
 import ipaddress
 import re
 from pathlib import Path
+from typing import Any
 
 import grpc
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from seqbits.settings import ClientSettings
 
@@ -18,6 +20,7 @@ _OPTIONS = (
     ("grpc.keepalive_time_ms", 30_000),
     ("grpc.http2.max_pings_without_data", 0),
 )
+_HEALTH_SECONDS = 5
 _SCHEME = re.compile(r"^(dns:(//[^/]*/)?|ipv[46]:)")
 
 
@@ -31,6 +34,16 @@ def open_channel(target: str, settings: ClientSettings) -> grpc.Channel:
         _read(settings.tls_ca), _read(settings.tls_key), _read(settings.tls_cert)
     )
     return grpc.secure_channel(target, credentials, options)
+
+
+def is_serving(channel: grpc.Channel, service: str = "") -> bool:
+    """Whether standard gRPC health says that the server, or one of its services, is ready."""
+    stub: Any = health_pb2_grpc.HealthStub(channel)
+    try:
+        reply = stub.Check(health_pb2.HealthCheckRequest(service=service), timeout=_HEALTH_SECONDS)
+    except grpc.RpcError:
+        return False
+    return bool(reply.status == health_pb2.HealthCheckResponse.SERVING)
 
 
 def is_local(target: str) -> bool:

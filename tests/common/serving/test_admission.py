@@ -1,0 +1,131 @@
+import threading
+
+import grpc
+import pytest
+from google.rpc import error_details_pb2
+from grpc_status import rpc_status
+
+from seqbits.errors import Busy, OverBudget
+from seqbits.parameters.profile import ProfileParameters
+from seqbits.status import from_status
+from seqbits.v1 import profile_pb2
+from tests.calls import HeldProfile, random_dna
+from tests.servers import Gateway, wait_until
+
+SEQUENCE = {"one": random_dna(200)}
+
+
+@pytest.fixture(scope="module")
+def narrow(tmp_path_factory):
+    """One slot, behind a gateway."""
+    limits = {"slots": 1, "queue_seconds": 0.1, "stall_seconds": 3, "max_calls": 20}
+    with Gateway(tmp_path_factory.mktemp("home"), "profile", memory_budget="2GB", **limits) as g:
+        yield g.wait()
+
+
+@pytest.fixture
+def hold(narrow):
+    with narrow.channel() as channel:
+        yield lambda **options: HeldProfile(channel, narrow.metadata, **options)
+    wait_until(lambda: busy_slots(narrow) == 0)
+
+
+def busy_slots(gateway):
+    return gateway.services["profile"].metric("seqbits_busy_slots")
+
+
+def test_a_full_server_says_when_to_come_back_and_stays_healthy(narrow, hold):
+    first, second = hold().admitted(), hold()
+    error = second.replies.exception()
+    assert error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+    details = rpc_status.from_call(error).details
+    assert any(detail.Is(error_details_pb2.RetryInfo.DESCRIPTOR) for detail in details)
+    assert narrow.services["profile"].is_serving()
+    assert first.finish().bases == 1000
+
+
+def test_the_client_backs_off_until_a_slot_is_free_but_not_for_ever(narrow, hold):
+    held = hold().admitted()
+    with narrow.client(busy_seconds=0.1) as client, pytest.raises(Busy):
+        list(client.profile(SEQUENCE))
+    threading.Timer(0.5, held.finish).start()
+    with narrow.client() as client:
+        assert len(list(client.profile(SEQUENCE))) == 1
+
+
+def test_what_can_never_fit_is_refused_and_not_retried(hold):
+    error = from_status(hold(bases=2 * 10**9).replies.exception())
+    assert isinstance(error, OverBudget)
+    assert not error.retryable
+
+
+def test_cancelling_frees_the_slot(narrow, hold):
+    held = hold().admitted()
+    assert busy_slots(narrow) == 1
+    held.replies.cancel()
+    wait_until(lambda: busy_slots(narrow) == 0)
+    assert "stalled" not in narrow.services["profile"].log.read_text().splitlines()[-1]
+
+
+def test_a_deadline_crosses_the_gateway(hold):
+    assert hold(timeout=0.5).replies.exception().code() == grpc.StatusCode.DEADLINE_EXCEEDED
+
+
+def test_a_client_that_stops_sending_loses_its_slot(hold):
+    assert from_status(hold().admitted().replies.exception()).retryable
+
+
+def test_a_client_that_stops_reading_loses_its_slot_and_can_carry_on(narrow):
+    records = {str(number): random_dna(300_000, number) for number in range(40)}
+    every_base = ProfileParameters(preset="fast", direction="forward", window=1, step=1)
+    with narrow.client() as client:
+        tracks = client.profile(records, every_base)
+        first = next(tracks)
+        wait_until(lambda: busy_slots(narrow) == 0)
+        assert "call stalled" in narrow.log.read_text() + narrow.services["profile"].log.read_text()
+        assert [track.name for track in (first, *tracks)] == list(records)
+
+
+def test_open_calls_are_bounded_and_health_still_answers(narrow):
+    silent = threading.Event()
+    with narrow.channel() as channel:
+        invoke = channel.stream_stream("/seqbits.v1.ProfileService/ProfileSequences")
+        calls = [invoke(iter(silent.wait, True), metadata=narrow.metadata) for _ in range(30)]
+        wait_until(lambda: sum(call.done() for call in calls) >= 10)
+        assert narrow.is_serving("seqbits.v1.ProfileService")
+        codes = [call.exception().code().name for call in calls]
+        silent.set()
+    assert codes.count("RESOURCE_EXHAUSTED") == 10
+
+
+def test_bytes_that_are_no_request_are_invalid(narrow):
+    with narrow.channel() as channel, pytest.raises(grpc.RpcError) as raised:
+        channel.unary_unary("/seqbits.v1.ProfileService/ProfileSequences")(
+            b"\xff\xff", metadata=narrow.metadata
+        )
+    assert raised.value.code() == grpc.StatusCode.INVALID_ARGUMENT
+
+
+@pytest.mark.parametrize(
+    ("parts", "field"),
+    [
+        ([], "end"),
+        ([{}], "part"),
+        ([{"header": {}}], "header"),
+        ([{"end": {"records": 1, "bases": 1000}}], "end"),
+        ([{"sequences": {"bases": b"AC", "starts": [3]}}], "sequences.starts"),
+        ([{"sequences": {"bases": b"AC", "starts": [1, 0]}}], "sequences.starts"),
+        ([{"sequences": {"bases": b"AC", "starts": [0], "names": ["a", "b"]}}], "sequences.names"),
+        (
+            [{"sequences": {"bases": b"AC", "starts": [0], "qualities": b"I"}}],
+            "sequences.qualities",
+        ),
+    ],
+)
+def test_a_malformed_stream_is_refused_with_its_field(hold, parts, field):
+    held = hold().admitted()
+    for part in parts:
+        held.requests.put(profile_pb2.ProfileRequest(**part))
+    held.requests.put(None)
+    error = held.replies.exception()
+    assert (error.code(), from_status(error).field) == (grpc.StatusCode.INVALID_ARGUMENT, field)

@@ -1,0 +1,109 @@
+import threading
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+
+from seqbits.panels import NewReference
+from tests.calls import random_dna
+from tests.name_server import NameServer
+from tests.servers import Served, free_port, wait_until
+
+GENOME = random_dna(200_000)
+
+
+class Replicas:
+    """A gateway that finds the replicas of classify by name, as it does behind a headless Service."""
+
+    def __init__(self, stack, home, database_url):
+        self.stack, self.home, self.database_url = stack, home, database_url
+        self.port = free_port()
+        self.names = stack.enter_context(NameServer())
+        self.running = []
+        self.add()
+        absent = f"unix:{home}/absent"
+        self.gateway = self.serve(
+            "gateway",
+            classify_server=self.names.target("classify", self.port),
+            profile_server=absent,
+            motif_server=absent,
+            mesh_tls=True,
+        ).wait("seqbits.v1.ClassifyService")
+
+    def serve(self, part, **settings):
+        served = Served(self.home, part, database_url=self.database_url, **settings)
+        return self.stack.enter_context(served)
+
+    def add(self):
+        host = f"127.0.0.{len(self.running) + 2}"
+        replica = self.serve("classify", host=host, port=self.port, connection_age_seconds=1)
+        self.running.append(replica.wait())
+        self.names.addresses.setdefault("classify", []).append(host)
+        return replica
+
+
+@pytest.fixture(scope="module")
+def replicas(tmp_path_factory, postgres):
+    with ExitStack() as stack:
+        replicas = Replicas(stack, tmp_path_factory.mktemp("home"), postgres.new_database())
+        with replicas.gateway.client() as client:
+            reference = NewReference("a", {"a": GENOME}, "d__Bacteria;g__Alpha;s__Alpha one")
+            client.add_to_panel("panel", [reference])
+            newcomer = replicas.add()
+
+            def newcomer_has_work():
+                client.list_panels()
+                return newcomer.metric("seqbits_calls_total", method="ListPanels")
+
+            wait_until(newcomer_has_work)
+        yield replicas
+
+
+def test_calls_are_spread_over_the_replicas_a_new_one_included(replicas):
+    with replicas.gateway.client() as client:
+        for _ in range(20):
+            assert client.classify({"read": GENOME[:150]}, "panel").calls.taxids.all()
+    calls = [r.metric("seqbits_calls_total", method="Classify") for r in replicas.running]
+    assert min(calls) >= 4
+
+
+def test_a_restart_of_the_database_is_survived(replicas, postgres):
+    postgres.control("stop")
+    restart = threading.Timer(1, postgres.control, ["start"])
+    restart.start()
+    with replicas.gateway.client() as client:
+        assert [[p.label for p in client.list_panels()] for _ in range(4)] == [["panel@1"]] * 4
+    restart.join()
+
+
+def test_killing_a_replica_during_a_classification_changes_no_byte(replicas, cli, tmp_path):
+    starts = np.random.default_rng(1).integers(0, 2 * len(GENOME) - 150, 600_000).tolist()
+    source = GENOME + random_dna(len(GENOME), seed=2)
+    reads = (b">r%d\n%s\n" % (n, source[start : start + 150]) for n, start in enumerate(starts))
+    (tmp_path / "reads.fa").write_bytes(b"".join(reads))
+
+    def classify(folder):
+        arguments = ["reads.fa", "--panel", "panel", "--no-report", "-o", folder]
+        cli(
+            "classify",
+            *arguments,
+            "--server",
+            replicas.gateway.address,
+            server=False,
+            home=replicas.home,
+        )
+        files = (tmp_path / folder).iterdir()
+        return {path.name: path.read_bytes() for path in files if path.name != "result.json"}
+
+    def reads_of(replica):
+        return replica.metric("seqbits_records_total", method="Classify")
+
+    def kill_the_busy_one():
+        busy = wait_until(lambda: [r for r in replicas.running if reads_of(r) > before[r] + 50_000])
+        busy[0].process.kill()
+
+    undisturbed = classify("undisturbed")
+    before = {replica: reads_of(replica) for replica in replicas.running}
+    threading.Thread(target=kill_the_busy_one).start()
+    assert classify("disturbed") == undisturbed
+    assert replicas.gateway.metric("seqbits_calls_total", method="Classify", code="UNAVAILABLE")
