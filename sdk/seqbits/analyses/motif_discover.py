@@ -37,7 +37,7 @@ def _run(run: Run, options: DiscoverParameters) -> Outcome:
     named = [_named(found, own) for found, own in zip(result.motifs, matches, strict=True)]
     motifs = [found.motif for found in named]
 
-    meme = format_meme(motifs, result.sets.background)
+    meme = format_meme(motifs, result.sets.background.tolist())
     (run.folder / "motifs.meme").write_text(meme, encoding="utf-8")
     sites = (HitFormatter([f.motif], result.record_names).fimo(f.sites) for f in named)
     (run.folder / "sites.tsv").write_bytes(b"".join([FIMO_HEADER, *sites]))

@@ -32,6 +32,11 @@ def warnings_about(sets: SetSummary) -> list[str]:
             f"{used.tested_sequences} of {counted(used.sequences, 'sequence')} had enough "
             "unmasked A, C, G and T to hold a site, which is too few to test."
         )
+    if used.sampled:
+        warnings.append(
+            f"Motifs were sought and tested in a random {used.tested_sequences:,} of the "
+            "sequences, so a very rare one may be missed. Sites are listed for all of them."
+        )
     repeats = used.repeat_bases / max(1, used.repeat_bases + used.tested_bases)
     if repeats >= _NOTABLE_SHARE:
         warnings.append(

@@ -21,6 +21,8 @@ class SequenceUsage:
     tested_bases: int
     repeat_bases: int
     """Masked as copies or as tandem repeats."""
+    sampled: bool
+    """Whether the set was so large that discovery searched a sample of it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -306,6 +306,7 @@ class SequenceUsage(google.protobuf.message.Message):
     TESTED_SEQUENCES_FIELD_NUMBER: builtins.int
     TESTED_BASES_FIELD_NUMBER: builtins.int
     REPEAT_BASES_FIELD_NUMBER: builtins.int
+    SAMPLED_FIELD_NUMBER: builtins.int
     sequences: builtins.int
     """The records received. Unset: none."""
     bases: builtins.int
@@ -318,6 +319,8 @@ class SequenceUsage(google.protobuf.message.Message):
     """Their unmasked A, C, G and T. Unset: none."""
     repeat_bases: builtins.int
     """The bases masked as copies or tandem repeats. Unset: none."""
+    sampled: builtins.bool
+    """Whether only a sample was tested. Unset: all were."""
     def __init__(
         self,
         *,
@@ -326,8 +329,9 @@ class SequenceUsage(google.protobuf.message.Message):
         tested_sequences: builtins.int = ...,
         tested_bases: builtins.int = ...,
         repeat_bases: builtins.int = ...,
+        sampled: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bases", b"bases", "repeat_bases", b"repeat_bases", "sequences", b"sequences", "tested_bases", b"tested_bases", "tested_sequences", b"tested_sequences"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["bases", b"bases", "repeat_bases", b"repeat_bases", "sampled", b"sampled", "sequences", b"sequences", "tested_bases", b"tested_bases", "tested_sequences", b"tested_sequences"]) -> None: ...
 
 Global___SequenceUsage: typing_extensions.TypeAlias = SequenceUsage
 

@@ -5,6 +5,7 @@ a site. So the null hypothesis is that sites beyond what each set's own shuffles
 rate per base in both sets. That gives the odds ratio for Fisher's test, which is 1 for sets alike.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from seqbits_motif.discovery.sequence_set import SequenceSet
 Values = NDArray[np.float64]
 
 _LENGTH_QUANTILES = 16
-_NEWTON_STEPS = 8
+_NEWTON_STEPS = 5
 _TINY = 1e-12
 
 
@@ -41,11 +42,6 @@ class Tally(NamedTuple):
         """The share of the shuffles that have a site."""
         return self.shuffled_hits / (self.copies * self.sequences)
 
-    def share_given(self, rate: Values) -> tuple[Values, Values]:
-        """The share with a site if each base added so many to chance, and its slope in the rate."""
-        spared = (1 - self.chance[:, None]) * np.exp(-rate[:, None] * self.lengths)
-        return 1 - spared.mean(axis=1), (spared * self.lengths).mean(axis=1)
-
 
 def length_quantiles(sequences: SequenceSet) -> Values:
     ranks = (np.arange(_LENGTH_QUANTILES) + 0.5) * len(sequences) / _LENGTH_QUANTILES
@@ -64,7 +60,8 @@ class Contrast:
         even = np.ones(ours.hits.size)
         shuffles = ours.copies * ours.sequences
         log_pvalues = log_fisher(ours.hits, ours.sequences, ours.shuffled_hits, shuffles, even)
-        return np.maximum(log_pvalues, self.control_log_pvalues())
+        weaker: Values = np.maximum(log_pvalues, self.control_log_pvalues())
+        return weaker
 
     def control_log_pvalues(self) -> Values:
         ours, control = self.input, self.control
@@ -100,19 +97,36 @@ class Contrast:
 
     def _null_odds(self, control: Tally) -> Values:
         sets = (self.input, control)
+        by_chance = [
+            _added_rate([s], [np.zeros(s.hits.size)], s.chance * s.sequences) for s in sets
+        ]
         # Half a site more keeps the ratio defined where no sequence has one.
-        wanted = (
-            np.minimum(self.input.hits + control.hits, sum(s.sequences for s in sets) - 1) + 0.5
+        excess = _added_rate(sets, by_chance, self.input.hits + control.hits + 0.5)
+        ours, theirs = (
+            np.clip(_spared(s, rate + excess).mean(axis=1), _TINY, 1 - _TINY)
+            for s, rate in zip(sets, by_chance, strict=True)
         )
-        rate = np.zeros(wanted.size)
-        for _ in range(_NEWTON_STEPS):
-            shares, slopes = np.stack([s.share_given(rate) for s in sets], axis=1)
-            sizes = np.array([[s.sequences] for s in sets])
-            step = (wanted - (sizes * shares).sum(axis=0)) / ((sizes * slopes).sum(axis=0) + _TINY)
-            rate = np.maximum(rate + step, 0)
-        ours, theirs = (np.clip(s.share_given(rate)[0], _TINY, 1 - _TINY) for s in sets)
-        odds: Values = ours / (1 - ours) * (1 - theirs) / theirs
+        # Where sites come one to a sequence, a longer control has no more of them.
+        odds: Values = np.maximum((1 - ours) / ours * theirs / (1 - theirs), 1)
         return odds
+
+
+def _spared(tally: Tally, rate: Values) -> Values:
+    """[thresholds, lengths]: the chance of no site, at so many sites for each base."""
+    return np.exp(-rate[:, None] * tally.lengths)
+
+
+def _added_rate(sets: Sequence[Tally], rates: Sequence[Values], hits: Values) -> Values:
+    """The sites for each base, on top of each set's rate, that would give so many hits in all."""
+    misses = np.maximum(sum(s.sequences for s in sets) - hits, 0.5)
+    added = np.zeros(hits.size)
+    for _ in range(_NEWTON_STEPS):
+        spared = [s.sequences * _spared(s, r + added) for s, r in zip(sets, rates, strict=True)]
+        expected = sum(chances.mean(axis=1) for chances in spared)
+        slope = sum((c * s.lengths).mean(axis=1) for s, c in zip(sets, spared, strict=True))
+        # The log of the misses is all but linear in the rate, so few steps are needed.
+        added = np.maximum(added + np.log(expected / misses) * expected / (slope + _TINY), 0)
+    return added
 
 
 def _z_score(ours: Tally, other_share: Values, others: int) -> Values:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
 
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import DiscoverParameters, SignificanceTest
@@ -50,65 +49,65 @@ class Discovery:
 
     def run(self) -> Iterator[Found]:
         """Stopping at the first failure keeps the chance of any false motif at the chosen level."""
-        parameters, search = self._parameters, self._first_search()
-        if len(search.sequences) < 2:
+        if len(self.input.sequences) < 2:
             return
-        method = (
-            search_with_hold_out if len(search.sequences) >= LARGE_SET else search_with_shuffles
-        )
+        parameters, crew, search = self._parameters, self._crew, self._first_search()
+        is_large = len(search.sequences) >= LARGE_SET
         unclaimed, ids, control_failures = self._sequences, list[str](), 0
-        for attempt in count():
-            self._crew.report(f"Searching for motif {len(ids) + 1}", len(ids), parameters.motifs)
-            verdict = method(replace(search, randomness=search.randomness.of("attempt", attempt)))
+        while True:
+            crew.report(f"Searching for motif {len(ids) + 1}", len(ids), parameters.motifs)
+            verdict = search_with_hold_out(search) if is_large else search_with_shuffles(search)
             if verdict is None:
                 return
-            if verdict.log_pvalue < math.log(parameters.pvalue):
-                if not (found := self._with_sites(verdict, unclaimed, ids, search)):
-                    return
-                ids.append(found.motif.id)
-                yield found
-                if len(ids) == parameters.motifs:
-                    return
-                unclaimed = sites.erased(unclaimed, verdict.counts, verdict.threshold, search)
-            else:
+            if verdict.log_pvalue >= math.log(parameters.pvalue):
                 # A motif that the control has too may hide one that it lacks.
                 control_failures += 1
                 if verdict.test != "control" or control_failures == CONTROL_TESTS:
                     self.rejected = verdict
                     return
-            search = _without(verdict, search)
+            elif found := self._with_sites(verdict, unclaimed, ids):
+                yield found
+                ids.append(found.motif.id)
+                if len(ids) == parameters.motifs:
+                    return
+                unclaimed = sites.erased(unclaimed, verdict, crew)
+            else:
+                return
+            search = _next_search(search, verdict)
 
     def _first_search(self) -> Search:
         parameters, sequences = self._parameters, self.input.sequences
-        if parameters.sampler == "textbook":
-            layout = Layout.textbook(sequences)
-        else:
-            layout = Layout.markov(sequences, parameters.strand_count)
-        control = self.control.sequences if self.control else None
+        fit = Layout.plain if parameters.sampler == "textbook" else Layout.markov
         return Search(
-            sequences, control, parameters, layout, Randomness(str(parameters.seed)), self._crew
+            sequences=sequences,
+            control=self.control.sequences if self.control else None,
+            parameters=parameters,
+            layout=fit(sequences, parameters.strand_count),
+            randomness=Randomness(str(parameters.seed)),
+            crew=self._crew,
         )
 
-    def _with_sites(
-        self, verdict: Verdict, sequences: SequenceSet, taken_ids: list[str], search: Search
-    ) -> Found | None:
-        threshold = -math.inf if self._parameters.one_site_each else verdict.threshold
-        places = sites.find(sequences, verdict.counts, threshold, search)
+    def _with_sites(self, verdict: Verdict, unclaimed: SequenceSet, ids: list[str]) -> Found | None:
+        places = sites.find(unclaimed, verdict, self._crew)
         if not places.records.size:
             return None
-        counts = sites.counts_of(places.bases(sequences, len(verdict.counts)))
-        motif = Motif("unnamed", counts, log10_evalue=verdict.log_pvalue / math.log(10))
-        suffix = f"-{len(taken_ids) + 1}" if motif.consensus in taken_ids else ""
-        motif = replace(motif, id=motif.consensus + suffix)
-        scored = sites.scored(
-            motif, places, self._sequences, self.background, search.layout.strands
+        counts = sites.counts_of(places.bases(unclaimed, len(verdict.counts)))
+        consensus = Motif("unnamed", counts).consensus
+        motif = Motif(
+            id=f"{consensus}-{len(ids) + 1}" if consensus in ids else consensus,
+            counts=counts,
+            log10_evalue=verdict.log_pvalue / math.log(10),
         )
+        strands = self._parameters.strand_count
+        scored = sites.scored(motif, places, self._sequences, self.background, strands)
         return Found(motif, scored, verdict.log_pvalue, verdict.test)
 
 
-def _without(verdict: Verdict, search: Search) -> Search:
-    def erased(sequences: SequenceSet) -> SequenceSet:
-        return sites.erased(sequences, verdict.counts, verdict.threshold, search)
-
-    control = None if search.control is None else erased(search.control)
-    return replace(search, sequences=erased(search.sequences), control=control)
+def _next_search(search: Search, verdict: Verdict) -> Search:
+    control = search.control
+    return replace(
+        search,
+        sequences=sites.erased(search.sequences, verdict, search.crew),
+        control=None if control is None else sites.erased(control, verdict, search.crew),
+        randomness=search.randomness.of("next"),
+    )

@@ -68,9 +68,9 @@ class Enrichment:
         matrices, thresholds = self._prepared(self.background, pvalues)
         scorer = BestScores(matrices, strands)
         ours = self._tally(scorer, thresholds, sequences, "input")
-        control = self.control and self._tally(
-            scorer, thresholds, self.control.sequences, "control"
-        )
+        control = None
+        if self.control:
+            control = self._tally(scorer, thresholds, self.control.sequences, "control")
         return _ranked(Contrast(ours, control), thresholds)
 
     def _prepared(

@@ -33,6 +33,7 @@ class Usage:
     tested_sequences: int
     tested_bases: int
     repeat_bases: int
+    sampled: bool
 
 
 @dataclass(frozen=True)
@@ -66,16 +67,19 @@ class Sifter:
 
     def _sifted(self, given: SequenceSet, pieces: SequenceSet, name: str) -> Evidence:
         randomness = Randomness(str(self.parameters.seed)).of("order", name)
-        sample = pieces.with_at_least(self.min_width).sample(
-            self.most_bases, LEAST_SAMPLED, randomness
+        usable = pieces.with_at_least(self.min_width)
+        sample = usable.sample(self.most_bases, LEAST_SAMPLED, randomness)
+        masked = sample if self.parameters.keep_repeats else self._without_repeats(sample)
+        tested = masked.with_at_least(self.min_width)
+        usage = Usage(
+            sequences=len(given),
+            bases=given.codes.size,
+            tested_sequences=len(tested),
+            tested_bases=int(tested.known.sum()),
+            repeat_bases=int(sample.known.sum() - masked.known.sum()),
+            sampled=len(sample) < len(usable),
         )
-        tested = sample if self.parameters.keep_repeats else self._without_repeats(sample)
-        repeat_bases = int(sample.known.sum() - tested.known.sum())
-        tested = tested.with_at_least(self.min_width)
-        tested_bases = int(tested.known.sum())
-        return Evidence(
-            tested, Usage(len(given), given.codes.size, len(tested), tested_bases, repeat_bases)
-        )
+        return Evidence(tested, usage)
 
     def _without_repeats(self, sequences: SequenceSet) -> SequenceSet:
         """Mask tandem repeats, and all but the first copy of anything longer than a motif."""

@@ -28,7 +28,7 @@ class Foiled:
     def of(cls, sequences: SequenceSet, copies: int, search: Search, purpose: str) -> "Foiled":
         def prepare(copy: int) -> tuple[SequenceSet, Strands]:
             version = sequences.shuffled(search.randomness.of(purpose, copy)) if copy else sequences
-            return version, search.layout.of(version)
+            return version, search.contrast_layout.of(version)
 
         versions, strands = zip(*search.crew.map(prepare, range(copies + 1)), strict=True)
         return cls(sequences, strands[0], versions[1:], strands[1:])

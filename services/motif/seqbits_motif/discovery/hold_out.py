@@ -1,7 +1,6 @@
 """The search of a large set: find a motif in some sequences, and test it on the others."""
 
 from dataclasses import dataclass
-from operator import attrgetter
 
 import numpy as np
 
@@ -29,8 +28,6 @@ _TESTING_FOILS = 1_000_000, 12
 """The bases to shuffle, and the most copies."""
 _THRESHOLDS: Values = np.arange(-4.0, 16.0, 0.25)
 
-_by_separation = attrgetter("separation")
-
 
 @dataclass(frozen=True, eq=False)
 class _Candidate:
@@ -54,7 +51,7 @@ class _Side:
         self.control = None if search.control is None else foiled(search.control, "control")
 
     def contrast(self, counts: Counts, thresholds: Values) -> Contrast:
-        control = self.control and self.control.tally(counts, thresholds)
+        control = self.control.tally(counts, thresholds) if self.control else None
         return Contrast(self.input.tally(counts, thresholds), control)
 
     def judged(self, chain: Chain, counts: Counts) -> _Candidate:
@@ -73,17 +70,39 @@ class _Side:
 def search_with_hold_out(search: Search) -> Verdict | None:
     """Nothing about the motif, its threshold included, depends on the sequences that test it."""
     training = _Side(search, testing=False)
-    sampler = Sampler(training.input.strands, search.parameters)
+    strands = training.input.strands
+    if search.contrast_layout is not search.layout:
+        strands = search.layout.of(training.input.sequences)
+    sampler = Sampler(strands, search.parameters)
     find = _textbook_candidates if search.parameters.sampler == "textbook" else _full_candidates
-    best = max(find(search, training, sampler), key=_by_separation, default=None)
-    if best is None:
+    if not (candidates := find(search, training, sampler)):
         return None
+    best = _ranked(candidates, sampler)[0]
     contrast = _Side(search, testing=True).contrast(best.counts, np.array([best.threshold]))
-    return Verdict(best.counts, best.threshold, float(contrast.log_pvalues()[0]), "hold-out")
+    log_pvalue = float(contrast.log_pvalues()[0])
+    # The threshold that tests best may keep only perfect matches, and misstate the motif.
+    threshold = min(best.threshold, sampler.threshold(best.counts))
+    return Verdict(best.counts, search.contrast_layout, threshold, log_pvalue, "hold-out")
+
+
+def _ranked(candidates: list[_Candidate], sampler: Sampler) -> list[_Candidate]:
+    """Best first: by separation, since a faint motif's evidence is mostly noise.
+
+    Those that clearly separate go by the evidence in their sites, with no credit for the share of
+    sequences that they cover. Otherwise a blend of two motifs would beat either.
+    """
+    clear = max([_CLEAR_SEPARATION, *(candidate.separation / 2 for candidate in candidates)])
+
+    def merit(candidate: _Candidate) -> tuple[bool, float]:
+        if candidate.separation < clear:
+            return False, candidate.separation
+        return True, candidate.chain.log_evidence - sampler.priors.log_share[candidate.chain.held]
+
+    return sorted(candidates, key=merit, reverse=True)
 
 
 def _full_candidates(search: Search, training: _Side, sampler: Sampler) -> list[_Candidate]:
-    """Short chains, more where the signal is thin; those that separate best go on."""
+    """Short chains, more where the signal is thin; the best go on."""
 
     def begin(numbered: tuple[int, Seed]) -> _Candidate:
         chain = sampler.seeded(numbered[1], search.randomness.of("chain", numbered[0]))
@@ -102,8 +121,7 @@ def _full_candidates(search: Search, training: _Side, sampler: Sampler) -> list[
     if all(candidate.separation < _CLEAR_SEPARATION for candidate in begun):
         begun += search.crew.map(begin, seeds[_FIRST_SEEDS:])
         finalists = _FINALISTS
-    begun.sort(key=_by_separation, reverse=True)
-    return list(search.crew.map(finish, begun[:finalists]))
+    return list(search.crew.map(finish, _ranked(begun, sampler)[:finalists]))
 
 
 def _trimmed(counts: Counts, search: Search) -> Counts:

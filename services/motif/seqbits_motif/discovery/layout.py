@@ -27,6 +27,7 @@ PSEUDOCOUNT = 0.4
 SILENCE: Noise = np.zeros(1 + LANES, np.int16)
 
 _SHARED_WEIGHT = 256.0
+_OVERWHELMING, _NEGLIGIBLE = 1e18, 1e-6
 _NOISE_VARIATES = 1 << 16
 
 
@@ -37,6 +38,8 @@ class Layout:
     shared: NDArray[np.float64]
     """[strands, 5, 4]: the probability of each base after each code, in the whole set."""
     shared_weight: float
+    places: float | None = None
+    """Stands for every sequence's own number of places."""
 
     @classmethod
     def markov(cls, sequences: SequenceSet, strands: int) -> "Layout":
@@ -50,14 +53,14 @@ class Layout:
         return cls(counts / counts.sum(axis=2, keepdims=True), _SHARED_WEIGHT)
 
     @classmethod
-    def textbook(cls, sequences: SequenceSet) -> "Layout":
-        """The set's base frequencies, on the forward strand."""
-        counts = sequences.pairs.sum(axis=0) + 1
-        return cls(np.tile(counts / counts.sum(), (1, UNKNOWN + 1, 1)), 1e18)
+    def plain(cls, sequences: SequenceSet, strands: int) -> "Layout":
+        """The set's base frequencies, and its mean length: a word has one margin anywhere."""
+        shared = np.tile(sequences.background(strands), (strands, UNKNOWN + 1, 1))
+        return cls(shared, _OVERWHELMING, strands * max(1.0, sequences.known.mean()))
 
     def unshared(self) -> "Layout":
         """Just each sequence's own pairs of bases, which are what a shuffle keeps."""
-        return Layout(self.shared, 1e-6)
+        return Layout(self.shared, _NEGLIGIBLE)
 
     @property
     def strands(self) -> int:
@@ -75,6 +78,8 @@ class Layout:
             log_places=np.empty(len(sequences)),
         )
         lay_out(sequences.codes, sequences.offsets, self.shared, self.shared_weight, strands)
+        if self.places:
+            strands.log_places[:] = np.log(self.places)
         return strands
 
 

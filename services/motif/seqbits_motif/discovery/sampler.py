@@ -1,13 +1,12 @@
 """Chains of the Gibbs sampler over one set of sequences."""
 
-from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.parameters.discovery import DiscoverParameters
-from seqbits_common.jit.encoding import UNKNOWN
 from seqbits_motif.discovery.kernels.chains import Schedule, run_full, run_textbook, scatter
 from seqbits_motif.discovery.kernels.chance import Stream
 from seqbits_motif.discovery.kernels.columns import count_bases
@@ -19,15 +18,12 @@ from seqbits_motif.discovery.seeds import Seed
 
 SWEEPS_PER_ROUND = 3
 
-_TEXTBOOK_PATIENCE = 15
-_TEXTBOOK_ROUNDS = 20
-_SEED_MISMATCH = 0.06
+_MAX_TEXTBOOK_SWEEPS = 300
 _SITES_PER_OCCURRENCE = 2
 _CERTAIN = 1e9
 
 
-@dataclass(frozen=True, eq=False)
-class Chain:
+class Chain(NamedTuple):
     sites: Sites
     width: int
     stream: Stream
@@ -41,23 +37,24 @@ class Chain:
 
 @lru_cache(maxsize=8)
 def priors(sequences: int, one_site_each: bool) -> Priors:
-    """A Dirichlet prior on each column, and a uniform one on the share of sequences with a site."""
-    counts = np.arange(sequences + 1)
-    log_count, log_total = np.log(counts + PSEUDOCOUNT), np.log(counts + 4 * PSEUDOCOUNT)
-    log_odds = np.log((counts + 1) / np.maximum(sequences - counts, 1))
+    """A Dirichlet prior on each column. With zero or one site, it is as likely that every sequence
+    has one as that some share of them does, and then all shares are equally likely."""
 
     def running(terms: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.cumsum(terms) - terms
 
+    counts = np.arange(sequences + 1)
+    log_count, log_total = np.log(counts + PSEUDOCOUNT), np.log(counts + 4 * PSEUDOCOUNT)
+    log_odds = np.log((counts + 1) / np.maximum(sequences - counts, 1))
+    log_share = running(log_odds) - np.log(2 * counts.size)
+    log_share[-1] = np.logaddexp(log_share[-1], np.log(0.5))
     return Priors(
         log_count=np.rint(log_count * STEPS_PER_NAT).astype(np.int16),
         log_total=log_total * STEPS_PER_NAT,
-        log_site_odds=np.full(counts.size, _CERTAIN) if one_site_each else log_odds,
+        log_site_odds=np.full(sequences, _CERTAIN) if one_site_each else np.diff(log_share),
         log_count_rising=running(log_count),
         log_total_rising=running(log_total),
-        log_share=np.zeros(counts.size)
-        if one_site_each
-        else running(log_odds) - np.log(counts.size),
+        log_share=np.zeros(counts.size) if one_site_each else log_share,
     )
 
 
@@ -78,23 +75,17 @@ class Sampler:
 
     def seeded(self, seed: Seed, randomness: Randomness) -> Chain:
         """Sites that resemble a word. Exact copies alone would never admit another base."""
-        least, most = self._parameters.min_width, self._parameters.max_width
-        width = min(max(seed.pattern.size + 2, least), most)
-        padded = np.full(width + seed.pattern.size, UNKNOWN)
-        padded[width // 2 :][: seed.pattern.size] = seed.pattern
-        pattern = padded[seed.pattern.size // 2 :][:width, None]
-        frequencies = np.where(pattern == np.arange(4), 1 - 3 * _SEED_MISMATCH, _SEED_MISMATCH)
-        frequencies[pattern[:, 0] == UNKNOWN] = 0.25
+        frequencies = seed.frequencies(self._parameters.min_width, self._parameters.max_width)
         stream = randomness.stream()
         margins, sites = draw(self.strands, frequencies, gumbel_noise(), stream)
         ranked = np.argsort(-margins, kind="stable")
         sites[ranked[_SITES_PER_OCCURRENCE * seed.occurrences :]] = NO_SITE
-        return Chain(sites, width, stream)
+        return Chain(sites, len(frequencies), stream)
 
     def textbook(self, randomness: Randomness) -> Chain:
         """One whole run of the textbook sampler."""
         chain = self.scattered(self._parameters.min_width, randomness)
-        schedule = Schedule(_TEXTBOOK_ROUNDS, _TEXTBOOK_PATIENCE, chain.width, chain.width)
+        schedule = self._schedule(_MAX_TEXTBOOK_SWEEPS, 1)
         _, evidence = run_textbook(
             self.strands,
             self.priors,
@@ -104,7 +95,7 @@ class Sampler:
             gumbel_noise(),
             chain.stream,
         )
-        return replace(chain, log_evidence=evidence)
+        return chain._replace(log_evidence=evidence)
 
     def warmed(self, chain: Chain, rounds: int) -> Chain:
         """Sweep with a site in every sequence and a fixed width.
@@ -129,7 +120,7 @@ class Sampler:
         doubt = review(
             self.strands, self.priors, chain.sites, chain.width, np.empty(self.sequences)
         )
-        return replace(chain, log_evidence=chain.log_evidence + doubt)
+        return chain._replace(log_evidence=chain.log_evidence + doubt)
 
     def unbiased_margins(self, chain: Chain) -> Margins:
         """Each sequence's margin under the matrix of the other sequences' sites."""
@@ -137,12 +128,16 @@ class Sampler:
         review(self.strands, self.priors, chain.sites, chain.width, margins)
         return margins
 
+    def threshold(self, counts: Counts) -> float:
+        """The margin from which a site is likelier than none, among so many sites."""
+        return -float(self.priors.log_site_odds[min(round(counts[0].sum()), self.sequences - 1)])
+
     def counts(self, chain: Chain) -> Counts:
         return count_bases(self.strands, chain.sites, chain.width)
 
     def mean_counts(self, chain: Chain, sweeps: int) -> Counts:
         """The counts over many draws, which is EM's expectation without the noise of one draw."""
-        chain = replace(chain, sites=chain.sites.copy(), stream=chain.stream.copy())
+        chain = chain._replace(sites=chain.sites.copy(), stream=chain.stream.copy())
         total = np.zeros((chain.width, 4))
         for _ in range(sweeps):
             sweep(

@@ -22,11 +22,26 @@ from seqbits_motif.discovery.sequence_set import SequenceSet
 Expected = NDArray[np.float32]
 """[WORDS]"""
 
+_MISMATCH = 0.06
+_COLUMNS = np.vstack([_MISMATCH + np.eye(4) * (1 - 4 * _MISMATCH), np.full(4, 0.25)])
+"""The frequencies that stand for each base of a word, and for `UNKNOWN`."""
+
 
 class Seed(NamedTuple):
-    pattern: NDArray[np.int64]
-    """Base codes, with `UNKNOWN` for any base."""
+    word: int
     occurrences: int
+
+    def frequencies(self, min_width: int, max_width: int) -> NDArray[np.float64]:
+        """[width, 4]: the word, softened, with free columns around it and in its gap."""
+        if self.word < OCTAMERS:
+            bases = [self.word >> shift & 3 for shift in range(14, -1, -2)]
+        else:
+            gap, dyad = divmod(self.word - OCTAMERS, DYADS)
+            bases = [dyad >> shift & 3 for shift in range(10, -1, -2)]
+            bases[3:3] = [UNKNOWN] * gap
+        width = min(max(len(bases) + 2, min_width), max_width)
+        padded = [UNKNOWN] * width + bases + [UNKNOWN] * width
+        return _COLUMNS[padded[(width + len(bases)) // 2 :][:width]]
 
 
 def expected_words(model: SequenceSet, foils: Sequence[SequenceSet]) -> Expected:
@@ -44,18 +59,11 @@ def enriched_seeds(
     counts, partners = count_words(sequences.codes, sequences.offsets), _partners(strands)
     families = _families(strands, parameters.max_width)
     best = np.full((len(families), -(-count // len(families))), -1, np.int32)
-    for words, row in zip(families, best, strict=True):
-        most_enriched(counts, expected, words, partners, row)
-    chosen = best.T[best.T >= 0][:count].tolist()
-    return [Seed(_pattern(word), int(counts[[*{word, partners[word]}]].sum())) for word in chosen]
-
-
-def _pattern(word: int) -> NDArray[np.int64]:
-    if word < OCTAMERS:
-        return word >> np.arange(14, -1, -2) & 3
-    gap, dyad = divmod(word - OCTAMERS, DYADS)
-    bases = dyad >> np.arange(10, -1, -2) & 3
-    return np.concatenate([bases[:3], np.full(gap, UNKNOWN), bases[3:]])
+    for family, row in zip(families, best, strict=True):
+        most_enriched(counts, expected, family, partners, row)
+    words = best.T[best.T >= 0][:count]
+    occurrences = counts[words] + counts[partners[words]] * (partners[words] != words)
+    return list(map(Seed, words.tolist(), occurrences.tolist()))
 
 
 @cache

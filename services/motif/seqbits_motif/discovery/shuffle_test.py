@@ -1,15 +1,17 @@
 """The search of a small set, which has no sequences to spare for a test."""
 
 import math
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 
+from seqbits.parameters.discovery import SignificanceTest
 from seqbits_motif.discovery.brief_search import BriefSearch, by_evidence
 from seqbits_motif.discovery.contrast import Contrast
 from seqbits_motif.discovery.foils import Foiled, copies_for
 from seqbits_motif.discovery.kernels.columns import log_evidence
 from seqbits_motif.discovery.layout import Counts
+from seqbits_motif.discovery.randomness import Randomness
 from seqbits_motif.discovery.sampler import Chain, Sampler
 from seqbits_motif.discovery.sequence_set import SequenceSet
 from seqbits_motif.discovery.verdict import Search, Verdict
@@ -24,6 +26,8 @@ _AVERAGED_RUNS, _SWEEPS_A_RUN = 12, 4
 _CONTROL_FOILS = 400_000, 20
 _BOUND_SHARE = 0.01
 """The part of the chance of a false motif that is spent on the Bayes bound."""
+_LOG_CHOICE_ALLOWANCE = math.log(1000)
+"""How far a motif must beat the control for it not to matter that it was chosen in the input."""
 
 
 def search_with_shuffles(search: Search) -> Verdict | None:
@@ -37,18 +41,39 @@ def search_with_shuffles(search: Search) -> Verdict | None:
     if best.held < 2:
         return None
     counts = _polished(search, sampler, best)
-    held = counts[0].sum()
-    # From this margin on, the sampler finds a site likelier than none.
-    threshold = math.log((len(sequences) - held + 1) / (held + 1))
+    log_pvalue, test = _significance(search, brief, sampler, chains[0], best)
+    return Verdict(counts, search.layout, sampler.threshold(counts), log_pvalue, test)
 
+
+def _significance(
+    search: Search, brief: BriefSearch, sampler: Sampler, first: Chain, best: Chain
+) -> tuple[float, SignificanceTest]:
+    """The worst of the tests that a motif must pass. Only `first` compares with a brief search."""
     log_level = math.log(search.parameters.pvalue)
-    by_control = _log_control_pvalue(search, sampler, best)
+    by_control = _log_control_pvalue(search, best)
     if by_control >= log_level:
-        return Verdict(counts, threshold, by_control, "control")
-    if (bound := _log_bayes_bound(search, sampler, best)) < log_level:
-        return Verdict(counts, threshold, max(bound, by_control), "bayes-bound")
-    by_shuffles = math.log(_shuffle_pvalue(search, brief, chains[0]))
-    return Verdict(counts, threshold, max(by_shuffles, by_control), "shuffles")
+        return by_control, "control"
+    by_chance = _log_bayes_bound(search, sampler, best)
+    settled = max(by_chance, by_control + _LOG_CHOICE_ALLOWANCE)
+    if settled < log_level:
+        return settled, "bayes-bound"
+    if by_chance >= log_level:
+        by_chance = _log_sequential_pvalue(
+            search, brief, first, "shuffles", search.sequences.shuffled
+        )
+    if search.control is None or by_chance >= log_level:
+        return by_chance, "shuffles"
+
+    # A faint motif fits the input better than the control just by having been found there.
+    pool = SequenceSet.joined([search.sequences, search.control])
+
+    def mixture(randomness: Randomness) -> SequenceSet:
+        return pool.take(randomness.order(len(pool))[: len(search.sequences)])
+
+    by_mixtures = _log_sequential_pvalue(search, brief, first, "mixtures", mixture)
+    return max(
+        by_chance, by_control, by_mixtures
+    ), "shuffles" if by_mixtures < log_level else "control"
 
 
 def _sampler(search: Search, sequences: SequenceSet) -> Sampler:
@@ -60,7 +85,7 @@ def _polished(search: Search, sampler: Sampler, chain: Chain) -> Counts:
     if search.parameters.sampler == "textbook":
         return sampler.counts(chain)
     streams = (search.randomness.of("polish", run).stream() for run in range(_AVERAGED_RUNS))
-    runs = [sampler.mean_counts(replace(chain, stream=s), _SWEEPS_A_RUN) for s in streams]
+    runs = [sampler.mean_counts(chain._replace(stream=s), _SWEEPS_A_RUN) for s in streams]
     mean: Counts = np.mean(runs, axis=0)
     return mean
 
@@ -76,23 +101,29 @@ def _log_bayes_bound(search: Search, sampler: Sampler, chain: Chain) -> float:
     return math.log(widths / _BOUND_SHARE) - evidence
 
 
-def _shuffle_pvalue(search: Search, brief: BriefSearch, observed: Chain) -> float:
-    """Besag and Clifford's sequential test: the first shuffle that does as well settles it."""
+def _log_sequential_pvalue(
+    search: Search,
+    brief: BriefSearch,
+    observed: Chain,
+    kind: str,
+    null_set: Callable[[Randomness], SequenceSet],
+) -> float:
+    """Besag and Clifford's test: the first null set in which the search does as well settles it."""
 
     def evidence_by_chance(number: int) -> float:
-        randomness = search.randomness.of("shuffle", number)
-        shuffled = search.sequences.shuffled(randomness)
-        return brief.run(shuffled, _sampler(search, shuffled), randomness).log_evidence
+        randomness = search.randomness.of(kind, number)
+        sequences = null_set(randomness)
+        return brief.run(sequences, _sampler(search, sequences), randomness).log_evidence
 
-    shuffles = math.floor(1 / search.parameters.pvalue)
-    for done, evidence in enumerate(search.crew.map(evidence_by_chance, range(shuffles)), 1):
-        search.crew.report("Searching shuffles", done, shuffles)
+    trials = math.floor(1 / search.parameters.pvalue)
+    for done, evidence in enumerate(search.crew.map(evidence_by_chance, range(trials)), 1):
+        search.crew.report(f"Searching {kind}", done, trials)
         if evidence >= observed.log_evidence:
-            return 1 / done
-    return 1 / (shuffles + 1)
+            return -math.log(done)
+    return -math.log(trials + 1)
 
 
-def _log_control_pvalue(search: Search, sampler: Sampler, chain: Chain) -> float:
+def _log_control_pvalue(search: Search, chain: Chain) -> float:
     """No input sequence is scored by a matrix that holds its own site."""
     if search.control is None:
         return -math.inf
@@ -100,10 +131,11 @@ def _log_control_pvalue(search: Search, sampler: Sampler, chain: Chain) -> float
     def foiled(sequences: SequenceSet, name: str) -> Foiled:
         return Foiled.of(sequences, copies_for(sequences, *_CONTROL_FOILS), search, name)
 
-    counts = sampler.counts(chain)
-    threshold = np.zeros(1)
+    ours, theirs = foiled(search.sequences, "foils"), foiled(search.control, "control")
+    sampler = Sampler(ours.strands, search.parameters)
+    counts, threshold = sampler.counts(chain), np.zeros(1)
     contrast = Contrast(
-        foiled(search.sequences, "foils").tally(counts, threshold, sampler.unbiased_margins(chain)),
-        foiled(search.control, "control").tally(counts, threshold),
+        ours.tally(counts, threshold, sampler.unbiased_margins(chain)),
+        theirs.tally(counts, threshold),
     )
     return min(0.0, float(contrast.control_log_pvalues()[0]) + math.log(CONTROL_TESTS))

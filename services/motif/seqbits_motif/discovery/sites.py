@@ -1,6 +1,6 @@
 """The sites of a discovered motif: finding them, erasing them, and scoring them as a scan would."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from seqbits.motifs import Motif
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_motif.background import Background
+from seqbits_motif.discovery.crew import Crew
 from seqbits_motif.discovery.kernels.packed import count_windows
 from seqbits_motif.discovery.layout import Counts, best_windows
 from seqbits_motif.discovery.sequence_set import Indices, SequenceSet
-from seqbits_motif.discovery.verdict import Search
+from seqbits_motif.discovery.verdict import Verdict
 from seqbits_motif.scoring import ScoringMatrix
 from seqbits_motif.significance import Chances, step_up
 
@@ -49,38 +50,42 @@ class ScoredSites:
     qvalues: Chances
 
 
-def find(sequences: SequenceSet, counts: Counts, threshold: float, search: Search) -> Places:
-    """The best window of each sequence, where its margin is above the threshold."""
+def find(sequences: SequenceSet, verdict: Verdict, crew: Crew) -> Places:
+    """The best window of each sequence, where one fits and reaches the threshold."""
 
     def in_range(bounds: tuple[int, int]) -> Places:
         part = sequences.part(*bounds)
-        strands = search.layout.of(part)
-        margins, sites = best_windows(strands, counts)
-        records = np.flatnonzero(margins >= max(threshold, np.finfo(np.float64).min))
+        strands = verdict.layout.of(part)
+        margins, sites = best_windows(strands, verdict.counts)
+        records = np.flatnonzero(np.isfinite(margins) & (margins >= verdict.threshold))
         along, lengths = sites[records] - strands.starts[records], part.lengths[records]
         reverse = along > lengths
-        starts = np.where(reverse, 2 * lengths + 1 - along - len(counts), along)
+        starts = np.where(reverse, 2 * lengths + 1 - along - len(verdict.counts), along)
         return Places(records + bounds[0], starts, reverse)
 
-    found = search.crew.map(in_range, sequences.ranges(_SLICE_BASES))
+    found = crew.map(in_range, sequences.ranges(_SLICE_BASES))
     return Places(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def erased(sequences: SequenceSet, counts: Counts, threshold: float, search: Search) -> SequenceSet:
+def erased(sequences: SequenceSet, verdict: Verdict, crew: Crew) -> SequenceSet:
     """Mask every site, not just each sequence's best, so that the motif is not found again."""
     result = SequenceSet(sequences.codes.copy(), sequences.offsets)
     records = np.arange(len(sequences))
     for _ in range(_MOST_ERASED):
-        places = find(result.take(records), counts, threshold, search)
+        places = find(result.take(records), verdict, crew)
         records = records[places.records]
         if not records.size:
             break
-        result.codes[places._replace(records=records).positions(result, len(counts))] = UNKNOWN
+        result.codes[places._replace(records=records).positions(result, len(verdict.counts))] = (
+            UNKNOWN
+        )
+        # That most sequences have one site says nothing for a second.
+        verdict = replace(verdict, threshold=max(verdict.threshold, 0.0))
     return result
 
 
 def counts_of(bases: Codes) -> Counts:
-    return np.stack([np.count_nonzero(bases == base, axis=0) for base in range(4)], axis=1) * 1.0
+    return np.array([np.bincount(column, minlength=4) for column in bases.T], np.float64)
 
 
 def scored(

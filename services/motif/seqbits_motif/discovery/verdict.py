@@ -1,6 +1,7 @@
 """What the search for one motif is given, and what it concludes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from seqbits.parameters.discovery import DiscoverParameters, SignificanceTest
 from seqbits_motif.discovery.crew import Crew
@@ -19,13 +20,21 @@ class Search:
     randomness: Randomness
     crew: Crew
 
+    @cached_property
+    def contrast_layout(self) -> Layout:
+        """Beside a control, no site may score better for lying in one set than in the other."""
+        if self.control is None:
+            return self.layout
+        return Layout.plain(self.sequences, self.layout.strands)
+
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
     """The best motif that a search found, significant or not."""
 
     counts: Counts
+    layout: Layout
     threshold: float
-    """The margin that makes a window a site."""
+    """The margin, in that layout, that makes a window a site."""
     log_pvalue: float
     test: SignificanceTest

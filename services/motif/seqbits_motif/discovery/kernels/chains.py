@@ -10,11 +10,13 @@ from seqbits_motif.discovery.kernels.columns import log_evidence, reframe
 from seqbits_motif.discovery.kernels.gibbs import NO_SITE, Noise, Priors, Sites, sweep
 from seqbits_motif.discovery.kernels.strands import Strands
 
+_PATIENCE = 15
+
 
 class Schedule(NamedTuple):
     rounds: int
     sweeps: int
-    """In each round, which ends with a new choice of columns."""
+    """In each round."""
     min_width: int
     max_width: int
 
@@ -64,13 +66,13 @@ def run_textbook(
 ) -> tuple[int, float]:
     """Sweep until the sites or the matrix stop changing, and keep the best sites that were seen.
 
-    The matrix has stopped when a round of sweeps has brought none better.
+    The matrix has stopped when many rounds in a row have brought none better.
     """
     best = -np.inf
     current, before = sites.copy(), sites.copy()
     idle = 0
-    for _ in range(schedule.rounds * schedule.sweeps):
-        sweep(strands, priors, current, width, np.int64(1), noise, stream)
+    for _ in range(schedule.rounds):
+        sweep(strands, priors, current, width, schedule.sweeps, noise, stream)
         evidence = log_evidence(strands, priors, current, width)
         idle = 0 if evidence > best else idle + 1
         best = max(best, evidence)
@@ -80,6 +82,6 @@ def run_textbook(
             before[sequence] = current[sequence]
             if idle == 0:
                 sites[sequence] = current[sequence]
-        if not moved or idle == schedule.sweeps:
+        if not moved or idle == _PATIENCE:
             break
     return width, best

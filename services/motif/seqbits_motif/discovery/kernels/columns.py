@@ -16,22 +16,22 @@ _LOG_HALF = np.log(0.5)
 
 @kernel
 def _column_evidence(
-    strands: Strands, priors: Priors, sites: Sites, width: int, flank: int
+    strands: Strands, priors: Priors, sites: Sites, width: int
 ) -> NDArray[np.float64]:
     """The log Bayes factor against the background of each column, flanks included.
 
     A column is as likely to be a spacer as not, and counts as whichever fits it better.
     """
-    counts = np.zeros((width + 2 * flank, 4), np.int64)
-    evidence = np.zeros(width + 2 * flank)
+    counts = np.zeros((width + 2 * FLANK, 4), np.int64)
+    evidence = np.zeros(width + 2 * FLANK)
     for site in sites:
         if site == NO_SITE:
             continue
         first = site
-        while first > site - flank and strands.codes[first - 1] != UNKNOWN:
+        while first > site - FLANK and strands.codes[first - 1] != UNKNOWN:
             first -= 1
-        for position in range(first, site + min(width + flank, strands.room[site])):
-            column = position - site + flank
+        for position in range(first, site + min(width + FLANK, strands.room[site])):
+            column = position - site + FLANK
             counts[column, strands.codes[position]] += 1
             evidence[column] += np.int16(
                 strands.surprise[position + 1] - strands.surprise[position]
@@ -50,7 +50,7 @@ def reframe(
     strands: Strands, priors: Priors, sites: Sites, width: int, min_width: int, max_width: int
 ) -> int:
     """Move all sites to the run of columns with the most evidence, and return its width."""
-    evidence = _column_evidence(strands, priors, sites, width, np.int64(FLANK))
+    evidence = _column_evidence(strands, priors, sites, width)
     best, shift = -np.inf, 0
     for first in range(evidence.size):
         total = 0.0
@@ -70,7 +70,7 @@ def reframe(
 def log_evidence(strands: Strands, priors: Priors, sites: Sites, width: int) -> float:
     """The log of these sites' prior probability times their Bayes factor against the background."""
     total, held = 0.0, 0
-    for column_evidence in _column_evidence(strands, priors, sites, width, np.int64(0)):
+    for column_evidence in _column_evidence(strands, priors, sites, width)[FLANK:-FLANK]:
         total += column_evidence
     for sequence in range(sites.size):
         if sites[sequence] != NO_SITE:

@@ -30,7 +30,7 @@ Noise = NDArray[np.int16]
 
 
 class Priors(NamedTuple):
-    """Terms that depend only on a count of sites, for every count up to the sequences'."""
+    """Terms that depend only on a count of sites, from none to one for each sequence."""
 
     log_count: NDArray[np.int16]
     """In steps: a base's count in a column, with its pseudocount."""
@@ -119,7 +119,7 @@ def _matrix_of(strands: Strands, priors: Priors, sites: Sites, width: int) -> tu
     table = np.full(4 * width + TABLE_REACH, priors.log_count[0], np.int16)
     matrix, held = _Matrix(np.zeros(4 * width, np.int64), table), 0
     for site in sites:
-        held += _tally(strands, priors, matrix, site, np.int64(1))
+        held += _tally(strands, priors, matrix, site, 1)
     return matrix, held
 
 
@@ -137,7 +137,7 @@ def sweep(
     matrix, held = _matrix_of(strands, priors, sites, width)
     for _ in range(sweeps):
         for sequence in range(sites.size):
-            held += _tally(strands, priors, matrix, sites[sequence], np.int64(-1))
+            held += _tally(strands, priors, matrix, sites[sequence], -1)
             bias = -int(width * priors.log_total[held] + 0.5)
             phase = below(stream, noise.size)
             score, site = _draw_window(strands, sequence, matrix.table, width, bias, noise, phase)
@@ -145,7 +145,7 @@ def sweep(
             log_odds = (score - noise[below(stream, noise.size)]) / STEPS_PER_NAT
             log_odds += priors.log_site_odds[held] - strands.log_places[sequence]
             sites[sequence] = site if log_odds >= 0 else NO_SITE
-            held += _tally(strands, priors, matrix, sites[sequence], np.int64(1))
+            held += _tally(strands, priors, matrix, sites[sequence], 1)
 
 
 @kernel
@@ -154,14 +154,14 @@ def review(
 ) -> float:
     """Judge each sequence by the other sites alone, and fill in its best window's margin.
 
-    Returns the doubt: the sum of -log P(this sequence's choice, given the others').
+    Returns the doubt: the sum of -log P(a sequence's likeliest choice, given the other sites).
     """
     matrix, held = _matrix_of(strands, priors, sites, width)
     scores = np.empty(strands.codes.size, np.int16)
     doubt = 0.0
     for sequence in range(sites.size):
         site, start, end = sites[sequence], strands.starts[sequence], strands.starts[sequence + 1]
-        held += _tally(strands, priors, matrix, site, np.int64(-1))
+        held += _tally(strands, priors, matrix, site, -1)
         bias = lanes.splat(-int(width * priors.log_total[held] + 0.5))
         best = LOWEST
         for block in range(start, end, LANES):
@@ -174,7 +174,7 @@ def review(
             for score in scores[start:end]:
                 weight += _WEIGHT_BELOW_BEST[np.uint64(min(best - score, _NEGLIGIBLE))]
             no_site = strands.log_places[sequence] - priors.log_site_odds[held]
-            chosen = no_site if site == NO_SITE else scores[site] / STEPS_PER_NAT
-            doubt += np.logaddexp(no_site, best / STEPS_PER_NAT + np.log(weight)) - chosen
-        held += _tally(strands, priors, matrix, site, np.int64(1))
+            doubt += np.logaddexp(no_site, best / STEPS_PER_NAT + np.log(weight))
+            doubt -= max(no_site, best / STEPS_PER_NAT)
+        held += _tally(strands, priors, matrix, site, 1)
     return doubt

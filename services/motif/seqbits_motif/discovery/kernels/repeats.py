@@ -9,8 +9,8 @@ from seqbits_common.jit.encoding import UNKNOWN, Codes
 MAX_PERIOD = 6
 MIN_TANDEM_LENGTH = 12
 MIN_TANDEM_UNITS = 4
-SHORTEST_DUPLICATE = 20
-"""A sequence too short to reach the score of a copy is one if all of it matches, from this long."""
+OVERLAP_BEYOND_WORD = 4
+"""Where two sequences overlap to their very ends, so much more than a word is enough."""
 
 _DROP_OFF = 8
 _HASH = np.uint64(0x9E3779B97F4A7C15)
@@ -61,18 +61,24 @@ def _extend(
 @inline_kernel
 def _align(
     codes: Codes, offsets: NDArray[np.int64], sequence: int, here: int, there: int, reverse: bool
-) -> tuple[int, int, int]:
-    """The score, start and end of the best alignment that pairs two bases, which match."""
-    other = np.searchsorted(offsets, there, side="right") - 1
+) -> tuple[int, int, int, bool]:
+    """The score, start and end of the best alignment through two matching bases, and whether it
+    is a whole overlap of their sequences."""
+    other, beyond = 0, sequence + 1
+    while other + 1 < beyond:
+        middle = (other + beyond) // 2
+        other, beyond = (middle, beyond) if offsets[middle] <= there else (other, middle)
     other_step = -1 if reverse else 1
     behind, ahead = there - offsets[other], offsets[other + 1] - 1 - there
     if reverse:
         behind, ahead = ahead, behind
-    left, back = _extend(codes, here, there, -1, -other_step, min(here - offsets[sequence], behind))
-    right, on = _extend(
-        codes, here, there, 1, other_step, min(offsets[sequence + 1] - 1 - here, ahead)
+    behind, ahead = (
+        min(behind, here - offsets[sequence]),
+        min(ahead, offsets[sequence + 1] - 1 - here),
     )
-    return left + 1 + right, here - back, here + on + 1
+    left, back = _extend(codes, here, there, -1, -other_step, behind)
+    right, on = _extend(codes, here, there, 1, other_step, ahead)
+    return left + 1 + right, here - back, here + on + 1, back == behind and on == ahead
 
 
 @kernel
@@ -92,11 +98,9 @@ def mask_copies(
     """
     word_mask, top = (1 << 2 * word_length) - 1, 2 * (word_length - 1)
     for sequence in range(*sequences):
-        length = offsets[sequence + 1] - offsets[sequence]
-        needed = min(min_score, max(length, SHORTEST_DUPLICATE))
         forward = backward = known = covered = 0
         for here in range(offsets[sequence], offsets[sequence + 1]):
-            code = np.int64(codes[here])
+            code = int(np.int64(codes[here]))
             known = 0 if code == UNKNOWN else known + 1
             forward = (forward << 2 | code & 3) & word_mask
             backward = backward >> 2 | (3 - code & 3) << top
@@ -111,7 +115,7 @@ def mask_copies(
             reverse = earlier & 1 != flipped
             there = (earlier & (1 << _WORD_BITS) - 1) >> 1
             there -= word_length - 1 if reverse else 0
-            score, start, end = _align(codes, offsets, sequence, here, there, reverse)
-            if score >= needed:
+            score, start, end, overlap = _align(codes, offsets, sequence, here, there, reverse)
+            if score >= (word_length + OVERLAP_BEYOND_WORD if overlap else min_score):
                 masked[start:end] = UNKNOWN
                 covered = end

@@ -43,19 +43,17 @@ def most_enriched(
     partners: NDArray[np.int32],
     best: NDArray[np.int32],
 ) -> None:
-    """Fill `best` with the `words` that most exceed what is expected of them, best first.
+    """Fill `best` with the `words` that most exceed what is expected, best first, while any do.
 
     A word is counted with its partner on the other strand, if that is another word.
     """
-    excesses = np.full(best.size, -np.inf)
+    excesses = np.zeros(best.size, np.float32)
     for word in words:
-        partner = partners[word]
-        seen = counts[word] + (counts[partner] if partner != word else 0)
-        due = expected[word] + (expected[partner] if partner != word else 0)
-        if seen <= due:
-            continue
+        own, partner = np.uint64(word), np.uint64(partners[word])
+        seen = np.float32(1 + counts[own] + counts[partner] * (partner != own))
+        due = np.float32(1 + expected[own] + expected[partner] * (partner != own))
         # Square roots give Poisson counts one variance, so rare and common words compare.
-        excess = np.sqrt(seen + 1.0) - np.sqrt(due + 1.0)
+        excess = np.sqrt(seen) - np.sqrt(due)
         rank = best.size
         while rank > 0 and excess > excesses[rank - 1]:
             rank -= 1

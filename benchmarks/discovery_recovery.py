@@ -1,0 +1,109 @@
+"""Does discovery find the known motifs of real sequences, and do compare and enrich name them?"""
+
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measuring import DATA, peer, row, warm_gateway
+from seqbits.formats.motifs import read_motifs
+from seqbits.parameters.discovery import DiscoverParameters
+from tests.motif.discovery import simulation
+from tests.motif.discovery.simulation import matches, named
+
+FOLDER = DATA / "motif"
+SEEDS = range(20)
+LEXA_BOX = re.compile("CTG.{10}CAG")
+
+
+def first_motifs(client, sequences, **options):
+    """The first motif with each seed, where there is one."""
+    runs = (DiscoverParameters(seed=seed, motifs=1, **options) for seed in SEEDS)
+    return [found for run in runs for found in client.discover_motifs(sequences, run).motifs]
+
+
+def promoters(client):
+    crp = FOLDER / "crp0.fa"
+    good = sum(simulation.right_crp_sites(found, crp) >= 17 for found in first_motifs(client, crp))
+    row("crp0: seeds with 17 or more right sites", f"{good} of 20", target="19", met=good >= 19)
+
+    likeliest = [
+        simulation.text_of(found.motif.counts.argmax(axis=1))
+        for found in first_motifs(client, FOLDER / "lex0.fa")
+    ]
+    good = sum(bool(LEXA_BOX.search(bases)) for bases in likeliest)
+    row("lex0: seeds that give CTG-N10-CAG", f"{good} of 20", target="20", met=good == 20)
+
+    rng = np.random.default_rng(1)
+    site = simulation.random_dna(rng, 12)
+    clear = simulation.planted(rng, simulation.random_set(rng, 20, 200), site, 1, 0.1, False)
+    found = first_motifs(client, named(clear), sampler="textbook", min_width=12, max_width=12)
+    good = sum(simulation.has_site(motif, site) for motif in found)
+    row("Textbook sampler: seeds that recover a planted 12-mer", f"{good} of 20")
+
+
+def peak_sets(client, library, truth):
+    first, by_compare, by_enrich, sp1_rank = [], [], [], None
+    for name, known in truth.items():
+        peaks = FOLDER / "peaks" / f"{name}.fa.gz"
+        motifs = [found.motif for found in client.discover_motifs(peaks).motifs]
+        ranks = [rank for rank, motif in enumerate(motifs, 1) if matches(motif, known)]
+        first.append(ranks[:1] == [1])
+        sp1_rank = next(iter(ranks), None) if name == "SP1" else sp1_rank
+        nearest = client.compare_motifs(motifs[ranks[0] - 1], library)[:1] if ranks else []
+        by_compare.append(any(matches(match.target, known) for match in nearest))
+        by_enrich.append(
+            any(matches(m, known) for m in client.enrich_motifs(library, peaks).motifs[:5])
+        )
+    row(
+        "Peak sets with the known motif first",
+        f"{sum(first)} of 12",
+        target="11",
+        met=sum(first) >= 11,
+    )
+    row("Rank of SP1's motif in its peaks", str(sp1_rank), target="top 3", met=bool(sp1_rank))
+    for what, results in (
+        ("Peak sets where compare names the motif or its family first", by_compare),
+        ("Peak sets where enrich has the motif or its family in the top five", by_enrich),
+    ):
+        row(what, f"{sum(results)} of 12", target="12", met=all(results))
+
+
+def by_streme(streme, path, scratch):
+    """STREME's first motif, if its p-value is below 0.01."""
+    fasta, output = scratch / "peaks.fa", scratch / "streme.txt"
+    fasta.write_text(simulation.fasta(simulation.read(path)))
+    command = [streme, "--p", fasta, "--dna", "--nmotifs", "1", "--text"]
+    output.write_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
+    pvalue = float(re.search(r" E= (\S+)", output.read_text())[1])
+    return read_motifs(output)[:1] if pvalue < 0.01 else []
+
+
+def diluted_sets(client, truth, scratch):
+    streme, ours, theirs = peer("streme"), 0, 0
+    for path in sorted((FOLDER / "diluted").glob("*.fa.gz")):
+        known = truth[path.name.split(".")[0]]
+        ours += any(matches(f.motif, known) for f in client.discover_motifs(path).motifs[:1])
+        theirs += bool(streme) and any(matches(m, known) for m in by_streme(streme, path, scratch))
+    row(
+        "Sets of 10% peaks whose first motif is the known one, at p < 0.01",
+        f"{ours} of 8",
+        f"STREME {theirs} of 8" if streme else "",
+        target="7",
+        met=ours >= 7,
+    )
+
+
+def main():
+    library = read_motifs(FOLDER / "jaspar2024_vertebrates.jaspar")
+    lines = [line.split() for line in (FOLDER / "peaks" / "truth.tsv").read_text().splitlines()[1:]]
+    truth = {name: [m for m in library if m.id in ids.split(",")] for name, ids in lines}
+    with warm_gateway("motif") as gateway, gateway.client() as client:
+        promoters(client)
+        peak_sets(client, library, truth)
+        diluted_sets(client, truth, Path(gateway.home))
+
+
+if __name__ == "__main__":
+    main()

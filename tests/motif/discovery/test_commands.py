@@ -1,0 +1,120 @@
+"""`seqbits motif discover` and `enrich`, as a user runs them."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+
+from seqbits.formats.motifs import format_motifs, read_motifs
+from tests.motif.discovery.simulation import fasta, motif_of, planted, random_set
+
+SITE = "GATTCGCACTGA"
+
+
+def table(path):
+    with path.open(newline="") as rows:
+        return list(csv.DictReader(rows, delimiter="\t"))
+
+
+def result_in(folder):
+    return json.loads((folder / "result.json").read_text())
+
+
+@pytest.fixture
+def write_peaks(tmp_path):
+    def write(count):
+        rng = np.random.default_rng(0)
+        sequences = planted(rng, random_set(rng, count, 80), SITE, 0.7, 0.1)
+        (tmp_path / "peaks.fa").write_text(fasta(sequences))
+        return sequences
+
+    return write
+
+
+@pytest.fixture(autouse=True)
+def _library(tmp_path):
+    decoys = random_set(np.random.default_rng(1), 60, 10)
+    motifs = [*map(motif_of, decoys), motif_of(SITE, name="<b>Factor</b>")]
+    (tmp_path / "library.meme").write_text(format_motifs(motifs, "meme"))
+
+
+def test_discover_writes_named_motifs_their_sites_and_logos(cli, tmp_path, write_peaks):
+    sequences = write_peaks(300)
+    done = cli("motif", "discover", "peaks.fa", "--library", "library.meme", "-o", "out")
+    out = tmp_path / "out"
+    [motif], sites = read_motifs(out / "motifs.meme"), table(out / "sites.tsv")
+    assert (motif.name, motif.sites) == ("<b>Factor</b>", pytest.approx(len(sites)))
+    assert f"{motif.id}: {len(sites)} sites" in done.stdout
+    forward = next(site for site in sites if site["strand"] == "+")
+    sequence = sequences[int(forward["sequence_name"][1:])]
+    assert sequence[int(forward["start"]) - 1 : int(forward["stop"])] == forward["matched_sequence"]
+    assert {path.name for path in (out / "logos").iterdir()} == {
+        f"{motif.id}.{e}" for e in ("svg", "png")
+    }
+    assert result_in(out)["summary"]["motifs"][0]["matches"][0]["id"] == SITE
+    assert "&lt;b&gt;Factor" in (out / "report.html").read_text()
+
+
+@pytest.mark.parametrize("count", [15, 300])
+def test_a_seed_gives_the_same_bytes_on_any_threads(cli, tmp_path, write_peaks, count):
+    write_peaks(count)
+
+    def outputs(*options, server=True):
+        cli(
+            "motif",
+            "discover",
+            "peaks.fa",
+            "--no-report",
+            "--force",
+            "-o",
+            "out",
+            *options,
+            server=server,
+        )
+        result = result_in(tmp_path / "out")
+        assert result["summary"]["motifs"]
+        return result["outputs"], result["summary"]
+
+    assert outputs("--threads", 1) == outputs("--threads", 4, "--seed", 0, server=count > 100)
+
+
+def test_an_empty_input_gives_every_file_and_a_warning(cli, tmp_path):
+    (tmp_path / "empty.fa").touch()
+    cli("motif", "discover", "empty.fa", "-o", "found")
+    cli("motif", "enrich", "library.meme", "empty.fa", "-o", "enriched")
+    found = tmp_path / "found"
+    assert read_motifs(found / "motifs.meme") == table(found / "sites.tsv") == []
+    assert (found / "logos").is_dir()
+    assert "too few to test" in result_in(found)["warnings"][0]
+    assert {float(row["q-value"]) for row in table(tmp_path / "enriched" / "enrichment.tsv")} == {1}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--width", "wide"], "a range such as 8-12"),
+        (["--width", "12-8"], "must not go down"),
+        (["--width", "6-500"], "less than or equal to 50"),
+        (["--sampler", "textbook"], "needs one width"),
+        (["peaks.fa"], "two records are named 's0'"),
+    ],
+)
+def test_a_fault_is_one_line_and_leaves_no_folder(cli, tmp_path, write_peaks, options, cause):
+    write_peaks(5)
+    assert cause in cli("motif", "discover", "peaks.fa", *options, "-o", "out", exit_code=2).stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_enrich_reads_standard_input_and_ranks_the_planted_motif_first(cli, tmp_path, write_peaks):
+    (tmp_path / "control.fa").write_text(fasta(random_set(np.random.default_rng(2), 150, 80)))
+    peaks = fasta(write_peaks(100))
+    cli("motif", "enrich", "library.meme", "-", "--control", "control.fa", "-o", "out", stdin=peaks)
+    first, *rest = table(tmp_path / "out" / "enrichment.tsv")
+    assert (first["motif_id"], first["sequences"], first["control_sequences"]) == (
+        SITE,
+        "100",
+        "150",
+    )
+    assert float(first["q-value"]) < 1e-10
+    assert len(rest) == 60

@@ -1,0 +1,125 @@
+"""Shuffles, words and repeats."""
+
+from collections import Counter
+from contextlib import closing
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import chisquare
+
+from seqbits.parameters.discovery import DiscoverParameters
+from seqbits_common.serving.work import Work
+from seqbits_motif.discovery.conductor import Conductor
+from seqbits_motif.discovery.evidence import Sifter
+from seqbits_motif.discovery.kernels.packed import count_windows
+from seqbits_motif.discovery.kernels.repeats import mask_tandem_repeats
+from seqbits_motif.discovery.kernels.words import GAPS, WORDS, count_words
+from seqbits_motif.discovery.randomness import Randomness
+from seqbits_motif.discovery.seeds import Seed, enriched_seeds, expected_words
+from tests.motif.discovery import twins
+from tests.motif.discovery.simulation import (
+    as_set,
+    mutated,
+    planted,
+    random_dna,
+    random_set,
+    reverse_complement,
+    shuffled,
+    text_of,
+    texts_of,
+)
+
+texts_with_n = st.lists(st.text("ACGT" * 5 + "N", max_size=60), max_size=4)
+repeats = st.builds(str.__mul__, st.text("ACGTN", min_size=1, max_size=7), st.integers(1, 13))
+
+
+def spelt(seed):
+    columns = seed.frequencies(4, 50)[1:-1]
+    return "".join("." if c.max() == 0.25 else "ACGT"[c.argmax()] for c in columns)
+
+
+def sifted(texts, most_bases=10**6, **options):
+    with closing(Work(1)) as work:
+        sifter = Sifter(DiscoverParameters(**options), 6, 30, most_bases, Conductor(work))
+        return sifter.input(as_set(texts)).usage
+
+
+@given(texts_with_n, st.integers(0, 99))
+def test_a_shuffle_keeps_the_pairs_of_each_stretch_between_unknown_bases(texts, seed):
+    for text, other in zip(texts, shuffled(texts, seed), strict=True):
+        for piece, shuffle in zip(text.split("N"), other.split("N"), strict=True):
+            assert Counter(pairwise(f"^{piece}$")) == Counter(pairwise(f"^{shuffle}$"))
+
+
+@pytest.mark.parametrize("text", ["ACAGCAACG", "ACGTAGCA", "AACACCCAACA"])
+def test_every_shuffle_is_equally_likely(text):
+    counts = Counter(shuffled([text] * 6000, seed=0))
+    assert counts.keys() == twins.all_shuffles(text)
+    assert chisquare(list(counts.values())).pvalue > 0.001
+
+
+@given(texts_with_n)
+def test_words_and_windows_are_counted_as_plainly(texts):
+    sequences = as_set(texts)
+    counts = count_words(sequences.codes, sequences.offsets)
+    found = {spelt(Seed(int(word), 0)): counts[word] for word in np.flatnonzero(counts)}
+    assert found == twins.count_words(texts, GAPS)
+    octamers = sum(count for word, count in found.items() if len(word) == 8 and "." not in word)
+    assert count_windows(sequences.codes, sequences.offsets, 8) == octamers
+
+
+def test_the_first_seeds_are_the_planted_words_counted_on_both_strands():
+    rng = np.random.default_rng(0)
+    texts = planted(rng, random_set(rng, 300, 60), "ACGGTCTA", 0.3)
+    for index in range(100, 300):
+        texts[index] += "CGG" + random_dna(rng, 11) + "CCG"
+    sequences = as_set(texts)
+    expected = expected_words(sequences, [sequences.shuffled(Randomness("test"))])
+    assert expected.shape == (WORDS,)
+    octamer, _, dyad = enriched_seeds(sequences, expected, DiscoverParameters(), 3)
+    assert (spelt(octamer), spelt(dyad)) == ("ACGGTCTA", "CGG...........CCG")
+    assert octamer.occurrences == sum(t.count("ACGGTCTA") + t.count("TAGACCGT") for t in texts)
+
+
+@given(st.lists(st.lists(repeats, max_size=4).map("".join), max_size=3))
+def test_tandem_repeats_are_masked_as_plainly(texts):
+    sequences = as_set(texts)
+    masked = sequences.codes.copy()
+    mask_tandem_repeats(sequences.codes, sequences.offsets, masked)
+    assert text_of(masked) == "".join(map(twins.mask_tandem_repeats, texts))
+
+
+@pytest.mark.parametrize("orient", [str, reverse_complement])
+def test_one_copy_of_anything_shared_stays(orient):
+    rng = np.random.default_rng(1)
+    genome, others = random_dna(rng, 300), random_set(rng, 20, 100)
+    for copy, shared in ((genome[:100], 100), (genome[40:140], 60), (genome[80:180], 20)):
+        assert sifted([genome[:100], orient(copy), *others]).repeat_bases == shared
+    diverged = sifted([genome, orient(mutated(rng, genome, 0.2)), *others])
+    assert 280 <= diverged.repeat_bases <= 300
+
+
+def test_even_perfect_sites_of_the_widest_motif_are_not_taken_for_repeats():
+    rng = np.random.default_rng(2)
+    texts = planted(rng, random_set(rng, 200, 300), random_dna(rng, 30))
+    assert sifted(texts).repeat_bases <= 100
+
+
+def test_repeats_are_kept_on_request():
+    texts = random_set(np.random.default_rng(3), 1, 100) * 5
+    assert sifted(texts).tested_sequences == 1
+    assert sifted(texts, keep_repeats=True).tested_sequences == 5
+
+
+def test_a_large_set_is_sampled():
+    usage = sifted(random_set(np.random.default_rng(4), 1000, 50), most_bases=20_000)
+    assert (usage.sequences, usage.tested_sequences, usage.sampled) == (1000, 400, True)
+
+
+def test_only_controls_longer_than_every_input_sequence_are_cut():
+    control = ["A" * 12, "C" * 32, "", "G" * 5]
+    pieces = as_set(control).cut_like(as_set(["A" * 8, "A" * 12]))
+    assert texts_of(pieces) == ["A" * 12, "C" * 10, "C" * 11, "C" * 11, "", "G" * 5]
