@@ -1,0 +1,77 @@
+import json
+import os
+import pty
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.calls import random_dna
+from tests.servers import SEQBITS, environment
+
+FASTA = f">a\n{random_dna(5000).decode() * 2}\n"
+
+
+def test_help_loads_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "seqbits_cli", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "cyclopts" in loaded
+    assert not loaded & {"numpy", "grpc", "pydantic", "numba", "sqlalchemy", "matplotlib"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["frobnicate"], "frobnicate"),
+        (["profile"], "FASTA"),
+        (["profile", "absent.fa"], "absent.fa: No such file"),
+        (["profile", "-", "--step", "0"], "step"),
+        (["profile", "-", "--threads", "0"], "threads"),
+        (["profile", "\x1b[2J\n.fa"], "\\x1b[2J"),
+    ],
+)
+def test_bad_usage_is_one_line_and_exit_2(cli, tmp_path, arguments, cause):
+    assert cause in cli(*arguments, exit_code=2).stderr
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_server_that_is_not_there_is_one_line_and_exit_1(cli, tmp_path):
+    absent = f"unix:{tmp_path}/absent"
+    done = cli("panel", "list", "--server", absent, server=False, exit_code=1, retry_seconds=0.2)
+    assert done.stderr.startswith("seqbits: the server is unavailable")
+    assert len(done.stderr.splitlines()) == 1
+
+
+def test_a_terminal_gets_a_progress_bar_and_a_pipe_leaves_no_spool(suite, tmp_path):
+    (temporary := tmp_path / "tmp").mkdir()
+    screen, terminal = pty.openpty()
+    subprocess.run(
+        [SEQBITS, "profile", "-", "--no-report", "-o", tmp_path / "out"],
+        input=FASTA.encode(),
+        stderr=terminal,
+        env=environment(suite.home, server=suite.address) | {"TMPDIR": temporary, "TERM": "xterm"},
+        check=True,
+    )
+    assert "━" in os.read(screen, 2**16).decode(errors="replace")
+    assert not any(temporary.iterdir())
+
+
+def test_the_demo_finds_what_is_known_to_be_there(cli, tmp_path):
+    lines = cli("demo", server=False, database_url="postgresql://not-touched").stdout.splitlines()
+    assert "6 of its 6 16S rRNA genes" in lines[0]
+    assert "AGGAG" in lines[1]
+    own_strain, foreign = map(float, re.findall(r"([\d.]+)%", lines[2]))
+    assert own_strain > 90
+    assert foreign > 99
+    assert lines[-1] == "Open seqbits-demo/report.html"
+    result = json.loads((tmp_path / "seqbits-demo/result.json").read_text())
+    assert set(result["versions"]) == {"seqbits", "profile", "motif", "classify"}
+    assert not (tmp_path / "home").exists()
+
+
+def test_the_demos_data_stays_under_2_mb():
+    files = (Path(__file__).parents[1] / "cli/seqbits_cli/demo_data").iterdir()
+    assert sum(file.stat().st_size for file in files) < 2_000_000
