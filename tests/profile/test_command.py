@@ -73,7 +73,7 @@ def test_other_tools_read_the_same_tracks_from_every_file(profile, program):
 
     bedtools("maskfasta", "-soft", "-fi", "../genome.fa", "-bed", "regions.bed", "-fo", "theirs.fa")
     ours, theirs = (list(SeqIO.parse(out / name, "fasta")) for name in ("masked.fa", "theirs.fa"))
-    assert [record.seq for record in ours if record] == [record.seq for record in theirs]
+    assert [record.seq for record in ours if record.seq] == [record.seq for record in theirs]
     assert ours[0].description == "chr2 a description"
 
 
@@ -86,6 +86,13 @@ def test_any_way_of_saving_or_running_gives_the_same_files(profile):
     members = b"".join(gzip.compress(part.encode()) for part in (untidy[:999], untidy[999:]))
     assert result(profile("--no-report", content=members))["outputs"] == clean
     assert result(profile("--no-report", "--threads", 1, server=False))["outputs"] == clean
+
+
+def test_a_processor_without_wide_vectors_gives_the_same_files(profile, monkeypatch):
+    native = result(profile("--no-report", "--preset", "sensitive"))["outputs"]
+    monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
+    generic = profile("--no-report", "--preset", "sensitive", server=False)
+    assert result(generic)["outputs"] == native
 
 
 @pytest.mark.parametrize("content", [b"", b">gap\nNNNN\n>nothing\n"])

@@ -120,10 +120,10 @@ def _findings(summary: Summary, centromeres: Sequence[tuple[str, Candidate]]) ->
     findings = [
         f"{summary.bases:,} bases in {_counted(summary.records, 'record')} cost "
         f"{summary.mean_bits:.3f} bits each on average.",
-        f"{_counted(summary.regions, 'region')} below {summary.threshold:g} bits: "
+        f"{_counted(summary.regions, 'region')} below {summary.threshold:.2f} bits: "
         f"{summary.region_bases:,} bases, {summary.region_bases / summary.bases:.1%} of the input.",
         *(
-            f"Centromere candidate: {name}:{found.start + 1:,}-{found.end:,} "
+            f"Large inner repeat, a centromere candidate: {name}:{found.start + 1:,}-{found.end:,} "
             f"({(found.end - found.start) / 1000:,.0f} kb)."
             for name, found in centromeres[:_CENTROMERES_NAMED]
         ),

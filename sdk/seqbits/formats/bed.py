@@ -1,5 +1,6 @@
 """BED: annotations in, regions out. And chrom.sizes, which tools for BED ask for."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +9,9 @@ from typing import NamedTuple
 from seqbits.errors import InvalidInput
 from seqbits.inputs import InputFile
 from seqbits.tracks import Track
+
+# pandas writes 100000 as 100000.0, and R as 1e+05.
+_POSITION = re.compile(r"\d{1,12}(\.0)?|\d(\.\d+)?e\+0\d")
 
 
 class Feature(NamedTuple):
@@ -23,18 +27,17 @@ def read_features(file: InputFile) -> dict[str, list[Feature]]:
         words = line.split()
         if not words or words[0].startswith("#") or words[0] in ("track", "browser"):
             continue
-        cells = [cell.strip() for cell in line.split("\t")] if line.count("\t") >= 2 else words
-        record, start, end, name, *_ = *cells, "", "", ""
-        if not features and "start" in start.lower():  # A spreadsheet's row of titles.
+        cells = line.split("\t") if line.count("\t") >= 2 else words
+        record, first, last, name, *_ = (cell.strip().strip('"') for cell in [*cells, "", "", ""])
+        if not features and "start" in first.lower():  # A spreadsheet's row of titles.
             continue
-        if not (_is_position(start) and _is_position(end)):
-            raise InvalidInput(
-                f"{file.name}: line {number} is not BED, which has a record's name, a start and "
-                "an end, parted by tabs"
-            )
-        if int(start) > int(end):
-            raise InvalidInput(f"{file.name}: line {number} starts at {start}, after its end")
-        features[record].append(Feature(int(start), int(end), "" if name == "." else name))
+        place = f"{file.name}: line {number}"
+        if not last:
+            raise InvalidInput(f"{place} is not BED: a record, a start and an end, parted by tabs")
+        start, end = _position(first, place), _position(last, place)
+        if start > end:
+            raise InvalidInput(f"{place} starts at {start}, after its end")
+        features[record].append(Feature(start, end, "" if name == "." else name))
     return dict(features)
 
 
@@ -50,5 +53,7 @@ def write_sizes(path: Path, lengths: Mapping[str, int]) -> None:
     path.write_bytes("".join(f"{name}\t{length}\n" for name, length in lengths.items()).encode())
 
 
-def _is_position(text: str) -> bool:
-    return text.isdecimal() and len(text) <= 12
+def _position(text: str, place: str) -> int:
+    if not _POSITION.fullmatch(text):
+        raise InvalidInput(f"{place} has {text[:40]!r} where BED has a position, such as 12000")
+    return round(float(text))

@@ -1,6 +1,7 @@
 """Clusters of regions that may be a chromosome's centromere or its terminal repeats."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seqbits.tracks import Candidate, CandidateKind
 from seqbits_profile.regions import RANDOM_BITS, Regions, lengths, merged
@@ -27,7 +28,7 @@ def find_candidates(regions: Regions, length: int) -> list[Candidate]:
     terminal[first] |= clusters["start"][first] <= _TERMINAL_REACH
     terminal[last] |= clusters["end"][last] >= length - _TERMINAL_REACH
     dense = saved >= _MIN_CENTROMERE_SAVING * RANDOM_BITS * lengths(clusters)
-    eligible: dict[CandidateKind, np.ndarray] = {
+    eligible: dict[CandidateKind, NDArray[np.bool_]] = {
         "centromere": local & ~terminal & dense & (covered >= _MIN_CENTROMERE_BASES),
         "terminal": local & terminal,
     }

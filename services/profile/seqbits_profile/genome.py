@@ -31,6 +31,7 @@ class Genome:
         """Record i is `codes[offsets[i]:offsets[i + 1]]`."""
         self.offsets[-1] = sizes.bases
         self.names: list[str] = []
+        self.name_bytes = 0
         self._sizes = sizes
         self._bases = self._given_bases = 0
         self._triples = np.zeros((UNKNOWN + 1,) * 3, np.int64)
@@ -48,6 +49,7 @@ class Genome:
         start, self._bases = self._bases, self._bases + len(chunk.bases)
         first = len(self.names)
         self.names += chunk.names
+        self.name_bytes += len("".join(chunk.names).encode())
         self.check_sizes(finished=False)
         self.offsets[first : len(self.names)] = start + chunk.starts
         self.codes[start : self._bases] = encode(chunk.bases)

@@ -14,27 +14,28 @@ from seqbits_profile.kernels.counting import FULL, HASHED, MIN_BUCKETS, NARROW, 
 from seqbits_profile.kernels.reading import MODEL
 
 CACHE_LINE = 64
+NAME_BYTES = 100
+"""What is set aside for a name. A request with longer ones reserves the rest as they come."""
 
 _BASES_A_BUCKET = 10  # Of 16 entries. Any fuller, and searches spill into a second cache line.
 _CACHED_BYTES = 1 << 20
 _BYTES_A_BASE = 3  # Its code and its raw value.
-_BYTES_A_RECORD = 400
+_BYTES_A_RECORD = 300 + NAME_BYTES
 _BYTES_IN_FLIGHT = 100_000_000
 
 
 def lay_out(models: Sequence[ContextModel], bases: int) -> NDArray[np.void]:
     """A `MODEL` row for each model, with room to count this many bases."""
-    rows, start = [], 0
-    for model in models:
-        layout, counter_bytes = _layout_of(model, bases)
+    rows, end = np.zeros(len(models), MODEL), 0
+    for row, model in zip(rows, models, strict=True):
+        row["order"], row["inverted_repeats"] = model.order, model.inverted_repeats
+        row["alpha"], row["tolerant_alpha"] = model.alpha, model.tolerant_alpha or 0
+        row["layout"], counter_bytes = _layout_of(model, bases)
+        row["counters"], row["excess"] = end, end + counter_bytes
         # It takes `FULL` updates to give a key an entry of 8 bytes; half of the entries stay free.
-        excess_lines = 0 if layout == WIDE else 2 * bases // FULL * 8 // CACHE_LINE + 2
-        excess = start + counter_bytes
-        end = excess + excess_lines * CACHE_LINE
-        alphas = model.alpha, model.tolerant_alpha or 0
-        rows.append((model.order, model.inverted_repeats, *alphas, layout, start, excess, end))
-        start = end
-    return np.array(rows, MODEL)
+        excess_lines = 0 if row["layout"] == WIDE else 2 * bases // FULL * 8 // CACHE_LINE + 2
+        row["end"] = end = end + counter_bytes + excess_lines * CACHE_LINE
+    return rows
 
 
 def _layout_of(model: ContextModel, bases: int) -> tuple[int, int]:

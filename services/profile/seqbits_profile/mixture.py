@@ -9,12 +9,11 @@ from numpy.typing import DTypeLike, NDArray
 from seqbits.parameters.profile import ContextModel
 from seqbits_common.jit.encoding import Codes
 from seqbits_profile.kernels.counting import LOOKAHEAD, Counts
+from seqbits_profile.kernels.intrinsics import LANES, SHIFTS
 from seqbits_profile.kernels.keys import ALL_A, ALL_T, Block, Keys
 from seqbits_profile.kernels.mixing import NO_DATA
 from seqbits_profile.kernels.reading import BLOCK, Reader, Scratch, learn, predict
 from seqbits_profile.kernels.smoothing import Raw
-from seqbits_profile.kernels.tolerance import FOLLOWER
-from seqbits_profile.kernels.vectors import LANES, SHIFTS
 from seqbits_profile.memory import CACHE_LINE, lay_out
 
 _SLICE_BASES = 1 << 18
@@ -38,7 +37,6 @@ class Mixture:
             rows,
             memory=_aligned_zeros(rows[-1]["end"], np.uint8),
             history=np.empty(2, np.uint32),
-            followers=np.empty(len(models), FOLLOWER),
             log_weights=np.empty(members, np.float32),
             decays=_decays(gamma),
         )
@@ -79,7 +77,7 @@ class Mixture:
     def _read(self, codes: Codes) -> Iterator[slice]:
         """Start afresh, but for the counts, and give the slices in the order that they are read."""
         self._reader.history[:] = ALL_A, ALL_T
-        self._reader.followers.fill(0)
+        self._reader.models["following"] = False
         self._reader.log_weights.fill(0)
         length = len(codes)
         for start in range(0, length, _SLICE_BASES):

@@ -69,6 +69,6 @@ class RegionCaller:
         pieces["start"], pieces["end"] = bins.starts[low], bins.ends[low]
         pieces["bits"] = bins.bits[low] * lengths(pieces)
         runs, _ = merged(np.concatenate([self._open, pieces]), max_gap=0)
-        is_open = (runs["record"] == unfinished_record) & (runs["end"] == bins.ends[-1:].sum())
+        is_open = (runs["record"] == unfinished_record) & np.isin(runs["end"], bins.ends[-1:])
         self._open = runs[is_open]
         return runs.compress(~is_open & (lengths(runs) >= self._min_length))

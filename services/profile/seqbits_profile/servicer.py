@@ -21,7 +21,7 @@ from seqbits_common.serving.capacity import Capacity
 from seqbits_common.serving.upload import Upload
 from seqbits_common.serving.work import Work
 from seqbits_profile.genome import Genome, Sizes
-from seqbits_profile.memory import check_fits, memory_needed
+from seqbits_profile.memory import NAME_BYTES, check_fits, memory_needed
 from seqbits_profile.regions import mean_bits, scores
 from seqbits_profile.reporter import Batch, Reporter
 from seqbits_profile.surprise import Surprise
@@ -54,6 +54,7 @@ class ProfileServicer(ProfileServiceServicer):
             yield wire.ProfileResponse(header=to_message(parameters, wire.ProfileParameters))
             genome, pace = Genome(sizes), _Pace()
             for _ in _receive(request, genome):
+                work.reserve(memory + genome.name_bytes - NAME_BYTES * sizes.records)
                 yield from pace.progress(
                     "Receiving", genome.received, sizes.bases + sizes.given_bases
                 )

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -23,40 +23,40 @@ class Surprise:
         self._parameters = parameters
         self._bases = len(genome.given) + len(genome.codes)
         self._lock = threading.Lock()
-        self._passes = _IS_BACKWARD[parameters.direction]
+        self._reached = dict.fromkeys(_IS_BACKWARD[parameters.direction], 0)
+        """For each pass, how much of the start of `raw` it has finished with."""
         self.raw: Raw = np.empty(len(genome.codes), np.uint16)
-        self.done, self.total = 0, self._bases * len(self._passes)
+        self.done, self.total = 0, self._bases * len(self._reached)
         """The bases read so far by all passes, and in the end."""
 
     def compute(self, work: Work, *, side_by_side: bool) -> Iterator[int]:
         """Fill `raw`, and say at least once a second how much of its start is final."""
+
+        def run(backward: bool) -> None:
+            for _ in self._read(backward):
+                work.check()
+
+        passes = list(self._reached)
+        # One after the other, the forward pass comes last, so that whatever is behind it is final.
+        steps = work.map(run, passes) if side_by_side else chain(*map(self._read, passes))
+        for _ in chain(self._blank(), steps):
+            work.check()
+            yield min(self._reached.values())
+
+    def _blank(self) -> Iterator[None]:
         for start in range(0, len(self.raw), _SLICE_BASES):
             self.raw[start : start + _SLICE_BASES] = NO_DATA
-            work.check()
-            yield 0
+            yield
 
-        def checked(backward: bool) -> Iterator[int]:
-            for reached in self._read(backward):
-                work.check()
-                yield reached
-
-        if side_by_side:
-            yield from (0 for _ in work.map(lambda way: max(checked(way)), self._passes))
-        else:
-            # The forward pass comes last, so that whatever lies behind it is final.
-            for backward in self._passes:
-                yield from (0 if backward else reached for reached in checked(backward))
-        yield len(self.raw)
-
-    def _read(self, backward: bool) -> Iterator[int]:
-        """One pass, with fresh models. Yields the end of the latest values, or zero."""
+    def _read(self, backward: bool) -> Iterator[object]:
+        """One pass with fresh models, which yields after each slice of work."""
         genome, parameters = self._genome, self._parameters
         mixture = Mixture(parameters.models, parameters.gamma, self._bases, backward=backward)
-        yield from (0 for _ in mixture.claim_memory())
+        yield from mixture.claim_memory()
         for part in mixture.learn(genome.given):
             with self._lock:
                 self.done += part.stop - part.start
-            yield 0
+            yield None
         edges = genome.offsets if parameters.each_record else [0, len(genome.codes)]
         for start, end in pairwise(edges):
             codes, raw = genome.codes[start:end], self.raw[start:end]
@@ -64,6 +64,9 @@ class Surprise:
                 with self._lock:
                     np.minimum(raw[part], surprise, out=raw[part])
                     self.done += len(surprise)
-                yield start + part.stop
+                self._reached[backward] = start if backward else start + part.stop
+                yield None
+            self._reached[backward] = end
+            yield None
             if end < len(genome.codes):
-                yield from (end for _ in mixture.forget(codes, keeping=genome.given))
+                yield from mixture.forget(codes, keeping=genome.given)

@@ -16,6 +16,7 @@ def read(tmp_path, text):
         "I\t0\t10\tcen\t0\t+\nII\t5\t9\n",
         "\ufeffI\t0\t10\tcen\r\n\r\nII\t5\t9\t.",
         'browser hide all\ntrack name="a b"\n# note\nI  0 10 cen\n II 5 9 \n',
+        '"chr"\t"start"\t"end"\n"I"\t0\t1e+01\t"cen"\n"II"\t5.0\t9.0\n',
         "chrom\tchromStart\tchromEnd\tname\nI\t0\t10 \tcen\n\t\t\t\nII\t5\t9\t\n",
     ],
 )
@@ -24,7 +25,7 @@ def test_bed_as_people_save_it(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "line", ["I\t9\t5", "I\t-1\t5", "I\t1e6\t2e6", "I,0,5", "I\tPomBase\tgene\t1\t9", "I\t5"]
+    "line", ["I\t9\t5", "I\t-1\t5", "I\t0\t1.2E+06", "I,0,5", "I\tPomBase\tgene\t1\t9", "I\t5"]
 )
 def test_a_wrong_line_is_named(tmp_path, line):
     with pytest.raises(InvalidInput, match=r"genes\.bed: line 2 "):

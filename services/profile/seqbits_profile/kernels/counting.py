@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from seqbits_common.jit.intrinsics import prefetch, trailing_zeros
 from seqbits_profile.kernels.borrowing import inline_kernel, kernel
-from seqbits_profile.kernels.keys import CELL_BITS, Keys, i64, mirrored
-from seqbits_profile.kernels.vectors import bucket_size, rarely, search_bucket
+from seqbits_profile.kernels.intrinsics import bucket_size, i64, rarely, search_bucket
+from seqbits_profile.kernels.keys import CELL_BITS, Keys, mirrored
 
 WIDE = 0
 """A 32-bit counter for every key."""
@@ -26,7 +26,8 @@ LOOKAHEAD = 96
 MIN_BUCKETS = 1 << 16
 """Keys with one tag then have homes at least 64 buckets apart, far more than any search covers."""
 
-Words, Excess = NDArray[np.uint32], NDArray[np.uint64]
+Words = NDArray[np.uint32]
+Excess = NDArray[np.uint64]
 
 u64 = np.uint64
 

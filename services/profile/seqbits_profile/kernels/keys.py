@@ -6,15 +6,14 @@ and its reverse complement get one key, so one update counts both. The four coun
 are then a row or a column of the cell: `key`, and `key` XOR 1, 2 and 3 times its `stride`.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_profile.kernels.borrowing import inline_kernel, kernel
-from seqbits_profile.kernels.vectors import shift_right
+from seqbits_profile.kernels.intrinsics import i64, shift_right
 
 CELL_BITS = 4
 ROW, COLUMN = 1, 4
@@ -23,7 +22,6 @@ ROW, COLUMN = 1, 4
 ALL_A, ALL_T = 0, 0xFFFFFFFF
 
 u32 = np.uint32
-i64: Callable[[Any], int] = cast(Any, np.int64)
 
 
 class Block(NamedTuple):

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from seqbits_profile.kernels.borrowing import inline_kernel, kernel
 from seqbits_profile.kernels.counting import Counts
-from seqbits_profile.kernels.vectors import LANES, decayed_sums
+from seqbits_profile.kernels.intrinsics import LANES, decayed_sums
 
 Floats = NDArray[np.float32]
 

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from seqbits_common.jit.encoding import Codes
 from seqbits_profile.kernels.borrowing import kernel
 from seqbits_profile.kernels.counting import Counts, Table, count
-from seqbits_profile.kernels.keys import Block, Keys, find_keys, i64, read_block
+from seqbits_profile.kernels.intrinsics import i64
+from seqbits_profile.kernels.keys import Block, Keys, find_keys, read_block
 from seqbits_profile.kernels.mixing import Floats, mix, weigh
-from seqbits_profile.kernels.tolerance import count_tolerantly
+from seqbits_profile.kernels.tolerance import FOLLOWER, count_tolerantly
 
 BLOCK = 2048
 
@@ -21,9 +22,10 @@ MODEL = np.dtype(
         ("alpha", np.float64),
         ("tolerant_alpha", np.float64),  # Zero without a tolerant model.
         ("layout", np.int64),
-        ("counters", np.int64),  # In `Reader.memory`, the counters lie from here to `entries`...
+        ("counters", np.int64),  # In `Reader.memory`, the counters lie from here to `excess`...
         ("excess", np.int64),  # ...and their excess from here to `end`.
         ("end", np.int64),
+        *FOLLOWER,
     ]
 )
 
@@ -34,8 +36,6 @@ class Reader(NamedTuple):
     models: NDArray[np.void]
     memory: NDArray[np.uint8]
     history: NDArray[np.uint32]
-    followers: NDArray[np.void]
-    """A `FOLLOWER` for each model."""
     log_weights: Floats
     """One for each member of the mixture: each model, after its tolerant model if it has one."""
     decays: Floats
@@ -71,50 +71,37 @@ def predict(
     reader: Reader, codes: Codes, backward: bool, scratch: Scratch, surprise: NDArray[np.uint16]
 ) -> None:
     """Predict, then count, each known base, and write its surprise at its place in `surprise`."""
-    block, found, counts, tolerant_counts, chances, log_weights, sums, units = scratch
+    block, found, counts = scratch.block, scratch.found, scratch.counts
     for done in range(0, codes.size, BLOCK):
         start, stop = _next_block(done, codes.size, backward)
         size = read_block(codes[start:stop], backward, reader.history, block)
-        for member in range(len(chances)):
-            log_weights[member, 0] = reader.log_weights[member]
-        member = 0
-        for index, model in enumerate(reader.models):
-            order, inverted_repeats = model["order"], model["inverted_repeats"]
+        member = i64(0)
+        for model in reader.models:
             table = _table(model, reader.memory)
-            find_keys(block, size, order, inverted_repeats, found)
+            find_keys(block, size, model["order"], model["inverted_repeats"], found)
             if model["tolerant_alpha"]:
-                follower = reader.followers[index:]
-                count_tolerantly(
-                    table,
-                    order,
-                    inverted_repeats,
-                    block,
-                    found,
-                    size,
-                    follower,
-                    counts,
-                    tolerant_counts,
-                )
-                alpha = model["tolerant_alpha"]
-                weigh(
-                    tolerant_counts,
-                    size,
-                    alpha,
-                    reader.decays,
-                    chances[member],
-                    log_weights[member],
-                )
+                own_counts = scratch.tolerant_counts
+                count_tolerantly(table, model, block, found, size, (counts, own_counts))
+                _weigh_member(reader, member, own_counts, size, model["tolerant_alpha"], scratch)
                 member += 1
             else:
                 count(table, found, size, i64(1), counts)
-            weigh(counts, size, model["alpha"], reader.decays, chances[member], log_weights[member])
+            _weigh_member(reader, member, counts, size, model["alpha"], scratch)
             member += 1
-        mix(chances, log_weights, size, sums, units)
-        for member in range(len(chances)):
-            reader.log_weights[member] = log_weights[member, size]
+        mix(scratch.chances, scratch.log_weights, size, scratch.sums, scratch.units)
         of_block = surprise[start:stop]
         for at in range(size):
-            of_block[block.positions[at]] = units[at]
+            of_block[block.positions[at]] = scratch.units[at]
+
+
+@kernel
+def _weigh_member(
+    reader: Reader, member: int, counts: Counts, size: int, alpha: float, scratch: Scratch
+) -> None:
+    log_weights = scratch.log_weights[member]
+    log_weights[0] = reader.log_weights[member]
+    weigh(counts, size, alpha, reader.decays, scratch.chances[member], log_weights)
+    reader.log_weights[member] = log_weights[size]
 
 
 @kernel
@@ -126,5 +113,5 @@ def _next_block(done: int, length: int, backward: bool) -> tuple[int, int]:
 @kernel
 def _table(model: np.void, memory: NDArray[np.uint8]) -> Table:
     counters = memory[model["counters"] : model["excess"]]
-    entries = memory[model["excess"] : model["end"]]
-    return Table(model["layout"], counters.view(np.uint32), counters, entries.view(np.uint64))
+    excess = memory[model["excess"] : model["end"]]
+    return Table(model["layout"], counters.view(np.uint32), counters, excess.view(np.uint64))

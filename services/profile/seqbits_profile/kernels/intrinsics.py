@@ -1,7 +1,9 @@
 """The steps that numba cannot express, written in LLVM's portable operations."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -9,6 +11,9 @@ from numba.core import cgutils
 from seqbits_common.jit.intrinsics import intrinsic
 
 LINE_BITS = 512
+i64: Callable[[Any], int] = cast(Any, np.int64)
+"""A cast to what `int` means in a kernel. It also keeps numba from compiling for a literal."""
+
 LANES = 16
 SHIFTS = (1, 2, 4, 8)
 
