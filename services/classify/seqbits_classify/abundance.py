@@ -1,26 +1,31 @@
-"""Each species' share of a sample, and whether it is really there."""
+"""Each species' share of a sample, and the evidence for its verdict."""
 
-import math
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits_classify.batches import Batch
 from seqbits_classify.genome import GenomeClassifier
-from seqbits_classify.kernels.breadth import share_witnesses
-from seqbits_classify.kernels.calls import NONE
-from seqbits_classify.kernels.evidence import WITNESS_LIMIT
+from seqbits_classify.kernels.breadth import count_sightings
+from seqbits_classify.kernels.genome_calls import FROM_QUALITIES
 from seqbits_classify.kernels.postings import FILTER_BITS
-from seqbits_classify.kernels.spaced_keys import HASH_BITS, SAMPLING, SPAN, WEIGHT
-from seqbits_classify.models import GenomeModel
+from seqbits_classify.kernels.spaced_keys import WITNESS_LIMIT
+from seqbits_classify.kernels.tally import (
+    BINS_PER_UNIT,
+    ERROR_STEPS,
+    GENOME_SUMS,
+    IDENTITY_BINS,
+    LOWEST_BIN,
+    Tally,
+    TallyRule,
+    add_calls,
+)
+from seqbits_classify.verdicts import Findings, Verdict, breadth, verdict
 
-Verdict = Literal["present", "relative", "undetermined"]
-
-_BINS_PER_UNIT = 1000
-_LOWEST_BIN, _HIGHEST_BIN = 700, 1350
-_BINS = _HIGHEST_BIN - _LOWEST_BIN + 1
+_NOISY = 0.03
+_MANY = 0.25
 
 
 class Abundance(NamedTuple):
@@ -37,95 +42,99 @@ class Abundance(NamedTuple):
 
 
 class GenomeTally:
-    """Sums the calls at genus or species by their best genome, in whole numbers: order is moot."""
-
     def __init__(self, classifier: GenomeClassifier, mates: int) -> None:
         self._classifier = classifier
-        self._mates = mates
-        genomes = classifier.genomes.size
-        self._species_reads = np.zeros(genomes, np.int64)
-        self._species_bases = np.zeros(genomes, np.int64)
-        self._species_weight = np.zeros(genomes, np.int64)
-        self._genus_reads = np.zeros(genomes, np.int64)
-        self._identities = np.zeros((genomes, _BINS), np.int64)
-        self._sightings = np.zeros(_witness_postings(classifier), np.uint32)
+        model, genomes = classifier.model, classifier.genomes.size
+        self._rule = TallyRule(mates, model.identity_length, model.bases_per_read)
+        self._tally = Tally(
+            np.zeros(genomes, GENOME_SUMS),
+            np.zeros((genomes, IDENTITY_BINS), np.int64),
+            np.zeros(_witness_postings(classifier), np.uint32),
+        )
+        self._errors_stated = classifier.genome_rule.error_rate != FROM_QUALITIES
 
     @staticmethod
     def memory(classifier: GenomeClassifier) -> int:
-        return 8 * _BINS * classifier.genomes.size + 4 * _witness_postings(classifier)
-
-    @property
-    def too_short(self) -> bool:
-        """Whether there were reads to judge, and none was long enough to show its identity."""
-        return bool(self._species_reads.any() and not self._identities.any())
+        return 8 * IDENTITY_BINS * classifier.genomes.size + 4 * _witness_postings(classifier)
 
     def add(self, batch: Batch) -> None:
-        model, genomes = self._classifier.model, self._classifier.genomes
-        nodes, nearest = batch.calls["node"], batch.calls["nearest"]
-        close = np.flatnonzero((nodes != NONE) & (nodes >= genomes["genus"][nearest]))
-        nearest, bases = nearest[close], np.diff(batch.starts)[close] - self._mates
-        weights = 1 + bases // model.bases_per_read
-        at_species = nodes[close] == genomes["species"][nearest]
-        np.add.at(self._species_reads, nearest[at_species], 1)
-        np.add.at(self._species_bases, nearest, bases * at_species)
-        np.add.at(self._species_weight, nearest, weights * at_species)
-        np.add.at(self._genus_reads, nearest[~at_species], 1)
+        add_calls(*batch, self._classifier.genomes, self._rule, self._tally)
 
-        # Unknown bases shorten a read too, and show only in its few keys.
-        windows = model.identity_length - SPAN + 1
-        long_enough = bases - self._mates * (SPAN - 1) >= windows
-        long_enough &= 2 * SAMPLING * batch.calls["keys"][close] >= windows
-        bins = np.rint(batch.calls["identity"][close] * _BINS_PER_UNIT).astype(np.int64)
-        bins = bins.clip(_LOWEST_BIN, _HIGHEST_BIN) - _LOWEST_BIN
-        np.add.at(self._identities.ravel(), nearest * _BINS + bins, weights * long_enough)
-        np.add.at(self._sightings, batch.witnesses, np.uint32(1))
+    @property
+    def error_rate(self) -> float:
+        return _mean_errors(self._tally.sums)
 
     def abundances(self) -> Iterator[Abundance]:
-        classifier = self._classifier
-        hits, seen = np.zeros((2, classifier.genomes.size), np.int64)
-        share_witnesses(classifier.index, self._sightings, hits, seen)
-        lengths = np.array([r.sequence.known_bases for r in classifier.contents.references])
-        for node, genomes in classifier.contents.members.items():
-            reads = self._species_reads[genomes]
-            depth = float((self._species_bases[genomes] / lengths[genomes]).sum())
-            genus_reads = self._genus_reads[genomes]
-            row = Abundance(node, int(reads.sum()), depth, int(genus_reads.sum()), depth)
-            identities = self._identities[genomes].sum(axis=0)
-            if identities.any():
-                best = genomes[(reads + genus_reads).argmax()]
-                identity = min(_quantile(identities, 0.5), 1.0)
-                keys = classifier.genome_keys[best] * WITNESS_LIMIT / 2**HASH_BITS
-                breadth = _breadth(keys * identity**WEIGHT, hits[best], seen[best])
-                own_weight = int(self._species_weight[genomes].sum())
-                verdict = _verdict(identities, own_weight, breadth, classifier.model)
-                row = row._replace(identity=identity, breadth=breadth, verdict=verdict)
+        contents = self._classifier.contents
+        lengths = np.array([reference.sequence.known_bases for reference in contents.references])
+        for node, genomes in contents.members.items():
+            sums = self._tally.sums[genomes]
+            reads = int(sums["species_reads"].sum())
+            depth = float((sums["species_bases"] / lengths[genomes]).sum())
+            row = Abundance(node, reads, depth, int(sums["reads"].sum()) - reads, depth)
+            if found := self._findings(genomes):
+                row = row._replace(
+                    identity=min(found.median_identity, 1.0),
+                    breadth=min(*found.breadth, 1.0) if found.breadth else None,
+                    verdict=verdict(found, self._classifier.model),
+                )
             yield row
 
+    def warnings(self) -> Iterator[str]:
+        model, sums = self._classifier.model, self._tally.sums
+        reads = int(sums["reads"].sum())
+        if not reads:
+            return
+        if not self._tally.identities.any():
+            yield (
+                f"Reads under {model.identity_length} bases cannot tell a species from its "
+                "relatives, so every verdict is undetermined."
+            )
+        if not model.long_read <= self._read_length(sums) < model.bases_per_read:
+            return
+        if self._errors_stated and self.error_rate > _NOISY:
+            yield (
+                "The verdicts rest on the stated error rate. If it is too high by 0.02, a close "
+                "relative can pass as present."
+            )
+        stopped = int(sums["uncorrected"].sum())
+        if not self._errors_stated and stopped > _MANY * reads:
+            yield (
+                f"{stopped:,} of {reads:,} long reads stopped at genus. They have no usable "
+                "qualities, so errors count as divergence. If they are noisy, give --error-rate."
+            )
 
-def _verdict(
-    identities: NDArray[np.int64], own_weight: int, breadth: float | None, model: GenomeModel
-) -> Verdict:
-    if identities.sum() < model.min_reads or breadth is None:
-        return "undetermined"
-    median = _quantile(identities, 0.5)
-    if median < model.present_identity or breadth < model.present_breadth:
-        return "relative"
-    # No read is more than identical. If the best seem so, the errors were overstated by as much.
-    cautious = median / max(_quantile(identities, 1 - model.best_reads), 1.0)
-    # Reads that a sister species shares are identical too, but stop at the genus.
-    if cautious >= model.present_identity and own_weight >= model.min_reads:
-        return "present"
-    return "undetermined"
+    def _findings(self, genomes: list[int]) -> Findings | None:
+        classifier, model = self._classifier, self._classifier.model
+        sums, identities = self._tally.sums[genomes], self._tally.identities[genomes].sum(axis=0)
+        if not (measured := int(identities.sum())):
+            return None
+        median, seen = _quantile(identities, 0.5), None
+        if measured >= model.min_reads:
+            witnesses = classifier.witness_keys(genomes[sums["reads"].argmax()])
+            sightings = count_sightings(classifier.index, witnesses, self._tally.sightings)
+            seen = breadth(sightings, int(sums["reads"].sum()), min(median, 1.0), model)
+        errors = _mean_errors(sums)
+        return Findings(
+            species_reads=int(sums["species_weight"].sum()),
+            read_length=self._read_length(sums),
+            median_identity=median,
+            low_identity=_quantile(identities, (1 - model.median_deviations / measured**0.5) / 2),
+            breadth=seen,
+            error_rate=errors if errors or self._errors_stated else None,
+        )
+
+    def _read_length(self, sums: NDArray[np.void]) -> float:
+        return float(sums["bases"].sum() / sums["reads"].sum() / self._rule.mates)
 
 
-def _breadth(shared_keys: float, hits: int, seen: int) -> float | None:
-    """The keys seen, over those that as many hits at random places would show."""
-    return min(seen / (shared_keys * -math.expm1(-hits / shared_keys)), 1.0) if hits else None
+def _mean_errors(sums: NDArray[np.void]) -> float:
+    return round(int(sums["errors"].sum()) / max(int(sums["reads"].sum()), 1)) / ERROR_STEPS
 
 
 def _quantile(histogram: NDArray[np.int64], share: float) -> float:
     below = np.cumsum(histogram)
-    return (_LOWEST_BIN + int(np.searchsorted(below, share * below[-1]))) / _BINS_PER_UNIT
+    return (LOWEST_BIN + int(np.searchsorted(below, share * below[-1]))) / BINS_PER_UNIT
 
 
 def _witness_postings(classifier: GenomeClassifier) -> int:

@@ -52,7 +52,6 @@ class CompositionClassifier:
             nodes,
             vocabulary(model.k).features,
             model.k,
-            model.halvings,
         )
         min_score = math.log(nodes.size / parameters.max_evalue)
         confidence = parameters.confidence

@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits_classify.kernels.kmers import find_features, number_features
-from seqbits_classify.kernels.spaced_keys import HASH_BITS, reference_keys
+from seqbits_classify.kernels.spaced_keys import HASH_BITS, WITNESS_LIMIT, reference_keys
 from seqbits_classify.kernels.varints import MAX_BYTES, read_varints, write_varints
 from seqbits_classify.models import GenomeModel, Model
 from seqbits_common.jit.encoding import Codes
 
 PART_BITS = 6
 """Keys are stored in parts by their top bits, so that an index is built a part at a time."""
+WITNESS_PART = 1 << PART_BITS
+"""One more part has the witnesses again, in the order in which they first occur."""
 
 Numbers = NDArray[np.int64]
 
@@ -52,8 +54,12 @@ def packed_features(codes: Codes, model: Model) -> Iterator[tuple[int, bytes]]:
     """Each part that has features, and its data."""
     if isinstance(model, GenomeModel):
         hashes = np.empty(codes.size, np.int64)
-        hashes = np.sort(hashes[: reference_keys(codes, hashes)])
-        hashes = hashes[np.diff(hashes, prepend=-1) > 0]
+        hashes = hashes[: reference_keys(codes, hashes)]
+        witnesses = hashes[hashes < WITNESS_LIMIT]
+        if witnesses.size:
+            firsts = np.unique(witnesses, return_index=True)[1]
+            yield WITNESS_PART, _pack(witnesses[np.sort(firsts)])
+        hashes = distinct(hashes)
         part_starts = np.arange(1, 1 << PART_BITS) << HASH_BITS - PART_BITS
         for part, keys in enumerate(np.split(hashes, np.searchsorted(hashes, part_starts))):
             if keys.size:
@@ -62,6 +68,16 @@ def packed_features(codes: Codes, model: Model) -> Iterator[tuple[int, bytes]]:
         features, counts = vocabulary(model.k).count(codes)
         if features.size:
             yield 0, _pack(np.concatenate([np.diff(features, prepend=0), counts]))
+
+
+def distinct(numbers: Numbers) -> Numbers:
+    """As `np.unique`, which hashes where a vectorised sort is many times faster."""
+    ordered = np.sort(numbers)
+    return ordered[np.diff(ordered, prepend=-1) != 0]
+
+
+def unpack_witnesses(data: bytes) -> Numbers:
+    return _unpack(data)
 
 
 def unpack_keys(data: bytes) -> Numbers:

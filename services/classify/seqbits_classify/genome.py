@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from seqbits.errors import InvalidInput
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits_classify.batches import Batch
+from seqbits_classify.features import WITNESS_PART, distinct, unpack_witnesses
 from seqbits_classify.genome_index import open_index
 from seqbits_classify.index_cache import Arrays
 from seqbits_classify.kernels.calls import CALL, Rule
+from seqbits_classify.kernels.evidence import START_BITS
 from seqbits_classify.kernels.fragments import Fragments
 from seqbits_classify.kernels.genome_calls import FROM_QUALITIES, GENOME, GenomeRule, call_genomes
 from seqbits_classify.kernels.postings import Index
@@ -22,22 +24,27 @@ from seqbits_classify.kernels.spaced_keys import SAMPLING, WEIGHT
 from seqbits_classify.models import GenomeModel
 from seqbits_classify.panel import Contents
 from seqbits_classify.priors import log_priors
+from seqbits_classify.store.panels import PanelStore
 
 
 @dataclass(frozen=True)
 class GenomeClassifier:
     contents: Contents
     model: GenomeModel
+    store: PanelStore
     index: Index
-    genome_keys: NDArray[np.int64]
-    """The distinct keys of each genome."""
     genomes: NDArray[np.void]
     rule: Rule
     genome_rule: GenomeRule
 
     @classmethod
     def of(
-        cls, contents: Contents, model: GenomeModel, arrays: Arrays, parameters: ClassifyParameters
+        cls,
+        contents: Contents,
+        model: GenomeModel,
+        store: PanelStore,
+        arrays: Arrays,
+        parameters: ClassifyParameters,
     ) -> Self:
         if not parameters.background:
             raise InvalidInput("only a composition panel can do without it", "background")
@@ -63,10 +70,11 @@ class GenomeClassifier:
             model.contig_identity,
             model.max_error_rate,
             model.error_spread,
+            model.spread_hits,
             FROM_QUALITIES if parameters.error_rate is None else parameters.error_rate,
         )
         index = open_index(arrays)
-        return cls(contents, model, index, genome_keys, genomes, rule, genome_rule)
+        return cls(contents, model, store, index, genomes, rule, genome_rule)
 
     @property
     def nodes(self) -> NDArray[np.int32]:
@@ -80,7 +88,15 @@ class GenomeClassifier:
         count = call_genomes(
             fragments, self.index, self.genomes, tree, self.rule, self.genome_rule, calls, witnesses
         )
-        return Batch(calls, fragments.starts, witnesses[:count].copy())
+        # A fragment counts once for a key, even if its mates overlap.
+        return Batch(calls, fragments.starts, distinct(witnesses[:count]) >> START_BITS)
+
+    def witness_keys(self, genome: int) -> NDArray[np.int64]:
+        """The hashes on which a genome's breadth is measured, in the order of its sequence."""
+        digest = self.contents.references[genome].sequence.digest
+        with self.store.reading() as reader:
+            blocks = reader.features([digest], self.model.scheme, WITNESS_PART)
+            return unpack_witnesses(b"".join(data for _, data in blocks))
 
     @property
     def leave_out_memory(self) -> int:

@@ -47,7 +47,7 @@ class Library:
         key = f"{version.digest}-{_LAYOUT}"
         arrays = self._cache.open(key) or self._build(key, contents, work)
         if isinstance(contents.model, GenomeModel):
-            return GenomeClassifier.of(contents, contents.model, arrays, parameters)
+            return GenomeClassifier.of(contents, contents.model, self.store, arrays, parameters)
         return CompositionClassifier.of(contents, contents.model, self.store, arrays, parameters)
 
     def _build(self, key: str, contents: Contents, work: Work) -> Arrays:

@@ -22,6 +22,7 @@ class GenomeModel:
     hash: str = _KEY_HASH
     sampling: int = spaced_keys.SAMPLING
     min_triplets: int = spaced_keys.MIN_TRIPLETS
+    witness_limit: int = spaced_keys.WITNESS_LIMIT
 
     # A read's call.
     temperature: float = 4.0
@@ -31,8 +32,9 @@ class GenomeModel:
     contig_identity: float = 0.76
     """A sequence with `contig_keys` needs this identity for any call below its domain."""
     max_error_rate: float = 0.25
-    error_spread: float = 1.5
-    """A read's rank allows for this many times the expected errors: single reads vary."""
+    error_spread: float = 2.0
+    spread_hits: int = 4
+    """Single reads vary, so one with `spread_hits` may have `error_spread` times the errors."""
 
     # A sample's verdicts.
     min_reads: int = 10
@@ -42,13 +44,19 @@ class GenomeModel:
     """Shorter reads are only classified where they happen to be identical."""
     present_identity: float = 0.96
     present_breadth: float = 0.5
-    best_reads: float = 0.05
-    """If this share of the reads seems more than identical, the errors were overstated."""
+    regions: int = 32
+    present_regions: float = 0.7
+    long_read: int = 500
+    """From this length, a read of unknown quality may well be a noisy one."""
+    understated_errors: float = 1.2
+    """`relative` must hold even with this many times the expected errors."""
+    median_deviations: float = 1.64
+    """For short reads, `present` must hold this many standard errors below the median."""
 
     @property
     def scheme(self) -> str:
-        """Names the stored features."""
-        return f"spaced:{self.mask}/{self.sampling}/{self.min_triplets}/{self.hash}"
+        """Names the stored features. Other values of what a key is need another name."""
+        return "spaced:1"
 
     @property
     def width(self) -> int:
@@ -63,12 +71,10 @@ class CompositionModel:
 
     k: int = 8
     pseudocount: float = 0.01
-    halvings: int = 2
-    """A round of the bootstrap takes each k-mer with probability 2^-halvings."""
 
     # The kernels are compiled for these values.
     levels: int = composition_calls.LEVELS
-    rounds: int = composition_calls.ROUNDS
+    groups: int = composition_calls.GROUPS
     shortlist: int = composition_calls.SHORTLIST
 
     @property
@@ -83,7 +89,16 @@ class CompositionModel:
 Model = GenomeModel | CompositionModel
 
 _KINDS: dict[str, type[Model]] = {"genome": GenomeModel, "composition": CompositionModel}
-_COMPILED_IN = ("mask", "hash", "sampling", "min_triplets", "levels", "rounds", "shortlist")
+_COMPILED_IN = (
+    "mask",
+    "hash",
+    "sampling",
+    "min_triplets",
+    "witness_limit",
+    "levels",
+    "groups",
+    "shortlist",
+)
 
 
 def choose_model(asked: AddParameters, existing: Model | None) -> Model:

@@ -21,13 +21,14 @@ from seqbits_classify.kernels.fragments import Fragments
 from seqbits_classify.kernels.kmers import find_features
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
-from seqbits_common.jit.intrinsics import prefetch, trailing_zeros
+from seqbits_common.jit.intrinsics import count_ones, prefetch
 
-ROUNDS = 128
+GROUPS = 32
 SHORTLIST = 32
 """Only this many of the best classes take part in the bootstrap."""
 LEVELS = 255
 
+_WHOLE_VOTE = 1 << 32
 _ROWS_PER_SUM = 256
 """As many rows of levels as 16 bits can add up."""
 
@@ -47,8 +48,6 @@ class Table(NamedTuple):
     features: NDArray[np.int32]
     """[4^k] The feature of each k-mer."""
     k: int
-    halvings: int
-    """A round of the bootstrap takes each k-mer with probability 2^-halvings."""
 
 
 @kernel
@@ -73,10 +72,10 @@ def call_classes(fragments: Fragments, table: Table, tree: Tree, rule: Rule, cal
             call["reason"] = unusable_reason(codes, table.k, reason)
             continue
 
-        support = _bootstrap(features, table, shortlist, occurrences)
-        node, share = supported_clade(
-            tree, support, shortlist.size, table.nodes[best], rule.confidence
-        )
+        grouped = _grouped_likelihoods(features, table, shortlist, occurrences)
+        support = _bootstrap(grouped, table, shortlist)
+        lowest = _clade_of_ties(likelihoods, best, table, tree)
+        node, share = supported_clade(tree, support, shortlist.size, lowest, rule.confidence)
         call["node"], call["nearest"], call["confidence"] = node, best, share
         call["reason"] = RESOLVED if node == table.nodes[best] else SHARED
         for feature in features:
@@ -122,6 +121,17 @@ def _shortlist(
     return classes[:count]
 
 
+@inline_kernel
+def _clade_of_ties(likelihoods: NDArray[np.float64], best: int, table: Table, tree: Tree) -> int:
+    """The common ancestor of `best` and of the classes after it that are exactly as probable."""
+    node, top = table.nodes[best], likelihoods[best] + table.log_priors[best]
+    for column in range(best + 1, likelihoods.size):
+        if likelihoods[column] + table.log_priors[column] == top:
+            while table.nodes[column] >= tree.stops[node]:
+                node = tree.parents[node]
+    return int(node)
+
+
 @kernel
 def _background(codes: Codes, k: int) -> float:
     """The log-likelihood of the features if bases were independent, at the read's own GC share.
@@ -150,64 +160,65 @@ def _background(codes: Codes, k: int) -> float:
 
 
 @kernel
-def _bootstrap(
+def _grouped_likelihoods(
     features: NDArray[np.int32],
     table: Table,
     shortlist: NDArray[np.int64],
     occurrences: NDArray[np.int32],
-) -> Support:
-    """The votes of `ROUNDS` random subsets of the k-mers. Classes that tie share a vote.
+) -> NDArray[np.float64]:
+    """[GROUPS, shortlist] The log-likelihoods of the k-mers, dealt at random into groups.
 
-    A hash of the read's features, the feature and its occurrence picks the rounds of each k-mer.
-    Nothing depends on their order, so both strands get the same votes.
+    A hash of the read's features, the feature and its occurrence picks each k-mer's group. Nothing
+    depends on their order, so both strands get the same groups. `occurrences` is left all zero.
     """
     seed = np.uint64(0)
     for feature in features:
         seed += _mix(np.uint64(feature))
-    sums = np.zeros((ROUNDS, shortlist.size), np.int64)
-    sizes = np.zeros(ROUNDS, np.int64)
-    levels = np.empty(shortlist.size, np.int64)
+    sums = np.zeros((GROUPS, shortlist.size), np.float64)
+    sizes = np.zeros(GROUPS, np.int64)
     for feature in features:
-        for place in range(shortlist.size):
-            levels[place] = table.levels[feature, shortlist[place]]
-        state = seed + np.uint64(np.int64(occurrences[feature]) << 32 | feature)
+        draw = _mix(seed + np.uint64(np.int64(occurrences[feature]) << 32 | feature))
         occurrences[feature] += 1
-        for first_round in range(0, ROUNDS, 64):
-            rounds = ~np.uint64(0)
-            for _ in range(table.halvings):
-                state = _mix(state)
-                rounds &= state
-            while rounds:
-                chosen = np.uint64(first_round + trailing_zeros(rounds))
-                rounds &= rounds - np.uint64(1)
-                sizes[chosen] += 1
-                for place in range(shortlist.size):
-                    sums[chosen, place] += levels[place]
+        group = draw % np.uint64(GROUPS)
+        sizes[group] += 1
+        levels, group_sums = table.levels[feature], sums[group]
+        for place in range(shortlist.size):
+            group_sums[place] += levels[np.uint64(shortlist[place])]
     for feature in features:
         occurrences[feature] = 0
-    return _vote(sums, sizes, table, shortlist)
+    for group in range(GROUPS):
+        for place, column in enumerate(shortlist):
+            floor = sizes[group] * table.floors[column]
+            sums[group, place] = floor + table.steps[column] * sums[group, place]
+    return sums
 
 
-@inline_kernel
-def _vote(
-    sums: NDArray[np.int64], sizes: NDArray[np.int64], table: Table, shortlist: NDArray[np.int64]
-) -> Support:
+@kernel
+def _bootstrap(grouped: NDArray[np.float64], table: Table, shortlist: NDArray[np.int64]) -> Support:
+    """The votes of balanced half-samples of the groups. Classes that tie share a vote.
+
+    A half-sample varies as much as a resample with replacement. The halves are the rows of a
+    Hadamard matrix and their complements, so every two groups meet equally often.
+    """
     support = Support(np.empty(shortlist.size, np.int32), np.zeros(shortlist.size, np.int64))
     posteriors = np.empty(shortlist.size, np.float64)
-    for chosen in range(ROUNDS):
-        top = -math.inf
+    for half in range(2, 2 * GROUPS):
         for place, column in enumerate(shortlist):
-            likelihood = sizes[chosen] * table.floors[column]
-            likelihood += table.steps[column] * sums[chosen, place]
-            posteriors[place] = likelihood + table.log_priors[column]
-            top = max(top, posteriors[place])
+            support.nodes[place] = table.nodes[column]
+            posteriors[place] = table.log_priors[column] / 2
+        for group in range(GROUPS):
+            if count_ones(np.uint64(half & (2 * group + 1))) & 1:
+                for place in range(shortlist.size):
+                    posteriors[place] += grouped[group, place]
+        top = -math.inf
+        for posterior in posteriors:
+            top = max(top, posterior)
         winners = 0
         for posterior in posteriors:
             winners += posterior == top
-        for place, column in enumerate(shortlist):
-            support.nodes[place] = table.nodes[column]
+        for place in range(shortlist.size):
             if posteriors[place] == top:
-                support.weights[place] += (1 << 32) // winners
+                support.weights[place] += _WHOLE_VOTE // winners
     return support
 
 

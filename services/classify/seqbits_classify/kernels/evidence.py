@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from seqbits_classify.kernels.lanes import broadcast, vector_address
 from seqbits_classify.kernels.postings import MAX_GROUP, Index, Matches, group_and_members
-from seqbits_classify.kernels.spaced_keys import HASH_BITS, MASK, SPAN, Keys
+from seqbits_classify.kernels.spaced_keys import HASH_BITS, MASK, SPAN, WITNESS_LIMIT, Keys
 from seqbits_common.jit.compiler import inline_kernel
 from seqbits_common.jit.intrinsics import intrinsic
 
-WITNESS_LIMIT = 1 << HASH_BITS - 4
-"""Breadth is measured on the sixteenth of keys below this. Their postings lead the index."""
+START_BITS = 29
+"""Enough for a place in a batch."""
 
 # A group's tally is four vectors, with a lane for each of its genomes.
 _HITS, _COVERED, _LAST_COVER, _LAST_END = range(0, 4 * MAX_GROUP, MAX_GROUP)
@@ -49,7 +49,7 @@ class Evidence(NamedTuple):
     """[groups * _TALLY_SIZE] A tally that ends before the fragment's start is stale."""
     groups: NDArray[np.int32]
     witnesses: NDArray[np.int64]
-    """The first posting of each hit below `WITNESS_LIMIT`."""
+    """The first posting of each hit below `WITNESS_LIMIT`, above its fragment's start."""
 
 
 @inline_kernel
@@ -100,7 +100,7 @@ def gather_hits(
             continue
         hashed, end = keys.hashes[key], keys.ends[key]
         lowest, highest = min(lowest, hashed), max(highest, hashed)
-        evidence.witnesses[witnesses] = first
+        evidence.witnesses[witnesses] = np.int64(first) << START_BITS | start
         witnesses += hashed < WITNESS_LIMIT
         for posting in range(first, last):
             group, members = group_and_members(index, index.postings[posting])

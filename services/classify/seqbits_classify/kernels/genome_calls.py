@@ -57,6 +57,7 @@ class GenomeRule(NamedTuple):
     contig_identity: float
     max_error_rate: float
     error_spread: float
+    spread_hits: int
     error_rate: float
 
 
@@ -192,7 +193,8 @@ def _choose_rank(
     """Call the clade that holds the posterior, but none lower than the identity allows."""
     agreement = (call["hits"] / call["keys"]) ** (1 / WEIGHT)
     call["identity"] = agreement / (1 - call["error_rate"])
-    generous = agreement / (1 - min(model.error_spread * call["error_rate"], model.max_error_rate))
+    spread = model.error_spread if call["hits"] >= model.spread_hits else 1.0
+    generous = agreement / (1 - min(spread * call["error_rate"], model.max_error_rate))
     lowest = genome["species"]
     if generous < model.species_identity:
         lowest = genome["genus"]

@@ -22,6 +22,8 @@ SAMPLING = 2
 HASH_BITS = 2 * WEIGHT - 1
 MIN_TRIPLETS = 10
 """A window with fewer distinct triplets is a simple repeat, which says nothing of its source."""
+WITNESS_LIMIT = 1 << HASH_BITS - 4
+"""Breadth is measured on the sixteenth of keys below this. Their postings lead the index."""
 MULTIPLIERS = (0x9E3779B97F5, 0xC2B2AE3D27D)
 
 _MASK_BITS = int(MASK.replace("1", "3"), 4)

@@ -67,13 +67,14 @@ class PanelReader:
     def features(
         self, digests: Collection[str], scheme: str, part: int
     ) -> Iterator[tuple[str, bytes]]:
-        """The digest and data of each block of features, in no particular order."""
+        """The digest and data of each block of features, each sequence's in order."""
         columns = tables.feature_blocks.c
         query = sa.select(columns.digest, columns.data).filter_by(scheme=scheme, part=part)
+        query = query.order_by(columns.digest, columns.block)
         ordered: Sequence[str] = sorted(digests)
         for start in range(0, len(ordered), _DIGESTS_PER_QUERY):
             wanted = columns.digest.in_(ordered[start : start + _DIGESTS_PER_QUERY])
-            yield from self._connection.execute(query.where(wanted)).tuples()
+            yield from self._connection.execute(query.where(wanted))
 
     def block(self, digest: str, number: int) -> PackedBlock:
         columns = tables.sequence_blocks.c

@@ -1,0 +1,127 @@
+"""Made-up genomes and reads, and a panel store in this process."""
+
+import csv
+from contextlib import closing
+
+import numpy as np
+
+from seqbits.formats.lineages import parse_lineage
+from seqbits.formats.sequences import read_chunks
+from seqbits.panels import NewReference
+from seqbits.parameters.classify import ClassifyParameters
+from seqbits.parameters.panel import AddParameters
+from seqbits.sequences import Records, offsets_of
+from seqbits_classify.batches import fragments_of
+from seqbits_classify.editing import Adding, Incoming
+from seqbits_classify.index_cache import IndexCache
+from seqbits_classify.library import Library
+from seqbits_classify.sample import Sample
+from seqbits_classify.store.panels import PanelStore
+from seqbits_classify.store.spool import Spool
+from seqbits_common.database import Database
+from seqbits_common.serving.settings import Settings
+from seqbits_common.serving.work import Work
+
+LETTERS = np.frombuffer(b"ACGT", np.uint8)
+
+
+def random_bases(length, seed, gc=0.5):
+    shares = np.array([1 - gc, gc, gc, 1 - gc]) / 2
+    return np.random.default_rng(seed).choice(LETTERS, length, p=shares).tobytes().decode()
+
+
+def mutated(bases, rate, seed):
+    random = np.random.default_rng(seed)
+    codes = np.searchsorted(LETTERS, np.frombuffer(bases.encode(), np.uint8))
+    changed = random.random(codes.size) < rate
+    codes[changed] += random.integers(1, 4, changed.sum())
+    return LETTERS[codes % 4].tobytes().decode()
+
+
+def reads_from(bases, count, length=150, seed=0):
+    starts = np.random.default_rng(seed).integers(0, len(bases) - length + 1, count)
+    return [bases[start : start + length] for start in starts]
+
+
+def named(reads):
+    return {f"read{number}": read for number, read in enumerate(reads, 1)}
+
+
+def fasta(reads):
+    return "".join(f">{name}\n{bases}\n" for name, bases in reads.items())
+
+
+def fastq(reads):
+    return "".join(
+        f"@{n}\n{bases}\n+\n{('IIIF' * len(bases))[: len(bases)]}\n" for n, bases in reads.items()
+    )
+
+
+def table(path):
+    with path.open(newline="", encoding="utf-8") as stream:
+        return list(csv.DictReader(stream, delimiter="\t"))
+
+
+def records(reads, qualities=()):
+    packed = [read.encode() for read in reads]
+    return Records(
+        b"".join(packed), [""] * len(reads), "".join(qualities).encode(), offsets_of(packed)
+    )
+
+
+def reference(name, bases, species, domain="Bacteria"):
+    lineage = f"d__{domain};g__{species.split()[0]};s__{species}"
+    return NewReference(name, {name: bases}, lineage)
+
+
+# Two sister species of which one has two strains, a distant genus, and an archaeon.
+ALPHA = random_bases(60_000, seed=1)
+GENOMES = {
+    "alpha1": (ALPHA, "Alphus primus", "Bacteria"),
+    "alpha1b": (mutated(ALPHA, 0.01, seed=2), "Alphus primus", "Bacteria"),
+    "alpha2": (mutated(ALPHA, 0.08, seed=3), "Alphus secundus", "Bacteria"),
+    "beta": (random_bases(120_000, seed=4, gc=0.65), "Betus solus", "Bacteria"),
+    "gamma": (random_bases(40_000, seed=5, gc=0.35), "Gammus solus", "Archaea"),
+}
+REFERENCES = [reference(name, *genome) for name, genome in GENOMES.items()]
+SISTER, BETA, GAMMA = (GENOMES[name][0] for name in ("alpha2", "beta", "gamma"))
+
+
+class Lab:
+    """The service's domain layer on a real SQLite file, without the wire."""
+
+    def __init__(self, home):
+        self.home = home
+        self.store = PanelStore(Database(Settings(home=home, database_url=None)))
+        self.library = Library(self.store, IndexCache(home / "indexes", 10**9))
+
+    def add(self, panel, references, **parameters):
+        incoming = [
+            Incoming(r.name, parse_lineage(r.lineage), read_chunks(r.sequences)) for r in references
+        ]
+        with closing(Spool(self.home)) as spool, closing(Work(1)) as work:
+            adding = Adding(self.store, panel, AddParameters(**parameters), spool)
+            list(adding.receive(incoming, work))
+            return adding.commit(work)
+
+    def classifier(self, panel, **parameters):
+        asked = ClassifyParameters(panel=panel, **parameters)
+        with closing(Work(1)) as work:
+            return self.library.classifier(self.library.version(asked), asked, work)
+
+
+def calls_of(classifier, *mates, qualities=()):
+    return classifier.classify(fragments_of(*(records(reads, qualities) for reads in mates))).calls
+
+
+def names_called(classifier, *mates):
+    taxa = classifier.contents.taxonomy.taxa
+    return [taxa[node].name if node >= 0 else None for node in calls_of(classifier, *mates)["node"]]
+
+
+def sample_of(classifier, *mates, qualities=()):
+    """Each species' row by name, and the warnings."""
+    sample = Sample(classifier, len(mates))
+    sample.add(classifier.classify(fragments_of(*(records(reads, qualities) for reads in mates))))
+    rows, taxa = sample.abundances(), classifier.contents.taxonomy.taxa
+    return {taxa[row.node].name: row for row in rows}, sample.warnings()

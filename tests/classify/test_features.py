@@ -1,0 +1,131 @@
+from collections import Counter
+from contextlib import closing
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from seqbits.parameters.classify import KmerParameters
+from seqbits.samples import KmerVector
+from seqbits.sequences import Chunk
+from seqbits_classify import blocks, features
+from seqbits_classify.counting import count_kmers
+from seqbits_classify.kernels import spaced_keys
+from seqbits_classify.kernels.qualities import error_rate
+from seqbits_classify.models import GenomeModel
+from seqbits_common.jit.encoding import encode
+from seqbits_common.serving.work import Work
+from tests.classify import twins
+from tests.classify.synthetic import BETA, calls_of, mutated, random_bases, reads_from, reference
+
+pieces = st.one_of(
+    st.builds(random_bases, st.integers(0, 120), st.integers(0, 1000)),
+    st.sampled_from(["N", "G" * 40, "AC" * 20, "AAT" * 15]),
+)
+sequences = st.lists(pieces, max_size=6).map("".join)
+
+
+def keys_of(bases):
+    hashes = np.empty(len(bases) + 1, np.int64)
+    return hashes[: spaced_keys.reference_keys(encode(bases.encode()), hashes)].tolist()
+
+
+@given(sequences)
+def test_keys_are_the_twins_on_both_strands(bases):
+    expected = [hashed for _, hashed in twins.keys(bases)]
+    assert keys_of(bases) == expected
+    assert keys_of(twins.reverse_complement(bases)) == expected[::-1]
+
+
+def test_no_key_is_lost_or_repeated_at_the_edge_of_a_slab():
+    bases = random_bases(9000, seed=1)
+    assert keys_of(bases) == [hashed for _, hashed in twins.keys(bases)]
+
+
+def test_half_of_the_keys_are_kept():
+    assert len(keys_of(random_bases(200_000, seed=1, gc=0.3))) == pytest.approx(100_000, rel=0.01)
+
+
+def test_a_key_depends_on_every_one_of_the_mask_and_on_no_zero():
+    window = random_bases(twins.SPAN, seed=2)
+    for place, care in enumerate(twins.MASK):
+        hashes = {twins.key_hash(window[:place] + base + window[place + 1 :]) for base in "ACGT"}
+        assert len(hashes) == (4 if care == "1" else 1)
+
+
+@given(sequences)
+def test_stored_parts_hold_each_key_once(bases):
+    parts = dict(features.packed_features(encode(bases.encode()), GenomeModel()))
+    witnesses = features.unpack_witnesses(parts.pop(features.WITNESS_PART, b"")).tolist()
+    keys = keys_of(bases)
+    assert [k for data in parts.values() for k in features.unpack_keys(data)] == sorted(set(keys))
+    assert witnesses == [key for key in dict.fromkeys(keys) if key < spaced_keys.WITNESS_LIMIT]
+
+
+@given(st.lists(st.sampled_from([0, 1, 2, 3, 4, blocks.RECORD_START])))
+def test_a_block_keeps_bases_unknowns_and_record_starts(codes):
+    packed = blocks.pack_block(np.array(codes, np.uint8))
+    assert blocks.unpack_block(packed).tolist() == codes
+
+
+def test_a_genome_of_many_blocks_has_the_same_index(lab, monkeypatch):
+    genome = random_bases(700_000, seed=7)
+    monkeypatch.setattr(blocks, "BLOCK_CODES", 300_000)
+    lab.add("in-blocks", [reference("genome", genome, "Magnus unus")])
+    across = [genome[edge - 75 : edge + 75] for edge in (300_000, 600_000)]
+    calls = calls_of(lab.classifier("in-blocks"), across + reads_from(genome, 50))
+    assert calls["hits"].tolist() == calls["keys"].tolist()
+
+
+@given(sequences, st.randoms())
+def test_error_rate_is_the_twins(bases, random):
+    qualities = "".join(random.choice("#+5?I") for _ in bases)
+    packed = np.frombuffer(qualities.encode(), np.uint8).copy()
+    rate = error_rate(encode(bases.encode()), packed, 0, len(bases))
+    assert min(rate, 0.2) == pytest.approx(min(twins.error_rate(bases, qualities), 0.2), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("qualities", "expected"),
+    [("!" * 150, 0), ("+" * 150, 0), ("I" * 120 + "#" * 30, 0.01), ("54" * 75, 0.0113)],
+    ids=["placeholder", "low placeholder", "bad tail", "even"],
+)
+def test_only_windows_that_errors_would_spoil_count(lab, qualities, expected):
+    [call] = calls_of(
+        lab.classifier("world"), [mutated(BETA[:150], 0.01, 1)], qualities=[qualities]
+    )
+    assert call["error_rate"] == pytest.approx(expected, abs=3e-4)
+
+
+def test_a_kmer_and_its_reverse_complement_are_one_feature():
+    assert [features.vocabulary(k).kmers.size for k in range(1, 6)] == [2, 10, 32, 136, 512]
+
+
+@given(
+    st.lists(sequences, min_size=1, max_size=4),
+    st.integers(1, 7),
+    st.integers(1, 60),
+    st.booleans(),
+)
+def test_kmer_counts_are_the_twins_however_records_are_cut(records, k, size, each_record):
+    bases, starts = "".join(records).encode(), np.cumsum([0, *map(len, records)])[:-1]
+    whole = Chunk(bases, list("abcd"[: len(records)]), b"", starts)
+    edges = [*range(0, len(bases), size), len(bases) + 1] if bases else [0, 1]
+    chunks = [
+        whole.cut(slice(start, stop), slice(*np.searchsorted(starts, [start, stop])))
+        for start, stop in pairwise(edges)
+    ]
+    with closing(Work(2)) as work:
+        vectors = filter(
+            None, count_kmers(chunks, KmerParameters(k=k, each_record=each_record), work)
+        )
+        found = {
+            name: +Counter(
+                dict(zip(KmerVector(name, k, kmers, counts).kmers(), counts, strict=True))
+            )
+            for name, kmers, counts in vectors
+        }
+    each = {name: twins.kmer_counts(r, k) for name, r in zip("abcd", records, strict=False)}
+    assert found == (each if each_record else {"": sum(each.values(), Counter())})

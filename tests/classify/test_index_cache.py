@@ -1,0 +1,61 @@
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from seqbits_classify.index_cache import IndexCache
+
+
+def build(cache, key, size=1000):
+    return cache.build(key, lambda writer: writer.append("a", np.arange(size)), lambda: None)
+
+
+def test_a_build_that_breaks_off_leaves_nothing_to_open(tmp_path):
+    def write(writer):
+        writer.append("a", np.arange(5))
+        raise KeyboardInterrupt
+
+    cache = IndexCache(tmp_path, 10**6)
+    with pytest.raises(KeyboardInterrupt):
+        cache.build("key", write, lambda: None)
+    assert cache.open("key") is None
+    assert build(cache, "key", 3)["a"].tolist() == [0, 1, 2]
+
+
+def test_builders_of_one_key_share_one_build(tmp_path):
+    builds, both_asking = [], threading.Barrier(2)
+
+    def ask(_):
+        both_asking.wait()
+        cache = IndexCache(tmp_path, 10**6)
+        return cache.build(
+            "key", lambda w: builds.append(w.append("a", np.arange(9))), lambda: None
+        )
+
+    with ThreadPoolExecutor(2) as pool:
+        assert [arrays["a"].sum() for arrays in pool.map(ask, range(2))] == [36, 36]
+    assert len(builds) == 1
+
+
+def test_a_file_that_was_cut_short_is_built_again(tmp_path):
+    cache = IndexCache(tmp_path, 10**6)
+    build(cache, "key")
+    os.truncate(tmp_path / "key/a", 100)
+    assert cache.open("key") is None
+    assert build(cache, "key")["a"].size == 1000
+
+
+def test_the_least_recently_used_goes_but_stays_readable(tmp_path):
+    cache = IndexCache(tmp_path, 20_000)
+    build(cache, "first")
+    second = build(cache, "second")
+    os.utime(tmp_path / "second", (0, 0))
+    build(cache, "third")
+    assert [cache.open(key) is not None for key in ("first", "second", "third")] == [
+        True,
+        False,
+        True,
+    ]
+    assert second["a"][-1] == 999

@@ -1,0 +1,198 @@
+import json
+
+import pytest
+
+from seqbits.errors import InvalidInput
+from seqbits.formats.references import read_references
+from seqbits.panels import NewReference
+from seqbits.parameters.panel import AddParameters, ValidateParameters
+from tests.classify.synthetic import (
+    ALPHA,
+    BETA,
+    GAMMA,
+    REFERENCES,
+    SISTER,
+    fasta,
+    mutated,
+    named,
+    random_bases,
+    reads_from,
+    reference,
+    table,
+)
+from tests.classify.test_taxonomy import write_taxdump
+
+
+def write_genomes(folder, **genomes):
+    for name, bases in genomes.items():
+        (folder / name).mkdir(parents=True)
+        (folder / name / "contigs.fa").write_text(fasta({"1": bases[:9000], "2": bases[9000:]}))
+
+
+def test_a_panel_from_a_table_then_an_isolate_by_taxid(cli, client, panel, tmp_path):
+    write_genomes(tmp_path / "lab", a=ALPHA, b=BETA, c=GAMMA)
+    write_taxdump(tmp_path)
+    (tmp_path / "lab/genomes.csv").write_bytes(
+        b"\xef\xbb\xbfFile,TaxID,Lineage\r\n"
+        b"a/contigs.fa,224308.0,d__Wrong\r\n\r\n"
+        b"b\\contigs.fa,,d__Bacteria;g__Bacillus;s__Bacillus novus\r\n"
+    )
+    assert "2 added" in cli("panel", "add", panel, "lab/genomes.csv", "--taxdump", ".").stdout
+    isolate = [
+        "panel",
+        "add",
+        panel,
+        "lab/c/contigs.fa",
+        "--taxid",
+        1423,
+        "--name",
+        "=c",
+        "--note",
+        "ward 7",
+    ]
+    assert f"1 added. {panel}@2" in cli(*isolate).stdout
+    assert "Nothing to change" in cli(*isolate).stdout
+
+    shown = [line.split("\t") for line in cli("panel", "show", panel).stdout.splitlines()]
+    assert [(row[0], row[3], row[5].split(";")[-1]) for row in shown[1:]] == [
+        ("b/contigs.fa", "2", "Bacillus novus"),
+        ("'=c", "2", "Bacillus subtilis"),
+        ("a/contigs.fa", "2", "Bacillus subtilis 168"),
+    ]
+    assert f"{panel}@2\tgenome\t3" in cli("panel", "list").stdout
+    assert "1 removed" in cli("panel", "remove", panel, "=c").stdout
+    assert cli("panel", "diff", panel).stdout.splitlines()[1].startswith("'=c\tremoved")
+    assert [version.note for version in client.show_panel(panel).earlier] == ["", "ward 7"]
+
+    (tmp_path / "reads.fa").write_text(fasta(named(reads_from(ALPHA, 3))))
+    cli("classify", "reads.fa", "--panel", panel, "-o", "out", "--no-report")
+    lines = (tmp_path / "out/kraken.report").read_text().splitlines()
+    assert [line.split("\t")[3] for line in lines] == ["R", "R1", "D", "K", "G", "G1", "S"]
+
+
+@pytest.mark.parametrize(
+    ("header", "taxonomy"),
+    [
+        ("id{n} Bacteria;Phy;Cla;Ord;Fam;Genus{n};Genus{n} sp", None),
+        ("Bacteria;Phy;Cla;Ord;Fam;Genus{n};", None),
+        ("id{n}", "id{n}\tk__Bacteria; p__Phy; c__Cla; o__Ord; f__Fam; g__Genus{n}; s__\t0.99\r\n"),
+    ],
+    ids=["SILVA", "DADA2", "QIIME"],
+)
+def test_a_composition_panel_from_one_labelled_file(client, panel, tmp_path, header, taxonomy):
+    genes = [random_bases(500, seed) for seed in range(3)]
+    file, labels = tmp_path / "16S.fa", tmp_path / "taxonomy.tsv"
+    file.write_text(fasta({header.format(n=n): g.replace("T", "U") for n, g in enumerate(genes)}))
+    labels.write_text(
+        "Feature ID\tTaxon\n" + "".join((taxonomy or "").format(n=n) for n in range(3))
+    )
+    references = read_references(file, taxonomy=taxonomy and labels)
+    client.add_to_panel(panel, references, AddParameters(model="composition", lowest_rank="genus"))
+    result = client.classify(named(genes), panel)
+    assert [result.taxa[taxid][2:] for taxid in result.calls.taxids] == [
+        ("genus", f"Genus{n}") for n in range(3)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("file\tlineage\nabsent.fa\tg__A\n", "line 2: .*absent.fa: No such file"),
+        ("file\tlineage\ngenome.fa\n", "line 2 has neither"),
+        ("file\ttaxid\ngenome.fa\t1.23E+06\n", "line 2: the taxid '1.23E"),
+        ("file\ttaxid\ngenome.fa\t562\n", "taxid 562 is not in the panel yet"),
+        ("file\tlineage\n", "no genomes"),
+        ("file\tlineage\nempty.fa\tg__A\n", "'empty' has no usable k-mer"),
+        ("file\tlineage\ngenome.fa\tg__A\ngenome.fa\tg__B\n", "two references are named"),
+        ("file\tlineage\ngenome.fa\tg__A\x07\n", "control character"),
+        (">NC_1 Escherichia coli\nACGT\n", "give --lineage or --taxid"),
+    ],
+)
+def test_a_bad_add_says_why_and_makes_no_panel(client, panel, tmp_path, text, message):
+    (tmp_path / "genome.fa").write_text(fasta({"1": GAMMA}))
+    (tmp_path / "empty.fa").write_text("")
+    (tmp_path / "input").write_text(text)
+    with pytest.raises(InvalidInput, match=message):
+        client.add_to_panel(panel, read_references(tmp_path / "input"))
+    assert panel not in [version.name for version in client.list_panels()]
+
+
+def test_lineages_from_two_sources_are_warned_of(client, panel):
+    lineage = "d__Bacteria;p__{};g__Bacillus;s__Bacillus {}"
+    client.add_to_panel(panel, [NewReference("a", {"a": ALPHA}, lineage.format("Firmicutes", "a"))])
+    change = client.add_to_panel(
+        panel, [NewReference("b", {"b": BETA}, lineage.format("Bacillota", "b"))]
+    )
+    assert "genus Bacillus" in change.warnings[0]
+
+
+def test_diff_says_which_calls_change(cli, client, panel, tmp_path):
+    client.add_to_panel(panel, [REFERENCES[0], REFERENCES[3]])
+    client.add_to_panel(panel, [REFERENCES[2]])
+    reads = named(reads_from(BETA, 2000) + reads_from(SISTER, 100))
+    (tmp_path / "reads.fa").write_text(fasta(reads))
+    said = cli(
+        "panel", "diff", f"{panel}@1", f"{panel}@2", "--reads", "reads.fa", "-o", "out"
+    ).stdout
+    assert "Alphus secundus: from not in the panel to present" in said
+    assert [(row["name"], row["change"]) for row in table(tmp_path / "out/changes.tsv")] == [
+        ("alpha2", "added")
+    ]
+    old, new = (client.classify(reads, f"{panel}@{version}").calls.taxids for version in (1, 2))
+    expected = [
+        (name, str(a), str(b)) for name, a, b in zip(reads, old, new, strict=True) if a != b
+    ]
+    assert len(expected) > 90
+    assert [
+        (r["read_id"], r["old_taxid"], r["new_taxid"]) for r in table(tmp_path / "out/calls.tsv")
+    ] == expected
+
+
+def test_validate_finds_lookalikes_and_wrong_labels(cli, client, panel, tmp_path):
+    twin = random_bases(30_000, seed=50)
+    planted = [
+        reference("beta2", mutated(BETA, 0.01, 1), "Betus solus"),
+        reference("swapped", mutated(BETA, 0.01, 2), "Alphus primus"),
+        reference("stranger", random_bases(30_000, seed=51), "Alphus primus"),
+        reference("twin1", twin, "Geminus unus"),
+        reference("twin2", mutated(twin, 0.001, 3), "Geminus alter"),
+    ]
+    client.add_to_panel(panel, [*REFERENCES, *planted])
+    cli("panel", "validate", panel, "--reads", 200, "-o", "out")
+    summary = json.loads((tmp_path / "out/result.json").read_text())["summary"]
+    assert ["Geminus alter", "Geminus unus"] in summary["indistinct"]
+    suspicions = {
+        r["name"]: r["suspicion"] for r in table(tmp_path / "out/references.tsv") if r["suspicion"]
+    }
+    assert suspicions == {
+        "swapped": "resembles Betus solus, not the other references of Alphus primus",
+        "stranger": "does not resemble the other references of Alphus primus",
+        "twin1": "is as close to Geminus alter as a strain of that species",
+        "twin2": "is as close to Geminus unus as a strain of that species",
+    }
+
+
+def test_validate_counts_by_rank_with_and_without_each_reference(client, world):
+    parameters = ValidateParameters(panel=world, reads=200)
+    validation = client.validate_panel(parameters)
+    assert validation == client.with_options(threads=1).validate_panel(parameters)
+    assert not any(check.suspicion or check.indistinct for check in validation.checks)
+    species = {row.left_out: row for row in validation.ranks if row.rank == "species"}
+    assert (species[False].callable, species[False].wrong, species[True].callable) == (1000, 0, 400)
+    assert species[False].sensitivity > 0.95
+    # Without alpha2, its reads have only the wrong species to go to.
+    assert 100 < species[True].wrong <= 200
+    assert (validation.shuffled_reads, validation.shuffled_classified) == (1000, 0)
+
+
+def test_validate_a_composition_panel(client, panel):
+    genes = [random_bases(800, seed) for seed in range(3)]
+    references = [
+        reference(f"r{g}{n}", mutated(genes[g], 0.02, n), f"G{g} s")
+        for g in range(3)
+        for n in range(3)
+    ]
+    wrong = reference("wrong", mutated(genes[0], 0.02, 9), "G1 s")
+    client.add_to_panel(panel, [*references, wrong], AddParameters(model="composition"))
+    checks = client.validate_panel(ValidateParameters(panel=panel)).checks
+    assert [check.name for check in checks if check.suspicion] == ["wrong"]
