@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from seqbits.parameters.profile import ProfileParameters
+from seqbits_profile.candidates import maximal_segments
 from tests.profile.twin import random_dna, reverse_complement
 
 
@@ -44,6 +47,36 @@ def test_candidates_are_ranked_within_their_kind(client):
         ("centromere", 2, pytest.approx(text.index(small), abs=300)),
         ("terminal", 1, 10_000),
     ]
+
+
+def test_a_satellite_stands_out_from_a_chromosome_full_of_transposons(client):
+    transposon, satellite = random_dna(2000, seed=11), random_dna(171, seed=12) * 300
+    arms = [
+        "".join(random_dna(2000, seed) + transposon for seed in range(first, first + 50))
+        for first in (100, 200)
+    ]
+    [track] = client.profile({"chromosome": arms[0] + random_dna(2000, 13) + satellite + arms[1]})
+    [found] = [c for c in track.candidates if c.kind == "centromere"]
+    assert (found.start, found.end) == pytest.approx((202_000, 202_000 + len(satellite)), abs=500)
+
+
+@given(st.lists(st.tuples(st.floats(0.01, 5), st.floats(-5, 9)), max_size=12))
+def test_maximal_segments_are_the_best_one_and_then_the_best_on_either_side(steps):
+    # Irrational nudges keep any two segments from tying.
+    changes = (
+        np.array(steps).reshape(-1, 2) * [-1, 1]
+        - np.sqrt(np.arange(len(steps)) + 2.1)[:, None] / 99
+    )
+    before, after = changes.ravel().cumsum().reshape(-1, 2).T
+
+    def best_first(start, stop):
+        pairs = [(a, b) for a in range(start, stop) for b in range(a, stop) if after[b] > before[a]]
+        if not pairs:
+            return []
+        first, last = max(pairs, key=lambda pair: after[pair[1]] - before[pair[0]])
+        return [*best_first(start, first), (first, last), *best_first(last + 1, stop)]
+
+    assert maximal_segments(before, after) == best_first(0, len(steps))
 
 
 def test_a_copy_in_another_record_counts_unless_each_is_alone(client):

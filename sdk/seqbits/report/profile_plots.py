@@ -97,7 +97,9 @@ def _draw_frame(
 
 
 def _draw_curve(axes: Axes, view: View, colour: str) -> None:
-    axes.fill_between(view.positions, view.least, view.most, color=colour, linewidth=0.6, alpha=0.5)
+    axes.fill_between(
+        view.positions, view.least, view.most, color=colour, linewidth=0.6, alpha=0.35
+    )
     axes.plot(view.positions, view.mean, color=colour, linewidth=0.8)
 
 

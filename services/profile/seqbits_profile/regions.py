@@ -41,19 +41,6 @@ def scores(regions: Regions) -> NDArray[np.int64]:
     return np.rint(1000 * (1 - mean_bits(regions) / RANDOM_BITS)).astype(np.int64)
 
 
-def merged(regions: Regions, max_gap: int) -> tuple[Regions, NDArray[np.int64]]:
-    """Neighbours joined, and the bases of each result that its parts cover."""
-    if not len(regions):
-        return regions, lengths(regions)
-    gaps = regions["start"][1:] - regions["end"][:-1]
-    apart = (gaps > max_gap) | (np.diff(regions["record"]) != 0)
-    firsts = np.flatnonzero(np.append(True, apart))
-    joined = regions[firsts]
-    joined["end"] = regions["end"][np.append(apart, True)]
-    joined["bits"] = np.add.reduceat(regions["bits"], firsts)
-    return joined, np.add.reduceat(lengths(regions), firsts)
-
-
 class RegionCaller:
     """Takes the bins in order, and holds back a run that the next bins may continue."""
 
@@ -68,7 +55,19 @@ class RegionCaller:
         pieces["record"] = bins.records[low]
         pieces["start"], pieces["end"] = bins.starts[low], bins.ends[low]
         pieces["bits"] = bins.bits[low] * lengths(pieces)
-        runs, _ = merged(np.concatenate([self._open, pieces]), max_gap=0)
+        runs = _joined(np.concatenate([self._open, pieces]))
         is_open = (runs["record"] == unfinished_record) & np.isin(runs["end"], bins.ends[-1:])
         self._open = runs[is_open]
         return runs.compress(~is_open & (lengths(runs) >= self._min_length))
+
+
+def _joined(pieces: Regions) -> Regions:
+    """One region for each run of pieces that touch."""
+    if not len(pieces):
+        return pieces
+    apart = (pieces["start"][1:] != pieces["end"][:-1]) | (np.diff(pieces["record"]) != 0)
+    firsts = np.flatnonzero(np.append(True, apart))
+    runs = pieces[firsts]
+    runs["end"] = pieces["end"][np.append(apart, True)]
+    runs["bits"] = np.add.reduceat(pieces["bits"], firsts)
+    return runs
