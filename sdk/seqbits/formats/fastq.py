@@ -23,7 +23,9 @@ def parse_fastq(stream: IO[bytes], source: str) -> Iterator[Chunk]:
         block = stream.read(max(_BLOCK_BYTES, len(unfinished)))
         at_end = not block
         text = unfinished + (block or b"\n")
-        lines = (text.replace(b"\r", b"") if b"\r" in text else text).split(b"\n")
+        if b"\r" in text:
+            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        lines = text.split(b"\n")
         open_line = lines.pop()
         used = len(lines) - len(lines) % 4
         if at_end or (chunk := _pack(lines[:used])) is None:

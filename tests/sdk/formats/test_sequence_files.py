@@ -22,6 +22,7 @@ RECORDS = [("one", b"ACGTAC"), ("two", b"GGN")]
 AS_SAVED = {
     "clean": lambda text: text,
     "crlf": lambda text: text.replace(b"\n", b"\r\n"),
+    "cr": lambda text: text.replace(b"\n", b"\r"),
     "byte-order mark": lambda text: codecs.BOM_UTF8 + text,
     "blank lines": lambda text: b"\n \n" + text.replace(b"\n", b"\n\n"),
     "no final newline": bytes.rstrip,
@@ -61,11 +62,10 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, clean, form):
     "content",
     [
         b"> one\nAC GT\tAC\n>two\nGGN",
-        b">one\rACGTAC\r>two\rGGN\r",
         b">one\nACGTAC>two\nGGN\n",
         b"@one\nACG\nTAC\n+\n@II\n+II\n@two\nGGN\n+\nIII\n",
     ],
-    ids=["spaces", "carriage returns", "joined without a newline", "wrapped fastq"],
+    ids=["spaces", "joined without a newline", "wrapped fastq"],
 )
 def test_other_layouts_read_the_same(read, content):
     assert pairs(read(content)) == RECORDS
