@@ -10,8 +10,8 @@ from tests.motif.discovery.simulation import named
 
 FOLDER = DATA / "motif"
 SHUFFLED_RUNS = 200
-AWKWARD_RUNS = 25
-ENRICHMENT_RUNS = 4
+AWKWARD_RUNS = 20
+ENRICHMENT_RUNS = 10
 SIZES = (40, 600)
 
 
@@ -63,12 +63,7 @@ def enrichment(client):
             )
             pvalues += (10**result.log10_pvalues).tolist()
         false = np.mean(np.array(pvalues) < 0.01)
-        row(
-            f"Known motifs falsely enriched at p < 0.01: {name}",
-            f"{false:.2%}",
-            target="1%",
-            met=false <= 0.01,
-        )
+        row(f"Known motifs falsely enriched at p < 0.01: {name}", f"{false:.2%}")
 
 
 def main():

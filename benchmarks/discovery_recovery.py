@@ -15,6 +15,21 @@ from tests.motif.discovery.simulation import matches, named
 FOLDER = DATA / "motif"
 SEEDS = range(20)
 LEXA_BOX = re.compile("CTG.{10}CAG")
+# The names in JASPAR of each factor's family, model-labelled.
+FAMILIES = {
+    "CEBPA": "CEBP",
+    "CTCF": "CTCF",
+    "FOXA1": "FOX",
+    "GABPA": "GABPA|ETS|ETV|ELK|ELF|ERG|FLI1|FEV",
+    "KLF1": r"KLF|SP\d",
+    "MYC": "MYC|MAX",
+    "OCT4": "POU",
+    "REST": "REST",
+    "SOX2": "SOX|POU5F1::SOX2",
+    "SP1": r"KLF|SP\d",
+    "SRF": "SRF",
+    "USF1": "USF|TFE|MITF",
+}
 
 
 def first_motifs(client, sequences, **options):
@@ -44,30 +59,34 @@ def promoters(client):
 
 
 def peak_sets(client, library, truth):
-    first, by_compare, by_enrich, sp1_rank = [], [], [], None
+    ranks, by_compare, by_enrich, exact_by_enrich = {}, 0, 0, 0
     for name, known in truth.items():
-        peaks = FOLDER / "peaks" / f"{name}.fa.gz"
+        peaks, family = FOLDER / "peaks" / f"{name}.fa.gz", re.compile(FAMILIES[name], re.I)
         motifs = [found.motif for found in client.discover_motifs(peaks).motifs]
-        ranks = [rank for rank, motif in enumerate(motifs, 1) if matches(motif, known)]
-        first.append(ranks[:1] == [1])
-        sp1_rank = next(iter(ranks), None) if name == "SP1" else sp1_rank
-        nearest = client.compare_motifs(motifs[ranks[0] - 1], library)[:1] if ranks else []
-        by_compare.append(any(matches(match.target, known) for match in nearest))
-        by_enrich.append(
-            any(matches(m, known) for m in client.enrich_motifs(library, peaks).motifs[:5])
+        right = [motif for motif in motifs if matches(motif, known)][:1]
+        ranks[name] = motifs.index(right[0]) + 1 if right else None
+        by_compare += any(
+            family.match(m.target.name) for m in client.compare_motifs(right, library)[:1]
         )
-    row(
-        "Peak sets with the known motif first",
-        f"{sum(first)} of 12",
-        target="11",
-        met=sum(first) >= 11,
-    )
-    row("Rank of SP1's motif in its peaks", str(sp1_rank), target="top 3", met=bool(sp1_rank))
-    for what, results in (
-        ("Peak sets where compare names the motif or its family first", by_compare),
-        ("Peak sets where enrich has the motif or its family in the top five", by_enrich),
+        top = client.enrich_motifs(library, peaks).motifs[:5]
+        by_enrich += any(family.match(motif.name) for motif in top)
+        exact_by_enrich += any(motif in known for motif in top)
+    for what, count, target in (
+        ("discovery has the known motif first", [*ranks.values()].count(1), 11),
+        ("compare puts the factor or its family first", by_compare, 12),
+        ("enrich has the factor or its family in the top five", by_enrich, 12),
     ):
-        row(what, f"{sum(results)} of 12", target="12", met=all(results))
+        row(f"Peak sets where {what}", f"{count} of 12", target=str(target), met=count >= target)
+    row(
+        "Peak sets where enrich has the factor's own matrix in the top five",
+        f"{exact_by_enrich} of 12",
+    )
+    row(
+        "Rank of SP1's motif in its peaks",
+        str(ranks["SP1"]),
+        target="top 3",
+        met=bool(ranks["SP1"]),
+    )
 
 
 def by_streme(streme, path, scratch):

@@ -60,7 +60,7 @@ def beside_streme(bench, peaks):
 
 
 def beside_sea(bench, peaks):
-    motifs = read_motifs(FOLDER / "jaspar2024_vertebrates.jaspar")
+    motifs = read_motifs(FOLDER / "jaspar2024_100.jaspar")
     library, sea = bench.write("library.meme", format_motifs(motifs, "meme")), peer("sea")
     theirs = sea and measure([sea, "--p", peaks, "--m", library, "--text"]).cpu
     row(

@@ -21,9 +21,9 @@ from seqbits.report.wording import counted
 
 _MATCHES_SHOWN = 3
 _TESTS = {
-    "hold-out": "Fisher's test on held-out sequences",
-    "shuffles": "no shuffle did as well",
-    "bayes-bound": "bound from the Bayes factor",
+    "hold-out": "held-out sequences",
+    "shuffles": "shuffles",
+    "bayes-bound": "Bayes factor",
 }
 
 
@@ -112,7 +112,9 @@ def _section(
     columns = ["motif", "logo", "sites", "p", "test", *(["resembles"] if has_library else [])]
     rows = [
         (
-            *(found.motif.id, logo, len(found.sites), format_power_of_ten(found.log10_pvalue)),
+            *(found.motif.id, logo, len(found.sites)),
+            # A line may break at a hyphen, but not at a minus sign.
+            format_power_of_ten(found.log10_pvalue).replace("-", "−"),
             *(_TESTS[found.test], ", ".join(match.target.label for match in own)),
         )[: len(columns)]
         for found, own, logo in zip(motifs, matches, logos, strict=True)

@@ -6,7 +6,7 @@ import grpc
 import numpy as np
 import pytest
 
-from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.errors import Cancelled, InvalidInput, LimitExceeded
 from seqbits.formats.motifs import read_motifs
 from seqbits.parameters.discovery import MAX_LENGTH, DiscoverParameters
 from seqbits.parameters.motif import ScanParameters
@@ -134,9 +134,9 @@ def test_the_textbook_sampler_recovers_a_clear_motif(discover, rng, count):
 
 
 def test_on_the_forward_strand_a_site_and_its_reverse_complement_are_two_motifs(discover, rng):
-    sequences = planted(rng, random_set(rng, LARGE, 80), OTHER_SITE, 0.6)
+    sequences = planted(rng, random_set(rng, LARGE, 80), "AGGAAGCGGATG", 0.6)
     motifs = discover(sequences, strands="forward").motifs
-    assert {found.motif.id for found in motifs} == {OTHER_SITE, reverse_complement(OTHER_SITE)}
+    assert {found.motif.id for found in motifs} == {"AGGAAGCGGATG", "CATCCGCTTCCT"}
     assert not any(found.sites.reverse.any() for found in motifs)
 
 
@@ -217,6 +217,20 @@ def test_faults_are_named(discover, rng):
     for control in ([], ["N" * 100] * 5):
         with pytest.raises(InvalidInput, match="control: needs at least 2 sequences"):
             discover(random_set(rng, 5, 50), control)
+
+
+def test_a_slow_search_reports_progress_and_can_be_cancelled(suite, rng):
+    stages = []
+
+    def cancel(progress):
+        stages.append(progress.stage)
+        watched.cancel()
+
+    with suite.client() as client:
+        watched = client.with_options(threads=1, on_progress=cancel)
+        with pytest.raises(Cancelled):
+            watched.discover_motifs(named(random_set(rng, 100, 50_000)))
+    assert stages[0] in ("Masking repeats", "Searching for motif 1")
 
 
 def test_the_unary_form_gives_what_the_stream_does(suite, discover, rng):

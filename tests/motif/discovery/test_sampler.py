@@ -55,14 +55,14 @@ def test_the_best_window_is_the_plain_best(texts, width, strands, seed):
 
 @pytest.mark.parametrize("sites", ["zoops", "oops"])
 def test_sweeps_visit_alignments_as_often_as_their_posterior(sites):
-    texts, width, draws = ["ACGTTA", "CGTTNAC", "GAACG"], 4, 30_000
+    texts, width, draws = ["ACGTTA", "CGTTNAC", "GAACG"], 4, 40_000
     layout, sampler = prepared(texts, sites=sites)
     none = [None] * (sites == "zoops")
     states = list(product(*([*twins.windows(text, layout, width), *none] for text in texts)))
     expected = softmax([twins.log_posterior(texts, layout, width, s, not none) for s in states])
     chain, visits = sampler.scattered(width, Randomness("test")), Counter()
     for _ in range(draws):
-        sweep(sampler.strands, sampler.priors, chain.sites, width, 5, gumbel_noise(), chain.stream)
+        sweep(sampler.strands, sampler.priors, chain.sites, width, gumbel_noise(), chain.stream)
         visits[choices_of(sampler, chain.sites)] += 1
     assert visits.keys() <= set(states)
     observed = np.array([visits[state] for state in states]) / draws
@@ -85,8 +85,8 @@ def test_evidence_doubt_and_unbiased_margins_are_the_plain_ones(seed):
     evidence = log_evidence(sampler.strands, sampler.priors, sites, width)
     assert evidence == pytest.approx(expected, abs=0.3)
 
-    margins, expected = np.empty(len(texts)), 0
-    doubt = review(sampler.strands, sampler.priors, sites, width, margins)
+    doubt, margins = review(sampler.strands, sampler.priors, sites, width)
+    expected = 0
     for i, own in enumerate(windows):
         states = [(*choices[:i], other, *choices[i + 1 :]) for other in [*own, None]]
         weights = [twins.log_posterior(texts, layout, width, state) for state in states]

@@ -17,14 +17,14 @@ HELD_OUT = 0.3
 _FIRST_SEEDS = 12
 _ALL_SEEDS = 42
 _CLEAR_SEPARATION = 12.0
+"""A z-score that no fit to noise reaches."""
 _FIRST_ROUNDS = 2
 _FINALISTS = 4
 _FINAL_ROUNDS = 4
 _AVERAGED_SWEEPS = 12
 _FAINT_BITS = 0.15
 _TEXTBOOK_CHAINS = 8
-_TRAINING_FOILS = 700_000, 4
-_TESTING_FOILS = 1_000_000, 12
+_TRAINING_FOILS, _TESTING_FOILS = (700_000, 4), (1_000_000, 12)
 """The bases to shuffle, and the most copies."""
 _THRESHOLDS: Values = np.arange(-4.0, 16.0, 0.25)
 

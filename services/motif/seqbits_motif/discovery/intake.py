@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from seqbits.errors import LimitExceeded
+from seqbits.motifs import Motif
 from seqbits.parameters.discovery import MAX_BASES, MAX_LENGTH, MAX_SEQUENCES
 from seqbits.sequences import Chunk, whole_records
 from seqbits_common.serving.work import Work
@@ -12,6 +13,8 @@ from seqbits_motif.discovery.sequence_set import SequenceSet
 
 BASE_MEMORY = 96 << 20
 
+_BYTES_A_MOTIF = 10_000
+_BYTES_A_COLUMN = 600
 _BYTES_A_BASE = 6
 _BYTES_A_SEQUENCE = 500
 _BYTES_A_SAMPLED_BASE = 60
@@ -22,6 +25,10 @@ class Intake:
     def __init__(self, mask_lowercase: bool, work: Work) -> None:
         self._mask_lowercase, self._work = mask_lowercase, work
         self._memory = BASE_MEMORY
+
+    def motifs(self, motifs: list[Motif]) -> list[Motif]:
+        self._reserve(sum(_BYTES_A_MOTIF + motif.width * _BYTES_A_COLUMN for motif in motifs))
+        return motifs
 
     def sequences(self, chunks: Iterable[Chunk]) -> SequenceSet:
         return self._receive(chunks, "sequences", MAX_LENGTH)

@@ -18,7 +18,6 @@ from seqbits_motif.discovery.seeds import Seed
 
 SWEEPS_PER_ROUND = 3
 
-_MAX_TEXTBOOK_SWEEPS = 300
 _SITES_PER_OCCURRENCE = 2
 _CERTAIN = 1e9
 
@@ -85,16 +84,8 @@ class Sampler:
     def textbook(self, randomness: Randomness) -> Chain:
         """One whole run of the textbook sampler."""
         chain = self.scattered(self._parameters.min_width, randomness)
-        schedule = self._schedule(_MAX_TEXTBOOK_SWEEPS, 1)
-        _, evidence = run_textbook(
-            self.strands,
-            self.priors,
-            schedule,
-            chain.sites,
-            chain.width,
-            gumbel_noise(),
-            chain.stream,
-        )
+        sites, width, stream, _ = chain
+        evidence = run_textbook(self.strands, self.priors, sites, width, gumbel_noise(), stream)
         return chain._replace(log_evidence=evidence)
 
     def warmed(self, chain: Chain, rounds: int) -> Chain:
@@ -106,9 +97,8 @@ class Sampler:
         return self._run(chain, priors(self.sequences, True), schedule, gumbel_noise())
 
     def advanced(self, chain: Chain, rounds: int) -> Chain:
-        return self._run(
-            chain, self.priors, self._schedule(rounds, SWEEPS_PER_ROUND), gumbel_noise()
-        )
+        schedule = self._schedule(rounds, SWEEPS_PER_ROUND)
+        return self._run(chain, self.priors, schedule, gumbel_noise())
 
     def settled(self, chain: Chain) -> Chain:
         """Take each sequence's likeliest choice instead of drawing one, so that chains compare.
@@ -117,16 +107,12 @@ class Sampler:
         alignments. Without it a weak motif in many sequences would lose to no motif at all.
         """
         chain = self._run(chain, self.priors, self._schedule(2, 1), SILENCE)
-        doubt = review(
-            self.strands, self.priors, chain.sites, chain.width, np.empty(self.sequences)
-        )
+        doubt, _ = review(self.strands, self.priors, chain.sites, chain.width)
         return chain._replace(log_evidence=chain.log_evidence + doubt)
 
     def unbiased_margins(self, chain: Chain) -> Margins:
         """Each sequence's margin under the matrix of the other sequences' sites."""
-        margins = np.empty(self.sequences)
-        review(self.strands, self.priors, chain.sites, chain.width, margins)
-        return margins
+        return review(self.strands, self.priors, chain.sites, chain.width)[1]
 
     def threshold(self, counts: Counts) -> float:
         """The margin from which a site is likelier than none, among so many sites."""
@@ -137,13 +123,11 @@ class Sampler:
 
     def mean_counts(self, chain: Chain, sweeps: int) -> Counts:
         """The counts over many draws, which is EM's expectation without the noise of one draw."""
-        chain = chain._replace(sites=chain.sites.copy(), stream=chain.stream.copy())
-        total = np.zeros((chain.width, 4))
+        sites, width, stream = chain.sites.copy(), chain.width, chain.stream.copy()
+        total = np.zeros((width, 4))
         for _ in range(sweeps):
-            sweep(
-                self.strands, self.priors, chain.sites, chain.width, 1, gumbel_noise(), chain.stream
-            )
-            total += self.counts(chain)
+            sweep(self.strands, self.priors, sites, width, gumbel_noise(), stream)
+            total += count_bases(self.strands, sites, width)
         return total / sweeps
 
     def _schedule(self, rounds: int, sweeps: int) -> Schedule:

@@ -63,8 +63,9 @@ class DiscoveryServicer(DiscoveryServiceServicer):
         upload = Upload(requests)
         parameters = from_message(EnrichParameters, upload.header.parameters)
         with self._capacity.admit(context, memory=BASE_MEMORY) as work:
-            motifs = from_batches(upload.messages("motifs"))
-            sets = _streamed_sets(upload, Intake(parameters.mask_lowercase, work))
+            intake = Intake(parameters.mask_lowercase, work)
+            motifs = intake.motifs(from_batches(upload.messages("motifs")))
+            sets = _streamed_sets(upload, intake)
             conductor = Conductor(work)
             for reply in conductor.follow(enrich(motifs, sets, parameters, conductor)):
                 yield pb.EnrichResponse(progress=reply) if isinstance(reply, Progress) else reply
@@ -74,8 +75,9 @@ class DiscoveryServicer(DiscoveryServiceServicer):
     ) -> pb.EnrichInSequencesResponse:
         parameters = from_message(EnrichParameters, request.header.parameters)
         with self._capacity.admit(context, memory=BASE_MEMORY) as work:
-            motifs = motif_set(map(Motif.from_message, request.motifs))
-            sets = _unary_sets(request, Intake(parameters.mask_lowercase, work))
+            intake = Intake(parameters.mask_lowercase, work)
+            motifs = intake.motifs(motif_set(map(Motif.from_message, request.motifs)))
+            sets = _unary_sets(request, intake)
             first, result, last = enrich(motifs, sets, parameters, Conductor(work))
         return pb.EnrichInSequencesResponse(
             header=first.header, table=result.table, summary=last.summary

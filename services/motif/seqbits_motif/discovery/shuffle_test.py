@@ -71,9 +71,9 @@ def _significance(
         return pool.take(randomness.order(len(pool))[: len(search.sequences)])
 
     by_mixtures = _log_sequential_pvalue(search, brief, first, "mixtures", mixture)
-    return max(
-        by_chance, by_control, by_mixtures
-    ), "shuffles" if by_mixtures < log_level else "control"
+    if by_mixtures >= log_level:
+        return by_mixtures, "control"
+    return max(by_chance, by_control, by_mixtures), "shuffles"
 
 
 def _sampler(search: Search, sequences: SequenceSet) -> Sampler:
@@ -119,7 +119,7 @@ def _log_sequential_pvalue(
     for done, evidence in enumerate(search.crew.map(evidence_by_chance, range(trials)), 1):
         search.crew.report(f"Searching {kind}", done, trials)
         if evidence >= observed.log_evidence:
-            return -math.log(done)
+            return math.log(1 / done)
     return -math.log(trials + 1)
 
 

@@ -10,6 +10,7 @@ from seqbits_motif.discovery.kernels.columns import log_evidence, reframe
 from seqbits_motif.discovery.kernels.gibbs import NO_SITE, Noise, Priors, Sites, sweep
 from seqbits_motif.discovery.kernels.strands import Strands
 
+_MAX_TEXTBOOK_SWEEPS = 300
 _PATIENCE = 15
 
 
@@ -49,30 +50,25 @@ def run_full(
 ) -> tuple[int, float]:
     """Alternate sweeps with new choices of shift and width. Returns the width and log evidence."""
     for _ in range(schedule.rounds):
-        sweep(strands, priors, sites, width, schedule.sweeps, noise, stream)
+        for _ in range(schedule.sweeps):
+            sweep(strands, priors, sites, width, noise, stream)
         width = reframe(strands, priors, sites, width, schedule.min_width, schedule.max_width)
     return width, log_evidence(strands, priors, sites, width)
 
 
 @kernel
 def run_textbook(
-    strands: Strands,
-    priors: Priors,
-    schedule: Schedule,
-    sites: Sites,
-    width: int,
-    noise: Noise,
-    stream: Stream,
-) -> tuple[int, float]:
+    strands: Strands, priors: Priors, sites: Sites, width: int, noise: Noise, stream: Stream
+) -> float:
     """Sweep until the sites or the matrix stop changing, and keep the best sites that were seen.
 
-    The matrix has stopped when many rounds in a row have brought none better.
+    The matrix has stopped when many sweeps in a row bring none better. Returns the log evidence.
     """
     best = -np.inf
     current, before = sites.copy(), sites.copy()
     idle = 0
-    for _ in range(schedule.rounds):
-        sweep(strands, priors, current, width, schedule.sweeps, noise, stream)
+    for _ in range(_MAX_TEXTBOOK_SWEEPS):
+        sweep(strands, priors, current, width, noise, stream)
         evidence = log_evidence(strands, priors, current, width)
         idle = 0 if evidence > best else idle + 1
         best = max(best, evidence)
@@ -84,4 +80,4 @@ def run_textbook(
                 sites[sequence] = current[sequence]
         if not moved or idle == _PATIENCE:
             break
-    return width, best
+    return best

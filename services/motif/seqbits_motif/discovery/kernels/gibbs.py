@@ -125,40 +125,33 @@ def _matrix_of(strands: Strands, priors: Priors, sites: Sites, width: int) -> tu
 
 @kernel
 def sweep(
-    strands: Strands,
-    priors: Priors,
-    sites: Sites,
-    width: int,
-    sweeps: int,
-    noise: Noise,
-    stream: Stream,
+    strands: Strands, priors: Priors, sites: Sites, width: int, noise: Noise, stream: Stream
 ) -> None:
     """Leave out each sequence in turn, and draw its site from the matrix of the other sites."""
     matrix, held = _matrix_of(strands, priors, sites, width)
-    for _ in range(sweeps):
-        for sequence in range(sites.size):
-            held += _tally(strands, priors, matrix, sites[sequence], -1)
-            bias = -int(width * priors.log_total[held] + 0.5)
-            phase = below(stream, noise.size)
-            score, site = _draw_window(strands, sequence, matrix.table, width, bias, noise, phase)
-            # Having no site is one more candidate, with noise of its own.
-            log_odds = (score - noise[below(stream, noise.size)]) / STEPS_PER_NAT
-            log_odds += priors.log_site_odds[held] - strands.log_places[sequence]
-            sites[sequence] = site if log_odds >= 0 else NO_SITE
-            held += _tally(strands, priors, matrix, sites[sequence], 1)
+    for sequence in range(sites.size):
+        held += _tally(strands, priors, matrix, sites[sequence], -1)
+        bias = -int(width * priors.log_total[held] + 0.5)
+        phase = below(stream, noise.size)
+        score, site = _draw_window(strands, sequence, matrix.table, width, bias, noise, phase)
+        # Having no site is one more candidate, with noise of its own.
+        log_odds = (score - noise[below(stream, noise.size)]) / STEPS_PER_NAT
+        log_odds += priors.log_site_odds[held] - strands.log_places[sequence]
+        sites[sequence] = site if log_odds >= 0 else NO_SITE
+        held += _tally(strands, priors, matrix, sites[sequence], 1)
 
 
 @kernel
 def review(
-    strands: Strands, priors: Priors, sites: Sites, width: int, margins: NDArray[np.float64]
-) -> float:
-    """Judge each sequence by the other sites alone, and fill in its best window's margin.
+    strands: Strands, priors: Priors, sites: Sites, width: int
+) -> tuple[float, NDArray[np.float64]]:
+    """Judge each sequence by the other sites alone.
 
-    Returns the doubt: the sum of -log P(a sequence's likeliest choice, given the other sites).
+    Returns the doubt, which sums -log P(a sequence's likeliest choice), and the best margins.
     """
     matrix, held = _matrix_of(strands, priors, sites, width)
     scores = np.empty(strands.codes.size, np.int16)
-    doubt = 0.0
+    doubt, margins = 0.0, np.empty(sites.size)
     for sequence in range(sites.size):
         site, start, end = sites[sequence], strands.starts[sequence], strands.starts[sequence + 1]
         held += _tally(strands, priors, matrix, site, -1)
@@ -177,4 +170,4 @@ def review(
             doubt += np.logaddexp(no_site, best / STEPS_PER_NAT + np.log(weight))
             doubt -= max(no_site, best / STEPS_PER_NAT)
         held += _tally(strands, priors, matrix, site, 1)
-    return doubt
+    return doubt, margins
