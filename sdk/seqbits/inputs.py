@@ -69,6 +69,8 @@ class InputFile:
             content = stream.read(MAX_TEXT_BYTES + 1)
         if len(content) > MAX_TEXT_BYTES:
             raise LimitExceeded(f"{self.name}: larger than {MAX_TEXT_BYTES >> 20} MiB")
+        if b"\0" in content:
+            raise InvalidInput(f"{self.name}: not plain text; save it as text or CSV, in UTF-8")
         try:
             return io.StringIO(content.decode("utf-8-sig"), newline=None)
         except UnicodeDecodeError as error:

@@ -35,6 +35,7 @@ def test_a_row_knows_its_line(read):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("sample_id,file\n1,a\0\n", "not plain text"),
         ("name,file\n1,a\n", "no header line with the columns sample_id, file"),
         ("sample_id,file,File\n", "line 1 names 'file' twice"),
         ("sample_id;file\n1;a;b\n", "line 2 has more cells than the header"),
