@@ -116,10 +116,11 @@ def test_multiqc_reads_the_report(result, program, tmp_path):
     subprocess.run(
         [program("multiqc"), *options, result / "kraken.report"], cwd=tmp_path, check=True
     )
-    [by_rank] = json.loads((tmp_path / "multiqc_data/multiqc_kraken.json").read_text()).values()
-    assert by_rank["S"] == {
-        row[5].strip(): int(row[1]) for row in report_rows(result) if row[3] == "S"
-    }
+    plotted = tmp_path / "multiqc_data/kraken-top-n-plot_Species.json"
+    [counts] = json.loads(plotted.read_text()).values()
+    for _, reads, _, code, _, name in report_rows(result):
+        if code in ("U", "S"):
+            assert float(counts[name.strip().capitalize()]) == int(reads)
 
 
 def test_taxpasta_reads_the_report(result, program, tmp_path):

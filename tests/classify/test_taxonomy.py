@@ -49,7 +49,9 @@ def write_taxdump(folder, top_rank="domain", line_end="\n"):
         ("d__Viruses;o__;g__Lambdavirus", "domain:Viruses genus:Lambdavirus"),
         ("k__Fungi;p__Ascomycota", "kingdom:Fungi phylum:Ascomycota"),
         ("Eukaryota;Amorphea", "domain:Eukaryota no rank:Amorphea"),
-        ("Escherichia coli", "no rank:Escherichia coli"),
+        ("Escherichia coli", "genus:Escherichia species:Escherichia coli"),
+        ("Bacteria;Vibrio;Vibrio cholerae", "domain:Bacteria genus:Vibrio species:Vibrio cholerae"),
+        ("phage X", "no rank:phage X"),
     ],
 )
 def test_lineages_as_databases_write_them(text, expected):

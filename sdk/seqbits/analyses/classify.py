@@ -13,7 +13,7 @@ from seqbits.formats.read_calls import ReadCallsWriter
 from seqbits.formats.tables import write_table
 from seqbits.parameters.classify import CallParameters, ClassifyParameters
 from seqbits.parameters.panel import OnPanel
-from seqbits.report.wording import listed
+from seqbits.report.wording import counted, listed
 from seqbits.samples import Abundance, ReadCalls, Sample
 
 ABUNDANCE_COLUMNS = (
@@ -60,7 +60,7 @@ def _classify(run: Run, options: ClassifyOptions) -> Outcome:
 
         sections = sample_sections(sample, run.folder / "composition.png")
     resolved = options.model_copy(update=sample.parameters.model_dump(exclude={"priors"}))
-    findings = list(_findings(sample, "pairs" if mates else "reads"))
+    findings = list(_findings(sample, "pair" if mates else "read"))
     return Outcome(resolved, _summary(sample), findings, sample.warnings, sections)
 
 
@@ -110,26 +110,35 @@ def _summary(sample: Sample) -> dict[str, Any]:
 
 def _findings(sample: Sample, unit: str) -> Iterator[str]:
     if not sample.reads:
-        yield f"There were no {unit} to classify against {sample.panel.label}."
+        yield f"There were no {unit}s to classify against {sample.panel.label}."
         return
     yield (
-        f"Classified {sample.classified:,} of {sample.reads:,} {unit} "
+        f"Classified {sample.classified:,} of {counted(sample.reads, unit)} "
         f"against {sample.panel.label}; {sample.unclassified / sample.reads:.1%} are unclassified."
     )
+    by_reads = sorted(sample.abundances, key=lambda row: -row.reads)
+
+    def named(rows: Iterable[Abundance]) -> str:
+        return listed(
+            [f"{row.taxon.name} ({counted(row.reads, unit)})" for row in rows if row.reads]
+        )
+
     if sample.panel.model == "composition":
-        if called := [f"{r.taxon.name} ({r.abundance:.1%})" for r in sample.abundances if r.reads]:
-            yield f"Most abundant: {listed(called)}."
+        if names := named(by_reads):
+            yield f"Most abundant: {names}."
         return
-    present = [
-        f"{r.taxon.name} ({r.abundance:.1%})" for r in sample.abundances if r.verdict == "present"
-    ]
-    yield (
-        f"Present: {listed(present)}."
-        if present
-        else "No species of the panel is shown to be present."
-    )
-    if relatives := [r.taxon.name for r in sample.abundances if r.verdict == "relative"]:
-        yield f"Only a relative of: {listed(relatives)}."
+    if names := named(row for row in by_reads if row.verdict == "present"):
+        yield f"Present: {names}."
+    else:
+        yield "No species of the panel is shown to be present."
+    if names := named(row for row in by_reads if row.verdict == "relative"):
+        yield f"Reads that look like those of a relative: {names}."
+    enough = sample.panel.constants["min_reads"]
+    open_cases = [row for row in by_reads if row.verdict == "undetermined" and row.reads >= enough]
+    if names := named(row for row in open_cases if row.breadth is None):
+        yield f"Undetermined, as the reads are too short to tell it from a relative: {names}."
+    if names := named(row for row in open_cases if row.breadth is not None):
+        yield f"Undetermined, as the reads fit both it and a close relative: {names}."
 
 
 CLASSIFY = Analysis(

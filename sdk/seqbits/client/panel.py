@@ -93,7 +93,7 @@ class PanelCalls(Calls):
 
     def diff_panels(self, old: str | None, new: str) -> PanelDiff:
         """What changed from `old`, or from the version before `new`."""
-        request = pb.DiffPanelsRequest(old_panel=old, new_panel=new)
+        request = pb.DiffPanelsRequest(old_panel=old or "", new_panel=new)
         replies = self._connection.stream(
             "PanelService.DiffPanels", lambda: [request], pb.DiffPanelsResponse
         )
@@ -156,7 +156,7 @@ def unpacked(kind: type[T], message: Any, **converted: Any) -> T:
 
 def _reference_parts(references: Iterable[NewReference]) -> Iterator[tuple[str, Message]]:
     for reference in references:
-        message = pb.Reference(name=reference.name, taxid=reference.taxid)
+        message = pb.Reference(name=reference.name, taxid=reference.taxid or 0)
         if isinstance(reference.lineage, str):
             message.lineage = reference.lineage
         elif reference.lineage:

@@ -10,6 +10,7 @@ _RANK_OF_PREFIX = {rank[0]: rank for rank in (*MAIN_RANKS, "kingdom")} | {"t": "
 _DOMAINS = {"bacteria", "archaea", "eukaryota", "viruses"}
 _ABOVE_DOMAINS = {"root", "cellular organisms"}
 _FIRST_STEP = re.compile(r"(?:Lineage=)?Root;|\b[dk]__")
+_BINOMIAL = re.compile(r"[A-Z][a-z]+ [a-z]+")
 _LAST_STEP = re.compile(r" +\[\w+=.*")
 
 
@@ -51,10 +52,20 @@ def _by_prefix(text: str) -> Ancestor:
 
 def _by_position(names: list[str]) -> list[Ancestor]:
     """Only bacteria and archaea keep to the seven ranks; a wrong rank is worse than none."""
+    if len(names) == 1 and _BINOMIAL.fullmatch(names[0]):
+        names = [names[0].split()[0], names[0]]
     top = names[0].lower() if names else ""
-    if top in ("bacteria", "archaea") and len(names) <= len(MAIN_RANKS):
+    ends_in_species = (
+        len(names) > 1
+        and names[-1].startswith(f"{names[-2]} ")
+        and bool(_BINOMIAL.fullmatch(names[-1]))
+    )
+    fits_ranks = len(names) == len(MAIN_RANKS) or (
+        len(names) < len(MAIN_RANKS) and not ends_in_species
+    )
+    if top in ("bacteria", "archaea") and fits_ranks:
         return list(map(Ancestor, MAIN_RANKS, names))
-    return [
-        Ancestor("domain" if place == 0 and top in _DOMAINS else NO_RANK, name)
-        for place, name in enumerate(names)
-    ]
+    ranks = ["domain" if top in _DOMAINS else NO_RANK, *[NO_RANK] * (len(names) - 1)]
+    if ends_in_species:
+        ranks[-2:] = "genus", "species"
+    return list(map(Ancestor, ranks, names))

@@ -27,7 +27,7 @@ _MEANINGS = {
     "ambiguous_bases": "unclassified: too many unknown bases",
     "low_complexity": "unclassified: a simple repeat",
 }
-_BARS = 20
+_BARS = 15
 _LABEL_LENGTH = 45
 
 
@@ -45,12 +45,13 @@ def sample_sections(sample: Sample, picture: Path) -> list[Section]:
 
 
 def draw_sample(sample: Sample, found: list[Abundance], path: Path) -> None:
-    # What is present always gets a bar, however many reads the relatives of others have.
-    chosen = sorted(found, key=lambda row: (row.verdict != "present", -_reads(row)))[:_BARS]
-    rows = sorted(chosen, key=_reads, reverse=True)
+    # What is present gets a bar even if many relatives of other species have more reads.
+    ranked = enumerate(sorted(found, key=_reads, reverse=True))
+    rows = [row for place, row in ranked if place < _BARS or row.verdict == "present"][: 2 * _BARS]
     bars_height = 0.27 * max(len(rows), 2)
     figure = Figure(figsize=(9, 2.5 + bars_height), layout="constrained")
-    whole, taxa = figure.subfigures(2, 1, height_ratios=[1.35, 1.15 + bars_height])
+    grid = figure.add_gridspec(2, 1, height_ratios=[1.35, 1.15 + bars_height])
+    whole, taxa = (figure.add_subfigure(grid[row]) for row in range(2))
     _draw_depths(whole.subplots(), sample)
     _draw_taxa(taxa.subplots(), rows, len(found), verdicts=sample.panel.model == "genome")
     figure.savefig(path, dpi=130, metadata={"Software": None})

@@ -483,7 +483,7 @@ class ClassifyResponse(google.protobuf.message.Message):
         classified: builtins.int
         """Unset: none."""
         error_rate: builtins.float
-        """The mean error rate allowed for in the classified reads. Unset: none."""
+        """The mean error rate allowed for in the reads called at genus or species. Unset: none."""
         @property
         def reasons(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___ClassifyResponse.ReasonCount]:
             """One for each reason. Always set."""

@@ -586,7 +586,7 @@ class ShowPanelResponse(google.protobuf.message.Message):
 
     @typing.final
     class References(google.protobuf.message.Message):
-        """Some of the references, by name."""
+        """Some of the references, in the order of the taxonomy."""
 
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

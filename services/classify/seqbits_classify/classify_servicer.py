@@ -188,7 +188,7 @@ def _calls_message(batch: Batch, taxids: NDArray[np.int32]) -> pb.ReadCalls:
 def _sample_replies(sample: Sample, classifier: Classifier) -> Iterator[Reply]:
     taxa = classifier.contents.taxonomy.taxa
     counts = (
-        pb.CladeCount(taxid=taxon.taxid, reads=own, clade_reads=clade)
+        pb.CladeCount(taxid=taxon.taxid, reads=int(own), clade_reads=clade)
         for taxon, own, clade in zip(taxa, sample.node_reads, sample.clade_reads(), strict=True)
         if clade
     )

@@ -29,7 +29,7 @@ class _Piece(NamedTuple):
 
 
 def counting_memory(k: int) -> int:
-    return 4 * 4**k + 32 * feature_count(k)
+    return (4 << 2 * k) + 32 * feature_count(k)
 
 
 def count_kmers(
@@ -50,7 +50,7 @@ def count_kmers(
         return vector
 
     pieces = _pieces(chunks, parameters)
-    for counted in work.map(lambda piece: (piece.name, *words.count(piece.codes)), pieces):
+    for counted in work.map(lambda piece: (piece.name, *words.occurring(piece.codes)), pieces):
         if counted is None:
             yield None
             continue

@@ -30,7 +30,7 @@ class Vocabulary(NamedTuple):
     kmers: NDArray[np.int32]
     """Each feature's lesser k-mer."""
 
-    def count(self, codes: Codes) -> tuple[Numbers, Numbers]:
+    def occurring(self, codes: Codes) -> tuple[Numbers, Numbers]:
         """The features that occur, in order, and how often."""
         found = np.empty(codes.size, np.int32)
         found = found[: find_features(codes, self.k, self.features, found)]
@@ -65,7 +65,7 @@ def packed_features(codes: Codes, model: Model) -> Iterator[tuple[int, bytes]]:
             if keys.size:
                 yield part, _pack(np.diff(keys, prepend=0))
     else:
-        features, counts = vocabulary(model.k).count(codes)
+        features, counts = vocabulary(model.k).occurring(codes)
         if features.size:
             yield 0, _pack(np.concatenate([np.diff(features, prepend=0), counts]))
 
@@ -73,7 +73,7 @@ def packed_features(codes: Codes, model: Model) -> Iterator[tuple[int, bytes]]:
 def distinct(numbers: Numbers) -> Numbers:
     """As `np.unique`, which hashes where a vectorised sort is many times faster."""
     ordered = np.sort(numbers)
-    return ordered[np.diff(ordered, prepend=-1) != 0]
+    return np.compress(np.diff(ordered, prepend=-1) != 0, ordered)
 
 
 def unpack_witnesses(data: bytes) -> Numbers:

@@ -43,7 +43,7 @@ class Sample:
         return self._genomes.error_rate if self._genomes else 0.0
 
     def clade_reads(self) -> NDArray[np.int64]:
-        before = np.concatenate([[0], np.cumsum(self.node_reads)])
+        before: NDArray[np.int64] = np.concatenate([[0], np.cumsum(self.node_reads)])
         return before[self._contents.taxonomy.tree.stops] - before[:-1]
 
     def abundances(self) -> list[Abundance]:

@@ -77,7 +77,7 @@ class Taxonomy:
         )
 
     def find(self, taxid_or_name: str, field: str) -> int:
-        wanted = taxid_or_name.strip().casefold()
+        wanted = " ".join(taxid_or_name.split()).casefold()
         nodes = self._nodes_by_label.get(wanted, [])
         if len(nodes) != 1:
             fault = "names several taxa; use a taxid" if nodes else "is not in the panel"

@@ -146,8 +146,10 @@ class Validation:
             other = taxa[nearest.node].name
             if nearest.node not in clade and with_kin < _FEW:
                 return f"resembles {other}, not the other references of {taxa[kin].name}"
-            identical = isinstance(model, GenomeModel) and nearest.identity is not None
-            if identical and nearest.identity >= model.present_identity and kin != lineage[-1]:
+            a_strain = (
+                isinstance(model, GenomeModel) and (nearest.identity or 0) >= model.present_identity
+            )
+            if a_strain and kin != lineage[-1]:
                 return f"is as close to {other} as a strain of that species"
         elif taxa[kin].rank == "species" and np.mean(left_out != NONE) < _FEW:
             return f"does not resemble the other references of {taxa[kin].name}"

@@ -21,7 +21,9 @@ def version_message(version: Version) -> panel_pb2.PanelVersion:
         name=version.panel,
         version=version.number,
         digest=version.digest,
-        model=dict(panel_pb2.Model.items()).get(f"MODEL_{version.model_name.upper()}"),
+        model=dict(panel_pb2.Model.items()).get(
+            f"MODEL_{version.model_name.upper()}", panel_pb2.MODEL_UNSPECIFIED
+        ),
         constants=[
             panel_pb2.PanelVersion.Constant(name=name, value=json.dumps(value))
             for name, value in json.loads(version.constants).items()

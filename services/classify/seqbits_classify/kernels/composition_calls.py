@@ -29,6 +29,8 @@ SHORTLIST = 32
 LEVELS = 255
 
 _WHOLE_VOTE = 1 << 32
+_CONTIG_REPEATS = 4
+"""From this many times each feature on average, it is faster to count them first."""
 _ROWS_PER_SUM = 256
 """As many rows of levels as 16 bits can add up."""
 
@@ -58,7 +60,7 @@ def call_classes(fragments: Fragments, table: Table, tree: Tree, rule: Rule, cal
     for fragment in range(calls.size):
         codes = fragments.codes[fragments.starts[fragment] : fragments.starts[fragment + 1]]
         features = found[: find_features(codes, table.k, table.features, found)]
-        likelihoods = _log_likelihoods(features, table)
+        likelihoods = _log_likelihoods(features, table, occurrences)
         shortlist = _shortlist(likelihoods, table.log_priors)
         call = calls[fragment]
         call["node"] = call["nearest"] = NONE
@@ -83,22 +85,49 @@ def call_classes(fragments: Fragments, table: Table, tree: Tree, rule: Rule, cal
 
 
 @kernel
-def _log_likelihoods(features: NDArray[np.int32], table: Table) -> NDArray[np.float64]:
-    classes = table.nodes.size
-    sums = np.zeros(classes, np.float64)
-    partial = np.zeros(table.levels.shape[1], np.uint16)
+def _log_likelihoods(
+    features: NDArray[np.int32], table: Table, occurrences: NDArray[np.int32]
+) -> NDArray[np.float64]:
+    sums = np.zeros(table.nodes.size, np.float64)
+    if features.size < _CONTIG_REPEATS * occurrences.size:
+        _add_rows(features, table.levels, sums)
+    else:
+        _add_counted_rows(features, table.levels, sums, occurrences)
+    for column in range(sums.size):
+        sums[column] = features.size * table.floors[column] + table.steps[column] * sums[column]
+    return sums
+
+
+@inline_kernel
+def _add_rows(
+    features: NDArray[np.int32], levels: NDArray[np.uint8], sums: NDArray[np.float64]
+) -> None:
+    partial = np.zeros(levels.shape[1], np.uint16)
     for number in range(features.size):
-        row = table.levels[features[number]]
-        prefetch(table.levels, np.int64(features[min(number + 4, features.size - 1)]) * row.size)
+        row = levels[features[number]]
+        prefetch(levels, np.int64(features[min(number + 4, features.size - 1)]) * row.size)
         for column in range(row.size):
             partial[column] += row[column]
         if (number + 1) % _ROWS_PER_SUM == 0 or number + 1 == features.size:
-            for column in range(classes):
+            for column in range(sums.size):
                 sums[column] += partial[column]
                 partial[column] = 0
-    for column in range(classes):
-        sums[column] = features.size * table.floors[column] + table.steps[column] * sums[column]
-    return sums
+
+
+@inline_kernel
+def _add_counted_rows(
+    features: NDArray[np.int32],
+    levels: NDArray[np.uint8],
+    sums: NDArray[np.float64],
+    occurrences: NDArray[np.int32],
+) -> None:
+    """The same sums in one pass over the table, however long the sequence."""
+    for feature in features:
+        occurrences[feature] += 1
+    for feature in range(occurrences.size):
+        for column in range(sums.size):
+            sums[column] += float(occurrences[feature]) * levels[feature, column]
+        occurrences[feature] = 0
 
 
 @kernel
@@ -140,7 +169,7 @@ def _background(codes: Codes, k: int) -> float:
     """
     known_run = strong_run = windows = strong = palindromes = forward = reverse = 0
     for position in range(codes.size):
-        code = np.int64(codes[position])
+        code = codes[position]
         if code >= UNKNOWN:
             known_run = strong_run = 0
             continue
@@ -179,9 +208,9 @@ def _grouped_likelihoods(
     for feature in features:
         draw = _mix(seed + np.uint64(np.int64(occurrences[feature]) << 32 | feature))
         occurrences[feature] += 1
-        group = draw % np.uint64(GROUPS)
-        sizes[group] += 1
-        levels, group_sums = table.levels[feature], sums[group]
+        drawn = draw % np.uint64(GROUPS)
+        sizes[drawn] += 1
+        levels, group_sums = table.levels[feature], sums[drawn]
         for place in range(shortlist.size):
             group_sums[place] += levels[np.uint64(shortlist[place])]
     for feature in features:

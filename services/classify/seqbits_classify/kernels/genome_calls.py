@@ -29,7 +29,14 @@ from seqbits_classify.kernels.evidence import (
 from seqbits_classify.kernels.fragments import Fragments
 from seqbits_classify.kernels.postings import Index, Matches, find_postings
 from seqbits_classify.kernels.qualities import error_rate
-from seqbits_classify.kernels.spaced_keys import SAMPLING, SPAN, WEIGHT, empty_keys, sample_slab
+from seqbits_classify.kernels.spaced_keys import (
+    SAMPLING,
+    SPAN,
+    WEIGHT,
+    ZERO,
+    empty_keys,
+    sample_slab,
+)
 from seqbits_common.jit.compiler import inline_kernel, kernel
 
 FROM_QUALITIES = -1.0
@@ -84,7 +91,7 @@ def call_genomes(
     candidates = np.empty(genomes.size, CANDIDATE)
     support = Support(np.empty(genomes.size, np.int32), np.empty(genomes.size, np.int64))
     species_weights = np.zeros(tree.parents.size, np.int64)
-    key = key_count = match = match_count = sampled = witness_count = np.int64(0)
+    key = key_count = match = match_count = sampled = witness_count = ZERO
     for fragment in range(calls.size):
         start, stop = fragments.starts[fragment], fragments.starts[fragment + 1]
         start_fragment(evidence, start, witness_count)
@@ -117,7 +124,7 @@ def call_genomes(
         _choose_rank(call, genomes[best["genome"]], tree, support, count, rule, model)
         if call["node"] >= genomes[best["genome"]]["genus"]:
             witness_count = found["witnesses"]
-    return int(witness_count)
+    return witness_count
 
 
 @inline_kernel
@@ -168,16 +175,16 @@ def _best(
     species, weights = support
     for place in range(count):
         species_weights[species[place]] += weights[place]
-    best = (np.int64(-1), np.int64(-1), np.int64(-1), np.int64(-1))
+    best = (ZERO - 1, ZERO, ZERO, ZERO)
     for place in range(count):
         # Ties go to the genome that comes first in the panel, not in the read.
-        earliness = -np.int64(candidates[place]["genome"])
+        earliness = ZERO - candidates[place]["genome"]
         standing = (species_weights[species[place]], weights[place], earliness, place)
         if standing > best:
             best = standing
     for place in range(count):
         species_weights[species[place]] = 0
-    return int(best[-1])
+    return best[-1]
 
 
 @inline_kernel

@@ -88,7 +88,7 @@ def pack_postings(entries: NDArray[np.int64], part: Index, genome_keys: NDArray[
     last_entry = last_owner = -1
     for entry in entries:
         hashed, genome = entry >> GENOME_BITS, entry & (1 << GENOME_BITS) - 1
-        group, member = divmod(np.uint32(genome), np.uint32(part.group_size))
+        group, member = divmod(genome, part.group_size)
         owner = entry - member
         is_new = owner != last_owner
         fingerprint = hashed & (1 << part.fingerprint_bits) - 1
@@ -105,7 +105,7 @@ def pack_postings(entries: NDArray[np.int64], part: Index, genome_keys: NDArray[
 
 @inline_kernel
 def group_and_members(index: Index, posting: int) -> tuple[int, int]:
-    tail = np.int64(posting) & (1 << index.tail_bits) - 1
+    tail = posting & (1 << index.tail_bits) - 1
     return tail >> index.group_size, tail & (1 << index.group_size) - 1
 
 

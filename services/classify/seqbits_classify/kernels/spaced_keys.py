@@ -3,7 +3,7 @@
 Stores hold these hashes. A change to what this module computes needs a new scheme in `models.py`.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,9 @@ MIN_TRIPLETS = 10
 WITNESS_LIMIT = 1 << HASH_BITS - 4
 """Breadth is measured on the sixteenth of keys below this. Their postings lead the index."""
 MULTIPLIERS = (0x9E3779B97F5, 0xC2B2AE3D27D)
+
+ZERO = cast(int, np.int64(0))
+"""For a literal 0, numba would compile each kernel that is passed it a second time."""
 
 _MASK_BITS = int(MASK.replace("1", "3"), 4)
 _KEY_BITS = (1 << 2 * WEIGHT) - 1
@@ -67,10 +70,10 @@ def sample_slab(codes: Codes, start: int, keys: Keys) -> tuple[int, int]:
     # One loop would be held to the pace of the rolling windows; apart, the others vectorise.
     forward = reverse = known_run = 0
     for offset in range(slab.size):
-        code = np.int64(slab[offset])
+        code = slab[offset]
         known_run = known_run + 1 if code < UNKNOWN else 0
         forward = forward << 2 | code & 3
-        reverse = reverse >> 2 | (~code & 3) << 2 * (SPAN - 1)
+        reverse = reverse >> 2 | (3 - code & 3) << 2 * (SPAN - 1)
         windows[offset] = forward
         hashes[offset] = reverse if known_run >= SPAN else _NO_WINDOW
     for offset in range(slab.size):
@@ -90,13 +93,13 @@ def sample_slab(codes: Codes, start: int, keys: Keys) -> tuple[int, int]:
 def reference_keys(codes: Codes, hashes: NDArray[np.int64]) -> int:
     """Write the hash of every informative kept window, repeats included, and count them."""
     keys = empty_keys()
-    total = start = np.int64(0)
+    total = start = ZERO
     while start < codes.size:
         count, start = sample_slab(codes, start, keys)
         for key in range(count):
             hashes[total] = keys.hashes[key]
             total += keys.informative[key]
-    return int(total)
+    return total
 
 
 @inline_kernel

@@ -29,11 +29,11 @@ def read_varints(data: NDArray[np.uint8], numbers: NDArray[np.int64]) -> int:
     count = np.uint64(0)
     number = shift = 0
     for position in range(data.size):
-        byte = np.int64(data[position])
+        byte = data[position]
         number |= (byte & _MORE - 1) << shift
         numbers[count] = number
         # Lengths vary at random, so a mask does the work of a branch: all ones while more follows.
-        more = -(byte >> 7)
+        more = -1 if byte >= _MORE else 0
         count += np.uint64(more + 1)
         number &= more
         shift = shift + 7 & more

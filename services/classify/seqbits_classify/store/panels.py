@@ -32,6 +32,10 @@ class PanelStore:
         self._migrate()
         with self._database.writing(lock=f"panel {panel}") as connection:
             yield PanelWriter(connection)
+        if self._database.is_sqlite:
+            # Or the log stays as large as the add, and each later command has to scan it.
+            with self._database.reading() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _migrate(self) -> None:
         if not self._migrated.is_set():

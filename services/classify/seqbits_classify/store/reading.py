@@ -44,14 +44,14 @@ class PanelReader:
         return self._versions(columns.panel == version.panel, columns.number < version.number)
 
     def contents(self, version: Version) -> Contents:
-        taxa = sa.select(tables.taxa.c[Taxon._fields]).where(_in_version(tables.taxa, version))
+        taxa = sa.select(*tables.taxa.c[Taxon._fields]).where(_in_version(tables.taxa, version))
         references = (
-            sa.select(tables.references.c["name", "taxid"], tables.sequences)
+            sa.select(*tables.references.c["name", "taxid"], tables.sequences)
             .join(tables.sequences)
             .where(_in_version(tables.references, version))
         )
         rows = self._connection.execute(references).all()
-        found = (Reference(row[0], row[1], StoredSequence(*row[2:])) for row in rows)
+        found = (Reference(row[0], row[1], StoredSequence._make(row[2:])) for row in rows)
         taxonomy = Taxonomy(map(Taxon._make, self._connection.execute(taxa)))
         return Contents.of(version.model, taxonomy, found)
 

@@ -1,0 +1,73 @@
+"""How well are reads classified against 31 genomes? Sensitivity / precision, beside Kraken2."""
+
+from benchmarks import kraken2
+from benchmarks.measuring import row, warm_gateway
+from seqbits.parameters.classify import ClassifyParameters
+from tests.classify import real
+
+# The least lead over Kraken2 in species sensitivity, in genus sensitivity, and in precision.
+TARGETS = {
+    "simulated_short": (0, 3, -0.1),
+    "simulated_long": (0, 3, -0.1),
+    "real_hiseq": (0, 0, -0.5),
+    "real_nanopore": (0, 0, -0.5),
+}
+
+
+def compare(client, database, reads, error_rate):
+    """Our score and Kraken2's."""
+    result = client.classify(reads, ClassifyParameters(panel="lab", error_rate=error_rate))
+    calls = result.calls.taxids.tolist(), kraken2.taxids(database, reads)
+    return [real.score(result, result.calls.names, taxids) for taxids in calls]
+
+
+def rank_rows(what, scores, targets=None):
+    for place, rank in enumerate(("species", "genus")):
+        ours, theirs = (
+            [getattr(s, f"{rank}_{n}") for n in ("sensitivity", "precision")] for s in scores
+        )
+        figures = "{:.1f}% / {:.2f}%".format(*ours), "Kraken2 {:.1f}% / {:.2f}%".format(*theirs)
+        if targets is None:
+            row(f"{what}, {rank}", *figures)
+            continue
+        leads = targets[place], targets[2]
+        met = all(a >= b + lead for a, b, lead in zip(ours, theirs, leads, strict=True))
+        row(f"{what}, {rank}", *figures, target="{:+g} / {:+g} points".format(*leads), met=met)
+
+
+def false_call_rows(client, ours, theirs):
+    for grade, most in (("far", theirs["far"]), ("random", 0.01), ("host", 0.01)):
+        figures = f"{ours[grade]:.3f}%", f"Kraken2 {theirs[grade]:.3f}%"
+        row(
+            f"short `{grade}` reads given a genus",
+            *figures,
+            target=f"≤ {most:.3f}%",
+            met=ours[grade] <= most,
+        )
+    far = {
+        name: read
+        for source, reads in real.reads_by_source(real.reads_file("simulated_short"))
+        for name, read in reads.items()
+        if source.grade == "far"
+    }
+    shares = []
+    for number, reference in enumerate(real.references()):
+        client.add_to_panel(f"alone{number}", [reference])
+        shares.append(100 * client.classify(far, f"alone{number}").classified / len(far))
+    what = "`far` reads classified by a one-genome panel, worst of 31"
+    row(what, f"{max(shares):.3f}%", target="≤ 0.3%", met=max(shares) <= 0.3)
+
+
+def main():
+    with warm_gateway("classify") as gateway, gateway.client() as client:
+        client.add_to_panel("lab", real.references())
+        kraken2.build(database := gateway.home / "kraken2", real.references())
+        scores = {}
+        for name, error_rate in real.ERROR_RATES.items():
+            scores[name] = compare(client, database, real.reads_file(name), error_rate)
+            rank_rows(name, scores[name], TARGETS[name])
+        false_call_rows(client, *(score.genus_called for score in scores["simulated_short"]))
+
+
+if __name__ == "__main__" and kraken2.available():
+    main()

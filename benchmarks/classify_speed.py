@@ -1,0 +1,109 @@
+"""What do 2 million reads cost, from FASTQ to files through a warm gateway, and a new genome?"""
+
+import os
+from contextlib import contextmanager, suppress
+
+import numpy as np
+
+from benchmarks import kraken2
+from benchmarks.measuring import row, run_seqbits, warm_gateway
+from seqbits.formats.sequences import read_chunks
+from seqbits.sequences import Records
+from tests.classify import real
+
+READS = 2_000_000
+
+
+def write_fastq(path, reads, count):
+    """These reads again and again in random order, with an Illumina machine's headers and bins."""
+    random = np.random.default_rng(1)
+    bins = random.choice(np.frombuffer(b"F:,", np.uint8), 2000, p=[0.95, 0.04, 0.01]).tobytes()
+    with path.open("wb") as stream:
+        for number, choice in enumerate(random.integers(len(reads), size=count).tolist()):
+            read, start = reads[choice], number % 1000
+            header = b"@A00123:45:HXXXXDSXX:1:1101:%d 1:N:0:ACGTACGT" % number
+            stream.write(b"%s\n%s\n+\n%s\n" % (header, read, bins[start : start + len(read)]))
+    return path
+
+
+def mixed_reads():
+    return Records.join(read_chunks(real.reads_file("simulated_short"))).sequences()
+
+
+def classify(gateway, reads, panel, *options):
+    return run_seqbits(
+        gateway, "classify", reads, "--panel", panel, "-o", "out", "--force", *options
+    )
+
+
+def index_bytes(gateway, client, panel):
+    digest = client.classify({}, panel).panel.digest
+    return sum(path.stat().st_size for path in gateway.home.glob(f"indexes/{digest}*/*"))
+
+
+@contextmanager
+def on_cores(gateway, count):
+    """Confine the servers, this process and so the commands that it starts."""
+
+    def confine(cores):
+        for thread in [0, *(t.id for process in gateway.processes() for t in process.threads())]:
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(thread, cores)
+
+    everywhere = os.sched_getaffinity(0)
+    confine(sorted(everywhere)[:count])
+    yield
+    confine(everywhere)
+
+
+def ratio_row(what, ours, theirs, unit, most):
+    figures = f"{ours:.1f} {unit}, {ours / theirs:.2f} times", f"Kraken2 {theirs:.1f} {unit}"
+    row(what, *figures, target=f"≤ {most:.2f} times", met=ours <= most * theirs)
+
+
+def main():
+    with warm_gateway("classify") as gateway, gateway.client() as client:
+        client.add_to_panel("lab", real.references())
+        rebuild = kraken2.build(database := gateway.home / "kraken2", real.references())
+        reads = write_fastq(gateway.home / "reads.fq", mixed_reads(), READS)
+        tenth = write_fastq(gateway.home / "tenth.fq", mixed_reads(), READS // 10)
+        sizes = index_bytes(gateway, client, "lab"), (database / "hash.k2d").stat().st_size
+        ratio_row("index", *(size / 1e6 for size in sizes), "MB", 2)
+
+        few = classify(gateway, tenth, "lab", "--no-report")
+        with on_cores(gateway, 1):
+            theirs = kraken2.classify(database, reads)
+            one = classify(gateway, reads, "lab", "--no-report", "--threads", 1)
+        with on_cores(gateway, 2):
+            two = classify(gateway, reads, "lab", "--no-report", "--threads", 2)
+            reported = classify(gateway, reads, "lab", "--threads", 2)
+        ratio_row("CPU of client and servers, on one core", one.cpu, theirs.cpu, "s", 0.5)
+        ratio_row("on two cores, with the plot and the page", reported.cpu, theirs.cpu, "s", 0.5)
+        gain = one.wall / two.wall
+        row(
+            "two cores against one",
+            f"{gain:.2f} times, {two.wall:.1f} s",
+            target="≥ 1.6 times",
+            met=gain >= 1.6,
+        )
+        for side in ("client", "server"):
+            small, large = (getattr(cost, f"{side}_memory") / 1e6 for cost in (few, two))
+            figures = f"{large:.0f} MB", f"{small:.0f} MB for a tenth of the reads"
+            row(f"{side} memory", *figures, target="≤ 1.25 times", met=large <= 1.25 * small)
+
+        isolate = next(source for source in real.sources().values() if source.grade == "strain")
+        added = run_seqbits(
+            gateway, "panel", "add", "lab", isolate.genome, "--taxid", isolate.species
+        )
+        first_use = classify(gateway, write_fastq(tenth, mixed_reads(), 1000), "lab", "--no-report")
+        ratio_row(
+            "adding a genome and classifying with it",
+            added.wall + first_use.wall,
+            rebuild.wall,
+            "s",
+            1 / 3,
+        )
+
+
+if __name__ == "__main__" and kraken2.available():
+    main()

@@ -1,0 +1,72 @@
+"""With each of 23 other genomes as a sample, which species are `present`? Eight are new strains."""
+
+from benchmarks import simulators
+from benchmarks.measuring import peer, row, warm_gateway
+from seqbits.parameters.classify import ClassifyParameters
+from tests.classify import real
+
+REWRITES = {
+    "its qualities": lambda quality: quality,
+    "binned qualities": lambda quality: (
+        2 if quality < 3 else 12 if quality < 15 else 23 if quality < 31 else 37
+    ),
+    "qualities ten times too low": lambda quality: max(quality - 10, 2),
+    "placeholder qualities": lambda _: 10,
+}
+
+
+def rewritten(fastq, rewrite):
+    lines = fastq.splitlines()
+    mapping = {33 + quality: 33 + rewrite(quality) for quality in range(94)}
+    lines[3::4] = [line.translate(mapping) for line in lines[3::4]]
+    return "\n".join(lines)
+
+
+def report(what, samples, least=0):
+    samples = list(samples)
+    found, false = real.judge_verdicts(samples)
+    errors = sorted(sample.error_rate for source, sample in samples if source.grade == "strain")[4]
+    figures = (
+        f"{len(found)} of 8 strains, {', '.join(false) or 'none'} false; error rate {errors:.4f}"
+    )
+    target = f"{least} of 8, none false" if least else "none false"
+    row(what, figures, target=target, met=len(found) >= least and not false)
+
+
+def main():
+    queries = [source for source in real.sources().values() if source.grade in real.SIMULATED]
+    with warm_gateway("classify") as gateway, gateway.client() as client:
+        client.add_to_panel("lab", real.references())
+        for name in ("simulated_short", "simulated_long"):
+            parameters = ClassifyParameters(panel="lab", error_rate=real.ERROR_RATES[name])
+            by_source = real.reads_by_source(real.reads_file(name))
+            report(
+                name,
+                ((source, client.classify(reads, parameters)) for source, reads in by_source),
+                6,
+            )
+
+        def classified(fastq):
+            (gateway.home / "reads.fq").write_text(fastq)
+            return client.classify(gateway.home / "reads.fq", "lab")
+
+        for length in (36, 50, 75, 150):
+            reads = {
+                s: simulators.illumina(s.genome, "r", length=length, reads=3000) for s in queries
+            }
+            for what, rewrite in REWRITES.items():
+                samples = (
+                    (source, classified(rewritten(reads[source], rewrite))) for source in queries
+                )
+                report(f"ART, {length} bases, {what}", samples)
+        long_reads = (
+            (s, simulators.pacbio(s.genome, "r", length=3000, reads=150)) for s in queries
+        )
+        report(
+            "pbsim, 88% accurate, its qualities",
+            ((s, classified(fastq)) for s, fastq in long_reads),
+        )
+
+
+if __name__ == "__main__" and peer("art_illumina") and peer("pbsim"):
+    main()

@@ -1,0 +1,51 @@
+"""FASTQ from ART and pbsim. Reads are named `PREFIX|NUMBER`."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from benchmarks.measuring import measure
+from seqbits.formats.sequences import read_chunks
+
+_ART_MACHINES = {36: "GA1", 50: "HS20", 75: "HS20", 150: "HS25"}
+
+
+def illumina(genome, prefix, *, length, reads):
+    options = ["-ss", _ART_MACHINES[length], "-l", length, "-c", reads, "-rs", 1, "-na"]
+    return _simulate(
+        genome, prefix, lambda _: ["art_illumina", *options, "-i", "in.fa", "-o", "out"], "out.fq"
+    )
+
+
+def pacbio(genome, prefix, *, length, reads):
+    """Continuous long reads of 88% accuracy, which varies from read to read."""
+    model = Path(shutil.which("pbsim")).parents[1] / "share/pbsim/models/model_qc_clr"
+    options = ["--model_qc", model, "--accuracy-mean", 0.88, "--accuracy-sd", 0.02, "--seed", 1]
+    lengths = ["--length-mean", length, "--length-sd", length // 2, "--length-max", 5 * length]
+
+    def command(size):
+        return [
+            "pbsim",
+            *options,
+            *lengths,
+            "--depth",
+            reads * length / size,
+            "--prefix",
+            "out",
+            "in.fa",
+        ]
+
+    return _simulate(genome, prefix, command, "out_0001.fastq")
+
+
+def _simulate(genome, prefix, command, output):
+    bases = b"".join(chunk.bases for chunk in read_chunks(genome))
+    lines = [bases[start : start + 80] for start in range(0, len(bases), 80)]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "in.fa").write_bytes(b"\n".join([b">genome", *lines, b""]))
+        measure(command(len(bases)), cwd=folder)
+        fastq = Path(folder, output).read_text().splitlines()
+    pairs = enumerate(zip(fastq[1::4], fastq[3::4], strict=True))
+    return "".join(
+        f"@{prefix}|{number}\n{read}\n+\n{qualities}\n" for number, (read, qualities) in pairs
+    )

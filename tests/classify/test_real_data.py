@@ -1,0 +1,85 @@
+"""The floors are Kraken2 2.1.2's figures on the same reads, which the benchmarks measure anew."""
+
+import numpy as np
+import pytest
+
+from seqbits.formats.references import read_references
+from seqbits.parameters.classify import ClassifyParameters
+from seqbits.parameters.panel import AddParameters
+from tests.classify import real
+
+
+@pytest.fixture(scope="module")
+def references(data, suite):
+    with suite.client() as client:
+        return client.add_to_panel("references", real.references()).panel.name
+
+
+def parameters(panel, reads):
+    return ClassifyParameters(panel=panel, error_rate=real.ERROR_RATES[reads])
+
+
+@pytest.mark.parametrize(
+    ("reads", "species", "genus"),
+    [
+        ("simulated_short", (74.98, 83.57 - 0.1), (50.41 + 3, 98.29 - 0.1)),
+        ("simulated_long", (79.90, 80.44 - 0.1), (55.31 + 3, 97.45 - 0.1)),
+        ("real_hiseq", (78.60, 97.64 - 0.5), (78.87, 98.10 - 0.5)),
+        ("real_nanopore", (79.51, 99.66), (79.51, 99.66)),
+    ],
+)
+def test_sensitivity_and_precision(client, references, reads, species, genus):
+    result = client.classify(real.reads_file(reads), parameters(references, reads))
+    score = real.score(result, result.calls.names, result.calls.taxids.tolist())
+    assert score.species_sensitivity >= species[0]
+    assert score.species_precision >= species[1]
+    assert score.genus_sensitivity >= genus[0]
+    assert score.genus_precision >= genus[1]
+    assert score.genus_called["far"] <= 0.18
+    assert max(score.genus_called["random"], score.genus_called["host"]) <= 0.01
+
+
+@pytest.mark.parametrize("reads", ["simulated_short", "simulated_long"])
+def test_new_strains_are_present_and_relatives_are_not(client, references, reads):
+    found, false = real.judge_verdicts(
+        (source, client.classify(sample, parameters(references, reads)))
+        for source, sample in real.reads_by_source(real.reads_file(reads))
+    )
+    assert (len(found) >= 6, false) == (True, [])
+
+
+@pytest.mark.parametrize("length", [36, 50, 75, 100, 150])
+def test_no_qualities_turn_a_commensal_into_a_pathogen(client, references, tmp_path, length):
+    commensals = ("Streptococcus mitis", "Haemophilus parainfluenzae")
+    for source, reads in real.reads_by_source(real.reads_file("simulated_short")):
+        for pattern in ("I", "!", "5?", "F:,", "+,") if source.species_name in commensals else ():
+            qualities = (pattern * length)[:length]
+            lines = (f"@r\n{read[:length].decode()}\n+\n{qualities}\n" for read in reads.values())
+            (tmp_path / "reads.fq").write_text("".join(lines))
+            sample = client.classify(tmp_path / "reads.fq", references)
+            assert sample.abundances[0].taxon.name.split()[0] == source.species_name.split()[0]
+            assert "present" not in {row.verdict for row in sample.abundances}
+
+
+def test_16s_genes_get_their_genus_and_shuffled_ones_nothing(client, data):
+    genes = list(read_references(data / "classify/rRNA16S.gold.fasta.gz"))
+    held_out = genes[::10]
+    panel = [gene for number, gene in enumerate(genes) if number % 10]
+    client.add_to_panel("gold", panel, AddParameters(model="composition"))
+    lineages = {gene.lineage for gene in panel}
+    queries = [gene for gene in held_out if gene.lineage in lineages]
+    reads = {gene.name: gene.sequences[gene.name] for gene in queries}
+    result = client.classify(reads, "gold")
+    called = [result.taxa[taxid].name for taxid in result.calls.taxids]
+    right = [gene.lineage.endswith(f"; {name}") for gene, name in zip(queries, called, strict=True)]
+    # One fold strays by a point or two from the mean of ten, which the benchmark holds to 93%.
+    assert np.mean(right) >= 0.92
+
+    random = np.random.default_rng(1)
+    shuffled = {
+        name: random.permutation(np.frombuffer(read, np.uint8)).tobytes()
+        for name, read in reads.items()
+    }
+    assert client.classify(shuffled, "gold").classified == 0
+    pacbio = client.classify(data / "classify/reads/real_pacbio_16S.fastq.gz", "gold")
+    assert pacbio.classified == pacbio.reads == 500
