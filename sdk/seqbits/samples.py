@@ -115,7 +115,10 @@ class KmerVector:
     def frequencies(self) -> NDArray[np.float64]:
         return self.counts / max(int(self.counts.sum()), 1)
 
-    def kmers(self, rows: slice | NDArray[np.intp] = slice(None)) -> list[str]:
-        digits = self.codes[rows, None] >> 2 * np.arange(self.k - 1, -1, -1) & 3
-        letters = np.frombuffer(b"ACGT", np.uint8)[digits]
-        return list(letters.view(f"S{self.k}").ravel().astype(str).tolist())
+    def kmers(
+        self, rows: slice | NDArray[np.intp] = slice(None), *, reverse: bool = False
+    ) -> list[str]:
+        """The k-mers as text, or their reverse complements."""
+        digits = self.codes[rows, None] >> 2 * np.arange(self.k, dtype=np.int32) & 3
+        letters = np.array(list("ACGT"))[3 - digits if reverse else digits[:, ::-1]]
+        return list(np.ascontiguousarray(letters).view(f"U{self.k}").ravel().tolist())

@@ -101,6 +101,8 @@ def test_a_composition_panel_from_one_labelled_file(client, panel, tmp_path, hea
         ("file\tlineage\ngenome.fa\n", "line 2 has neither"),
         ("file\ttaxid\ngenome.fa\t1.23E+06\n", "line 2: the taxid '1.23E"),
         ("file\ttaxid\ngenome.fa\t562\n", "taxid 562 is not in the panel yet"),
+        ("file\tlineage\n~nobody-here/a.fa\tg__A\n", "No such file"),
+        ("file\tlineage\ngenome.fa\tg__A\0\n", "control character"),
         ("file\tlineage\n", "no genomes"),
         ("file\tlineage\nempty.fa\tg__A\n", "'empty' has no usable k-mer"),
         ("file\tlineage\ngenome.fa\tg__A\ngenome.fa\tg__B\n", "two references are named"),

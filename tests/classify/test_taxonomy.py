@@ -122,3 +122,16 @@ def test_a_lineage_string_joins_the_taxa_of_a_taxdump(tmp_path, order):
     assert taxonomy.taxa[novel].parent_taxid == 1386
     assert taxonomy.taxa[taxonomy.species(strain)].taxid == 1423
     assert taxonomy.taxa[taxonomy.genus(taxonomy.species(strain))].taxid == 1386
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("Bacillus novus", "cellular organisms;Bacteria;Bacillati;Bacillus;Bacillus novus"),
+        ("d__Bacteria;g__Bacillus", "cellular organisms;Bacteria;Bacillati;Bacillus"),
+        ("d__Eukaryota;g__Bacillus;s__Bacillus rossius", "Eukaryota;Bacillus;Bacillus rossius"),
+    ],
+)
+def test_a_short_lineage_is_completed_from_the_panel_unless_it_disagrees(tmp_path, typed, expected):
+    taxonomy, _ = build_taxonomy(list(write_taxdump(tmp_path).lineages([1423]).values()))
+    assert ";".join(step.name for step in taxonomy.completed(parse_lineage(typed))) == expected

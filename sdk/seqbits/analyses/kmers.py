@@ -1,41 +1,37 @@
 """Frequency vectors of strand-invariant k-mers."""
 
-from collections.abc import Iterator
+from typing import TextIO
 
 import numpy as np
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
-from seqbits.formats.tables import write_table
+from seqbits.formats.read_calls import as_cells
 from seqbits.parameters.classify import KmerParameters
 from seqbits.report.sections import Section, Table
 from seqbits.report.wording import counted
 from seqbits.samples import KmerVector
 
 _COLUMNS = ("kmer", "reverse_complement", "count", "frequency")
-_COMPLEMENT = str.maketrans("ACGT", "TGCA")
 _ROWS_AT_ONCE = 1 << 16
 _COMMONEST = 20
 
 
 def _count(run: Run, options: KmerParameters) -> Outcome:
-    vectors = run.client.count_kmers(run.inputs["sequences"], options)
+    records = []
+    with (run.folder / "kmers.tsv").open("w", encoding="utf-8", newline="") as stream:
+        stream.write("\t".join(("sequence",) * options.each_record + _COLUMNS) + "\n")
+        for vector in run.client.count_kmers(run.inputs["sequences"], options):
+            _write_rows(stream, vector)
+            records.append(
+                (vector.name, int(vector.counts.sum()), int(np.count_nonzero(vector.counts)))
+            )
+    total = sum(kmers for _, kmers, _ in records)
     if options.each_record:
-        totals: list[tuple[str, int, int]] = []
+        finding = f"Counted {total:,} {options.k}-mers in {counted(len(records), 'record')}."
+        section = Section("Records", table=Table(("record", "k-mers", "distinct"), records))
+        return Outcome(options, {"kmers": total, "records": len(records)}, [finding], (), [section])
 
-        def rows() -> Iterator[tuple[object, ...]]:
-            for vector in vectors:
-                totals.append((vector.name, int(vector.counts.sum()), vector.counts.size))
-                yield from ((vector.name, *row) for row in _rows(vector))
-
-        write_table(run.folder / "kmers.tsv", ("sequence", *_COLUMNS), rows())
-        total = sum(kmers for _, kmers, _ in totals)
-        finding = f"Counted {total:,} {options.k}-mers in {counted(len(totals), 'record')}."
-        section = Section("Records", table=Table(("record", "k-mers", "distinct"), totals))
-        return Outcome(options, {"kmers": total, "records": len(totals)}, [finding], (), [section])
-
-    [vector] = vectors
-    write_table(run.folder / "kmers.tsv", _COLUMNS, _rows(vector))
-    total, seen = int(vector.counts.sum()), int(np.count_nonzero(vector.counts))
+    [(_, _, seen)] = records
     finding = (
         f"Counted {total:,} {options.k}-mers: {seen:,} of the {vector.counts.size:,} possible "
         "ones, each taken together with its reverse complement."
@@ -47,15 +43,16 @@ def _count(run: Run, options: KmerParameters) -> Outcome:
     return Outcome(options, summary, [finding], (), [Section("Commonest k-mers", table=table)])
 
 
-def _rows(vector: KmerVector) -> Iterator[tuple[str, str, int, float]]:
-    frequencies = vector.frequencies
+def _write_rows(stream: TextIO, vector: KmerVector) -> None:
+    """There are millions of rows but few different counts, so each count is formatted once."""
+    lead = f"{as_cells([vector.name])[0]}\t" if vector.name else ""
+    total = max(int(vector.counts.sum()), 1)
     for start in range(0, vector.counts.size, _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        kmers = vector.kmers(rows)
-        reverses = (kmer.translate(_COMPLEMENT)[::-1] for kmer in kmers)
-        yield from zip(
-            kmers, reverses, vector.counts[rows].tolist(), frequencies[rows].tolist(), strict=True
-        )
+        counts = vector.counts[rows].tolist()
+        endings = {count: f"{count}\t{count / total}\n" for count in set(counts)}
+        cells = zip(vector.kmers(rows), vector.kmers(rows, reverse=True), counts, strict=True)
+        stream.write("".join([f"{lead}{kmer}\t{other}\t{endings[n]}" for kmer, other, n in cells]))
 
 
 KMERS = Analysis(

@@ -29,7 +29,7 @@ class ReadCallsWriter:
         steps = np.rint(calls.confidences * _CONFIDENCE_STEPS).astype(np.int64)
         kinds = calls.taxids.astype(np.int64) * (_CONFIDENCE_STEPS + 1) + steps
         pieces = [""] * (2 * len(calls.names))
-        pieces[::2] = _cells(calls.names)
+        pieces[::2] = as_cells(calls.names)
         pieces[1::2] = map(self._ending, (kinds * len(REASONS) + calls.reasons).tolist())
         self._stream.write("".join(pieces))
 
@@ -39,13 +39,13 @@ def _row_endings(taxa: Mapping[int, Taxon]) -> Callable[[int], str]:
     def ending(kind: int) -> str:
         call, reason = divmod(kind, len(REASONS))
         taxid, steps = divmod(call, _CONFIDENCE_STEPS + 1)
-        rank, name = _cells([taxa[taxid].rank, taxa[taxid].name])
+        rank, name = as_cells([taxa[taxid].rank, taxa[taxid].name])
         return f"\t{taxid}\t{rank}\t{name}\t{steps / _CONFIDENCE_STEPS:.3f}\t{REASONS[reason]}\n"
 
     return ending
 
 
-def _cells(texts: list[str]) -> list[str]:
+def as_cells(texts: list[str]) -> list[str]:
     """Text as `write_table` would write it. Nearly always, that is as it is."""
     lines = "\n" + "\n".join(texts)
     if '"' not in lines and not any(mark in lines and f"\n{mark}" in lines for mark in "=@+-"):

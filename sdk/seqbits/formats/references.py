@@ -1,6 +1,7 @@
 """The files that references come in: a table of genomes, one genome, or many labelled records."""
 
 import codecs
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -61,7 +62,8 @@ def read_genome_table(table: File, taxdump: Taxdump | None = None) -> list[NewRe
     for row in rows:
         file = _cell(row, "file").replace("\\", "/")
         try:
-            genome = InputFile.of(folder / Path(file).expanduser())
+            # Unlike pathlib's, this leaves an unknown user's `~` as it is.
+            genome = InputFile.of(folder / os.path.expanduser(file))  # noqa: PTH111
         except InvalidInput as error:
             raise InvalidInput(f"{row.place}: {error}") from None
         # Assemblers give every isolate the same file name, in a folder of its own.

@@ -77,7 +77,7 @@ def _placed(old: Contents, but: Collection[str]) -> dict[str, tuple[Lineage, Sto
 
 def _lineage(place: Lineage | int, old: Contents | None) -> Lineage:
     if not isinstance(place, int):
-        return place
+        return old.taxonomy.completed(place) if old else place
     if old is None or not old.taxonomy.node_of.get(place):
         raise InvalidInput(f"taxid {place} is not in the panel yet; give a taxdump or a lineage")
     return old.taxonomy.lineage(old.taxonomy.node_of[place])

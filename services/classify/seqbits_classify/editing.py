@@ -24,6 +24,8 @@ from seqbits_classify.store.writing import PanelWriter
 from seqbits_common.jit.encoding import Codes
 from seqbits_common.serving.work import Work
 
+_BASES_PER_PROGRESS = 1_000_000
+
 
 class Incoming(NamedTuple):
     name: str
@@ -62,17 +64,18 @@ class Adding:
         self._model: Model = choose_model(self.parameters, latest.model if latest else None)
 
     def receive(self, references: Iterable[Incoming], work: Work) -> Iterator[None]:
-        """Spool the references' sequences and features. Yields while it waits."""
-        has_features = False
+        """Spool the references' sequences and features. Yields when progress is due."""
+        has_features, unreported = False, 0
         for result in work.map(self._packed, self._pieces(references)):
-            if result is None:
-                yield None
-            elif isinstance(result, SpooledBlock):
+            if isinstance(result, SpooledBlock):
                 self.spool.write(result)
                 has_features |= bool(result.features)
-            else:
+            elif result:
                 self._accept(result, has_features)
-                has_features = False
+                has_features, unreported = False, unreported + result.sequence.bases
+            if result is None or unreported >= _BASES_PER_PROGRESS:
+                unreported = 0
+                yield None
 
     def commit(self, work: Work) -> Change:
         if not self.additions:

@@ -184,7 +184,7 @@ class PanelServicer(PanelServiceServicer):
                 )
 
             for _ in adding.receive(references, work):
-                yield progress("Reading references")
+                yield progress(f"Read {len(adding.additions):,} references")
             change = yield from awaited(
                 work, lambda: adding.commit(work), lambda: progress("Storing")
             )

@@ -15,6 +15,8 @@ from seqbits_classify.kernels.clades import ROOT, Tree
 FIRST_MINTED_TAXID = 1_000_000_000
 """Taxa that come without a taxid get one from here up, far above NCBI's."""
 
+_NAMESAKES = 8
+"""A name that more taxa have is a placeholder, such as "uncultured", and locates nothing."""
 _ROOT = Taxon(ROOT_TAXID, 0, NO_RANK, "root")
 
 
@@ -75,6 +77,20 @@ class Taxonomy:
             Ancestor(rank, name, taxid if taxid < FIRST_MINTED_TAXID else None)
             for taxid, _, rank, name in taxa
         )
+
+    def completed(self, lineage: Lineage) -> Lineage:
+        """Fill in the ancestors that a lineage skips, from the lowest of its taxa that is here."""
+        for depth in range(len(lineage), 0, -1):
+            rank, name, taxid = lineage[depth - 1]
+            nodes = self._nodes_by_label.get(name.casefold(), [])
+            if taxid is not None or len(nodes) > _NAMESAKES:
+                continue
+            known = [self.lineage(node) for node in nodes if self.taxa[node].rank == rank]
+            given = {step[:2] for step in lineage[:depth]}
+            fitting = [path for path in known if given <= {step[:2] for step in path}]
+            if len(fitting) == 1:
+                return fitting[0] + lineage[depth:]
+        return lineage
 
     def find(self, taxid_or_name: str, field: str) -> int:
         wanted = " ".join(taxid_or_name.split()).casefold()

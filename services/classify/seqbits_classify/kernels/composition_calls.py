@@ -66,9 +66,9 @@ def call_classes(fragments: Fragments, table: Table, tree: Tree, rule: Rule, cal
         call["node"] = call["nearest"] = NONE
         call["keys"] = features.size
 
-        # A base is in k windows, so their log-likelihoods overstate the evidence k times.
+        # A chance match runs on into the next windows, which overstates it by up to k / 2 times.
         best = shortlist[0] if shortlist.size and features.size else NONE
-        score = (likelihoods[best] - _background(codes, table.k)) / table.k
+        score = (likelihoods[best] - _background(codes, table.k)) / max(table.k / 2, 1)
         if best == NONE or score < rule.min_score:
             reason = WEAK_MATCH if best != NONE and score > 0 else NO_MATCH
             call["reason"] = unusable_reason(codes, table.k, reason)
