@@ -102,7 +102,6 @@ def test_a_composition_panel_from_one_labelled_file(client, panel, tmp_path, hea
         ("file\ttaxid\ngenome.fa\t1.23E+06\n", "line 2: the taxid '1.23E"),
         ("file\ttaxid\ngenome.fa\t562\n", "taxid 562 is not in the panel yet"),
         ("file\tlineage\n~nobody-here/a.fa\tg__A\n", "No such file"),
-        ("file\tlineage\ngenome.fa\tg__A\0\n", "control character"),
         ("file\tlineage\n", "no genomes"),
         ("file\tlineage\nempty.fa\tg__A\n", "'empty' has no usable k-mer"),
         ("file\tlineage\ngenome.fa\tg__A\ngenome.fa\tg__B\n", "two references are named"),
@@ -198,3 +197,11 @@ def test_validate_a_composition_panel(client, panel):
     client.add_to_panel(panel, [*references, wrong], AddParameters(model="composition"))
     checks = client.validate_panel(ValidateParameters(panel=panel)).checks
     assert [check.name for check in checks if check.suspicion] == ["wrong"]
+
+
+@pytest.mark.parametrize(
+    ("name", "lineage"), [("a\0", "g__A"), ("a", "g__A\0"), ("a" * 301, "g__A")]
+)
+def test_text_that_a_database_or_a_table_could_not_hold_is_refused(client, panel, name, lineage):
+    with pytest.raises(InvalidInput, match=r"control character|over 300"):
+        client.add_to_panel(panel, [NewReference(name, {"a": GAMMA}, lineage)])
