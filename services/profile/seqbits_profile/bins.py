@@ -42,10 +42,6 @@ class Smoother:
         waves = [wave(turns * angles) for turns in (1, 2) for wave in (np.cos, np.sin)]
         self._waves = np.column_stack([np.ones(period), *waves])
 
-    @property
-    def bin_count(self) -> int:
-        return int(self._first_bins[-1])
-
     def spans(self) -> Iterator[Span]:
         records = len(self._offsets) - 1
         most_bins = min(_SPAN_BINS, _SPAN_BASES // self._step)

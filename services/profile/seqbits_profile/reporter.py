@@ -1,14 +1,17 @@
 """From a raw profile to what is reported: bins, regions, candidates and totals."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.parameters.profile import ProfileParameters
 from seqbits.tracks import Candidate, Summary
-from seqbits_profile.bins import Smoother, Span
+from seqbits_common.serving.work import Work
+from seqbits_profile.bins import Bins, Smoother, Span
 from seqbits_profile.candidates import LONG_RECORD, find_candidates
 from seqbits_profile.genome import Genome
 from seqbits_profile.kernels.mixing import UNITS_PER_BIT
@@ -39,16 +42,19 @@ class Reporter:
         self._threshold = parameters.threshold or default_threshold(genome.entropy)
         self._smoother = Smoother(genome.offsets, parameters.window, parameters.step)
         self._caller = RegionCaller(self._threshold, parameters.min_region)
-        self._spans = self._smoother.spans()
-        self._next_span = next(self._spans, None)
+        self._spans = deque(self._smoother.spans())
         self._waiting = [NO_REGIONS]  # The regions of the record that has yet to end.
         self._known_bases = self._units = self._regions = self._region_bases = 0
 
-    def batches(self, final: int) -> Iterator[Batch]:
+    def batches(self, final: int, work: Work) -> Iterator[Batch]:
         """The batches that the first `final` bases add."""
-        while self._next_span and self._next_span.reach <= final:
-            yield self._batch(self._next_span)
-            self._next_span = next(self._spans, None)
+        spans = []
+        while self._spans and self._spans[0].reach <= final:
+            spans.append(self._spans.popleft())
+        # The call's threads are free to help only once the passes are over.
+        apply = work.map if spans and final == len(self._raw) else map
+        smoothed = filter(None, apply(partial(self._smoother.bins, self._raw), spans))
+        return map(self._batch, spans, smoothed)
 
     def summary(self) -> Summary:
         known = self._known_bases
@@ -63,9 +69,8 @@ class Reporter:
             region_bases=self._region_bases,
         )
 
-    def _batch(self, span: Span) -> Batch:
+    def _batch(self, span: Span, bins: Bins) -> Batch:
         first, stop = span.finished.start, span.finished.stop
-        bins = self._smoother.bins(self._raw, span)
         regions = self._caller.add(bins, unfinished_record=stop)
         offsets = self._genome.offsets[first : stop + 1]
         known, units = np.empty((2, stop - first), np.int64)

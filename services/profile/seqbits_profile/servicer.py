@@ -112,7 +112,7 @@ def _results(
     surprise = Surprise(genome, parameters)
     reporter = Reporter(genome, surprise.raw, parameters)
     for final in surprise.compute(work, side_by_side=side_by_side):
-        for batch in reporter.batches(final):
+        for batch in reporter.batches(final, work):
             yield wire.ProfileResponse(batch=_batch_message(batch))
         yield from pace.progress("Profiling", surprise.done, surprise.total)
     yield wire.ProfileResponse(summary=wire.ProfileSummary(**asdict(reporter.summary())))
