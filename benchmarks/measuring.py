@@ -27,7 +27,7 @@ class Cost:
     """User and system seconds, of the command and of the servers."""
     wall: float
     client_memory: int
-    """The peak resident bytes of the command's largest process."""
+    """The peak resident bytes of the command, sampled."""
     server_memory: int
     """The peak resident bytes of the largest server, sampled."""
 
@@ -47,20 +47,22 @@ def run_seqbits(gateway, *arguments):
 
 def measure(command, *, servers=(), **options):
     """The cost of any command. Its output is shown only if it fails."""
-    peak, finished = [0], threading.Event()
+    peaks, finished = {"client": 0, "server": 0}, threading.Event()
 
-    def sample():
-        while servers and not finished.wait(0.02):
+    def sample(command):
+        # The kernel's own figure for a child's peak starts from its parent's, so it is no use.
+        while not finished.wait(0.02):
             with suppress(psutil.NoSuchProcess):
-                peak[0] = max(peak[0], *(server.memory_info().rss for server in servers))
+                for side, processes in ("server", servers), ("client", [command]):
+                    peaks[side] = max([peaks[side], *(p.memory_info().rss for p in processes)])
 
     def server_cpu():
         return sum(sum(server.cpu_times()[:2]) for server in servers)
 
-    threading.Thread(target=sample, daemon=True).start()
     cpu_before, started = server_cpu(), time.perf_counter()
     with tempfile.TemporaryFile() as log:
         child = subprocess.Popen(map(str, command), **{"stdout": log, "stderr": log, **options})
+        threading.Thread(target=sample, args=[psutil.Process(child.pid)], daemon=True).start()
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - started
         finished.set()
@@ -69,7 +71,7 @@ def measure(command, *, servers=(), **options):
             log.seek(0)
             sys.exit(f"{command} failed:\n{log.read()[-2000:].decode(errors='replace')}")
     cpu = usage.ru_utime + usage.ru_stime + server_cpu() - cpu_before
-    return Cost(cpu, wall, usage.ru_maxrss * 1024, peak[0])
+    return Cost(cpu, wall, peaks["client"], peaks["server"])
 
 
 def cpu_seconds(function, repeats=3):
