@@ -5,7 +5,13 @@ import re
 from seqbits.analyses.motif_discover import MOTIF_DISCOVER
 from seqbits.analyses.motif_enrich import MOTIF_ENRICH
 from seqbits.errors import InvalidInput
-from seqbits.parameters.discovery import DiscoverChoices, DiscoverParameters, EnrichParameters
+from seqbits.parameters.discovery import (
+    MAX_WIDTH,
+    MIN_WIDTH,
+    DiscoverChoices,
+    DiscoverParameters,
+    EnrichParameters,
+)
 from seqbits_cli.running import Flat, RunOptions, run_command
 
 _DEFAULT = DiscoverParameters()
@@ -30,11 +36,21 @@ def discover(
         control: Sequences in which a motif must be rarer, as well as in shuffles.
         library: Known motifs, such as JASPAR's, by which to name those found.
     """
-    if not (widths := _WIDTHS.fullmatch(width.strip())):
-        raise InvalidInput(f"give a number or a range such as 8-12 (got {width!r})", "width")
-    limits = {"min_width": int(widths[1]), "max_width": int(widths[2] or widths[1])}
+    limits = dict(zip(("min_width", "max_width"), _width_range(width), strict=True))
     parameters = DiscoverParameters.checked({**dict(options or DiscoverChoices()), **limits})
     run_command(MOTIF_DISCOVER, parameters, run, sequences=fasta, control=control, library=library)
+
+
+def _width_range(text: str) -> tuple[int, int]:
+    if widths := _WIDTHS.fullmatch(text.strip()):
+        least, most = int(widths[1]), int(widths[2] or widths[1])
+        if MIN_WIDTH <= least <= most <= MAX_WIDTH:
+            return least, most
+    raise InvalidInput(
+        f"give a number or a rising range such as 8-12, within {MIN_WIDTH}-{MAX_WIDTH} "
+        f"(got {text!r})",
+        "width",
+    )
 
 
 def enrich(

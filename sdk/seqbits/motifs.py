@@ -17,6 +17,7 @@ STEPS_PER_BIT = 100
 """Scanning scores are whole numbers of these steps."""
 
 MAX_WIDTH = 300
+MAX_COMPARED_WIDTH = 100
 MAX_MOTIFS = 20_000
 MAX_COLUMNS = 500_000
 """In all the motifs of one set."""
@@ -163,6 +164,18 @@ def motif_set(motifs: Iterable[Motif]) -> list[Motif]:
                 f"a set may have at most {MAX_MOTIFS:,} motifs and {MAX_COLUMNS:,} columns in all"
             )
     return list(by_id.values())
+
+
+def comparable(motifs: list[Motif], field: str) -> list[Motif]:
+    """The same motifs, if none is too wide to compare."""
+    for motif in motifs:
+        if motif.width > MAX_COMPARED_WIDTH:
+            raise LimitExceeded(
+                f"motif {motif.id} has {motif.width} columns; "
+                f"comparison allows {MAX_COMPARED_WIDTH}",
+                field,
+            )
+    return motifs
 
 
 def to_batches(motifs: Sequence[Motif]) -> Iterator[motif_pb2.MotifBatch]:

@@ -149,6 +149,26 @@ def test_a_scan_is_the_same_without_a_server_and_records_its_background(cli, inp
     assert list(served["summary"]["background"].values()) == pytest.approx([0.35, 0.15, 0.15, 0.35])
 
 
+def test_names_with_quotes_and_formulas_read_back_alike_from_every_table(cli, tmp_path):
+    motif = Motif('"site', SITE.counts, '=5" end')
+    (tmp_path / "m").write_text(format_motifs([motif], "jaspar"))
+    records = '>"a\nTTGACAGCTA\n>b"\nTTGACAGCTA\n'
+    cli("motif", "scan", "m", "-", "--rank", "-o", "out", stdin=records)
+    hits, motifs, ranks = (
+        table(tmp_path / f"out/{name}.tsv") for name in ("hits", "motifs", "sequences")
+    )
+    for rows in (hits, ranks):
+        assert [row["sequence_name"] for row in rows] == ['"a', 'b"']
+    for rows in (hits, motifs):
+        assert (rows[0]["motif_id"], rows[0]["motif_alt_id"]) == ('"site', "'=5\" end")
+
+
+def test_no_sequence_is_called_best_where_no_motif_fits(cli, inputs):
+    done = cli("motif", "scan", "site.meme", "-", "--rank", "-o", "out", stdin=">a\nACGTNNNNNNNN\n")
+    assert "0 hits" in done.stdout + done.stderr
+    assert "best sequence" not in done.stdout + done.stderr
+
+
 def test_an_empty_input_gives_every_file_and_a_short_motif_is_named(cli, tmp_path):
     (tmp_path / "m").write_text(format_motifs([SITE, twins.word_motif("GATA")], "transfac"))
     done = cli("motif", "scan", "m", "-", "--rank", "--gff3", "-o", "out")

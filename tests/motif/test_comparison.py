@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.errors import InvalidInput
 from seqbits.motifs import Motif
-from seqbits_motif.comparison import Library, find_redundant
+from seqbits_motif.comparison import Library
+from seqbits_motif.redundancy import find_redundant
 from tests.motif import twins
 
 
@@ -55,8 +56,6 @@ def test_a_copy_a_reverse_complement_and_a_part_are_redundant():
     assert find_redundant([first, first.reverse_complement()], check=lambda: None).sum() == 1
 
 
-def test_an_empty_library_and_a_motif_too_wide_are_refused():
+def test_an_empty_library_is_refused():
     with pytest.raises(InvalidInput, match="no motifs"):
         Library([])
-    with pytest.raises(LimitExceeded, match="wide has 101 columns"):
-        Library([twins.word_motif("ACGT")]).compare(twins.word_motif("A" * 101, "wide"), 1)

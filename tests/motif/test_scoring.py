@@ -65,7 +65,7 @@ def test_a_background_needs_some_of_each_base(bad):
 @given(st.lists(st.floats(0, 1), min_size=1))
 def test_qvalues_are_those_of_scipy(pvalues):
     expected = stats.false_discovery_control(pvalues)
-    assert benjamini_hochberg(np.array(pvalues)) == pytest.approx(expected)
+    assert benjamini_hochberg(np.array(pvalues), len(pvalues)) == pytest.approx(expected)
 
 
 def test_the_pvalue_of_a_product_is_that_of_fishers_method():

@@ -207,6 +207,14 @@ def test_too_many_motifs_to_rank_are_refused(client):
         client.scan_motifs(motifs, {"a": "ACGT"}, ScanParameters(rank=True))
 
 
+def test_a_motif_too_wide_to_compare_is_refused_on_either_side(client):
+    narrow, wide = twins.word_motif("ACGT"), twins.word_motif("A" * 101, "wide")
+    with pytest.raises(LimitExceeded, match="queries: motif wide has 101 columns"):
+        client.compare_motifs([narrow, wide], narrow)
+    with pytest.raises(LimitExceeded, match="library: motif wide has 101 columns"):
+        client.compare_motifs(narrow, [narrow, wide])
+
+
 def test_the_unary_forms_give_readable_results(call):
     built = call("BuildSites", pb.BuildSitesRequest(sites=[SITE.id] * 20))
     assert built.header.parameters.pseudocount == 0.1

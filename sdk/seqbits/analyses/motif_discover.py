@@ -11,9 +11,10 @@ from seqbits.client.discovery_results import DiscoveredMotif, DiscoverResult
 from seqbits.client.motif_results import Match
 from seqbits.formats.hits import FIMO_HEADER, HitFormatter
 from seqbits.formats.motifs import read_motifs
-from seqbits.formats.motifs.meme import format_meme, format_power_of_ten
+from seqbits.formats.motifs.meme import format_meme
+from seqbits.formats.powers_of_ten import format_power_of_ten
 from seqbits.hits import SIGNIFICANT_QVALUE
-from seqbits.motifs import Motif
+from seqbits.motifs import Motif, comparable
 from seqbits.parameters.discovery import DiscoverParameters
 from seqbits.parameters.motif import CompareParameters, LogoParameters
 from seqbits.report.sections import Picture, Section, Table
@@ -29,7 +30,7 @@ _TESTS = {
 
 def _run(run: Run, options: DiscoverParameters) -> Outcome:
     library_file = run.optional_file("library")
-    library = read_motifs(library_file) if library_file else []
+    library = comparable(read_motifs(library_file), "library") if library_file else []
     result = run.client.discover_motifs(
         run.inputs["sequences"], options, control=run.inputs["control"] or None
     )

@@ -7,7 +7,7 @@ from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.analyses.logos import thumbnails
 from seqbits.analyses.sequence_sets import compared_with, summary_of, warnings_about
 from seqbits.client.discovery_results import EnrichResult
-from seqbits.formats.motifs.meme import format_power_of_ten
+from seqbits.formats.powers_of_ten import format_power_of_ten
 from seqbits.formats.tables import write_table
 from seqbits.hits import SIGNIFICANT_QVALUE
 from seqbits.parameters.discovery import EnrichParameters

@@ -66,7 +66,9 @@ def _run(run: Run, options: ScanOptions) -> Outcome:
         table = rank_table(scan, scan.ranks, hits_by_record)
         write_table(run.folder / "sequences.tsv", table.columns, table.rows)
         sections.append(rank_section(table))
-        findings += [f"The best sequence is {row[0]} (E = {row[3]})." for row in table.rows[:1]]
+        for name, _, _, evalue, _, best_motif in table.rows[:1]:
+            if best_motif:
+                findings.append(f"The best sequence is {name} (E = {evalue}).")
 
     too_short = _ids(scan, scan.totals.best_pvalues > options.pvalue)
     redundant = _ids(scan, scan.totals.redundant)
@@ -137,7 +139,8 @@ def _warnings(
     if too_short:
         yield (
             f"{counted(len(too_short), 'motif')} cannot reach p ≤ {options.pvalue:g} even with a "
-            f"perfect match, being too short or too weak: {listed(too_short)}."
+            f"perfect match, being too short, too weak or too like the background: "
+            f"{listed(too_short)}."
         )
     if redundant:
         yield (

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from seqbits.analyses.analysis import Run
 from seqbits.analyses.logos import thumbnails
 from seqbits.client.motif_results import RecordRanks, ScanResult
-from seqbits.formats.motifs.meme import format_power_of_ten
+from seqbits.formats.powers_of_ten import format_power_of_ten
 from seqbits.formats.tables import write_table
 from seqbits.hits import SIGNIFICANT_QVALUE
 from seqbits.report.sections import Section, Table

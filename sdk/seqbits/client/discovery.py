@@ -5,6 +5,7 @@ from typing import cast
 
 import numpy as np
 
+from seqbits.census import Census
 from seqbits.client.calls import Calls, upload
 from seqbits.client.discovery_results import (
     DiscoveredMotif,
@@ -13,13 +14,18 @@ from seqbits.client.discovery_results import (
     SequenceUsage,
     SetSummary,
 )
-from seqbits.client.motif import Motifs, held_motifs
+from seqbits.client.motif import Motifs, frequencies_of, held_motifs
 from seqbits.formats.sequences import Sequences, read_chunks, rereadable
 from seqbits.hits import Hits
 from seqbits.messages import chunk_message, from_message, to_message
 from seqbits.motifs import STEPS_PER_BIT, Motif, to_batches
-from seqbits.parameters.discovery import DiscoverParameters, EnrichParameters, SignificanceTest
-from seqbits.sequences import with_unique_names
+from seqbits.parameters.discovery import (
+    MAX_BASES,
+    MAX_SEQUENCES,
+    DiscoverParameters,
+    EnrichParameters,
+    SignificanceTest,
+)
 from seqbits.v1 import discovery_pb2 as pb
 from seqbits.v1.common_pb2 import SequenceChunk
 
@@ -34,23 +40,16 @@ class DiscoveryCalls(Calls):
         on_motif: Callable[[DiscoveredMotif], None] | None = None,
     ) -> DiscoverResult:
         """The significant motifs and their sites. `on_motif` gets each as soon as it is found."""
-        source, foil = rereadable(sequences), None if control is None else rereadable(control)
+        source, control = rereadable(sequences), None if control is None else rereadable(control)
         message = to_message(parameters or DiscoverParameters(), pb.DiscoverParameters)
-        names: list[str] = []
-
-        def named_chunks() -> Iterator[SequenceChunk]:
-            names.clear()
-            for chunk in with_unique_names(read_chunks(source)):
-                names.extend(chunk.names)
-                yield chunk_message(chunk)
-
+        census = Census.of(read_chunks(source), max_records=MAX_SEQUENCES, max_bases=MAX_BASES)
         replies = self._connection.stream(
             "DiscoveryService.Discover",
             lambda: upload(
                 pb.DiscoverRequest,
                 pb.DiscoverHeader(parameters=message),
-                sequences=named_chunks(),
-                control=_control_chunks(foil),
+                sequences=map(chunk_message, read_chunks(source)),
+                control=_control_chunks(control),
             ),
             pb.DiscoverResponse,
         )
@@ -65,7 +64,7 @@ class DiscoveryCalls(Calls):
             rejected_pvalue=summary.rejected_pvalue
             if summary.HasField("rejected_pvalue")
             else None,
-            record_names=names,
+            record_names=census.names,
             sets=_set_summary(summary.sets),
             parameters=from_message(DiscoverParameters, header.parameters),
         )
@@ -80,7 +79,7 @@ class DiscoveryCalls(Calls):
     ) -> EnrichResult:
         """How far each motif is over-represented, against shuffles and against any control."""
         held = held_motifs(motifs)
-        source, foil = rereadable(sequences), None if control is None else rereadable(control)
+        source, control = rereadable(sequences), None if control is None else rereadable(control)
         message = to_message(parameters or EnrichParameters(), pb.EnrichParameters)
         first, result, last = self._connection.stream(
             "DiscoveryService.Enrich",
@@ -89,7 +88,7 @@ class DiscoveryCalls(Calls):
                 pb.EnrichHeader(parameters=message),
                 motifs=to_batches(held),
                 sequences=map(chunk_message, read_chunks(source)),
-                control=_control_chunks(foil),
+                control=_control_chunks(control),
             ),
             pb.EnrichResponse,
         )
@@ -146,9 +145,8 @@ def _set_summary(message: pb.SetSummary) -> SetSummary:
     def usage(used: pb.SequenceUsage) -> SequenceUsage:
         return SequenceUsage(**{f.name: getattr(used, f.name) for f in used.DESCRIPTOR.fields})
 
-    background = message.background
     return SetSummary(
         input=usage(message.input),
         control=usage(message.control) if message.HasField("control") else None,
-        background=np.array([background.a, background.c, background.g, background.t]),
+        background=frequencies_of(message.background),
     )

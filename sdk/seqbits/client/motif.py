@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits.census import Census
 from seqbits.client.calls import Calls, upload
 from seqbits.client.hit_spool import HitSpool
 from seqbits.client.motif_results import (
@@ -18,7 +18,7 @@ from seqbits.client.motif_results import (
     RecordRanks,
     ScanResult,
 )
-from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.errors import InvalidInput
 from seqbits.formats.motifs import id_for_file, read_motifs, read_sites
 from seqbits.formats.sequences import Sequences, read_chunks, rereadable
 from seqbits.inputs import File, InputFile
@@ -32,7 +32,7 @@ from seqbits.parameters.motif import (
     MotifFormat,
     ScanParameters,
 )
-from seqbits.sequences import CHUNK_BASES, Chunk, with_unique_names
+from seqbits.sequences import CHUNK_BASES, Chunk
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.v1.common_pb2 import SequenceChunk
 
@@ -75,7 +75,7 @@ class MotifCalls(Calls):
             frequencies=_matrix(result.matrices.frequencies),
             scores=_matrix(result.matrices.scores),
             information=np.array(result.matrices.information),
-            background=_frequencies(opening.header.background),
+            background=frequencies_of(opening.header.background),
             parameters=from_message(BuildParameters, opening.header.parameters),
         )
 
@@ -117,14 +117,14 @@ class MotifCalls(Calls):
     ) -> ScanResult:
         """Every window that matches a motif. The sequences are read twice, the first to count."""
         held, source = held_motifs(motifs), rereadable(sequences)
-        census = _Census.of(read_chunks(source))
+        census, counts = _census_and_base_counts(source)
         header = pb.ScanHeader(
             parameters=to_message(parameters or ScanParameters(), pb.ScanParameters)
         )
         if not isinstance(background, str):
             header.background.CopyFrom(_composition(background))
         elif background == "input":
-            header.input_counts.CopyFrom(_composition(census.base_counts))
+            header.input_counts.CopyFrom(_composition(counts))
         elif background == "uniform":
             header.background.CopyFrom(_composition([1] * len(BASES)))
         else:
@@ -169,30 +169,18 @@ def held_motifs(motifs: Motifs) -> list[Motif]:
     return motif_set([motifs] if isinstance(motifs, Motif) else motifs)
 
 
-@dataclass(frozen=True)
-class _Census:
-    """What a first pass over the sequences learns."""
+def _census_and_base_counts(source: Sequences) -> tuple[Census, NDArray[np.float64]]:
+    counts = np.zeros(len(BASES))
 
-    names: list[str]
-    lengths: NDArray[np.int64]
-    base_counts: NDArray[np.float64]
+    def counting(chunk: Chunk) -> Chunk:
+        counts[:] += base_counts(chunk.bases)
+        return chunk
 
-    @classmethod
-    def of(cls, chunks: Iterable[Chunk]) -> Self:
-        names: list[str] = []
-        starts, counts, bases = [np.empty(0, np.int64)], np.zeros(len(BASES)), 0
-        for chunk in with_unique_names(chunks):
-            names += chunk.names
-            if len(names) > MAX_SCANNED_RECORDS:
-                raise LimitExceeded(f"a scan takes at most {MAX_SCANNED_RECORDS:,} records")
-            starts.append(chunk.starts + bases)
-            counts += base_counts(chunk.bases)
-            bases += len(chunk.bases)
-        return cls(names, np.diff(np.concatenate(starts), append=bases).astype(np.int64), counts)
+    return Census.of(map(counting, read_chunks(source)), max_records=MAX_SCANNED_RECORDS), counts
 
 
 def _gather_scan(
-    replies: Iterator[pb.ScanResponse], motifs: list[Motif], census: _Census
+    replies: Iterator[pb.ScanResponse], motifs: list[Motif], census: Census
 ) -> ScanResult:
     header = next(replies).header
     spool, ranks, summary = HitSpool(motifs), pb.RankBatch(), pb.ScanSummary()
@@ -210,7 +198,7 @@ def _gather_scan(
         motifs=motifs,
         record_names=census.names,
         record_lengths=census.lengths,
-        background=_frequencies(header.background),
+        background=frequencies_of(header.background),
         parameters=from_message(ScanParameters, header.parameters),
         totals=MotifTotals(
             windows=np.array(summary.windows, np.int64),
@@ -239,7 +227,7 @@ def _composition(amounts: Frequencies) -> pb.Composition:
     return pb.Composition(a=a, c=c, g=g, t=t)
 
 
-def _frequencies(composition: pb.Composition) -> NDArray[np.float64]:
+def frequencies_of(composition: pb.Composition) -> NDArray[np.float64]:
     return np.array([composition.a, composition.c, composition.g, composition.t])
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from seqbits.parameters import Parameters
+from seqbits.parameters.motif import StrandParameters
 
 MIN_WIDTH = 4
 MAX_WIDTH = 50
@@ -19,21 +19,15 @@ SignificanceTest = Literal["hold-out", "shuffles", "bayes-bound", "control"]
 Width = Annotated[int, Field(ge=MIN_WIDTH, le=MAX_WIDTH)]
 
 
-class SequenceSetParameters(Parameters):
+class SequenceSetParameters(StrandParameters):
     """How a set of sequences is read and shuffled."""
 
-    strands: Literal["both", "forward"] = "both"
-    """The strands to search."""
     mask_lowercase: bool = False
     """Leave out lower-case bases, with which genomes mark their repeats."""
     keep_repeats: bool = False
     """Count duplicates, overlaps and tandem repeats as evidence, which overstates significance."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     """Fixes every random choice."""
-
-    @property
-    def strand_count(self) -> int:
-        return 2 if self.strands == "both" else 1
 
 
 class DiscoverChoices(SequenceSetParameters):

@@ -37,11 +37,18 @@ class ConvertParameters(Parameters):
     """For messages, and as the id of a matrix that has none."""
 
 
-class ScanParameters(ScoringParameters):
+class StrandParameters(Parameters):
+    strands: Literal["both", "forward"] = "both"
+    """Search both strands, or only the sequence as given, as for RNA."""
+
+    @property
+    def strand_count(self) -> int:
+        return 2 if self.strands == "both" else 1
+
+
+class ScanParameters(StrandParameters, ScoringParameters):
     pvalue: float = Field(1e-4, gt=0, le=1)
     """Report the windows whose p-value is at most this."""
-    strands: Literal["both", "forward"] = "both"
-    """Scan both strands, or only the sequence as given, as for RNA."""
     rank: bool = False
     """Also rank whole sequences by the combined p-value of each motif's best site."""
 

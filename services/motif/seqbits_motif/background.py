@@ -29,9 +29,9 @@ def from_frequencies(amounts: ArrayLike) -> Background:
     return _normalised(checked)
 
 
-def symmetric(background: Background) -> Background:
-    """The composition of both strands together, under which they have the same p-values."""
-    return (background + background[::-1]) / 2
+def of_strands(background: Background, strands: int) -> Background:
+    """With two strands, the composition of both together, which gives them the same p-values."""
+    return (background + background[::-1]) / 2 if strands == 2 else background
 
 
 def _checked(amounts: ArrayLike, field: str) -> NDArray[np.float64]:

@@ -13,7 +13,7 @@ from seqbits_motif.background import Background
 from seqbits_motif.information import information, letter_heights
 from seqbits_motif.scanning import Qvalues
 from seqbits_motif.scoring import log_odds, smoothed_frequencies
-from seqbits_motif.search import Found
+from seqbits_motif.search import HitColumns
 
 _BATCH_BYTES = 1 << 20
 _BYTES_A_ROW = 32  # at most, apart from the matched bases
@@ -56,7 +56,7 @@ def logo(motif: Motif, parameters: LogoParameters) -> motif_pb2.Logo:
     )
 
 
-def hits(found: Found) -> Iterator[motif_pb2.ScanResponse]:
+def hits(found: HitColumns) -> Iterator[motif_pb2.ScanResponse]:
     offsets = found.letter_offsets
     size = _BATCH_BYTES // (_BYTES_A_ROW + int(np.diff(offsets).max(initial=0)))
     for first in range(0, found.starts.size, size):

@@ -14,13 +14,13 @@ from seqbits.parameters.motif import ScanParameters
 from seqbits.sequences import Chunk
 from seqbits_common.jit.encoding import encode
 from seqbits_common.serving.work import Work
-from seqbits_motif.background import Background, symmetric
-from seqbits_motif.comparison import find_redundant
+from seqbits_motif.background import Background, of_strands
 from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.kernels.words import TABLE_BYTES
 from seqbits_motif.ranking import Ranking, Ranks
+from seqbits_motif.redundancy import find_redundant
 from seqbits_motif.scoring import ScoringMatrix
-from seqbits_motif.search import BATCH_HITS, Found, Search, Thresholds
+from seqbits_motif.search import BATCH_HITS, HitColumns, Search, Thresholds
 from seqbits_motif.significance import step_up
 from seqbits_motif.stretches import Stretch, cut
 
@@ -59,7 +59,7 @@ class Totals:
 @dataclass(frozen=True, eq=False)
 class _Scanned:
     stretch: Stretch
-    hits: Iterator[Found]
+    hits: Iterator[HitColumns]
     windows: NDArray[np.int64]
     """[records, distinct widths], on all the strands scanned."""
     best_scores: NDArray[np.int32] | None
@@ -75,9 +75,9 @@ class Scan:
         parameters: ScanParameters,
         work: Work,
     ) -> None:
-        self._strands = 2 if parameters.strands == "both" else 1
-        self.background = symmetric(background) if self._strands == 2 else background
-        self.bases_scanned = 0
+        self._strands = parameters.strand_count
+        self.background = of_strands(background, self._strands)
+        self.bases = 0
         self._work = work
         widths = np.array([motif.width for motif in motifs], np.int64)
         self._columns = int(widths.sum())
@@ -102,7 +102,7 @@ class Scan:
         self._windows = np.zeros(self._widths.size, np.int64)
         self._hits_by_score = np.zeros(self._thresholds.pvalues.size, np.int64)
 
-    def run(self, chunks: Iterable[Chunk]) -> Iterator[Found | Ranks | None]:
+    def run(self, chunks: Iterable[Chunk]) -> Iterator[HitColumns | Ranks | None]:
         """Results in input order, and None for each second without one."""
         encoded = ((encode(chunk.bases), chunk.starts) for chunk in chunks)
         for scanned in self._work.map(self._scan, cut(encoded, *self._stretch_limits())):
@@ -116,7 +116,7 @@ class Scan:
                 )
                 yield found
             self._windows += scanned.windows.sum(axis=0)
-            self.bases_scanned += scanned.stretch.bases
+            self.bases += scanned.stretch.bases
             if self._ranking and scanned.best_scores is not None:
                 windows = scanned.windows[:, self._width_of_motif]
                 yield self._ranking.add(scanned.best_scores, windows, scanned.stretch.ends_record)

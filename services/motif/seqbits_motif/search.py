@@ -20,7 +20,7 @@ _SATURATED = 255
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class HitColumns:
     """Hits, in order of record, start, motif and strand."""
 
     motifs: NDArray[np.int64]
@@ -86,7 +86,7 @@ class Search:
         )
         self._filters = pack(scaled, np.flatnonzero(self._limits >= 0), np.uint8, STRIDES)
 
-    def hits_in(self, stretch: Stretch) -> Iterator[Found]:
+    def hits_in(self, stretch: Stretch) -> Iterator[HitColumns]:
         """At least one batch. Where hits are dense, each batch covers less of the stretch."""
         rows = find_rows(stretch.codes)
         hits = np.empty(BATCH_HITS, np.int64)
@@ -104,7 +104,7 @@ class Search:
             if count < BATCH_HITS // 4:
                 span *= 2
 
-    def _describe(self, hits: NDArray[np.int64], stretch: Stretch) -> Found:
+    def _describe(self, hits: NDArray[np.int64], stretch: Stretch) -> HitColumns:
         positions = hits >> START_SHIFT
         matrices = (hits & ((1 << START_SHIFT) - 1)) >> MATRIX_SHIFT
         motifs = matrices >> (self._strands - 1)
@@ -112,7 +112,7 @@ class Search:
         scores = self._thresholds.bests[motifs] - (hits & ((1 << MATRIX_SHIFT) - 1))
         records = stretch.origins.searchsorted(positions, "right") - 1
         widths = self._widths[matrices]
-        return Found(
+        return HitColumns(
             motifs=motifs,
             records=stretch.first_record + records,
             starts=positions - stretch.origins[records],

@@ -1,7 +1,6 @@
 """MotifService: messages in, domain calls, messages out."""
 
 import io
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
@@ -10,7 +9,7 @@ import grpc
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.motifs import format_motifs, parse_motifs
 from seqbits.messages import chunks_of, from_message, to_message
-from seqbits.motifs import Motif, base_counts, from_batches, motif_set, to_batches
+from seqbits.motifs import Motif, base_counts, comparable, from_batches, motif_set, to_batches
 from seqbits.parameters.motif import (
     BuildParameters,
     CompareParameters,
@@ -23,6 +22,7 @@ from seqbits.v1 import common_pb2
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.v1.motif_pb2_grpc import MotifServiceServicer
 from seqbits_common.serving.capacity import Capacity
+from seqbits_common.serving.progress import Pacer
 from seqbits_common.serving.upload import Upload
 from seqbits_common.serving.work import Work
 from seqbits_motif import background, replies
@@ -30,7 +30,7 @@ from seqbits_motif.building import build
 from seqbits_motif.comparison import Library
 from seqbits_motif.ranking import Ranks
 from seqbits_motif.scanning import Scan
-from seqbits_motif.search import Found
+from seqbits_motif.search import HitColumns
 
 MAX_UNARY_HITS = 1_000
 MAX_UNARY_SEQUENCES = 10_000
@@ -38,7 +38,6 @@ MAX_FILE_CHARACTERS = 32 << 20
 
 _MOTIF_SET_BYTES = 64 << 20  # the largest set of motifs, with room to work
 _BYTES_A_CHARACTER = 100  # of a file being parsed, if its lines are as short as can be
-_PROGRESS_SECONDS = 0.5
 
 
 class MotifServicer(MotifServiceServicer):
@@ -72,12 +71,12 @@ class MotifServicer(MotifServiceServicer):
             upload.finish()
             header = pb.DrawLogosHeader(parameters=to_message(parameters, pb.LogoParameters))
             yield pb.DrawLogosResponse(header=header)
-            meter = _Meter("Drawing logos", len(motifs))
+            pacer, done = Pacer(pb.DrawLogosResponse), 0
             for logo in work.map(partial(replies.logo, parameters=parameters), motifs):
                 if logo is not None:
-                    meter.done += 1
+                    done += 1
                     yield pb.DrawLogosResponse(logo=logo)
-                yield from (pb.DrawLogosResponse(progress=due) for due in meter.due())
+                yield from pacer.progress("Drawing logos", done, len(motifs))
 
     def Convert(
         self, requests: Iterator[pb.ConvertRequest], context: grpc.ServicerContext
@@ -146,35 +145,19 @@ class MotifServicer(MotifServiceServicer):
         upload = Upload(requests)
         parameters = from_message(CompareParameters, upload.header.parameters)
         with self._capacity.admit(context, memory=2 * _MOTIF_SET_BYTES) as work:
-            library = Library(from_batches(upload.messages("library")))
-            queries = from_batches(upload.messages("queries"))
+            library = Library(comparable(from_batches(upload.messages("library")), "library"))
+            queries = comparable(from_batches(upload.messages("queries")), "queries")
             upload.finish()
             work.reserve(2 * _MOTIF_SET_BYTES + work.threads * library.memory_to_compare(queries))
             header = pb.CompareHeader(parameters=to_message(parameters, pb.CompareParameters))
             yield pb.CompareResponse(header=header)
-            meter = _Meter("Comparing motifs", len(queries))
+            pacer, done = Pacer(pb.CompareResponse), 0
             for matches in work.map(partial(library.compare, qvalue=parameters.qvalue), queries):
                 if matches is not None:
-                    message = pb.Matches(query=meter.done, **replies.columns(matches))
-                    meter.done += 1
+                    message = pb.Matches(query=done, **replies.columns(matches))
+                    done += 1
                     yield pb.CompareResponse(matches=message)
-                yield from (pb.CompareResponse(progress=due) for due in meter.due())
-
-
-class _Meter:
-    """Spaces out the reports of a call's progress."""
-
-    def __init__(self, stage: str, total: int) -> None:
-        self.done = 0
-        self._stage = stage
-        self._total = total
-        self._last_sent = time.monotonic()
-
-    def due(self) -> Iterator[common_pb2.Progress]:
-        if time.monotonic() - self._last_sent >= _PROGRESS_SECONDS:
-            self._last_sent = time.monotonic()
-            total = self._total and max(self._total, self.done)
-            yield common_pb2.Progress(stage=self._stage, done=self.done, total=total)
+                yield from pacer.progress("Comparing motifs", done, len(queries))
 
 
 def _build(header: pb.BuildHeader, sites: Iterable[Chunk]) -> pb.BuildSitesResponse:
@@ -201,14 +184,14 @@ def _scan(
             background=replies.composition(scan.background),
         )
     )
-    meter = _Meter("Scanning", round(sum(_amounts(header.input_counts))))
+    pacer, known = Pacer(pb.ScanResponse), round(sum(_amounts(header.input_counts)))
     for result in scan.run(chunks):
-        if isinstance(result, Found):
+        if isinstance(result, HitColumns):
             yield from replies.hits(result)
         elif isinstance(result, Ranks):
             yield pb.ScanResponse(ranks=pb.RankBatch(**replies.columns(result)))
-        meter.done = scan.bases_scanned
-        yield from (pb.ScanResponse(progress=due) for due in meter.due())
+        # The header counts no unknown bases, and without counts the total is not known.
+        yield from pacer.progress("Scanning", scan.bases, known and max(known, scan.bases))
     qvalues, totals = scan.finish()
     yield from replies.qvalue_table(qvalues)
     yield pb.ScanResponse(summary=pb.ScanSummary(**replies.columns(totals)))

@@ -3,18 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Chances = NDArray[np.float64]
+from seqbits_motif.kernels.distributions import Chances
 
 
-def benjamini_hochberg(pvalues: Chances) -> Chances:
-    """The q-value of each p-value, in the order given.
+def benjamini_hochberg(pvalues: Chances, tests: int) -> Chances:
+    """The q-value of each p-value, in the order given. Those of any further tests count as 1.
 
-    >>> benjamini_hochberg(np.array([0.9, 0.01, 0.04, 0.03])).round(4).tolist()
+    >>> benjamini_hochberg(np.array([0.9, 0.01, 0.04, 0.03]), 4).round(4).tolist()
     [0.9, 0.04, 0.0533, 0.0533]
     """
     order = np.argsort(pvalues)
     qvalues = np.empty_like(pvalues)
-    qvalues[order] = step_up(pvalues[order], np.arange(1, pvalues.size + 1), pvalues.size)
+    qvalues[order] = step_up(pvalues[order], np.arange(1, pvalues.size + 1), tests)
     return qvalues
 
 

@@ -93,9 +93,9 @@ def test_an_empty_input_gives_every_file_and_a_warning(cli, tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--width", "wide"], "a range such as 8-12"),
-        (["--width", "12-8"], "must not go down"),
-        (["--width", "6-500"], "less than or equal to 50"),
+        (["--width", "wide"], "range such as 8-12"),
+        (["--width", "12-8"], "width: give a number or a rising range"),
+        (["--width", "6-500"], "within 4-50 (got '6-500')"),
         (["--sampler", "textbook"], "needs one width"),
         (["peaks.fa"], "two records are named 's0'"),
     ],

@@ -38,8 +38,10 @@ def rng():
 @pytest.fixture
 def discover(client):
     def run(sequences, control=None, **options):
-        foil = None if control is None else named(control)
-        return client.discover_motifs(named(sequences), DiscoverParameters(**options), control=foil)
+        control = None if control is None else named(control)
+        return client.discover_motifs(
+            named(sequences), DiscoverParameters(**options), control=control
+        )
 
     return run
 

@@ -30,9 +30,9 @@ def rng():
 @pytest.fixture
 def enrich(client):
     def run(sequences, control=None, library=LIBRARY, **options):
-        foil = None if control is None else named(control)
+        control = None if control is None else named(control)
         return client.enrich_motifs(
-            library, named(sequences), EnrichParameters(**options), control=foil
+            library, named(sequences), EnrichParameters(**options), control=control
         )
 
     return run

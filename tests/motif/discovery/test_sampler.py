@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 
 from seqbits.parameters.discovery import DiscoverParameters
+from seqbits_motif.discovery.background_model import BackgroundModel
 from seqbits_motif.discovery.kernels.columns import log_evidence, reframe
 from seqbits_motif.discovery.kernels.gibbs import NO_SITE, review, sweep
 from seqbits_motif.discovery.kernels.strands import STEPS_PER_NAT
-from seqbits_motif.discovery.layout import Layout, best_windows, gumbel_noise, smoothed
 from seqbits_motif.discovery.randomness import Randomness
 from seqbits_motif.discovery.sampler import Sampler
+from seqbits_motif.discovery.windows import best_windows, gumbel_noise, smoothed
 from tests.motif.discovery import twins
 from tests.motif.discovery.simulation import as_set, planted, random_set
 from tests.servers import environment
@@ -28,8 +29,8 @@ texts_with_n = st.lists(st.text("ACGT" * 5 + "N", max_size=90), min_size=1, max_
 
 def prepared(texts, strands=2, **options):
     sequences = as_set(texts)
-    layout = Layout.markov(sequences, strands)
-    return layout, Sampler(layout.of(sequences), DiscoverParameters(**options))
+    model = BackgroundModel.markov(sequences, strands)
+    return model, Sampler(model.lay_out(sequences), DiscoverParameters(**options))
 
 
 def choices_of(sampler, sites):
@@ -39,16 +40,16 @@ def choices_of(sampler, sites):
 
 @given(texts_with_n, st.integers(4, 50), st.sampled_from([1, 2]), st.integers(0, 99))
 def test_the_best_window_is_the_plain_best(texts, width, strands, seed):
-    layout, sampler = prepared(texts, strands)
+    model, sampler = prepared(texts, strands)
     counts = np.random.default_rng(seed).dirichlet([0.3] * 4, width) * 5000
     margins, sites = best_windows(sampler.strands, counts)
     for text, margin, choice in zip(texts, margins, choices_of(sampler, sites), strict=True):
-        windows = twins.windows(text, layout, width)
+        windows = twins.windows(text, model, width)
         ratios = {at: twins.log_ratio(window, smoothed(counts)) for at, window in windows.items()}
         if not ratios:
             assert (choice, margin) == (None, -np.inf)
             continue
-        expected = ratios[choice] - twins.log_places(text, layout)
+        expected = ratios[choice] - twins.log_places(text, model)
         assert margin == pytest.approx(expected, abs=width * ROUNDING)
         assert ratios[choice] >= max(ratios.values()) - 2 * width * ROUNDING
 
@@ -56,10 +57,10 @@ def test_the_best_window_is_the_plain_best(texts, width, strands, seed):
 @pytest.mark.parametrize("sites", ["zoops", "oops"])
 def test_sweeps_visit_alignments_as_often_as_their_posterior(sites):
     texts, width, draws = ["ACGTTA", "CGTTNAC", "GAACG"], 4, 40_000
-    layout, sampler = prepared(texts, sites=sites)
+    model, sampler = prepared(texts, sites=sites)
     none = [None] * (sites == "zoops")
-    states = list(product(*([*twins.windows(text, layout, width), *none] for text in texts)))
-    expected = softmax([twins.log_posterior(texts, layout, width, s, not none) for s in states])
+    states = list(product(*([*twins.windows(text, model, width), *none] for text in texts)))
+    expected = softmax([twins.log_posterior(texts, model, width, s, not none) for s in states])
     chain, visits = sampler.scattered(width, Randomness("test")), Counter()
     for _ in range(draws):
         sweep(sampler.strands, sampler.priors, chain.sites, width, gumbel_noise(), chain.stream)
@@ -73,30 +74,30 @@ def test_sweeps_visit_alignments_as_often_as_their_posterior(sites):
 def test_evidence_doubt_and_unbiased_margins_are_the_plain_ones(seed):
     rng, width = np.random.default_rng(seed), 6
     texts = planted(rng, random_set(rng, 6, 25), "TTGACA", 0.7)
-    layout, sampler = prepared(texts, min_width=width, max_width=width)
+    model, sampler = prepared(texts, min_width=width, max_width=width)
     sites = sampler.warmed(sampler.scattered(width, Randomness(str(seed))), 5).sites
     sites[0] = NO_SITE
     choices = choices_of(sampler, sites)
-    windows = [twins.windows(text, layout, width) for text in texts]
+    windows = [twins.windows(text, model, width) for text in texts]
 
     factors = twins.column_factors([windows[i][c] for i, c in enumerate(choices) if c is not None])
     expected = sum(max(factor, 0) + np.log(0.5) for factor in factors)
-    expected += twins.log_prior(texts, layout, choices, one_site_each=False)
+    expected += twins.log_prior(texts, model, choices, one_site_each=False)
     evidence = log_evidence(sampler.strands, sampler.priors, sites, width)
     assert evidence == pytest.approx(expected, abs=0.3)
 
-    doubt, margins = review(sampler.strands, sampler.priors, sites, width)
+    entropy, margins = review(sampler.strands, sampler.priors, sites, width)
     expected = 0
     for i, own in enumerate(windows):
         states = [(*choices[:i], other, *choices[i + 1 :]) for other in [*own, None]]
-        weights = [twins.log_posterior(texts, layout, width, state) for state in states]
+        weights = [twins.log_posterior(texts, model, width, state) for state in states]
         expected += logsumexp(weights) - max(weights)
         others = sites.copy()
         others[i] = NO_SITE
         counts = sampler.counts(sampler.scattered(width, Randomness(""))._replace(sites=others))
         unbiased = best_windows(sampler.strands, counts).margins[i]
         assert margins[i] == pytest.approx(unbiased, abs=2 * width * ROUNDING)
-    assert doubt == pytest.approx(expected, abs=0.3)
+    assert entropy == pytest.approx(expected, abs=0.3)
 
 
 @pytest.mark.parametrize(("shift", "width"), [(-2, 8), (3, 8), (-4, 18), (2, 6)])
@@ -120,10 +121,10 @@ def test_reframing_drops_a_site_that_would_leave_its_sequence():
 
 def test_random_starts_are_uniform_over_the_windows_that_fit():
     texts = ["ACGTANACGTAC", "ACG"]
-    layout, sampler = prepared(texts)
+    model, sampler = prepared(texts)
     starts = [sampler.scattered(5, Randomness(str(seed))).sites for seed in range(3000)]
     counts = Counter(choices_of(sampler, sites) for sites in starts)
-    assert counts.keys() == {(place, None) for place in twins.windows(texts[0], layout, 5)}
+    assert counts.keys() == {(place, None) for place in twins.windows(texts[0], model, 5)}
     assert max(counts.values()) < 1.25 * min(counts.values())
 
 

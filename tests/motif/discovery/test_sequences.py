@@ -12,11 +12,11 @@ from scipy.stats import chisquare
 
 from seqbits.parameters.discovery import DiscoverParameters
 from seqbits_common.serving.work import Work
-from seqbits_motif.discovery.conductor import Conductor
-from seqbits_motif.discovery.evidence import Sifter
+from seqbits_motif.discovery.executor import Executor
 from seqbits_motif.discovery.kernels.packed import count_windows
 from seqbits_motif.discovery.kernels.repeats import mask_tandem_repeats
 from seqbits_motif.discovery.kernels.words import GAPS, WORDS, count_words
+from seqbits_motif.discovery.preparation import Preparer
 from seqbits_motif.discovery.randomness import Randomness
 from seqbits_motif.discovery.seeds import Seed, enriched_seeds, expected_words
 from tests.motif.discovery import twins
@@ -43,8 +43,8 @@ def spelt(seed):
 
 def sifted(texts, most_bases=10**6, **options):
     with closing(Work(1)) as work:
-        sifter = Sifter(DiscoverParameters(**options), 6, 30, most_bases, Conductor(work))
-        return sifter.input(as_set(texts)).usage
+        preparer = Preparer(DiscoverParameters(**options), 6, 30, most_bases, Executor(work))
+        return preparer.input(as_set(texts)).usage
 
 
 @given(texts_with_n, st.integers(0, 99))

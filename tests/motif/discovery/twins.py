@@ -5,14 +5,14 @@ from collections import Counter
 from itertools import pairwise, product
 from math import comb, lgamma, log
 
-from seqbits_motif.discovery.layout import PSEUDOCOUNT
+from seqbits_motif.discovery.windows import PSEUDOCOUNT
 from tests.motif.discovery.simulation import reverse_complement
 
 BASES = "ACGT"
 
 
-def strands_of(text, layout):
-    return [text, reverse_complement(text)][: layout.strands]
+def strands_of(text, model):
+    return [text, reverse_complement(text)][: model.strands]
 
 
 def surprises(text, shared, weight):
@@ -27,11 +27,11 @@ def surprises(text, shared, weight):
     return result
 
 
-def windows(text, layout, width):
-    """Each window without N, by its offset in the layout: its bases and their surprises."""
+def windows(text, model, width):
+    """Each window without N, by its offset in the model: its bases and their surprises."""
     found = {}
-    for strand, read in enumerate(strands_of(text, layout)):
-        surprise = surprises(read, layout.shared[strand], layout.shared_weight)
+    for strand, read in enumerate(strands_of(text, model)):
+        surprise = surprises(read, model.shared[strand], model.shared_weight)
         for start in range(len(read) - width + 1):
             if "N" not in read[start : start + width]:
                 span = slice(start, start + width)
@@ -39,8 +39,8 @@ def windows(text, layout, width):
     return found
 
 
-def log_places(text, layout):
-    return log(max(1, layout.strands * (len(text) - text.count("N"))))
+def log_places(text, model):
+    return log(max(1, model.strands * (len(text) - text.count("N"))))
 
 
 def log_ratio(window, frequencies):
@@ -64,20 +64,20 @@ def column_factors(chosen):
     return factors
 
 
-def log_prior(texts, layout, choices, one_site_each):
+def log_prior(texts, model, choices, one_site_each):
     """Of a choice of window, or of None, for each text."""
     held, total = sum(choice is not None for choice in choices), len(texts)
     share = 0.5 / (total + 1) / comb(total, held) + 0.5 * (held == total)
-    places = (log_places(t, layout) for t, c in zip(texts, choices, strict=True) if c is not None)
+    places = (log_places(t, model) for t, c in zip(texts, choices, strict=True) if c is not None)
     return (0 if one_site_each else log(share)) - sum(places)
 
 
-def log_posterior(texts, layout, width, choices, one_site_each=False):
+def log_posterior(texts, model, width, choices, one_site_each=False):
     """What the sampler draws from, up to a constant."""
     chosen = [
-        windows(t, layout, width)[c] for t, c in zip(texts, choices, strict=True) if c is not None
+        windows(t, model, width)[c] for t, c in zip(texts, choices, strict=True) if c is not None
     ]
-    return sum(column_factors(chosen)) + log_prior(texts, layout, choices, one_site_each)
+    return sum(column_factors(chosen)) + log_prior(texts, model, choices, one_site_each)
 
 
 def all_shuffles(text):

@@ -14,6 +14,7 @@ from seqbits.formats.motifs.rows import (
     format_frequencies,
     scale_frequencies,
 )
+from seqbits.formats.powers_of_ten import format_power_of_ten
 from seqbits.motifs import BASES, Motif
 
 UNIFORM = (0.25, 0.25, 0.25, 0.25)
@@ -90,14 +91,3 @@ def _format_motif(motif: Motif) -> str:
     evalue = "0" if motif.log10_evalue is None else format_power_of_ten(motif.log10_evalue)
     settings = f"alength= 4 w= {motif.width} nsites= {max(1, round(motif.sites))} E= {evalue}"
     return f"{title}\n{_MATRIX}: {settings}\n{format_frequencies(motif.frequencies, ' ')}\n"
-
-
-def format_power_of_ten(exponent: float) -> str:
-    """Three significant digits of 10^exponent, however small that is.
-
-    >>> format_power_of_ten(-802.3188), format_power_of_ten(-1e-9)
-    ('4.80e-803', '1.00e+00')
-    """
-    whole = math.floor(exponent)
-    digits, carry = f"{10 ** (exponent - whole):.2e}".split("e")
-    return f"{digits}e{whole + int(carry):+03d}"

@@ -4,14 +4,14 @@ from operator import attrgetter
 
 import numpy as np
 
-from seqbits_motif.discovery.foils import copies_for
 from seqbits_motif.discovery.randomness import Randomness
 from seqbits_motif.discovery.sampler import Chain, Sampler
+from seqbits_motif.discovery.search import Search
 from seqbits_motif.discovery.seeds import enriched_seeds, expected_words
 from seqbits_motif.discovery.sequence_set import SequenceSet
-from seqbits_motif.discovery.verdict import Search
+from seqbits_motif.discovery.shuffles import copies_for
 
-_WORD_FOILS = 400_000, 32
+_WORD_SHUFFLES = 400_000, 32
 """The bases to shuffle, and the most copies."""
 _CHAIN_BASES = 60_000
 """There are as many chains as sweep so many bases between them, within these bounds."""
@@ -29,11 +29,11 @@ class BriefSearch:
     """It treats a set and the set's shuffles exactly alike, which is what makes the test valid."""
 
     def __init__(self, search: Search) -> None:
-        self._parameters, self._crew = search.parameters, search.crew
+        self._parameters, self._executor = search.parameters, search.executor
         sequences = search.sequences
-        copies = range(copies_for(sequences, *_WORD_FOILS))
-        foils = [sequences.shuffled(search.randomness.of("words", copy)) for copy in copies]
-        self._expected = expected_words(sequences, [SequenceSet.joined(foils)])
+        copies = range(copies_for(sequences, *_WORD_SHUFFLES))
+        shuffles = [sequences.shuffled(search.randomness.of("words", copy)) for copy in copies]
+        self._expected = expected_words(sequences, [SequenceSet.joined(shuffles)])
         self._chains = int(np.clip(_CHAIN_BASES // sequences.codes.size, *_CHAINS))
 
     def run(
@@ -56,11 +56,11 @@ class BriefSearch:
         return max(chains, key=by_evidence)
 
     def _random_start(self, sampler: Sampler, randomness: Randomness, number: int) -> Chain:
-        self._crew.check()
+        self._executor.check()
         width = _START_WIDTHS[number % len(_START_WIDTHS)]
         width = min(max(width, self._parameters.min_width), self._parameters.max_width)
         return sampler.warmed(sampler.scattered(width, randomness), _WARMING_ROUNDS)
 
     def _continued(self, sampler: Sampler, chain: Chain, rounds: int) -> Chain:
-        self._crew.check()
+        self._executor.check()
         return sampler.settled(sampler.advanced(chain, rounds))

@@ -103,7 +103,7 @@ class Contrast:
         # Half a site more keeps the ratio defined where no sequence has one.
         excess = _added_rate(sets, by_chance, self.input.hits + control.hits + 0.5)
         ours, theirs = (
-            np.clip(_spared(s, rate + excess).mean(axis=1), _TINY, 1 - _TINY)
+            np.clip(_chance_of_none(s, rate + excess).mean(axis=1), _TINY, 1 - _TINY)
             for s, rate in zip(sets, by_chance, strict=True)
         )
         # Where sites come one to a sequence, a longer control has no more of them.
@@ -111,7 +111,7 @@ class Contrast:
         return odds
 
 
-def _spared(tally: Tally, rate: Values) -> Values:
+def _chance_of_none(tally: Tally, rate: Values) -> Values:
     """[thresholds, lengths]: the chance of no site, at so many sites for each base."""
     return np.exp(-rate[:, None] * tally.lengths)
 
@@ -121,9 +121,11 @@ def _added_rate(sets: Sequence[Tally], rates: Sequence[Values], hits: Values) ->
     misses = np.maximum(sum(s.sequences for s in sets) - hits, 0.5)
     added = np.zeros(hits.size)
     for _ in range(_NEWTON_STEPS):
-        spared = [s.sequences * _spared(s, r + added) for s, r in zip(sets, rates, strict=True)]
-        expected = sum(chances.mean(axis=1) for chances in spared)
-        slope = sum((c * s.lengths).mean(axis=1) for s, c in zip(sets, spared, strict=True))
+        siteless = [
+            s.sequences * _chance_of_none(s, r + added) for s, r in zip(sets, rates, strict=True)
+        ]
+        expected = sum(chances.mean(axis=1) for chances in siteless)
+        slope = sum((c * s.lengths).mean(axis=1) for s, c in zip(sets, siteless, strict=True))
         # The log of the misses is all but linear in the rate, so few steps are needed.
         added = np.maximum(added + np.log(expected / misses) * expected / (slope + _TINY), 0)
     return added

@@ -3,27 +3,29 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import DiscoverParameters, SignificanceTest
 from seqbits_motif.discovery import sites
-from seqbits_motif.discovery.crew import Crew
-from seqbits_motif.discovery.evidence import Sifter
+from seqbits_motif.discovery.background_model import BackgroundModel
+from seqbits_motif.discovery.executor import Executor
 from seqbits_motif.discovery.hold_out import search_with_hold_out
-from seqbits_motif.discovery.layout import Layout
+from seqbits_motif.discovery.preparation import Preparer
 from seqbits_motif.discovery.randomness import Randomness
+from seqbits_motif.discovery.search import Search, SearchResult
 from seqbits_motif.discovery.sequence_set import SequenceSet
 from seqbits_motif.discovery.shuffle_test import CONTROL_TESTS, search_with_shuffles
-from seqbits_motif.discovery.verdict import Search, Verdict
 
 LARGE_SET = 200
-"""From so many sequences on, some can be spared for the test."""
-SAMPLED_BASES = 5_000_000
-"""Motifs are found and tested in a sample of this size. Their sites are then found everywhere."""
+"""From so many sequences on, some can be siteless for the test."""
+SAMPLED_BASES = 5_000_000, 25_000_000
+"""Motifs are sought in a sample of the first size, and when it has no more, in one of the second,
+which memory limits. Their sites are then found everywhere."""
 
 
 @dataclass(frozen=True)
-class Found:
+class DiscoveredMotif:
     motif: Motif
     """The counts of exactly these sites."""
     sites: sites.ScoredSites
@@ -37,77 +39,108 @@ class Discovery:
         sequences: SequenceSet,
         control: SequenceSet | None,
         parameters: DiscoverParameters,
-        crew: Crew,
+        executor: Executor,
+        sampled_bases: tuple[int, int] = SAMPLED_BASES,
     ) -> None:
-        sifter = Sifter(parameters, parameters.min_width, parameters.max_width, SAMPLED_BASES, crew)
-        self.input = sifter.input(sequences)
-        self.control = None if control is None else sifter.control(control, self.input.sequences)
+        self._sequences, self._control = sequences, control
+        self._parameters, self._executor = parameters, executor
         self.background = sequences.background(parameters.strand_count)
-        self.rejected: Verdict | None = None
+        self.rejected: SearchResult | None = None
         """Once `run` has ended: the motif whose failure ended it."""
-        self._sequences, self._parameters, self._crew = sequences, parameters, crew
+        self._accepted: dict[str, SearchResult] = {}
+        self._unclaimed = sequences
+        first, second = sampled_bases
+        self._take_sample(first)
+        # A second sample costs a share of the significance level, so it must add enough.
+        doubled = min(sequences.codes.size, second) >= 2 * self.input.sequences.codes.size
+        is_worthwhile = doubled and self.input.usage.sampled and self._is_large
+        self._second_sample = second if is_worthwhile else None
 
-    def run(self) -> Iterator[Found]:
+    @property
+    def _is_large(self) -> bool:
+        return len(self.input.sequences) >= LARGE_SET
+
+    def run(self) -> Iterator[DiscoveredMotif]:
+        yield from self._motifs_of_sample()
+        if self._second_sample and len(self._accepted) < self._parameters.motifs:
+            self._take_sample(self._second_sample)
+            yield from self._motifs_of_sample()
+
+    def _take_sample(self, bases: int) -> None:
+        parameters, control = self._parameters, self._control
+        widths = parameters.min_width, parameters.max_width
+        preparer = Preparer(parameters, *widths, bases, self._executor)
+        self.input = preparer.input(self._sequences)
+        self.control = None if control is None else preparer.control(control, self.input.sequences)
+
+    def _motifs_of_sample(self) -> Iterator[DiscoveredMotif]:
         """Stopping at the first failure keeps the chance of any false motif at the chosen level."""
         if len(self.input.sequences) < 2:
             return
-        parameters, crew, search = self._parameters, self._crew, self._first_search()
-        is_large = len(search.sequences) >= LARGE_SET
-        unclaimed, ids, control_failures = self._sequences, list[str](), 0
+        parameters, accepted, control_failures = self._parameters, self._accepted, 0
+        search = reduce(_next_search, accepted.values(), self._first_search())
+        self.rejected = None
         while True:
-            crew.report(f"Searching for motif {len(ids) + 1}", len(ids), parameters.motifs)
-            verdict = search_with_hold_out(search) if is_large else search_with_shuffles(search)
-            if verdict is None:
+            stage = f"Searching for motif {len(accepted) + 1}"
+            self._executor.report(stage, len(accepted), parameters.motifs)
+            if (tested := self._best_motif(search)) is None:
                 return
-            if verdict.log_pvalue >= math.log(parameters.pvalue):
+            if tested.log_pvalue >= math.log(parameters.pvalue):
                 # A motif that the control has too may hide one that it lacks.
                 control_failures += 1
-                if verdict.test != "control" or control_failures == CONTROL_TESTS:
-                    self.rejected = verdict
+                if tested.test != "control" or control_failures == CONTROL_TESTS:
+                    self.rejected = tested
                     return
-            elif found := self._with_sites(verdict, unclaimed, ids):
+            elif found := self._with_sites(tested):
                 yield found
-                ids.append(found.motif.id)
-                if len(ids) == parameters.motifs:
+                accepted[found.motif.id] = tested
+                if len(accepted) == parameters.motifs:
                     return
-                unclaimed = sites.erased(unclaimed, verdict, crew)
+                self._unclaimed = sites.erased(self._unclaimed, tested, self._executor)
             else:
                 return
-            search = _next_search(search, verdict)
+            search = _next_search(search, tested)
+
+    def _best_motif(self, search: Search) -> SearchResult | None:
+        tested = search_with_hold_out(search) if self._is_large else search_with_shuffles(search)
+        if tested and self._second_sample:
+            # Either sample could yield a false motif: Bonferroni's correction for two.
+            return replace(tested, log_pvalue=min(0.0, tested.log_pvalue + math.log(2)))
+        return tested
 
     def _first_search(self) -> Search:
         parameters, sequences = self._parameters, self.input.sequences
-        fit = Layout.plain if parameters.sampler == "textbook" else Layout.markov
+        fit = BackgroundModel.plain if parameters.sampler == "textbook" else BackgroundModel.markov
         return Search(
             sequences=sequences,
             control=self.control.sequences if self.control else None,
             parameters=parameters,
-            layout=fit(sequences, parameters.strand_count),
+            model=fit(sequences, parameters.strand_count),
             randomness=Randomness(str(parameters.seed)),
-            crew=self._crew,
+            executor=self._executor,
         )
 
-    def _with_sites(self, verdict: Verdict, unclaimed: SequenceSet, ids: list[str]) -> Found | None:
-        places = sites.find(unclaimed, verdict, self._crew)
-        if not places.records.size:
+    def _with_sites(self, tested: SearchResult) -> DiscoveredMotif | None:
+        locations = sites.find(self._unclaimed, tested, self._executor)
+        if not locations.records.size:
             return None
-        counts = sites.counts_of(places.bases(unclaimed, len(verdict.counts)))
-        consensus = Motif("unnamed", counts).consensus
+        counts = sites.counts_of(locations.bases(self._unclaimed, len(tested.counts)))
+        consensus, number = Motif("unnamed", counts).consensus, len(self._accepted) + 1
         motif = Motif(
-            id=f"{consensus}-{len(ids) + 1}" if consensus in ids else consensus,
+            id=f"{consensus}-{number}" if consensus in self._accepted else consensus,
             counts=counts,
-            log10_evalue=verdict.log_pvalue / math.log(10),
+            log10_evalue=tested.log_pvalue / math.log(10),
         )
         strands = self._parameters.strand_count
-        scored = sites.scored(motif, places, self._sequences, self.background, strands)
-        return Found(motif, scored, verdict.log_pvalue, verdict.test)
+        scored = sites.scored(motif, locations, self._sequences, self.background, strands)
+        return DiscoveredMotif(motif, scored, tested.log_pvalue, tested.test)
 
 
-def _next_search(search: Search, verdict: Verdict) -> Search:
+def _next_search(search: Search, tested: SearchResult) -> Search:
     control = search.control
     return replace(
         search,
-        sequences=sites.erased(search.sequences, verdict, search.crew),
-        control=None if control is None else sites.erased(control, verdict, search.crew),
+        sequences=sites.erased(search.sequences, tested, search.executor),
+        control=None if control is None else sites.erased(control, tested, search.executor),
         randomness=search.randomness.of("next"),
     )

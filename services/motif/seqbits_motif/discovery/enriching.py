@@ -12,17 +12,17 @@ from seqbits.parameters.discovery import MAX_BASES, MAX_WIDTH, MIN_WIDTH, Enrich
 from seqbits_motif.background import Background
 from seqbits_motif.best_sites import BestScores
 from seqbits_motif.discovery.contrast import Contrast, Tally, Values, length_quantiles
-from seqbits_motif.discovery.crew import Crew
-from seqbits_motif.discovery.evidence import Sifter
-from seqbits_motif.discovery.foils import copies_for
+from seqbits_motif.discovery.executor import Executor
+from seqbits_motif.discovery.preparation import Preparer
 from seqbits_motif.discovery.randomness import Randomness
 from seqbits_motif.discovery.sequence_set import Indices, SequenceSet
+from seqbits_motif.discovery.shuffles import copies_for
 from seqbits_motif.scoring import ScoringMatrix
 
 CHANCE_SITES = np.array([1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.0003])
 """A motif is tested at the scores that give an average sequence so many sites by chance."""
 
-_FOILS = 1_500_000, 20
+_SHUFFLES = 1_500_000, 20
 """The bases to shuffle, and the most copies."""
 _SLICE_WORK = 100_000_000
 """Bases times motifs."""
@@ -51,14 +51,14 @@ class Enrichment:
         sequences: SequenceSet,
         control: SequenceSet | None,
         parameters: EnrichParameters,
-        crew: Crew,
+        executor: Executor,
     ) -> None:
         widest = min(max((motif.width for motif in motifs), default=0), MAX_WIDTH)
-        sifter = Sifter(parameters, MIN_WIDTH, widest, MAX_BASES, crew)
-        self.input = sifter.input(sequences)
-        self.control = None if control is None else sifter.control(control, self.input.sequences)
+        preparer = Preparer(parameters, MIN_WIDTH, widest, MAX_BASES, executor)
+        self.input = preparer.input(sequences)
+        self.control = None if control is None else preparer.control(control, self.input.sequences)
         self.background = self.input.sequences.background(parameters.strand_count)
-        self._motifs, self._parameters, self._crew = motifs, parameters, crew
+        self._motifs, self._parameters, self._executor = motifs, parameters, executor
 
     def run(self) -> Enriched:
         sequences, strands = self.input.sequences, self._parameters.strand_count
@@ -79,8 +79,8 @@ class Enrichment:
         """Each motif's matrix, and [motifs, p-values] the lowest score that is as rare as each."""
         matrices, thresholds = [], np.empty((len(self._motifs), pvalues.size), np.int32)
         for number, motif in enumerate(self._motifs):
-            self._crew.check()
-            self._crew.report("Preparing motifs", number, len(self._motifs))
+            self._executor.check()
+            self._executor.report("Preparing motifs", number, len(self._motifs))
             matrix = ScoringMatrix.of(motif, background)
             tail = matrix.tail_past(pvalues[0])
             # Where no score is rare enough the best one serves, and equal tails make one threshold.
@@ -93,7 +93,7 @@ class Enrichment:
         self, scorer: BestScores, thresholds: NDArray[np.int32], sequences: SequenceSet, name: str
     ) -> Tally:
         """Copy 0 is the set itself. Each slice is shuffled where it is scored, and not kept."""
-        copies = copies_for(sequences, *_FOILS)
+        copies = copies_for(sequences, *_SHUFFLES)
         slices = list(sequences.ranges(min(_SLICE_WORK // len(thresholds), _MAX_SLICE_BASES)))
         randomness = Randomness(str(self._parameters.seed)).of(name)
 
@@ -105,9 +105,9 @@ class Enrichment:
             return copy, np.stack([(scores >= column).sum(axis=0) for column in thresholds.T], 1)
 
         hits, shuffled_hits = np.zeros((2, *thresholds.shape), np.int64)
-        counted = self._crew.map(count, product(range(copies + 1), slices))
+        counted = self._executor.map(count, product(range(copies + 1), slices))
         for done, (copy, counts) in enumerate(counted, 1):
-            self._crew.report(f"Scoring the {name}", done, (copies + 1) * len(slices))
+            self._executor.report(f"Scoring the {name}", done, (copies + 1) * len(slices))
             (shuffled_hits if copy else hits)[:] += counts
         lengths = length_quantiles(sequences)
         return Tally(hits.ravel(), shuffled_hits.ravel(), len(sequences), copies, lengths)

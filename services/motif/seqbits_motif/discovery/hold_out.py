@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from seqbits_motif.discovery.contrast import Contrast, Values
-from seqbits_motif.discovery.foils import Foiled, copies_for
-from seqbits_motif.discovery.layout import Counts, smoothed
 from seqbits_motif.discovery.sampler import Chain, Sampler
+from seqbits_motif.discovery.search import Search, SearchResult
 from seqbits_motif.discovery.seeds import Seed, enriched_seeds, expected_words
 from seqbits_motif.discovery.sequence_set import SequenceSet
-from seqbits_motif.discovery.verdict import Search, Verdict
+from seqbits_motif.discovery.shuffles import ShuffledSet, copies_for
+from seqbits_motif.discovery.windows import Counts, smoothed
 
 HELD_OUT = 0.3
 
@@ -24,7 +24,7 @@ _FINAL_ROUNDS = 4
 _AVERAGED_SWEEPS = 12
 _FAINT_BITS = 0.15
 _TEXTBOOK_CHAINS = 8
-_TRAINING_FOILS, _TESTING_FOILS = (700_000, 4), (1_000_000, 12)
+_TRAINING_SHUFFLES, _TESTING_SHUFFLES = (700_000, 4), (1_000_000, 12)
 """The bases to shuffle, and the most copies."""
 _THRESHOLDS: Values = np.arange(-4.0, 16.0, 0.25)
 
@@ -37,18 +37,18 @@ class _Candidate:
     separation: float
 
 
-class _Side:
+class _Partition:
     """The training or the testing part of the sequences, and of the control."""
 
     def __init__(self, search: Search, testing: bool) -> None:
-        def foiled(sequences: SequenceSet, name: str) -> Foiled:
+        def with_shuffles(sequences: SequenceSet, name: str) -> ShuffledSet:
             held = int(np.ceil(HELD_OUT * len(sequences)))
             part = sequences.part(0, held) if testing else sequences.part(held, len(sequences))
-            copies = copies_for(part, *(_TESTING_FOILS if testing else _TRAINING_FOILS))
-            return Foiled.of(part, copies, search, f"{name} {testing}")
+            copies = copies_for(part, *(_TESTING_SHUFFLES if testing else _TRAINING_SHUFFLES))
+            return ShuffledSet.of(part, copies, search, f"{name} {testing}")
 
-        self.input = foiled(search.sequences, "input")
-        self.control = None if search.control is None else foiled(search.control, "control")
+        self.input = with_shuffles(search.sequences, "input")
+        self.control = None if search.control is None else with_shuffles(search.control, "control")
 
     def contrast(self, counts: Counts, thresholds: Values) -> Contrast:
         control = self.control.tally(counts, thresholds) if self.control else None
@@ -67,22 +67,22 @@ class _Side:
         return enriched_seeds(sequences, expected, search.parameters, _ALL_SEEDS)
 
 
-def search_with_hold_out(search: Search) -> Verdict | None:
+def search_with_hold_out(search: Search) -> SearchResult | None:
     """Nothing about the motif, its threshold included, depends on the sequences that test it."""
-    training = _Side(search, testing=False)
+    training = _Partition(search, testing=False)
     strands = training.input.strands
-    if search.contrast_layout is not search.layout:
-        strands = search.layout.of(training.input.sequences)
+    if search.contrast_model is not search.model:
+        strands = search.model.lay_out(training.input.sequences)
     sampler = Sampler(strands, search.parameters)
     find = _textbook_candidates if search.parameters.sampler == "textbook" else _full_candidates
     if not (candidates := find(search, training, sampler)):
         return None
     best = _ranked(candidates, sampler)[0]
-    contrast = _Side(search, testing=True).contrast(best.counts, np.array([best.threshold]))
+    contrast = _Partition(search, testing=True).contrast(best.counts, np.array([best.threshold]))
     log_pvalue = float(contrast.log_pvalues()[0])
     # The threshold that tests best may keep only perfect matches, and misstate the motif.
     threshold = min(best.threshold, sampler.threshold(best.counts))
-    return Verdict(best.counts, search.contrast_layout, threshold, log_pvalue, "hold-out")
+    return SearchResult(best.counts, search.contrast_model, threshold, log_pvalue, "hold-out")
 
 
 def _ranked(candidates: list[_Candidate], sampler: Sampler) -> list[_Candidate]:
@@ -101,7 +101,7 @@ def _ranked(candidates: list[_Candidate], sampler: Sampler) -> list[_Candidate]:
     return sorted(candidates, key=merit, reverse=True)
 
 
-def _full_candidates(search: Search, training: _Side, sampler: Sampler) -> list[_Candidate]:
+def _full_candidates(search: Search, training: _Partition, sampler: Sampler) -> list[_Candidate]:
     """Short chains, more where the signal is thin; the best go on."""
 
     def begin(numbered: tuple[int, Seed]) -> _Candidate:
@@ -111,22 +111,22 @@ def _full_candidates(search: Search, training: _Side, sampler: Sampler) -> list[
 
     def finish(candidate: _Candidate) -> _Candidate:
         chain = sampler.advanced(candidate.chain, _FINAL_ROUNDS)
-        search.crew.check()
+        search.executor.check()
         counts = sampler.mean_counts(chain, _AVERAGED_SWEEPS)
         return training.judged(chain, _trimmed(counts, search))
 
     seeds = list(enumerate(training.seeds(search)))
-    begun = list(search.crew.map(begin, seeds[:_FIRST_SEEDS]))
+    begun = list(search.executor.map(begin, seeds[:_FIRST_SEEDS]))
     finalists = _FINALISTS // 2
     if all(candidate.separation < _CLEAR_SEPARATION for candidate in begun):
-        begun += search.crew.map(begin, seeds[_FIRST_SEEDS:])
+        begun += search.executor.map(begin, seeds[_FIRST_SEEDS:])
         finalists = _FINALISTS
-    return list(search.crew.map(finish, _ranked(begun, sampler)[:finalists]))
+    return list(search.executor.map(finish, _ranked(begun, sampler)[:finalists]))
 
 
 def _trimmed(counts: Counts, search: Search) -> Counts:
     """Without faint ends. Among thousands of sites the slightest bias is evidence for a column."""
-    background = search.sequences.background(search.layout.strands)
+    background = search.sequences.background(search.model.strands)
     frequencies = smoothed(counts)
     bits = (frequencies * np.log2(frequencies / background)).sum(axis=1)
     first, last = 0, len(counts) - 1
@@ -135,9 +135,11 @@ def _trimmed(counts: Counts, search: Search) -> Counts:
     return counts[first : last + 1]
 
 
-def _textbook_candidates(search: Search, training: _Side, sampler: Sampler) -> list[_Candidate]:
+def _textbook_candidates(
+    search: Search, training: _Partition, sampler: Sampler
+) -> list[_Candidate]:
     def run(number: int) -> _Candidate:
         chain = sampler.textbook(search.randomness.of("chain", number))
         return training.judged(chain, sampler.counts(chain))
 
-    return list(search.crew.map(run, range(_TEXTBOOK_CHAINS)))
+    return list(search.executor.map(run, range(_TEXTBOOK_CHAINS)))

@@ -7,8 +7,7 @@ from seqbits.motifs import Motif
 from seqbits.parameters.discovery import MAX_BASES, MAX_LENGTH, MAX_SEQUENCES
 from seqbits.sequences import Chunk, whole_records
 from seqbits_common.serving.work import Work
-from seqbits_motif.discovery.discovering import SAMPLED_BASES
-from seqbits_motif.discovery.evidence import LEAST_SAMPLED
+from seqbits_motif.discovery.preparation import word_table_bytes
 from seqbits_motif.discovery.sequence_set import SequenceSet
 
 BASE_MEMORY = 96 << 20
@@ -17,12 +16,13 @@ _BYTES_A_MOTIF = 10_000
 _BYTES_A_COLUMN = 600
 _BYTES_A_BASE = 6
 _BYTES_A_SEQUENCE = 500
-_BYTES_A_SAMPLED_BASE = 60
-"""For the sampler's layouts, or the table of words that finds copies."""
+_BYTES_A_SAMPLED_BASE = 40
+"""The sequences and their shuffles, laid out for the sampler."""
 
 
 class Intake:
-    def __init__(self, mask_lowercase: bool, work: Work) -> None:
+    def __init__(self, mask_lowercase: bool, work: Work, sampled_bases: int = 0) -> None:
+        self._sampled_bases = sampled_bases
         self._mask_lowercase, self._work = mask_lowercase, work
         self._memory = BASE_MEMORY
 
@@ -43,9 +43,9 @@ class Intake:
                 for records in whole_records(self._counted(chunks, field), max_length=max_length)
             ]
         )
-        longest = min(int(sequences.lengths.max(initial=0)), MAX_LENGTH)
-        sampled = min(sequences.codes.size, max(SAMPLED_BASES, LEAST_SAMPLED * longest))
-        self._reserve(sampled * _BYTES_A_SAMPLED_BASE)
+        bases = sequences.codes.size
+        sampler_bytes = min(bases, self._sampled_bases) * _BYTES_A_SAMPLED_BASE
+        self._reserve(max(sampler_bytes, word_table_bytes(bases)))
         return sequences
 
     def _counted(self, chunks: Iterable[Chunk], field: str) -> Iterable[Chunk]:

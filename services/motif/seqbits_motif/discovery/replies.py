@@ -9,7 +9,7 @@ import numpy as np
 from seqbits.motifs import BASES
 from seqbits.v1 import discovery_pb2 as pb
 from seqbits.v1.motif_pb2 import HitBatch
-from seqbits_motif.discovery.discovering import Discovery, Found
+from seqbits_motif.discovery.discovering import DiscoveredMotif, Discovery
 from seqbits_motif.discovery.enriching import Enrichment
 from seqbits_motif.discovery.sites import ScoredSites
 from seqbits_motif.replies import composition
@@ -18,7 +18,7 @@ _SITES_A_BATCH = 8_192
 _LETTERS = np.frombuffer(BASES.encode(), np.uint8)
 
 
-def discovered_motif(found: Found) -> pb.DiscoveredMotif:
+def discovered_motif(found: DiscoveredMotif) -> pb.DiscoveredMotif:
     return pb.DiscoveredMotif(
         motif=found.motif.to_message(),
         log10_pvalue=found.log_pvalue / math.log(10),
@@ -29,7 +29,7 @@ def discovered_motif(found: Found) -> pb.DiscoveredMotif:
 def site_batches(motif_number: int, sites: ScoredSites) -> Iterator[pb.SiteBatch]:
     for first in range(0, sites.scores.size, _SITES_A_BATCH):
         rows = slice(first, first + _SITES_A_BATCH)
-        records, starts, reverse = (column[rows].tolist() for column in sites.places)
+        records, starts, reverse = (column[rows].tolist() for column in sites.locations)
         hits = HitBatch(
             motifs=[motif_number] * len(records),
             records=records,

@@ -12,9 +12,16 @@ from seqbits_motif.discovery.kernels.chance import Stream
 from seqbits_motif.discovery.kernels.columns import count_bases
 from seqbits_motif.discovery.kernels.gibbs import NO_SITE, Noise, Priors, Sites, review, sweep
 from seqbits_motif.discovery.kernels.strands import STEPS_PER_NAT, Strands
-from seqbits_motif.discovery.layout import PSEUDOCOUNT, SILENCE, Counts, Margins, draw, gumbel_noise
 from seqbits_motif.discovery.randomness import Randomness
 from seqbits_motif.discovery.seeds import Seed
+from seqbits_motif.discovery.windows import (
+    NO_NOISE,
+    PSEUDOCOUNT,
+    Counts,
+    Margins,
+    draw,
+    gumbel_noise,
+)
 
 SWEEPS_PER_ROUND = 3
 
@@ -103,12 +110,12 @@ class Sampler:
     def settled(self, chain: Chain) -> Chain:
         """Take each sequence's likeliest choice instead of drawing one, so that chains compare.
 
-        The doubt in those choices is credited back, since evidence for a motif comes from all its
+        The entropy in those choices is credited back, since evidence for a motif comes from all its
         alignments. Without it a weak motif in many sequences would lose to no motif at all.
         """
-        chain = self._run(chain, self.priors, self._schedule(2, 1), SILENCE)
-        doubt, _ = review(self.strands, self.priors, chain.sites, chain.width)
-        return chain._replace(log_evidence=chain.log_evidence + doubt)
+        chain = self._run(chain, self.priors, self._schedule(2, 1), NO_NOISE)
+        entropy, _ = review(self.strands, self.priors, chain.sites, chain.width)
+        return chain._replace(log_evidence=chain.log_evidence + entropy)
 
     def unbiased_margins(self, chain: Chain) -> Margins:
         """Each sequence's margin under the matrix of the other sequences' sites."""

@@ -44,10 +44,10 @@ class Seed(NamedTuple):
         return _COLUMNS[padded[(width + len(bases)) // 2 :][:width]]
 
 
-def expected_words(model: SequenceSet, foils: Sequence[SequenceSet]) -> Expected:
-    """How often each word would occur in `model`, at its rate in the foils."""
-    counts = sum(count_words(foil.codes, foil.offsets) for foil in foils)
-    scale = model.known.sum() / max(1, sum(foil.known.sum() for foil in foils))
+def expected_words(sequences: SequenceSet, nulls: Sequence[SequenceSet]) -> Expected:
+    """How often each word would occur in `sequences`, at its rate in the null sets."""
+    counts = sum(count_words(null.codes, null.offsets) for null in nulls)
+    scale = sequences.known.sum() / max(1, sum(null.known.sum() for null in nulls))
     return np.asarray(counts * scale, np.float32)
 
 

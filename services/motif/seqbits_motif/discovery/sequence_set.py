@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from seqbits.sequences import Records
 from seqbits_common.jit.encoding import UNKNOWN, Codes, encode
-from seqbits_motif.background import Background, from_counts, symmetric
+from seqbits_motif.background import Background, from_counts, of_strands
 from seqbits_motif.discovery.kernels.packed import count_known, count_pairs, gather
 from seqbits_motif.discovery.kernels.shuffling import shuffle
 from seqbits_motif.discovery.randomness import Randomness
@@ -62,8 +62,7 @@ class SequenceSet:
 
     def background(self, strands: int) -> Background:
         """The composition that a scan of these sequences would use."""
-        frequencies = from_counts(self.pairs.sum(axis=0))
-        return symmetric(frequencies) if strands == 2 else frequencies
+        return of_strands(from_counts(self.pairs.sum(axis=0)), strands)
 
     def take(self, indices: Indices) -> "SequenceSet":
         offsets = _offsets(self.lengths[indices])

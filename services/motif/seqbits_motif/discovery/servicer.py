@@ -9,15 +9,14 @@ from seqbits.messages import chunks_of, from_message, to_message
 from seqbits.motifs import Motif, from_batches, motif_set
 from seqbits.parameters.discovery import DiscoverParameters, EnrichParameters
 from seqbits.v1 import discovery_pb2 as pb
-from seqbits.v1.common_pb2 import Progress
 from seqbits.v1.discovery_pb2_grpc import DiscoveryServiceServicer
 from seqbits_common.serving.capacity import Capacity
+from seqbits_common.serving.progress import Pacer
 from seqbits_common.serving.upload import Upload
 from seqbits_motif.discovery import replies
-from seqbits_motif.discovery.conductor import Conductor
-from seqbits_motif.discovery.crew import Crew
-from seqbits_motif.discovery.discovering import Discovery
+from seqbits_motif.discovery.discovering import SAMPLED_BASES, Discovery
 from seqbits_motif.discovery.enriching import Enrichment
+from seqbits_motif.discovery.executor import Executor
 from seqbits_motif.discovery.intake import BASE_MEMORY, Intake
 from seqbits_motif.discovery.sequence_set import SequenceSet
 from seqbits_motif.replies import columns
@@ -38,18 +37,20 @@ class DiscoveryServicer(DiscoveryServiceServicer):
         upload = Upload(requests)
         parameters = from_message(DiscoverParameters, upload.header.parameters).resolved()
         with self._capacity.admit(context, memory=BASE_MEMORY) as work:
-            sets = _streamed_sets(upload, Intake(parameters.mask_lowercase, work))
-            conductor = Conductor(work)
-            for reply in conductor.follow(discover(sets, parameters, conductor)):
-                yield pb.DiscoverResponse(progress=reply) if isinstance(reply, Progress) else reply
+            sets = _streamed_sets(
+                upload, Intake(parameters.mask_lowercase, work, SAMPLED_BASES[-1])
+            )
+            executor = Executor(work)
+            results = discover(sets, parameters, executor)
+            yield from executor.with_progress(results, Pacer(pb.DiscoverResponse))
 
     def DiscoverInSequences(
         self, request: pb.DiscoverInSequencesRequest, context: grpc.ServicerContext
     ) -> pb.DiscoverInSequencesResponse:
         parameters = from_message(DiscoverParameters, request.header.parameters).resolved()
         with self._capacity.admit(context, memory=BASE_MEMORY) as work:
-            sets = _unary_sets(request, Intake(parameters.mask_lowercase, work))
-            first, *results, last = discover(sets, parameters, Conductor(work))
+            sets = _unary_sets(request, Intake(parameters.mask_lowercase, work, SAMPLED_BASES[-1]))
+            first, *results, last = discover(sets, parameters, Executor(work))
         return pb.DiscoverInSequencesResponse(
             header=first.header,
             motifs=[reply.motif for reply in results if reply.HasField("motif")],
@@ -66,9 +67,9 @@ class DiscoveryServicer(DiscoveryServiceServicer):
             intake = Intake(parameters.mask_lowercase, work)
             motifs = intake.motifs(from_batches(upload.messages("motifs")))
             sets = _streamed_sets(upload, intake)
-            conductor = Conductor(work)
-            for reply in conductor.follow(enrich(motifs, sets, parameters, conductor)):
-                yield pb.EnrichResponse(progress=reply) if isinstance(reply, Progress) else reply
+            executor = Executor(work)
+            results = enrich(motifs, sets, parameters, executor)
+            yield from executor.with_progress(results, Pacer(pb.EnrichResponse))
 
     def EnrichInSequences(
         self, request: pb.EnrichInSequencesRequest, context: grpc.ServicerContext
@@ -78,18 +79,18 @@ class DiscoveryServicer(DiscoveryServiceServicer):
             intake = Intake(parameters.mask_lowercase, work)
             motifs = intake.motifs(motif_set(map(Motif.from_message, request.motifs)))
             sets = _unary_sets(request, intake)
-            first, result, last = enrich(motifs, sets, parameters, Conductor(work))
+            first, result, last = enrich(motifs, sets, parameters, Executor(work))
         return pb.EnrichInSequencesResponse(
             header=first.header, table=result.table, summary=last.summary
         )
 
 
 def discover(
-    sets: Sets, parameters: DiscoverParameters, crew: Crew
+    sets: Sets, parameters: DiscoverParameters, executor: Executor
 ) -> Iterator[pb.DiscoverResponse]:
     header = pb.DiscoverHeader(parameters=to_message(parameters, pb.DiscoverParameters))
     yield pb.DiscoverResponse(header=header)
-    discovery = Discovery(*sets, parameters, crew)
+    discovery = Discovery(*sets, parameters, executor)
     for number, found in enumerate(discovery.run()):
         yield pb.DiscoverResponse(motif=replies.discovered_motif(found))
         for batch in replies.site_batches(number, found.sites):
@@ -98,11 +99,11 @@ def discover(
 
 
 def enrich(
-    motifs: Sequence[Motif], sets: Sets, parameters: EnrichParameters, crew: Crew
+    motifs: Sequence[Motif], sets: Sets, parameters: EnrichParameters, executor: Executor
 ) -> Iterator[pb.EnrichResponse]:
     header = pb.EnrichHeader(parameters=to_message(parameters, pb.EnrichParameters))
     yield pb.EnrichResponse(header=header)
-    enrichment = Enrichment(motifs, *sets, parameters, crew)
+    enrichment = Enrichment(motifs, *sets, parameters, executor)
     yield pb.EnrichResponse(table=pb.EnrichmentTable(**columns(enrichment.run())))
     yield pb.EnrichResponse(summary=replies.set_summary(enrichment))
 

@@ -8,13 +8,13 @@ import numpy as np
 from seqbits.parameters.discovery import SignificanceTest
 from seqbits_motif.discovery.brief_search import BriefSearch, by_evidence
 from seqbits_motif.discovery.contrast import Contrast
-from seqbits_motif.discovery.foils import Foiled, copies_for
 from seqbits_motif.discovery.kernels.columns import log_evidence
-from seqbits_motif.discovery.layout import Counts
 from seqbits_motif.discovery.randomness import Randomness
 from seqbits_motif.discovery.sampler import Chain, Sampler
+from seqbits_motif.discovery.search import Search, SearchResult
 from seqbits_motif.discovery.sequence_set import SequenceSet
-from seqbits_motif.discovery.verdict import Search, Verdict
+from seqbits_motif.discovery.shuffles import ShuffledSet, copies_for
+from seqbits_motif.discovery.windows import Counts
 
 CONTROL_TESTS = 4
 """How many motifs may fail against the control before the search gives up."""
@@ -23,26 +23,28 @@ _DEPTH_BASES = 1_000_000
 """The input gets as many brief searches as cover so many bases, within these bounds."""
 _DEPTHS = 2, 16
 _AVERAGED_RUNS, _SWEEPS_A_RUN = 12, 4
-_CONTROL_FOILS = 400_000, 20
+_CONTROL_SHUFFLES = 400_000, 20
 _BOUND_SHARE = 0.01
 """The part of the chance of a false motif that is spent on the Bayes bound."""
 _LOG_CHOICE_ALLOWANCE = math.log(1000)
 """How far a motif must beat the control for it not to matter that it was chosen in the input."""
 
 
-def search_with_shuffles(search: Search) -> Verdict | None:
+def search_with_shuffles(search: Search) -> SearchResult | None:
     """Search the input deeply, and then settle significance in the cheapest way that will do."""
     sequences, brief = search.sequences, BriefSearch(search)
     sampler = _sampler(search, sequences)
     randomness = search.randomness.of("input")
     depths = range(np.clip(_DEPTH_BASES // sequences.codes.size, *_DEPTHS))
-    chains = list(search.crew.map(lambda d: brief.run(sequences, sampler, randomness, d), depths))
+    chains = list(
+        search.executor.map(lambda d: brief.run(sequences, sampler, randomness, d), depths)
+    )
     best = max(chains, key=by_evidence)
     if best.held < 2:
         return None
     counts = _polished(search, sampler, best)
     log_pvalue, test = _significance(search, brief, sampler, chains[0], best)
-    return Verdict(counts, search.layout, sampler.threshold(counts), log_pvalue, test)
+    return SearchResult(counts, search.model, sampler.threshold(counts), log_pvalue, test)
 
 
 def _significance(
@@ -77,7 +79,7 @@ def _significance(
 
 
 def _sampler(search: Search, sequences: SequenceSet) -> Sampler:
-    return Sampler(search.layout.of(sequences), search.parameters)
+    return Sampler(search.model.lay_out(sequences), search.parameters)
 
 
 def _polished(search: Search, sampler: Sampler, chain: Chain) -> Counts:
@@ -95,7 +97,7 @@ def _log_bayes_bound(search: Search, sampler: Sampler, chain: Chain) -> float:
 
     One alignment's term is less than the whole factor, which sums over alignments and widths.
     """
-    strands = search.layout.unshared().of(search.sequences)
+    strands = search.model.unshared().lay_out(search.sequences)
     widths = search.parameters.max_width - search.parameters.min_width + 1
     evidence = log_evidence(strands, sampler.priors, chain.sites, chain.width)
     return math.log(widths / _BOUND_SHARE) - evidence
@@ -116,8 +118,8 @@ def _log_sequential_pvalue(
         return brief.run(sequences, _sampler(search, sequences), randomness).log_evidence
 
     trials = math.floor(1 / search.parameters.pvalue)
-    for done, evidence in enumerate(search.crew.map(evidence_by_chance, range(trials)), 1):
-        search.crew.report(f"Searching {kind}", done, trials)
+    for done, evidence in enumerate(search.executor.map(evidence_by_chance, range(trials)), 1):
+        search.executor.report(f"Searching {kind}", done, trials)
         if evidence >= observed.log_evidence:
             return math.log(1 / done)
     return -math.log(trials + 1)
@@ -128,10 +130,13 @@ def _log_control_pvalue(search: Search, chain: Chain) -> float:
     if search.control is None:
         return -math.inf
 
-    def foiled(sequences: SequenceSet, name: str) -> Foiled:
-        return Foiled.of(sequences, copies_for(sequences, *_CONTROL_FOILS), search, name)
+    def with_shuffles(sequences: SequenceSet, name: str) -> ShuffledSet:
+        return ShuffledSet.of(sequences, copies_for(sequences, *_CONTROL_SHUFFLES), search, name)
 
-    ours, theirs = foiled(search.sequences, "foils"), foiled(search.control, "control")
+    ours, theirs = (
+        with_shuffles(search.sequences, "shuffled input"),
+        with_shuffles(search.control, "control"),
+    )
     sampler = Sampler(ours.strands, search.parameters)
     counts, threshold = sampler.counts(chain), np.zeros(1)
     contrast = Contrast(

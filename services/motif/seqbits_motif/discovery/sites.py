@@ -9,20 +9,21 @@ from numpy.typing import NDArray
 from seqbits.motifs import Motif
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_motif.background import Background
-from seqbits_motif.discovery.crew import Crew
+from seqbits_motif.discovery.executor import Executor
 from seqbits_motif.discovery.kernels.packed import count_windows
-from seqbits_motif.discovery.layout import Counts, best_windows
+from seqbits_motif.discovery.search import SearchResult
 from seqbits_motif.discovery.sequence_set import Indices, SequenceSet
-from seqbits_motif.discovery.verdict import Verdict
+from seqbits_motif.discovery.windows import Counts, best_windows
+from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.scoring import ScoringMatrix
-from seqbits_motif.significance import Chances, step_up
+from seqbits_motif.significance import benjamini_hochberg
 
 _SLICE_BASES = 250_000
 _MOST_ERASED = 8
 """Sites in each sequence."""
 
 
-class Places(NamedTuple):
+class SiteLocations(NamedTuple):
     """At most one site of each record, in their order."""
 
     records: Indices
@@ -42,7 +43,7 @@ class Places(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ScoredSites:
-    places: Places
+    locations: SiteLocations
     bases: Codes
     scores: NDArray[np.int64]
     """In hundredths of a bit."""
@@ -50,37 +51,36 @@ class ScoredSites:
     qvalues: Chances
 
 
-def find(sequences: SequenceSet, verdict: Verdict, crew: Crew) -> Places:
+def find(sequences: SequenceSet, tested: SearchResult, executor: Executor) -> SiteLocations:
     """The best window of each sequence, where one fits and reaches the threshold."""
 
-    def in_range(bounds: tuple[int, int]) -> Places:
+    def in_range(bounds: tuple[int, int]) -> SiteLocations:
         part = sequences.part(*bounds)
-        strands = verdict.layout.of(part)
-        margins, sites = best_windows(strands, verdict.counts)
-        records = np.flatnonzero(np.isfinite(margins) & (margins >= verdict.threshold))
+        strands = tested.model.lay_out(part)
+        margins, sites = best_windows(strands, tested.counts)
+        records = np.flatnonzero(np.isfinite(margins) & (margins >= tested.threshold))
         along, lengths = sites[records] - strands.starts[records], part.lengths[records]
         reverse = along > lengths
-        starts = np.where(reverse, 2 * lengths + 1 - along - len(verdict.counts), along)
-        return Places(records + bounds[0], starts, reverse)
+        starts = np.where(reverse, 2 * lengths + 1 - along - len(tested.counts), along)
+        return SiteLocations(records + bounds[0], starts, reverse)
 
-    found = crew.map(in_range, sequences.ranges(_SLICE_BASES))
-    return Places(*map(np.concatenate, zip(*found, strict=True)))
+    found = executor.map(in_range, sequences.ranges(_SLICE_BASES))
+    return SiteLocations(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def erased(sequences: SequenceSet, verdict: Verdict, crew: Crew) -> SequenceSet:
+def erased(sequences: SequenceSet, tested: SearchResult, executor: Executor) -> SequenceSet:
     """Mask every site, not just each sequence's best, so that the motif is not found again."""
     result = SequenceSet(sequences.codes.copy(), sequences.offsets)
     records = np.arange(len(sequences))
     for _ in range(_MOST_ERASED):
-        places = find(result.take(records), verdict, crew)
-        records = records[places.records]
+        locations = find(result.take(records), tested, executor)
+        records = records[locations.records]
         if not records.size:
             break
-        result.codes[places._replace(records=records).positions(result, len(verdict.counts))] = (
-            UNKNOWN
-        )
+        positions = locations._replace(records=records).positions(result, len(tested.counts))
+        result.codes[positions] = UNKNOWN
         # That most sequences have one site says nothing for a second.
-        verdict = replace(verdict, threshold=max(verdict.threshold, 0.0))
+        tested = replace(tested, threshold=max(tested.threshold, 0.0))
     return result
 
 
@@ -89,15 +89,16 @@ def counts_of(bases: Codes) -> Counts:
 
 
 def scored(
-    motif: Motif, places: Places, sequences: SequenceSet, background: Background, strands: int
+    motif: Motif,
+    locations: SiteLocations,
+    sequences: SequenceSet,
+    background: Background,
+    strands: int,
 ) -> ScoredSites:
     """A q-value ranks a site among these alone, so it is never below what a scan would give."""
     matrix = ScoringMatrix.of(motif, background)
-    bases = places.bases(sequences, motif.width)
+    bases = locations.bases(sequences, motif.width)
     scores = matrix.scores[np.arange(motif.width), bases].sum(axis=1, dtype=np.int64)
     pvalues = matrix.pvalues(scores)
-    order = np.argsort(pvalues, kind="stable")
     windows = strands * count_windows(sequences.codes, sequences.offsets, motif.width)
-    qvalues = np.empty_like(pvalues)
-    qvalues[order] = step_up(pvalues[order], np.arange(1, order.size + 1), windows)
-    return ScoredSites(places, bases, scores, pvalues, qvalues)
+    return ScoredSites(locations, bases, scores, pvalues, benjamini_hochberg(pvalues, windows))

@@ -7,7 +7,7 @@ import numpy as np
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import DiscoverParameters, EnrichParameters
 from seqbits_common.serving.work import Work
-from seqbits_motif.discovery.conductor import Conductor
+from seqbits_motif.discovery.executor import Executor
 from seqbits_motif.discovery.randomness import Randomness
 from seqbits_motif.discovery.sequence_set import SequenceSet
 from seqbits_motif.discovery.servicer import discover, enrich
@@ -19,13 +19,10 @@ def warm_up() -> None:
     codes = (Randomness("warm-up").order(_SEQUENCES * _LENGTH) % 4).astype(np.uint8)
     rows = codes.reshape(_SEQUENCES, _LENGTH)
     rows[:, :_WIDTH] = rows[0, :_WIDTH]
-    sequences = SequenceSet(codes, np.arange(_SEQUENCES + 1) * _LENGTH)
+    sets = SequenceSet(codes, np.arange(_SEQUENCES + 1) * _LENGTH), None
     textbook = DiscoverParameters(sampler="textbook", min_width=_WIDTH, max_width=_WIDTH)
     with closing(Work(threads=1)) as work:
+        executor = Executor(work)
         for parameters in (DiscoverParameters(motifs=1), textbook.resolved()):
-            list(discover((sequences, None), parameters, Conductor(work)))
-        list(
-            enrich(
-                [Motif("ACGT", np.eye(4))], (sequences, None), EnrichParameters(), Conductor(work)
-            )
-        )
+            list(discover(sets, parameters, executor))
+        list(enrich([Motif("ACGT", np.eye(4))], sets, EnrichParameters(), executor))

@@ -10,18 +10,27 @@ import numpy as np
 
 from seqbits.errors import InvalidInput
 from seqbits.parameters.discovery import SequenceSetParameters
-from seqbits_motif.discovery.crew import Crew
+from seqbits_motif.discovery.executor import Executor
 from seqbits_motif.discovery.kernels.repeats import mask_copies, mask_tandem_repeats
 from seqbits_motif.discovery.randomness import Randomness
 from seqbits_motif.discovery.sequence_set import SequenceSet
 
-LEAST_SAMPLED = 250
+_LEAST_SAMPLED = 250
 """However long the sequences are, a sample has so many of them."""
 
 _SLICE_BASES = 500_000
 _BEYOND_A_MOTIF = 10
 _LEAST_COPY_SCORE = 40
 _MAX_TABLE_BITS = 25
+
+
+def word_table_bytes(bases: int) -> int:
+    """The size of the table that finds copies among so many bases."""
+    return _word_table_size(bases) * np.dtype(np.int64).itemsize
+
+
+def _word_table_size(bases: int) -> int:
+    return 1 << min(bases.bit_length(), _MAX_TABLE_BITS)
 
 
 @dataclass(frozen=True)
@@ -37,38 +46,38 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class PreparedSet:
     sequences: SequenceSet
     usage: Usage
 
 
 @dataclass(frozen=True)
-class Sifter:
+class Preparer:
     parameters: SequenceSetParameters
     min_width: int
     max_width: int
     most_bases: int
     """A larger set is sampled."""
-    crew: Crew
+    executor: Executor
 
-    def input(self, sequences: SequenceSet) -> Evidence:
-        return self._sifted(sequences, sequences, "input")
+    def input(self, sequences: SequenceSet) -> PreparedSet:
+        return self._prepared(sequences, sequences, "input")
 
-    def control(self, control: SequenceSet, model: SequenceSet) -> Evidence:
-        """Long sequences are cut to the model's size, so that a whole genome can serve."""
-        evidence = self._sifted(control, control.cut_like(model) if model else control, "control")
-        if len(evidence.sequences) < 2:
+    def control(self, control: SequenceSet, like: SequenceSet) -> PreparedSet:
+        """Long sequences are cut to the input's size, so that a whole genome can serve."""
+        prepared = self._prepared(control, control.cut_like(like) if like else control, "control")
+        if len(prepared.sequences) < 2:
             raise InvalidInput(
                 f"needs at least 2 sequences with {self.min_width} or more of A, C, G and T "
                 "outside repeats; without a control, shuffles of the input are used",
                 "control",
             )
-        return evidence
+        return prepared
 
-    def _sifted(self, given: SequenceSet, pieces: SequenceSet, name: str) -> Evidence:
+    def _prepared(self, given: SequenceSet, pieces: SequenceSet, name: str) -> PreparedSet:
         randomness = Randomness(str(self.parameters.seed)).of("order", name)
         usable = pieces.with_at_least(self.min_width)
-        sample = usable.sample(self.most_bases, LEAST_SAMPLED, randomness)
+        sample = usable.sample(self.most_bases, _LEAST_SAMPLED, randomness)
         masked = sample if self.parameters.keep_repeats else self._without_repeats(sample)
         tested = masked.with_at_least(self.min_width)
         usage = Usage(
@@ -79,20 +88,19 @@ class Sifter:
             repeat_bases=int(sample.known.sum() - masked.known.sum()),
             sampled=len(sample) < len(usable),
         )
-        return Evidence(tested, usage)
+        return PreparedSet(tested, usage)
 
     def _without_repeats(self, sequences: SequenceSet) -> SequenceSet:
         """Mask tandem repeats, and all but the first copy of anything longer than a motif."""
         codes, offsets = sequences.codes, sequences.offsets
-        bits = codes.size.bit_length()
         # Words are just long enough that few recur by chance, to catch diverged copies.
-        word_length = int(np.clip(bits // 2 + 2, 8, 15))
+        word_length = int(np.clip(codes.size.bit_length() // 2 + 2, 8, 15))
         min_score = max(_LEAST_COPY_SCORE, self.max_width + _BEYOND_A_MOTIF)
-        seen = np.full(1 << min(bits, _MAX_TABLE_BITS), -1, np.int64)
+        seen = np.full(_word_table_size(codes.size), -1, np.int64)
         masked = codes.copy()
         for first, last in sequences.ranges(_SLICE_BASES):
-            self.crew.check()
-            self.crew.report("Masking repeats", first, len(sequences))
+            self.executor.check()
+            self.executor.report("Masking repeats", first, len(sequences))
             mask_copies(codes, offsets, (first, last), word_length, min_score, seen, masked)
             mask_tandem_repeats(codes, offsets[first : last + 1], masked)
         return SequenceSet(masked, offsets)

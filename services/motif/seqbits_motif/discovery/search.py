@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from seqbits.parameters.discovery import DiscoverParameters, SignificanceTest
-from seqbits_motif.discovery.crew import Crew
-from seqbits_motif.discovery.layout import Counts, Layout
+from seqbits_motif.discovery.background_model import BackgroundModel
+from seqbits_motif.discovery.executor import Executor
 from seqbits_motif.discovery.randomness import Randomness
 from seqbits_motif.discovery.sequence_set import SequenceSet
+from seqbits_motif.discovery.windows import Counts
 
 
 @dataclass(frozen=True)
@@ -16,25 +17,25 @@ class Search:
     """In random order, as is the control."""
     control: SequenceSet | None
     parameters: DiscoverParameters
-    layout: Layout
+    model: BackgroundModel
     randomness: Randomness
-    crew: Crew
+    executor: Executor
 
     @cached_property
-    def contrast_layout(self) -> Layout:
+    def contrast_model(self) -> BackgroundModel:
         """Beside a control, no site may score better for lying in one set than in the other."""
         if self.control is None:
-            return self.layout
-        return Layout.plain(self.sequences, self.layout.strands)
+            return self.model
+        return BackgroundModel.plain(self.sequences, self.model.strands)
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class SearchResult:
     """The best motif that a search found, significant or not."""
 
     counts: Counts
-    layout: Layout
+    model: BackgroundModel
     threshold: float
-    """The margin, in that layout, that makes a window a site."""
+    """The margin, under that model, that makes a window a site."""
     log_pvalue: float
     test: SignificanceTest

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from seqbits_motif.discovery.contrast import Tally, Values, length_quantiles
 from seqbits_motif.discovery.kernels.strands import Strands
-from seqbits_motif.discovery.layout import Counts, Margins, best_windows
+from seqbits_motif.discovery.search import Search
 from seqbits_motif.discovery.sequence_set import SequenceSet
-from seqbits_motif.discovery.verdict import Search
+from seqbits_motif.discovery.windows import Counts, Margins, best_windows
 
 
 def copies_for(sequences: SequenceSet, bases: int, most: int) -> int:
@@ -18,19 +18,19 @@ def copies_for(sequences: SequenceSet, bases: int, most: int) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Foiled:
+class ShuffledSet:
     sequences: SequenceSet
     strands: Strands
     shuffles: tuple[SequenceSet, ...]
     shuffled_strands: tuple[Strands, ...]
 
     @classmethod
-    def of(cls, sequences: SequenceSet, copies: int, search: Search, purpose: str) -> "Foiled":
+    def of(cls, sequences: SequenceSet, copies: int, search: Search, purpose: str) -> "ShuffledSet":
         def prepare(copy: int) -> tuple[SequenceSet, Strands]:
             version = sequences.shuffled(search.randomness.of(purpose, copy)) if copy else sequences
-            return version, search.contrast_layout.of(version)
+            return version, search.contrast_model.lay_out(version)
 
-        versions, strands = zip(*search.crew.map(prepare, range(copies + 1)), strict=True)
+        versions, strands = zip(*search.executor.map(prepare, range(copies + 1)), strict=True)
         return cls(sequences, strands[0], versions[1:], strands[1:])
 
     def tally(self, counts: Counts, thresholds: Values, margins: Margins | None = None) -> Tally:
