@@ -12,13 +12,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 from xopen import xopen
 
 from seqbits.errors import InvalidInput, LimitExceeded
 
-MAX_TEXT_BYTES = 256 * 2**20
+
+class TextLimit(NamedTuple):
+    """Parsed text takes many times its size, and a small compressed file can hold a lot of it."""
+
+    size: int
+    lines: int
+
+
+SMALL_TEXT = TextLimit(32 * 2**20, 1_000_000)
+LARGE_TEXT = TextLimit(256 * 2**20, 4_000_000)
 
 
 @dataclass(frozen=True)
@@ -63,21 +72,24 @@ class InputFile:
         ):
             yield io.BufferedReader(_Decompressed(self.name, stream))
 
-    def open_text(self) -> io.StringIO:
-        """The whole of a small UTF-8 file, with every kind of line end as a newline."""
+    def open_text(self, limit: TextLimit = SMALL_TEXT) -> IO[str]:
+        """The whole of a UTF-8 file, with every kind of line end as a newline."""
         with self.open() as stream:
-            content = stream.read(MAX_TEXT_BYTES + 1)
-        if len(content) > MAX_TEXT_BYTES:
-            raise LimitExceeded(f"{self.name}: larger than {MAX_TEXT_BYTES >> 20} MiB")
+            content = stream.read(limit.size + 1)
+        if len(content) > limit.size:
+            raise LimitExceeded(f"{self.name}: past the limit of {limit.size >> 20} MiB")
+        if max(content.count(b"\n"), content.count(b"\r")) > limit.lines:
+            raise LimitExceeded(f"{self.name}: past the limit of {limit.lines:,} lines")
         if b"\0" in content:
             raise InvalidInput(f"{self.name}: not plain text; save it as text or CSV, in UTF-8")
         try:
-            return io.StringIO(content.decode("utf-8-sig"), newline=None)
+            content.decode()
         except UnicodeDecodeError as error:
             line = content.count(b"\n", 0, error.start) + 1
             raise InvalidInput(
                 f"{self.name}: line {line} is not UTF-8 text; save the file as UTF-8"
             ) from None
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
 
     def sha256(self) -> str:
         with self.path.open("rb") as stream:

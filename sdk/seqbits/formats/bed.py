@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from seqbits.errors import InvalidInput
-from seqbits.inputs import InputFile
+from seqbits.inputs import LARGE_TEXT, InputFile
 from seqbits.tracks import Track
 
 # pandas writes 100000 as 100000.0, and R as 1e+05.
@@ -23,7 +23,7 @@ class Feature(NamedTuple):
 def read_features(file: InputFile) -> dict[str, list[Feature]]:
     """The features of each record. Columns are parted by tabs or, failing those, by spaces."""
     features: dict[str, list[Feature]] = defaultdict(list)
-    for number, line in enumerate(file.open_text(), 1):
+    for number, line in enumerate(file.open_text(LARGE_TEXT), 1):
         words = line.split()
         if not words or words[0].startswith("#") or words[0] in ("track", "browser"):
             continue

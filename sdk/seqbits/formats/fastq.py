@@ -10,6 +10,7 @@ from seqbits.formats.fasta import decode_headers
 from seqbits.sequences import CHUNK_BASES, Chunk, offsets_of
 
 MAX_RECORD_BYTES = 256 * 2**20
+MAX_RECORD_LINES = 1_000_000
 
 _BLOCK_BYTES = 2 * CHUNK_BASES
 
@@ -35,9 +36,10 @@ def parse_fastq(stream: IO[bytes], source: str) -> Iterator[Chunk]:
             records += len(chunk.headers)
             yield chunk
         unfinished = b"\n".join([*lines[used:], open_line])
-        if len(unfinished) >= MAX_RECORD_BYTES:
+        if len(unfinished) >= MAX_RECORD_BYTES or len(lines) - used > MAX_RECORD_LINES:
             raise LimitExceeded(
-                f"{source}: record {records + 1} is over {MAX_RECORD_BYTES >> 20} MiB long"
+                f"{source}: record {records + 1} is past the limit of "
+                f"{MAX_RECORD_BYTES >> 20} MiB or {MAX_RECORD_LINES:,} lines"
             )
     if unfinished.strip():
         raise InvalidInput(f"{source}: record {records + 1} is cut short")

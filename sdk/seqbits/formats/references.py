@@ -13,7 +13,7 @@ from seqbits.formats.lineages import lineage_in_header
 from seqbits.formats.sequences import read_chunks
 from seqbits.formats.tables import Row, read_table
 from seqbits.formats.taxdump import Taxdump
-from seqbits.inputs import File, InputFile
+from seqbits.inputs import LARGE_TEXT, File, InputFile
 from seqbits.panels import NewReference
 from seqbits.parameters.classify import MAX_READ_LENGTH
 from seqbits.sequences import whole_records
@@ -140,5 +140,5 @@ def _taxid(row: Row) -> int | None:
 
 
 def _read_taxonomy(file: InputFile) -> dict[str, str]:
-    rows = (line.split("\t") for line in file.open_text())
+    rows = (line.split("\t") for line in file.open_text(LARGE_TEXT))
     return {cells[0].strip(): cells[1].strip() for cells in rows if len(cells) > 1}
