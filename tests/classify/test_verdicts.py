@@ -66,6 +66,20 @@ def test_mates_that_overlap_do_not_halve_the_breadth(lab):
     assert (row.verdict, row.breadth) == ("present", pytest.approx(1, abs=0.15))
 
 
+@pytest.mark.parametrize(
+    ("molecules", "verdict"), [(3, "undetermined"), (20, "present"), (300, "present")]
+)
+def test_pcr_duplicates_count_once(lab, molecules, verdict):
+    copies = reads_from(STRAIN, molecules) * 8
+    row, _ = beta(lab, [mutated(read, 0.001, seed) for seed, read in enumerate(copies)])
+    assert row.verdict == verdict
+
+
+def test_a_few_long_reads_may_cover_a_small_genome_many_times(lab):
+    rows, _ = sample_of(lab.classifier("world", error_rate=0), reads_from(GAMMA, 40, 20_000))
+    assert rows["Gammus solus"].verdict == "present"
+
+
 def test_noisy_long_reads_need_their_error_rate(lab):
     reads = [mutated(read, 0.15, seed) for seed, read in enumerate(reads_from(STRAIN, 40, 3000))]
     row, [warning] = beta(lab, reads)

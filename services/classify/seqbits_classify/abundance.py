@@ -75,7 +75,7 @@ class GenomeTally:
             if found := self._findings(genomes):
                 row = row._replace(
                     identity=min(found.median_identity, 1.0),
-                    breadth=min(*found.breadth, 1.0) if found.breadth else None,
+                    breadth=found.breadth.least if found.breadth else None,
                     verdict=verdict(found, self._classifier.model),
                 )
             yield row
@@ -113,7 +113,8 @@ class GenomeTally:
         if measured >= model.min_reads:
             witnesses = classifier.witness_keys(genomes[sums["reads"].argmax()])
             sightings = count_sightings(classifier.index, witnesses, self._tally.sightings)
-            seen = breadth(sightings, int(sums["reads"].sum()), min(median, 1.0), model)
+            reads, hits = int(sums["reads"].sum()), int(sums["hits"].sum())
+            seen = breadth(sightings, reads, hits, min(median, 1.0), model)
         errors = _mean_errors(sums)
         return Findings(
             species_reads=int(sums["species_weight"].sum()),

@@ -59,7 +59,7 @@ def packed_features(codes: Codes, model: Model) -> Iterator[tuple[int, bytes]]:
         if witnesses.size:
             firsts = np.unique(witnesses, return_index=True)[1]
             yield WITNESS_PART, _pack(witnesses[np.sort(firsts)])
-        hashes = distinct(hashes)
+        hashes = _distinct(hashes)
         part_starts = np.arange(1, 1 << PART_BITS) << HASH_BITS - PART_BITS
         for part, keys in enumerate(np.split(hashes, np.searchsorted(hashes, part_starts))):
             if keys.size:
@@ -68,12 +68,6 @@ def packed_features(codes: Codes, model: Model) -> Iterator[tuple[int, bytes]]:
         features, counts = vocabulary(model.k).occurring(codes)
         if features.size:
             yield 0, _pack(np.concatenate([np.diff(features, prepend=0), counts]))
-
-
-def distinct(numbers: Numbers) -> Numbers:
-    """As `np.unique`, which hashes where a vectorised sort is many times faster."""
-    ordered = np.sort(numbers)
-    return np.compress(np.diff(ordered, prepend=-1) != 0, ordered)
 
 
 def unpack_witnesses(data: bytes) -> Numbers:
@@ -97,3 +91,9 @@ def _pack(numbers: Numbers) -> bytes:
 def _unpack(data: bytes) -> Numbers:
     numbers = np.empty(len(data), np.int64)
     return numbers[: read_varints(np.frombuffer(data, np.uint8), numbers)]
+
+
+def _distinct(numbers: Numbers) -> Numbers:
+    """As `np.unique`, which hashes where a vectorised sort is many times faster."""
+    ordered = np.sort(numbers)
+    return np.compress(np.diff(ordered, prepend=-1) != 0, ordered)

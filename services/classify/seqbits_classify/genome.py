@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from seqbits.errors import InvalidInput
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits_classify.batches import Batch
-from seqbits_classify.features import WITNESS_PART, distinct, unpack_witnesses
+from seqbits_classify.features import WITNESS_PART, unpack_witnesses
 from seqbits_classify.genome_index import open_index
 from seqbits_classify.index_cache import Arrays
 from seqbits_classify.kernels.calls import CALL, Rule
-from seqbits_classify.kernels.evidence import START_BITS
 from seqbits_classify.kernels.fragments import Fragments
 from seqbits_classify.kernels.genome_calls import FROM_QUALITIES, GENOME, GenomeRule, call_genomes
 from seqbits_classify.kernels.postings import Index
@@ -88,8 +87,7 @@ class GenomeClassifier:
         count = call_genomes(
             fragments, self.index, self.genomes, tree, self.rule, self.genome_rule, calls, witnesses
         )
-        # A fragment counts once for a key, even if its mates overlap.
-        return Batch(calls, fragments.starts, distinct(witnesses[:count]) >> START_BITS)
+        return Batch(calls, fragments.starts, witnesses[:count].copy())
 
     def witness_keys(self, genome: int) -> NDArray[np.int64]:
         """The hashes on which a genome's breadth is measured, in the order of its sequence."""

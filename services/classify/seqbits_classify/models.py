@@ -38,6 +38,8 @@ class GenomeModel:
 
     # A sample's verdicts.
     min_reads: int = 10
+    min_molecules: int = 7
+    """Of those, how many must not be copies of each other. The estimate is rough."""
     bases_per_read: int = 100_000
     """A contig counts as one more read for each stretch of this length."""
     identity_length: int = 75

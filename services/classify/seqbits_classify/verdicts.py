@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_classify.kernels.spaced_keys import WEIGHT
+from seqbits_classify.kernels.spaced_keys import HASH_BITS, WEIGHT, WITNESS_LIMIT
 from seqbits_classify.models import GenomeModel
 
 Verdict = Literal["present", "relative", "undetermined"]
@@ -20,6 +20,14 @@ class Breadth(NamedTuple):
 
     keys: float
     regions: float
+    novelty: float
+    """The share of the hits that showed a key for the first time. PCR duplicates lower it."""
+    covered: float
+    """The share of a strain's keys that were seen, whatever the depth."""
+
+    @property
+    def least(self) -> float:
+        return min(self.keys, self.regions, 1.0)
 
 
 class Findings(NamedTuple):
@@ -46,30 +54,40 @@ def verdict(found: Findings, model: GenomeModel) -> Verdict:
         found.error_rate is None and long_reads and found.read_length < model.bases_per_read
     )
     divergent = highest < model.present_identity and not maybe_noisy
-    if divergent or min(found.breadth) < model.present_breadth:
+    if divergent or found.breadth.least < model.present_breadth:
         return "relative"
 
     # Short reads are accurate enough to do without an allowance, which bad qualities could inflate.
     lowest = found.median_identity if long_reads else found.low_identity * (1 - errors)
-    # Reads that a sister species shares are identical too, but stop at the genus.
-    enough = (
-        found.species_reads >= model.min_reads and found.breadth.regions >= model.present_regions
-    )
+    enough = _is_enough(found.species_reads, found.breadth, model)
     return "present" if enough and lowest >= model.present_identity else "undetermined"
 
 
+def _is_enough(species_reads: int, seen: Breadth, model: GenomeModel) -> bool:
+    """Reads that a sister species shares are identical too, so only those at the species count."""
+    distinct = (
+        species_reads * seen.novelty >= model.min_molecules or seen.covered >= model.present_breadth
+    )
+    return species_reads >= model.min_reads and distinct and seen.regions >= model.present_regions
+
+
 def breadth(
-    sightings: NDArray[np.int64], reads: int, identity: float, model: GenomeModel
+    sightings: NDArray[np.int64], reads: int, hits: int, identity: float, model: GenomeModel
 ) -> Breadth | None:
-    """`sightings` counts the reads that showed each witness, in the order of the genome."""
+    """`sightings` counts the molecules that showed each witness, in the order of the genome."""
     seen = np.flatnonzero(sightings)
     if not seen.size:
         return None
-    by_key = seen.size / _occupied(sightings.size * identity**WEIGHT, int(sightings.sum()))
+    shared_keys = sightings.size * identity**WEIGHT
+    novelty = min(seen.size / (hits * WITNESS_LIMIT / 2**HASH_BITS), 1.0)
     regions = min(model.regions, sightings.size)
     regions_seen = np.unique(seen * regions // sightings.size).size
-    by_region = regions_seen / _occupied(regions, _occupied(reads, seen.size))
-    return Breadth(by_key, by_region)
+    return Breadth(
+        keys=seen.size / _occupied(shared_keys, int(sightings.sum())),
+        regions=regions_seen / _occupied(regions, _occupied(reads * novelty, seen.size)),
+        novelty=novelty,
+        covered=seen.size / shared_keys,
+    )
 
 
 def _occupied(boxes: float, balls: float) -> float:

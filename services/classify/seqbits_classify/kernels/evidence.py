@@ -14,8 +14,7 @@ from seqbits_classify.kernels.spaced_keys import HASH_BITS, MASK, SPAN, WITNESS_
 from seqbits_common.jit.compiler import inline_kernel
 from seqbits_common.jit.intrinsics import intrinsic
 
-START_BITS = 29
-"""Enough for a place in a batch."""
+MARK_BITS = 5
 
 # A group's tally is four vectors, with a lane for each of its genomes.
 _HITS, _COVERED, _LAST_COVER, _LAST_END = range(0, 4 * MAX_GROUP, MAX_GROUP)
@@ -49,7 +48,7 @@ class Evidence(NamedTuple):
     """[groups * _TALLY_SIZE] A tally that ends before the fragment's start is stale."""
     groups: NDArray[np.int32]
     witnesses: NDArray[np.int64]
-    """The first posting of each hit below `WITNESS_LIMIT`, above its fragment's start."""
+    """The first posting of each hit below `WITNESS_LIMIT`, and then its fragment's mark."""
 
 
 @inline_kernel
@@ -100,7 +99,7 @@ def gather_hits(
             continue
         hashed, end = keys.hashes[key], keys.ends[key]
         lowest, highest = min(lowest, hashed), max(highest, hashed)
-        evidence.witnesses[witnesses] = np.int64(first) << START_BITS | start
+        evidence.witnesses[witnesses] = first
         witnesses += hashed < WITNESS_LIMIT
         for posting in range(first, last):
             group, members = group_and_members(index, index.postings[posting])
@@ -132,6 +131,19 @@ def list_candidates(evidence: Evidence, group_size: int, candidates: NDArray[np.
                 candidate["covered"] = evidence.tallies[tally + _COVERED]
                 count += 1
     return count
+
+
+@inline_kernel
+def mark_witnesses(evidence: Evidence, start: int) -> int:
+    """Append the fragment's mark to its witnesses, from number `start`. Returns where they end.
+
+    Copies of one molecule nearly always get the same mark, and so count once for breadth.
+    """
+    fragment = evidence.fragment[0]
+    mark = fragment["lowest_hit"] + fragment["highest_hit"] & (1 << MARK_BITS) - 1
+    for witness in range(start, fragment["witnesses"]):
+        evidence.witnesses[witness] = evidence.witnesses[witness] << MARK_BITS | mark
+    return int(fragment["witnesses"])
 
 
 @intrinsic

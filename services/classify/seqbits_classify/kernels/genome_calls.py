@@ -24,6 +24,7 @@ from seqbits_classify.kernels.evidence import (
     empty_evidence,
     gather_hits,
     list_candidates,
+    mark_witnesses,
     start_fragment,
 )
 from seqbits_classify.kernels.fragments import Fragments
@@ -123,7 +124,7 @@ def call_genomes(
         call["nearest"], call["hits"] = best["genome"], best["hits"]
         _choose_rank(call, genomes[best["genome"]], tree, support, count, rule, model)
         if call["node"] >= genomes[best["genome"]]["genus"]:
-            witness_count = found["witnesses"]
+            witness_count = mark_witnesses(evidence, witness_count)
     return witness_count
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits_classify.kernels.calls import DIVERGENT, NONE, Calls
+from seqbits_classify.kernels.evidence import MARK_BITS
 from seqbits_classify.kernels.spaced_keys import SAMPLING, SPAN
 from seqbits_common.jit.compiler import kernel
 
@@ -21,6 +22,7 @@ GENOME_SUMS = np.dtype(
     [
         ("reads", np.int64),
         ("bases", np.int64),
+        ("hits", np.int64),
         ("errors", np.int64),  # Error rates, in `ERROR_STEPS`.
         ("uncorrected", np.int64),  # Divergent reads that had no allowance for errors.
         ("species_reads", np.int64),
@@ -36,7 +38,7 @@ class Tally(NamedTuple):
     identities: NDArray[np.int64]
     """[genomes, IDENTITY_BINS] Histograms."""
     sightings: NDArray[np.uint32]
-    """At the first posting of each witness, the fragments that showed it."""
+    """At the first posting of each witness, a bit for the mark of each fragment that showed it."""
 
 
 class TallyRule(NamedTuple):
@@ -55,7 +57,7 @@ def add_calls(
     tally: Tally,
 ) -> None:
     for witness in witnesses:
-        tally.sightings[witness] += 1
+        tally.sightings[witness >> MARK_BITS] |= 1 << (witness & (1 << MARK_BITS) - 1)
     least_windows = rule.identity_length - SPAN + 1
     for fragment in range(calls.size):
         call = calls[fragment]
@@ -66,6 +68,7 @@ def add_calls(
         sums = tally.sums[call["nearest"]]
         sums["reads"] += 1
         sums["bases"] += bases
+        sums["hits"] += call["hits"]
         sums["errors"] += round(call["error_rate"] * ERROR_STEPS)
         sums["uncorrected"] += call["reason"] == DIVERGENT and call["error_rate"] == 0
         if call["node"] == genomes[call["nearest"]]["species"]:
