@@ -1,7 +1,5 @@
 """The commands as users run them, with other tools reading the results."""
 
-import csv
-import json
 import subprocess
 
 import numpy as np
@@ -11,17 +9,9 @@ from Bio import motifs as biopython
 from seqbits.formats.motifs import format_motifs, read_motifs
 from seqbits.motifs import Motif
 from tests.motif import twins
+from tests.motif.outputs import result_in, table
 
 SITE = twins.word_motif("TTGACAGCTA", "site")
-
-
-def table(path):
-    with path.open(newline="") as stream:
-        return list(csv.DictReader(stream, delimiter="\t"))
-
-
-def result(folder):
-    return json.loads((folder / "result.json").read_text())
 
 
 @pytest.fixture
@@ -143,7 +133,7 @@ def test_a_scan_is_the_same_without_a_server_and_records_its_background(cli, inp
             name,
             server=server,
         )
-    served, alone = result(tmp_path / "served"), result(tmp_path / "alone")
+    served, alone = result_in(tmp_path / "served"), result_in(tmp_path / "alone")
     assert served["outputs"] == alone["outputs"]
     assert served["parameters"]["background"] == "file"
     assert list(served["summary"]["background"].values()) == pytest.approx([0.35, 0.15, 0.15, 0.35])
@@ -173,8 +163,8 @@ def test_an_empty_input_gives_every_file_and_a_short_motif_is_named(cli, tmp_pat
     (tmp_path / "m").write_text(format_motifs([SITE, twins.word_motif("GATA")], "transfac"))
     done = cli("motif", "scan", "m", "-", "--rank", "--gff3", "-o", "out")
     assert "1 motif cannot reach p ≤ 0.0001" in done.stderr
-    assert result(tmp_path / "out")["summary"]["motifs_too_short"] == ["GATA"]
-    names = {output["name"] for output in result(tmp_path / "out")["outputs"]}
+    assert result_in(tmp_path / "out")["summary"]["motifs_too_short"] == ["GATA"]
+    names = {output["name"] for output in result_in(tmp_path / "out")["outputs"]}
     assert {"hits.tsv", "hits.bed", "hits.gff3", "sequences.tsv", "report.html"} <= names
 
 

@@ -1,24 +1,13 @@
 """`seqbits motif discover` and `enrich`, as a user runs them."""
 
-import csv
-import json
-
 import numpy as np
 import pytest
 
 from seqbits.formats.motifs import format_motifs, read_motifs
 from tests.motif.discovery.simulation import fasta, motif_of, planted, random_set
+from tests.motif.outputs import result_in, table
 
 SITE = "GATTCGCACTGA"
-
-
-def table(path):
-    with path.open(newline="") as rows:
-        return list(csv.DictReader(rows, delimiter="\t"))
-
-
-def result_in(folder):
-    return json.loads((folder / "result.json").read_text())
 
 
 @pytest.fixture
