@@ -24,7 +24,7 @@ class Children:
     def start(self, part: str, module: str, environment: Mapping[str, str]) -> None:
         own = {"SEQBITS_PARENT_FOLDER": str(self.folder)}
         self.processes[part] = subprocess.Popen(
-            [sys.executable, "-P", "-m", module],
+            [sys.executable, "-P", "-m", "seqbits.launch", module],
             stdin=subprocess.PIPE,
             env={**LIBRARY_DEFAULTS, **os.environ, **environment, **own},
             # Ctrl-C then reaches the parent alone, which decides how they stop.
