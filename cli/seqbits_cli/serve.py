@@ -10,7 +10,7 @@ from seqbits_cli.suite import MODULES, Suite
 
 
 def serve(
-    part: Literal["profile", "motif", "classify", "gateway"] | None = None,
+    part: Literal["profile", "motif", "classify", "gateway", "worker"] | None = None,
     /,
     *,
     host: str | None = None,
@@ -24,7 +24,7 @@ def serve(
         host: The address to listen on. Default: loopback. Any other needs TLS.
         port: The gRPC port. Default: 50051; for a service alone, 50052 to 50054.
         http_port: The port of the HTTP API and /metrics. Default: 8080; for a service alone,
-            8081 to 8083.
+            8081 to 8083; for a worker, 8084.
     """
     given = {"SEQBITS_HOST": host, "SEQBITS_PORT": port, "SEQBITS_HTTP_PORT": http_port}
     environment = {name: str(value) for name, value in given.items() if value is not None}

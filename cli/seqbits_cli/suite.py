@@ -1,5 +1,6 @@
 """The whole suite on one machine: a process for each part, joined by Unix sockets."""
 
+import os
 import sys
 import time
 from collections.abc import Mapping
@@ -11,23 +12,29 @@ from seqbits.processes import Children
 
 MODULES = {
     "gateway": "seqbits_gateway",
+    "worker": "seqbits_gateway.worker",
     **{part: f"seqbits_{part}" for part in SERVICES},
 }
 _POLL_SECONDS = 0.2
 
 
 class Suite:
-    def __init__(self, environment: Mapping[str, str]) -> None:
+    def __init__(self, environment: Mapping[str, str], *, worker: bool = True) -> None:
         self._children = Children()
         metrics = self._children.folder / "metrics"
         metrics.mkdir()
         sockets = {part: self._children.socket(part) for part in SERVICES}
         shared = {**environment, "PROMETHEUS_MULTIPROC_DIR": str(metrics)}
         backends = {f"SEQBITS_{part.upper()}_SERVER": f"unix:{sockets[part]}" for part in sockets}
+        gateway = self._children.socket("gateway")
         self._environments = {
-            "gateway": shared | backends,
+            "gateway": shared | backends | {"SEQBITS_WORKER_SOCKET": str(gateway)},
             **{part: shared | {"SEQBITS_SOCKET": str(sockets[part])} for part in sockets},
         }
+        if worker and (token := _worker_token({**os.environ, **environment})) is not None:
+            # The gateway stops with it, so its jobs go straight back to the queue.
+            own = {"SERVER": f"unix:{gateway}", "TOKEN": token, "DRAIN_SECONDS": "0"}
+            self._environments["worker"] = shared | {f"SEQBITS_{k}": v for k, v in own.items()}
         for part in self._environments:
             self._start(part)
 
@@ -51,13 +58,24 @@ class Suite:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Drain the gateway, after which the services have no calls left."""
+        """Stop the worker and drain the gateway, after which the services have no calls left."""
         try:
-            gateway = self._children.processes["gateway"]
-            gateway.terminate()
-            gateway.wait()
+            callers = [p for part, p in self._children.processes.items() if part not in SERVICES]
+            for process in callers:
+                process.terminate()
+            for process in callers:
+                process.wait()
         finally:
             self._children.close()
 
     def _start(self, part: str) -> None:
         self._children.start(part, MODULES[part], self._environments[part])
+
+
+def _worker_token(environment: Mapping[str, str]) -> str | None:
+    """Empty for the local token, which a suite with a file of tokens does not make."""
+    if not environment.get("SEQBITS_TOKENS_FILE"):
+        return ""
+    if not (token := environment.get("SEQBITS_TOKEN")):
+        print("seqbits: starting no worker for jobs, as SEQBITS_TOKEN is unset", file=sys.stderr)
+    return token or None

@@ -9,7 +9,12 @@ from seqbits.parts import PART_OF_SERVICE
 from seqbits_common.serving.lifetime import run_process
 from seqbits_common.serving.probes import serve_probes
 from seqbits_common.serving.server import Server
+from seqbits_gateway.api.context import Gateway
+from seqbits_gateway.api.server import serve_http
+from seqbits_gateway.auditor import Auditor
 from seqbits_gateway.health import mirror_health
+from seqbits_gateway.jobs.ledger import Ledger
+from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.proxy import install_proxy
 from seqbits_gateway.settings import GatewaySettings
 
@@ -19,16 +24,28 @@ def main() -> NoReturn:
 
 
 def _serve(settings: GatewaySettings, stopping: threading.Event) -> None:
-    server = Server("gateway", PART_OF_SERVICE, settings)
+    ledger = Ledger(settings)
+    auditor = Auditor(ledger)
+    server = Server("gateway", PART_OF_SERVICE, settings, on_call_end=auditor.call_ended)
+    assert server.tokens, "only a command's own child goes without tokens"
     channels = {part: open_channel(target, settings) for part, target in settings.backends.items()}
     for part, channel in channels.items():
         install_proxy(server.grpc, part, channel)
-    gc.freeze()
+    if settings.worker_socket:
+        server.grpc.add_insecure_port(f"unix:{settings.worker_socket}")
+    storage = Storage(settings)
     server.start()
-    # Ready whatever the services' state: one of them being down must not take the others out.
-    serve_probes(settings.host, settings.ports("gateway")[1], lambda: not stopping.is_set())
+    http = serve_http(
+        Gateway(settings, server.tokens, ledger, storage, auditor, channels, stopping)
+    )
+    # Ready whatever the state of the services or the database: one being down must not take out all.
+    if settings.probe_port:
+        serve_probes(settings.host, settings.probe_port, lambda: not stopping.is_set())
+    gc.freeze()
     mirror_health(server, channels, stopping)
     server.drain()
+    http.join()
+    auditor.close()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,54 @@
+"""`seqbits batch`."""
+
+from pathlib import Path
+
+import seqbits
+from seqbits.analyses.classify import ClassifyOptions
+from seqbits.errors import InvalidInput
+from seqbits.formats.sample_sheet import read_sheet
+from seqbits.inputs import InputFile
+from seqbits.plates.running import run_plate
+from seqbits.report.wording import counted
+from seqbits_cli.running import Flat, RunOptions
+from seqbits_cli.terminal import progress_bar, show_result
+
+
+def batch(sheet: str, /, *, options: Flat[ClassifyOptions], run: RunOptions | None = None) -> None:
+    """Classify a plate of samples. Run it again to do only those that are left.
+
+    Args:
+        sheet: A table of `sample_id` and `reads`, and optionally `mates`, `expected`, `role`,
+            `well` and `lane`. Its files are relative to it.
+    """
+    run = run or RunOptions()
+    if run.sample_id is not None:
+        raise InvalidInput("a plate takes its sample ids from the sheet", "--sample-id")
+    folder = run.output or Path("seqbits-batch")
+    plate = read_sheet(InputFile.of(sheet))
+    beside = Path() if plate.file.spool else plate.file.path.parent
+    paths = {
+        name: beside / name.replace("\\", "/")
+        for sample in plate.samples
+        for names in sample.files.values()
+        for name in names
+    }
+    with (
+        seqbits.connect(run.server) if run.server else seqbits.local("classify") as client,
+        progress_bar("Plate") as on_progress,
+    ):
+        result, kept = run_plate(
+            client.with_options(threads=run.threads),
+            plate,
+            paths,
+            options,
+            folder,
+            report=run.report,
+            force=run.force,
+            on_progress=on_progress,
+        )
+    if kept:
+        print(f"Kept the results of {counted(kept, 'sample')} from an earlier run.")
+    show_result(result, folder)
+    if failed := result.summary["failed"]:
+        more = f" (and {len(failed) - 1:,} more; see samples.tsv)" if failed[1:] else ""
+        raise InvalidInput(f"sample {failed[0]['sample_id']}: {failed[0]['error']}{more}")

@@ -1,0 +1,43 @@
+"""`seqbits replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from seqbits.analyses.registry import analysis_named
+from seqbits.analyses.replay import replay as run_again
+from seqbits.analyses.result import Result
+from seqbits.errors import SeqbitsError
+from seqbits.plates import BATCH
+from seqbits.report.wording import counted
+from seqbits_cli.running import ServerOptions
+from seqbits_cli.terminal import printable
+
+
+def replay(
+    result_dir: Path,
+    /,
+    *,
+    inputs: Annotated[list[Path] | None, Parameter(consume_multiple=True)] = None,
+    options: ServerOptions | None = None,
+) -> None:
+    """Run a result again, and say whether each data file is the same. Exits with 1 if one is not.
+
+    Args:
+        result_dir: A result folder, from a command or from a job's archive.
+        inputs: Input files that have moved or were uploaded, or the folders that hold them.
+    """
+    recorded = Result.read(result_dir)
+    part = "classify" if recorded.analysis == BATCH else analysis_named(recorded.analysis).part
+    with (options or ServerOptions()).client(part, "Replay") as client:
+        verdicts, again = run_again(client, result_dir, inputs or ())
+    for name, verdict in verdicts.items():
+        print(f"{verdict}\t{printable(name)}")
+    for name, version in again.versions.items():
+        if (before := recorded.versions.get(name, version)) != version:
+            print(printable(f"Made with {name} {before}, and replayed with {version}."))
+    files = counted(len(verdicts), "data file")
+    if unlike := sum(verdict != "same" for verdict in verdicts.values()):
+        raise SeqbitsError(f"{result_dir}: not the same in {unlike:,} of {files}")
+    print(f"Reproduced all of {files}.")

@@ -1,0 +1,27 @@
+"""/v1/audit."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from seqbits_gateway.api.context import Administrator, TheGateway
+from seqbits_gateway.api.fields import Paging, Text
+from seqbits_gateway.jobs import audit
+from seqbits_gateway.jobs.records import AuditEntry, Page
+
+router = APIRouter(prefix="/v1/audit", tags=["audit"])
+
+
+class AuditFilters(Paging):
+    action: audit.Action | None = None
+    caller: Text | None = None
+    subject: Text | None = None
+
+
+@router.get("")
+def list_audit_entries(
+    query: Annotated[AuditFilters, Query()], _: Administrator, gateway: TheGateway
+) -> Page[AuditEntry]:
+    """Oldest first. To follow the trail, give the last `number` that you have as `cursor`."""
+    with gateway.ledger.reading() as connection:
+        return audit.list_entries(connection, query.filters(), query.cursor, query.limit)

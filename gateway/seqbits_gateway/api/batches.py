@@ -1,0 +1,126 @@
+"""/v1/batches."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path, PureWindowsPath
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from seqbits.analyses.classify import CLASSIFY, ClassifyOptions
+from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.formats.sample_sheet import MAX_SHEET_BYTES, PlateSample, Sheet, read_sheet
+from seqbits.inputs import InputFile
+from seqbits.plates import BATCH
+from seqbits.plates.folders import folder_names
+from seqbits.plates.running import no_such_file
+from seqbits_gateway.api.context import Analyst, Services
+from seqbits_gateway.api.fields import MAX_FILES, Id, Submission
+from seqbits_gateway.api.submitting import Desk, pinned, repeat_of
+from seqbits_gateway.api.tracking import add_tracking_routes
+from seqbits_gateway.jobs.files import file_key, find_files, get_files
+from seqbits_gateway.jobs.lookup import read_batch
+from seqbits_gateway.jobs.records import Batch, Failure, File, JobInput
+from seqbits_gateway.jobs.submission import Order
+
+router = APIRouter(prefix="/v1/batches", tags=["batches"])
+
+
+class BatchRequest(Submission):
+    sheet: Id
+    """The uploaded sample sheet."""
+    files: list[Id] = Field(default_factory=list, max_length=MAX_FILES)
+    """The uploads that the sheet calls by name. It may also call uploads by their ids."""
+    parameters: ClassifyOptions
+    report: bool = True
+    """Draw the plots and write report.html, for the plate and for each sample."""
+    resume: Id | None = None
+    """An earlier batch. Its results are kept for samples with the same files and parameters."""
+
+
+@router.post("", status_code=201, responses=repeat_of(Batch))
+def submit_batch(body: BatchRequest, _: Analyst, desk: Desk, services: Services) -> Batch:
+    """Queue a job for each sample of a sheet, and then the plate's tables and report."""
+
+    def plan() -> Order:
+        sheet = _read_sheet(desk, body.sheet)
+        uploads = _uploads_by_cell(desk, sheet, body.files)
+        parameters = pinned(services, body.parameters)
+
+        def order_for(sample: PlateSample) -> Order:
+            inputs, error = _inputs_of(sample, uploads)
+            return Order(
+                CLASSIFY.name, parameters, inputs, body.report, body.labels, sample.id, error
+            )
+
+        orders = [order_for(sample) for sample in sheet.samples]
+        reads = {given.name: given for order in orders for given in order.inputs}
+        return Order(
+            BATCH,
+            parameters,
+            [*desk.inputs({"sheet": [body.sheet]}), *reads.values()],
+            body.report,
+            body.labels,
+            samples=dict(zip(folder_names([s.id for s in sheet.samples]), orders, strict=True)),
+            resume=body.resume,
+        )
+
+    batch_id = desk.accept(body, plan, "batches")
+    with desk.gateway.ledger.reading() as connection:
+        return read_batch(connection, batch_id)
+
+
+def _read_sheet(desk: Desk, file_id: str) -> Sheet:
+    with desk.gateway.ledger.reading() as connection:
+        file = get_files(connection, desk.caller, [file_id])[file_id]
+    if file.size > MAX_SHEET_BYTES:
+        raise LimitExceeded(f"may have {MAX_SHEET_BYTES >> 20} MiB at most", "sheet")
+    with tempfile.TemporaryDirectory() as scratch:
+        path = desk.gateway.storage.fetch(file_key(file_id), Path(scratch))
+        return read_sheet(InputFile(file.name, path, stored=True))
+
+
+def _uploads_by_cell(desk: Desk, sheet: Sheet, offered: list[str]) -> dict[str, File]:
+    """A cell is an upload's id, its name, or a path that ends in its name. It is never opened."""
+    cells = {name for sample in sheet.samples for role in sample.files.values() for name in role}
+    with desk.gateway.ledger.reading() as connection:
+        uploads = find_files(connection, desk.caller, cells)
+        by_name = _by_name(get_files(connection, desk.caller, offered).values())
+    cells_of_upload = defaultdict(list)
+    for cell in sorted(cells - uploads.keys()):
+        if file := by_name.get(cell) or by_name.get(PureWindowsPath(cell).name):
+            uploads[cell] = file
+            cells_of_upload[file.name].append(cell)
+    for name, (first, *others) in cells_of_upload.items():
+        if others:
+            raise InvalidInput(
+                f"{first} and {others[0]} would both be the upload {name}; "
+                "name each upload by its whole path in the sheet",
+                "files",
+            )
+    return uploads
+
+
+def _by_name(files: Iterable[File]) -> dict[str, File]:
+    by_name: dict[str, File] = {}
+    for file in files:
+        if by_name.setdefault(file.name, file).sha256 != file.sha256:
+            raise InvalidInput(f"two different uploads are named {file.name}", "files")
+    return by_name
+
+
+def _inputs_of(
+    sample: PlateSample, uploads: dict[str, File]
+) -> tuple[list[JobInput], Failure | None]:
+    cells = [(role, cell) for role in sample.files for cell in sample.files[role]]
+    inputs = [
+        JobInput(role=role, file=uploads[cell].id, name=cell, sha256=uploads[cell].sha256)
+        for role, cell in cells
+        if cell in uploads
+    ]
+    absent = [cell for _, cell in cells if cell not in uploads]
+    return inputs, Failure.of(no_such_file(absent[0])) if absent else None
+
+
+add_tracking_routes(router, "batch", Batch, read_batch)

@@ -1,0 +1,94 @@
+"""What every route works with: the gateway's parts, and who is calling."""
+
+import asyncio
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import grpc
+from fastapi import Depends, Request, Security
+from fastapi.security import HTTPBearer
+
+from seqbits import Client
+from seqbits.client.connection import Connection
+from seqbits_common.serving.tokens import Scope, TokenFile
+from seqbits_gateway.auditor import Auditor
+from seqbits_gateway.jobs.ledger import Ledger
+from seqbits_gateway.jobs.records import Caller
+from seqbits_gateway.jobs.storage import Storage
+from seqbits_gateway.settings import GatewaySettings
+
+# Each upload buffers a few parts. Further ones wait their turn, unread.
+_UPLOADS_AT_ONCE = 16
+_SERVICE_PATIENCE_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Gateway:
+    settings: GatewaySettings
+    tokens: TokenFile
+    ledger: Ledger
+    storage: Storage
+    auditor: Auditor
+    channels: Mapping[str, grpc.Channel]
+    stopping: threading.Event
+    uploads: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_UPLOADS_AT_ONCE))
+
+
+@dataclass
+class _Backends:
+    """The gateway's own channels, as a client's endpoint."""
+
+    token: str | None
+    channels: Mapping[str, grpc.Channel]
+
+    def channel(self, part: str) -> grpc.Channel:
+        return self.channels[part]
+
+    def close(self) -> None:
+        """The channels outlive the request."""
+
+
+async def _gateway(request: Request) -> Gateway:
+    gateway: Gateway = request.app.state.gateway
+    return gateway
+
+
+TheGateway = Annotated[Gateway, Depends(_gateway)]
+
+# Describes the scheme in OpenAPI. `Gate` has checked the token before any body is read.
+_BEARER = HTTPBearer(auto_error=False)
+
+
+def _caller_with(scope: Scope | None) -> Any:
+    async def caller(request: Request, _: Annotated[object, Security(_BEARER)]) -> Caller:
+        if scope:
+            request.state.token.require(scope)
+        known: Caller = request.state.caller
+        return known
+
+    return Depends(caller)
+
+
+Owner = Annotated[Caller, _caller_with(None)]
+"""Any token may upload, and deal with its own files and jobs."""
+Analyst = Annotated[Caller, _caller_with("analyse")]
+Curator = Annotated[Caller, _caller_with("panels")]
+Administrator = Annotated[Caller, _caller_with("admin")]
+
+
+async def _services(request: Request, gateway: TheGateway) -> Client:
+    patience = dict.fromkeys(("retry_seconds", "busy_seconds"), _SERVICE_PATIENCE_SECONDS)
+    secret = request.headers["authorization"].partition(" ")[2].strip()
+    return Client(
+        Connection(
+            _Backends(secret, gateway.channels),
+            gateway.settings.model_copy(update=patience),
+            request_id=request.state.caller.request_id,
+        )
+    )
+
+
+Services = Annotated[Client, Depends(_services)]
+"""A client that calls the services with the caller's own token."""

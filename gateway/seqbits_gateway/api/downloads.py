@@ -1,0 +1,100 @@
+"""Result files as replies, streamed from storage."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from http import HTTPStatus
+from pathlib import PurePosixPath
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import HTTPException, Response
+from fastapi.responses import StreamingResponse
+
+from seqbits_gateway.jobs.lookup import StoredOutput
+from seqbits_gateway.jobs.storage import Storage
+
+DESCRIPTION: dict[str, Any] = {
+    "response_class": Response,
+    "responses": {
+        status: {"content": {"*/*": {"schema": {"type": "string", "format": "binary"}}}}
+        for status in (200, 206)
+    },
+}
+
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".json": "application/json",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+    ".tsv": "text/tab-separated-values",
+}
+_RANGE = re.compile(r"bytes=(?:([0-9]{1,18})-([0-9]{0,18})|-([0-9]{1,18}))")
+
+
+def file_response(storage: Storage, output: StoredOutput, wanted: str) -> Response:
+    path, span = PurePosixPath(output.name), _span(wanted, output.size)
+    start, end = span or (0, output.size)
+    headers = {
+        **_attachment(path.name),
+        "Accept-Ranges": "bytes",
+        "Content-Length": str(end - start),
+        "ETag": f'"{output.sha256}"',
+    }
+    if span:
+        headers["Content-Range"] = f"bytes {start}-{end - 1}/{output.size}"
+    return StreamingResponse(
+        storage.read(output.key, span),
+        HTTPStatus.PARTIAL_CONTENT if span else HTTPStatus.OK,
+        headers,
+        _MEDIA_TYPES.get(path.suffix, "application/octet-stream"),
+    )
+
+
+def archive_response(storage: Storage, outputs: Sequence[StoredOutput], name: str) -> Response:
+    headers = _attachment(f"{name}.zip")
+    return StreamingResponse(_zipped(storage, outputs), 200, headers, "application/zip")
+
+
+def _span(wanted: str, size: int) -> tuple[int, int] | None:
+    """One range, half-open. HTTP lets a server answer any other form with the whole file."""
+    if not (match := _RANGE.fullmatch(wanted)):
+        return None
+    first, last, suffix = match.groups()
+    start = max(size - int(suffix), 0) if suffix else int(first)
+    end = min(int(last) + 1, size) if last else size
+    if start >= end:
+        raise HTTPException(416, headers={"Content-Range": f"bytes */{size}"})
+    return start, end
+
+
+def _attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{quote(name)}"'}
+
+
+class _Outbox(io.RawIOBase):
+    """Cannot seek, so that zipfile writes each byte once and in order."""
+
+    def __init__(self) -> None:
+        self._blocks: list[bytes] = []
+
+    def write(self, block: Any) -> int:
+        self._blocks.append(bytes(block))
+        return len(block)
+
+    def take(self) -> bytes:
+        blocks, self._blocks = self._blocks, []
+        return b"".join(blocks)
+
+
+def _zipped(storage: Storage, outputs: Sequence[StoredOutput]) -> Iterator[bytes]:
+    outbox = _Outbox()
+    with zipfile.ZipFile(outbox, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for output in outputs:
+            is_large = output.size > zipfile.ZIP64_LIMIT // 2
+            with archive.open(output.name, "w", force_zip64=is_large) as member:
+                for block in storage.read(output.key):
+                    member.write(block)
+                    yield outbox.take()
+    yield outbox.take()

@@ -1,0 +1,64 @@
+"""The pieces that requests are made of, each with its limits."""
+
+import hashlib
+import json
+from typing import Annotated, Any
+
+from fastapi import Header, Path
+from pydantic import Field, model_validator
+
+from seqbits.formats.sample_sheet import MAX_SAMPLE_ID_LENGTH
+from seqbits.parameters import Parameters
+
+MAX_FILES = 10_000
+
+_ONE_LINE = r"^[^\x00-\x1f\x7f-\x9f]+$"
+_ID = {"pattern": "^[a-z0-9-]+$", "max_length": 64}
+
+Text = Annotated[str, Field(pattern=_ONE_LINE, max_length=MAX_SAMPLE_ID_LENGTH)]
+Id = Annotated[str, Field(**_ID)]  # type: ignore[arg-type]
+IdInPath = Annotated[Id, Path()]
+Sha256 = Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")]
+Labels = Annotated[list[Text], Field(max_length=32)]
+OutputName = Annotated[str, Path(pattern=_ONE_LINE, max_length=1000)]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        pattern="^[ -~]+$",
+        max_length=255,
+        description="The same key and request give the same job. With another request, it is 409.",
+    ),
+]
+
+
+class Paging(Parameters):
+    """A misspelt filter is refused, where ignoring it would list the wrong things."""
+
+    limit: int = Field(default=100, ge=1, le=1000)
+    """The most items on a page."""
+    cursor: int | None = Field(default=None, ge=0, lt=2**53)
+    """The `next` of the page before."""
+
+    def filters(self) -> dict[str, str]:
+        return self.model_dump(exclude={"limit", "cursor", "label"}, exclude_none=True)
+
+
+class Body(Parameters):
+    @model_validator(mode="before")
+    @classmethod
+    def _check_unicode(cls, body: Any) -> Any:
+        # JSON can spell half of a surrogate pair, which nothing can store.
+        json.dumps(body, ensure_ascii=False, default=str).encode()
+        return body
+
+
+class Submission(Body):
+    labels: Labels = Field(default_factory=list)
+    """Words to find it by, such as `run=42`."""
+
+    def digest(self, route: str) -> str:
+        """Defaults are left out, so that a later release with new options gives the same digest."""
+        content = self.model_dump(mode="json", exclude_defaults=True, exclude={"labels"})
+        canonical = json.dumps([route, content, sorted(set(self.labels))], sort_keys=True)
+        return hashlib.sha256(canonical.encode()).hexdigest()

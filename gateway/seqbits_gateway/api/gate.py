@@ -1,0 +1,123 @@
+"""What every request passes through: its token, limits, metrics, audit and log entry."""
+
+import asyncio
+import time
+from http import HTTPMethod
+
+import structlog
+from fastapi import Request
+from prometheus_client import Counter, Histogram
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from seqbits.errors import Busy, Cancelled, InvalidInput, LimitExceeded, SeqbitsError
+from seqbits.parts import REQUEST_ID_KEY
+from seqbits_common.serving.logs import log, request_id
+from seqbits_gateway.api.context import Gateway
+from seqbits_gateway.api.problems import problem_response
+from seqbits_gateway.jobs.records import Caller
+
+MAX_JSON_BYTES = 4 * 2**20
+
+_REQUESTS = Counter("seqbits_http_requests", "Requests that have ended.", ["route", "status"])
+_SECONDS = Histogram("seqbits_http_seconds", "Time from a request's start to its end.", ["route"])
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, gateway: Gateway) -> None:
+        self._app = app
+        self._gateway = gateway
+        self._open = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not scope["path"].startswith("/v1/"):
+            scope["state"]["request_id"] = request_id(None)
+            return await self._app(scope, receive, send)
+        request, started = Request(scope), time.monotonic()
+        exchange = _Exchange(request, receive, send, self._gateway)
+        self._open += 1
+        with structlog.contextvars.bound_contextvars(request_id=request.state.request_id):
+            try:
+                self._admit(request, exchange)
+                await self._app(scope, exchange.receive, exchange.send)
+            except Exception as error:
+                await exchange.fail(error)
+            finally:
+                self._open -= 1
+                self._account(request, exchange.status, time.monotonic() - started)
+        return None
+
+    def _admit(self, request: Request, exchange: "_Exchange") -> None:
+        token = self._gateway.tokens.authenticate(request.headers.get("authorization"))
+        request.state.token = token
+        request.state.caller = Caller(token.name, token.allows("admin"), request.state.request_id)
+        if self._open > self._gateway.settings.max_calls:
+            raise Busy("the gateway has too many requests open; try again shortly")
+        exchange.check_size(int(request.headers.get("content-length", 0)))
+
+    def _account(self, request: Request, status: int, seconds: float) -> None:
+        caller: Caller | None = getattr(request.state, "caller", None)
+        method = request.method if request.method in HTTPMethod.__members__ else "OTHER"
+        route = f"{method} {getattr(request.scope.get('route'), 'path', '/v1/*')}"
+        _REQUESTS.labels(route, status).inc()
+        _SECONDS.labels(route).observe(seconds)
+        name = caller and caller.name
+        log.info(
+            "request ended", route=route, status=status, caller=name, seconds=round(seconds, 4)
+        )
+        is_refused_change = method in ("POST", "DELETE") and 400 <= status < 500
+        if status in (401, 403) or is_refused_change:
+            self._gateway.auditor.refused(route, caller, request.state.refusal)
+
+
+class _Exchange:
+    """One request's traffic, which may neither pass its size nor stall."""
+
+    def __init__(self, request: Request, receive: Receive, send: Send, gateway: Gateway) -> None:
+        request.state.request_id = request_id(request.headers.get(REQUEST_ID_KEY))
+        self.status = 0
+        self._request = request
+        self._receive = receive
+        self._send = send
+        self._patience = gateway.settings.stall_seconds
+        is_upload = request.scope["path"] == "/v1/files"
+        self._limit = gateway.settings.max_upload if is_upload else MAX_JSON_BYTES
+        self._received = 0
+        self._has_body_left = True
+
+    def check_size(self, size: int) -> None:
+        if size > self._limit:
+            raise LimitExceeded(f"the body is larger than the limit of {self._limit:,} bytes")
+
+    async def receive(self) -> Message:
+        try:
+            async with asyncio.timeout(self._patience if self._has_body_left else None):
+                message = await self._receive()
+        except TimeoutError:
+            raise InvalidInput(f"the body stalled for {self._patience:g} s") from None
+        self._has_body_left = message.get("more_body", False)
+        self._received += len(message.get("body", b""))
+        self.check_size(self._received)
+        return message
+
+    async def send(self, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            self.status = message["status"]
+            message["headers"] = [
+                *message["headers"],
+                (REQUEST_ID_KEY.encode(), self._request.state.request_id.encode()),
+                (b"x-content-type-options", b"nosniff"),
+            ]
+        async with asyncio.timeout(self._patience):
+            await self._send(message)
+
+    async def fail(self, error: Exception) -> None:
+        if isinstance(error, ClientDisconnect | TimeoutError):
+            error = Cancelled("the client has gone")
+        elif not isinstance(error, SeqbitsError):
+            log.error("request failed", exc_info=error)
+            error = SeqbitsError("internal error; the server's log has it under the request id")
+        # Once a reply has begun, all that is left is to break it off.
+        if not self.status:
+            response = await problem_response(self._request, error)
+            await response(self._request.scope, self._receive, self.send)

@@ -1,0 +1,116 @@
+"""/v1/panels."""
+
+from typing import Annotated, Self
+
+from fastapi import APIRouter, Path, Query
+from pydantic import Field, model_validator
+
+from seqbits.panels import Panel, PanelChange, PanelDiff, PanelVersion
+from seqbits.parameters import Parameters
+from seqbits.parameters.panel import AddParameters, Note, PanelName, PanelOrVersion
+from seqbits.taxa import MAX_TAXID
+from seqbits_gateway.api.context import Analyst, Curator, Services, TheGateway
+from seqbits_gateway.api.fields import MAX_FILES, Body, Id, Submission, Text
+from seqbits_gateway.api.submitting import Desk, repeat_of
+from seqbits_gateway.jobs.lookup import read_job
+from seqbits_gateway.jobs.panel_addition import PANEL_ADD, AdditionOptions, GenomeLabel
+from seqbits_gateway.jobs.records import Job, Page
+from seqbits_gateway.jobs.submission import Order
+
+router = APIRouter(prefix="/v1/panels", tags=["panels"])
+
+_Name = Annotated[PanelName, Path()]
+_Version = Annotated[PanelOrVersion, Path(description="NAME for the latest, or NAME@VERSION.")]
+
+
+class Genome(GenomeLabel):
+    file: Id
+    """The uploaded FASTA file."""
+
+
+class TaxdumpFiles(Parameters):
+    """Uploads of NCBI's nodes.dmp, names.dmp and merged.dmp."""
+
+    nodes: Id
+    names: Id
+    merged: Id | None = None
+
+
+class AdditionRequest(Submission):
+    genomes: list[Genome] = Field(default_factory=list, max_length=MAX_FILES)
+    taxdump: TaxdumpFiles | None = None
+    """Gives the genomes' taxids their lineages."""
+    records: Id | None = None
+    """In place of genomes: a FASTA file in which each record is a reference, as from SILVA."""
+    taxonomy: Id | None = None
+    """A table of those records' ids and lineages. Unset: the lineages are in their headers."""
+    parameters: AddParameters = Field(default_factory=AddParameters)
+
+    @model_validator(mode="after")
+    def _check_one_source(self) -> Self:
+        if bool(self.genomes or self.taxdump) == bool(self.records or self.taxonomy) or not (
+            self.genomes or self.records
+        ):
+            raise ValueError("give either genomes and any taxdump, or records and any taxonomy")
+        return self
+
+
+class RemovalRequest(Body):
+    names: list[Text] = Field(default_factory=list, max_length=MAX_FILES)
+    """References to remove."""
+    taxids: list[Annotated[int, Field(ge=1, le=MAX_TAXID)]] = Field([], max_length=MAX_FILES)
+    """Taxa whose references are all removed."""
+    note: Note = ""
+    """Why. It is kept with the version."""
+
+
+@router.get("")
+def list_panels(_: Analyst, services: Services) -> Page[PanelVersion]:
+    """The latest version of each, on one page."""
+    return Page(items=services.list_panels(), next=None)
+
+
+@router.get("/{panel}")
+def get_panel(panel: _Version, _: Analyst, services: Services) -> Panel:
+    """A version, those before it, and its references."""
+    return services.show_panel(panel)
+
+
+@router.get("/{panel}/diff")
+def diff_panels(
+    panel: _Version,
+    _: Analyst,
+    services: Services,
+    old: Annotated[PanelOrVersion | None, Query(description="Unset: the version before.")] = None,
+) -> PanelDiff:
+    """The references that differ between two versions."""
+    return services.diff_panels(old, panel)
+
+
+@router.post("/{panel}/add", status_code=201, responses=repeat_of(Job))
+def add_references(panel: _Name, body: AdditionRequest, _: Curator, desk: Desk) -> Job:
+    """Queue a job that makes a new version with these references too, or a new panel."""
+
+    def plan() -> Order:
+        single = {"records": body.records, "taxonomy": body.taxonomy, **dict(body.taxdump or {})}
+        ids = {role: [file_id] for role, file_id in single.items() if file_id}
+        inputs = desk.inputs({"genomes": [genome.file for genome in body.genomes], **ids})
+        labels = [genome.model_dump(exclude={"file"}) for genome in body.genomes]
+        options = AdditionOptions.checked(
+            {**dict(body.parameters), "panel": panel, "genomes": labels}
+        )
+        return Order(PANEL_ADD.name, options.model_dump(mode="json"), inputs, False, body.labels)
+
+    job_id = desk.accept(body, plan, "jobs")
+    with desk.gateway.ledger.reading() as connection:
+        return read_job(connection, job_id)
+
+
+@router.post("/{panel}/remove")
+def remove_references(
+    panel: _Name, body: RemovalRequest, caller: Curator, services: Services, gateway: TheGateway
+) -> PanelChange:
+    """Make a new version without these references. Earlier versions keep them."""
+    change = services.remove_from_panel(panel, body.names, taxids=body.taxids, note=body.note)
+    gateway.auditor.panel_changed(caller, change)
+    return change

@@ -1,0 +1,67 @@
+"""The steps that submitting a job, a batch and a panel change have in common."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, Response
+
+from seqbits import Client
+from seqbits.errors import Conflict
+from seqbits.parameters import Parameters
+from seqbits_gateway.api.context import Owner, TheGateway
+from seqbits_gateway.api.fields import IdempotencyKey, Submission
+from seqbits_gateway.jobs.files import get_files
+from seqbits_gateway.jobs.records import JobInput
+from seqbits_gateway.jobs.submission import Order, Ticket, submit
+
+_PANEL_FIELDS = ("panel", "old_panel")
+
+
+@dataclass
+class _Desk:
+    request: Request
+    response: Response
+    caller: Owner
+    gateway: TheGateway
+    idempotency_key: IdempotencyKey = None
+
+    def accept(self, body: Submission, plan: Callable[[], Order], collection: str) -> str:
+        """The id of the new job, or of the one that this request has already made."""
+        ticket = Ticket(self.caller, self.idempotency_key, body.digest(self.request.url.path))
+        job_id, is_new = submit(
+            self.gateway.ledger, ticket, plan, self.gateway.settings.max_waiting_jobs
+        )
+        self.response.status_code = HTTPStatus.CREATED if is_new else HTTPStatus.OK
+        self.response.headers["Location"] = f"/v1/{collection}/{job_id}"
+        return job_id
+
+    def inputs(self, ids_by_role: Mapping[str, Sequence[str]]) -> list[JobInput]:
+        ids = {file_id for role in ids_by_role.values() for file_id in role}
+        with self.gateway.ledger.reading() as connection:
+            files = get_files(connection, self.caller, ids)
+        return [
+            JobInput(role=role, file=file.id, name=file.name, sha256=file.sha256)
+            for role in ids_by_role
+            for file in (files[file_id] for file_id in ids_by_role[role])
+        ]
+
+
+Desk = Annotated[_Desk, Depends()]
+
+
+def repeat_of(model: type) -> dict[int | str, dict[str, Any]]:
+    return {200: {"model": model, "description": "What this key and request made before."}}
+
+
+def pinned(services: Client, options: Parameters) -> dict[str, Any]:
+    """All the parameters, with each panel as it is now, however long the job then waits."""
+    parameters = options.model_dump(mode="json")
+    for field in _PANEL_FIELDS:
+        if parameters.get(field):
+            panel = services.show_panel(parameters[field]).version
+            if parameters[f"{field}_digest"] not in (None, panel.digest):
+                raise Conflict(f"{panel.label} has the digest {panel.digest}", f"{field}_digest")
+            parameters |= {field: panel.label, f"{field}_digest": panel.digest}
+    return parameters

@@ -1,0 +1,75 @@
+"""Adding uploaded references to a panel. It takes a while, so it is a job."""
+
+from collections.abc import Iterable
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
+from seqbits.formats.references import LabelledRecords, name_of_file, with_taxdump
+from seqbits.formats.taxdump import Taxdump
+from seqbits.panels import NewReference
+from seqbits.parameters import Parameters
+from seqbits.parameters.panel import AddParameters, PanelToChange
+from seqbits.report.wording import counted
+from seqbits.taxa import MAX_TAXID
+
+
+class GenomeLabel(Parameters):
+    name: str | None = Field(default=None, min_length=1, max_length=255)
+    """Unique in the panel. Unset: the file's name without its endings."""
+    lineage: str | None = Field(default=None, min_length=1, max_length=2000)
+    """Such as `d__Bacteria;g__Escherichia;s__Escherichia coli`."""
+    taxid: int | None = Field(default=None, ge=1, le=MAX_TAXID)
+    """A taxon of the taxdump, or one that the panel already has."""
+
+    @model_validator(mode="after")
+    def _check_placed(self) -> Self:
+        if self.lineage is None and self.taxid is None:
+            raise ValueError("a genome needs a lineage or a taxid")
+        return self
+
+
+class AdditionOptions(AddParameters, PanelToChange):
+    genomes: tuple[GenomeLabel, ...] = ()
+    """One for each file of the `genomes` input."""
+
+
+def _add(run: Run, options: AdditionOptions) -> Outcome:
+    parameters = AddParameters.checked(options.model_dump(include=set(AddParameters.model_fields)))
+    change = run.client.add_to_panel(options.panel, _references(run, options), parameters)
+    counts = {"added": change.added, "changed": change.changed, "unchanged": change.unchanged}
+    state = "is the new version" if change.is_new_version else "needed no change"
+    return Outcome(
+        options,
+        {"panel": change.panel.provenance(), **counts},
+        [f"{change.panel.label} {state}, and has {counted(change.panel.references, 'reference')}."],
+        change.warnings,
+    )
+
+
+def _references(run: Run, options: AdditionOptions) -> Iterable[NewReference]:
+    if records := run.optional_file("records"):
+        return LabelledRecords(records, run.optional_file("taxonomy"))
+    references = [
+        NewReference(label.name or name_of_file(file.name), file, label.lineage, label.taxid)
+        for label, file in zip(options.genomes, run.inputs["genomes"], strict=True)
+    ]
+    if nodes := run.optional_file("nodes"):
+        taxdump = Taxdump(nodes, run.file("names"), run.optional_file("merged"))
+        return with_taxdump(references, taxdump)
+    return references
+
+
+# Not in the registry: it changes a panel, so it needs that scope and must never be replayed.
+PANEL_ADD = Analysis(
+    name="panel-add",
+    title="Panel change",
+    part="classify",
+    roles=(
+        Role("genomes", many=True, required=False),
+        *(Role(n, required=False) for n in ("records", "taxonomy", "nodes", "names", "merged")),
+    ),
+    options=AdditionOptions,
+    run=_add,
+)

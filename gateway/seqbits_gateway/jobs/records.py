@@ -1,0 +1,130 @@
+"""Files, jobs and audit entries as callers see them. New fields must have defaults."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Generic, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from seqbits.errors import SeqbitsError
+
+T = TypeVar("T")
+
+State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+UNFINISHED: tuple[State, ...] = ("queued", "running")
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    may_administer: bool
+    request_id: str
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+class Page(BaseModel, Generic[T]):
+    """`next` is the `cursor` of the next page, or null on the last."""
+
+    items: list[T]
+    next: int | None
+
+
+class Failure(Record):
+    reason: str
+    """A word that programs can rely on, such as INVALID_INPUT."""
+    detail: str
+    """The cause, for people to read."""
+    field: str | None = None
+    """The part of the request that is at fault, if one is."""
+
+    @classmethod
+    def of(cls, error: SeqbitsError) -> Self:
+        return cls(reason=error.reason, detail=str(error), field=error.field)
+
+
+class File(Record):
+    id: str
+    owner: str
+    name: str
+    size: int
+    sha256: str
+    created: datetime
+    expires: datetime | None
+    """When it is deleted, once no unfinished job needs it; null for never."""
+
+
+class JobInput(Record):
+    role: str
+    file: str
+    """The upload's id."""
+    name: str
+    sha256: str
+
+
+class JobOutput(Record):
+    name: str
+    size: int
+    sha256: str
+
+
+class JobProgress(Record):
+    stage: str
+    done: int = 0
+    total: int | None = None
+
+
+class JobBrief(Record):
+    id: str
+    analysis: str
+    state: State
+    owner: str
+    sample_id: str | None
+    labels: list[str]
+    progress: JobProgress | None
+    """Null unless the job is running."""
+    error: Failure | None
+    """Null unless the job has failed."""
+    created: datetime
+    started: datetime | None
+    finished: datetime | None
+
+
+class Job(JobBrief):
+    parameters: dict[str, Any]
+    """As submitted, with the defaults filled in and the panel's version pinned."""
+    report: bool
+    inputs: list[JobInput]
+    summary: dict[str, Any] | None = None
+    """The main findings, as in result.json. Null unless the job has succeeded."""
+    findings: list[str] = []
+    warnings: list[str] = []
+    outputs: list[JobOutput]
+
+
+class BatchSample(Record):
+    sample_id: str
+    job: str
+    """The id of the sample's own job."""
+    state: State
+    error: Failure | None
+    folder: str
+    """Its files are the batch's outputs under `samples/FOLDER/`."""
+
+
+class Batch(Job):
+    samples: list[BatchSample]
+
+
+class AuditEntry(Record):
+    number: int
+    time: datetime
+    caller: str | None
+    """Null for a caller without a valid token, and for what seqbits does by itself."""
+    action: str
+    subject: str | None
+    """The id of a file or job, a panel's NAME@VERSION, or the call that was refused."""
+    request_id: str | None
+    detail: dict[str, Any]

@@ -1,0 +1,154 @@
+"""Accepting a job, once."""
+
+import uuid
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from seqbits.errors import Busy, Conflict
+from seqbits_gateway.jobs import audit, lookup
+from seqbits_gateway.jobs.files import get_files
+from seqbits_gateway.jobs.ledger import Ledger, now
+from seqbits_gateway.jobs.lifecycle import summarise_when_complete
+from seqbits_gateway.jobs.records import UNFINISHED, Caller, Failure, JobInput
+from seqbits_gateway.jobs.tables import batch_samples, job_inputs, job_labels, jobs
+
+
+@dataclass(frozen=True)
+class Order:
+    """A job to be made."""
+
+    analysis: str
+    parameters: Mapping[str, Any]
+    inputs: Sequence[JobInput]
+    report: bool
+    labels: Collection[str]
+    sample_id: str | None = None
+    error: Failure | None = None
+    """Why a sample of a batch cannot run at all."""
+    samples: Mapping[str, "Order"] = field(default_factory=dict)
+    """A batch's samples, by folder."""
+    resume: str | None = None
+    """An earlier batch, whose results stand for the samples that have not changed."""
+
+
+class Ticket(NamedTuple):
+    caller: Caller
+    idempotency_key: str | None
+    request_digest: str
+
+
+class Submitted(NamedTuple):
+    job_id: str
+    is_new: bool
+
+
+def submit(
+    ledger: Ledger, ticket: Ticket, plan: Callable[[], Order], max_waiting: int
+) -> Submitted:
+    """`plan` is not called for a repeat, whose files may have expired or panel moved on since."""
+    with ledger.reading() as connection:
+        if earlier := _earlier(connection, ticket):
+            return earlier
+    order, caller = plan(), ticket.caller
+    with ledger.writing() as connection:
+        if earlier := _earlier(connection, ticket):
+            return earlier
+        get_files(connection, caller, {given.file for given in order.inputs})
+        _check_backlog(connection, caller, 1 + len(order.samples), max_waiting)
+        job_id = _insert(
+            connection,
+            caller,
+            order,
+            idempotency_key=ticket.idempotency_key,
+            request_digest=ticket.request_digest,
+        )
+        if order.samples:
+            _insert_samples(ledger, connection, caller, job_id, order)
+        else:
+            ledger.enqueue(connection, job_id, urgent=True)
+    return Submitted(job_id, is_new=True)
+
+
+def _earlier(connection: sa.Connection, ticket: Ticket) -> Submitted | None:
+    if ticket.idempotency_key is None:
+        return None
+    query = sa.select(jobs.c.id, jobs.c.request_digest).filter_by(
+        owner=ticket.caller.name, idempotency_key=ticket.idempotency_key
+    )
+    row = connection.execute(query).first()
+    if row and row.request_digest != ticket.request_digest:
+        raise Conflict(f"was used for another request, which made {row.id}", "Idempotency-Key")
+    return Submitted(row.id, is_new=False) if row else None
+
+
+def _check_backlog(connection: sa.Connection, caller: Caller, adding: int, most: int) -> None:
+    query = sa.select(sa.func.count()).where(
+        jobs.c.owner == caller.name, jobs.c.state.in_(UNFINISHED)
+    )
+    if (waiting := connection.execute(query).scalar_one()) + adding > most:
+        raise Busy(
+            f"{waiting:,} unfinished jobs and {adding:,} more would pass the limit, {most:,}"
+        )
+
+
+def _insert(connection: sa.Connection, caller: Caller, order: Order, **columns: Any) -> str:
+    job_id = f"{'batch' if order.samples else 'job'}-{uuid.uuid4().hex}"
+    if order.error:
+        columns |= {"error": order.error.model_dump(), "finished": now()}
+    described = {
+        "analysis": order.analysis,
+        "sample_id": order.sample_id,
+        "parameters": order.parameters,
+        "state": "failed" if order.error else "queued",
+    }
+    connection.execute(
+        jobs.insert(),
+        {"id": job_id, "owner": caller.name, "report": order.report, "created": now()}
+        | {"workers_lost": 0, **described, **columns},
+    )
+    inputs = [given.model_dump() for given in order.inputs]
+    if inputs:
+        rows = [{"job_id": job_id, "position": n, **given} for n, given in enumerate(inputs)]
+        connection.execute(job_inputs.insert(), rows)
+    for label in set(order.labels):
+        connection.execute(job_labels.insert(), {"job_id": job_id, "label": label})
+    audit.append(connection, audit.entry("job.submit", job_id, caller, **described, inputs=inputs))
+    return job_id
+
+
+def _insert_samples(
+    ledger: Ledger, connection: sa.Connection, caller: Caller, batch_id: str, batch: Order
+) -> None:
+    done = {}
+    if batch.resume:
+        lookup.state_of(connection, caller, "batch", batch.resume)
+        rows = lookup.samples_of(connection, batch.resume, "parameters", "report")
+        done = {row.sample_id: row for row in rows if row.state == "succeeded"}
+    for position, (folder, order) in enumerate(batch.samples.items()):
+        earlier = done.get(order.sample_id)
+        if earlier and _is_same_work(connection, earlier, order):
+            job_id = earlier.id
+        else:
+            job_id = _insert(connection, caller, order)
+            if not order.error:
+                # A single job does not wait behind a whole plate.
+                ledger.enqueue(connection, job_id, urgent=False)
+        connection.execute(
+            batch_samples.insert(),
+            {"batch_id": batch_id, "position": position, "job_id": job_id, "folder": folder},
+        )
+    summarise_when_complete(ledger, connection, batch_id)
+
+
+def _is_same_work(connection: sa.Connection, job: sa.RowMapping, order: Order) -> bool:
+    def contents(inputs: Sequence[JobInput]) -> list[tuple[str, str]]:
+        return [(given.role, given.sha256) for given in inputs]
+
+    return (job.parameters, job.report, contents(lookup.inputs_of(connection, job.id))) == (
+        order.parameters,
+        order.report,
+        contents(order.inputs),
+    )

@@ -1,0 +1,128 @@
+"""The gateway's tables. A change here needs a revision in `migrations/`."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+
+class Moment(sa.TypeDecorator[datetime]):
+    """A time in UTC. SQLite forgets the zone, and PostgreSQL answers in the session's."""
+
+    impl = sa.DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+def _number() -> sa.Column[int]:
+    """Counts up in the order of commits, and is never used twice, so lists page by it."""
+    return sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
+
+
+def _part_of_job(name: str = "job_id") -> sa.Column[str]:
+    return sa.Column(name, sa.Text, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+
+
+metadata = sa.MetaData()
+
+files = sa.Table(
+    "files",
+    metadata,
+    _number(),
+    sa.Column("id", sa.Text, nullable=False, unique=True),
+    sa.Column("owner", sa.Text, nullable=False),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("size", sa.BigInteger, nullable=False),
+    sa.Column("sha256", sa.Text, nullable=False),
+    sa.Column("created", Moment, nullable=False),
+    sa.Column("expires", Moment, index=True),
+    sa.Index("ix_files_owner", "owner", "number"),
+)
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    _number(),
+    sa.Column("id", sa.Text, nullable=False, unique=True),
+    sa.Column("owner", sa.Text, nullable=False),
+    sa.Column("idempotency_key", sa.Text),
+    sa.Column("request_digest", sa.Text),
+    sa.Column("analysis", sa.Text, nullable=False),
+    sa.Column("sample_id", sa.Text, index=True),
+    sa.Column("parameters", sa.JSON, nullable=False),
+    sa.Column("report", sa.Boolean, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    # The worker that has the job now, and how many died while they had it.
+    sa.Column("worker", sa.Text),
+    sa.Column("workers_lost", sa.Integer, nullable=False),
+    sa.Column("progress", sa.JSON(none_as_null=True)),
+    sa.Column("error", sa.JSON(none_as_null=True)),
+    # The content of result.json, and the prefix in storage of the attempt that wrote it.
+    sa.Column("result", sa.JSON(none_as_null=True)),
+    sa.Column("prefix", sa.Text),
+    sa.Column("created", Moment, nullable=False),
+    sa.Column("started", Moment),
+    sa.Column("finished", Moment),
+    sa.UniqueConstraint("owner", "idempotency_key", name="uq_jobs_idempotency_key"),
+    sa.Index("ix_jobs_owner", "owner", "number"),
+    sa.Index("ix_jobs_state", "state", "owner"),
+)
+
+# A file's name and digest are copied here, since a job outlives its inputs.
+job_inputs = sa.Table(
+    "job_inputs",
+    metadata,
+    _part_of_job(),
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("role", sa.Text, nullable=False),
+    sa.Column("file", sa.Text, nullable=False, index=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("sha256", sa.Text, nullable=False),
+)
+
+job_outputs = sa.Table(
+    "job_outputs",
+    metadata,
+    _part_of_job(),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("size", sa.BigInteger, nullable=False),
+    sa.Column("sha256", sa.Text, nullable=False),
+)
+
+job_labels = sa.Table(
+    "job_labels",
+    metadata,
+    _part_of_job(),
+    sa.Column("label", sa.Text, primary_key=True, index=True),
+)
+
+# A batch is itself a job. One that resumes another shares the samples' jobs that it keeps.
+batch_samples = sa.Table(
+    "batch_samples",
+    metadata,
+    _part_of_job("batch_id"),
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("job_id", sa.Text, sa.ForeignKey("jobs.id"), nullable=False, index=True),
+    sa.Column("folder", sa.Text, nullable=False),
+)
+
+leftovers = sa.Table(
+    "leftovers",
+    metadata,
+    sa.Column("prefix", sa.Text, primary_key=True),
+    sa.Column("due", Moment, nullable=False),
+)
+
+# Triggers refuse every change but an insert.
+audit = sa.Table(
+    "audit",
+    metadata,
+    _number(),
+    sa.Column("time", Moment, nullable=False),
+    sa.Column("caller", sa.Text),
+    sa.Column("action", sa.Text, nullable=False),
+    sa.Column("subject", sa.Text, index=True),
+    sa.Column("request_id", sa.Text),
+    sa.Column("detail", sa.JSON, nullable=False),
+)

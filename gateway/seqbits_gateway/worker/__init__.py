@@ -1,0 +1,1 @@
+"""Runs queued jobs, as a client of the gateway."""

@@ -1,0 +1,100 @@
+"""What each kind of job does: uploads in, a result folder out."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import sqlalchemy as sa
+
+from seqbits import Client
+from seqbits.analyses.classify import ClassifyOptions
+from seqbits.analyses.registry import analysis_named
+from seqbits.analyses.result import Input, Output, Result
+from seqbits.analyses.runner import run_analysis
+from seqbits.formats.sample_sheet import read_sheet
+from seqbits.inputs import InputFile
+from seqbits.plates import BATCH
+from seqbits.plates.summary import ABUNDANCE_FILE, SampleOutcome, SampleResult, write_plate
+from seqbits_gateway.jobs import lookup
+from seqbits_gateway.jobs.files import file_key
+from seqbits_gateway.jobs.ledger import Ledger
+from seqbits_gateway.jobs.panel_addition import PANEL_ADD
+from seqbits_gateway.jobs.records import Job, JobInput
+from seqbits_gateway.jobs.storage import Storage
+
+
+@dataclass(frozen=True)
+class Task:
+    job: Job
+    ledger: Ledger
+    storage: Storage
+    client: Client
+    scratch: Path
+
+    @classmethod
+    def of(
+        cls, job_id: str, ledger: Ledger, storage: Storage, client: Client, scratch: Path
+    ) -> Self:
+        with ledger.reading() as connection:
+            return cls(lookup.read_job(connection, job_id), ledger, storage, client, scratch)
+
+    @property
+    def folder(self) -> Path:
+        return self.scratch / "result"
+
+    def run(self) -> Result:
+        job = self.job
+        if job.analysis == BATCH:
+            return self._summarise_plate()
+        analysis = PANEL_ADD if job.analysis == PANEL_ADD.name else analysis_named(job.analysis)
+        inputs = defaultdict(list)
+        for given in job.inputs:
+            inputs[given.role].append(self._upload(given))
+        return run_analysis(
+            analysis,
+            self.client,
+            inputs,
+            analysis.options.checked(job.parameters),
+            self.folder,
+            sample_id=job.sample_id,
+            report=job.report,
+            caller=job.owner,
+        )
+
+    def _summarise_plate(self) -> Result:
+        uploaded_sheet, *reads = self.job.inputs
+        sheet = read_sheet(self._upload(uploaded_sheet))
+        with self.ledger.reading() as connection:
+            rows = lookup.samples_of(connection, self.job.id, "result", "prefix")
+            outputs = {row.id: lookup.stored_outputs(connection, row.id) for row in rows}
+        outcomes = [
+            SampleOutcome(sample, row.folder, self._ending(row, outputs[row.id]))
+            for sample, row in zip(sheet.samples, rows, strict=True)
+        ]
+        return write_plate(
+            self.client,
+            sheet,
+            outcomes,
+            ClassifyOptions.checked(self.job.parameters),
+            self.folder,
+            reads=[Input(role=r.role, name=r.name, sha256=r.sha256, path=None) for r in reads],
+            started=self.job.started or self.job.created,
+            report=self.job.report,
+            caller=self.job.owner,
+        )
+
+    def _ending(self, job: sa.RowMapping, outputs: list[lookup.StoredOutput]) -> SampleResult | str:
+        if job.state != "succeeded":
+            return str(job.error["detail"]) if job.error else "its job was cancelled"
+        return SampleResult(
+            Result.model_validate(job.result),
+            self._stored(ABUNDANCE_FILE, f"{job.prefix}/{ABUNDANCE_FILE}"),
+            [Output(name=output.name, sha256=output.sha256) for output in outputs],
+        )
+
+    def _upload(self, given: JobInput) -> InputFile:
+        return self._stored(given.name, file_key(given.file))
+
+    def _stored(self, name: str, key: str) -> InputFile:
+        return InputFile(name, self.storage.fetch(key, self.scratch), stored=True)

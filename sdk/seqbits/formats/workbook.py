@@ -1,0 +1,29 @@
+"""Excel workbooks, whose cells have types: opened from CSV, the ids 007 and 7 both become 7."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+
+from seqbits.report.sections import Table
+
+# The same tables must give the same bytes.
+_CREATED = datetime(2000, 1, 1)
+_COLUMN_WIDTH = 16
+
+
+def write_workbook(path: Path, tables: Mapping[str, Table]) -> None:
+    """A worksheet for each table. Text stays text, and is never a number, a link or a formula."""
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(path, {"in_memory": True}) as book:
+        book.set_properties({"created": _CREATED})
+        for title, table in tables.items():
+            sheet = book.add_worksheet(title)
+            sheet.freeze_panes(1, 0)
+            sheet.set_column(0, len(table.columns) - 1, _COLUMN_WIDTH)
+            for row, cells in enumerate([table.columns, *table.rows]):
+                for column, cell in enumerate(cells):
+                    if isinstance(cell, str):
+                        sheet.write_string(row, column, cell)
+                    elif cell is not None:
+                        sheet.write_number(row, column, cell)

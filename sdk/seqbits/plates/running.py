@@ -1,0 +1,184 @@
+"""Running a plate from files at hand. A bad sample fails alone; a rerun does what is left."""
+
+import shutil
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from seqbits.analyses.classify import CLASSIFY, ClassifyOptions
+from seqbits.analyses.folder import whole_folder
+from seqbits.analyses.result import RESULT_FILE, Input, Output, Result
+from seqbits.analyses.runner import REPORT_FILE, run_analysis
+from seqbits.errors import Conflict, InvalidInput, OverBudget
+from seqbits.formats.sample_sheet import PlateSample, Sheet
+from seqbits.inputs import InputFile
+from seqbits.parameters.classify import ClassifyParameters
+from seqbits.parts import VERSION
+from seqbits.plates import BATCH, SAMPLES_FOLDER
+from seqbits.plates.folders import folder_names
+from seqbits.plates.summary import ABUNDANCE_FILE, SampleOutcome, SampleResult, write_plate
+from seqbits.report.wording import listed
+from seqbits.v1.common_pb2 import Progress
+
+if TYPE_CHECKING:
+    from seqbits.client.suite import Client
+
+# One sample's files are read and its plot is drawn while the service works on another.
+_SAMPLES_AT_ONCE = 2
+
+
+def run_plate(
+    client: "Client",
+    sheet: Sheet,
+    paths: Mapping[str, Path],
+    options: ClassifyOptions,
+    folder: Path,
+    *,
+    report: bool = True,
+    force: bool = False,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> tuple[Result, int]:
+    """The plate's result, and how many samples were done already.
+
+    `paths` says where each file of the sheet is. Finished samples wait beside `folder` until the
+    whole plate can take its place, so an interrupted run loses only those that were running.
+    """
+    started = datetime.now(UTC)
+    options = _resolved(client, options)
+    pending = folder.resolve().with_name(f".{folder.resolve().name}.unfinished")
+    plate = _Plate(client, _readable(sheet, paths), options, report, pending)
+    samples = dict(zip(folder_names([s.id for s in sheet.samples]), sheet.samples, strict=True))
+    inputs = [sheet.file.path, *paths.values()]
+    with whole_folder(folder, force=True, inputs=inputs) as draft:
+        done = {
+            name: source
+            for name, sample in samples.items()
+            for source in (pending / name, folder / SAMPLES_FOLDER / name)
+            if plate.is_result_of(sample, source)
+        }
+        if not force:
+            _check_nothing_is_lost(folder, done)
+        outcomes = plate.run(samples, done, on_progress)
+        reads = list(plate.files.values())
+        result = write_plate(
+            client, sheet, outcomes, options, draft, reads=reads, started=started, report=report
+        )
+        (draft / SAMPLES_FOLDER).mkdir()
+        for name in (o.folder for o in outcomes if isinstance(o.ending, SampleResult)):
+            source = done.get(name, pending / name)
+            place = shutil.move if source.parent == pending else shutil.copytree
+            place(source, draft / SAMPLES_FOLDER / name)
+    shutil.rmtree(pending, ignore_errors=True)
+    return result, len(done)
+
+
+@dataclass(frozen=True)
+class _Plate:
+    client: "Client"
+    files: Mapping[str, Input]
+    options: ClassifyOptions
+    report: bool
+    pending: Path
+
+    def is_result_of(self, sample: PlateSample, folder: Path) -> bool:
+        """Whether the folder holds, undamaged, what running the sample now would give."""
+        try:
+            result = Result.read(folder)
+            wanted = [(r, self.files[n].sha256) for r, names in sample.files.items() for n in names]
+            return (
+                (result.sample_id, result.versions["seqbits"]) == (sample.id, VERSION)
+                and [(given.role, given.sha256) for given in result.inputs] == wanted
+                and result.parameters == self.options.model_dump(mode="json")
+                and (folder / REPORT_FILE).exists() >= self.report
+                and all(_output(folder, output.name) == output for output in result.outputs)
+            )
+        except (InvalidInput, KeyError, OSError):
+            return False
+
+    def run(
+        self,
+        samples: Mapping[str, PlateSample],
+        done: Mapping[str, Path],
+        on_progress: Callable[[Progress], None] | None,
+    ) -> list[SampleOutcome]:
+        client = self.client.with_options()
+
+        def outcome(name: str) -> SampleOutcome:
+            folder = done.get(name, self.pending / name)
+            try:
+                if name not in done:
+                    self._classify(client, samples[name], folder)
+            except (InvalidInput, OverBudget) as error:
+                return SampleOutcome(samples[name], name, str(error))
+            result = Result.read(folder)
+            abundance = InputFile.of(folder / ABUNDANCE_FILE)
+            outputs = [*result.outputs, _output(folder, RESULT_FILE)]
+            return SampleOutcome(samples[name], name, SampleResult(result, abundance, outputs))
+
+        outcomes: list[SampleOutcome] = []
+        with ThreadPoolExecutor(_SAMPLES_AT_ONCE) as pool:
+            try:
+                for finished in pool.map(outcome, samples):
+                    outcomes.append(finished)
+                    if on_progress:
+                        on_progress(Progress(stage="Plate", done=len(outcomes), total=len(samples)))
+            finally:
+                client.cancel()
+                pool.shutdown(cancel_futures=True)
+        return outcomes
+
+    def _classify(self, client: "Client", sample: PlateSample, folder: Path) -> None:
+        inputs = {role: [self._file(name) for name in sample.files[role]] for role in sample.files}
+        shutil.rmtree(folder, ignore_errors=True)
+        run_analysis(
+            CLASSIFY, client, inputs, self.options, folder, sample_id=sample.id, report=self.report
+        )
+
+    def _file(self, name: str) -> InputFile:
+        if name not in self.files:
+            raise no_such_file(name)
+        return InputFile(name, Path(self.files[name].path or name))
+
+
+def _resolved(client: "Client", options: ClassifyOptions) -> ClassifyOptions:
+    """With the panel's version pinned and its defaults filled in, as each result will have them."""
+    asked = options.model_dump(include=set(ClassifyParameters.model_fields))
+    answered = client.classify({}, ClassifyParameters.checked(asked)).parameters
+    return options.model_copy(update=answered.model_dump(exclude={"priors"}))
+
+
+def no_such_file(name: str) -> InvalidInput:
+    return InvalidInput(f"{name}: there is no such file, or it cannot be read")
+
+
+def _readable(sheet: Sheet, paths: Mapping[str, Path]) -> dict[str, Input]:
+    files: dict[str, Input] = {}
+    for sample in sheet.samples:
+        for role, names in sample.files.items():
+            for name in names:
+                with suppress(OSError):
+                    if name not in files and name in paths and paths[name].is_file():
+                        path, digest = paths[name].absolute(), InputFile(name, paths[name]).sha256()
+                        files[name] = Input(role=role, name=name, path=str(path), sha256=digest)
+    return files
+
+
+def _check_nothing_is_lost(folder: Path, done: Mapping[str, Path]) -> None:
+    if not (folder / RESULT_FILE).exists():
+        return
+    if Result.read(folder).analysis != BATCH:
+        raise Conflict(f"{folder}: holds a result already; use --force to replace it")
+    held = sorted(path.parent.name for path in folder.glob(f"{SAMPLES_FOLDER}/*/{RESULT_FILE}"))
+    if lost := [name for name in held if name not in done]:
+        raise Conflict(
+            f"{folder}: its results for {listed(lost)} come from other files, options or another "
+            "panel version, or are not in the sheet; use --force to replace them"
+        )
+
+
+def _output(folder: Path, name: str) -> Output:
+    return Output(name=name, sha256=InputFile(name, folder / name).sha256())

@@ -1,0 +1,65 @@
+import io
+import json
+import zipfile
+
+import openpyxl
+
+from tests.lims import AWKWARD_IDS, reads
+
+FILES = {
+    "a.fa": reads("Alpha one"),
+    "b.fa": reads("Beta two"),
+    "mixed.fa": reads("Alpha one") + reads("Gamma three"),
+    "g.fa": reads("Gamma three"),
+}
+ROWS = [
+    ("a.fa;Alpha one;", ""),
+    ("a.fa;A. ONE;", ""),
+    ("b.fa;Beta;", ""),
+    ("b.fa;Alpha one;", "expected_missing,other_organism"),
+    ("mixed.fa;Alpha one;", "other_organism,shared_with_blank"),
+    ("g.fa;;Negative control", "contaminated_blank"),
+    ("a.fa;Alfa;", "expected_unknown"),
+    ("/etc/absent.fa;;", "failed"),
+    ("a.fa;;", ""),
+]
+SHEET = "\ufeffRun 42\r\n\r\nSample ID;FILE;Expected organism;Role\r\n;;;\r\n" + "".join(
+    f"{sample_id};{cells}\r\n" for sample_id, (cells, _) in zip(AWKWARD_IDS, ROWS, strict=True)
+)
+
+
+def test_a_plate_flags_its_samples_and_a_rerun_does_what_is_left(cli, panel, tmp_path):
+    for name, content in {**FILES, "sheet.csv": SHEET.encode()}.items():
+        (tmp_path / name).write_bytes(content)
+    command = ["batch", "sheet.csv", "--panel", panel, "-o", "out"]
+    assert "sample A: /etc/absent.fa" in cli(*command, exit_code=2).stderr
+    _, *rows = openpyxl.load_workbook(tmp_path / "out/plate.xlsx")["samples"].rows
+    assert [(row[0].value, row[0].data_type) for row in rows] == [(i, "s") for i in AWKWARD_IDS]
+    assert [row[8].value or "" for row in rows] == [flags for _, flags in ROWS]
+    assert "\n'=A1\t" in (tmp_path / "out/samples.tsv").read_text()
+    assert "<b>" not in (tmp_path / "out/report.html").read_text()
+    results = [json.loads(p.read_text()) for p in tmp_path.glob("out/samples/*/result.json")]
+    assert {result["sample_id"] for result in results} == set(AWKWARD_IDS) - {"A"}
+
+    (tmp_path / "sheet.csv").write_text(SHEET.replace("/etc/absent", "b"))
+    assert "Kept the results of 8 samples" in cli(*command).stdout
+    assert "--force" in cli(*command, "--confidence=0.5", exit_code=2).stderr
+    (tmp_path / "sheet.csv").write_text("sample,file\n7,a.fa\n7,b.fa\n")
+    assert "line 3 repeats the sample id '7'" in cli(*command, exit_code=2).stderr
+
+
+def test_an_uploaded_sheet_reads_no_path_and_gives_the_commands_tables(lims, cli, panel, tmp_path):
+    sheet = SHEET.replace("/etc/absent.fa", str(tmp_path / "private.fa")).encode()
+    for name, content in {**FILES, "sheet.csv": sheet, "private.fa": FILES["a.fa"]}.items():
+        (tmp_path / name).write_bytes(content)
+    body = {
+        "sheet": lims.upload(sheet, "sheet.csv"),
+        "files": [lims.upload(content, name) for name, content in FILES.items()],
+        "parameters": {"panel": panel},
+        "report": False,
+    }
+    batch = lims.finished(lims.call("POST", "/batches", json=body))
+    assert [failure["sample_id"] for failure in batch["summary"]["failed"]] == ["A"]
+    archive = lims.get(f"{lims.path(batch)}/archive").content
+    zipfile.ZipFile(io.BytesIO(archive)).extractall(tmp_path / "out")
+    assert "same\tplate.xlsx" in cli("replay", "out", "--inputs", ".").stdout

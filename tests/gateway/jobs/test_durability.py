@@ -1,0 +1,122 @@
+import csv
+import io
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import boto3
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from seqbits_common.serving.settings import Settings
+from seqbits_gateway.jobs import audit, tables
+from seqbits_gateway.jobs.ledger import Ledger
+from tests.lims import SPECIES, Lims, add_panel, reads
+from tests.servers import Gateway, Served, free_port, wait_until
+
+
+@pytest.fixture
+def bucket(monkeypatch):
+    port = free_port()
+    endpoint = f"http://127.0.0.1:{port}"
+    keys = {"ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test", "REGION": "us-east-1"}
+    for name, value in {**keys, "ENDPOINT": endpoint, "ALLOW_HTTP": "true"}.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
+        try:
+            next(line for line in server.stderr if b"Running on" in line)
+            boto3.client("s3", "us-east-1", endpoint_url=endpoint).create_bucket(Bucket="lab")
+            yield "s3://lab/seqbits"
+        finally:
+            server.kill()
+
+
+@pytest.mark.parametrize("backing", ["sqlite and a folder", "postgresql and s3"])
+def test_jobs_and_plates_survive_dead_workers_and_a_restart(backing, request, cli, tmp_path):
+    stores = {}
+    if backing == "postgresql and s3":
+        stores = {"database_url": "postgres_url", "storage_url": "bucket"}
+        stores = {name: request.getfixturevalue(fixture) for name, fixture in stores.items()}
+    with ExitStack() as stack:
+        gateway = stack.enter_context(Gateway(tmp_path / "home", "classify", **stores)).wait()
+        lims, [service] = Lims(gateway), gateway.services["classify"].processes()
+
+        def worker():
+            started = Served(gateway.home, "worker", server=gateway.address, **stores)
+            return stack.enter_context(started)
+
+        add_panel(gateway, "lab")
+        (tmp_path / "r.fa").write_bytes(reads("Beta two", 60_000))
+        inputs = {"reads": [lims.upload((tmp_path / "r.fa").read_bytes())]}
+        job, unwanted = (lims.submit("classify", inputs, parameters={"panel": "lab"}) for _ in "12")
+        # A frozen service holds the jobs in mid-call for as long as the test needs.
+        service.suspend()
+        stack.callback(service.resume)
+        first = worker()
+        wait_until(lambda: len(lims.call("GET", "/jobs?state=running")["items"]) == 2)
+        second = worker()
+        first.process.kill()
+        wait_until(lambda: "taking over jobs" in second.log.read_text())
+        assert lims.call("POST", f"{lims.path(unwanted)}/cancel")["state"] == "cancelled"
+        gateway.process.kill()
+        gateway.process.wait()
+        gateway.start()
+        service.resume()
+        gateway.wait()
+        job = lims.finished(job)
+        assert job["state"] == "succeeded", job["error"]
+        assert len(lims.call("GET", "/audit?action=job.end")["items"]) == 1
+        here = {"home": gateway.home, "SERVER": gateway.address}
+        cli("classify", "r.fa", "--panel=lab", "-o", "out", "--no-report", server=False, **here)
+        for name in ("reads.tsv", "abundance.tsv", "kraken.report"):
+            assert lims.output(job, name) == (tmp_path / "out" / name).read_bytes()
+        if not stores:
+            assert len(list(gateway.home.glob("files/results/*"))) == 1
+            check_plate(lims, second, worker)
+
+
+def check_plate(lims, doomed, start_worker):
+    contents = {f"s{n}": reads(SPECIES[n % 3], seed=n) for n in range(94)}
+    contents |= {"blank": b"", "corrupt": b"\x1f\x8b\x08 not gzip at all"}
+    sheet = "sample,file,role\n" + "".join(
+        f"{name},run/{name}.fa,{'blank' * (name == 'blank')}\n" for name in contents
+    )
+    files = {name: lims.upload(content, f"{name}.fa") for name, content in contents.items()}
+    body = {"sheet": lims.upload(sheet.encode()), "parameters": {"panel": "lab"}, "report": False}
+    batch = lims.call("POST", "/batches", json={**body, "files": list(files.values())})
+    wait_until(lambda: len(lims.call("GET", "/jobs?state=succeeded")["items"]) > 20)
+    doomed.process.kill()
+    assert lims.call("GET", lims.path(batch))["progress"]["done"] < 96
+    start_worker()
+    batch = lims.finished(batch)
+    assert batch["summary"]["succeeded"] == 95
+    [failure] = batch["summary"]["failed"]
+    assert failure["error"].startswith("run/corrupt.fa: ")
+    rows = csv.DictReader(io.StringIO(lims.output(batch, "calls.tsv").decode()), delimiter="\t")
+    assert [row["name"] for row in rows] == [SPECIES[n % 3] for n in range(94)]
+
+    files["corrupt"] = lims.upload(reads(SPECIES[0]), "corrupt.fa")
+    body |= {"files": list(files.values()), "resume": batch["id"]}
+    again = lims.finished(lims.call("POST", "/batches", json=body))
+    assert len({s["job"] for s in again["samples"]} - {s["job"] for s in batch["samples"]}) == 1
+    lims.call("DELETE", lims.path(batch))
+    assert lims.output(again, "samples/s0/reads.tsv").count(b"\n") == 41
+
+
+def test_the_schema_is_as_declared_and_the_audit_only_grows(database_url, tmp_path):
+    ledger = Ledger(Settings(home=tmp_path, database_url=database_url))
+    with ledger.writing() as connection:
+        audit.append(connection, audit.entry("job.submit", "job-1"))
+        ours = {
+            "include_name": lambda name, kind, _: kind != "table" or name in tables.metadata.tables
+        }
+        assert not compare_metadata(
+            MigrationContext.configure(connection, opts=ours), tables.metadata
+        )
+    for change in (tables.audit.delete(), tables.audit.update().values(caller="x")):
+        with pytest.raises(sa.exc.DBAPIError, match="append-only"), ledger.writing() as connection:
+            connection.execute(change)
