@@ -59,3 +59,12 @@ def test_the_least_recently_used_goes_but_stays_readable(tmp_path):
         True,
     ]
     assert second["a"][-1] == 999
+
+
+def test_pieces_join_up_across_pages(tmp_path):
+    def write(writer):
+        for piece in np.split(np.arange(700_000), [0, 5, 300_000, 300_000, 650_000]):
+            writer.append("a", piece)
+
+    arrays = IndexCache(tmp_path, 0).build("key", write, lambda: None)
+    assert np.array_equal(arrays["a"], np.arange(700_000))

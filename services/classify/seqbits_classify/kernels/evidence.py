@@ -12,9 +12,11 @@ from seqbits_classify.kernels.lanes import broadcast, vector_address
 from seqbits_classify.kernels.postings import MAX_GROUP, Index, Matches, group_and_members
 from seqbits_classify.kernels.spaced_keys import HASH_BITS, MASK, SPAN, WITNESS_LIMIT, Keys
 from seqbits_common.jit.compiler import inline_kernel
-from seqbits_common.jit.intrinsics import intrinsic
+from seqbits_common.jit.intrinsics import intrinsic, prefetch
 
 MARK_BITS = 5
+
+_AHEAD = 16
 
 # A group's tally is four vectors, with a lane for each of its genomes.
 _HITS, _COVERED, _LAST_COVER, _LAST_END = range(0, 4 * MAX_GROUP, MAX_GROUP)
@@ -94,6 +96,8 @@ def gather_hits(
     while match < count and matches.keys[match] < stop:
         key = np.uint64(matches.keys[match])
         first, last = np.uint64(matches.firsts[match]), np.uint64(matches.stops[match])
+        # In a large index, the slab's later lookups have pushed these pages out of the TLB.
+        prefetch(index.postings, matches.firsts[min(match + _AHEAD, count - 1)])
         match += 1
         if first == last:
             continue

@@ -53,16 +53,19 @@ def find_postings(index: Index, keys: Keys, count: int, matches: Matches) -> int
     for step in range(count + _AHEAD):
         if step < count:
             prefetch(buckets, hashes[step] >> fingerprint_bits)
+            prefetch(buckets, (hashes[step] >> fingerprint_bits) + 1)
         if step >= _AHEAD:
             key = np.uint64(step - _AHEAD)
-            word = buckets[np.uint64(hashes[key] >> fingerprint_bits)]
+            bucket = np.uint64(hashes[key] >> fingerprint_bits)
+            word = buckets[bucket]
+            matches.firsts[key], matches.stops[key] = word, buckets[bucket + np.uint64(1)]
             keys.flags[key] = (_filter_bits(hashes[key]) & ~word == 0) & keys.informative[key]
     passed = select(keys.flags, count, matches.keys)
 
     for match in range(passed):
-        bucket = np.uint64(hashes[np.uint64(matches.keys[match])] >> fingerprint_bits)
-        matches.firsts[match] = buckets[bucket] >> FILTER_BITS
-        matches.stops[match] = buckets[bucket + np.uint64(1)] >> FILTER_BITS
+        key = np.uint64(matches.keys[match])
+        matches.firsts[match] = matches.firsts[key] >> FILTER_BITS
+        matches.stops[match] = matches.stops[key] >> FILTER_BITS
 
     for step in range(passed + _AHEAD):
         if step < passed:

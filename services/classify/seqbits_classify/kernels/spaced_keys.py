@@ -32,7 +32,7 @@ ZERO = cast(int, np.int64(0))
 _MASK_BITS = int(MASK.replace("1", "3"), 4)
 _KEY_BITS = (1 << 2 * WEIGHT) - 1
 _NO_WINDOW = 1 << 2 * SPAN
-_SLAB = 4096
+_SLAB = 2048
 
 
 class Keys(NamedTuple):
