@@ -26,9 +26,9 @@ def add_panel(served, panel, species=SPECIES):
 
 
 class Lims(httpx.Client):
-    def __init__(self, served, token=None):
+    def __init__(self, served, token=None, **options):
         headers = {"Authorization": f"Bearer {token or served.token}"}
-        super().__init__(base_url=f"{served.url}/v1", headers=headers, timeout=90)
+        super().__init__(base_url=f"{served.url}/v1", headers=headers, timeout=90, **options)
 
     def call(self, method, path, status=None, **options):
         reply = self.request(method, path, **options)

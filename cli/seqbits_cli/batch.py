@@ -1,5 +1,7 @@
 """`seqbits batch`."""
 
+import sys
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import seqbits
@@ -48,7 +50,10 @@ def batch(sheet: str, /, *, options: Flat[ClassifyOptions], run: RunOptions | No
         )
     if kept:
         print(f"Kept the results of {counted(kept, 'sample')} from an earlier run.")
-    show_result(result, folder)
-    if failed := result.summary["failed"]:
+    failed = result.summary["failed"]
+    # After a failure, standard error has the one line that names it.
+    with redirect_stderr(sys.stdout if failed else sys.stderr):
+        show_result(result, folder)
+    if failed:
         more = f" (and {len(failed) - 1:,} more; see samples.tsv)" if failed[1:] else ""
         raise InvalidInput(f"sample {failed[0]['sample_id']}: {failed[0]['error']}{more}")

@@ -38,7 +38,7 @@ def _serve(settings: GatewaySettings, stopping: threading.Event) -> None:
     http = serve_http(
         Gateway(settings, server.tokens, ledger, storage, auditor, channels, stopping)
     )
-    # Ready whatever the state of the services or the database: one being down must not take out all.
+    # Ready whatever the state of the services or the database: one outage must not become all.
     if settings.probe_port:
         serve_probes(settings.host, settings.probe_port, lambda: not stopping.is_set())
     gc.freeze()

@@ -129,7 +129,7 @@ def _insert_samples(
         done = {row.sample_id: row for row in rows if row.state == "succeeded"}
     for position, (folder, order) in enumerate(batch.samples.items()):
         earlier = done.get(order.sample_id)
-        if earlier and _is_same_work(connection, earlier, order):
+        if earlier and not order.error and _is_same_work(connection, earlier, order):
             job_id = earlier.id
         else:
             job_id = _insert(connection, caller, order)
