@@ -10,13 +10,13 @@ from pydantic import Field
 
 from seqbits.analyses.classify import CLASSIFY, ClassifyOptions
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.formats.sample_sheet import MAX_SHEET_BYTES, PlateSample, Sheet, read_sheet
+from seqbits.formats.sample_sheet import MAX_FILES, MAX_SHEET_BYTES, PlateSample, Sheet, read_sheet
 from seqbits.inputs import InputFile
 from seqbits.plates import BATCH
 from seqbits.plates.folders import folder_names
 from seqbits.plates.running import no_such_file
 from seqbits_gateway.api.context import Analyst, Services
-from seqbits_gateway.api.fields import MAX_FILES, Id, Submission
+from seqbits_gateway.api.fields import Id, Submission
 from seqbits_gateway.api.submitting import Desk, pinned, repeat_of
 from seqbits_gateway.api.tracking import add_tracking_routes
 from seqbits_gateway.jobs.files import file_key, find_files, get_files

@@ -10,13 +10,10 @@ from pydantic import Field, model_validator
 from seqbits.formats.sample_sheet import MAX_SAMPLE_ID_LENGTH
 from seqbits.parameters import Parameters
 
-MAX_FILES = 10_000
-
 _ONE_LINE = r"^[^\x00-\x1f\x7f-\x9f]+$"
-_ID = {"pattern": "^[a-z0-9-]+$", "max_length": 64}
 
 Text = Annotated[str, Field(pattern=_ONE_LINE, max_length=MAX_SAMPLE_ID_LENGTH)]
-Id = Annotated[str, Field(**_ID)]  # type: ignore[arg-type]
+Id = Annotated[str, Field(pattern="^[a-z0-9-]+$", max_length=64)]
 IdInPath = Annotated[Id, Path()]
 Sha256 = Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")]
 Labels = Annotated[list[Text], Field(max_length=32)]

@@ -9,9 +9,10 @@ from pydantic import Field, RootModel, create_model
 
 from seqbits.analyses.analysis import Analysis
 from seqbits.analyses.registry import NAMES, analysis_named
+from seqbits.formats.sample_sheet import MAX_FILES
 from seqbits.parameters import Parameters
 from seqbits_gateway.api.context import Analyst, Services
-from seqbits_gateway.api.fields import MAX_FILES, Id, Submission, Text
+from seqbits_gateway.api.fields import Id, Submission, Text
 from seqbits_gateway.api.submitting import Desk, pinned, repeat_of
 from seqbits_gateway.api.tracking import add_tracking_routes
 from seqbits_gateway.jobs.lookup import read_job
@@ -47,11 +48,12 @@ def _request_model(analysis: Analysis[Any]) -> type[_Common]:
         for role in analysis.roles
     }
     inputs = create_model(f"{title}Inputs", __base__=Parameters, __doc__="Uploads' ids.", **roles)
+    its_name: Any = Literal[analysis.name]
     return create_model(
         f"{title}Request",
         __base__=_Common,
         __doc__=f"{analysis.title}.",
-        analysis=(Literal[analysis.name], ...),
+        analysis=(its_name, ...),
         inputs=field_of(inputs),
         parameters=field_of(analysis.options),
     )

@@ -5,12 +5,13 @@ from typing import Annotated, Self
 from fastapi import APIRouter, Path, Query
 from pydantic import Field, model_validator
 
+from seqbits.formats.sample_sheet import MAX_FILES
 from seqbits.panels import Panel, PanelChange, PanelDiff, PanelVersion
 from seqbits.parameters import Parameters
 from seqbits.parameters.panel import AddParameters, Note, PanelName, PanelOrVersion
 from seqbits.taxa import MAX_TAXID
 from seqbits_gateway.api.context import Analyst, Curator, Services, TheGateway
-from seqbits_gateway.api.fields import MAX_FILES, Body, Id, Submission, Text
+from seqbits_gateway.api.fields import Body, Id, Submission, Text
 from seqbits_gateway.api.submitting import Desk, repeat_of
 from seqbits_gateway.jobs.lookup import read_job
 from seqbits_gateway.jobs.panel_addition import PANEL_ADD, AdditionOptions, GenomeLabel

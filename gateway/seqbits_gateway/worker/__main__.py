@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 import uuid
 from contextlib import suppress
 from typing import NoReturn
@@ -51,8 +50,7 @@ def _serve(settings: WorkerSettings, stopping: threading.Event) -> None:
     # These go on while the worker drains: its jobs are its own until it has gone.
     repeat(lambda: take_over_from_the_dead(presence), _TAKEOVER_SECONDS)
     repeat(lambda: keep_house(ledger, storage), _HOUSEKEEPING_SECONDS)
-    while not stopping.is_set():
-        time.sleep(_POLL_SECONDS)
+    stopping.wait()
     log.info("draining")
     DBOS.destroy(workflow_completion_timeout_sec=round(settings.drain_seconds))
     with suppress(Unavailable):

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from seqbits.errors import Unavailable
 from seqbits_common.database import Database
 
-_SCRATCH_PREFIX = "seqbits-worker-"
+_PREFIX = "seqbits-worker-"
 # A machine that vanishes closes no connection. The server then finds out in about 25 s.
 _KEEPALIVE = (
     "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; "
@@ -36,9 +36,7 @@ def presence_in(database: Database, worker: str) -> Presence:
 
 def claim_scratch_folder() -> None:
     """Keep temporary files in a folder of this worker's, and remove those of dead workers."""
-    tempfile.tempdir = str(
-        _claim(Path(tempfile.gettempdir()), f"{_SCRATCH_PREFIX}{os.urandom(8).hex()}")
-    )
+    tempfile.tempdir = str(_claim(Path(tempfile.gettempdir()), f"{_PREFIX}{os.urandom(8).hex()}"))
 
 
 class _LockedFolders:
@@ -49,10 +47,10 @@ class _LockedFolders:
 
     def hold(self) -> None:
         if not self.is_alive(self._worker):
-            _claim(self._parent, _SCRATCH_PREFIX + self._worker)
+            _claim(self._parent, _PREFIX + self._worker)
 
     def is_alive(self, worker: str) -> bool:
-        return _is_locked(self._parent / (_SCRATCH_PREFIX + worker))
+        return _is_locked(self._parent / (_PREFIX + worker))
 
 
 class _AdvisoryLocks:
@@ -86,7 +84,7 @@ def _key(worker: str) -> sa.BindParameter[int]:
 
 def _claim(parent: Path, name: str) -> Path:
     """Make a folder that is locked for as long as this process lives; remove the unlocked ones."""
-    for folder in parent.glob(f"{_SCRATCH_PREFIX}*"):
+    for folder in parent.glob(f"{_PREFIX}*"):
         with suppress(PermissionError):
             if not _is_locked(folder):
                 shutil.rmtree(folder, ignore_errors=True)

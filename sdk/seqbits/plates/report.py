@@ -94,8 +94,10 @@ def _heat_map(
         if well.error:
             axes.axhspan(row - 0.5, row + 0.5, color="#cfd4db", linewidth=0)
     image = axes.imshow(shares, cmap="YlGnBu", norm=LogNorm(0.01, 100), aspect="auto")
-    axes.scatter(*np.reshape(frames, (-1, 2)).T, 110, "none", marker="s", edgecolors="#f08c00")
-    axes.scatter(*np.reshape(dots, (-1, 2)).T, 16, "white", edgecolors="black", linewidths=0.5)
+    x, y = np.reshape(frames, (-1, 2)).T
+    axes.scatter(x, y, s=110, c="none", marker="s", edgecolors="#f08c00")
+    x, y = np.reshape(dots, (-1, 2)).T
+    axes.scatter(x, y, s=16, c="white", edgecolors="black", linewidths=0.5)
     axes.set_xlim(-0.5, len(taxa) - 0.5)
     axes.set_ylim(len(wells) - 0.5, -0.5)
 

@@ -120,3 +120,20 @@ def test_the_schema_is_as_declared_and_the_audit_only_grows(database_url, tmp_pa
     for change in (tables.audit.delete(), tables.audit.update().values(caller="x")):
         with pytest.raises(sa.exc.DBAPIError, match="append-only"), ledger.writing() as connection:
             connection.execute(change)
+
+
+def test_a_stopped_worker_hands_back_its_job_and_a_lasting_outage_fails_it(tmp_path):
+    with Served(tmp_path, "gateway", motif_server=f"unix:{tmp_path}/absent") as gateway:
+        wait_until(lambda: "/docs" in gateway.log.read_text())
+        lims = Lims(gateway)
+        sites = lims.upload(b"ACGT\nACGA\n")
+        job = lims.submit("motif-build", {"sites": [sites]})
+        settings = {"server": gateway.address, "retry_seconds": 0, "drain_seconds": 0}
+        with Served(tmp_path, "worker", **settings):
+            progress = wait_until(lambda: lims.call("GET", lims.path(job))["progress"])
+            assert progress["stage"] == "waiting to try again: the motif service is unavailable"
+            lims.call("DELETE", f"/files/{sites}", 409)
+            lims.call("DELETE", lims.path(job), 409)
+        assert lims.call("GET", lims.path(job))["state"] == "queued"
+        with Served(tmp_path, "worker", job_tries=2, **settings):
+            assert lims.finished(job)["error"]["reason"] == "UNAVAILABLE"
