@@ -62,8 +62,10 @@ def build_app() -> App:
 
 
 def main() -> None:
-    # Unwind on SIGTERM as on Ctrl-C, so that no partial folder or spool stays behind.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Unwind as on Ctrl-C, so that no partial folder or spool stays behind. `nohup` still holds.
+    for ending in signal.SIGTERM, signal.SIGHUP:
+        if signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     os.environ.update(LIBRARY_DEFAULTS | dict(os.environ))
     # Collecting while modules load, and again at exit, would be a third of a short command's time.
     gc.set_threshold(200_000)

@@ -28,7 +28,10 @@ def _serve(settings: GatewaySettings, stopping: threading.Event) -> None:
     auditor = Auditor(ledger)
     server = Server("gateway", PART_OF_SERVICE, settings, on_call_end=auditor.call_ended)
     assert server.tokens, "only a command's own child goes without tokens"
-    channels = {part: open_channel(target, settings) for part, target in settings.backends.items()}
+    channels = {
+        part: open_channel(target, settings, only_ready=True)
+        for part, target in settings.backends.items()
+    }
     for part, channel in channels.items():
         install_proxy(server.grpc, part, channel)
     if settings.worker_socket:

@@ -7,15 +7,13 @@ import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, NamedTuple, Self
 
-from xopen import xopen
-
+from seqbits.compression import decompressed
 from seqbits.errors import InvalidInput, LimitExceeded
 
 
@@ -62,15 +60,9 @@ class InputFile:
             shutil.copyfileobj(stream, spool)
         return cls(name, Path(spool.name), spool)
 
-    @contextmanager
-    def open(self) -> Iterator[io.BufferedReader]:
+    def open(self) -> AbstractContextManager[io.BufferedReader]:
         """The decompressed bytes."""
-        # By descriptor, so that the content decides: browsers unpack a file and keep its `.gz`.
-        with (
-            os.fdopen(os.open(self.path, os.O_RDONLY), "rb") as raw,
-            xopen(raw, "rb", threads=0) as stream,
-        ):
-            yield io.BufferedReader(_Decompressed(self.name, stream))
+        return decompressed(self.path, self.name)
 
     def open_text(self, limit: TextLimit = SMALL_TEXT) -> IO[str]:
         """The whole of a UTF-8 file, with every kind of line end as a newline."""
@@ -94,23 +86,6 @@ class InputFile:
     def sha256(self) -> str:
         with self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-class _Decompressed(io.RawIOBase):
-    """Names the file when it cannot be read. Each decompressor raises classes of its own."""
-
-    def __init__(self, name: str, stream: Any) -> None:
-        self._name = name
-        self._stream = stream
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        try:
-            return int(self._stream.readinto(buffer))
-        except Exception as error:
-            raise InvalidInput(f"{self._name}: cut short or damaged ({error})") from error
 
 
 File = str | os.PathLike[str] | InputFile

@@ -1,6 +1,7 @@
 """Parts of the suite as child processes, on Unix sockets in a private folder."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -9,12 +10,18 @@ from pathlib import Path
 
 from seqbits.parts import LIBRARY_DEFAULTS
 
+# A socket's path is at most about 100 bytes, and gRPC reads it as a URI.
+_SUITS_SOCKETS = re.compile(r"[\w./-]{1,70}", re.ASCII)
+
 
 class Children:
     """Each child exits when its standard input closes, so none outlives us, even after a kill."""
 
     def __init__(self) -> None:
-        self._private = tempfile.TemporaryDirectory(prefix="seqbits-", ignore_cleanup_errors=True)
+        parent = None if _SUITS_SOCKETS.fullmatch(tempfile.gettempdir()) else "/tmp"
+        self._private = tempfile.TemporaryDirectory(
+            prefix="seqbits-", dir=parent, ignore_cleanup_errors=True
+        )
         self.folder = Path(self._private.name)
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 

@@ -13,7 +13,7 @@ GENOME = random_dna(200_000)
 
 
 class Replicas:
-    """A gateway that finds the replicas of classify by name, as it does behind a headless Service."""
+    """A gateway that finds the replicas of classify by name, as behind a headless Service."""
 
     def __init__(self, stack, home, database_url):
         self.stack, self.home, self.database_url = stack, home, database_url
@@ -34,9 +34,11 @@ class Replicas:
         served = Served(self.home, part, database_url=self.database_url, **settings)
         return self.stack.enter_context(served)
 
-    def add(self):
+    def add(self, **settings):
         host = f"127.0.0.{len(self.running) + 2}"
-        replica = self.serve("classify", host=host, port=self.port, connection_age_seconds=1)
+        replica = self.serve(
+            "classify", host=host, port=self.port, connection_age_seconds=1, **settings
+        )
         self.running.append(replica.wait())
         self.names.addresses.setdefault("classify", []).append(host)
         return replica
@@ -65,6 +67,23 @@ def test_calls_are_spread_over_the_replicas_a_new_one_included(replicas):
             assert client.classify({"read": GENOME[:150]}, "panel").calls.taxids.all()
     calls = [r.metric("seqbits_calls_total", method="Classify") for r in replicas.running]
     assert min(calls) >= 4
+
+
+def test_a_draining_replica_gets_no_calls_and_does_not_hold_up_its_exit(replicas):
+    leaving = replicas.add(unready_seconds=3)
+    with replicas.gateway.client(retry_seconds=0) as client:
+
+        def calls_to_it():
+            for _ in range(6):
+                client.list_panels()
+            return leaving.metric("seqbits_calls_total", method="ListPanels")
+
+        wait_until(calls_to_it)
+        leaving.process.terminate()
+        wait_until(lambda: not leaving.is_serving())
+        assert calls_to_it() == calls_to_it()
+    assert leaving.process.wait(20) == 0
+    replicas.running.remove(leaving)
 
 
 def test_a_restart_of_the_database_is_survived(replicas, postgres):

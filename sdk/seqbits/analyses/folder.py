@@ -1,8 +1,9 @@
 """Result folders, which appear whole or not at all, and never replace anything but a result."""
 
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from seqbits.analyses.result import RESULT_FILE, Result
@@ -23,6 +24,11 @@ def whole_folder(target: Path, *, force: bool, inputs: Iterable[Path] = ()) -> I
     with scratch:
         draft = Path(scratch.name, "new")
         draft.mkdir()
+        if real.exists():
+            # Whoever could not read the folder must not be able to read its replacement.
+            with suppress(PermissionError):
+                shutil.chown(draft, group=real.stat().st_gid)
+            shutil.copymode(real, draft)
         yield draft
         _check_replaceable(target, force, inputs)
         if real.exists():

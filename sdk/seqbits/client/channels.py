@@ -10,7 +10,11 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from seqbits.settings import ClientSettings
 
+# Left to itself, gRPC buffers over 10 MB for each call whose reader is waiting.
+BOUNDED_BUFFERS = (("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 2**20))
+_ONLY_READY = ("grpc.service_config", '{"healthCheckConfig": {"serviceName": ""}}')
 _OPTIONS = (
+    *BOUNDED_BUFFERS,
     ("grpc.lb_policy_name", "round_robin"),
     ("grpc.dns_min_time_between_resolutions_ms", 5_000),
     ("grpc.service_config_disable_resolution", 1),
@@ -24,10 +28,18 @@ _HEALTH_SECONDS = 5
 _SCHEME = re.compile(r"^(dns:(//[^/]*/)?|ipv[46]:)")
 
 
-def open_channel(target: str, settings: ClientSettings) -> grpc.Channel:
-    """A channel to `HOST:PORT`, or to any other gRPC target such as `ipv4:A:PORT,B:PORT`."""
+def open_channel(
+    target: str, settings: ClientSettings, *, only_ready: bool = False
+) -> grpc.Channel:
+    """A channel to `HOST:PORT`, or to any other gRPC target such as `ipv4:A:PORT,B:PORT`.
+
+    With `only_ready`, it passes over replicas that are warming up or draining.
+    """
     local = is_local(target)
-    options = (*_OPTIONS, ("grpc.enable_http_proxy", int(not local)))
+    options: list[tuple[str, object]] = [*_OPTIONS, ("grpc.enable_http_proxy", int(not local))]
+    # A socket has no other replica, so there a call does better to wait for the warm-up.
+    if only_ready and not target.startswith("unix:"):
+        options.append(_ONLY_READY)
     if target.startswith("unix:") or (not settings.tls_ca and (local or settings.mesh_tls)):
         return grpc.insecure_channel(target, options)
     credentials = grpc.ssl_channel_credentials(

@@ -2,6 +2,7 @@
 
 import random
 import threading
+import time
 import uuid
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -24,6 +25,9 @@ R = TypeVar("R", bound=Message)
 
 _FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 2.0
+# A call that keeps failing well into its work may be what kills the replicas.
+_LONG_ATTEMPT_SECONDS = 5
+_MAX_RERUNS = 3
 
 
 @dataclass(eq=False)
@@ -58,12 +62,15 @@ class Connection:
         metadata = self._metadata()
         backoff = _Backoff(self.settings)
         while True:
+            started = time.monotonic()
             try:
                 with closing(self._attempt(method, requests(), metadata)) as attempt:
                     yield from self._new_replies(attempt, reply_type, checksums)
                 return
             except SeqbitsError as error:
-                if self._cancelled.is_set() or self._cancelled.wait(backoff.pause_after(error)):
+                lasted = time.monotonic() - started
+                cancelled = self._cancelled
+                if cancelled.is_set() or cancelled.wait(backoff.pause_after(error, lasted)):
                     raise Cancelled("the call was cancelled") from None
 
     def cancel(self) -> None:
@@ -136,11 +143,13 @@ class _Backoff:
     def __init__(self, settings: ClientSettings) -> None:
         self._patience = {True: settings.busy_seconds, False: settings.retry_seconds}
         self._pause = _FIRST_PAUSE_SECONDS
+        self._long_failures = 0
 
-    def pause_after(self, error: SeqbitsError) -> float:
+    def pause_after(self, error: SeqbitsError, lasted: float) -> float:
         """How long to wait before the next attempt. Raises the error if there should be none."""
         busy = isinstance(error, Busy)
-        if not error.retryable or self._patience[busy] <= 0:
+        self._long_failures += not busy and lasted > _LONG_ATTEMPT_SECONDS
+        if not error.retryable or self._patience[busy] <= 0 or self._long_failures > _MAX_RERUNS:
             raise error
         pause = self._pause * random.uniform(0.5, 1.5)
         self._patience[busy] -= pause

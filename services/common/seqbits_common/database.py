@@ -4,6 +4,7 @@ import fcntl
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ class Database:
             connect_args=(
                 {"timeout": _SQLITE_WAIT_SECONDS, "isolation_level": None}
                 if self.is_sqlite
-                else {"connect_timeout": 10}
+                else {"connect_timeout": 10, "tcp_user_timeout": 30_000}
             ),
         )
         if self.is_sqlite:
@@ -102,9 +103,11 @@ def database_url(settings: Settings) -> sa.URL:
         return sa.URL.create("sqlite", database=str(settings.home / "seqbits.sqlite"))
     try:
         url = sa.make_url(settings.database_url.get_secret_value())
-    except sa.exc.ArgumentError:
+    except (sa.exc.ArgumentError, ValueError):
         raise InvalidInput("SEQBITS_DATABASE_URL is not a database URL") from None
     if url.get_backend_name() in ("postgres", "postgresql"):
+        if not find_spec("psycopg"):
+            raise InvalidInput("PostgreSQL needs an extra: pip install '.[postgresql]'")
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite" or not url.database:
         raise InvalidInput("SEQBITS_DATABASE_URL must name PostgreSQL or an SQLite file")

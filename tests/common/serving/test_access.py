@@ -113,7 +113,7 @@ def test_one_service_being_down_leaves_the_others_working(separate):
     try:
         wait_until(lambda: not separate.is_serving("seqbits.v1.MotifService"))
         with separate.client(retry_seconds=0.3) as client:
-            with pytest.raises(Unavailable, match="^the motif service is unavailable$"):
+            with pytest.raises(Unavailable, match=r"^the motif service is unavailable$"):
                 client.build_motif(["ACGT"])
             assert client.list_panels() == []
             assert profiles(client)

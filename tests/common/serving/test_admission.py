@@ -5,12 +5,12 @@ import pytest
 from google.rpc import error_details_pb2
 from grpc_status import rpc_status
 
-from seqbits.errors import Busy, OverBudget
+from seqbits.errors import Busy, LimitExceeded, OverBudget
 from seqbits.parameters.profile import ProfileParameters
 from seqbits.status import from_status
 from seqbits.v1 import profile_pb2
 from tests.calls import HeldProfile, random_dna
-from tests.servers import Gateway, wait_until
+from tests.servers import COLD_START_SECONDS, Gateway, Served, wait_until
 
 SEQUENCE = {"one": random_dna(200)}
 
@@ -96,6 +96,25 @@ def test_open_calls_are_bounded_and_health_still_answers(narrow):
         codes = [call.exception().code().name for call in calls]
         silent.set()
     assert codes.count("RESOURCE_EXHAUSTED") == 10
+
+
+def test_calls_without_a_token_crowd_out_no_analysis(narrow):
+    silent = threading.Event()
+    with narrow.channel() as channel, narrow.client(busy_seconds=0) as client:
+        invoke = channel.stream_stream(
+            "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
+        )
+        calls = [invoke(iter(silent.wait, True)) for _ in range(30)]
+        wait_until(lambda: sum(call.done() for call in calls) >= 10)
+        assert len(list(client.profile(SEQUENCE))) == 1
+        silent.set()
+
+
+def test_a_call_past_the_longest_is_not_run_again(tmp_path):
+    with Served(tmp_path, "profile", max_call_seconds=1e-6) as served:
+        wait_until(lambda: "ready" in served.log.read_text(), COLD_START_SECONDS)
+        with served.client() as client, pytest.raises(LimitExceeded, match="MAX_CALL_SECONDS"):
+            list(client.profile(SEQUENCE))
 
 
 def test_bytes_that_are_no_request_are_invalid(narrow):

@@ -1,8 +1,10 @@
 import os
 import subprocess
 import sys
+import tempfile
 import urllib.error
 import urllib.request
+from pathlib import Path
 
 import psutil
 import pytest
@@ -62,8 +64,7 @@ def test_the_suite_restarts_a_killed_part_and_dies_with_its_parent(tmp_path):
 
 def test_a_killed_command_leaves_no_process_or_socket(tmp_path):
     script = "import seqbits; c = seqbits.local(); c.list_panels(); print(flush=True); input()"
-    temporary = tmp_path / "t"
-    temporary.mkdir()
+    temporary = Path(tempfile.mkdtemp())
     with subprocess.Popen(
         [sys.executable, "-c", script],
         env=environment(tmp_path) | {"TMPDIR": os.fspath(temporary)},
@@ -76,3 +77,11 @@ def test_a_killed_command_leaves_no_process_or_socket(tmp_path):
         command.kill()
     wait_until(lambda: is_gone(child))
     assert not any(temporary.iterdir())
+    temporary.rmdir()
+
+
+@pytest.mark.parametrize("name", ["a#b", "long" * 30])
+def test_a_command_runs_whatever_its_temporary_folder(cli, tmp_path, monkeypatch, name):
+    (tmp_path / name).mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / name))
+    assert cli("panel", "list", server=False).stdout.startswith("panel")

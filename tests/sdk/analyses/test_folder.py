@@ -65,6 +65,12 @@ def test_force_never_deletes_the_users_own_files(run, tmp_path, holds_a_result):
     assert (tmp_path / "out/notes.txt").read_text() == "mine"
 
 
+def test_a_private_folder_stays_private(run, tmp_path):
+    (tmp_path / "out").mkdir(mode=0o700)
+    run("first")
+    assert (tmp_path / "out").stat().st_mode & 0o777 == 0o700
+
+
 def test_force_never_deletes_an_input(run, tmp_path):
     run("first")
     with pytest.raises(Conflict, match="holds the input"):

@@ -1,12 +1,14 @@
 import bz2
 import codecs
 import gzip
+import io
 import lzma
 import os
 import threading
 
 import dnaio
 import pytest
+from Bio.bgzf import BgzfWriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,6 +20,15 @@ from seqbits.sequences import CHUNK_BASES, CHUNK_RECORDS, Records
 FASTA = b">one first\nACGT\nAC\n>two\nGGN\n"
 FASTQ = b"@one first\nACGTAC\n+\n@IIIII\n@two\nGGN\n+two\n+I#\n"
 RECORDS = [("one", b"ACGTAC"), ("two", b"GGN")]
+
+
+def bgzip(text):
+    file = io.BytesIO()
+    file.close = lambda: None
+    with BgzfWriter(fileobj=file) as writer:
+        writer.write(text)
+    return file.getvalue()
+
 
 AS_SAVED = {
     "clean": lambda text: text,
@@ -32,6 +43,8 @@ AS_SAVED = {
     "tab in header": lambda text: text.replace(b"one ", b"one\t"),
     "gzip": gzip.compress,
     "joined gzip": lambda text: gzip.compress(text[:13]) + gzip.compress(text[13:]),
+    "joined bgzf": lambda text: bgzip(text[:13]) + bgzip(text[13:]),
+    "bgzf joined to gzip": lambda text: bgzip(text[:13]) + gzip.compress(text[13:]),
     "bzip2": bz2.compress,
     "xz": lzma.compress,
 }
@@ -106,6 +119,10 @@ def test_a_record_without_a_name_gets_its_number(read):
         (FASTQ + b"three\nA\n+\nI\n", "record 3 does not start with '@'"),
         (gzip.compress(FASTA)[:-6], "cut short or damaged"),
         (lzma.compress(FASTA)[:-6], "cut short or damaged"),
+        (lzma.compress(FASTA) + gzip.compress(FASTA), "cut short or damaged"),
+        (bz2.compress(FASTA) + gzip.compress(FASTA), "cut short or damaged"),
+        (gzip.compress(FASTA) + lzma.compress(FASTA), "cut short or damaged"),
+        (bgzip(FASTA)[:-28], "cut short"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

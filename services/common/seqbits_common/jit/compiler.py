@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core.codegen import get_host_cpu_features
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -43,7 +44,9 @@ def _cache_folder(package: Path) -> Path | None:
     numba only watches a function's own file, and would serve stale code after a callee changed.
     Kernels may therefore import from their own package and from this one, and from no other.
     """
-    digest = hashlib.sha256(numba.__version__.encode())
+    # The processor too: machines that share a home folder could otherwise race for a file name.
+    target = numba.__version__, numba.config.CPU_NAME, get_host_cpu_features()
+    digest = hashlib.sha256(repr(target).encode())
     for source in sorted([*package.glob("*.py"), *Path(__file__).parent.glob("*.py")]):
         digest.update(source.read_bytes())
     root = os.environ.get("SEQBITS_KERNEL_CACHE") or platformdirs.user_cache_path("seqbits")

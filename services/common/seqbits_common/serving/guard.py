@@ -1,6 +1,7 @@
 """What every call passes through: its token, limits, errors, metrics and log entry."""
 
 import getpass
+import os
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
@@ -20,7 +21,7 @@ from seqbits.v1 import common_pb2
 from seqbits_common.serving import metrics
 from seqbits_common.serving.logs import log, request_id
 from seqbits_common.serving.tokens import Scope, TokenFile
-from seqbits_common.serving.watchdog import OpenCall, Watchdog
+from seqbits_common.serving.watchdog import ANALYSES, OpenCall, Watchdog
 
 _SCOPES: dict[int, Scope] = {common_pb2.SCOPE_ANALYSE: "analyse", common_pb2.SCOPE_PANELS: "panels"}
 
@@ -29,7 +30,7 @@ _SCOPES: dict[int, Scope] = {common_pb2.SCOPE_ANALYSE: "analyse", common_pb2.SCO
 class CallRecord:
     method: str
     scope: Scope | None
-    """What the method needs; None for reflection."""
+    """What the method needs; None for health and reflection."""
     request_id: str
     caller: str | None = None
     code: grpc.StatusCode = grpc.StatusCode.CANCELLED
@@ -44,10 +45,14 @@ class Guard(grpc.ServerInterceptor):
     watchdog: Watchdog
     on_end: Callable[[CallRecord], None] | None = None
 
+    @property
+    def _is_proxy(self) -> bool:
+        return self.part == "gateway"
+
     def intercept_service(self, continuation: Any, details: Any) -> Any:
         handler = continuation(details)
-        if handler is None or details.method.startswith("/grpc.health."):
-            return handler
+        if handler is None:
+            return None
         # Every kind of method is a stream on the wire. Serving all as streams lets us check the
         # token before reading anything, and time out a unary request that never arrives.
         return grpc.stream_stream_rpc_method_handler(partial(self._serve, details.method, handler))
@@ -60,7 +65,7 @@ class Guard(grpc.ServerInterceptor):
             path.rpartition("/")[2], _scope_of(path), request_id(metadata.get(REQUEST_ID_KEY))
         )
         structlog.contextvars.bind_contextvars(request_id=record.request_id)
-        call = OpenCall(context)
+        call = OpenCall(context, group=ANALYSES if record.scope else record.method)
         try:
             self._authorise(record, metadata.get("authorization"), context)
             received = self._receive(call, record.method, handler, requests)
@@ -70,26 +75,31 @@ class Guard(grpc.ServerInterceptor):
             ):
                 for reply in replies:
                     record.last_reply = reply
+                    self.watchdog.check_age(call)
                     with call.waiting_to("send"):
                         yield reply
+                    if self._is_proxy:
+                        # Only the service can tell whether it is waiting for another request.
+                        call.restart_waits()
             record.code = context.code() or grpc.StatusCode.OK
         except Exception as error:
             if context.is_active():
                 record.code = _fail(context, error, record.request_id)
         finally:
-            self._account(record, call)
+            if not path.startswith("/grpc.health."):
+                self._account(record, call)
 
     def _authorise(self, record: CallRecord, authorization: str | None, context: Any) -> None:
         if record.scope is None:
             return
         if self.tokens is None:
-            record.caller = getpass.getuser().encode("ascii", "backslashreplace").decode()
+            record.caller = _user_name()
         else:
             token = self.tokens.authenticate(authorization)
             record.caller = token.name
             token.require(record.scope)
         # The gateway passes on the service's answer instead.
-        if self.part != "gateway":
+        if not self._is_proxy:
             context.send_initial_metadata(((VERSION_KEY, VERSION), (CALLER_KEY, record.caller)))
 
     def _receive(
@@ -138,9 +148,17 @@ class Guard(grpc.ServerInterceptor):
             self.on_end(record)
 
 
+def _user_name() -> str:
+    """A container's user often has only a number."""
+    try:
+        return getpass.getuser().encode("ascii", "backslashreplace").decode()
+    except (KeyError, OSError):
+        return str(os.getuid())
+
+
 @cache
 def _scope_of(path: str) -> Scope | None:
-    if path.startswith("/grpc.reflection."):
+    if path.startswith(("/grpc.health.", "/grpc.reflection.")):
         return None
     method = descriptor_pool.Default().FindMethodByName(path[1:].replace("/", "."))
     return _SCOPES.get(method.GetOptions().Extensions[common_pb2.scope], "admin")

@@ -1,5 +1,6 @@
 """Where a server listens, and with what encryption."""
 
+import ssl
 from pathlib import Path
 
 import grpc
@@ -14,6 +15,15 @@ def check_encryption(settings: Settings) -> None:
         raise InvalidInput("set both SEQBITS_TLS_CERT and SEQBITS_TLS_KEY, or neither")
     if settings.tls_client_ca and not settings.tls_cert:
         raise InvalidInput("SEQBITS_TLS_CLIENT_CA needs SEQBITS_TLS_CERT and SEQBITS_TLS_KEY")
+    if settings.tls_cert:
+        try:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
+        except ssl.SSLError:
+            raise InvalidInput(
+                "SEQBITS_TLS_CERT and SEQBITS_TLS_KEY must be a PEM certificate and its own key, "
+                "without a password"
+            ) from None
     if not (settings.tls_cert or settings.mesh_tls or is_loopback(settings.host)):
         raise InvalidInput(
             f"listening on {settings.host} needs TLS: set SEQBITS_TLS_CERT and SEQBITS_TLS_KEY, "

@@ -15,10 +15,11 @@ _REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
 
 def configure_logs(part: str, level: str) -> None:
-    render = structlog.processors.JSONRenderer()
-
-    def render_redacted(logger: Any, method: str, entry: Any) -> str:
-        return _CONFIDENTIAL.sub("[redacted]", str(render(logger, method, {"part": part, **entry})))
+    def redact(_logger: Any, _method: str, entry: Any) -> dict[str, Any]:
+        return {
+            key: _CONFIDENTIAL.sub("[redacted]", value) if isinstance(value, str) else value
+            for key, value in {"part": part, **entry}.items()
+        }
 
     handler = logging.StreamHandler()
     handler.setFormatter(
@@ -29,7 +30,8 @@ def configure_logs(part: str, level: str) -> None:
                 structlog.processors.add_log_level,
                 structlog.processors.TimeStamper(fmt="iso"),
                 structlog.processors.format_exc_info,
-                render_redacted,
+                redact,
+                structlog.processors.JSONRenderer(),
             ]
         )
     )

@@ -10,6 +10,7 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from seqbits.client.channels import BOUNDED_BUFFERS
 from seqbits_common.serving.guard import CallRecord, Guard
 from seqbits_common.serving.listening import listen
 from seqbits_common.serving.logs import log
@@ -17,6 +18,7 @@ from seqbits_common.serving.settings import Settings
 from seqbits_common.serving.tokens import server_tokens
 from seqbits_common.serving.watchdog import Watchdog
 
+_LAST_STATUS_SECONDS = 0.5
 _STATUS = {
     True: health_pb2.HealthCheckResponse.SERVING,
     False: health_pb2.HealthCheckResponse.NOT_SERVING,
@@ -34,10 +36,12 @@ class Server:
         self._part = part
         self._settings = settings
         self.tokens = None if settings.one_off else server_tokens(settings)
+        self._watchdog = Watchdog(part, settings)
         self.grpc = grpc.server(
             _ThreadForEachCall(),  # type: ignore[arg-type]
-            interceptors=[Guard(part, self.tokens, Watchdog(part, settings), on_call_end)],
+            interceptors=[Guard(part, self.tokens, self._watchdog, on_call_end)],
             options=[
+                *BOUNDED_BUFFERS,
                 ("grpc.so_reuseport", 0),
                 ("grpc.max_connection_age_ms", int(settings.connection_age_seconds * 1000)),
                 # Find clients that vanished without closing, and let clients ping us likewise.
@@ -68,7 +72,11 @@ class Server:
         log.info("draining")
         self._health.enter_graceful_shutdown()
         time.sleep(self._settings.unready_seconds)
-        self.grpc.stop(self._settings.drain_seconds).wait()
+        stopped = self.grpc.stop(self._settings.drain_seconds)
+        # Health watches never end by themselves, and are not worth waiting for.
+        while not stopped.wait(_LAST_STATUS_SECONDS) and self._watchdog.open_calls():
+            pass
+        stopped.wait(_LAST_STATUS_SECONDS)
 
 
 class _ThreadForEachCall(Executor):

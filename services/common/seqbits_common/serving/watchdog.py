@@ -12,9 +12,12 @@ from typing import Literal
 import grpc
 import psutil
 
-from seqbits.errors import Busy
+from seqbits.errors import Busy, LimitExceeded
 from seqbits_common.serving import metrics
 from seqbits_common.serving.settings import Settings
+
+ANALYSES = "analyses"
+"""The group of all calls that have a token."""
 
 _TICK_SECONDS = 0.25
 
@@ -22,7 +25,10 @@ _TICK_SECONDS = 0.25
 @dataclass(eq=False)
 class OpenCall:
     context: grpc.ServicerContext
+    group: str
+    """Each method that needs no token is limited by itself, so it can crowd out nothing else."""
     started: float = field(default_factory=time.monotonic)
+    last_sent: float = 0
     stalled: bool = False
     waiting_since: dict[str, float] = field(default_factory=dict)
 
@@ -33,6 +39,9 @@ class OpenCall:
             yield
         finally:
             del self.waiting_since[action]
+
+    def restart_waits(self) -> None:
+        self.last_sent = time.monotonic()
 
 
 class Watchdog:
@@ -45,14 +54,24 @@ class Watchdog:
 
     @contextmanager
     def watch(self, call: OpenCall) -> Iterator[None]:
-        if len(self._calls) >= self._settings.max_calls:
+        if self.open_calls(call.group) >= self._settings.max_calls:
             raise Busy(f"the {self._part} server has too many calls open; try again shortly")
         self._calls.add(call)
         try:
             yield
         finally:
             self._calls.discard(call)
-            self._has_garbage = True
+            self._has_garbage |= call.group == ANALYSES
+
+    def open_calls(self, group: str = ANALYSES) -> int:
+        return sum(call.group == group for call in self._calls.copy())
+
+    def check_age(self, call: OpenCall) -> None:
+        if time.monotonic() - call.started > self._settings.max_call_seconds:
+            raise LimitExceeded(
+                f"the call ran past the limit of {self._settings.max_call_seconds:g} s "
+                "(SEQBITS_MAX_CALL_SECONDS)"
+            )
 
     def _patrol(self) -> None:
         process = psutil.Process()
@@ -62,17 +81,17 @@ class Watchdog:
             if self._has_garbage:
                 self._has_garbage = False
                 _release_memory()
-            metrics.OPEN_CALLS.labels(self._part).set(len(self._calls))
+            metrics.OPEN_CALLS.labels(self._part).set(self.open_calls())
             metrics.MEMORY_RESIDENT.labels(self._part).set(process.memory_info().rss)
 
     def _end_stalled_calls(self) -> None:
         now = time.monotonic()
         for call in self._calls.copy():
-            waited = now - min(call.waiting_since.copy().values(), default=now)
-            if (
-                waited > self._settings.stall_seconds
-                or now - call.started > self._settings.max_call_seconds
-            ):
+            waiting_since = min(call.waiting_since.copy().values(), default=now)
+            # A call that only trickles in sends no reply at which its age would be checked.
+            overdue_since = call.started + self._settings.max_call_seconds
+            since = min(max(waiting_since, call.last_sent), overdue_since)
+            if now - since > self._settings.stall_seconds:
                 call.stalled = True
                 call.context.cancel()
 
