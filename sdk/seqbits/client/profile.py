@@ -8,11 +8,11 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits.census import Census
 from seqbits.client.calls import Calls, upload
 from seqbits.formats.sequences import Sequences, read_chunks, rereadable
 from seqbits.messages import chunk_message, from_message, to_message
-from seqbits.parameters.profile import ProfileParameters, check_limits
-from seqbits.sequences import with_unique_names
+from seqbits.parameters.profile import MAX_BASES, MAX_RECORDS, ProfileParameters
 from seqbits.tracks import REGION, Candidate, CandidateKind, Summary, Track
 from seqbits.v1 import profile_pb2 as wire
 
@@ -66,7 +66,8 @@ class ProfileCalls(Calls):
         The input is read twice: once here, to tell the service its size, and once to send it.
         """
         held, reference = rereadable(sequences), rereadable(given)
-        lengths = _record_lengths(held)
+        census = Census.of(read_chunks(held), max_records=MAX_RECORDS, max_bases=MAX_BASES)
+        lengths = dict(zip(census.names, census.lengths.tolist(), strict=True))
         header = wire.ProfileHeader(
             parameters=to_message(parameters or ProfileParameters(), wire.ProfileParameters),
             records=len(lengths),
@@ -134,18 +135,6 @@ class _Assembler:
             self._record += 1
         self._bits, self._regions = [bits.copy()], [regions]
         self._owners = [self._record] * len(regions)
-
-
-def _record_lengths(sequences: Sequences) -> dict[str, int]:
-    names: list[str] = []
-    offsets: list[int] = []
-    bases = 0
-    for chunk in with_unique_names(read_chunks(sequences)):
-        names += chunk.names
-        offsets += (bases + chunk.starts).tolist()
-        bases += len(chunk.bases)
-        check_limits(len(names), bases)
-    return dict(zip(names, np.diff([*offsets, bases]).tolist(), strict=True))
 
 
 def _regions_of(columns: wire.RegionColumns) -> NDArray[np.void]:

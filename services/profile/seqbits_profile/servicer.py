@@ -1,6 +1,5 @@
 """`ProfileService`: messages in, messages out."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import starmap
@@ -15,9 +14,9 @@ from seqbits.parameters.profile import ProfileParameters, check_limits
 from seqbits.sequences import with_unique_names
 from seqbits.tracks import Candidate
 from seqbits.v1 import profile_pb2 as wire
-from seqbits.v1.common_pb2 import Progress
 from seqbits.v1.profile_pb2_grpc import ProfileServiceServicer
 from seqbits_common.serving.capacity import Capacity
+from seqbits_common.serving.progress import Pacer
 from seqbits_common.serving.upload import Upload
 from seqbits_common.serving.work import Work
 from seqbits_profile.genome import Genome, Sizes
@@ -26,7 +25,6 @@ from seqbits_profile.regions import mean_bits, scores
 from seqbits_profile.reporter import Batch, Reporter
 from seqbits_profile.surprise import Surprise
 
-_PROGRESS_SECONDS = 0.2
 _MAX_UNARY_RECORDS = 1_000
 _MAX_UNARY_BINS = 100_000
 
@@ -52,13 +50,13 @@ class ProfileServicer(ProfileServiceServicer):
         memory = memory_needed(parameters.models, sizes, 2 if side_by_side else 1)
         with self._capacity.admit(context, memory=memory) as work:
             yield wire.ProfileResponse(header=to_message(parameters, wire.ProfileParameters))
-            genome, pace = Genome(sizes), _Pace()
+            genome, pacer = Genome(sizes), Pacer(wire.ProfileResponse)
             for _ in _receive(request, genome):
                 work.reserve(memory + genome.name_bytes - NAME_BYTES * sizes.records)
-                yield from pace.progress(
+                yield from pacer.progress(
                     "Receiving", genome.received, sizes.bases + sizes.given_bases
                 )
-            yield from _results(genome, parameters, work, side_by_side, pace)
+            yield from _results(genome, parameters, work, side_by_side, pacer)
 
     def ProfileSequences(
         self, request: wire.ProfileSequencesRequest, context: grpc.ServicerContext
@@ -78,18 +76,6 @@ class ProfileServicer(ProfileServiceServicer):
         return reply
 
 
-class _Pace:
-    """Lets a few progress messages through each second."""
-
-    def __init__(self) -> None:
-        self._last = time.monotonic()
-
-    def progress(self, stage: str, done: int, total: int) -> Iterator[wire.ProfileResponse]:
-        if time.monotonic() - self._last >= _PROGRESS_SECONDS:
-            self._last = time.monotonic()
-            yield wire.ProfileResponse(progress=Progress(stage=stage, done=done, total=total))
-
-
 def _declared_sizes(header: wire.ProfileHeader) -> Sizes:
     sizes = Sizes(header.records, header.bases, header.given_bases)
     for field, size in asdict(sizes).items():
@@ -107,14 +93,18 @@ def _receive(request: Upload, genome: Genome) -> Iterator[None]:
 
 
 def _results(
-    genome: Genome, parameters: ProfileParameters, work: Work, side_by_side: bool, pace: _Pace
+    genome: Genome,
+    parameters: ProfileParameters,
+    work: Work,
+    side_by_side: bool,
+    pacer: Pacer[wire.ProfileResponse],
 ) -> Iterator[wire.ProfileResponse]:
     surprise = Surprise(genome, parameters)
     reporter = Reporter(genome, surprise.raw, parameters)
     for final in surprise.compute(work, side_by_side=side_by_side):
         for batch in reporter.batches(final, work):
             yield wire.ProfileResponse(batch=_batch_message(batch))
-        yield from pace.progress("Profiling", surprise.done, surprise.total)
+        yield from pacer.progress("Profiling", surprise.done, surprise.total)
     yield wire.ProfileResponse(summary=wire.ProfileSummary(**asdict(reporter.summary())))
 
 
