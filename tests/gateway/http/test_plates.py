@@ -1,10 +1,12 @@
 import io
 import json
+import subprocess
 import zipfile
 
 import openpyxl
 
 from tests.lims import AWKWARD_IDS, reads
+from tests.servers import SEQBITS, environment, wait_until
 
 FILES = {
     "a.fa": reads("Alpha one"),
@@ -63,3 +65,16 @@ def test_an_uploaded_sheet_reads_no_path_and_gives_the_commands_tables(lims, cli
     archive = lims.get(f"{lims.path(batch)}/archive").content
     zipfile.ZipFile(io.BytesIO(archive)).extractall(tmp_path / "out")
     assert "same\tplate.xlsx" in cli("replay", "out", "--inputs", ".").stdout
+
+
+def test_a_killed_plate_leaves_no_result_and_is_taken_up_again(suite, cli, panel, tmp_path):
+    (tmp_path / "a.fa").write_bytes(FILES["a.fa"])
+    (tmp_path / "sheet.csv").write_text("id,file\n" + "".join(f"{n},a.fa\n" for n in range(96)))
+    command = ["batch", "sheet.csv", "--panel", panel, "-o", "out", "--no-report"]
+    env = environment(suite.home, server=suite.address)
+    with subprocess.Popen([SEQBITS, *command], cwd=tmp_path, env=env) as first:
+        wait_until((tmp_path / ".out.unfinished/3").exists)
+        first.kill()
+    assert not (tmp_path / "out").exists()
+    assert "Kept the results of" in cli(*command).stdout
+    assert len(list(tmp_path.glob("out/samples/*/result.json"))) == 96

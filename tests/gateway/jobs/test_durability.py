@@ -18,7 +18,7 @@ from tests.servers import Gateway, Served, free_port, wait_until
 
 
 @pytest.fixture
-def bucket(monkeypatch):
+def bucket(monkeypatch, tmp_path):
     port = free_port()
     endpoint = f"http://127.0.0.1:{port}"
     keys = {"ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test", "REGION": "us-east-1"}
@@ -26,9 +26,10 @@ def bucket(monkeypatch):
         monkeypatch.setenv(f"AWS_{name}", value)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
+    log = tmp_path / "s3.log"
+    with log.open("w") as stream, subprocess.Popen(command, stderr=stream) as server:
         try:
-            next(line for line in server.stderr if b"Running on" in line)
+            wait_until(lambda: "Running on" in log.read_text())
             boto3.client("s3", "us-east-1", endpoint_url=endpoint).create_bucket(Bucket="lab")
             yield "s3://lab/seqbits"
         finally:
@@ -64,6 +65,8 @@ def test_jobs_and_plates_survive_dead_workers_and_a_restart(backing, request, cl
         assert lims.call("POST", f"{lims.path(unwanted)}/cancel")["state"] == "cancelled"
         gateway.process.kill()
         gateway.process.wait()
+        if stores:
+            request.getfixturevalue("postgres").control("restart")
         gateway.start()
         service.resume()
         gateway.wait()
