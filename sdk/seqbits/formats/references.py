@@ -1,24 +1,28 @@
 """The files that references come in: a table of genomes, one genome, or many labelled records."""
 
 import codecs
+import io
 import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from seqbits.errors import InvalidInput
+from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.lineages import lineage_in_header
 from seqbits.formats.sequences import read_chunks
 from seqbits.formats.tables import Row, read_table
 from seqbits.formats.taxdump import Taxdump
-from seqbits.inputs import LARGE_TEXT, File, InputFile
+from seqbits.inputs import File, InputFile
 from seqbits.panels import NewReference
 from seqbits.parameters.classify import MAX_READ_LENGTH
+from seqbits.parameters.panel import MAX_REFERENCES
 from seqbits.sequences import whole_records
 from seqbits.taxa import MAX_TAXID
 
+_MAX_LINE = 10_000
 _ENDINGS = re.compile(
     r"(?<=.)(\.(fa|fna|fas|fasta|fsa|ffn|seq|fq|fastq))?(\.(gz|bgz|bz2|xz|zst))?$"
 )
@@ -140,5 +144,15 @@ def _taxid(row: Row) -> int | None:
 
 
 def _read_taxonomy(file: InputFile) -> dict[str, str]:
-    rows = (line.split("\t") for line in file.open_text(LARGE_TEXT))
-    return {cells[0].strip(): cells[1].strip() for cells in rows if len(cells) > 1}
+    """Read as a stream: SILVA's and GTDB's are far larger than a table that someone typed."""
+    lineages = {}
+    with file.open() as stream:
+        lines = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="backslashreplace")
+        for number, line in enumerate(iter(lambda: lines.readline(_MAX_LINE + 1), ""), 1):
+            if number > MAX_REFERENCES + 1 or len(line) > _MAX_LINE:
+                raise LimitExceeded(
+                    f"{file.name}: over {MAX_REFERENCES:,} lines, or one over {_MAX_LINE:,} long"
+                )
+            name, lineage, *_ = *map(str.strip, line.split("\t")), ""
+            lineages[name] = sys.intern(lineage)
+    return lineages

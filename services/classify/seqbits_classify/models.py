@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import ClassVar
 
 from seqbits.errors import Conflict, InvalidInput
-from seqbits.parameters.panel import AddParameters
+from seqbits.parameters.panel import MAX_REFERENCES, AddParameters
 from seqbits_classify.kernels import composition_calls, spaced_keys
 
 _KEY_HASH = "multiply-xorshift-multiply:{:x},{:x}".format(*spaced_keys.MULTIPLIERS)
@@ -69,7 +69,7 @@ class GenomeModel:
 class CompositionModel:
     name: ClassVar[str] = "composition"
     default_confidence: ClassVar[float] = 0.5
-    max_references: ClassVar[int] = 2_000_000
+    max_references: ClassVar[int] = MAX_REFERENCES
 
     k: int = 8
     pseudocount: float = 0.01
