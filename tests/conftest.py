@@ -1,11 +1,21 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.servers import DATA, SEQBITS, Gateway, Postgres, Served, environment
+from tests.servers import (
+    DATA,
+    SEQBITS,
+    Gateway,
+    Postgres,
+    Served,
+    environment,
+    free_port,
+    wait_until,
+)
 
 settings.register_profile(
     "seeded",
@@ -100,3 +110,27 @@ def database_url(request, tmp_path):
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path}/test.sqlite"
     return request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture(scope="session")
+def s3_environment(tmp_path_factory):
+    """The variables for a bucket on loopback. With keys given, nothing looks for any elsewhere."""
+    import boto3
+
+    port, log = free_port(), tmp_path_factory.mktemp("s3") / "log"
+    endpoint, region, key = f"http://127.0.0.1:{port}", "us-east-1", "testing"
+    command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
+    with log.open("w") as stream, subprocess.Popen(command, stderr=stream) as server:
+        try:
+            wait_until(lambda: "Running on" in log.read_text())
+            keys = {"aws_access_key_id": key, "aws_secret_access_key": key}
+            boto3.client("s3", region, endpoint_url=endpoint, **keys).create_bucket(Bucket="lab")
+            yield {
+                "SEQBITS_STORAGE_URL": "s3://lab/seqbits",
+                "AWS_ENDPOINT": endpoint,
+                "AWS_ALLOW_HTTP": "true",
+                "AWS_REGION": region,
+                **{name.upper(): value for name, value in keys.items()},
+            }
+        finally:
+            server.kill()

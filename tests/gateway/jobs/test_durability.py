@@ -1,10 +1,7 @@
 import csv
 import io
-import subprocess
-import sys
 from contextlib import ExitStack
 
-import boto3
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
@@ -14,26 +11,14 @@ from seqbits_common.serving.settings import Settings
 from seqbits_gateway.jobs import audit, tables
 from seqbits_gateway.jobs.ledger import Ledger
 from tests.lims import SPECIES, Lims, add_panel, reads
-from tests.servers import Gateway, Served, free_port, wait_until
+from tests.servers import Gateway, Served, wait_until
 
 
 @pytest.fixture
-def bucket(monkeypatch, tmp_path):
-    port = free_port()
-    endpoint = f"http://127.0.0.1:{port}"
-    keys = {"ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test", "REGION": "us-east-1"}
-    for name, value in {**keys, "ENDPOINT": endpoint, "ALLOW_HTTP": "true"}.items():
-        monkeypatch.setenv(f"AWS_{name}", value)
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
-    log = tmp_path / "s3.log"
-    with log.open("w") as stream, subprocess.Popen(command, stderr=stream) as server:
-        try:
-            wait_until(lambda: "Running on" in log.read_text())
-            boto3.client("s3", "us-east-1", endpoint_url=endpoint).create_bucket(Bucket="lab")
-            yield "s3://lab/seqbits"
-        finally:
-            server.kill()
+def bucket(s3_environment, monkeypatch):
+    for name, value in s3_environment.items():
+        monkeypatch.setenv(name, value)
+    return s3_environment["SEQBITS_STORAGE_URL"]
 
 
 @pytest.mark.parametrize("backing", ["sqlite and a folder", "postgresql and s3"])
