@@ -4,7 +4,10 @@ BIN := .venv/bin
 PROTOS ?= $(wildcard protos/seqbits/v1/*.proto)
 STUBS ?= sdk
 
-.PHONY: demo test lint stubs bench environment
+# Every test starts servers, which would otherwise compile their imports again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint stubs bench reference environment
 
 demo: environment
 	$(BIN)/seqbits demo --force
@@ -18,6 +21,13 @@ lint: environment
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
+
+bench: environment
+	$(UV) sync --quiet --frozen --inexact --group peers
+	$(BIN)/python -m benchmarks $(ONLY)
+
+reference: environment
+	$(BIN)/python docs/reference/generate.py
 
 # Stubs refuse a runtime older than their generator, so this is the oldest grpcio that we support.
 stubs: $(UV)

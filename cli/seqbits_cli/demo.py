@@ -67,7 +67,7 @@ def _own_suite() -> Iterator["seqbits.Client"]:
             "SEQBITS_LOG_LEVEL": "ERROR",
         }
         address, settings = f"127.0.0.1:{port}", ClientSettings(home=Path(home))
-        with Suite(environment) as suite:
+        with Suite(environment, worker=False) as suite:
             with open_channel(address, settings) as channel:
                 while not is_serving(channel):
                     suite.check()

@@ -11,7 +11,7 @@ class ClientSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SEQBITS_", env_ignore_empty=True, frozen=True)
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("seqbits"))
-    """The folder that holds all local state."""
+    """The folder that holds all local state. Unset: `seqbits` in the user's data folder."""
     token: SecretStr | None = None
     """The bearer token. Unset, a loopback server gets the one that `seqbits serve` made."""
     tls_ca: FilePath | None = None
