@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -26,6 +27,8 @@ class TextLimit(NamedTuple):
 
 SMALL_TEXT = TextLimit(32 * 2**20, 1_000_000)
 LARGE_TEXT = TextLimit(256 * 2**20, 4_000_000)
+_LINE_BYTES = 256 * 2**10
+_LINE_END = re.compile(rb"[\r\n]")
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,8 @@ class InputFile:
             raise LimitExceeded(f"{self.name}: past the limit of {limit.size >> 20} MiB")
         if max(content.count(b"\n"), content.count(b"\r")) > limit.lines:
             raise LimitExceeded(f"{self.name}: past the limit of {limit.lines:,} lines")
+        if _has_long_line(content):
+            raise LimitExceeded(f"{self.name}: a line is past the limit of {_LINE_BYTES >> 10} KiB")
         if b"\0" in content:
             raise InvalidInput(f"{self.name}: not plain text; save it as text or CSV, in UTF-8")
         try:
@@ -86,6 +91,12 @@ class InputFile:
     def sha256(self) -> str:
         with self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _has_long_line(content: bytes) -> bool:
+    """Looks for a block without a line's end, so a line up to twice the limit may pass."""
+    starts = range(0, len(content) - _LINE_BYTES, _LINE_BYTES)
+    return not all(_LINE_END.search(content, start, start + _LINE_BYTES + 1) for start in starts)
 
 
 File = str | os.PathLike[str] | InputFile

@@ -4,12 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from seqbits.errors import LimitExceeded
 from seqbits.formats.motifs.rows import Line, Matrix, as_counts, format_count
-from seqbits.motifs import BASES, Motif
+from seqbits.motifs import BASES, MAX_WIDTH, Motif
 
 
 def parse_matrix(header: Line | None, body: Sequence[Line], default_id: str) -> Motif:
     identifier, *name = (header.text.split() if header else None) or [default_id]
+    # Either way round, with a row or a column of labels.
+    if max(len(body), len(body[0].cells)) > MAX_WIDTH + 1:
+        raise LimitExceeded(f"line {body[0].number}: a motif may have at most {MAX_WIDTH} columns")
     if set(_bases(body[0].cells)) >= set(BASES):
         matrix = _under_base_names(body)
     elif any(set(_bases(line.cells[:1])) & set(BASES) for line in body):
