@@ -11,7 +11,7 @@ _DOMAINS = {"bacteria", "archaea", "eukaryota", "viruses"}
 _ABOVE_DOMAINS = {"root", "cellular organisms"}
 _FIRST_STEP = re.compile(r"(?:Lineage=)?Root;|\b[dk]__")
 _BINOMIAL = re.compile(r"[A-Z][a-z]+ [a-z]+")
-_LAST_STEP = re.compile(r" +\[\w+=.*")
+_LAST_STEP = re.compile(r"(?<! ) ++\[\w+=.*")
 
 
 def parse_lineage(text: str) -> Lineage:

@@ -15,7 +15,7 @@ from seqbits.formats.motifs.rows import (
 )
 from seqbits.motifs import BASES, Motif
 
-_HEADER = re.compile(r"[ACGTUMRWSYKVHDBN]+\s+(?P<name>[^\t]+?)\s+-?\d+(\.\d*)?(\s.*)?")
+_HEADER = re.compile(r"[ACGTUMRWSYKVHDBN]++\s++(?P<name>[^\t]+?)(?<!\s)\s++-?\d++(\.\d*)?(\s.*)?")
 _TARGET_SITES = re.compile(r"\sT:(\d+\.?\d*)")
 _NAME_SEPARATOR = "/"  # as in HOMER's own library
 _SMALLEST_FREQUENCY = 0.001  # HOMER's own floor: it takes logarithms with no pseudocount

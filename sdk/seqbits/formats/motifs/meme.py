@@ -20,10 +20,10 @@ from seqbits.motifs import BASES, Motif
 UNIFORM = (0.25, 0.25, 0.25, 0.25)
 
 _MATRIX = "letter-probability matrix"
-_SETTING = re.compile(r"(\w+)\s*=\s*(\S+)")
-_STATISTICS = re.compile(r"\s+width\s*=.*")  # follows the names in MEME's full output
+_SETTING = re.compile(r"\b(\w++)\s*+=\s*+(\S+)")
+_STATISTICS = re.compile(r"(?<!\s)\s++width\s*=.*")  # follows the names in full output
 _NUMBER = re.compile(r"(?<![^\s,;])-?[\d.]")
-_EVALUE = re.compile(r"(\d+\.?\d*)(?:e([-+]?\d{1,9}))?", re.IGNORECASE)
+_EVALUE = re.compile(r"(\d++\.?\d*+)(?:e([-+]?\d{1,9}))?", re.IGNORECASE)
 
 
 def is_meme(lines: Sequence[Line]) -> bool:
