@@ -1,5 +1,6 @@
 """`seqbits batch`."""
 
+import os
 import sys
 from contextlib import redirect_stderr
 from pathlib import Path
@@ -28,8 +29,9 @@ def batch(sheet: str, /, *, options: Flat[ClassifyOptions], run: RunOptions | No
     folder = run.output or Path("seqbits-batch")
     plate = read_sheet(InputFile.of(sheet))
     beside = Path() if plate.file.spool else plate.file.path.parent
+    # Unlike pathlib's, this leaves an unknown user's `~` as it is.
     paths = {
-        name: beside / name.replace("\\", "/")
+        name: beside / os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111
         for sample in plate.samples
         for names in sample.files.values()
         for name in names

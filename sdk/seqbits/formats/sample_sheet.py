@@ -26,7 +26,7 @@ _OTHER_NAMES = {
     "lane": (),
 }
 _ALIASES = {alias: column for column, aliases in _OTHER_NAMES.items() for alias in aliases}
-_BLANK = re.compile(r"(\w+ )?blank|neg(ative)?( control)?|ntc|no template control")
+_BLANK = re.compile(r"(?!no[nt]? )(\w+ )?blank|neg(ative)?( control)?|ntc|no template control")
 _NOT_BLANK = re.compile(r"sample|specimen|isolate|test|unknown|pos(itive)?( control)?")
 _NO_VALUE = ("-", "na", "n/a", "none")
 
@@ -96,8 +96,6 @@ def _sample(rows: Sequence[Row]) -> PlateSample:
     if len(descriptions) > 1:
         raise InvalidInput(f"{first.place}: the lanes of {sample_id!r} describe it differently")
     [(expected, is_blank, well)] = descriptions
-    if expected and _BLANK.fullmatch(_words(expected)):
-        expected, is_blank = None, True
     files = {
         role: [name for row in rows if (name := _value(row, role))] for role in ("reads", "mates")
     }
@@ -105,12 +103,19 @@ def _sample(rows: Sequence[Row]) -> PlateSample:
 
 
 def _is_blank(row: Row) -> bool:
-    role = _value(row, "role") or "sample"
+    role, expected = _value(row, "role"), _value(row, "expected") or ""
+    expects_blank = bool(_BLANK.fullmatch(_words(expected)))
+    if role is None:
+        return expects_blank
     if _BLANK.fullmatch(_words(role)):
         return True
-    if _NOT_BLANK.fullmatch(_words(role)):
-        return False
-    raise InvalidInput(f"{row.place}: the role {role!r} is none of sample, positive and blank")
+    if not _NOT_BLANK.fullmatch(_words(role)):
+        raise InvalidInput(f"{row.place}: the role {role!r} is none of sample, positive and blank")
+    if expects_blank:
+        raise InvalidInput(
+            f"{row.place}: expecting {expected!r} makes a blank, but the role is {role!r}"
+        )
+    return False
 
 
 def _words(text: str) -> str:

@@ -97,11 +97,17 @@ class Assessor:
             yield Flag("expected_unknown", f"{expected} does not name one taxon of the panel.")
             return
         inside = [finding for finding in held if self.is_within(finding.taxon.taxid, clades)]
-        if not any(f.call == "present" or self._model == "composition" for f in inside):
+        if not any(self._shows(finding, clades) for finding in inside):
             instead = f"; there are reads like those of {_listed(inside)}" if inside else ""
             yield Flag("expected_missing", f"{expected} is not shown to be present{instead}.")
         if others := [finding for finding in held if finding not in inside]:
             yield Flag("other_organism", f"Holds {_listed(others)}, which is not expected.")
+
+    def _shows(self, finding: Finding, clades: set[int]) -> bool:
+        """A reference that is labelled only to its genus shows no species of that genus."""
+        taxon = finding.taxon
+        is_specific = taxon.rank == "species" or bool(clades & self._lineage(taxon.taxid))
+        return is_specific and (finding.call == "present" or self._model == "composition")
 
     def _lineage(self, taxid: int) -> set[int]:
         lineage = set()
@@ -112,10 +118,13 @@ class Assessor:
 
 
 def _spellings(taxon: Taxon) -> set[str]:
-    """Its taxid, its name, and a species as in `E. coli`."""
+    """Its taxid, also as a data frame saves it; its name; and forms such as `E. coli`."""
     name = _spelling(taxon.name)
-    short = f"{name[:1]} {name.partition(' ')[2]}" if taxon.rank == "species" else name
-    return {str(taxon.taxid), name, short}
+    customary = {
+        "species": [f"{name[:1]} {name.partition(' ')[2]}"],
+        "genus": [f"{name} sp", f"{name} spp"],
+    }
+    return {str(taxon.taxid), _spelling(f"{taxon.taxid}.0"), name, *customary.get(taxon.rank, ())}
 
 
 def _spelling(name: str) -> str:

@@ -1,5 +1,6 @@
 """Running a plate from files at hand. A bad sample fails alone; a rerun does what is left."""
 
+import os
 import shutil
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -70,8 +71,7 @@ def run_plate(
         (draft / SAMPLES_FOLDER).mkdir()
         for name in (o.folder for o in outcomes if isinstance(o.ending, SampleResult)):
             source = done.get(name, pending / name)
-            place = shutil.move if source.parent == pending else shutil.copytree
-            place(source, draft / SAMPLES_FOLDER / name)
+            shutil.copytree(source, draft / SAMPLES_FOLDER / name, copy_function=_share)
     shutil.rmtree(pending, ignore_errors=True)
     return result, len(done)
 
@@ -170,14 +170,26 @@ def _readable(sheet: Sheet, paths: Mapping[str, Path]) -> dict[str, Input]:
 def _check_nothing_is_lost(folder: Path, done: Mapping[str, Path]) -> None:
     if not (folder / RESULT_FILE).exists():
         return
-    if Result.read(folder).analysis != BATCH:
+    earlier = Result.read(folder)
+    if earlier.analysis != BATCH:
         raise Conflict(f"{folder}: holds a result already; use --force to replace it")
+    own = (o for o in earlier.outputs if "/" not in o.name and (folder / o.name).exists())
+    if edited := [output.name for output in own if _output(folder, output.name) != output]:
+        raise Conflict(f"{folder}: the edits to {listed(edited)} would be lost; use --force")
     held = sorted(path.parent.name for path in folder.glob(f"{SAMPLES_FOLDER}/*/{RESULT_FILE}"))
     if lost := [name for name in held if name not in done]:
         raise Conflict(
             f"{folder}: its results for {listed(lost)} come from other files, options or another "
-            "panel version, or are not in the sheet; use --force to replace them"
+            "panel version, were edited, or are not in the sheet; use --force to replace them"
         )
+
+
+def _share(source: str, target: str) -> None:
+    """The source stays, in case the draft is given up. Some network drives have no hard links."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
 
 
 def _output(folder: Path, name: str) -> Output:

@@ -2,9 +2,16 @@ import io
 import json
 import subprocess
 import zipfile
+from functools import partial
 
 import openpyxl
+import pytest
 
+from seqbits.analyses.classify import ClassifyOptions
+from seqbits.errors import Conflict
+from seqbits.formats.sample_sheet import read_sheet
+from seqbits.inputs import InputFile
+from seqbits.plates.running import run_plate
 from tests.lims import AWKWARD_IDS, reads
 from tests.servers import SEQBITS, environment, wait_until
 
@@ -48,6 +55,35 @@ def test_a_plate_flags_its_samples_and_a_rerun_does_what_is_left(cli, panel, tmp
     assert "--force" in cli(*command, "--confidence=0.5", exit_code=2).stderr
     (tmp_path / "sheet.csv").write_text("sample,file\n7,a.fa\n7,b.fa\n")
     assert "line 3 repeats the sample id '7'" in cli(*command, exit_code=2).stderr
+
+
+def test_a_plate_loses_neither_a_users_files_nor_finished_samples(client, panel, tmp_path):
+    (tmp_path / "a.fa").write_bytes(FILES["a.fa"])
+    (tmp_path / "sheet.csv").write_text("id,file\nA,a.fa\n")
+    out, sheet = tmp_path / "out", read_sheet(InputFile.of(tmp_path / "sheet.csv"))
+    paths, options = {"a.fa": tmp_path / "a.fa"}, ClassifyOptions(panel=panel)
+    run = partial(run_plate, client, sheet, paths, options, out, report=False)
+    out.mkdir()
+    with pytest.raises(Conflict, match="not a result"):
+        run(on_progress=lambda _: (out / "notes.txt").touch())
+    (out / "notes.txt").unlink()
+    _, kept = run()
+    assert kept == 1
+
+    (out / "samples.tsv").write_text("annotated")
+    with pytest.raises(Conflict, match=r"edits to samples\.tsv"):
+        run()
+    (out / "samples/A/notes.txt").touch()
+    with pytest.raises(Conflict, match=r"notes\.txt is not part of the result"):
+        run(force=True)
+    assert (out / "samples.tsv").read_text() == "annotated"
+
+
+def test_a_sheet_may_name_a_file_in_the_home_folder(cli, panel, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "a.fa").write_bytes(FILES["a.fa"])
+    (tmp_path / "sheet.csv").write_text("id,file\nA,~/a.fa\n")
+    assert "Classified 1 of 1" in cli("batch", "sheet.csv", "--panel", panel, "--no-report").stdout
 
 
 def test_an_uploaded_sheet_reads_no_path_and_gives_the_commands_tables(lims, cli, panel, tmp_path):

@@ -24,6 +24,11 @@ def test_a_sheet_reads_as_people_save_it(tmp_path, text):
     assert read(tmp_path, text).samples == [PlateSample("007", files, "E. coli", False, None)]
 
 
+def test_a_blank_is_told_by_its_role_or_by_what_it_expects(tmp_path):
+    text = "id,file,role,expected\nA,1,Extraction blank,\nB,2,,NTC\nC,3,,\n"
+    assert [sample.is_blank for sample in read(tmp_path, text).samples] == [True, True, False]
+
+
 def test_lanes_pool_and_a_misspelt_column_is_named(tmp_path):
     sheet = read(tmp_path, "sample,file,lane,expcted\nA,1.fq,1,x\nA,2.fq,2,x\n")
     assert [sample.files["reads"] for sample in sheet.samples] == [["1.fq", "2.fq"]]
@@ -35,12 +40,14 @@ def test_lanes_pool_and_a_misspelt_column_is_named(tmp_path):
     [
         ("sample,file\n,1.fq\n", "line 2 has no sample_id"),
         ("sample,file,role\nA,1.fq,control\n", "line 2: the role 'control'"),
+        ("sample,file,role\nA,1.fq,non-blank\n", "line 2: the role 'non-blank'"),
+        ("sample,file,role,expected\nA,1,specimen,negative\n", "but the role is 'specimen'"),
         ("sample,file,lane,role\nA,1,1,blank\nA,2,2,\n", "describe it differently"),
         ("sample,file\n", "names no sample"),
         ("PK\x03\x04", "is a workbook"),
         ("sample,file\n" + "".join(f"{n},f\n" for n in range(1537)), "1,536 samples"),
     ],
-    ids=["no id", "role", "lanes", "empty", "workbook", "too many"],
+    ids=["no id", "role", "negated", "contradiction", "lanes", "empty", "workbook", "too many"],
 )
 def test_an_ambiguous_sheet_is_refused_with_the_cause(tmp_path, text, message):
     with pytest.raises(InvalidInput, match=message):
