@@ -1,7 +1,5 @@
 """Does a profile's time grow linearly, and its memory no faster than it should?"""
 
-import argparse
-
 import numpy as np
 
 from benchmarks.measuring import DATA, row, run_seqbits, warm_gateway
@@ -50,10 +48,6 @@ def memory_row(what, spent, limit):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gigabase", action="store_true", help="also run 1 Gb, which needs 14 GB")
-    gigabase = parser.parse_args().gigabase
-
     with warm_gateway("profile") as gateway:
         bacterium = (DATA / "motif/ecoli536.fa.gz").resolve()
         spent = run_seqbits(gateway, "profile", bacterium, "--no-report", "--threads", 1)
@@ -69,8 +63,7 @@ def main():
         met=ratio <= 2,
     )
     memory_row("250 Mb", large, 10)
-    if gigabase:
-        memory_row("1 Gb", cost(1_000_000_000, memory_budget="14GB"), 14)
+    memory_row("1 Gb", cost(1_000_000_000, memory_budget="14GB"), 14)
 
 
 if __name__ == "__main__":

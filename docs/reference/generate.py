@@ -43,7 +43,7 @@ def settings():
     yield (
         "\n## Others\n\n| Variable | Meaning |\n| --- | --- |\n"
         "| `SEQBITS_SERVER` | The gateway that commands use, as with `--server`. |\n"
-        "| `SEQBITS_KERNEL_CACHE` | Where compiled kernels are kept. Unset: the user's cache folder. |\n"
+        "| `SEQBITS_KERNEL_CACHE` | Compiled kernels' folder. Unset: in the user's cache. |\n"
     )
 
 

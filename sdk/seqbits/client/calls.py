@@ -16,7 +16,9 @@ class Calls:
         self._connection = connection
 
 
-def upload(request_type: Callable[..., Q], header: Message, **data: Iterable[Message]) -> Iterator[Q]:
+def upload(
+    request_type: Callable[..., Q], header: Message, **data: Iterable[Message]
+) -> Iterator[Q]:
     """A request stream: the header, each field's messages in turn, and the closing counts."""
     return framed(
         request_type, header, ((field, item) for field, items in data.items() for item in items)

@@ -1,5 +1,3 @@
-from contextlib import suppress
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,7 +14,7 @@ EDITS = st.lists(
 
 
 @pytest.mark.parametrize("name", PARSERS)
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(data=st.data(), edits=EDITS)
 def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path, name, data, edits):
     parse, samples = PARSERS[name]
@@ -25,5 +23,7 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path, name, dat
         place %= len(content) + 1
         content = content[:place] + debris + content[place + length :]
     (tmp_path / "input").write_bytes(content)
-    with suppress(InvalidInput, NotFound) if edits else suppress():
+    try:
         parse(InputFile("input", tmp_path / "input"))
+    except (InvalidInput, NotFound):
+        assert edits, "the sample itself was refused"

@@ -12,7 +12,9 @@ from seqbits.inputs import File, InputFile
 from seqbits.motifs import BASES, base_counts
 
 # A single base and its frequency. The longer words of a higher-order model do not match.
-_FREQUENCY = re.compile(r"(?<!\S)([ACGTU]) ((?:\d*+\.)?\d++(?:e[-+]?\d+)?)(?= [A-Z#]|$)", re.IGNORECASE)
+_FREQUENCY = re.compile(
+    r"(?<!\S)([ACGTU]) ((?:\d*+\.)?\d++(?:e[-+]?\d+)?)(?= [A-Z#]|$)", re.IGNORECASE
+)
 _MEME_HEADING = "Background letter frequencies"
 
 
