@@ -6,6 +6,7 @@ from seqbits.formats.motifs import format_motifs, parse_motifs, read_motifs, rea
 from seqbits.formats.motifs.background import read_background
 from seqbits.formats.priors import read_priors
 from seqbits.formats.references import read_genome_table
+from seqbits.formats.sample_sheet import read_sheet
 from seqbits.formats.sequences import read_chunks
 from seqbits.formats.taxdump import Taxdump
 from seqbits.sequences import Records
@@ -48,6 +49,7 @@ PARSERS = {
     "bed": (read_features, ["track name=a\nchr1\t0\t10\tgene\t0\t+\n"]),
     "lineage": (lineage, [LINEAGE, "Bacteria;Bacillota;Bacilli;"]),
     "genomes": (read_genome_table, [f'file,taxid,lineage\ninput,1423,"{LINEAGE}"\n']),
+    "sheet": (read_sheet, ["sample_id,reads,expected,role,lane\n007,a.fq,E. coli,sample,1\n"]),
     "priors": (read_priors, ["taxon\tweight\nBacillus\t2.5\n"]),
     "taxdump": (
         taxdump,

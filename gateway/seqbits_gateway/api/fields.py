@@ -5,7 +5,7 @@ import json
 from typing import Annotated, Any
 
 from fastapi import Header, Path
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from seqbits.formats.sample_sheet import MAX_SAMPLE_ID_LENGTH
 from seqbits.parameters import Parameters
@@ -15,7 +15,7 @@ _ONE_LINE = r"^[^\x00-\x1f\x7f-\x9f]+$"
 Text = Annotated[str, Field(pattern=_ONE_LINE, max_length=MAX_SAMPLE_ID_LENGTH)]
 Id = Annotated[str, Field(pattern="^[a-z0-9-]+$", max_length=64)]
 IdInPath = Annotated[Id, Path()]
-Sha256 = Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")]
+Sha256 = Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$"), AfterValidator(str.lower)]
 Labels = Annotated[list[Text], Field(max_length=32)]
 OutputName = Annotated[str, Path(pattern=_ONE_LINE, max_length=1000)]
 IdempotencyKey = Annotated[

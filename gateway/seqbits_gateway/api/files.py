@@ -56,7 +56,7 @@ async def upload_file(
         await run_sync(leftovers.reserve, gateway.ledger, prefix)
         try:
             size, digest = await _store(request, gateway, files.file_key(file_id))
-            if options.sha256 and options.sha256.lower() != digest:
+            if options.sha256 not in (None, digest):
                 raise InvalidInput(
                     f"the {size:,} bytes received have the digest {digest}", "sha256"
                 )

@@ -5,12 +5,12 @@ import time
 from http import HTTPMethod
 
 import structlog
-from fastapi import Request
+from fastapi import HTTPException, Request
 from prometheus_client import Counter, Histogram
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from seqbits.errors import Busy, Cancelled, InvalidInput, LimitExceeded, SeqbitsError
+from seqbits.errors import Busy, Cancelled, LimitExceeded, SeqbitsError
 from seqbits.parts import REQUEST_ID_KEY
 from seqbits_common.serving.logs import log, request_id
 from seqbits_gateway.api.context import Gateway
@@ -94,7 +94,8 @@ class _Exchange:
             async with asyncio.timeout(self._patience if self._has_body_left else None):
                 message = await self._receive()
         except TimeoutError:
-            raise InvalidInput(f"the body stalled for {self._patience:g} s") from None
+            cause = f"the body stalled for {self._patience:g} s"
+            raise HTTPException(408, cause, {"Connection": "close"}) from None
         self._has_body_left = message.get("more_body", False)
         self._received += len(message.get("body", b""))
         self.check_size(self._received)

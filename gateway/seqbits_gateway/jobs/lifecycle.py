@@ -35,6 +35,11 @@ def start(ledger: Ledger, job_id: str, worker: str) -> int | None:
     return lost
 
 
+def workers_lost(ledger: Ledger, job_id: str) -> int:
+    with ledger.reading() as connection:
+        return connection.scalar(sa.select(jobs.c.workers_lost).where(jobs.c.id == job_id)) or 0
+
+
 def note_progress(ledger: Ledger, job_id: str, progress: JobProgress) -> None:
     with ledger.writing() as connection:
         connection.execute(_unfinished(jobs.c.id == job_id).values(progress=progress.model_dump()))

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from seqbits.errors import Busy, Conflict
+from seqbits.errors import Busy, Conflict, LimitExceeded
+from seqbits.parts import VERSION
 from seqbits_gateway.jobs import audit, lookup
 from seqbits_gateway.jobs.files import get_files
 from seqbits_gateway.jobs.ledger import Ledger, now
@@ -85,6 +86,8 @@ def _earlier(connection: sa.Connection, ticket: Ticket) -> Submitted | None:
 
 
 def _check_backlog(connection: sa.Connection, caller: Caller, adding: int, most: int) -> None:
+    if adding > most:
+        raise LimitExceeded(f"makes {adding:,} jobs, and a caller may have {most:,}", "sheet")
     query = sa.select(sa.func.count()).where(
         jobs.c.owner == caller.name, jobs.c.state.in_(UNFINISHED)
     )
@@ -125,7 +128,7 @@ def _insert_samples(
     done = {}
     if batch.resume:
         lookup.state_of(connection, caller, "batch", batch.resume)
-        rows = lookup.samples_of(connection, batch.resume, "parameters", "report")
+        rows = lookup.samples_of(connection, batch.resume, "parameters", "report", "result")
         done = {row.sample_id: row for row in rows if row.state == "succeeded"}
     for position, (folder, order) in enumerate(batch.samples.items()):
         earlier = done.get(order.sample_id)
@@ -147,8 +150,8 @@ def _is_same_work(connection: sa.Connection, job: sa.RowMapping, order: Order) -
     def contents(inputs: Sequence[JobInput]) -> list[tuple[str, str]]:
         return [(given.role, given.sha256) for given in inputs]
 
-    return (job.parameters, job.report, contents(lookup.inputs_of(connection, job.id))) == (
-        order.parameters,
-        order.report,
-        contents(order.inputs),
+    return (
+        job.result["versions"]["seqbits"] == VERSION
+        and (job.parameters, job.report) == (order.parameters, order.report)
+        and contents(lookup.inputs_of(connection, job.id)) == contents(order.inputs)
     )

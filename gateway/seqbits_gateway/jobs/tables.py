@@ -16,7 +16,7 @@ class Moment(sa.TypeDecorator[datetime]):
 
 
 def _number() -> sa.Column[int]:
-    """Counts up in the order of commits, and is never used twice, so lists page by it."""
+    """Counts up in the order of commits, so lists page by it."""
     return sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
 
 

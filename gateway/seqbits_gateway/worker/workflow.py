@@ -6,8 +6,8 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import structlog
@@ -30,6 +30,7 @@ from seqbits_gateway.settings import WorkerSettings
 from seqbits_gateway.worker.tasks import Task
 
 _MOST_WORKERS_LOST = 5
+_WORKERS_LOST_BY_SUSPECT = 2
 _WATCH_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 60
 
@@ -42,6 +43,7 @@ class Worker:
     settings: WorkerSettings
     ledger: Ledger
     storage: Storage
+    _suspects: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     def register(self) -> None:
         @DBOS.workflow(
@@ -61,7 +63,7 @@ class Worker:
 
     def _attempt(self, job_id: str) -> None:
         """Returns only once the job has ended. Raises for DBOS to try again."""
-        with structlog.contextvars.bound_contextvars(request_id=job_id):
+        with structlog.contextvars.bound_contextvars(request_id=job_id), self._turn(job_id):
             if (lost := lifecycle.start(self.ledger, job_id, self.id)) is None:
                 return
             try:
@@ -81,6 +83,11 @@ class Worker:
             except Exception:
                 log.exception("job failed")
                 self._fail(job_id, SeqbitsError(f"internal error; the log has it under {job_id}"))
+
+    def _turn(self, job_id: str) -> AbstractContextManager[object]:
+        """Jobs whose workers keep dying take turns, so that only the one at fault fails of it."""
+        is_suspect = lifecycle.workers_lost(self.ledger, job_id) >= _WORKERS_LOST_BY_SUSPECT
+        return self._suspects if is_suspect else nullcontext()
 
     def _run(self, job_id: str) -> None:
         started = time.monotonic()

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from seqbits_common.serving.tokens import TokenFile
-from tests.lims import AWKWARD_IDS, SPECIES, Lims, add_panel, reads
+from tests.lims import AWKWARD_IDS, GENOMES, SPECIES, Lims, add_panel, reads
 from tests.servers import wait_until
 
 READS = reads("Alpha one")
@@ -109,6 +109,33 @@ def test_ordinary_files_are_read_or_refused_by_name(lims, panel, content, outcom
         assert job["outputs"] == []
 
 
+@pytest.mark.parametrize(
+    ("analysis", "contents", "cause"),
+    [
+        ("profile", {"sequences": b">x\nACGT\n>x\nACGT\n"}, "'x'"),
+        ("motif-scan", {"motifs": MOTIF, "sequences": b">x\nACGT\n>x\nACGT\n"}, "'x'"),
+        ("classify", {"reads": b">a\nAC\n>b\nAC\n", "mates": b">a\nAC\n>c\nAC\n"}, "record 2"),
+        ("profile", {"sequences": gzip.compress(READS)[:-30]}, "cut short"),
+        ("motif-logo", {"motifs": b"<html></html>"}, ""),
+    ],
+    ids=["profile twice", "scan twice", "mates", "cut", "html"],
+)
+def test_a_failed_job_names_the_upload_and_no_path(lims, suite, panel, analysis, contents, cause):
+    inputs = {role: [lims.upload(content, f"my {role}")] for role, content in contents.items()}
+    parameters = {"panel": panel} if analysis == "classify" else {}
+    error = lims.finished(lims.submit(analysis, inputs, parameters=parameters))["error"]
+    assert error["reason"] == "INVALID_INPUT"
+    assert cause in error["detail"]
+    assert f"my {list(contents)[-1]}" in error["detail"]
+    assert str(suite.home) not in error["detail"]
+
+
+def test_an_upload_is_found_by_its_digest_in_either_case(lims):
+    digest = hashlib.sha256(b"found").hexdigest().upper()
+    file = lims.upload(b"found", sha256=digest)
+    assert [item["id"] for item in lims.call("GET", f"/files?sha256={digest}")["items"]] == [file]
+
+
 def test_sample_ids_stay_distinct_and_lists_page(lims):
     inputs = {"sequences": [lims.upload(READS)]}
     jobs = [lims.submit("kmers", inputs, sample_id=i, labels=["ids"]) for i in AWKWARD_IDS]
@@ -166,6 +193,64 @@ def test_panels_change_over_http(lims):
     assert [r["name"] for r in lims.call("GET", "/panels/web")["references"]] == ["B", "G"]
     assert lims.call("GET", "/panels/web/diff")["differences"][0]["before"]["name"] == "A"
     assert "web" in [panel["name"] for panel in lims.call("GET", "/panels")["items"]]
+    inputs = {"reads": [lims.upload(READS)]}
+    diff = lims.finished(lims.submit("panel-diff", inputs, parameters={"panel": "web"}))
+    assert diff["summary"]["changes"] == {"removed": 1}
+    assert diff["summary"]["changed_calls"] == 40
+
+
+def test_references_take_their_lineages_from_uploads(lims):
+    def added(panel, **body):
+        job = lims.finished(lims.call("POST", f"/panels/{panel}/add", json=body))
+        if job["error"]:
+            return job["error"]["detail"]
+        return {r["name"]: r["lineage"] for r in lims.call("GET", f"/panels/{panel}")["references"]}
+
+    dumps = {
+        "nodes": "1|1|no rank\n2|1|domain\n9|2|species",
+        "names": "2|Bacteria||scientific name\n9|Alpha one||scientific name",
+        "merged": "8|9",
+    }
+    taxdump = {
+        name: lims.upload(text.replace("|", "\t|\t").encode(), f"{name}.dmp")
+        for name, text in dumps.items()
+    }
+    genome = lims.upload(READS, "alpha.fna")
+    lineage, shown = "d__Bacteria;s__Alpha one", "Bacteria;Alpha one"
+    merged, unknown = ([{"file": genome, "taxid": taxid}] for taxid in (8, 7))
+    assert added("dumped", genomes=merged, taxdump=taxdump) == {"alpha": shown}
+    assert added("dumped", genomes=unknown, taxdump=taxdump) == "taxid 7 is not in nodes.dmp"
+
+    bases = GENOMES["Alpha one"][:1500]
+    labelled = lims.upload(f">r1 {lineage}\n{bases}\n".encode())
+    assert added("labelled", records=labelled) == {"r1": shown}
+    bare = lims.upload(f">r2\n{bases}\n".encode(), "bare.fa")
+    taxonomy = lims.upload(f"r2\t{lineage}\n".encode())
+    assert added("tabled", records=bare, taxonomy=taxonomy) == {"r2": shown}
+    table = lims.upload(f"file,lineage\n{__file__},{lineage}\n".encode(), "genomes.csv")
+    assert added("paths", records=table).startswith("genomes.csv: ")
+
+
+def test_a_caller_cannot_borrow_anothers_batch_key_or_scope(suite, panel):
+    cat, dan = caller(suite, "cat", "analyse"), caller(suite, "dan", "analyse")
+    secret = cat.upload(READS)
+
+    def submit(lims, status=201, **more):
+        sheet = lims.upload(f"id,file\nA,{secret}\n".encode())
+        body = {"sheet": sheet, "parameters": {"panel": panel}, "report": False, **more}
+        return lims.call("POST", "/batches", status, json=body, headers={"Idempotency-Key": "k"})
+
+    hers = cat.finished(submit(cat))
+    assert hers["summary"]["succeeded"] == 1
+    for borrowed in ({"resume": hers["id"]}, {"files": [secret]}, {"sheet": secret}):
+        submit(dan, 404, **borrowed)
+    assert dan.finished(submit(dan))["summary"]["succeeded"] == 0
+    dan.call("GET", f"{cat.path(hers)}/archive", 404)
+    dan.call("POST", f"{cat.path(hers)}/cancel", 404)
+    for collection in ("files", "jobs", "batches"):
+        assert dan.call("GET", f"/{collection}?owner=cat")["items"] == []
+    cat.call("POST", f"/panels/{panel}/add", 403, json={"records": secret})
+    cat.submit("panel-add", {"records": [secret]}, 422, parameters={"panel": panel})
 
 
 def test_the_description_needs_no_token_and_nothing_from_outside(suite):

@@ -1,3 +1,4 @@
+import socket
 import ssl
 import time
 
@@ -9,7 +10,7 @@ from tests.lims import Lims, reads
 from tests.servers import Gateway, Served, free_port, wait_until
 
 
-def test_under_mutual_tls_the_api_needs_a_certificate_and_jobs_still_run(tmp_path):
+def test_under_mutual_tls_the_api_needs_a_certificate_runs_jobs_and_renews(tmp_path):
     authority = trustme.CA()
     pem, ca = tmp_path / "own.pem", tmp_path / "ca.pem"
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
@@ -26,6 +27,13 @@ def test_under_mutual_tls_the_api_needs_a_certificate_and_jobs_still_run(tmp_pat
         with Lims(served, verify=context) as lims:
             job = lims.submit("kmers", {"sequences": [lims.upload(reads("Alpha one"))]})
             assert lims.finished(job)["state"] == "succeeded"
+
+        renewed = authority.issue_cert("127.0.0.1")
+        renewed.private_key_and_cert_chain_pem.write_to_path(pem)
+        plain = socket.create_connection(("127.0.0.1", served.settings["http_port"]))
+        with context.wrap_socket(plain, server_hostname="127.0.0.1") as secured:
+            shown = ssl.DER_cert_to_PEM_cert(secured.getpeercert(binary_form=True))
+        assert shown.encode() == renewed.cert_chain_pems[0].bytes()
 
 
 def test_grpc_works_without_the_database_and_an_upload_outlasts_sigterm(

@@ -1,0 +1,105 @@
+"""A gateway with small limits and no worker, so that its jobs stay queued."""
+
+import http.client
+import json
+import time
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+
+from seqbits_common.serving.settings import Settings
+from seqbits_gateway.jobs import lifecycle, tables
+from seqbits_gateway.jobs.ledger import Ledger
+from tests.lims import Lims
+from tests.servers import Gateway, Served, wait_until
+
+
+@pytest.fixture(scope="module")
+def gateway(suite, tmp_path_factory):
+    classify = suite.services["classify"] if isinstance(suite, Gateway) else suite
+    shared = {"tokens_file": suite.home / "tokens.json", "classify_server": classify.address}
+    home = tmp_path_factory.mktemp("queue")
+    shared |= dict.fromkeys(("profile_server", "motif_server"), f"unix:{home}/absent")
+    limits = {"max_upload": 1000, "max_waiting_jobs": 4, "stall_seconds": 1}
+    with Served(home, "gateway", **shared, **limits) as gateway:
+        yield gateway.wait("seqbits.v1.PanelService")
+
+
+@pytest.fixture
+def lims(gateway, suite):
+    with Lims(gateway, suite.token) as lims:
+        yield lims
+
+
+def uploads(gateway):
+    return set(gateway.home.glob("files/uploads/*"))
+
+
+def submit_plate(lims, panel, samples, status=201):
+    file = lims.upload(b">r\nACGT\n")
+    sheet = "id,file\n" + "".join(f"{n},{file}\n" for n in range(samples))
+    body = {"sheet": lims.upload(sheet.encode()), "parameters": {"panel": panel}}
+    return lims.call("POST", "/batches", status, json=body)
+
+
+def test_an_upload_past_the_limit_is_refused_whether_or_not_it_declares_its_size(lims, gateway):
+    lims.upload(b"A" * 1000)
+    before = uploads(gateway)
+    for content in (b"A" * 1001, iter([b"A" * 600] * 2)):
+        assert "1,000 bytes" in lims.call("POST", "/files", 413, content=content)["detail"]
+    assert uploads(gateway) == before
+
+
+@pytest.mark.parametrize("path", ["/v1/files", "/v1/jobs"])
+def test_a_stalled_body_is_given_up_and_its_connection_closed(lims, gateway, path):
+    before = uploads(gateway)
+    with closing(http.client.HTTPConnection(lims.base_url.netloc.decode(), timeout=30)) as stalled:
+        headers = {"Authorization": lims.headers["Authorization"], "Content-Length": "100"}
+        stalled.request("POST", path, b"{", headers)
+        reply = stalled.getresponse()
+        assert json.load(reply)["detail"] == "the body stalled for 1 s"
+        assert (reply.status, reply.will_close) == (408, True)
+    assert uploads(gateway) == before
+
+
+def test_cancelling_a_batch_ends_its_samples_and_makes_room(lims, panel):
+    assert submit_plate(lims, panel, 4, 413)["field"] == "sheet"
+    batch = submit_plate(lims, panel, 3)
+    assert submit_plate(lims, panel, 1, 429)["reason"] == "BUSY"
+    for given in batch["inputs"]:
+        lims.call("DELETE", f"/files/{given['file']}", 409)
+    batch = lims.call("POST", f"{lims.path(batch)}/cancel")
+    assert [job["state"] for job in (batch, *batch["samples"])] == ["cancelled"] * 4
+    lims.call("GET", f"{lims.path(batch)}/archive", 409)
+    lims.call("DELETE", lims.path(batch))
+    lims.call("GET", f"/jobs/{batch['samples'][0]['job']}", 404)
+    lims.call("POST", f"{lims.path(submit_plate(lims, panel, 3))}/cancel")
+
+
+def test_jobs_whose_workers_die_take_turns_and_fail_after_five(lims, gateway, suite):
+    ledger, file = Ledger(Settings(home=gateway.home)), lims.upload(b">r\nACGTACGT\n")
+
+    def bereft(deaths, analysis, role):
+        job = lims.submit(analysis, {role: [file]})
+        for dead in range(deaths):
+            lifecycle.start(ledger, job["id"], f"dead-{dead}")
+        return job
+
+    def blamed(jobs):
+        """The jobs that the living worker's death would count against."""
+        query = sa.select(tables.jobs.c.id).where(~tables.jobs.c.worker.startswith("dead"))
+        with ledger.reading() as connection:
+            return set(connection.scalars(query)) & {job["id"] for job in jobs}
+
+    # With no motif service, these stay in mid-call.
+    stuck = [bereft(3, "motif-build", "sites") for _ in range(2)]
+    spared, doomed = (bereft(deaths, "kmers", "sequences") for deaths in (4, 5))
+    with Served(gateway.home, "worker", server=gateway.address, token=suite.token):
+        wait_until(lambda: blamed(stuck))
+        time.sleep(0.5)
+        assert len(blamed(stuck)) == 1
+        for job in stuck:
+            lims.call("POST", f"{lims.path(job)}/cancel")
+        assert lims.finished(spared)["state"] == "succeeded"
+        assert lims.finished(doomed)["error"]["detail"].startswith("5 workers died")
