@@ -84,12 +84,15 @@ class _Exchange:
         self._limit = gateway.settings.max_upload if is_upload else MAX_JSON_BYTES
         self._received = 0
         self._has_body_left = True
+        self._deadline = time.monotonic() + gateway.settings.max_call_seconds
 
     def check_size(self, size: int) -> None:
         if size > self._limit:
             raise LimitExceeded(f"the body is larger than the limit of {self._limit:,} bytes")
 
     async def receive(self) -> Message:
+        if self._has_body_left and time.monotonic() > self._deadline:
+            raise HTTPException(408, "the body took too long to arrive", {"Connection": "close"})
         try:
             async with asyncio.timeout(self._patience if self._has_body_left else None):
                 message = await self._receive()

@@ -103,3 +103,14 @@ def test_jobs_whose_workers_die_take_turns_and_fail_after_five(lims, gateway, su
             lims.call("POST", f"{lims.path(job)}/cancel")
         assert lims.finished(spared)["state"] == "succeeded"
         assert lims.finished(doomed)["error"]["detail"].startswith("5 workers died")
+
+
+def test_a_body_that_only_trickles_is_given_up(tmp_path):
+    with Gateway(tmp_path, max_call_seconds=0.3) as gateway:
+        wait_until(lambda: "/docs" in gateway.log.read_text())
+        with closing(http.client.HTTPConnection(gateway.url.removeprefix("http://"))) as slow:
+            headers = {**dict(gateway.metadata), "Content-Length": "100"}
+            slow.request("POST", "/v1/files", b">", headers)
+            time.sleep(1)
+            slow.send(b"a")
+            assert slow.getresponse().status == 408
