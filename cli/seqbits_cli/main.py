@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from seqbits.errors import SeqbitsError
 from seqbits.parts import LIBRARY_DEFAULTS, VERSION
+from seqbits_cli.head_start import give_head_start
 
 _GROUPS = {
     "motif": "Build, draw, scan for, discover and compare motifs.",
@@ -71,6 +72,7 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
+        give_head_start(sys.argv[1:])
         build_app()(exit_on_error=False, print_error=False)
     except CycloptsError as error:
         _fail(_usage_message(error), _USAGE_ERROR)

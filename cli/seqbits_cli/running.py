@@ -8,10 +8,12 @@ from typing import Annotated, TypeVar
 
 from cyclopts import Group, Parameter, validators
 
-import seqbits
 from seqbits.analyses.analysis import Analysis, P
 from seqbits.analyses.result import Result
 from seqbits.analyses.runner import run_analysis
+from seqbits.client.suite import Client, client_of, connect
+from seqbits.settings import ClientSettings
+from seqbits_cli.head_start import own_services
 from seqbits_cli.terminal import progress_bar, show_result
 
 T = TypeVar("T")
@@ -31,12 +33,14 @@ class ServerOptions:
     """The most threads to use. It never changes a result."""
 
     @contextmanager
-    def client(self, part: str, title: str) -> Iterator["seqbits.Client"]:
+    def client(self, part: str, title: str) -> Iterator[Client]:
         """A client whose progress shows on the terminal."""
-        with (
-            seqbits.connect(self.server) if self.server else seqbits.local(part) as client,
-            progress_bar(title) as on_progress,
-        ):
+        if self.server:
+            client = connect(self.server)
+        else:
+            own_services().prepare(part)
+            client = client_of(own_services(), ClientSettings())
+        with client, progress_bar(title) as on_progress:
             yield client.with_options(threads=self.threads, on_progress=on_progress)
 
 

@@ -16,10 +16,10 @@ LIBRARY_DEFAULTS = {
     "OPENBLAS_NUM_THREADS": "1",
     # gRPC's core writes plain lines among our JSON. What matters of them reaches us as errors.
     "GRPC_VERBOSITY": "NONE",
-    # glibc: reuse a batch's buffers, not fault them in again, and keep one heap that can shrink.
+    # glibc: reuse a batch's buffers, not fault them in again, and keep few heaps to hold them.
     "MALLOC_MMAP_THRESHOLD_": str(16 * 2**20),
     "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
-    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_ARENA_MAX": "2",
 }
 """The environment of our own processes, unless the user sets these."""
 

@@ -42,4 +42,20 @@ class Children:
         for process in self.processes.values():
             process.kill()
             process.communicate()
+        self.processes.clear()
         self._private.cleanup()
+
+
+class OneOffServices(Children):
+    """Services for one client alone, which therefore need no token and no warm-up."""
+
+    def __init__(self, home: Path | None = None) -> None:
+        super().__init__()
+        self._environment = {"SEQBITS_ONE_OFF": "true", "SEQBITS_LOG_LEVEL": "ERROR"}
+        if home:
+            self._environment["SEQBITS_HOME"] = str(home)
+
+    def prepare(self, part: str) -> None:
+        if part not in self.processes:
+            socket = {"SEQBITS_SOCKET": str(self.socket(part))}
+            self.start(part, f"seqbits_{part}", self._environment | socket)

@@ -63,6 +63,8 @@ class Analysis(Generic[P]):
     roles: tuple[Role, ...]
     options: type[P]
     run: Callable[[Run, P], Outcome]
+    plots: str | None = None
+    """The module that draws its report. It is slow to load, so it loads while the service does."""
 
     def check_roles(self, inputs: Mapping[str, Sequence[object]]) -> None:
         names = [role.name for role in self.roles]

@@ -152,4 +152,5 @@ CLASSIFY = Analysis(
     ),
     options=ClassifyOptions,
     run=_classify,
+    plots="seqbits.report.sample",
 )

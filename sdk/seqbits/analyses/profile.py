@@ -157,4 +157,5 @@ PROFILE = Analysis(
     ),
     options=ProfileOptions,
     run=_run,
+    plots="seqbits.report.profile_report",
 )

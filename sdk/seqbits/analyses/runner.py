@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,6 +43,11 @@ def run_analysis(
         described = _in_background(
             lambda: [_describe(role, file) for role in files for file in files[role]]
         )
+        if report:
+            from seqbits.report.page import write_page
+
+            if analysis.plots:
+                import_module(analysis.plots)
         outcome = analysis.run(Run(client, files, draft, report), options)
         result = Result(
             analysis=analysis.name,
@@ -58,8 +64,6 @@ def run_analysis(
             finished=datetime.now(UTC),
         )
         if report:
-            from seqbits.report.page import write_page
-
             write_page(draft / REPORT_FILE, analysis.title, result, outcome.sections)
             result.outputs.append(_output(draft, REPORT_FILE))
         result.write(draft)

@@ -114,6 +114,8 @@ class Connection:
             except Exception as failure:
                 failures.append(failure)
 
+        if self._cancelled.is_set():
+            raise Cancelled("the call was cancelled")
         invoke: Any = self.endpoint.channel(part).stream_stream(f"/{service}/{descriptor.name}")
         call = invoke(serialized(), metadata=metadata)
         self._running.add(call)

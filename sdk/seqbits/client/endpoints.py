@@ -8,7 +8,7 @@ import grpc
 
 from seqbits.client.channels import is_local, open_channel
 from seqbits.errors import SeqbitsError, Unauthenticated
-from seqbits.processes import Children
+from seqbits.processes import OneOffServices
 from seqbits.settings import ClientSettings
 
 
@@ -35,32 +35,22 @@ class Remote:
 
 
 class Local:
-    """Starts each service when it is first needed. Its private socket needs no token."""
+    """Starts each service when it is first needed."""
 
     token: str | None = None
 
-    def __init__(self, settings: ClientSettings) -> None:
+    def __init__(self, services: OneOffServices, settings: ClientSettings) -> None:
         self._settings = settings
-        self._children = Children()
+        self._services = services
         self._channels: dict[str, grpc.Channel] = {}
-        self._lock = threading.RLock()
-
-    def prepare(self, part: str) -> None:
-        with self._lock:
-            if part not in self._children.processes:
-                environment = {
-                    "SEQBITS_HOME": str(self._settings.home),
-                    "SEQBITS_SOCKET": str(self._children.socket(part)),
-                    "SEQBITS_ONE_OFF": "true",
-                    "SEQBITS_LOG_LEVEL": "ERROR",
-                }
-                self._children.start(part, f"seqbits_{part}", environment)
+        self._lock = threading.Lock()
 
     def channel(self, part: str) -> grpc.Channel:
         with self._lock:
-            self.prepare(part)
-            socket = self._children.socket(part)
-            while (status := self._children.processes[part].poll()) is None:
+            self._services.prepare(part)
+            socket = self._services.socket(part)
+            process = self._services.processes[part]
+            while (status := process.poll()) is None:
                 if socket.exists():
                     if part not in self._channels:
                         self._channels[part] = open_channel(f"unix:{socket}", self._settings)
@@ -71,7 +61,7 @@ class Local:
     def close(self) -> None:
         for channel in self._channels.values():
             channel.close()
-        self._children.close()
+        self._services.close()
 
 
 def _default_token(target: str, settings: ClientSettings) -> str | None:

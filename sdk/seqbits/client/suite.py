@@ -11,6 +11,7 @@ from seqbits.client.endpoints import Local, Remote
 from seqbits.client.motif import MotifCalls
 from seqbits.client.panel import PanelCalls
 from seqbits.client.profile import ProfileCalls
+from seqbits.processes import OneOffServices
 from seqbits.settings import ClientSettings
 from seqbits.v1.common_pb2 import Progress
 
@@ -72,7 +73,11 @@ def connect(
 def local(*parts: str, settings: ClientSettings | None = None) -> Client:
     """A client that runs services as child processes: those named at once, others when needed."""
     settings = settings or ClientSettings()
-    endpoint = Local(settings)
+    services = OneOffServices(settings.home)
     for part in parts:
-        endpoint.prepare(part)
-    return Client(Connection(endpoint, settings))
+        services.prepare(part)
+    return client_of(services, settings)
+
+
+def client_of(services: OneOffServices, settings: ClientSettings) -> Client:
+    return Client(Connection(Local(services, settings), settings))

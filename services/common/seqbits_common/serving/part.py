@@ -1,7 +1,6 @@
 """The life of an analysis service: listen, warm up, serve, drain."""
 
 import gc
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -28,8 +27,6 @@ class Part:
     """Runs every kernel once, so that no call waits for the compiler."""
 
     def run(self) -> NoReturn:
-        # numba would load SciPy, where that is installed, for a BLAS that no kernel calls.
-        sys.modules["scipy.linalg.cython_blas"] = None  # type: ignore[assignment]
         run_process(self.name, Settings, self._serve)
 
     def _serve(self, settings: Settings, stopping: threading.Event) -> None:
