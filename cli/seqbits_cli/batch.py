@@ -5,7 +5,6 @@ import sys
 from contextlib import redirect_stderr
 from pathlib import Path
 
-import seqbits
 from seqbits.analyses.classify import ClassifyOptions
 from seqbits.errors import InvalidInput
 from seqbits.formats.sample_sheet import read_sheet
@@ -36,10 +35,7 @@ def batch(sheet: str, /, *, options: Flat[ClassifyOptions], run: RunOptions | No
         for names in sample.files.values()
         for name in names
     }
-    with (
-        seqbits.connect(run.server) if run.server else seqbits.local("classify") as client,
-        progress_bar("Plate") as on_progress,
-    ):
+    with run.connect("classify") as client, progress_bar("Plate") as on_progress:
         result, kept = run_plate(
             client.with_options(threads=run.threads),
             plate,

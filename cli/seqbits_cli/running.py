@@ -32,15 +32,16 @@ class ServerOptions:
     threads: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None
     """The most threads to use. It never changes a result."""
 
+    def connect(self, part: str) -> Client:
+        if self.server:
+            return connect(self.server)
+        own_services().prepare(part)
+        return client_of(own_services(), ClientSettings())
+
     @contextmanager
     def client(self, part: str, title: str) -> Iterator[Client]:
         """A client whose progress shows on the terminal."""
-        if self.server:
-            client = connect(self.server)
-        else:
-            own_services().prepare(part)
-            client = client_of(own_services(), ClientSettings())
-        with client, progress_bar(title) as on_progress:
+        with self.connect(part) as client, progress_bar(title) as on_progress:
             yield client.with_options(threads=self.threads, on_progress=on_progress)
 
 
