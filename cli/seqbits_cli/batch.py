@@ -1,6 +1,5 @@
 """`seqbits batch`."""
 
-import os
 import sys
 from contextlib import redirect_stderr
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from seqbits.analyses.classify import ClassifyOptions
 from seqbits.errors import InvalidInput
 from seqbits.formats.sample_sheet import read_sheet
+from seqbits.formats.tables import path_in_table
 from seqbits.inputs import InputFile
 from seqbits.plates.running import run_plate
 from seqbits.report.wording import counted
@@ -27,10 +27,8 @@ def batch(sheet: str, /, *, options: Flat[ClassifyOptions], run: RunOptions | No
         raise InvalidInput("a plate takes its sample ids from the sheet", "--sample-id")
     folder = run.output or Path("seqbits-batch")
     plate = read_sheet(InputFile.of(sheet))
-    beside = Path() if plate.file.spool else plate.file.path.parent
-    # Unlike pathlib's, this leaves an unknown user's `~` as it is.
     paths = {
-        name: beside / os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111
+        name: path_in_table(plate.file, name)
         for sample in plate.samples
         for names in sample.files.values()
         for name in names

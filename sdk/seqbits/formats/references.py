@@ -2,18 +2,16 @@
 
 import codecs
 import io
-import os
 import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.lineages import lineage_in_header
 from seqbits.formats.sequences import read_chunks
-from seqbits.formats.tables import Row, read_table
+from seqbits.formats.tables import Row, path_in_table, read_table
 from seqbits.formats.taxdump import Taxdump
 from seqbits.inputs import File, InputFile
 from seqbits.panels import NewReference
@@ -60,14 +58,12 @@ def read_genome_table(table: File, taxdump: Taxdump | None = None) -> list[NewRe
     """
     source = InputFile.of(table)
     rows = read_table(source, required=["file"])
-    folder = Path() if source.spool else source.path.parent
     stems = Counter(name_of_file(_cell(row, "file")) for row in rows)
     references = []
     for row in rows:
         file = _cell(row, "file").replace("\\", "/")
         try:
-            # Unlike pathlib's, this leaves an unknown user's `~` as it is.
-            genome = InputFile.of(folder / os.path.expanduser(file))  # noqa: PTH111
+            genome = InputFile.of(path_in_table(source, file))
         except InvalidInput as error:
             raise InvalidInput(f"{row.place}: {error}") from None
         # Assemblers give every isolate the same file name, in a folder of its own.

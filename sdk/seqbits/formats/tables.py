@@ -1,6 +1,7 @@
 """Tables: read as people and spreadsheets save them, and written as tab-separated text."""
 
 import csv
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,6 +39,13 @@ def read_table(
         raise InvalidInput(
             f"{file.name}: a quotation mark or a cell is malformed ({error})"
         ) from None
+
+
+def path_in_table(table: InputFile, cell: str) -> Path:
+    """The file that a cell names: relative to the table, and perhaps typed on Windows."""
+    folder = Path() if table.spool else table.path.parent
+    # Unlike pathlib's, this leaves an unknown user's `~` as it is.
+    return folder / os.path.expanduser(cell.replace("\\", "/"))  # noqa: PTH111
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
