@@ -36,7 +36,7 @@ class BestScores:
         """[records, matrices], over the windows of this stretch."""
         groups, records = self._groups, stretch.origins.size
         least = np.full((records, *groups.matrices.shape), self._saturated, groups.tables.dtype)
-        lower_penalties(find_rows(stretch.codes), stretch.bounds, groups, least)
+        lower_penalties(find_rows(stretch.codes, groups.tables), stretch.bounds, groups, least)
         penalties = least.reshape(records, -1).take(self._lanes, axis=1).min(axis=1)
         return np.where(penalties == self._saturated, NO_SITE, self._bests - penalties.astype("i4"))
 

@@ -6,21 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_common.jit import lanes
+from seqbits_common.jit.arrays import aligned_zeros
 from seqbits_common.jit.encoding import UNKNOWN
 from seqbits_motif.kernels.hits import Penalties
-from seqbits_motif.kernels.lanes import ROW_BYTES
-from seqbits_motif.kernels.words import (
-    LETTERS,
-    ROWS,
-    TABLE_BYTES,
-    WORD,
-    Groups,
-    fill_tables,
-)
+from seqbits_motif.kernels.words import LETTERS, ROWS, WORD, Groups, fill_tables
 
 STRIDES = (1, 2, 4, 8, 16, 32)
 
-_CACHE_LINE = 64
 _STEP_OVERHEAD = 1  # testing a step's result costs about as much as one table
 
 
@@ -31,7 +24,7 @@ def pack(
     strides: Sequence[int] = (1,),
 ) -> Groups:
     """Tables for the chosen matrices. A penalty too large for a lane saturates it."""
-    lane_count = ROW_BYTES // np.dtype(lane_type).itemsize
+    lane_count = lanes.BYTES // np.dtype(lane_type).itemsize
     saturated = np.iinfo(lane_type).max
     widths = np.diff(penalties.offsets)
     chosen = chosen[np.argsort(widths[chosen], kind="stable")]
@@ -48,7 +41,8 @@ def pack(
     source = np.zeros((len(penalties.columns) + 1, LETTERS), lane_type)
     source[:-1, :UNKNOWN] = np.minimum(penalties.columns.astype(np.int64), saturated)
     source[:-1, UNKNOWN] = saturated
-    tables = _aligned_tables(first_tables[-1], lane_type)
+    tables = aligned_zeros(first_tables[-1] * ROWS * lane_count, lane_type)
+    tables = tables.reshape(-1, ROWS, lane_count)
     for group, (_, stride) in enumerate(plan):
         own_tables, owners = tables[first_tables[group] : first_tables[group + 1]], matrices[group]
         column = np.arange(len(own_tables) * WORD)[:, None] - np.arange(lane_count) % stride
@@ -95,11 +89,3 @@ def _cost(width: int, stride: int) -> float:
 
 def _table_count(width: int, stride: int) -> int:
     return -(-(width + stride - 1) // WORD)
-
-
-def _aligned_tables(count: int, lane_type: type[np.unsignedinteger[Any]]) -> NDArray[Any]:
-    """A row that straddled two cache lines would cost two loads."""
-    memory = np.empty(count * TABLE_BYTES + _CACHE_LINE, np.uint8)
-    skip = -memory.ctypes.data % _CACHE_LINE
-    lanes = memory[skip : skip + count * TABLE_BYTES].view(lane_type)
-    return lanes.reshape(count, ROWS, ROW_BYTES // lanes.itemsize)

@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits_motif.kernels.distributions import Chances
-from seqbits_motif.kernels.hits import MATRIX_SHIFT, OVERFLOW, START_SHIFT, find_hits, spell
+from seqbits_motif.kernels.hits import (
+    MATRIX_SHIFT,
+    OVERFLOW,
+    SATURATED,
+    START_SHIFT,
+    find_hits,
+    spell,
+)
 from seqbits_motif.kernels.words import find_rows
 from seqbits_motif.packing import STRIDES, pack
 from seqbits_motif.scoring import ScoringMatrix, stranded_penalties
@@ -15,8 +22,6 @@ from seqbits_motif.stretches import Stretch
 
 BATCH_HITS = 1 << 16
 """The most hits held at once by one search. It exceeds what a single position can have."""
-
-_SATURATED = 255
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +87,13 @@ class Search:
         # few more windows through the filter, and never stops a hit.
         divisors = np.maximum(self._limits + 1, 1).repeat(self._widths)[:, None]
         scaled = penalties._replace(
-            columns=(penalties.columns * _SATURATED // divisors).astype("i4")
+            columns=(penalties.columns * SATURATED // divisors).astype("i4")
         )
         self._filters = pack(scaled, np.flatnonzero(self._limits >= 0), np.uint8, STRIDES)
 
     def hits_in(self, stretch: Stretch) -> Iterator[HitColumns]:
         """At least one batch. Where hits are dense, each batch covers less of the stretch."""
-        rows = find_rows(stretch.codes)
+        rows = find_rows(stretch.codes, self._filters.tables)
         hits = np.empty(BATCH_HITS, np.int64)
         begin, span = 0, stretch.size
         while begin < stretch.size:

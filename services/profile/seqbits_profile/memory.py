@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from seqbits.errors import OverBudget
 from seqbits.parameters.profile import ContextModel, models_of
+from seqbits_common.jit.arrays import CACHE_LINE
 from seqbits_profile.genome import Sizes
 from seqbits_profile.kernels.counting import FULL, HASHED, MIN_BUCKETS, NARROW, WIDE
 from seqbits_profile.kernels.reading import MODEL
 
-CACHE_LINE = 64
 NAME_BYTES = 100
 """What is set aside for a name. A request with longer ones reserves the rest as they come."""
 

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from seqbits.parameters.profile import ContextModel
+from seqbits_common.jit.arrays import aligned_zeros
 from seqbits_common.jit.encoding import Codes
 from seqbits_profile.kernels.counting import LOOKAHEAD, Counts
-from seqbits_profile.kernels.intrinsics import LANES, SHIFTS
 from seqbits_profile.kernels.keys import ALL_A, ALL_T, Block, Keys
-from seqbits_profile.kernels.mixing import NO_DATA
+from seqbits_profile.kernels.mixing import LANES, NO_DATA
 from seqbits_profile.kernels.reading import BLOCK, Reader, Scratch, learn, predict
 from seqbits_profile.kernels.smoothing import Raw
-from seqbits_profile.memory import CACHE_LINE, lay_out
+from seqbits_profile.memory import lay_out
 
 _SLICE_BASES = 1 << 18
 _SLICE_BYTES = 1 << 24
@@ -35,7 +35,7 @@ class Mixture:
         self._scratch = _scratch(members)
         self._reader = Reader(
             rows,
-            memory=_aligned_zeros(rows[-1]["end"], np.uint8),
+            memory=aligned_zeros(rows[-1]["end"], np.uint8),
             history=np.empty(2, np.uint32),
             log_weights=np.empty(members, np.float32),
             decays=_decays(gamma),
@@ -86,9 +86,7 @@ class Mixture:
 
 
 def _decays(gamma: float) -> NDArray[np.float32]:
-    lanes = np.arange(LANES)
-    steps = [np.where(lanes >= shift, gamma**shift, 0) for shift in SHIFTS]
-    decays = np.array([*steps, gamma ** (lanes + 1)], np.float32)
+    decays = (gamma ** np.arange(1, LANES + 1)).astype(np.float32)
     # Products that small would be denormal, which is slow, and change nothing.
     decays[decays < 1e-12] = 0
     return decays
@@ -96,10 +94,10 @@ def _decays(gamma: float) -> NDArray[np.float32]:
 
 def _scratch(members: int) -> Scratch:
     def row(kind: DTypeLike) -> NDArray[Any]:
-        return _aligned_zeros(BLOCK + LOOKAHEAD, kind)
+        return aligned_zeros(BLOCK + LOOKAHEAD, kind)
 
     def rows(number: int) -> NDArray[np.float32]:
-        return _aligned_zeros(number * (BLOCK + LANES), np.float32).reshape(number, -1)
+        return aligned_zeros(number * (BLOCK + LANES), np.float32).reshape(number, -1)
 
     return Scratch(
         Block(row(np.uint8), row(np.uint32), row(np.uint32), row(np.uint32)),
@@ -111,11 +109,3 @@ def _scratch(members: int) -> Scratch:
         sums=rows(3),
         units=row(np.uint16),
     )
-
-
-def _aligned_zeros(size: int, kind: DTypeLike) -> NDArray[Any]:
-    """An array that starts on a cache line."""
-    length = size * np.dtype(kind).itemsize
-    memory = np.zeros(length + CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % CACHE_LINE
-    return memory[start : start + length].view(kind)

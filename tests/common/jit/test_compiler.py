@@ -2,7 +2,11 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from numba.core.errors import NumbaError
+
+from seqbits_common.jit.compiler import borrowing_kernel, kernel
 
 KERNEL = "from seqbits_common.jit.compiler import kernel\n{}\n@kernel\ndef {}(): return {}\n"
 REPORT = "from caller import outer; print(outer(), len(outer.stats.cache_hits))"
@@ -30,3 +34,13 @@ def test_the_cache_is_used_until_a_callee_in_another_file_changes(run):
 
 def test_kernels_run_where_nothing_is_writable(run):
     assert run(1, cache="/dev/null/cache") == (1, False)
+
+
+@kernel
+def _allocate():
+    return np.ones(3).sum()
+
+
+def test_what_a_borrowing_kernel_calls_is_compiled_without_references_too():
+    with pytest.raises(NumbaError, match="NRT required"):
+        borrowing_kernel(lambda: _allocate())()

@@ -8,11 +8,11 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from seqbits_classify.kernels.lanes import broadcast, vector_address
 from seqbits_classify.kernels.postings import MAX_GROUP, Index, Matches, group_and_members
 from seqbits_classify.kernels.spaced_keys import HASH_BITS, MASK, SPAN, WITNESS_LIMIT, Keys
 from seqbits_common.jit.compiler import inline_kernel
 from seqbits_common.jit.intrinsics import intrinsic, prefetch
+from seqbits_common.jit.lanes import broadcast, vector_address
 
 MARK_BITS = 5
 

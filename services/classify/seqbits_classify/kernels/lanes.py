@@ -1,17 +1,16 @@
-"""Vector comparisons, which LLVM lowers for any processor."""
+"""Comparisons of a whole vector at a time."""
 
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 from numpy.typing import NDArray
 
-from seqbits_common.jit.compiler import kernel
-from seqbits_common.jit.intrinsics import intrinsic, trailing_zeros
+from seqbits_common.jit import lanes
+from seqbits_common.jit.compiler import inline_kernel, kernel
+from seqbits_common.jit.intrinsics import trailing_zeros
 
-LANES = 16
-FLAG_LANES = 64
+LANES = lanes.BYTES // 4
+FLAG_LANES = lanes.BYTES
 
 
 @kernel
@@ -23,9 +22,8 @@ def select(flags: NDArray[np.bool_], count: int, chosen: NDArray[np.int64]) -> i
     """
     total = np.uint64(0)
     for start in range(0, count, FLAG_LANES):
-        bits = _flag_bits(flags, start) & ~np.uint64(0) >> np.uint64(
-            max(start + FLAG_LANES - count, 0)
-        )
+        padding = np.uint64(max(start + FLAG_LANES - count, 0))
+        bits = lanes.bits(lanes.load(flags, start) != 0) & ~np.uint64(0) >> padding
         while bits:
             chosen[total] = start + trailing_zeros(bits)
             bits &= bits - np.uint64(1)
@@ -33,41 +31,7 @@ def select(flags: NDArray[np.bool_], count: int, chosen: NDArray[np.int64]) -> i
     return int(np.int64(total))
 
 
-@intrinsic
-def lanes_below(_typing: Any, array: Any, start: Any, limit: Any) -> Any:
-    """Bit i says whether `array[start + i] < limit`, for `LANES` values of a uint32 array."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(32), LANES)
-        address = vector_address(context, builder, signature, arguments, vector)
-        limits = broadcast(builder, arguments[2], vector)
-        below = builder.icmp_unsigned("<", builder.load(address, align=4), limits)
-        return builder.zext(builder.bitcast(below, ir.IntType(LANES)), ir.IntType(64))
-
-    return types.uint64(array, types.intp, types.uint32), generate
-
-
-@intrinsic
-def _flag_bits(_typing: Any, flags: Any, start: Any) -> Any:
-    """Bit i is `flags[start + i]`."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(8), FLAG_LANES)
-        address = vector_address(context, builder, signature, arguments, vector)
-        raised = builder.icmp_unsigned("!=", builder.load(address, align=1), vector(None))
-        return builder.bitcast(raised, ir.IntType(FLAG_LANES))
-
-    return types.uint64(flags, types.intp), generate
-
-
-def vector_address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
-    """For an intrinsic whose first arguments are an array and a place in it."""
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
-
-
-def broadcast(builder: Any, value: Any, vector: Any) -> Any:
-    """A vector with this 32-bit value in every lane."""
-    zeros = vector(None)
-    first_lane = builder.insert_element(zeros, value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first_lane, zeros, zeros)
+@inline_kernel
+def lanes_below(array: NDArray[np.uint32], start: int, limit: np.uint32) -> Any:
+    """Bit i says whether `array[start + i] < limit`, for `LANES` values."""
+    return lanes.bits(lanes.load(array, start) < limit)

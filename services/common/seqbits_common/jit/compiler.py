@@ -29,6 +29,15 @@ def inline_kernel(function: Callable[P, R]) -> Callable[P, R]:
     return _compile(function, forceinline=True)
 
 
+def borrowing_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile a kernel that allocates nothing, and those that it calls, with no reference counts.
+
+    numba counts references with atomic instructions. Where it cannot prune them from a loop, each
+    one waits for the cache misses that the loop is trying to overlap, which halves its speed.
+    """
+    return _compile(function, _nrt=False)
+
+
 def _compile(function: Callable[P, R], **options: Any) -> Callable[P, R]:
     folder = _cache_folder(Path(inspect.getfile(function)).parent)
     # numba reads this once for each function, when it is decorated.
@@ -46,7 +55,7 @@ def _cache_folder(package: Path) -> Path | None:
     """
     # The processor too: machines that share a home folder could otherwise race for a file name.
     target = numba.__version__, numba.config.CPU_NAME, get_host_cpu_features()
-    digest = hashlib.sha256(repr(target).encode())
+    digest = hashlib.sha256(repr((target, numba.config.BOUNDSCHECK)).encode())
     for source in sorted([*package.glob("*.py"), *Path(__file__).parent.glob("*.py")]):
         digest.update(source.read_bytes())
     root = os.environ.get("SEQBITS_KERNEL_CACHE") or platformdirs.user_cache_path("seqbits")

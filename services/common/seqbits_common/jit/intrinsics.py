@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as numba_intrinsic
+
+i64: Callable[[Any], int] = cast(Any, np.int64)
+"""A cast to what `int` means in a kernel. It also keeps numba from compiling for a literal."""
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -49,3 +53,24 @@ def trailing_zeros(_typing: Any, word: Any) -> Any:
         return builder.cttz(arguments[0], cgutils.false_bit)
 
     return types.int64(types.uint64), generate
+
+
+@intrinsic
+def rarely(_typing: Any, condition: Any) -> Any:
+    """The condition, with a hint that keeps registers for the path on which it is false."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        bit = cgutils.bool_t
+        expect = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(bit, [bit, bit]), "llvm.expect.i1"
+        )
+        return builder.call(expect, [arguments[0], cgutils.false_bit])
+
+    return types.boolean(types.boolean), generate
+
+
+@intrinsic
+def shift_right(_typing: Any, word: Any, bits: Any) -> Any:
+    """`word >> bits` in 32 bits. numba's own shifts take 64, and so half as many vector lanes."""
+    signature = types.uint32(types.uint32, types.uint32)
+    return signature, lambda _context, builder, _signature, arguments: builder.lshr(*arguments)

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from seqbits.parameters.discovery import MAX_WIDTH
 from seqbits_common.jit.encoding import UNKNOWN
-from seqbits_motif.discovery.kernels.lanes import LANES
-from seqbits_motif.discovery.kernels.strands import Strands, lay_out
+from seqbits_motif.discovery.kernels.strands import LANES, Strands, lay_out
 from seqbits_motif.discovery.sequence_set import SequenceSet
 
 _SHARED_WEIGHT = 256.0

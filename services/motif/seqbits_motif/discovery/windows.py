@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_common.jit.lanes import TABLE_REACH
 from seqbits_motif.discovery.kernels.chance import Stream
 from seqbits_motif.discovery.kernels.gibbs import NO_SITE, Noise, Sites, Table, draw_windows
-from seqbits_motif.discovery.kernels.lanes import LANES, TABLE_REACH
-from seqbits_motif.discovery.kernels.strands import STEPS_PER_NAT, Strands
+from seqbits_motif.discovery.kernels.strands import LANES, STEPS_PER_NAT, Strands
 from seqbits_motif.discovery.randomness import Randomness
 
 Counts = NDArray[np.float64]

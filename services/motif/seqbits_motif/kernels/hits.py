@@ -5,16 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_common.jit import lanes
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.encoding import Codes
 from seqbits_common.jit.intrinsics import trailing_zeros
-from seqbits_motif.kernels import lanes
 from seqbits_motif.kernels.words import Groups, Lanes, Rows, sum_four_windows
 
 # A hit is one integer, so that sorting orders hits by start and then by matrix.
 MATRIX_SHIFT = 24
 START_SHIFT = 40
 OVERFLOW = -1
+SATURATED = 255
 
 _BLOCK = 1 << 16  # long enough to repay bringing a group's tables into the cache
 
@@ -99,10 +100,10 @@ def _filter_with(
     count = 0
     for position in range(begin, end, 4 * stride):
         a, b, c, d = sum_four_windows(tables, 0, table_count, rows, position, stride)
-        if lanes.unsaturated(lanes.minimum(lanes.minimum(a, b), lanes.minimum(c, d))):
+        if lanes.bits(lanes.minimum(lanes.minimum(a, b), lanes.minimum(c, d)) != SATURATED):
             for step, row in enumerate((a, b, c, d)):
                 positions[count] = position + step * stride
-                lane_bits[count] = lanes.unsaturated(row)
+                lane_bits[count] = lanes.bits(row != SATURATED)
                 count += lane_bits[count] != 0
     return count
 

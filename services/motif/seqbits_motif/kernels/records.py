@@ -6,9 +6,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_common.jit import lanes
 from seqbits_common.jit.compiler import kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
-from seqbits_motif.kernels import lanes
 from seqbits_motif.kernels.words import Groups, Lanes, Rows, sum_four_windows
 
 
@@ -34,7 +34,7 @@ def lower_penalties(rows: Rows, bounds: NDArray[np.int64], groups: Groups, least
     for group in range(group_count):
         first, last = groups.first_tables[group], groups.first_tables[group + 1]
         for record in range(bounds.size - 1):
-            cell = (record * group_count + group) * lanes.ROW_BYTES
+            cell = (record * group_count + group) * lanes.count(least)
             best = lanes.load(least, cell)
             # Four cursors, a quarter of the record apart. Seeing a window twice changes no minimum.
             quarter = (bounds[record + 1] - bounds[record]) // 4

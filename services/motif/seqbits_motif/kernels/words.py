@@ -11,15 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_common.jit import lanes
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
-from seqbits_motif.kernels import lanes
-from seqbits_motif.kernels.lanes import ROW_BYTES
 
 LETTERS = UNKNOWN + 1
 WORD = 4
 ROWS: int = LETTERS**WORD
-TABLE_BYTES = ROWS * ROW_BYTES
+TABLE_BYTES = ROWS * lanes.BYTES
 
 Rows = NDArray[np.uint16]
 Lanes = NDArray[np.unsignedinteger[Any]]
@@ -39,29 +38,30 @@ class Groups(NamedTuple):
 
 
 @kernel
-def find_rows(codes: Codes) -> Rows:
-    """How many bytes into any table the row of each position's word begins."""
+def find_rows(codes: Codes, tables: Lanes) -> Rows:
+    """How far into any of the tables the row of each position's word begins."""
     rows = np.empty(codes.size - WORD + 1, np.uint16)
     first, second, third, fourth = codes[0:], codes[1:], codes[2:], codes[3:]
     for position in range(rows.size):
         word = (first[position] * LETTERS + second[position]) * LETTERS + third[position]
-        rows[position] = (word * LETTERS + fourth[position]) * ROW_BYTES
+        rows[position] = (word * LETTERS + fourth[position]) * lanes.count(tables)
     return rows
 
 
 @kernel
 def fill_tables(columns: Lanes, tables: Lanes) -> None:
     """Sum `columns` [4 n, LETTERS, lanes] into `tables` [n, ROWS, lanes]."""
+    row_size = lanes.count(tables)
     for table in range(tables.shape[0]):
         for word in range(ROWS):
             last_column = table * WORD + WORD - 1
-            row = lanes.load(columns, (last_column * LETTERS + word % LETTERS) * ROW_BYTES)
+            row = lanes.load(columns, (last_column * LETTERS + word % LETTERS) * row_size)
             letters = word
             for column in range(last_column - 1, last_column - WORD, -1):
                 letters //= LETTERS
-                cell = (column * LETTERS + letters % LETTERS) * ROW_BYTES
-                row = lanes.add(row, lanes.load(columns, cell))
-            lanes.store(tables, (table * ROWS + word) * ROW_BYTES, row)
+                cell = (column * LETTERS + letters % LETTERS) * row_size
+                row = lanes.saturating_add(row, lanes.load(columns, cell))
+            lanes.store(tables, (table * ROWS + word) * row_size, row)
 
 
 @inline_kernel
@@ -71,16 +71,17 @@ def sum_four_windows(tables: Lanes, first: int, last: int, rows: Rows, start: in
     Four at once hide the loop's cost and each load's latency. Unsigned indices spare the check
     for negative ones.
     """
-    table = first * TABLE_BYTES
+    table_size = ROWS * lanes.count(tables)
+    table = first * table_size
     a = lanes.load(tables, table + rows[np.uintp(start)])
     b = lanes.load(tables, table + rows[np.uintp(start + gap)])
     c = lanes.load(tables, table + rows[np.uintp(start + 2 * gap)])
     d = lanes.load(tables, table + rows[np.uintp(start + 3 * gap)])
     for _ in range(first + 1, last):
-        table += TABLE_BYTES
+        table += table_size
         start += WORD
-        a = lanes.add(a, lanes.load(tables, table + rows[np.uintp(start)]))
-        b = lanes.add(b, lanes.load(tables, table + rows[np.uintp(start + gap)]))
-        c = lanes.add(c, lanes.load(tables, table + rows[np.uintp(start + 2 * gap)]))
-        d = lanes.add(d, lanes.load(tables, table + rows[np.uintp(start + 3 * gap)]))
+        a = lanes.saturating_add(a, lanes.load(tables, table + rows[np.uintp(start)]))
+        b = lanes.saturating_add(b, lanes.load(tables, table + rows[np.uintp(start + gap)]))
+        c = lanes.saturating_add(c, lanes.load(tables, table + rows[np.uintp(start + 2 * gap)]))
+        d = lanes.saturating_add(d, lanes.load(tables, table + rows[np.uintp(start + 3 * gap)]))
     return a, b, c, d

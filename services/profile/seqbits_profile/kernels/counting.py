@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_common.jit.intrinsics import prefetch, trailing_zeros
-from seqbits_profile.kernels.borrowing import inline_kernel, kernel
-from seqbits_profile.kernels.intrinsics import bucket_size, i64, rarely, search_bucket
+from seqbits_common.jit import lanes
+from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
+from seqbits_common.jit.intrinsics import i64, prefetch, rarely, trailing_zeros
 from seqbits_profile.kernels.keys import CELL_BITS, Keys, mirrored
 
 WIDE = 0
@@ -57,7 +57,7 @@ class Counts(NamedTuple):
     """Any base after this context."""
 
 
-@kernel
+@borrowing_kernel
 def count(table: Table, found: Keys, size: int, change: int, counts: Counts) -> None:
     """Read each base's counts, then add `change` to its counter.
 
@@ -113,7 +113,7 @@ def update(table: Table, key: int, stride: int, palindromic: bool, change: int) 
     return counts
 
 
-@kernel
+@borrowing_kernel
 def tally(table: Table, key: int, stride: int, change: int) -> tuple[int, int]:
     """The counts of a key and of its context, after which `change` is added to the key's."""
     layout, words, narrow, excess = table
@@ -182,16 +182,31 @@ def _search(
     A cell's keys share a home bucket and spill into the next ones. Entries are never freed, so
     the first bucket with room ends the search.
     """
-    first = home
-    total, usable = search_bucket(entries, first, key, key_bits, 3 * stride)
+    first, bucket_size = home, lanes.count(entries)
+    total, usable = _search_bucket(entries, first, key, key_bits, stride)
     slot = first + trailing_zeros(usable)
-    while rarely(entries[u64(first + bucket_size(entries) - 1)] != 0):
-        first = first + bucket_size(entries) if first + bucket_size(entries) < entries.size else 0
-        more, usable_here = search_bucket(entries, first, key, key_bits, 3 * stride)
+    while rarely(entries[u64(first + bucket_size - 1)] != 0):
+        first = first + bucket_size if first + bucket_size < entries.size else 0
+        more, usable_here = _search_bucket(entries, first, key, key_bits, stride)
         total += more
         if not usable:
             slot, usable = first + trailing_zeros(usable_here), usable_here
     return slot, i64(entries[u64(slot)] >> u64(key_bits)), total
+
+
+@inline_kernel
+def _search_bucket(
+    entries: NDArray[np.unsignedinteger], first: int, key: int, key_bits: int, stride: int
+) -> tuple[int, np.uint64]:
+    """The context's count in one cache line, and a bit for each entry that the key could use.
+
+    An entry is a count above `key_bits` bits of key, or zero when it is free.
+    """
+    bucket = lanes.load(entries, first)
+    difference = (bucket ^ key) & ((1 << key_bits) - 1)
+    in_context = difference & ~(3 * stride) == 0
+    total = lanes.total(lanes.where(in_context, bucket >> key_bits, 0))
+    return total, lanes.bits((difference == 0) | (bucket == 0))
 
 
 @inline_kernel
@@ -201,7 +216,7 @@ def _tagged(key: int) -> int:
 
 @inline_kernel
 def _home(entries: NDArray[np.unsignedinteger], key: int) -> int:
-    return _scattered(key) * entries.size >> _NUMBER_BITS & -i64(bucket_size(entries))
+    return _scattered(key) * entries.size >> _NUMBER_BITS & -i64(lanes.count(entries))
 
 
 @inline_kernel

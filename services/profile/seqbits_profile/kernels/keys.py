@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
-from seqbits_profile.kernels.borrowing import inline_kernel, kernel
-from seqbits_profile.kernels.intrinsics import i64, shift_right
+from seqbits_common.jit.intrinsics import i64, shift_right
 
 CELL_BITS = 4
 ROW, COLUMN = 1, 4

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_profile.kernels.borrowing import inline_kernel, kernel
+from seqbits_common.jit import lanes
+from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_profile.kernels.counting import Counts
-from seqbits_profile.kernels.intrinsics import LANES, decayed_sums
 
 Floats = NDArray[np.float32]
 
@@ -14,6 +14,8 @@ UNITS_PER_BIT = 1536
 
 NO_DATA = 0xFFFF
 
+LANES = lanes.BYTES // 4
+
 f32, i32 = np.float32, np.int32
 
 _MANTISSA_BITS = 23
@@ -21,21 +23,8 @@ _ROOT_OF_HALF = f32(0.5**0.5).view(i32)
 _ROUNDER = f32(1.5 * 2**_MANTISSA_BITS)
 _NEGLIGIBLE = f32(-80)
 # Chebyshev fits, lowest power first: log2(1 + x) / x for √½ <= 1 + x < √2, and 2^x for |x| <= ½.
-_LOG2 = tuple(
-    map(
-        f32,
-        [
-            1.442695,
-            -0.72135293,
-            0.4809167,
-            -0.36022517,
-            0.28728887,
-            -0.24927182,
-            0.23265257,
-            -0.14275974,
-        ],
-    )
-)
+_LOG2_LOW = tuple(map(f32, [1.442695, -0.72135293, 0.4809167, -0.36022517]))
+_LOG2_HIGH = tuple(map(f32, [0.28728887, -0.24927182, 0.23265257, -0.14275974]))
 _EXP2 = tuple(map(f32, [1.0, 0.693121, 0.2402235, 0.055921976, 0.009666368]))
 
 
@@ -54,9 +43,26 @@ def weigh(
     for at in range(size):
         # Only ratios of weights matter. Measuring from ¼ keeps the sums small, and so precise.
         earned[at] = _log2(f32(4) * chances[at])
-    carry = log_weights[0]
+    _add_decayed(earned, size, decays, log_weights[0])
+
+
+@inline_kernel
+def _add_decayed(values: Floats, size: int, decays: Floats, carry: np.float32) -> None:
+    """Run `carry = γ * carry + value` along the values, in place. `decays` is γ¹ to γ¹⁶.
+
+    Four delayed sums replace sixteen steps that would each wait for the last.
+    """
+    powers = lanes.load(decays, 0)
+    after_1, after_2, after_4, after_8 = decays[0], decays[1], decays[3], decays[7]
     for first in range(0, size, LANES):
-        carry = decayed_sums(earned, first, decays, carry)
+        sums = lanes.load(values, first)
+        sums = sums + lanes.delayed(sums, 1) * after_1
+        sums = sums + lanes.delayed(sums, 2) * after_2
+        sums = sums + lanes.delayed(sums, 4) * after_4
+        sums = sums + lanes.delayed(sums, 8) * after_8
+        lanes.store(values, first, sums + powers * carry)
+        # The same as the last lane stored, but the next step need not wait for a shuffle.
+        carry = lanes.last(sums) + lanes.last(powers) * carry
 
 
 @kernel
@@ -90,7 +96,7 @@ def _log2(value: np.float32) -> np.float32:
     exponent = i32(i32(bits - _ROOT_OF_HALF) >> _MANTISSA_BITS)
     rest = i32(bits - (exponent << _MANTISSA_BITS)).view(f32) - f32(1)
     square = rest * rest
-    ratio = _cubic(_LOG2[:4], rest) + _cubic(_LOG2[4:], rest) * (square * square)
+    ratio = _cubic(_LOG2_LOW, rest) + _cubic(_LOG2_HIGH, rest) * (square * square)
     return f32(exponent) + rest * ratio
 
 

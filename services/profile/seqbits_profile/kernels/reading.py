@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_common.jit.compiler import borrowing_kernel, kernel
 from seqbits_common.jit.encoding import Codes
-from seqbits_profile.kernels.borrowing import kernel
+from seqbits_common.jit.intrinsics import i64
 from seqbits_profile.kernels.counting import Counts, Table, count
-from seqbits_profile.kernels.intrinsics import i64
 from seqbits_profile.kernels.keys import Block, Keys, find_keys, read_block
 from seqbits_profile.kernels.mixing import Floats, mix, weigh
 from seqbits_profile.kernels.tolerance import FOLLOWER, count_tolerantly
@@ -39,7 +39,7 @@ class Reader(NamedTuple):
     log_weights: Floats
     """One for each member of the mixture: each model, after its tolerant model if it has one."""
     decays: Floats
-    """Powers of γ, as `decayed_sums` takes them."""
+    """γ¹ to γ¹⁶."""
 
 
 class Scratch(NamedTuple):
@@ -55,7 +55,7 @@ class Scratch(NamedTuple):
     units: NDArray[np.uint16]
 
 
-@kernel
+@borrowing_kernel
 def learn(reader: Reader, codes: Codes, backward: bool, change: int, scratch: Scratch) -> None:
     """Count the codes without predicting them. A `change` of -1 takes the counts back."""
     for done in range(0, codes.size, BLOCK):
@@ -66,7 +66,7 @@ def learn(reader: Reader, codes: Codes, backward: bool, change: int, scratch: Sc
             count(_table(model, reader.memory), scratch.found, size, change, scratch.counts)
 
 
-@kernel
+@borrowing_kernel
 def predict(
     reader: Reader, codes: Codes, backward: bool, scratch: Scratch, surprise: NDArray[np.uint16]
 ) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_profile.kernels.borrowing import inline_kernel, kernel
+from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
 from seqbits_profile.kernels.mixing import NO_DATA, UNITS_PER_BIT
 
 Raw = NDArray[np.uint16]
@@ -31,7 +31,7 @@ class Windows(NamedTuple):
     ends: Positions
 
 
-@kernel
+@borrowing_kernel
 def smooth(
     raw: Raw,
     windows: Windows,

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from seqbits_common.jit.intrinsics import count_ones
-from seqbits_profile.kernels.borrowing import kernel
+from seqbits_common.jit.compiler import kernel
+from seqbits_common.jit.intrinsics import count_ones, i64
 from seqbits_profile.kernels.counting import LOOKAHEAD, Counts, Table, anticipate, tally, update
-from seqbits_profile.kernels.intrinsics import i64
 from seqbits_profile.kernels.keys import Block, Keys, extend, key_of
 
 MAX_MISSES = 8

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_common.jit.compiler import kernel
 from seqbits_common.jit.encoding import Codes
-from seqbits_profile.kernels.borrowing import kernel
 from seqbits_profile.kernels.mixing import NO_DATA
 from seqbits_profile.kernels.smoothing import Positions, Raw
 

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_common.jit import lanes
 from seqbits_common.jit.compiler import inline_kernel, kernel
-from seqbits_motif.discovery.kernels import lanes
+from seqbits_common.jit.lanes import TABLE_REACH
 from seqbits_motif.discovery.kernels.chance import Stream, below
-from seqbits_motif.discovery.kernels.lanes import LANES, LOWEST, TABLE_REACH
-from seqbits_motif.discovery.kernels.strands import STEPS_PER_NAT, Strands
+from seqbits_motif.discovery.kernels.strands import LANES, STEPS_PER_NAT, Strands
 
 NO_SITE = -1
+LOWEST = -(2**15)
 
 _NEGLIGIBLE = 12 * STEPS_PER_NAT
 _WEIGHT_BELOW_BEST = np.append(np.exp(-np.arange(_NEGLIGIBLE) / STEPS_PER_NAT), 0.0)
@@ -49,14 +50,12 @@ class Priors(NamedTuple):
 @inline_kernel
 def _score_block(strands: Strands, block: int, table: Table, width: int, base: Any) -> Any:
     """`base` plus the log likelihood ratio of `LANES` windows, or `LOWEST` where none fits."""
-    surprise = lanes.subtract(
-        lanes.load(strands.surprise, block + width), lanes.load(strands.surprise, block)
-    )
-    scores = lanes.add(base, surprise)
+    surprise = lanes.load(strands.surprise, block + width) - lanes.load(strands.surprise, block)
+    scores = surprise + base
     for column in range(width):
         bases = lanes.load(strands.codes, block + column)
-        scores = lanes.add(scores, lanes.look_up(table, 4 * column, bases))
-    return lanes.where_at_least(lanes.load(strands.room, block), width, scores)
+        scores = scores + lanes.look_up(table, 4 * column, bases)
+    return lanes.where(lanes.load(strands.room, block) < width, LOWEST, scores)
 
 
 @inline_kernel
@@ -67,7 +66,7 @@ def _draw_window(
     best, best_block = (LOWEST + 1) * LANES - 1, NO_SITE
     phase_mask = noise.size - LANES - 1
     for block in range(strands.starts[sequence], strands.starts[sequence + 1], LANES):
-        base = lanes.add(lanes.splat(bias), lanes.load(noise, (phase + block) & phase_mask))
+        base = lanes.load(noise, (phase + block) & phase_mask) + bias
         top = lanes.highest(_score_block(strands, block, table, width, base))
         best_block = block if top > best else best_block
         best = max(best, top)
@@ -155,7 +154,7 @@ def review(
     for sequence in range(sites.size):
         site, start, end = sites[sequence], strands.starts[sequence], strands.starts[sequence + 1]
         held += _tally(strands, priors, matrix, site, -1)
-        bias = lanes.splat(-int(width * priors.log_total[held] + 0.5))
+        bias = -int(width * priors.log_total[held] + 0.5)
         best = LOWEST
         for block in range(start, end, LANES):
             block_scores = _score_block(strands, block, matrix.table, width, bias)

@@ -9,9 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_common.jit import lanes
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_motif.discovery.kernels.packed import count_pairs
+
+LANES = lanes.BYTES // 2
+"""How many adjacent windows are scored at once."""
 
 STEPS_PER_NAT = 32
 """Scores are integers in this unit. Those of the widest window still fit 16 bits."""
