@@ -9,7 +9,8 @@ from google.protobuf.message import Message
 
 from seqbits.errors import InvalidInput
 from seqbits.parameters import Parameters
-from seqbits.sequences import Chunk, offsets_of
+from seqbits.sequences import Chunk
+from seqbits.texts import Texts, offsets_of
 from seqbits.v1.common_pb2 import Sequence, SequenceChunk
 from seqbits.validation import validated
 
@@ -39,21 +40,21 @@ def chunk_message(chunk: Chunk, *, names: bool = True, qualities: bool = False) 
 def chunk_of(message: SequenceChunk, field: str) -> Chunk:
     """Unpack a message, and check that its columns agree with each other."""
     bases, qualities = message.bases, message.qualities
-    starts = np.array(message.starts[:], np.int64)
+    starts = np.array(message.starts, np.int64)
     if np.any(np.diff(starts, prepend=0, append=len(bases)) < 0):
         raise InvalidInput("offsets must be in order and within `bases`", f"{field}.starts")
     if len(message.names) not in (0, len(starts)):
         raise InvalidInput("there must be one for each start, or none", f"{field}.names")
     if len(qualities) not in (0, len(bases)):
         raise InvalidInput("there must be one for each base, or none", f"{field}.qualities")
-    return Chunk(bases, message.names[:], qualities, starts)
+    return Chunk(bases, Texts.of(message.names), qualities, starts)
 
 
 def chunks_of(sequences: Iterable[Sequence], field: str) -> list[Chunk]:
     """The validated records of a unary request."""
     sequences = list(sequences)
     bases = [sequence.bases.encode() for sequence in sequences]
-    names = [sequence.name for sequence in sequences]
+    names = Texts.of(sequence.name for sequence in sequences)
     return list(
         validated(Chunk(b"".join(bases), names, b"", offsets_of(bases)[:-1]).split(), field)
     )

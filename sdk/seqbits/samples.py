@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from seqbits.panels import PanelVersion
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.taxa import Taxon
+from seqbits.texts import Texts
 
 UNCLASSIFIED = Taxon(0, 0, "unclassified", "unclassified")
 
@@ -32,7 +34,7 @@ class ReadCalls:
 
     taxa: Mapping[int, Taxon]
     """The panel's taxa by taxid, with `UNCLASSIFIED` as 0."""
-    names: list[str]
+    packed_names: Texts
     lengths: NDArray[np.int64]
     """[reads, 1], or [pairs, 2]."""
     taxids: NDArray[np.int32]
@@ -42,6 +44,10 @@ class ReadCalls:
     """The k-mers that were looked up."""
     hits: NDArray[np.int32]
     """How many of those the best reference holds."""
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.packed_names)
 
 
 class CladeCount(NamedTuple):

@@ -1,6 +1,6 @@
 """Sequence in bulk. Records are packed into a few buffers, so that a read costs no Python call."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.texts import Texts
 
 CHUNK_BASES = 256 * 1024
 CHUNK_RECORDS = 16 * 1024
@@ -18,14 +19,14 @@ CHUNK_RECORDS = 16 * 1024
 @dataclass(frozen=True, eq=False)
 class _Packed:
     bases: bytes
-    headers: list[str]
+    headers: Texts
     qualities: bytes
     """One Phred+33 character a base, or empty."""
 
     @cached_property
     def names(self) -> list[str]:
         """The first word of each header."""
-        return [header.split(None, 1)[0] for header in self.headers]
+        return list(self.headers.first_words())
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,7 @@ class Records(_Packed):
         qualities = b"".join(chunk.qualities for chunk in chunks)
         return cls(
             b"".join(chunk.bases for chunk in chunks),
-            [header for chunk in chunks for header in chunk.headers],
+            Texts.join([chunk.headers for chunk in chunks]),
             qualities if len(qualities) == ends[-1] else b"",
             np.concatenate([*starts, np.array(ends[-1:], np.int64)]),
         )
@@ -102,13 +103,6 @@ class Records(_Packed):
 
     def as_chunk(self) -> Chunk:
         return Chunk(self.bases, self.headers, self.qualities, self.offsets[:-1])
-
-
-def offsets_of(sequences: Sequence[bytes]) -> NDArray[np.int64]:
-    """Where each sequence starts once they are joined, and where the last one ends."""
-    offsets = np.zeros(len(sequences) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, sequences), np.int64, len(sequences)), out=offsets[1:])
-    return offsets
 
 
 def whole_records(chunks: Iterable[Chunk], *, max_length: int) -> Iterator[Records]:

@@ -10,7 +10,8 @@ from seqbits.formats.sequences import read_chunks
 from seqbits.panels import NewReference
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.parameters.panel import AddParameters
-from seqbits.sequences import Records, offsets_of
+from seqbits.sequences import Records
+from seqbits.texts import Texts, offsets_of
 from seqbits_classify.batches import fragments_of
 from seqbits_classify.editing import Adding, Incoming
 from seqbits_classify.index_cache import IndexCache
@@ -65,7 +66,10 @@ def table(path):
 def records(reads, qualities=()):
     packed = [read.encode() for read in reads]
     return Records(
-        b"".join(packed), [""] * len(reads), "".join(qualities).encode(), offsets_of(packed)
+        b"".join(packed),
+        Texts.of([""] * len(reads)),
+        "".join(qualities).encode(),
+        offsets_of(packed),
     )
 
 

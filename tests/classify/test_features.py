@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from seqbits.parameters.classify import KmerParameters
 from seqbits.samples import KmerVector
 from seqbits.sequences import Chunk
+from seqbits.texts import Texts
 from seqbits_classify import blocks, features
 from seqbits_classify.counting import count_kmers
 from seqbits_classify.kernels import spaced_keys
@@ -111,7 +112,7 @@ def test_a_kmer_and_its_reverse_complement_are_one_feature():
 )
 def test_kmer_counts_are_the_twins_however_records_are_cut(records, k, size, each_record):
     bases, starts = "".join(records).encode(), np.cumsum([0, *map(len, records)])[:-1]
-    whole = Chunk(bases, list("abcd"[: len(records)]), b"", starts)
+    whole = Chunk(bases, Texts.of("abcd"[: len(records)]), b"", starts)
     edges = [*range(0, len(bases), size), len(bases) + 1] if bases else [0, 1]
     chunks = [
         whole.cut(slice(start, stop), slice(*np.searchsorted(starts, [start, stop])))

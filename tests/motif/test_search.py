@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqbits.sequences import offsets_of
+from seqbits.texts import offsets_of
 from seqbits_common.jit.encoding import encode
 from seqbits_motif.best_sites import NO_SITE, BestScores
 from seqbits_motif.scoring import ScoringMatrix

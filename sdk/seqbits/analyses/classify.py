@@ -35,7 +35,7 @@ def _classify(run: Run, options: ClassifyOptions) -> Outcome:
     scoring = options.model_dump(include=set(ClassifyParameters.model_fields))
     parameters = ClassifyParameters.checked(scoring | {"priors": priors})
     with ExitStack() as files:
-        table = ReadCallsWriter(files.enter_context(_text_file(run.folder / "reads.tsv")))
+        table = ReadCallsWriter(files.enter_context((run.folder / "reads.tsv").open("wb")))
         per_read = options.kraken_output and files.enter_context(
             _text_file(run.folder / "kraken.out")
         )

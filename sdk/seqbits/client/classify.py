@@ -27,6 +27,7 @@ from seqbits.samples import (
 )
 from seqbits.sequences import whole_records, with_unique_names
 from seqbits.taxa import Taxon
+from seqbits.texts import Texts
 from seqbits.v1 import classify_pb2 as pb
 
 _COLUMN_TYPES = {
@@ -55,7 +56,7 @@ class ClassifyCalls(Calls):
             column: np.concatenate([getattr(batch, column) for batch in batches])
             for column in ("lengths", *_COLUMN_TYPES)
         }
-        names = [name for batch in batches for name in batch.names]
+        names = Texts.join([batch.packed_names for batch in batches])
         return Classification(**vars(sample), calls=ReadCalls(sample.taxa, names, **columns))
 
     def classify_each(
@@ -130,7 +131,7 @@ def _read_parts(
         for number, batch in enumerate(
             whole_records(read_chunks(reads), max_length=MAX_READ_LENGTH)
         ):
-            waiting.put(number, batch.names, batch.lengths[:, None])
+            waiting.put(number, batch.headers.first_words(), batch.lengths[:, None])
             for chunk in batch.as_chunk().split():
                 yield "reads", message(chunk)
     else:

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from typing import IO
 
 from seqbits.errors import LimitExceeded
-from seqbits.sequences import CHUNK_BASES, Chunk, offsets_of
+from seqbits.sequences import CHUNK_BASES, Chunk
+from seqbits.texts import Texts, offsets_of
 
 MAX_HEADER_BYTES = 2**20
 
 # Not anchored to a line's start: `cat` joins files that lack a final newline.
 _HEADER = re.compile(rb">([^\r\n]*)")
-_WHITE_SPACE = b" \t\r\n"
+
+INVISIBLE = " \t\r\n\N{NO-BREAK SPACE}\N{BYTE ORDER MARK}\x1a".encode()
+"""White space, and what Windows leaves between and after the files that it joins."""
 
 
 def parse_fasta(stream: IO[bytes], source: str) -> Iterator[Chunk]:
@@ -31,12 +34,7 @@ def parse_fasta(stream: IO[bytes], source: str) -> Iterator[Chunk]:
         yield _pack([b"", unfinished_header[1:], b""])
 
 
-def decode_headers(lines: bytes) -> list[str]:
-    """Bytes that are not UTF-8 become escapes, so that distinct names stay distinct."""
-    return lines.decode(errors="backslashreplace").split("\n")
-
-
 def _pack(pieces: list[bytes]) -> Chunk:
-    sequences = [piece.translate(None, _WHITE_SPACE) for piece in pieces[::2]]
-    headers = decode_headers(b"\n".join(pieces[1::2])) if len(pieces) > 1 else []
+    sequences = [piece.translate(None, INVISIBLE) for piece in pieces[::2]]
+    headers = Texts.of_bytes(pieces[1::2])
     return Chunk(b"".join(sequences), headers, b"", offsets_of(sequences)[1:-1])

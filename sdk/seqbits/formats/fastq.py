@@ -6,8 +6,9 @@ from typing import IO
 import numpy as np
 
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.formats.fasta import decode_headers
-from seqbits.sequences import CHUNK_BASES, Chunk, offsets_of
+from seqbits.formats.fasta import INVISIBLE
+from seqbits.sequences import CHUNK_BASES, Chunk
+from seqbits.texts import Texts
 
 MAX_RECORD_BYTES = 256 * 2**20
 MAX_RECORD_LINES = 1_000_000
@@ -26,73 +27,71 @@ def parse_fastq(stream: IO[bytes], source: str) -> Iterator[Chunk]:
         text = unfinished + (block or b"\n")
         if b"\r" in text:
             text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        lines = text.split(b"\n")
-        open_line = lines.pop()
-        used = len(lines) - len(lines) % 4
-        if at_end or (chunk := _pack(lines[:used])) is None:
-            tidy, used = _tidy(lines, source, records)
-            chunk = _pack(tidy)
-        if chunk is not None:
-            records += len(chunk.headers)
-            yield chunk
-        unfinished = b"\n".join([*lines[used:], open_line])
-        if len(unfinished) >= MAX_RECORD_BYTES or len(lines) - used > MAX_RECORD_LINES:
+        chunk, unfinished = _regular_records(text) or _any_records(text, source, records)
+        records += len(chunk.headers)
+        yield chunk
+        if len(unfinished) >= MAX_RECORD_BYTES or unfinished.count(b"\n") > MAX_RECORD_LINES:
             raise LimitExceeded(
                 f"{source}: record {records + 1} is past the limit of "
                 f"{MAX_RECORD_BYTES >> 20} MiB or {MAX_RECORD_LINES:,} lines"
             )
-    if unfinished.strip():
-        raise InvalidInput(f"{source}: record {records + 1} is cut short")
+    chunk, unfinished = _any_records(unfinished, source, records)
+    if unfinished.strip(INVISIBLE):
+        raise InvalidInput(f"{source}: record {records + len(chunk.headers) + 1} is cut short")
+    yield chunk
 
 
-def _pack(lines: list[bytes]) -> Chunk | None:
-    """The records, if there are any and each is exactly four clean lines."""
-    headers, sequences, pluses, qualities = (lines[line::4] for line in range(4))
-    header_text, bases, offsets = b"\n".join(headers), b"".join(sequences), offsets_of(sequences)
-    regular = (
-        _all_start_with(b"@", header_text, len(headers))
-        and _all_start_with(b"+", b"\n".join(pluses), len(headers))
-        and np.array_equal(offsets, offsets_of(qualities))
-        and b" " not in bases
-        and b"\t" not in bases
-    )
-    if not regular:
+def _regular_records(text: bytes) -> tuple[Chunk, bytes] | None:
+    """The records and the rest of the text, if there are any and each is four clean lines."""
+    letters = np.frombuffer(text, np.uint8)
+    stops = np.flatnonzero(letters == ord("\n"))
+    stops = stops[: stops.size - stops.size % 4]
+    if not stops.size:
         return None
-    names = decode_headers(header_text[1:].replace(b"\n@", b"\n"))
-    return Chunk(bases, names, b"".join(qualities), offsets[:-1])
+    starts = np.append(0, stops[:-1] + 1)
+    if np.any(letters[starts[0::4]] != ord("@")) or np.any(letters[starts[2::4]] != ord("+")):
+        return None
+    headers = Texts.gather(text, starts[0::4] + 1, stops[0::4])
+    bases, qualities = (Texts.gather(text, starts[line::4], stops[line::4]) for line in (1, 3))
+    if np.any(bases.offsets != qualities.offsets) or b" " in bases.data or b"\t" in bases.data:
+        return None
+    return Chunk(bases.data, headers, qualities.data, bases.starts), text[stops[-1] + 1 :]
 
 
-def _all_start_with(mark: bytes, text: bytes, lines: int) -> bool:
-    return text.startswith(mark) and text.count(b"\n" + mark) == lines - 1
-
-
-def _tidy(lines: list[bytes], source: str, records_before: int) -> tuple[list[bytes], int]:
-    """Rewrite records with blank, padded or wrapped lines as four lines each.
-
-    Also returns how many lines that took; the rest belong to a record that is not complete yet.
-    """
-    tidy: list[bytes] = []
+def _any_records(text: bytes, source: str, records_before: int) -> tuple[Chunk, bytes]:
+    """The same a line at a time, for records with blank, padded or wrapped lines."""
+    *lines, open_line = text.split(b"\n")
+    headers: list[bytes] = []
+    sequences: list[bytes] = []
+    qualities = bytearray()
     used = 0
     header, sequence, quality = b"", bytearray(), None
-    for count, line in enumerate(map(bytes.strip, lines), 1):
-        place = f"{source}: record {records_before + len(tidy) // 4 + 1}"
+
+    def refusal(cause: str) -> InvalidInput:
+        return InvalidInput(f"{source}: record {records_before + len(headers) + 1} {cause}")
+
+    for count, line in enumerate((line.lstrip(INVISIBLE).rstrip() for line in lines), 1):
         if not header:
             if line and not line.startswith(b"@"):
-                raise InvalidInput(f"{place} does not start with '@'")
+                raise refusal("does not start with '@'")
             header = line
         elif quality is not None:
             quality += line
         elif line.startswith(b"+"):
             quality = bytearray()
         elif line.startswith(b"@"):
-            raise InvalidInput(f"{place} has no '+' line")
+            raise refusal("has no '+' line")
         else:
-            sequence += line.translate(None, b" \t")
+            sequence += line.translate(None, INVISIBLE)
         if quality is not None and len(quality) >= len(sequence):
             if len(quality) > len(sequence):
-                raise InvalidInput(f"{place} does not have one quality for each of its bases")
-            tidy += [header, bytes(sequence), b"+", bytes(quality)]
+                raise refusal("does not have one quality for each of its bases")
+            headers.append(header[1:])
+            sequences.append(bytes(sequence))
+            qualities += quality
             header, sequence, quality = b"", bytearray(), None
         if not header:
             used = count
-    return tidy, used
+    bases = Texts.of_bytes(sequences)
+    chunk = Chunk(bases.data, Texts.of_bytes(headers), bytes(qualities), bases.starts)
+    return chunk, b"\n".join([*lines[used:], open_line])

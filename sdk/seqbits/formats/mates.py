@@ -1,23 +1,26 @@
 """Paired reads from two sets of files, kept in step."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.sequences import InMemory, read_chunks
 from seqbits.inputs import InputFile
 from seqbits.parameters.classify import MAX_MATE_LENGTH
 from seqbits.sequences import Records, whole_records
+from seqbits.texts import Texts
 
 Held = list[InputFile] | InMemory
 
 # Older Illumina software writes /1 and /2, and `fastq-dump -I` writes .1 and .2.
-_MATE_NUMBER = re.compile(r"[/._][12]$")
+_MATE_NUMBERS = [mark << 8 | digit for mark in b"/._" for digit in b"12"]
 
 
 class Pairs(NamedTuple):
-    names: list[str]
+    names: Texts
     """Without their mate numbers."""
     reads: Records
     mates: Records
@@ -45,7 +48,7 @@ def _lane(reads: Held, mates: Held, source: str) -> Iterator[Pairs]:
     while first and second:
         count = min(len(first), len(second))
         pair = first[:count], second[:count]
-        yield Pairs(_shared_names(pair[0].names, pair[1].names, source, paired), *pair)
+        yield Pairs(_shared_names(*pair, source, paired), *pair)
         paired += count
         first, second = first[count:] or next(firsts, None), second[count:] or next(seconds, None)
     if first or second:
@@ -53,18 +56,27 @@ def _lane(reads: Held, mates: Held, source: str) -> Iterator[Pairs]:
         raise InvalidInput(f"{source}: record {paired + 1} has no mate; the {shorter} ends early")
 
 
-def _shared_names(names: list[str], mate_names: list[str], source: str, before: int) -> list[str]:
+def _shared_names(reads: Records, mates: Records, source: str, before: int) -> Texts:
+    names, mate_names = reads.headers.first_words(), mates.headers.first_words()
     if names == mate_names:
         return names
-    stems = [name.removesuffix("/1") for name in names]
-    if stems == [name.removesuffix("/2") for name in mate_names]:
+    endings, mate_endings = _mate_numbers(names), _mate_numbers(mate_names)
+    differ = endings != mate_endings
+    stems, mate_stems = (
+        Texts.gather(own.data, own.starts, own.stops - 2 * (differ & (own_endings > 0)))
+        for own, own_endings in ((names, endings), (mate_names, mate_endings))
+    )
+    if stems == mate_stems:
         return stems
-    stems = []
-    for number, (name, mate) in enumerate(zip(names, mate_names, strict=True), before + 1):
-        stems.append(name if name == mate else _MATE_NUMBER.sub("", name))
-        if name != mate and stems[-1] != _MATE_NUMBER.sub("", mate):
-            raise InvalidInput(
-                f"{source} are out of step: record {number} is {name[:60]!r} in one "
-                f"and {mate[:60]!r} in the other"
-            )
-    return stems
+    place = [stem == mate for stem, mate in zip(stems, mate_stems, strict=True)].index(False)
+    raise InvalidInput(
+        f"{source} are out of step: record {before + place + 1} is {reads.names[place][:60]!r} "
+        f"in one and {mates.names[place][:60]!r} in the other"
+    )
+
+
+def _mate_numbers(names: Texts) -> NDArray[np.int64]:
+    """The last two letters of each name as one number, or 0 where they are no mate number."""
+    marks, digits = (names.letters[names.stops - back].astype(np.int64) for back in (2, 1))
+    endings = marks << 8 | digits
+    return np.where((names.lengths > 2) & np.isin(endings, _MATE_NUMBERS), endings, 0)

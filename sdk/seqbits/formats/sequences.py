@@ -13,7 +13,8 @@ from seqbits.errors import InvalidInput
 from seqbits.formats.fasta import parse_fasta
 from seqbits.formats.fastq import parse_fastq
 from seqbits.inputs import File, InputFile
-from seqbits.sequences import Chunk, offsets_of
+from seqbits.sequences import Chunk
+from seqbits.texts import Texts, offsets_of
 from seqbits.validation import validated
 
 InMemory = Mapping[str, str] | Mapping[str, bytes]
@@ -54,7 +55,7 @@ def read_chunks(source: Sequences) -> Iterator[Chunk]:
 
 def _pack(sequences: InMemory) -> Chunk:
     bases = [text.encode() if isinstance(text, str) else text for text in sequences.values()]
-    return Chunk(b"".join(bases), list(sequences), b"", offsets_of(bases)[:-1])
+    return Chunk(b"".join(bases), Texts.of(sequences), b"", offsets_of(bases)[:-1])
 
 
 def _parse(stream: io.BufferedReader, source: str) -> Iterator[Chunk]:

@@ -7,6 +7,7 @@ import numpy as np
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import LogoParameters, ScanParameters
 from seqbits.sequences import Chunk
+from seqbits.texts import Texts
 from seqbits_common.serving.work import Work
 from seqbits_motif import replies
 from seqbits_motif.background import UNIFORM
@@ -16,7 +17,7 @@ from seqbits_motif.scanning import Scan
 
 def warm_up() -> None:
     motif = Motif("ACGT", np.eye(4))
-    record = Chunk(b"ACGT", ["record"], b"", np.zeros(1, np.int64))
+    record = Chunk(b"ACGT", Texts.of(["record"]), b"", np.zeros(1, np.int64))
     with closing(Work(threads=1)) as work:
         list(Scan([motif], UNIFORM, ScanParameters(pvalue=0.01, rank=True), work).run([record]))
     Library([motif]).compare(motif, qvalue=1)

@@ -4,6 +4,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import threading
 
 import dnaio
@@ -36,6 +37,8 @@ AS_SAVED = {
     "cr": lambda text: text.replace(b"\n", b"\r"),
     "byte-order mark": lambda text: codecs.BOM_UTF8 + text,
     "blank lines": lambda text: b"\n \n" + text.replace(b"\n", b"\n\n"),
+    "joined by Windows": lambda text: re.sub(b"(?=[>@]two)", codecs.BOM_UTF8, text) + b"\x1a",
+    "no-break spaces": lambda text: text.replace(b"GGN", "GG\xa0N".encode()),
     "no final newline": bytes.rstrip,
     "trailing spaces": lambda text: text.replace(b"\n", b" \n"),
     "accents": lambda text: text.replace(b"first", "première".encode()),
@@ -106,7 +109,8 @@ def test_a_record_without_a_name_gets_its_number(read):
     ("content", "cause"),
     [
         (b">p\nMKV\nLE\n", r"record 1 \('p'\), base 4: 'L' .* protein"),
-        (b">a\nAC\n>b\nA1\n", r"record 2 \('b'\), base 2: '1' is not a nucleotide"),
+        (b">a\nAC\n>b\nA1\n", r"record 2 \('b'\), base 2: '1' is not a nucleotide; .* numbers"),
+        (b">a\n;note\nAC\n", r"record 1 \('a'\), base 1: ';' .* comment lines"),
         (b">a\n" + b"A" * 300_000 + b"!", r"record 1 \('a'\), base 300001"),
         (b"<!DOCTYPE html>", "HTML"),
         (b"id\tsequence\n1\tACGT\n", "a table"),

@@ -1,0 +1,137 @@
+"""Many short texts in one buffer, so that a read's name costs no Python object."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Offsets = NDArray[np.int64]
+
+_SPACE, _LAST_PRINTABLE = b" ~"
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """Text i is `data[offsets[i]:offsets[i + 1]]`.
+
+    >>> list(Texts.of(["one 1", "two", "three"])[:2].first_words())
+    ['one', 'two']
+    """
+
+    data: bytes
+    offsets: Offsets
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Self:
+        return cls.of_bytes([text.encode(errors="backslashreplace") for text in texts])
+
+    @classmethod
+    def of_bytes(cls, texts: Sequence[bytes]) -> Self:
+        return cls(b"".join(texts), offsets_of(texts))
+
+    @classmethod
+    def numerals(cls, start: int, stop: int) -> Self:
+        """The numbers of a range, from 1 up."""
+        parts = []
+        for width in range(len(str(start)), len(str(stop)) + 1):
+            numbers = np.arange(max(start, 10 ** (width - 1)), min(stop, 10**width))
+            digits = np.empty((numbers.size, width), np.uint8)
+            for place in reversed(range(width)):
+                tens = numbers // 10
+                digits[:, place], numbers = numbers - 10 * tens + ord("0"), tens
+            parts.append(cls(digits.tobytes(), np.arange(0, digits.size + 1, width)))
+        return cls.join(parts)
+
+    @classmethod
+    def gather(cls, data: bytes, starts: Offsets, stops: Offsets) -> Self:
+        """`data[start:stop]` for each start and stop.
+
+        numpy copies quickly only items of one width. A text is covered by two windows, one at each
+        of its ends, of the greatest power of two that fits in it; and there are few such widths.
+        """
+        lengths = stops - starts
+        offsets = _running_sums(lengths)
+        packed = np.empty(offsets[-1], np.uint8)
+        bits = np.frexp(lengths)[1]
+        for bit in np.flatnonzero(np.bincount(bits)[1:]).tolist():
+            width, texts = 1 << bit, np.flatnonzero(bits == bit + 1)
+            source, target = _windows(data, width), _windows(packed.data, width)
+            target[offsets[texts]] = source[starts[texts]]
+            target[offsets[texts + 1] - width] = source[stops[texts] - width]
+        return cls(packed.tobytes(), offsets)
+
+    @classmethod
+    def join(cls, parts: Sequence["Texts"]) -> Self:
+        lengths = np.concatenate([np.empty(0, np.int64), *(part.lengths for part in parts)])
+        return cls(b"".join(part.data for part in parts), _running_sums(lengths))
+
+    @property
+    def starts(self) -> Offsets:
+        return self.offsets[:-1]
+
+    @property
+    def stops(self) -> Offsets:
+        return self.offsets[1:]
+
+    @property
+    def lengths(self) -> Offsets:
+        return self.stops - self.starts
+
+    @property
+    def letters(self) -> NDArray[np.uint8]:
+        return np.frombuffer(self.data, np.uint8)
+
+    def __len__(self) -> int:
+        return self.offsets.size - 1
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Texts)
+            and self.data == other.data
+            and np.array_equal(self.offsets, other.offsets)
+        )
+
+    def __getitem__(self, texts: slice) -> "Texts":
+        first, last, _ = texts.indices(len(self))
+        offsets = self.offsets[first : last + 1]
+        return Texts(self.data[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def __iter__(self) -> Iterator[str]:
+        """Bytes that are not UTF-8 become escapes, so that distinct texts stay distinct."""
+        for start, stop in pairwise(self.offsets.tolist()):
+            yield self.data[start:stop].decode(errors="backslashreplace")
+
+    def take(self, texts: NDArray[np.intp]) -> "Texts":
+        return Texts.gather(self.data, self.starts[texts], self.stops[texts])
+
+    def first_words(self) -> "Texts":
+        """The first word of each text, in valid UTF-8; empty for a blank text."""
+        letters = self.letters
+        if letters.min(initial=_SPACE) >= _SPACE and letters.max(initial=0) <= _LAST_PRINTABLE:
+            if _SPACE not in self.data:
+                return self
+            spaces = np.append(np.flatnonzero(letters == _SPACE), letters.size)
+            stops = np.minimum(spaces[spaces.searchsorted(self.starts)], self.stops)
+            if np.all(stops > self.starts):
+                return Texts.gather(self.data, self.starts, stops)
+        # Other white space, or a space in front.
+        return Texts.of("".join(text.split(None, 1)[:1]) for text in self)
+
+
+def offsets_of(texts: Sequence[bytes]) -> Offsets:
+    """Where each text starts once they are joined, and where the last one ends."""
+    return _running_sums(np.fromiter(map(len, texts), np.int64, len(texts)))
+
+
+def _running_sums(lengths: Offsets) -> Offsets:
+    sums = np.zeros(lengths.size + 1, np.int64)
+    np.cumsum(lengths, out=sums[1:])
+    return sums
+
+
+def _windows(data: bytes | memoryview, width: int) -> NDArray[np.void]:
+    """Item i is `data[i:i + width]`."""
+    return np.ndarray(len(data) - width + 1, f"V{width}", data, strides=(1,))
