@@ -16,7 +16,7 @@ parse, samples = PARSERS[sys.argv.pop(1)]
 folder = Path(tempfile.mkdtemp(prefix="seqbits-fuzz-"))
 (corpus := folder / "corpus").mkdir()
 for number, sample in enumerate(samples):
-    (corpus / str(number)).write_text(sample)
+    (corpus / str(number)).write_bytes(sample)
 
 
 def attempt(content):

@@ -1,19 +1,45 @@
 """Every parser that we wrote, with samples of its input to start mutating from."""
 
+import bz2
+import gzip
+import lzma
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from seqbits.errors import InvalidInput
 from seqbits.formats.bed import read_features
 from seqbits.formats.lineages import lineage_in_header, parse_lineage
+from seqbits.formats.mates import read_pairs
 from seqbits.formats.motifs import format_motifs, parse_motifs, read_motifs, read_sites
 from seqbits.formats.motifs.background import read_background
 from seqbits.formats.priors import read_priors
-from seqbits.formats.references import read_genome_table
+from seqbits.formats.references import read_genome_table, read_references
+from seqbits.formats.region_headers import Regions
 from seqbits.formats.sample_sheet import read_sheet
 from seqbits.formats.sequences import read_chunks
+from seqbits.formats.tables import path_in_table
 from seqbits.formats.taxdump import Taxdump
+from seqbits.inputs import InputFile
 from seqbits.sequences import Records
 
 JASPAR = ">M1 one\nA [ 9 0 1 2 0 ]\nC [ 0 9 1 2 0 ]\nG [ 0 0 6 2 9 ]\nT [ 0 0 1 3 0 ]\n"
 FORMATS = ("meme", "jaspar", "transfac", "homer")
+MATRICES = ["pos,A,C,G,T\n1,.5,0,0,.5\n2,0,1,0,0\n", "1 -1 -1 0\n0 0 0 0\n", "TGASTCA\n"]
 LINEAGE = "d__Bacteria;p__Bacillota;g__Bacillus;s__Bacillus subtilis"
+NCBI_LINEAGE = "Bacteria; Bacillati; Bacillota; Bacilli; Bacillales; Bacillaceae; Bacillus"
+SHEET = "sample_id,reads,expected,role,lane\n007,a.fq,E. coli,sample,1\n007,~/b.fq,E. coli,,2\n"
+LONGEST_LABEL = 400
+BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+
+
+def two_files(file, *names):
+    """For parsers of two files, whose input holds both with a NUL between."""
+    parts = file.path.read_bytes().partition(b"\0")[::2]
+    for name, content in zip(names, parts, strict=True):
+        file.path.with_name(name).write_bytes(content)
+    return [InputFile.of(file.path.with_name(name)) for name in names]
 
 
 def sequences(file):
@@ -21,41 +47,105 @@ def sequences(file):
     assert len(records.names) == len(records.sequences())
 
 
+def mates(file):
+    first, second = two_files(file, "first", "second")
+    for pairs in read_pairs([first], [second]):
+        assert len(pairs.names) == len(pairs.reads) == len(pairs.mates)
+
+
+def compressed(file):
+    with file.open() as stream:
+        stream.read(2**20)
+
+
 def motifs(file):
     """Whatever is read can be written in each format, and read again."""
     read = read_motifs(file)
+    if not read or any(len(motif.label) > LONGEST_LABEL for motif in read):
+        return
+    # HOMER's format has one field for id and name, so only distinct ids keep their motifs apart.
+    read = [replace(motif, id=f"{n}{motif.id[:99]}") for n, motif in enumerate(read, 1000)]
     for to in FORMATS:
-        again = parse_motifs(format_motifs(read, to), "again")
+        try:
+            again = parse_motifs(format_motifs(read, to), "again")
+        except InvalidInput as error:
+            raise AssertionError(f"our own {to} is refused") from error
         assert [motif.width for motif in again] == [motif.width for motif in read]
 
 
+def background(file):
+    amounts = read_background(file)
+    assert len(amounts) == 4
+    assert all(0 < amount < np.inf for amount in amounts)
+
+
+def region(file):
+    names = "".join(file.lines()).split()
+    assert len(Regions(names, np.full(len(names), 100)).chromosomes) == len(names)
+
+
 def lineage(file):
-    header = "name " + file.open_text().read()
-    parse_lineage(lineage_in_header(header) or header)
+    header = "name " + "".join(file.lines())
+    assert all(step.name for step in parse_lineage(lineage_in_header(header) or header))
+
+
+def labelled(file):
+    records, taxonomy = two_files(file, "records", "taxonomy")
+    if records.holds_sequences():
+        references = read_references(records, taxonomy=taxonomy.path.stat().st_size and taxonomy)
+        assert all(reference.lineage for reference in references)
+
+
+def genomes(file):
+    """Without the marks of a path, so that the table can name no file outside its folder."""
+    file.path.write_bytes(re.sub(r"[/\\~]", "", "".join(file.lines())).encode())
+    assert all(genome.lineage or genome.taxid for genome in read_genome_table(file))
+
+
+def sheet(file):
+    for sample in read_sheet(file).samples:
+        assert all(path_in_table(file, name).parts for name in sample.files["reads"])
 
 
 def taxdump(file):
-    nodes, _, names = file.path.read_bytes().partition(b"\0")
-    file.path.with_name("nodes.dmp").write_bytes(nodes)
-    file.path.with_name("names.dmp").write_bytes(names)
-    Taxdump.in_folder(file.path.parent).lineages([2])
+    assert Taxdump(*two_files(file, "nodes.dmp", "names.dmp")).lineages([2])[2]
+
+
+def as_bytes(*samples):
+    return [sample.encode() for sample in samples]
 
 
 PARSERS = {
-    "sequences": (sequences, [">a b\nACGT\nAC\n>c\nN\n", "@a\nACGT\n+\nIIII\n@b\nA\n+\n@\n"]),
-    "motifs": (motifs, [format_motifs(parse_motifs(JASPAR, "sample"), to) for to in FORMATS]),
-    "sites": (read_sites, ["ACGT\nAC-T\n", ">a\nccACGTa\n>b\nACGTgg\n"]),
-    "background": (read_background, ["# order 0\nA 0.3\nC 0.2\nG 0.2\nT 0.3\n"]),
-    "bed": (read_features, ["track name=a\nchr1\t0\t10\tgene\t0\t+\n"]),
-    "lineage": (lineage, [LINEAGE, "Bacteria;Bacillota;Bacilli;"]),
-    "genomes": (read_genome_table, [f'file,taxid,lineage\ninput,1423,"{LINEAGE}"\n']),
-    "sheet": (read_sheet, ["sample_id,reads,expected,role,lane\n007,a.fq,E. coli,sample,1\n"]),
-    "priors": (read_priors, ["taxon\tweight\nBacillus\t2.5\n"]),
+    "sequences": (
+        sequences,
+        as_bytes(">a b\nACGT\nAC\n>c\nN\n", "@a\nACGT\n+\nIIII\n@b\nA\n+\n@\n"),
+    ),
+    "mates": (mates, [b">a/1\nAC\n>b.1\nG\n\0@a/2\nA\n+\nI\n@b.2\nC\n+\nI\n"]),
+    "compressed": (
+        compressed,
+        [BGZF_END * 2, gzip.compress(b">a\n", mtime=0), bz2.compress(b">"), lzma.compress(b">")],
+    ),
+    "motifs": (
+        motifs,
+        as_bytes(*(format_motifs(parse_motifs(JASPAR, "m"), to) for to in FORMATS), *MATRICES),
+    ),
+    "sites": (read_sites, [b"ACGT\nAC-T\n", b">a\nccACGTa\n>b\nACGTgg\n", b"@a\nAC\n+\nII\n"]),
+    "background": (background, [b"# order 0\nA 0.3\nC 0.2\nG 0.2\nT 0.3\n", b">a\nACGT\n"]),
+    "bed": (read_features, [b"track name=a\nchr1\t0\t10\tgene\t0\t+\n"]),
+    "region": (region, [b"peak::chr1:1,000-1,100(-) chr2:1-100/rc other\n"]),
+    "lineage": (
+        lineage,
+        as_bytes(LINEAGE, NCBI_LINEAGE, f"{NCBI_LINEAGE}; Bacillus a group; Bacillus b; strain"),
+    ),
+    "labelled": (labelled, as_bytes(f">a {LINEAGE}\nAC\n", f">a\nAC\n\0a\t{LINEAGE}\n")),
+    "genomes": (genomes, as_bytes(f'file,taxid,lineage\ninput,1423,"{LINEAGE}"\n')),
+    "sheet": (sheet, as_bytes(SHEET, f"[Header]\nDate,1\n[Data]\n{SHEET}[Other]\n1,2\n")),
+    "priors": (read_priors, [b"taxon\tweight\nBacillus\t2.5\n562.0\t0,5\n"]),
     "taxdump": (
         taxdump,
         [
-            "1\t|\t1\t|\tno rank\t|\n2\t|\t1\t|\tdomain\t|\n\0"
-            "1\t|\troot\t|\t\t|\tscientific name\t|\n2\t|\tBacteria\t|\t\t|\tscientific name\t|\n"
+            b"1\t|\t1\t|\tno rank\t|\n2\t|\t1\t|\tdomain\t|\n\0"
+            b"1\t|\troot\t|\t\t|\tscientific name\t|\n2\t|\tBacteria\t|\t\t|\tscientific name\t|\n"
         ],
     ),
 }

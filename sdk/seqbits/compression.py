@@ -4,6 +4,7 @@ import bz2
 import io
 import lzma
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,8 @@ from seqbits.errors import InvalidInput
 
 _BGZF_HEADER_BYTES = 18
 _BGZF_END_BYTES = 28
+# pzstd starts its files with a skippable frame (RFC 8878), which xopen does not take for zstd.
+_SKIPPABLE_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 
 
 @contextmanager
@@ -23,7 +26,8 @@ def decompressed(path: Path, name: str) -> Iterator[io.BufferedReader]:
     with os.fdopen(os.open(path, os.O_RDONLY), "rb") as raw:
         if _is_unfinished_bgzf(raw.fileno()):
             raise InvalidInput(f"{name}: cut short; it lacks the block that ends a BGZF file")
-        with xopen(raw, "rb", threads=0) as stream:
+        is_zstd = _SKIPPABLE_FRAME.match(os.pread(raw.fileno(), 4, 0))
+        with xopen(raw, "rb", threads=0, format="zst" if is_zstd else None) as stream:
             if isinstance(stream, lzma.LZMAFile | bz2.BZ2File):
                 # These two would take a damaged second stream for the end of the file.
                 stream._buffer.raw._trailing_error = ()  # type: ignore[union-attr]

@@ -1,21 +1,23 @@
 """Input files, which can always be read again: for a second pass, a retry or a checksum."""
 
+import codecs
 import hashlib
 import io
 import os
-import re
 import shutil
 import sys
 import tempfile
 import weakref
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import IO, NamedTuple, Self
 
 from seqbits.compression import decompressed
 from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.file_kinds import mistaken_kind
 
 
 class TextLimit(NamedTuple):
@@ -27,8 +29,7 @@ class TextLimit(NamedTuple):
 
 SMALL_TEXT = TextLimit(32 * 2**20, 1_000_000)
 LARGE_TEXT = TextLimit(256 * 2**20, 4_000_000)
-_LINE_BYTES = 256 * 2**10
-_LINE_END = re.compile(rb"[\r\n]")
+_MAX_LINE = 256 * 2**10
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ class InputFile:
             with Path(name).open("rb") as stream:
                 return cls(name, Path(name)) if stream.seekable() else cls.spooled(name, stream)
         except OSError as error:
-            raise InvalidInput(f"{name}: {error.strerror}") from None
+            hint = " (this is a Windows path)" if PureWindowsPath(name).is_absolute() else ""
+            raise InvalidInput(f"{name}: {error.strerror}{hint}") from None
 
     @classmethod
     def spooled(cls, name: str, stream: IO[bytes]) -> Self:
@@ -63,40 +65,51 @@ class InputFile:
             shutil.copyfileobj(stream, spool)
         return cls(name, Path(spool.name), spool)
 
-    def open(self) -> AbstractContextManager[io.BufferedReader]:
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
         """The decompressed bytes."""
-        return decompressed(self.path, self.name)
+        with decompressed(self.path, self.name) as stream:
+            if kind := mistaken_kind(stream.peek()):
+                raise InvalidInput(f"{self.name}: this is {kind}")
+            yield stream
 
-    def open_text(self, limit: TextLimit = SMALL_TEXT) -> IO[str]:
-        """The whole of a UTF-8 file, with every kind of line end as a newline."""
+    def holds_sequences(self) -> bool:
+        """Whether it starts as FASTA or FASTQ does."""
         with self.open() as stream:
-            content = stream.read(limit.size + 1)
-        if len(content) > limit.size:
-            raise LimitExceeded(f"{self.name}: past the limit of {limit.size >> 20} MiB")
-        if max(content.count(b"\n"), content.count(b"\r")) > limit.lines:
-            raise LimitExceeded(f"{self.name}: past the limit of {limit.lines:,} lines")
-        if _has_long_line(content):
-            raise LimitExceeded(f"{self.name}: a line is past the limit of {_LINE_BYTES >> 10} KiB")
-        if b"\0" in content:
-            raise InvalidInput(f"{self.name}: not plain text; save it as text or CSV, in UTF-8")
-        try:
-            content.decode()
-        except UnicodeDecodeError as error:
-            line = content.count(b"\n", 0, error.start) + 1
-            raise InvalidInput(
-                f"{self.name}: line {line} is not UTF-8 text; save the file as UTF-8"
-            ) from None
-        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
+            return stream.peek().removeprefix(codecs.BOM_UTF8).lstrip().startswith((b">", b"@"))
+
+    def lines(self, limit: TextLimit = SMALL_TEXT) -> Iterator[str]:
+        """The lines of a UTF-8 file, with every kind of line end as a newline."""
+        number = size = 0
+        with self.open() as stream, io.TextIOWrapper(stream, encoding="utf-8") as text:
+            try:
+                while line := text.readline(_MAX_LINE):
+                    number, size = number + 1, size + len(line)
+                    if number > limit.lines or size > limit.size or len(line) == _MAX_LINE:
+                        raise LimitExceeded(
+                            f"{self.name}: past the limit of {limit.size >> 20} MiB, "
+                            f"{limit.lines:,} lines, or {_MAX_LINE >> 10} KiB a line"
+                        )
+                    if "\0" in line:
+                        raise InvalidInput(f"{self.name}: not plain text; save it as UTF-8 text")
+                    yield without_file_marks(line)
+            except UnicodeDecodeError as error:
+                number += 1 + error.object.count(b"\n", 0, error.start)
+                raise InvalidInput(
+                    f"{self.name}: line {number} is not UTF-8 text; save the file as UTF-8"
+                ) from None
+
+    def open_text(self) -> IO[str]:
+        return io.StringIO("".join(self.lines()))
 
     def sha256(self) -> str:
         with self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _has_long_line(content: bytes) -> bool:
-    """Looks for a block without a line's end, so a line up to twice the limit may pass."""
-    starts = range(0, len(content) - _LINE_BYTES, _LINE_BYTES)
-    return not all(_LINE_END.search(content, start, start + _LINE_BYTES + 1) for start in starts)
+def without_file_marks(text: str) -> str:
+    """Windows starts files with a byte-order mark, and `copy` ends those it joins with Ctrl-Z."""
+    return text.replace("\ufeff", "").replace("\x1a", "")
 
 
 File = str | os.PathLike[str] | InputFile

@@ -23,13 +23,13 @@ class Feature(NamedTuple):
 def read_features(file: InputFile) -> dict[str, list[Feature]]:
     """The features of each record. Columns are parted by tabs or, failing those, by spaces."""
     features: dict[str, list[Feature]] = defaultdict(list)
-    for number, line in enumerate(file.open_text(LARGE_TEXT), 1):
+    for number, line in enumerate(file.lines(LARGE_TEXT), 1):
         words = line.split()
         if not words or words[0].startswith("#") or words[0] in ("track", "browser"):
             continue
         cells = line.split("\t") if line.count("\t") >= 2 else words
         record, first, last, name, *_ = (cell.strip().strip('"') for cell in [*cells, "", "", ""])
-        if not features and "start" in first.lower():  # A spreadsheet's row of titles.
+        if "start" in first.lower():  # A spreadsheet's row of titles.
             continue
         place = f"{file.name}: line {number}"
         if not last:

@@ -1,26 +1,29 @@
 """The files that references come in: a table of genomes, one genome, or many labelled records."""
 
-import codecs
-import io
 import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.errors import InvalidInput
 from seqbits.formats.lineages import lineage_in_header
 from seqbits.formats.sequences import read_chunks
 from seqbits.formats.tables import Row, path_in_table, read_table
 from seqbits.formats.taxdump import Taxdump
-from seqbits.inputs import File, InputFile
+from seqbits.inputs import File, InputFile, TextLimit
 from seqbits.panels import NewReference
 from seqbits.parameters.classify import MAX_READ_LENGTH
 from seqbits.parameters.panel import MAX_REFERENCES
 from seqbits.sequences import whole_records
 from seqbits.taxa import MAX_TAXID
 
-_MAX_LINE = 10_000
+_TAXONOMY_LIMIT = TextLimit(512 * 2**20, MAX_REFERENCES + 1)
+_OTHER_NAMES = {
+    "file": ("path", "filename", "file_name", "fasta"),
+    "lineage": ("taxonomy", "gtdb_taxonomy"),
+    "taxid": ("tax_id", "taxon_id", "taxonomy_id", "ncbi_taxid"),
+}
 _ENDINGS = re.compile(
     r"(?<=.)(\.(fa|fna|fas|fasta|fsa|ffn|seq|fq|fastq))?(\.(gz|bgz|bz2|xz|zst))?$"
 )
@@ -44,9 +47,7 @@ def read_references(
         return with_taxdump([genome], taxdump) if taxdump else [genome]
     if name:
         raise InvalidInput("is for one genome, which also needs --lineage or --taxid", "name")
-    with source.open() as stream:
-        is_fasta = stream.peek().removeprefix(codecs.BOM_UTF8).lstrip().startswith(b">")
-    if is_fasta or taxonomy:
+    if taxonomy or source.holds_sequences():
         return LabelledRecords(source, InputFile.of(taxonomy) if taxonomy else None)
     return read_genome_table(source, taxdump)
 
@@ -57,7 +58,7 @@ def read_genome_table(table: File, taxdump: Taxdump | None = None) -> list[NewRe
     It is named by its `name` or `accession`, or else by its file.
     """
     source = InputFile.of(table)
-    rows = read_table(source, required=["file"])
+    rows = read_table(source, ["file"], _OTHER_NAMES)
     stems = Counter(name_of_file(_cell(row, "file")) for row in rows)
     references = []
     for row in rows:
@@ -68,8 +69,8 @@ def read_genome_table(table: File, taxdump: Taxdump | None = None) -> list[NewRe
             raise InvalidInput(f"{row.place}: {error}") from None
         # Assemblers give every isolate the same file name, in a folder of its own.
         own_name = name_of_file(file) if stems[name_of_file(file)] == 1 else file
-        name = row.cells.get("name") or row.cells.get("accession") or own_name
-        lineage, taxid = row.cells.get("lineage"), _taxid(row)
+        name = row.value("name") or row.value("accession") or own_name
+        lineage, taxid = row.value("lineage"), _taxid(row)
         if not lineage and not taxid:
             raise InvalidInput(f"{row.place} has neither a lineage nor a taxid")
         references.append(NewReference(name, genome, lineage, taxid))
@@ -130,25 +131,23 @@ def _cell(row: Row, column: str) -> str:
 
 
 def _taxid(row: Row) -> int | None:
-    text = row.cells.get("taxid") or row.cells.get("tax_id")
-    if text is None or text.upper() in ("NA", "N/A", "-"):
+    text = row.taxon("taxid")
+    if text is None:
         return None
-    # A data frame with a gap in this column saves 562 as 562.0.
-    if not re.fullmatch(r"[0-9]{1,10}(\.0)?", text) or not 1 < float(text) <= MAX_TAXID:
+    if not re.fullmatch(r"[0-9]{1,10}", text) or not 1 < int(text) <= MAX_TAXID:
         raise InvalidInput(f"{row.place}: the taxid {text[:30]!r} is not a number such as 562")
-    return int(float(text))
+    return int(text)
 
 
 def _read_taxonomy(file: InputFile) -> dict[str, str]:
     """Read as a stream: SILVA's and GTDB's are far larger than a table that someone typed."""
-    lineages = {}
-    with file.open() as stream:
-        lines = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="backslashreplace")
-        for number, line in enumerate(iter(lambda: lines.readline(_MAX_LINE + 1), ""), 1):
-            if number > MAX_REFERENCES + 1 or len(line) > _MAX_LINE:
-                raise LimitExceeded(
-                    f"{file.name}: over {MAX_REFERENCES:,} lines, or one over {_MAX_LINE:,} long"
-                )
-            name, lineage, *_ = *map(str.strip, line.split("\t")), ""
-            lineages[name] = sys.intern(lineage)
+    lineages: dict[str, str] = {}
+    for number, line in enumerate(file.lines(_TAXONOMY_LIMIT), 1):
+        if not line.strip() or line.startswith("#"):
+            continue
+        if "\t" not in line:
+            raise InvalidInput(f"{file.name}: line {number} is not a name, a tab and a lineage")
+        name, lineage = (cell.strip().strip('"') for cell in line.split("\t")[:2])
+        if lineages.setdefault(name, sys.intern(lineage)) != lineage:
+            raise InvalidInput(f"{file.name}: line {number} gives {name[:60]!r} a second lineage")
     return lineages

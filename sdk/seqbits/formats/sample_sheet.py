@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.tables import Row, read_table
-from seqbits.inputs import InputFile
+from seqbits.inputs import SMALL_TEXT, InputFile
 from seqbits.report.wording import listed
 
 MAX_SAMPLES = 1536
@@ -25,10 +25,9 @@ _OTHER_NAMES = {
     "well": ("sample_well",),
     "lane": (),
 }
-_ALIASES = {alias: column for column, aliases in _OTHER_NAMES.items() for alias in aliases}
 _BLANK = re.compile(r"(?!no[nt]? )(\w+ )?blank|neg(ative)?( control)?|ntc|no template control")
+_NAMED_BLANK = re.compile(r"\b(ntc|blank|neg(ative)? ?(control|ctrl)|no template control)\d*\b")
 _NOT_BLANK = re.compile(r"sample|specimen|isolate|test|unknown|pos(itive)?( control)?")
-_NO_VALUE = ("-", "na", "n/a", "none")
 
 
 @dataclass(frozen=True)
@@ -50,13 +49,8 @@ class Sheet:
 
 def read_sheet(file: InputFile) -> Sheet:
     """The sheet's text alone: no file that it names is opened."""
-    with file.open() as stream:
-        content = stream.read(MAX_SHEET_BYTES + 1)
-    if len(content) > MAX_SHEET_BYTES:
-        raise LimitExceeded(f"{file.name}: a sheet may have {MAX_SHEET_BYTES >> 20} MiB at most")
-    if content.startswith(b"PK\x03\x04"):
-        raise InvalidInput(f"{file.name}: is a workbook; save the sheet as CSV UTF-8")
-    rows = read_table(file, ("sample_id", "reads"), _ALIASES)
+    limit = SMALL_TEXT._replace(size=MAX_SHEET_BYTES)
+    rows = read_table(file, ("sample_id", "reads"), _OTHER_NAMES, limit)
     lanes: dict[str, list[Row]] = {}
     for row in rows:
         _check_cells(row)
@@ -87,26 +81,26 @@ def _check_cells(row: Row) -> None:
 def _sample(rows: Sequence[Row]) -> PlateSample:
     first, sample_id = rows[0], rows[0].cells["sample_id"]
     # A spreadsheet turns 007 into 7 unasked, so a repeated id alone must not pool two samples.
-    if len(rows) > 1 and len({_value(row, "lane") for row in rows} - {None}) < len(rows):
+    if len(rows) > 1 and len({row.value("lane") for row in rows} - {None}) < len(rows):
         raise InvalidInput(
             f"{rows[-1].place} repeats the sample id {sample_id!r}; if its rows are lanes of one "
             "sample, number them in a `lane` column"
         )
-    descriptions = {(_value(row, "expected"), _is_blank(row), _value(row, "well")) for row in rows}
+    descriptions = {(row.taxon("expected"), _is_blank(row), row.value("well")) for row in rows}
     if len(descriptions) > 1:
         raise InvalidInput(f"{first.place}: the lanes of {sample_id!r} describe it differently")
     [(expected, is_blank, well)] = descriptions
     files = {
-        role: [name for row in rows if (name := _value(row, role))] for role in ("reads", "mates")
+        role: [name for row in rows if (name := row.value(role))] for role in ("reads", "mates")
     }
     return PlateSample(sample_id, files, None if is_blank else expected, is_blank, well)
 
 
 def _is_blank(row: Row) -> bool:
-    role, expected = _value(row, "role"), _value(row, "expected") or ""
+    role, expected = row.value("role"), row.value("expected") or ""
     expects_blank = bool(_BLANK.fullmatch(_words(expected)))
     if role is None:
-        return expects_blank
+        return expects_blank or _is_blank_by_name(row)
     if _BLANK.fullmatch(_words(role)):
         return True
     if not _NOT_BLANK.fullmatch(_words(role)):
@@ -118,17 +112,19 @@ def _is_blank(row: Row) -> bool:
     return False
 
 
+def _is_blank_by_name(row: Row) -> bool:
+    is_described = row.value("role") or row.value("expected")
+    return not is_described and bool(_NAMED_BLANK.search(_words(row.cells["sample_id"])))
+
+
 def _words(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text.lower()))
-
-
-def _value(row: Row, column: str) -> str | None:
-    cell = row.cells.get(column)
-    return None if cell is None or cell.lower() in _NO_VALUE else cell
 
 
 def _warnings(rows: Sequence[Row], file_names: Counter[str]) -> Iterator[str]:
     if unknown := sorted({column for row in rows for column in row.cells} - _OTHER_NAMES.keys()):
         yield f"These columns of the sheet were not used: {listed(unknown)}."
+    if blanks := list(dict.fromkeys(r.cells["sample_id"] for r in rows if _is_blank_by_name(r))):
+        yield f"These have no role, and were taken for blanks by their names: {listed(blanks)}."
     if repeated := [name for name, count in file_names.items() if count > 1]:
         yield f"The sheet names these files more than once: {listed(repeated)}."

@@ -15,6 +15,7 @@ def read(tmp_path, text):
     [
         "I\t0\t10\tcen\t0\t+\nII\t5\t9\n",
         "\ufeffI\t0\t10\tcen\r\n\r\nII\t5\t9\t.",
+        "\ufeffchr\tstart\tend\rI\t0\t10\tcen\r\ufeffchr\tstart\tend\r\ufeffII\t5\t9\r\x1a",
         'browser hide all\ntrack name="a b"\n# note\nI  0 10 cen\n II 5 9 \n',
         '"chr"\t"start"\t"end"\n"I"\t0\t1e+01\t"cen"\n"II"\t5.0\t9.0\n',
         "chrom\tchromStart\tchromEnd\tname\nI\t0\t10 \tcen\n\t\t\t\nII\t5\t9\t\n",

@@ -1,5 +1,6 @@
 import gzip
 import io
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -32,6 +33,9 @@ FORMS = {
     "a wide spreadsheet": ";1;2;3\nA;10;0;5\nC;0;20;5\nG;0;0;5\nT;10;0;5\n",
     "TRANSFAC": "VV release\n//\n" + TRANSFAC,
     "TRANSFAC with PO": TRANSFAC.replace("P0", "PO"),
+    "SwissRegulon": "//\nNA m\nP0 A C G T cons inf\n"
+    "01 10 0 0 10 W 1.0\n02 0 20 0 0 C 2.0\n03 5 5 5 5 N 0.0\n//\n",
+    "a spreadsheet's padding": "; a note\n>m,,\nA,10,0,5\nC,0,20,5\nG,0,0,5\nT,10,0,5,\n",
     "HOMER": f">WCN\tm\t3.5\n{FREQUENCIES}",
 }
 
@@ -47,13 +51,39 @@ def parse(text):
         str.encode,
         lambda text: text.replace("\n", " \r\n\r\n").rstrip().encode("utf-8-sig"),
         lambda text: gzip.compress(text.encode()),
+        lambda text: text.replace("\n", "\r").replace(" ", "\xa0").encode(),
     ],
-    ids=["clean", "windows", "gzip"],
+    ids=["clean", "windows", "gzip", "old Mac, no-break spaces"],
 )
 def test_every_form_gives_the_same_motif(form, save, tmp_path):
     (tmp_path / "m.txt").write_bytes(save(FORMS[form]))
     [motif] = read_motifs(tmp_path / "m.txt")
     assert (motif.id, motif.counts.tolist()) == ("m", COUNTS)
+
+
+@pytest.mark.parametrize("to", ["meme", "jaspar", "transfac", "homer"])
+@pytest.mark.parametrize("joint", ["", "\n\ufeff", "\ufeff"], ids=ascii)
+def test_joined_files_give_the_motifs_of_both(to, joint):
+    files = [format_motifs([Motif(name, np.array(COUNTS))], to).rstrip() for name in "mn"]
+    motifs = parse(joint.join(files) + "\x1a")
+    assert [(motif.id, motif.consensus) for motif in motifs] == [("m", "WCN"), ("n", "WCN")]
+
+
+@pytest.mark.parametrize(
+    "forms", [*permutations(["minimal MEME", "JASPAR", "TRANSFAC"], 2)], ids=str
+)
+def test_no_motif_is_lost_in_a_file_of_two_formats(forms):
+    with pytest.raises(InvalidInput, match="mixes"):
+        parse("".join(FORMS[form] for form in forms))
+
+
+def test_a_consensus_allows_only_the_bases_of_its_letters():
+    assert parse("uSN\n")[0].frequencies.tolist() == [[0, 0, 0, 1], [0, 0.5, 0.5, 0], [0.25] * 4]
+
+
+def test_meme_gets_a_name_as_one_word():
+    text = format_motifs([Motif("m", np.array(COUNTS), "heat shock, w=3")], "meme")
+    assert "MOTIF m heat_shock,_w_3\n" in text
 
 
 def test_an_evalue_too_small_for_a_double_survives():
@@ -132,6 +162,7 @@ def test_any_text_gives_motifs_or_a_message(pieces):
     [
         ("TGA-T\ntgact\n", ["TGA-T", "tgact"]),
         (">a\nTGA\nCT\n>a\nTG NCU\n", ["TGACT", "TGNCU"]),
+        (">a\n;note\nTGACT\ufeff>b\nTGA\xa0GT,\n\x1a", ["TGACT", "TGAGT"]),
         ("@a\nTGACT\n+\n@IIII\n", ["TGACT"]),
         (">a\nccTGACT\n>b\nTGAGTaaa\n", ["TGACT", "TGAGT"]),
         (">a\nccTGACT\n>b\nTGAGTaa\n", ["TGACT", "TGAGT"]),
@@ -235,7 +266,9 @@ def test_a_background_is_read_from_frequencies_or_counted(text, tmp_path):
     assert amounts / amounts.sum() == pytest.approx([0.4, 0.1, 0.2, 0.3])
 
 
-@pytest.mark.parametrize("text", ["A 0,4\nC 0,1\nG 0,2\nT 0,3", "A 1\nC 1\nG 1", ">a\nAAT", MEME])
+@pytest.mark.parametrize(
+    "text", ["A 0,4\nC 0,1\nG 0,2\nT 0,3", "A 1\nC 1\nG 1", "A 1 C 1 G 1 T 1e999", ">a\nAAT", MEME]
+)
 def test_a_background_that_lacks_a_base_is_refused(text, tmp_path):
     (tmp_path / "background").write_text(text)
     with pytest.raises(InvalidInput, match=r"background: .*each"):

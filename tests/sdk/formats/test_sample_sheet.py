@@ -17,6 +17,9 @@ def read(tmp_path, text):
         "sample_id,reads,mates,expected\n007,1.fq,2.fq,E. coli\n",
         "\ufeffRun 7;;;\r\nSample ID;R1;R2;Organism\r\n;;;\r\n007 ; 1.fq;2.fq;E. coli",
         'SAMPLE\tfastq_1\tfastq_2\tSpecies\tType\n"007"\t1.fq\t2.fq\tE. coli\tN/A\n\n',
+        "[Header],,\nDate,1/2/24,\n[Reads],,\n151,,\n[BCLConvert_Data],,\n"
+        "Sample_ID,R1,R2,Organism\n007,1.fq,2.fq,E.\xa0coli\n"
+        "[Cloud_Data],,\nSample_ID,Project\n007,p\n",
     ],
 )
 def test_a_sheet_reads_as_people_save_it(tmp_path, text):
@@ -27,6 +30,16 @@ def test_a_sheet_reads_as_people_save_it(tmp_path, text):
 def test_a_blank_is_told_by_its_role_or_by_what_it_expects(tmp_path):
     text = "id,file,role,expected\nA,1,Extraction blank,\nB,2,,NTC\nC,3,,\n"
     assert [sample.is_blank for sample in read(tmp_path, text).samples] == [True, True, False]
+
+
+def test_a_blank_without_a_role_is_told_by_its_name_with_a_warning(tmp_path):
+    blanks = ["NTC", "NTC1", "ntc_2", "Blank-01", "extraction blank", "NegCtrl", "run4-NTC_S96"]
+    others = ["neg1", "negative", "Blankenship", "NTCP", "NTC3,sample", "NTC4,,562.0"]
+    sheet = read(tmp_path, "\n".join(["id,role,expected,file", *blanks, *others]))
+    assert [sample.id for sample in sheet.samples if sample.is_blank] == blanks
+    assert sheet.samples[-1].expected == "562"
+    [warning] = sheet.warnings
+    assert "taken for blanks by their names: NTC, NTC1" in warning
 
 
 def test_lanes_pool_and_a_misspelt_column_is_named(tmp_path):
@@ -44,10 +57,10 @@ def test_lanes_pool_and_a_misspelt_column_is_named(tmp_path):
         ("sample,file,role,expected\nA,1,specimen,negative\n", "but the role is 'specimen'"),
         ("sample,file,lane,role\nA,1,1,blank\nA,2,2,\n", "describe it differently"),
         ("sample,file\n", "names no sample"),
-        ("PK\x03\x04", "is a workbook"),
+        ("[Header]\n[Reads]\n151\n[Data]\nSample_ID,index\nA,ACGT\n", "; add reads$"),
         ("sample,file\n" + "".join(f"{n},f\n" for n in range(1537)), "1,536 samples"),
     ],
-    ids=["no id", "role", "negated", "contradiction", "lanes", "empty", "workbook", "too many"],
+    ids=["no id", "role", "negated", "contradiction", "lanes", "empty", "Illumina", "too many"],
 )
 def test_an_ambiguous_sheet_is_refused_with_the_cause(tmp_path, text, message):
     with pytest.raises(InvalidInput, match=message):

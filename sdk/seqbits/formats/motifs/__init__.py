@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import PurePath
 
 from seqbits.errors import InvalidInput
@@ -26,7 +27,7 @@ _WRITERS: dict[MotifFormat, Callable[[Sequence[Motif]], str]] = {
 def read_motifs(file: File) -> list[Motif]:
     """The motifs of a file in any format. Aligned sites are counted into one motif."""
     source = InputFile.of(file)
-    return parse_motifs(source.open_text().read(), source.name)
+    return parse_motifs("".join(source.lines()), source.name)
 
 
 def parse_motifs(text: str, file_name: str) -> list[Motif]:
@@ -38,7 +39,7 @@ def parse_motifs(text: str, file_name: str) -> list[Motif]:
 def read_sites(file: File) -> list[str]:
     """Aligned sites, from FASTA, FASTQ or one a line."""
     source = InputFile.of(file)
-    lines = content_lines(source.open_text().read())
+    lines = content_lines("".join(source.lines()))
     if lines and lines[0].text.startswith("@"):
         return [site.decode() for site in Records.join(read_chunks(source)).sequences()]
     with _naming(source.name):
@@ -69,14 +70,13 @@ def _parse(lines: Sequence[Line], default_id: str) -> Iterator[Motif]:
         raise InvalidInput("the file is empty")
     if lines[0].text.startswith("<"):
         raise InvalidInput("this is HTML or XML; give the motifs as text, such as meme.txt")
+    _check_one_format(lines)
     if meme.is_meme(lines):
         yield from meme.parse_meme(lines)
     elif transfac.is_transfac(lines):
         yield from transfac.parse_transfac(lines, default_id)
     elif sites.are_sites(lines):
-        aligned = sites.parse_sites(lines)
-        counts = sites.count_bases("".join(aligned).encode(), len(aligned[0]))
-        yield sites.motif_of_sites(default_id, counts, len(aligned))
+        yield _motif_of_letters(default_id, sites.parse_sites(lines))
     else:
         for header, body in records(lines):
             if header and not body:
@@ -85,6 +85,27 @@ def _parse(lines: Sequence[Line], default_id: str) -> Iterator[Motif]:
                 yield homer.parse_homer(header, body)
             else:
                 yield jaspar.parse_matrix(header, body, default_id)
+
+
+def _check_one_format(lines: Sequence[Line]) -> None:
+    """MEME's and TRANSFAC's files hold free text, as which another format would be skipped."""
+    formats = {
+        "MEME": meme.is_meme(lines),
+        "TRANSFAC": transfac.is_transfac(lines),
+        "JASPAR or HOMER": any(
+            header.text.startswith(">") and row.is_mostly_numbers for header, row in pairwise(lines)
+        ),
+    }
+    if sum(formats.values()) > 1:
+        mixed = " and ".join(name for name, found in formats.items() if found)
+        raise InvalidInput(f"this file mixes {mixed}; convert them to one format, then join them")
+
+
+def _motif_of_letters(identifier: str, aligned: Sequence[str]) -> Motif:
+    if len(aligned) == 1:
+        return sites.motif_of_consensus(identifier, aligned[0])
+    counts = sites.count_bases("".join(aligned).encode(), len(aligned[0]))
+    return sites.motif_of_sites(identifier, counts, len(aligned))
 
 
 def format_motifs(motifs: Sequence[Motif], to: MotifFormat) -> str:

@@ -1,6 +1,5 @@
 """Background frequencies: MEME's Markov format, a MEME motif file's own, or sequences to count."""
 
-import codecs
 import re
 
 import numpy as np
@@ -21,20 +20,18 @@ _MEME_HEADING = "Background letter frequencies"
 def read_background(file: File) -> list[float]:
     """The amounts of A, C, G and T, on any scale."""
     source = InputFile.of(file)
-    with source.open() as stream:
-        holds_sequences = stream.peek().removeprefix(codecs.BOM_UTF8).lstrip()[:1] in (b">", b"@")
-    if holds_sequences:
+    if source.holds_sequences():
         counts = sum((base_counts(chunk.bases) for chunk in read_chunks(source)), np.zeros(4))
         amounts = counts.tolist()
     else:
         amounts = _parse_frequencies(source)
-    if not all(amounts):
+    if not all(0 < amount < np.inf for amount in amounts):
         raise InvalidInput(f"{source.name}: a background needs some of each of A, C, G and T")
     return list(amounts)
 
 
 def _parse_frequencies(source: InputFile) -> list[float]:
-    lines = content_lines(source.open_text().read())
+    lines = content_lines("".join(source.lines()))
     headings = [index for index, line in enumerate(lines) if line.text.startswith(_MEME_HEADING)]
     if headings:
         lines = lines[headings[0] + 1 :][: len(BASES)]

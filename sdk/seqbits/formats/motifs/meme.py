@@ -11,6 +11,7 @@ from seqbits.formats.motifs.rows import (
     ASSUMED_SITES,
     Line,
     are_frequencies,
+    as_word,
     format_frequencies,
     scale_frequencies,
 )
@@ -22,7 +23,6 @@ UNIFORM = (0.25, 0.25, 0.25, 0.25)
 _MATRIX = "letter-probability matrix"
 _SETTING = re.compile(r"\b(\w++)\s*+=\s*+(\S+)")
 _STATISTICS = re.compile(r"(?<!\s)\s++width\s*=.*")  # follows the names in full output
-_NUMBER = re.compile(r"(?<![^\s,;])-?[\d.]")
 _EVALUE = re.compile(r"(\d++\.?\d*+)(?:e([-+]?\d{1,9}))?", re.IGNORECASE)
 
 
@@ -48,7 +48,7 @@ def _parse_motif(title: Line, body: Sequence[Line]) -> Motif:
         raise title.fault(f"a motif needs an id and one {_MATRIX}")
     opening = body[openings[0]]
     settings = dict(_SETTING.findall(opening.text))
-    rows = list(takewhile(_is_mostly_numbers, body[openings[0] + 1 :]))
+    rows = list(takewhile(lambda line: line.is_mostly_numbers, body[openings[0] + 1 :]))
     if not rows or settings.get("w", str(len(rows))) != str(len(rows)):
         raise opening.fault(f"expected {settings.get('w', 'some')} rows, found {len(rows)}")
     frequencies = np.array([row.numbers(row.cells, len(BASES)) for row in rows])
@@ -61,11 +61,6 @@ def _parse_motif(title: Line, body: Sequence[Line]) -> Motif:
         counts=scale_frequencies(frequencies, sites or ASSUMED_SITES),
         log10_evalue=_parse_evalue(settings.get("E", "")),
     )
-
-
-def _is_mostly_numbers(line: Line) -> bool:
-    """A damaged row still counts as a row, so that it is reported and does not end the matrix."""
-    return 2 * len(_NUMBER.findall(line.text)) >= len(line.cells)
 
 
 def _parse_evalue(text: str) -> float | None:
@@ -87,7 +82,8 @@ def format_meme(motifs: Sequence[Motif], background: Sequence[float] = UNIFORM) 
 
 
 def _format_motif(motif: Motif) -> str:
-    title = f"MOTIF {motif.id} {motif.name}".rstrip()
+    # MEME cuts a name at its first space, and drops one that has an equals sign.
+    title = f"MOTIF {motif.id} {as_word(motif.name).replace('=', '_')}".rstrip()
     evalue = "0" if motif.log10_evalue is None else format_power_of_ten(motif.log10_evalue)
     settings = f"alength= 4 w= {motif.width} nsites= {max(1, round(motif.sites))} E= {evalue}"
     return f"{title}\n{_MATRIX}: {settings}\n{format_frequencies(motif.frequencies, ' ')}\n"

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
+from seqbits.inputs import without_file_marks
 
 ASSUMED_SITES = 20
 """How many sites a matrix of frequencies stands for when its file does not say, as in MEME."""
@@ -16,8 +17,12 @@ ASSUMED_SITES = 20
 Matrix = NDArray[np.float64]
 
 _CELL = re.compile(r"""[^\s,;|:\[\]"]+""")
+_NUMBER = re.compile(r"(?<![^\s,;\[])-?[\d.]")
 # Between digits, in a row that something other than commas divides.
 _COMMA_IN_NUMBER = re.compile(r'\d,\d+[\s;]+-?\d|\d[\s;]+-?\d+,\d|"-?\d+,\d+"')
+_COMMENT = re.compile(r"#|;[^;]*$")  # with more semicolons, it is a spreadsheet's row
+# A last line with no newline, to which `cat` has joined the first line of another file.
+_JOINED = re.compile(r"(?:[ACGTU]?[\d\s.\[\]]++|[A-Za-z]++)(?=>|MEME version)|//(?=\w)")
 _ROUNDING = 0.03  # how far from 1 a column of rounded frequencies may sum
 
 
@@ -30,6 +35,11 @@ class Line(NamedTuple):
     @property
     def cells(self) -> list[str]:
         return _CELL.findall(self.text)
+
+    @property
+    def is_mostly_numbers(self) -> bool:
+        """A damaged row still counts as a row, so that it is reported and ends no matrix."""
+        return 2 * len(_NUMBER.findall(self.text)) >= len(self.cells)
 
     def fault(self, cause: str) -> InvalidInput:
         return InvalidInput(f"line {self.number}: {cause}")
@@ -50,9 +60,14 @@ class Line(NamedTuple):
 
 
 def content_lines(text: str) -> list[Line]:
-    """The lines that are neither blank nor `#` comments."""
-    lines = (Line(number, line.strip()) for number, line in enumerate(text.splitlines(), 1))
-    return [line for line in lines if _CELL.search(line.text) and not line.text.startswith("#")]
+    """The lines that are neither blank nor comments, without a spreadsheet's empty last cells."""
+    lines = []
+    for number, line in enumerate(without_file_marks(text).replace("\xa0", " ").splitlines(), 1):
+        joint = joined.end() if (joined := _JOINED.match(line)) else 0
+        for piece in (line[:joint].strip(), line[joint:].strip()):
+            if _CELL.search(piece) and not _COMMENT.match(piece):
+                lines.append(Line(number, piece.rstrip(",;").rstrip()))
+    return lines
 
 
 def records(lines: Sequence[Line]) -> Iterator[tuple[Line | None, list[Line]]]:
@@ -100,7 +115,8 @@ def as_counts(matrix: Matrix, start: Line) -> Matrix:
 
 
 def format_count(count: float) -> str:
-    return np.format_float_positional(count, precision=6, trim="-")
+    """Six decimals, or six significant digits of a count below 1."""
+    return np.format_float_positional(count, precision=6, fractional=bool(count >= 1), trim="-")
 
 
 def format_frequencies(frequencies: Matrix, separator: str) -> str:

@@ -11,6 +11,9 @@ from seqbits.motifs import BASES, MAX_WIDTH, Motif
 
 _LETTERS = "ACGTUMRWSYKVHDBNX"
 _SITE = re.compile(rf"[{_LETTERS}.\-\s]+", re.IGNORECASE | re.ASCII)
+# The bases that each letter of a consensus stands for. Any other stands for all four.
+_MEANINGS = {"U": "T", "M": "AC", "R": "AG", "W": "AT", "S": "CG", "Y": "CT", "K": "GT"}
+_MEANINGS |= {"V": "ACG", "H": "ACT", "D": "AGT", "B": "CGT"} | {base: base for base in BASES}
 _FLANKED = re.compile(r"[a-z]*([A-Z.\-]+)[a-z]*")
 
 
@@ -57,6 +60,12 @@ def count_bases(bases: bytes, width: int) -> NDArray[np.float64]:
     """[width, 4] for sites of one width that are joined end to end."""
     letters = np.frombuffer(bases.upper().replace(b"U", b"T"), np.uint8).reshape(-1, width)
     return np.stack([(letters == ord(base)).sum(axis=0, dtype=float) for base in BASES], axis=1)
+
+
+def motif_of_consensus(identifier: str, consensus: str) -> Motif:
+    """One site, in which an IUPAC letter is shared evenly among its bases."""
+    meanings = [_MEANINGS.get(letter, BASES) for letter in consensus.upper()]
+    return Motif(identifier, np.array([[(b in m) / len(m) for b in BASES] for m in meanings]))
 
 
 def motif_of_sites(identifier: str, counts: NDArray[np.float64], sites: int) -> Motif:

@@ -43,8 +43,10 @@ def _parse_record(record: Sequence[Line], matrix_at: int, default_id: str) -> Mo
     for position, row in enumerate(rows, int(rows[0].cells[0])):
         if int(row.cells[0]) != position:
             raise row.fault(f"expected the row of position {position}")
-    # A row is its position, four counts and perhaps a consensus letter.
+    # A row is its position, four counts, and perhaps a consensus letter or other headed columns.
     cells = [row.cells[1:-1] if row.cells[-1].isalpha() else row.cells[1:] for row in rows]
+    if opening.cells[5:]:
+        cells = [row[: len(BASES)] for row in cells]
     matrix = np.array([row.numbers(c, len(BASES)) for row, c in zip(rows, cells, strict=True)])
     fields = {line.text[:2]: line.text[2:].strip() for line in reversed(record)}
     identifier = as_word(fields.get("AC") or fields.get("ID") or fields.get("NA") or default_id)

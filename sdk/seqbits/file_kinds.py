@@ -1,0 +1,36 @@
+"""Files that people give by mistake, told by how they start. No reader takes any of these."""
+
+import re
+
+_AS_READS = "convert it to FASTQ"
+_AS_GENOME = "give the sequence as FASTA"
+
+_KINDS = {
+    rb"\xd0\xcf\x11\xe0|PK\x03\x04.{26}(?:\[Content_Types|_rels/|docProps/|xl/|mimetype)": (
+        "a workbook or an office document; save it as CSV UTF-8, or as plain text"
+    ),
+    rb"PK\x03\x04": "a zip archive; unpack it",
+    rb".{257}ustar[\0 ][0 ]": "a tar archive; unpack it",
+    rb"\x1f\x8b\x08": "compressed twice; unpack it once",
+    rb"\xff\xfe|\xfe\xff": "UTF-16 text; save it as UTF-8",
+    rb"\{\\rtf": "rich text; save it as plain text",
+    rb"\s*<(?i:!doctype|html|head|\?xml)": "an HTML or XML page; give the data as plain text",
+    rb'[\s\[]*\{\s*"': "JSON; give the data as plain text",
+    rb"version https://git-lfs": "a Git LFS pointer; fetch the file with `git lfs pull`",
+    rb"@(?:HD|SQ|RG|PG)\t(?:VN|SO|SN|ID):": f"SAM; {_AS_READS} with `samtools fastq`",
+    rb"BAM\x01": f"BAM; {_AS_READS} with `samtools fastq`",
+    rb"CRAM[\x01-\x04]": f"CRAM; {_AS_READS} with `samtools fastq`",
+    rb"NCBI\.sra": f"an SRA archive; {_AS_READS} with `fasterq-dump`",
+    rb"ABIF\0": f"a Sanger trace; {_AS_READS}",
+    rb"\x8bPOD|\x89HDF": "POD5 or FAST5 signal; basecall it",
+    rb"LOCUS {2}": f"GenBank; {_AS_GENOME}",
+    rb"ID {3}\S+; SV ": f"EMBL; {_AS_GENOME}",
+    rb"C'A\x1a": "2bit; convert it with `twoBitToFa`",
+    rb"##gff-version": "GFF; give sequence as FASTA, and features as BED",
+    rb"##fileformat=VCF": "VCF; give sequence as FASTA, and features as BED",
+}
+
+
+def mistaken_kind(start: bytes) -> str | None:
+    """What the file is and what to do about it, given its first bytes once decompressed."""
+    return next((kind for magic, kind in _KINDS.items() if re.match(magic, start, re.DOTALL)), None)
