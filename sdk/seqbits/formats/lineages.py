@@ -1,6 +1,7 @@
 """Lineage strings, as GTDB, QIIME, SILVA, RDP and UNITE write them."""
 
 import re
+from itertools import pairwise
 
 from seqbits.errors import InvalidInput
 from seqbits.taxa import MAIN_RANKS, NO_RANK, Ancestor, Lineage, with_domain
@@ -10,7 +11,12 @@ _RANK_OF_PREFIX = {rank[0]: rank for rank in (*MAIN_RANKS, "kingdom")} | {"t": "
 _DOMAINS = {"bacteria", "archaea", "eukaryota", "viruses"}
 _ABOVE_DOMAINS = {"root", "cellular organisms"}
 _FIRST_STEP = re.compile(r"(?:Lineage=)?Root;|\b[dk]__")
+_SEPARATOR = re.compile(r";|\|(?=[a-z]__)")
+_NO_NAME = ("NA", "N/A")
 _BINOMIAL = re.compile(r"[A-Z][a-z]+ [a-z]+")
+# What NCBI has between the main ranks: Bacillati, Terrabacteria group, Bacillus cereus group.
+_KINGDOM = re.compile(r"[A-Z][a-z]+ati")
+_GROUP_ENDINGS = (" group", " subgroup", " complex")
 _LAST_STEP = re.compile(r"(?<! ) ++\[\w+=.*")
 
 
@@ -20,7 +26,9 @@ def parse_lineage(text: str) -> Lineage:
     >>> [step[:2] for step in parse_lineage("k__Bacteria; p__Bacillota; c__")]
     [('domain', 'Bacteria'), ('phylum', 'Bacillota')]
     """
-    names = [" ".join(name.split()).strip('"') for name in text.strip().rstrip(";").split(";")]
+    if text.strip().isdecimal():
+        raise InvalidInput(f"the lineage {text[:60]!r} is a number; give it as a taxid")
+    names = [_name(step) for step in _SEPARATOR.split(text.strip().rstrip(";"))]
     if names[1:2] == ["rootrank"]:
         steps = [Ancestor(*pair) for pair in zip(names[3::2], names[2::2], strict=False)]
     else:
@@ -43,6 +51,12 @@ def lineage_in_header(header: str) -> str | None:
     return _LAST_STEP.sub("", field) if ";" in field else None
 
 
+def _name(step: str) -> str:
+    """GenBank ends a lineage with a full stop, and R fills its gaps with NA."""
+    name = " ".join(step.split()).strip('"')
+    return "" if name in _NO_NAME else name if " " in name else name.removesuffix(".")
+
+
 def _by_prefix(text: str) -> Ancestor:
     if not (match := _PREFIXED.fullmatch(text)):
         return Ancestor(NO_RANK, text.strip("_"))
@@ -55,17 +69,35 @@ def _by_position(names: list[str]) -> list[Ancestor]:
     if len(names) == 1 and _BINOMIAL.fullmatch(names[0]):
         names = [names[0].split()[0], names[0]]
     top = names[0].lower() if names else ""
-    ends_in_species = (
-        len(names) > 1
-        and names[-1].startswith(f"{names[-2]} ")
-        and bool(_BINOMIAL.fullmatch(names[-1]))
-    )
-    fits_ranks = len(names) == len(MAIN_RANKS) or (
-        len(names) < len(MAIN_RANKS) and not ends_in_species
-    )
-    if top in ("bacteria", "archaea") and fits_ranks:
-        return list(map(Ancestor, MAIN_RANKS, names))
+    if top in ("bacteria", "archaea"):
+        kingdom = {name: "kingdom" for name in names[1:2] if _KINGDOM.fullmatch(name)}
+        groups = {name: NO_RANK for name in names if name.endswith(_GROUP_ENDINGS)}
+        # SILVA calls some genera groups, so those are left out only if they do not fit.
+        for between in (kingdom, kingdom | groups):
+            if _fit_main_ranks([name for name in names if name not in between]):
+                main = iter(MAIN_RANKS)
+                return [Ancestor(between.get(name) or next(main, NO_RANK), name) for name in names]
     ranks = ["domain" if top in _DOMAINS else NO_RANK, *[NO_RANK] * (len(names) - 1)]
-    if ends_in_species:
-        ranks[-2:] = "genus", "species"
+    if species := _place_of_species(names):
+        ranks[names.index(names[species].split()[0])], ranks[species] = "genus", "species"
     return list(map(Ancestor, ranks, names))
+
+
+def _fit_main_ranks(names: list[str]) -> bool:
+    """Whether an order with its family, and a species, stand where their ranks do."""
+    for rank, (order, family) in zip(MAIN_RANKS, pairwise(names), strict=False):
+        if order.endswith("ales") and family.endswith("aceae") and rank != "order":
+            return False
+    if species := _place_of_species(names):
+        return species == MAIN_RANKS.index("species")
+    return len(names) <= len(MAIN_RANKS)
+
+
+def _place_of_species(names: list[str]) -> int | None:
+    """The last binomial below its genus. NCBI may put a group between them, and a strain below."""
+    above, found = set(), None
+    for place, name in enumerate(names):
+        if _BINOMIAL.fullmatch(name) and name.split()[0] in above:
+            found = place
+        above.add(name)
+    return found
