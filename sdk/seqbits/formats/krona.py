@@ -1,5 +1,6 @@
 """The text that Krona's `ktImportText` draws."""
 
+import html
 from collections.abc import Iterator
 
 from seqbits.formats.tables import inert
@@ -11,5 +12,10 @@ def krona_lines(sample: Sample) -> Iterator[str]:
     yield f"{sample.unclassified}\tUnclassified\n"
     for taxid, count in sample.counts.items():
         if count.reads:
-            names = [inert(taxon.name) for taxon in sample.lineage(taxid)]
+            names = [_label(taxon.name) for taxon in sample.lineage(taxid)]
             yield "\t".join([str(count.reads), *names]) + "\n"
+
+
+def _label(name: str) -> str:
+    """`ktImportText` copies a name into an attribute of its page as it is."""
+    return inert(html.escape(name, quote=False).replace('"', "&quot;"))

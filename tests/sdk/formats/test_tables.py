@@ -1,8 +1,11 @@
+import openpyxl
 import pytest
 
 from seqbits.errors import InvalidInput
+from seqbits.formats import workbook
 from seqbits.formats.tables import read_table, write_table
 from seqbits.inputs import InputFile
+from seqbits.report.sections import Table
 
 
 @pytest.fixture
@@ -22,6 +25,7 @@ def read(tmp_path):
         "\ufeffSample ID;FILE;\n007;a b.fq;\n;;\n",
         'sep=,\nPlate 1, Monday\n\n"sample-id", "file"\n\n"007", "a b.fq" \n',
         "#sample_id,file,note\r 007 ,a b.fq\r",
+        "\ufeffsample_id,file\n\ufeffsample_id,file\n007,a b.fq\n\x1a",
     ],
 )
 def test_a_table_as_people_save_it_reads_as_the_clean_one(read, text):
@@ -39,7 +43,7 @@ def test_a_row_knows_its_line(read):
         ("name,file\n1,a\n", "no header line with the columns sample_id, file"),
         ("sample_id,file,File\n", "line 1 names 'file' twice"),
         ("sample_id;file\n1;a;b\n", "line 2 has more cells than the header"),
-        ('sample_id,file\n1,"a\n2,b\n', "quotation mark"),
+        ('sample_id,file\n1,"a\n2,b\n', "line 2: a quotation mark"),
     ],
 )
 def test_an_ambiguous_table_is_refused_with_the_cause(read, text, cause):
@@ -50,6 +54,20 @@ def test_an_ambiguous_table_is_refused_with_the_cause(read, text, cause):
 def test_another_encoding_is_refused_with_its_line(read):
     with pytest.raises(InvalidInput, match="line 2 is not UTF-8"):
         read("sample_id,file\né,a\n", "cp1252")
+    with pytest.raises(InvalidInput, match="line 9002 is not UTF-8"):
+        read("sample_id,file\r\n" + "1,a\r\n" * 9000 + "é,a\r\n", "cp1252")
+
+
+def test_a_table_too_long_for_a_worksheet_goes_on_in_the_next(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "_SHEET_ROWS", 2)
+    tables = {"long": Table(["id"], [["007"], ["=A1"], [7]]), "empty": Table(["id"], [])}
+    workbook.write_workbook(tmp_path / "plate.xlsx", tables)
+    book = openpyxl.load_workbook(tmp_path / "plate.xlsx")
+    assert {sheet.title: [cell.value for cell in sheet["A"]] for sheet in book} == {
+        "long": ["id", "007", "=A1"],
+        "long 2": ["id", 7],
+        "empty": ["id"],
+    }
 
 
 def test_text_cannot_become_a_formula_and_numbers_stay_numbers(tmp_path):
