@@ -1,9 +1,10 @@
 """The SQL database, SQLite or PostgreSQL, which the panels and the gateway's tables share."""
 
 import fcntl
+import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -15,23 +16,29 @@ from seqbits_common.serving.logs import log
 from seqbits_common.serving.settings import Settings
 
 _SQLITE_WAIT_SECONDS = 600
+_SQLITE: dict[str, Any] = {
+    "connect_args": {"timeout": _SQLITE_WAIT_SECONDS, "isolation_level": None},
+}
+_POSTGRESQL: dict[str, Any] = {
+    "connect_args": {"connect_timeout": 10, "tcp_user_timeout": 30_000, "client_encoding": "utf8"},
+    # Whatever the server's default: a writer must see what was committed while it waited its turn.
+    "isolation_level": "READ COMMITTED",
+    # A connection from before the database restarted is replaced, not failed on.
+    "pool_pre_ping": True,
+}
+_OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, sa.exc.DatabaseError)
+"""These very classes. SQLite reports a damaged file by the last, whose other kinds are our bugs."""
+
+_MIGRATING = threading.Lock()
+"""Alembic's `op` is one global, whichever database a thread is migrating."""
 
 
 class Database:
     def __init__(self, settings: Settings) -> None:
         self.url = database_url(settings)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = sa.create_engine(
-            self.url,
-            hide_parameters=True,
-            # A connection from before the database restarted is replaced, not failed on.
-            pool_pre_ping=not self.is_sqlite,
-            connect_args=(
-                {"timeout": _SQLITE_WAIT_SECONDS, "isolation_level": None}
-                if self.is_sqlite
-                else {"connect_timeout": 10, "tcp_user_timeout": 30_000}
-            ),
-        )
+        options = _SQLITE if self.is_sqlite else _POSTGRESQL
+        self.engine = sa.create_engine(self.url, hide_parameters=True, **options)
         if self.is_sqlite:
             sa.event.listen(self.engine, "connect", self._configure_sqlite)
 
@@ -61,8 +68,8 @@ class Database:
             if _revision(connection, version_table) == newest:
                 return
         # Alembic takes a while to import, and is rarely needed.
-        from alembic.config import Config
-        from alembic.runtime.environment import EnvironmentContext
+        from alembic.migration import MigrationContext
+        from alembic.operations import Operations
         from alembic.script import ScriptDirectory
 
         scripts = ScriptDirectory(migrations, version_locations=[migrations])
@@ -72,22 +79,38 @@ class Database:
                 raise InvalidInput(
                     f"the database has schema {current}, from a later seqbits than this one"
                 )
+            context = MigrationContext.configure(connection, opts={"version_table": version_table})
+            with _MIGRATING, Operations.context(context):
+                for script in reversed(list(scripts.iterate_revisions("head", current))):
+                    script.module.upgrade()
+            context.stamp(scripts, "head")
 
-            def steps(revision: Any, _context: Any) -> Any:
-                return scripts._upgrade_revs("head", revision)
+    def empty_log(self) -> None:
+        """Or SQLite's log stays as large as the last change, for each later command to scan.
 
-            with EnvironmentContext(Config(), scripts, fn=steps) as environment:
-                environment.configure(connection, version_table=version_table)
-                environment.run_migrations()
+        While it waits for a reader, such as a backup, it blocks every writer. So it does not wait.
+        """
+        if self.is_sqlite:
+            with suppress(Unavailable), self.reading() as connection:
+                connection.exec_driver_sql("PRAGMA busy_timeout = 0")
+                try:
+                    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                finally:
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {_SQLITE_WAIT_SECONDS}000")
 
     @contextmanager
     def _transaction(self) -> Iterator[sa.Connection]:
         try:
             with self.engine.begin() as connection:
                 yield connection
-        except (sa.exc.OperationalError, sa.exc.TimeoutError) as error:
-            log.warning("database unavailable", cause=str(getattr(error, "orig", error)))
-            raise Unavailable("the database is unavailable") from error
+        except (sa.exc.DatabaseError, sa.exc.TimeoutError) as error:
+            if type(error) not in _OUTAGES:
+                raise
+            cause = getattr(error, "orig", error)
+            log.warning("database unavailable", cause=str(cause))
+            # SQLite's words are few, as "database or disk is full". PostgreSQL's name its hosts.
+            why = f": {cause}" if self.is_sqlite else ""
+            raise Unavailable(f"the database is unavailable{why}") from error
 
     def _configure_sqlite(self, connection: Any, _record: Any) -> None:
         # The switch to WAL ignores the busy timeout, so processes take turns at it.
@@ -109,7 +132,7 @@ def database_url(settings: Settings) -> sa.URL:
         if not find_spec("psycopg"):
             raise InvalidInput("PostgreSQL needs an extra: pip install '.[postgresql]'")
         return url.set(drivername="postgresql+psycopg")
-    if url.get_backend_name() != "sqlite" or not url.database:
+    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise InvalidInput("SEQBITS_DATABASE_URL must name PostgreSQL or an SQLite file")
     return url
 

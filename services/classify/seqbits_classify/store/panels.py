@@ -7,10 +7,10 @@ from pathlib import Path
 
 from seqbits_classify.store.reading import PanelReader
 from seqbits_classify.store.writing import PanelWriter
+from seqbits_common import audit
 from seqbits_common.database import Database
 
 MIGRATIONS = Path(__file__).parent / "migrations"
-VERSION_TABLE = "alembic_version_panels"
 
 
 class PanelStore:
@@ -30,14 +30,12 @@ class PanelStore:
     def writing(self, panel: str) -> Iterator[PanelWriter]:
         """One transaction. Changes to a panel run one after another, on any replica."""
         self._migrate()
+        audit.migrate(self._database)
         with self._database.writing(lock=f"panel {panel}") as connection:
             yield PanelWriter(connection)
-        if self._database.is_sqlite:
-            # Or the log stays as large as the add, and each later command has to scan it.
-            with self._database.reading() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._database.empty_log()
 
     def _migrate(self) -> None:
         if not self._migrated.is_set():
-            self._database.migrate(MIGRATIONS, VERSION_TABLE)
+            self._database.migrate(MIGRATIONS, "alembic_version_panels")
             self._migrated.set()
