@@ -1,10 +1,13 @@
+import errno
 import os
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
+from seqbits.errors import SeqbitsError
 from seqbits_classify.index_cache import IndexCache
 
 
@@ -68,3 +71,40 @@ def test_pieces_join_up_across_pages(tmp_path):
 
     arrays = IndexCache(tmp_path, 0).build("key", write, lambda: None)
     assert np.array_equal(arrays["a"], np.arange(700_000))
+
+
+def test_a_full_disk_is_cleared_of_other_indexes_before_a_build_gives_up(tmp_path):
+    def build_on_disk_of(room, key):
+        def write(writer):
+            writer.append("a", np.arange(1000))
+            if len(list(tmp_path.glob("*/a"))) > room:
+                raise OSError(errno.ENOSPC, "No space left on device")
+
+        return cache.build(key, write, lambda: None)
+
+    cache = IndexCache(tmp_path, 10**6)
+    (tmp_path / "lost+found").mkdir()
+    for key in ("first", "second", "third"):
+        build_on_disk_of(2, key)
+    assert {path.name for path in tmp_path.iterdir()} == {".lock", "lost+found", "third"}
+    with pytest.raises(SeqbitsError, match="is full"):
+        build_on_disk_of(0, "fourth")
+    assert {path.name for path in tmp_path.iterdir()} == {".lock", "lost+found"}
+
+
+def test_deleting_the_cache_during_a_build_gives_no_wrong_index(tmp_path):
+    def write(writer):
+        writer.append("a", np.arange(300_000))
+        shutil.rmtree(tmp_path / "indexes")
+        with pytest.raises(KeyboardInterrupt):
+            cache.build("other", interrupted, lambda: None)
+        writer.append("a", np.arange(300_000))
+
+    def interrupted(writer):
+        writer.append("a", np.zeros(300_000, np.int64))
+        raise KeyboardInterrupt
+
+    cache = IndexCache(tmp_path / "indexes", 10**9)
+    with pytest.raises(FileNotFoundError):
+        cache.build("key", write, lambda: None)
+    assert cache.open("key") is None

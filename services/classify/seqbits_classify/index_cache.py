@@ -5,6 +5,7 @@ import json
 import mmap
 import os
 import shutil
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,9 +15,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_classify.disk import FULL, explained_if_full
+
 Arrays = dict[str, NDArray[Any]]
 
 _MANIFEST = "arrays.json"
+_DRAFT = ".draft"
 _POLL_SECONDS = 0.05
 _HUGE_PAGE = 2 * 2**20
 
@@ -64,8 +68,7 @@ class IndexCache:
         """The arrays, unless they are missing or damaged."""
         folder = self._folder / key
         try:
-            manifest = json.loads((folder / _MANIFEST).read_text())
-            arrays = {name: _mapped(folder / name, *layout) for name, layout in manifest.items()}
+            arrays = _open_arrays(folder)
             os.utime(folder)
         except (FileNotFoundError, ValueError):
             return None
@@ -74,19 +77,31 @@ class IndexCache:
     def build(
         self, key: str, write: Callable[[ArrayWriter], None], check: Callable[[], None]
     ) -> Arrays:
-        with self._turn(check):
-            while (arrays := self.open(key)) is None:
-                draft = self._folder / ".draft"
-                # Builds take turns, so a draft that is here now was left by a killed process.
-                for stale in (draft, self._folder / key):
-                    shutil.rmtree(stale, ignore_errors=True)
-                draft.mkdir()
-                writer = ArrayWriter(draft)
-                write(writer)
-                writer.seal()
-                draft.rename(self._folder / key)
-                self._evict(keep=key)
-            return arrays
+        with explained_if_full(), self._turn(check):
+            if arrays := self.open(key):
+                return arrays
+            try:
+                return self._write(key, write)
+            except OSError as error:
+                if error.errno not in FULL:
+                    raise
+            # The disk is smaller than the cache's bound, and any index can be built again.
+            self._evict(keep=key, max_bytes=0)
+            return self._write(key, write)
+
+    def _write(self, key: str, write: Callable[[ArrayWriter], None]) -> Arrays:
+        # Builds take turns, so a draft that is here now was left by a killed process.
+        for stale in (*self._folder.glob(f"{_DRAFT}*"), self._folder / key):
+            shutil.rmtree(stale, ignore_errors=True)
+        # Its name is its own, because deleting the cache deletes the lock too.
+        with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=self._folder) as draft:
+            writer = ArrayWriter(Path(draft))
+            write(writer)
+            writer.seal()
+            arrays = _open_arrays(Path(draft))
+            Path(draft).rename(self._folder / key)
+        self._evict(keep=key, max_bytes=self._max_bytes)
+        return arrays
 
     @contextmanager
     def _turn(self, check: Callable[[], None]) -> Iterator[None]:
@@ -100,15 +115,20 @@ class IndexCache:
                 time.sleep(_POLL_SECONDS)
             yield
 
-    def _evict(self, keep: str) -> None:
+    def _evict(self, keep: str, max_bytes: int) -> None:
         """Delete the least recently used. A call that has one mapped goes on undisturbed."""
-        folders = [path for path in self._folder.iterdir() if path.is_dir()]
+        folders = [manifest.parent for manifest in self._folder.glob(f"*/{_MANIFEST}")]
         folders.sort(key=lambda path: (path.name == keep, path.stat().st_mtime), reverse=True)
         used = 0
         for folder in folders:
             used += sum(path.stat().st_size for path in folder.iterdir())
-            if used > self._max_bytes and folder.name != keep:
+            if used > max_bytes and folder.name != keep:
                 shutil.rmtree(folder)
+
+
+def _open_arrays(folder: Path) -> Arrays:
+    manifest = json.loads((folder / _MANIFEST).read_text())
+    return {name: _mapped(folder / name, *layout) for name, layout in manifest.items()}
 
 
 def _mapped(path: Path, dtype: str, size: int) -> NDArray[Any]:
