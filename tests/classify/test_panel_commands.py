@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from seqbits.errors import InvalidInput
+from seqbits.errors import Conflict, InvalidInput
 from seqbits.formats.references import read_references
 from seqbits.panels import NewReference
 from seqbits.parameters.panel import AddParameters, ValidateParameters
@@ -124,7 +124,19 @@ def test_lineages_from_two_sources_are_warned_of(client, panel):
     change = client.add_to_panel(
         panel, [NewReference("b", {"b": BETA}, lineage.format("Bacillota", "b"))]
     )
-    assert "genus Bacillus" in change.warnings[0]
+    assert "splits their reads: Bacillus." in change.warnings[0]
+
+
+def test_a_species_is_never_put_in_two_places(client, panel):
+    old_name, new_name = (
+        NewReference(phylum, {"a": ALPHA}, f"d__Bacteria;p__{phylum};g__Bacillus;s__Bacillus a")
+        for phylum in ("Firmicutes", "Bacillota")
+    )
+    with pytest.raises(Conflict, match=r"Bacillus a would be both .*Bacillota.* and .*Firmicutes"):
+        client.add_to_panel(panel, [old_name, new_name])
+    client.add_to_panel(panel, [NewReference("short", {"a": ALPHA}, "Bacillus a")])
+    assert client.add_to_panel(panel, [new_name]).changed == 1
+    assert len({reference.taxid for reference in client.show_panel(panel).references}) == 1
 
 
 def test_diff_says_which_calls_change(cli, client, panel, tmp_path):

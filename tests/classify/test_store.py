@@ -19,7 +19,6 @@ from seqbits.parameters.panel import AddParameters
 from seqbits.v1 import panel_pb2, panel_pb2_grpc
 from seqbits.v1.common_pb2 import SequenceChunk
 from seqbits_classify.store import tables
-from seqbits_classify.store.panels import VERSION_TABLE
 from seqbits_common.database import Database
 from seqbits_common.serving.settings import Settings
 from tests.classify.synthetic import (
@@ -117,7 +116,8 @@ def outcome(result):
 def test_the_migrations_build_the_declared_schema(first, engine):
     first.list_panels()
     with engine.connect() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        ours = {"include_name": lambda name, kind, _: kind != "table" or name.startswith("panel_")}
+        context = MigrationContext.configure(connection, opts=ours)
         assert compare_metadata(context, tables.metadata) == []
 
 

@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from seqbits.errors import InvalidInput
@@ -135,3 +137,36 @@ def test_a_lineage_string_joins_the_taxa_of_a_taxdump(tmp_path, order):
 def test_a_short_lineage_is_completed_from_the_panel_unless_it_disagrees(tmp_path, typed, expected):
     taxonomy, _ = build_taxonomy(list(write_taxdump(tmp_path).lineages([1423]).values()))
     assert ";".join(step.name for step in taxonomy.completed(parse_lineage(typed))) == expected
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_short_lineages_join_a_full_one_in_any_order(tmp_path, order):
+    lineages = [
+        parse_lineage("Bacillus subtilis"),
+        parse_lineage("d__Bacteria;g__Bacillus;s__Bacillus subtilis"),
+        write_taxdump(tmp_path).lineages([1423])[1423],
+    ]
+    assert build_taxonomy([lineages[number] for number in order])[1] == [1423] * 3
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["g__Bacillus", "d__Bacteria;g__Bacillus", "d__Eukaryota;g__Bacillus"],
+        ["Eukaryota;A;metagenome", "Eukaryota;A;B;metagenome"],
+        ["A;B", "B;A", "A;B;A"],
+    ],
+    ids=["homonyms", "placeholders", "a loop"],
+)
+def test_a_lineage_that_is_in_doubt_stays_as_it_is(texts):
+    taxonomy, taxids = build_taxonomy(list(map(parse_lineage, texts)))
+    lineages = [taxonomy.lineage(taxonomy.node_of[taxid]) for taxid in taxids]
+    assert lineages == list(map(parse_lineage, texts))
+
+
+def test_two_paths_that_mint_one_taxid_get_the_same_taxids_in_any_order():
+    one, other = parse_lineage("g__G1217"), parse_lineage("g__G1701")
+    assert build_taxonomy([one])[1] == build_taxonomy([other])[1]
+    taxids = build_taxonomy([one, other])[1]
+    assert taxids[0] != taxids[1]
+    assert build_taxonomy([other, one])[1] == taxids[::-1]

@@ -1,14 +1,16 @@
 """From one version of a panel to the next, and what differs between two."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from seqbits.errors import Conflict, InvalidInput, LimitExceeded
+from seqbits.report.wording import listed
 from seqbits.taxa import Lineage
-from seqbits_classify.models import Model
+from seqbits_classify.kernels.clades import ROOT
+from seqbits_classify.models import GenomeModel, Model
 from seqbits_classify.panel import Contents, Reference, StoredSequence
-from seqbits_classify.taxonomy import build_taxonomy
+from seqbits_classify.taxonomy import build_taxonomy, is_placeholder
 
 
 class Addition(NamedTuple):
@@ -36,6 +38,8 @@ def with_additions(
         for reference in new.references:
             if reference.name in added and reference.name in before:
                 _require_same(before[reference.name], old, reference, new)
+    if isinstance(model, GenomeModel):
+        _require_whole_species(old, new)
     return new
 
 
@@ -59,16 +63,52 @@ def differences(old: Contents | None, new: Contents) -> Iterator[Difference]:
             yield Difference(was, now)
 
 
-def split_taxa(old: Contents | None, new: Contents) -> list[str]:
-    """Genera and species that a change put in a second place, as mixing taxonomies does."""
+def warnings(old: Contents | None, new: Contents) -> Iterator[str]:
+    of_genomes = isinstance(new.model, GenomeModel)
+    # A database of marker genes comes from one source, and its namesakes are meant.
+    if (old or of_genomes) and (split := _newly_split(old, new, "genus")):
+        yield (
+            f"These genera now have two places in the taxonomy, which splits their reads: "
+            f"{listed(sorted(split))}. Do the lineages come from different sources?"
+        )
+    if of_genomes:
+        before = {reference.name for reference in old.references} if old else set()
+        loose = [
+            reference.name
+            for reference, species in zip(new.references, new.species, strict=True)
+            if reference.name not in before and new.taxonomy.genus(species) == ROOT
+        ]
+        if loose:
+            yield (
+                f"No genus is known for {listed(loose)}, so reads of their relatives are called "
+                "at the root. Give ranks, as in g__Escherichia;s__Escherichia coli."
+            )
 
-    def repeated(contents: Contents) -> set[tuple[str, str]]:
-        taxa = (t for t in contents.taxonomy.taxa if t.rank in ("genus", "species"))
-        # SILVA's placeholders, such as "uncultured", repeat by design.
-        counts = Counter((t.rank, t.name) for t in taxa if t.name[0].isupper())
-        return {taxon for taxon, places in counts.items() if places > 1}
 
-    return [f"{rank} {name}" for rank, name in sorted(repeated(new) - repeated(old or new))]
+def _newly_split(old: Contents | None, new: Contents, rank: str) -> dict[str, list[int]]:
+    """The names that a change put in a second place, as mixing taxonomies does, and the nodes."""
+
+    def repeated(contents: Contents) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for node, taxon in enumerate(contents.taxonomy.taxa):
+            if taxon.rank == rank and not is_placeholder(taxon.name):
+                places[taxon.name].append(node)
+        return {name: nodes for name, nodes in places.items() if len(nodes) > 1}
+
+    before = repeated(old) if old else {}
+    return {name: nodes for name, nodes in repeated(new).items() if name not in before}
+
+
+def _require_whole_species(old: Contents | None, new: Contents) -> None:
+    """The reads of a species in two places would fit both, and it could never be present."""
+    for name, nodes in _newly_split(old, new, "species").items():
+        one, other = (
+            f"taxid {new.taxonomy.taxa[node].taxid} ({new.taxonomy.path_name(node)})"
+            for node in nodes[:2]
+        )
+        raise Conflict(
+            f"{name} would be both {one} and {other}; give its genomes one lineage or taxid"
+        )
 
 
 def _placed(old: Contents, but: Collection[str]) -> dict[str, tuple[Lineage, StoredSequence]]:

@@ -7,24 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from seqbits.errors import InvalidInput, LimitExceeded, NotFound
-from seqbits.parameters.panel import AddParameters
-from seqbits.report.wording import listed
+from seqbits.parameters.panel import AddParameters, RemoveParameters
 from seqbits.sequences import Chunk
 from seqbits.taxa import MAIN_RANKS, Lineage
 from seqbits_classify import changes
 from seqbits_classify.blocks import SequenceReader, pack_block
 from seqbits_classify.composition_table import table_shape
 from seqbits_classify.features import packed_features
-from seqbits_classify.kernels.clades import ROOT
-from seqbits_classify.models import CompositionModel, GenomeModel, Model, choose_model
+from seqbits_classify.models import CompositionModel, Model, choose_model
 from seqbits_classify.panel import Contents, Version
 from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.store.spool import Spool, SpooledBlock
 from seqbits_classify.store.writing import PanelWriter
 from seqbits_common.jit.encoding import Codes
+from seqbits_common.serving.callers import Caller
 from seqbits_common.serving.work import Work
-
-_BASES_PER_PROGRESS = 1_000_000
 
 
 class Incoming(NamedTuple):
@@ -42,6 +39,13 @@ class Change(NamedTuple):
     warnings: list[str]
 
 
+class _Request(NamedTuple):
+    panel: str
+    names: Collection[str]
+    note: str
+    caller: Caller | None
+
+
 class _Block(NamedTuple):
     overlap: int
     """How many codes repeat the last block's end, for the windows that span the two."""
@@ -56,6 +60,7 @@ class Adding:
     panel: str
     parameters: AddParameters
     spool: Spool
+    caller: Caller | None = None
     additions: dict[str, changes.Addition] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -64,18 +69,16 @@ class Adding:
         self._model: Model = choose_model(self.parameters, latest.model if latest else None)
 
     def receive(self, references: Iterable[Incoming], work: Work) -> Iterator[None]:
-        """Spool the references' sequences and features. Yields when progress is due."""
-        has_features, unreported = False, 0
+        """Spool the references' sequences and features. Yields at least once a second."""
+        has_features = False
         for result in work.map(self._packed, self._pieces(references)):
             if isinstance(result, SpooledBlock):
                 self.spool.write(result)
                 has_features |= bool(result.features)
             elif result:
                 self._accept(result, has_features)
-                has_features, unreported = False, unreported + result.sequence.bases
-            if result is None or unreported >= _BASES_PER_PROGRESS:
-                unreported = 0
-                yield None
+                has_features = False
+            yield None
 
     def commit(self, work: Work) -> Change:
         if not self.additions:
@@ -91,8 +94,8 @@ class Adding:
                 table_shape(new, new.model)
             writer.write_sequences(self.spool, new.model.scheme, work.check)
             work.check()
-            note = self.parameters.note
-            return _record(writer, self.panel, latest, old, new, note, self.additions)
+            request = _Request(self.panel, self.additions, self.parameters.note, self.caller)
+            return _record(writer, request, latest, old, new)
 
     def _pieces(self, references: Iterable[Incoming]) -> Iterator[_Block | changes.Addition]:
         """Each reference's blocks, then the reference."""
@@ -135,9 +138,8 @@ class Adding:
         return place
 
 
-def remove(
-    store: PanelStore, panel: str, names: Collection[str], taxids: Collection[int], note: str
-) -> Change:
+def remove(store: PanelStore, asked: RemoveParameters, caller: Caller) -> Change:
+    panel, names, taxids = asked.panel, asked.names, asked.taxids
     if not names and not taxids:
         raise InvalidInput("name the references to remove, or give their taxid")
     with store.writing(panel) as writer:
@@ -148,46 +150,27 @@ def remove(
         if unknown_taxids := sorted(set(taxids) - known_taxids):
             raise NotFound(f"{panel!r} has no taxid {unknown_taxids[0]}")
         old = writer.contents(latest)
-        return _record(writer, panel, latest, old, changes.without(old, names, taxids), note, names)
+        request = _Request(panel, names, asked.note, caller)
+        return _record(writer, request, latest, old, changes.without(old, names, taxids))
 
 
 def _record(
     writer: PanelWriter,
-    panel: str,
+    request: _Request,
     latest: Version | None,
     old: Contents | None,
     new: Contents,
-    note: str,
-    named: Collection[str],
 ) -> Change:
     """Write the next version, unless it would equal the last."""
     differences = list(changes.differences(old, new))
+    touched = {reference.name for pair in differences for reference in pair if reference}
+    unchanged = len(set(request.names) - touched)
     if latest and not differences:
-        return Change(latest, 0, 0, 0, len(named), [])
-    version = writer.write_version(panel, latest.number + 1 if latest else 1, old, new, note)
+        return Change(latest, 0, 0, 0, unchanged, [])
     added = sum(before is None for before, _ in differences)
     removed = sum(after is None for _, after in differences)
-    touched = {reference.name for pair in differences for reference in pair if reference}
-    changed, unchanged = len(differences) - added - removed, len(set(named) - touched)
-    return Change(version, added, changed, removed, unchanged, list(_warnings(old, new)))
-
-
-def _warnings(old: Contents | None, new: Contents) -> Iterator[str]:
-    if split := changes.split_taxa(old, new):
-        yield (
-            f"These now have two places in the taxonomy, which splits their reads: "
-            f"{listed(split)}. Do the lineages come from different sources?"
-        )
-    if isinstance(new.model, GenomeModel):
-        before = {reference.name for reference in old.references} if old else set()
-        placed = zip(new.references, new.species, strict=True)
-        loose = [
-            r.name
-            for r, node in placed
-            if r.name not in before and new.taxonomy.genus(node) == ROOT
-        ]
-        if loose:
-            yield (
-                f"No genus is known for {listed(loose)}, so reads of their relatives are called "
-                "at the root. Give ranks, as in g__Escherichia;s__Escherichia coli."
-            )
+    changed, warnings = len(differences) - added - removed, list(changes.warnings(old, new))
+    number = latest.number + 1 if latest else 1
+    version = writer.write_version(request.panel, number, old, new, request.note)
+    writer.audit(version, request.caller, added=added, changed=changed, removed=removed)
+    return Change(version, added, changed, removed, unchanged, warnings)

@@ -23,13 +23,16 @@ from seqbits.v1.panel_pb2_grpc import PanelServiceServicer
 from seqbits_classify import editing
 from seqbits_classify.blocks import BLOCK_CODES
 from seqbits_classify.changes import differences
+from seqbits_classify.disk import explained_if_full
 from seqbits_classify.library import Library
 from seqbits_classify.panel import Contents, Reference, Version
 from seqbits_classify.references import reference_name, reference_place
 from seqbits_classify.store.spool import Spool
 from seqbits_classify.validation import Check, RankCounts, Validation, simulation_of
 from seqbits_classify.wire import awaited, in_batches, pinned, taxon_message, version_message
+from seqbits_common.serving.callers import CALLER
 from seqbits_common.serving.capacity import Capacity
+from seqbits_common.serving.progress import Pacer
 from seqbits_common.serving.upload import Upload
 
 _BLOCK_MEMORY = 20 * BLOCK_CODES
@@ -71,7 +74,7 @@ class PanelServicer(PanelServiceServicer):
         self, request: pb.RemoveReferencesRequest, context: grpc.ServicerContext
     ) -> pb.RemoveReferencesResponse:
         asked = from_message(RemoveParameters, request)
-        change = editing.remove(self._store, asked.panel, asked.names, asked.taxids, asked.note)
+        change = editing.remove(self._store, asked, CALLER.get())
         return pb.RemoveReferencesResponse(change=_change_message(change))
 
     def ListPanels(
@@ -85,12 +88,12 @@ class PanelServicer(PanelServiceServicer):
         self, request: pb.ShowPanelRequest, context: grpc.ServicerContext
     ) -> Iterator[pb.ShowPanelResponse]:
         version = self._version(request.panel)
+        yield pb.ShowPanelResponse(header=version_message(version))
         with self._store.reading() as reader:
             history = reader.earlier(version)
-        contents = self._library.contents(version)
-        yield pb.ShowPanelResponse(header=version_message(version))
         for earlier in history:
             yield pb.ShowPanelResponse(earlier=version_message(earlier))
+        contents = self._library.contents(version)
         references = (_reference_message(reference, contents) for reference in contents.references)
         for rows in in_batches(references, _ROWS_PER_MESSAGE):
             yield pb.ShowPanelResponse(references=pb.ShowPanelResponse.References(rows=rows))
@@ -143,14 +146,14 @@ class PanelServicer(PanelServiceServicer):
             validation = Validation(self._store, classifier, parameters)
             references = validation.references()
             ranks, done, shuffled_classified = RankCounts(), 0, 0
+            pacer = Pacer(Validated)
             for check in work.map(validation.check, references):
                 if check is not None:
-                    ranks, done = ranks + check.ranks, done + 1
+                    ranks += check.ranks
+                    done += 1
                     shuffled_classified += check.shuffled_classified
                     yield Validated(check=_check_message(check, classifier.contents))
-                yield Validated(
-                    progress=Progress(stage="Validating", done=done, total=len(references))
-                )
+                yield from pacer.progress("Validating", done, len(references))
             yield Validated(
                 summary=Validated.Summary(
                     ranks=_rank_messages(ranks),
@@ -174,20 +177,16 @@ class PanelServicer(PanelServiceServicer):
         memory = self._capacity.threads(context) * _BLOCK_MEMORY
         with (
             self._capacity.admit(context, memory=memory) as work,
+            explained_if_full(),
             closing(Spool(self._spool_folder)) as spool,
         ):
-            adding = editing.Adding(self._store, name, parameters, spool)
-
-            def progress(stage: str) -> pb.AddReferencesResponse:
-                return pb.AddReferencesResponse(
-                    progress=Progress(stage=stage, done=len(adding.additions))
-                )
-
+            adding = editing.Adding(self._store, name, parameters, spool, CALLER.get())
+            pacer = Pacer(pb.AddReferencesResponse)
             for _ in adding.receive(references, work):
-                yield progress(f"Read {len(adding.additions):,} references")
-            change = yield from awaited(
-                work, lambda: adding.commit(work), lambda: progress("Storing")
-            )
+                done = len(adding.additions)
+                yield from pacer.progress(f"Read {done:,} references", done)
+            storing = pb.AddReferencesResponse(progress=Progress(stage="Storing"))
+            change = yield from awaited(work, lambda: adding.commit(work), lambda: storing)
             yield pb.AddReferencesResponse(summary=_change_message(change))
 
 
@@ -200,7 +199,7 @@ def _reference_message(reference: Reference, contents: Contents) -> pb.StoredRef
     return pb.StoredReference(
         name=reference.name,
         taxid=reference.taxid,
-        lineage=";".join(step.name for step in contents.lineage(reference)),
+        lineage=contents.taxonomy.path_name(contents.taxonomy.node_of[reference.taxid]),
         digest=reference.sequence.digest,
         bases=reference.sequence.bases,
         records=reference.sequence.records,

@@ -16,7 +16,7 @@ FIRST_MINTED_TAXID = 1_000_000_000
 """Taxa that come without a taxid get one from here up, far above NCBI's."""
 
 _NAMESAKES = 8
-"""A name that more taxa have is a placeholder, such as "uncultured", and locates nothing."""
+"""A name that more taxa have, such as "Incertae Sedis", locates nothing."""
 _ROOT = Taxon(ROOT_TAXID, 0, NO_RANK, "root")
 
 
@@ -50,6 +50,9 @@ class Taxonomy:
             node = self._parents[node]
         return nodes[::-1]
 
+    def path_name(self, node: int) -> str:
+        return ";".join(self.taxa[step].name for step in self.path(node))
+
     def clade(self, node: int) -> range:
         return range(node, self.tree.stops[node])
 
@@ -79,17 +82,25 @@ class Taxonomy:
         )
 
     def completed(self, lineage: Lineage) -> Lineage:
-        """Fill in the ancestors that a lineage skips, from the lowest of its taxa that is here."""
+        """Fill in the ancestors that a lineage skips, if the tree leaves no doubt about them."""
+        labels = [step[:2] for step in lineage]
         for depth in range(len(lineage), 0, -1):
             rank, name, taxid = lineage[depth - 1]
             nodes = self._nodes_by_label.get(name.casefold(), [])
-            if taxid is not None or len(nodes) > _NAMESAKES:
+            if taxid is not None or is_placeholder(name) or len(nodes) > _NAMESAKES:
                 continue
-            known = [self.lineage(node) for node in nodes if self.taxa[node].rank == rank]
-            given = {step[:2] for step in lineage[:depth]}
-            fitting = [path for path in known if given <= {step[:2] for step in path}]
-            if len(fitting) == 1:
-                return fitting[0] + lineage[depth:]
+            above, below = set(labels[:depth]), labels[depth:]
+            fuller = {
+                node: known
+                for node in nodes
+                if self.taxa[node].rank == rank
+                and len(path := self.path(node)) > depth
+                and above < (known := {self.taxa[step][2:] for step in path})
+                and known.isdisjoint(below)
+            }
+            fullest = [node for node in fuller if all(fuller[node] >= k for k in fuller.values())]
+            if len(fullest) == 1:
+                return self.lineage(fullest[0]) + lineage[depth:]
         return lineage
 
     def find(self, taxid_or_name: str, field: str) -> int:
@@ -109,15 +120,33 @@ class Taxonomy:
         return nodes
 
 
+def is_placeholder(name: str) -> bool:
+    """As SILVA's "uncultured" and "metagenome", which repeat by design."""
+    return name[0].islower()
+
+
 def build_taxonomy(lineages: Sequence[Lineage]) -> tuple[Taxonomy, list[int]]:
     """The tree of these lineages, and the taxid that each ends at.
+
+    A lineage that skips ancestors gets them from the others, whichever came first.
+    """
+    while True:
+        taxonomy, ends = _joined(lineages)
+        completed = {lineage: taxonomy.completed(lineage) for lineage in ends}
+        if all(lineage == full for lineage, full in completed.items()):
+            return taxonomy, [ends[lineage] for lineage in lineages]
+        lineages = [completed[lineage] for lineage in lineages]
+
+
+def _joined(lineages: Sequence[Lineage]) -> tuple[Taxonomy, dict[Lineage, int]]:
+    """The tree of these lineages as they are, and the taxid that each ends at.
 
     Where lineages disagree about a taxid, the last one counts. A step without a taxid joins the
     taxon of its rank and name in the same place, so lineage strings and taxdumps can be mixed.
     """
-    distinct = list(dict.fromkeys(lineages))
+    distinct = list(dict.fromkeys(reversed(lineages)))
     taxa = {ROOT_TAXID: _ROOT}
-    for lineage in reversed(list(dict.fromkeys(reversed(lineages)))):
+    for lineage in reversed(distinct):
         parent = ROOT_TAXID
         for rank, name, taxid in lineage:
             if taxid is not None:
@@ -126,7 +155,8 @@ def build_taxonomy(lineages: Sequence[Lineage]) -> tuple[Taxonomy, list[int]]:
     places = {place: taxid for taxid in sorted(taxa) for place in _places(taxa, taxid)}
 
     ends = {}
-    for lineage in distinct:
+    # In order of name, so that of two paths that mint the same taxid, the same one gets it.
+    for lineage in sorted(distinct, key=lambda lineage: [step[:2] for step in lineage]):
         parent = ROOT_TAXID
         for rank, name, taxid in lineage:
             taxid = taxid or places.get((parent, rank, name))
@@ -138,7 +168,7 @@ def build_taxonomy(lineages: Sequence[Lineage]) -> tuple[Taxonomy, list[int]]:
         ends[lineage] = parent
 
     used = {taxid for end in ends.values() for taxid in (end, *_ancestors(taxa, end))}
-    return Taxonomy(taxa[taxid] for taxid in used), [ends[lineage] for lineage in lineages]
+    return Taxonomy(taxa[taxid] for taxid in used), ends
 
 
 def _ancestors(taxa: dict[int, Taxon], taxid: int) -> Iterator[int]:

@@ -12,6 +12,8 @@ from seqbits_classify.panel import Contents, Version
 from seqbits_classify.store import tables
 from seqbits_classify.store.reading import PanelReader
 from seqbits_classify.store.spool import Spool
+from seqbits_common import audit
+from seqbits_common.serving.callers import Caller
 
 _FLUSH_BYTES = 16 * 2**20
 
@@ -60,6 +62,11 @@ class PanelWriter(PanelReader):
         )
         self._revise(tables.references.c["name", "taxid", "digest"], version, _references, old, new)
         return version
+
+    def audit(self, version: Version, caller: Caller | None, **counts: int) -> None:
+        """Call this last: from here on, every other writer of the audit trail waits."""
+        detail = {"digest": version.digest, **counts, "note": version.note}
+        audit.append(self._connection, audit.entry("panel.change", version.label, caller, **detail))
 
     def _revise(
         self,
