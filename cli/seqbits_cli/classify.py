@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 from seqbits.analyses.classify import CLASSIFY, ClassifyOptions
 from seqbits.analyses.kmers import KMERS
+from seqbits.errors import InvalidInput
 from seqbits.parameters.classify import KmerParameters
 from seqbits_cli.running import Flat, RunOptions, run_command
 
@@ -18,6 +19,7 @@ def classify(
     /,
     *,
     mates: Files = None,
+    interleaved: bool = False,
     priors: str | None = None,
     options: Flat[ClassifyOptions],
     run: RunOptions | None = None,
@@ -27,8 +29,12 @@ def classify(
     Args:
         reads: FASTA or FASTQ files, one for each lane, or - for standard input.
         mates: The second reads of pairs: a file for each file of READS, in the same order.
+        interleaved: Each read in READS is followed by its mate.
         priors: A table of `taxon` and `weight`, for taxa that are more or less likely than others.
     """
+    if interleaved and mates:
+        raise InvalidInput("give --mates or --interleaved, not both")
+    mates = reads if interleaved else mates
     run_command(CLASSIFY, options, run, reads=reads, mates=mates, priors=priors)
 
 

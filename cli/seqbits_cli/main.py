@@ -68,6 +68,9 @@ def main() -> None:
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
     os.environ.update(LIBRARY_DEFAULTS | dict(os.environ))
+    # Too late for our own glibc to read those; but once it has freed a block this large, it keeps
+    # smaller ones for reuse.
+    bytes(16 * 2**20)
     # Collecting while modules load, and again at exit, would be a third of a short command's time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

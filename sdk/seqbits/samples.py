@@ -35,7 +35,7 @@ class ReadCalls:
     taxa: Mapping[int, Taxon]
     """The panel's taxa by taxid, with `UNCLASSIFIED` as 0."""
     packed_names: Texts
-    lengths: NDArray[np.int64]
+    lengths: NDArray[np.int32]
     """[reads, 1], or [pairs, 2]."""
     taxids: NDArray[np.int32]
     confidences: NDArray[np.float32]

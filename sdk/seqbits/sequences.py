@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.texts import Texts
 
-CHUNK_BASES = 256 * 1024
+CHUNK_BASES = 512 * 1024
+"""Enough to make light of each message's fixed cost. With qualities, a message is 1 MiB."""
 CHUNK_RECORDS = 16 * 1024
 
 
@@ -26,7 +27,7 @@ class _Packed:
     @cached_property
     def names(self) -> list[str]:
         """The first word of each header."""
-        return list(self.headers.first_words())
+        return list(self.headers.first_words)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,9 @@ class Chunk(_Packed):
 
     def split(self) -> Iterator["Chunk"]:
         """The same data in chunks of at most `CHUNK_BASES` bases and `CHUNK_RECORDS` records."""
+        if 0 < len(self.bases) <= CHUNK_BASES and len(self.starts) <= CHUNK_RECORDS:
+            yield self
+            return
         base = record = 0
         while base < len(self.bases) or record < len(self.starts):
             base_end = min(base + CHUNK_BASES, len(self.bases))
@@ -100,6 +104,11 @@ class Records(_Packed):
 
     def sequences(self) -> list[bytes]:
         return [self.bases[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    def take(self, records: NDArray[np.intp]) -> "Records":
+        bases = Texts(self.bases, self.offsets).take(records)
+        qualities = self.qualities and Texts(self.qualities, self.offsets).take(records).data
+        return Records(bases.data, self.headers.take(records), qualities, bases.offsets)
 
     def as_chunk(self) -> Chunk:
         return Chunk(self.bases, self.headers, self.qualities, self.offsets[:-1])

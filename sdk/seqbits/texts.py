@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
@@ -17,7 +18,7 @@ _SPACE, _LAST_PRINTABLE = b" ~"
 class Texts:
     """Text i is `data[offsets[i]:offsets[i + 1]]`.
 
-    >>> list(Texts.of(["one 1", "two", "three"])[:2].first_words())
+    >>> list(Texts.of(["one 1", "two", "three"])[:2].first_words)
     ['one', 'two']
     """
 
@@ -54,6 +55,8 @@ class Texts:
         """
         lengths = stops - starts
         offsets = _running_sums(lengths)
+        if offsets[-1] and offsets[-1] == lengths.size * (longest := lengths.max()):
+            return cls(_windows(data, longest)[starts].tobytes(), offsets)
         packed = np.empty(offsets[-1], np.uint8)
         bits = np.frexp(lengths)[1]
         for bit in np.flatnonzero(np.bincount(bits)[1:]).tolist():
@@ -76,7 +79,7 @@ class Texts:
     def stops(self) -> Offsets:
         return self.offsets[1:]
 
-    @property
+    @cached_property
     def lengths(self) -> Offsets:
         return self.stops - self.starts
 
@@ -107,12 +110,13 @@ class Texts:
     def take(self, texts: NDArray[np.intp]) -> "Texts":
         return Texts.gather(self.data, self.starts[texts], self.stops[texts])
 
+    @cached_property
     def first_words(self) -> "Texts":
         """The first word of each text, in valid UTF-8; empty for a blank text."""
         letters = self.letters
         if letters.min(initial=_SPACE) >= _SPACE and letters.max(initial=0) <= _LAST_PRINTABLE:
             if _SPACE not in self.data:
-                return self
+                return Texts(self.data, self.offsets)
             spaces = np.append(np.flatnonzero(letters == _SPACE), letters.size)
             stops = np.minimum(spaces[spaces.searchsorted(self.starts)], self.stops)
             if np.all(stops > self.starts):

@@ -47,7 +47,7 @@ def _named_headers(chunk: Chunk, source: str, records_before: int) -> Texts:
     first = records_before + 1
     if not chunk.headers:
         return Texts.numerals(first, first + chunk.starts.size)
-    lengths = chunk.headers.first_words().lengths
+    lengths = chunk.headers.first_words.lengths
     if lengths.max() > MAX_NAME_LENGTH:
         raise LimitExceeded(
             f"{source}: record {first + np.argmax(lengths > MAX_NAME_LENGTH)} has a name of "

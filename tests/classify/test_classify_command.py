@@ -191,6 +191,15 @@ def test_pairs_priors_and_odd_names(cli, world, tmp_path):
     assert (tmp_path / "out/kraken.out").read_text().split("\t")[1:4:2] == ["=A1", "100|90"]
 
 
+def test_interleaved_pairs_from_a_pipe_get_one_call_each(cli, world, tmp_path):
+    reads = {f"r{n}/{mate}": BETA[200 * mate :][:100] for n in range(3) for mate in (1, 2)}
+    (tmp_path / "both.fq").write_text(fastq(reads))
+    options = "--panel", world, "--no-report", "--force", "-o", "out"
+    cli("classify", "-", "--interleaved", *options, stdin=fastq(reads))
+    assert [row["read_id"] for row in table(tmp_path / "out/reads.tsv")] == ["r0", "r1", "r2"]
+    assert "give --interleaved" in cli("classify", "both.fq", *options).stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

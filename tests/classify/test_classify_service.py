@@ -1,4 +1,6 @@
+import re
 import signal
+from itertools import chain, zip_longest
 
 import grpc
 import numpy as np
@@ -77,6 +79,13 @@ def write_mates(folder, first_names, second_names):
     return folder / "1.fq", folder / "2.fq"
 
 
+def interleave(*files):
+    records = (re.findall("(?:.*\n){4}", file.read_text()) for file in files)
+    path = files[0].with_name("both.fq")
+    path.write_text("".join(chain(*zip_longest(*records, fillvalue=""))))
+    return path
+
+
 @pytest.mark.parametrize("style", ["r{}/{}", "r{} {}:N:0:ACGT", "r{}.{}", "r{}"])
 def test_mates_stay_in_step_across_batches(client, world, tmp_path, style):
     reads, mates = write_mates(
@@ -86,13 +95,19 @@ def test_mates_stay_in_step_across_batches(client, world, tmp_path, style):
     assert calls.names == [f"r{n}" for n in range(5000)]
     joined = client.classify(named([f"{read}N{read[:61]}" for read in MANY[:5000]]), world).calls
     assert calls.hits.tolist() == joined.hits.tolist()
+    assert calls.lengths.tolist() == [[150, 61]] * 5000
+    woven = client.classify(both := interleave(reads, mates), world, mates=both).calls
+    assert (woven.names, woven.hits.tolist()) == (calls.names, calls.hits.tolist())
 
 
 @pytest.mark.parametrize(
     ("second_names", "message"),
     [
-        ([f"r{n}" for n in range(5000) if n != 4321], "record 4322 is 'r4321' in one and 'r4322'"),
-        ([f"r{n}" for n in range(4999)], "record 5000 has no mate; the second ends early"),
+        (
+            [f"r{n}" for n in range(5000) if n != 4321],
+            "record 4322 is 'r4321' in the reads and 'r4322'",
+        ),
+        ([f"r{n}" for n in range(4999)], "record 5000 of the reads has no mate"),
     ],
     ids=["out of step", "cut short"],
 )
@@ -100,8 +115,8 @@ def test_mates_out_of_step_are_refused_by_record(client, world, tmp_path, second
     reads, mates = write_mates(tmp_path, [f"r{n}" for n in range(5000)], second_names)
     with pytest.raises(InvalidInput, match=message):
         client.classify(reads, world, mates=mates)
-    with pytest.raises(InvalidInput, match="its own mates"):
-        client.classify(reads, world, mates=reads)
+    with pytest.raises(InvalidInput, match=message):
+        client.classify(both := interleave(reads, mates), world, mates=both)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ def test_gathering_is_slicing(data, spans):
 
 @given(st.lists(st.text("ab ") | st.text("aé \t\n\xa0\x1f\x7f")))
 def test_first_words_are_those_of_str_split(texts):
-    assert list(Texts.of(texts).first_words()) == [[*text.split(), ""][0] for text in texts]
+    assert list(Texts.of(texts).first_words) == [[*text.split(), ""][0] for text in texts]
 
 
 @given(st.integers(0, 12), st.integers(-120, 120), st.integers(0, 1200))
@@ -32,5 +32,5 @@ def test_texts_cut_in_two_join_up_again(texts, cut):
 
 
 def test_bytes_that_are_not_utf8_stay_distinct():
-    names = Texts.of_bytes([b"caf\xe9 1", b"caf\xe8 1"]).first_words()
+    names = Texts.of_bytes([b"caf\xe9 1", b"caf\xe8 1"]).first_words
     assert names.data == rb"caf\xe9caf\xe8"

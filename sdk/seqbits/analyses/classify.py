@@ -8,6 +8,7 @@ from typing import Any, TextIO
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.formats import kraken
 from seqbits.formats.krona import krona_lines
+from seqbits.formats.mates import hidden_pairs
 from seqbits.formats.priors import read_priors
 from seqbits.formats.read_calls import ReadCallsWriter
 from seqbits.formats.tables import write_table
@@ -61,7 +62,8 @@ def _classify(run: Run, options: ClassifyOptions) -> Outcome:
         sections = sample_sections(sample, run.folder / "composition.png")
     resolved = options.model_copy(update=sample.parameters.model_dump(exclude={"priors"}))
     findings = list(_findings(sample, "pair" if mates else "read"))
-    return Outcome(resolved, _summary(sample), findings, sample.warnings, sections)
+    warnings = [*sample.warnings, *(() if mates else hidden_pairs(run.inputs["reads"]))]
+    return Outcome(resolved, _summary(sample), findings, warnings, sections)
 
 
 def _text_file(path: Path) -> TextIO:

@@ -10,11 +10,11 @@ from google.protobuf.message import Message
 
 from seqbits.client.calls import Calls, framed, upload
 from seqbits.client.panel import panel_version, taxon_of, unpacked
-from seqbits.client.read_names import WaitingReads
+from seqbits.client.read_names import WaitingNames
 from seqbits.formats.mates import Held, read_pairs
 from seqbits.formats.sequences import Sequences, read_chunks, rereadable
 from seqbits.messages import chunk_message, from_message, to_message
-from seqbits.parameters.classify import MAX_READ_LENGTH, ClassifyParameters, KmerParameters
+from seqbits.parameters.classify import ClassifyParameters, KmerParameters
 from seqbits.samples import (
     REASONS,
     UNCLASSIFIED,
@@ -25,12 +25,13 @@ from seqbits.samples import (
     ReadCalls,
     Sample,
 )
-from seqbits.sequences import whole_records, with_unique_names
+from seqbits.sequences import with_unique_names
 from seqbits.taxa import Taxon
 from seqbits.texts import Texts
 from seqbits.v1 import classify_pb2 as pb
 
 _COLUMN_TYPES = {
+    "lengths": "<i4",
     "taxids": "<i4",
     "confidences": "<f4",
     "reasons": "u1",
@@ -47,14 +48,18 @@ class ClassifyCalls(Calls):
         *,
         mates: Sequences | None = None,
     ) -> Classification:
-        """Classify one sample, and keep every call. A panel's name will do for `parameters`."""
+        """Classify one sample, and keep every call.
+
+        A panel's name will do for `parameters`. An interleaved file is given as its own `mates`.
+        """
         batches: list[ReadCalls] = []
         sample = self.classify_each(reads, parameters, batches.append, mates=mates)
-        no_reads = WaitingReads(1 if mates is None else 2)
-        batches.append(_read_calls(pb.ReadCalls(), sample.taxa, no_reads))
+        if not batches:
+            paired = mates is not None
+            batches.append(_read_calls(pb.ReadCalls(), sample.taxa, WaitingNames(), paired=paired))
         columns = {
             column: np.concatenate([getattr(batch, column) for batch in batches])
-            for column in ("lengths", *_COLUMN_TYPES)
+            for column in _COLUMN_TYPES
         }
         names = Texts.join([batch.packed_names for batch in batches])
         return Classification(**vars(sample), calls=ReadCalls(sample.taxa, names, **columns))
@@ -73,7 +78,7 @@ class ClassifyCalls(Calls):
         header = pb.ClassifyHeader(
             parameters=to_message(parameters, pb.ClassifyParameters), paired=mates is not None
         )
-        waiting = WaitingReads(1 + header.paired)
+        waiting = WaitingNames()
         held = rereadable(reads), None if mates is None else rereadable(mates)
         parts = partial(_read_parts, *held, waiting, qualities=parameters.error_rate is None)
         stream = self._connection.stream(
@@ -89,7 +94,7 @@ class ClassifyCalls(Calls):
             ending = []
             for reply in replies:
                 if reply.HasField("calls"):
-                    on_calls(_read_calls(reply.calls, taxa, waiting))
+                    on_calls(_read_calls(reply.calls, taxa, waiting, paired=header.paired))
                 elif reply.HasField("taxa"):
                     taxa.update((row.taxid, taxon_of(row)) for row in reply.taxa.rows)
                 else:
@@ -124,30 +129,28 @@ class ClassifyCalls(Calls):
 
 
 def _read_parts(
-    reads: Held, mates: Held | None, waiting: WaitingReads, *, qualities: bool
+    reads: Held, mates: Held | None, waiting: WaitingNames, *, qualities: bool
 ) -> Iterator[tuple[str, Message]]:
     message = partial(chunk_message, names=False, qualities=qualities)
     if mates is None:
-        for number, batch in enumerate(
-            whole_records(read_chunks(reads), max_length=MAX_READ_LENGTH)
-        ):
-            waiting.put(number, batch.headers.first_words(), batch.lengths[:, None])
-            for chunk in batch.as_chunk().split():
-                yield "reads", message(chunk)
+        for number, chunk in enumerate(read_chunks(reads)):
+            waiting.put(number, chunk.headers.first_words)
+            yield "reads", message(chunk)
     else:
         for number, (names, first, second) in enumerate(read_pairs(reads, mates)):
-            waiting.put(number, names, np.stack([first.lengths, second.lengths], axis=1))
+            waiting.put(number, names)
             yield "reads", message(first.as_chunk())
             yield "mates", message(second.as_chunk())
 
 
 def _read_calls(
-    message: pb.ReadCalls, taxa: Mapping[int, Taxon], waiting: WaitingReads
+    message: pb.ReadCalls, taxa: Mapping[int, Taxon], waiting: WaitingNames, *, paired: bool
 ) -> ReadCalls:
     columns: dict[str, Any] = {
         name: np.frombuffer(getattr(message, name), kind) for name, kind in _COLUMN_TYPES.items()
     }
-    return ReadCalls(taxa, *waiting.take(columns["taxids"].size), **columns)
+    columns["lengths"] = columns["lengths"].reshape(-1, 1 + paired)
+    return ReadCalls(taxa, waiting.take(columns["taxids"].size), **columns)
 
 
 def _sample(

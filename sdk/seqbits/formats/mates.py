@@ -1,6 +1,7 @@
-"""Paired reads from two sets of files, kept in step."""
+"""Paired reads, from two sets of files or interleaved, kept in step."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from operator import eq
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ Held = list[InputFile] | InMemory
 
 # Older Illumina software writes /1 and /2, and `fastq-dump -I` writes .1 and .2.
 _MATE_NUMBERS = [mark << 8 | digit for mark in b"/._" for digit in b"12"]
+_TELLING_READS = 4
 
 
 class Pairs(NamedTuple):
@@ -27,52 +29,101 @@ class Pairs(NamedTuple):
 
 
 def read_pairs(reads: Held, mates: Held) -> Iterator[Pairs]:
-    """Each file of reads goes with the file of mates in the same place."""
+    """Each file of reads goes with the file of mates in the same place.
+
+    A file that is its own mates is interleaved.
+    """
     if isinstance(reads, Mapping) or isinstance(mates, Mapping):
-        yield from _lane(reads, mates, "reads and mates")
+        yield from _named(_side_by_side(reads, mates), "reads and mates are")
         return
     if len(reads) != len(mates):
         raise InvalidInput(f"{len(reads)} files of reads need as many, not {len(mates)}", "mates")
     for first, second in zip(reads, mates, strict=True):
         if first.path.samefile(second.path):
-            raise InvalidInput(f"{first.name} is given as its own mates", "mates")
-        yield from _lane([first], [second], f"{first.name} and {second.name}")
+            yield from _named(_interleaved(first), f"{first.name}, read as interleaved pairs, is")
+        else:
+            yield from _named(
+                _side_by_side([first], [second]), f"{first.name} and {second.name} are"
+            )
 
 
-def _lane(reads: Held, mates: Held, source: str) -> Iterator[Pairs]:
-    firsts, seconds = (
-        whole_records(read_chunks(held), max_length=MAX_MATE_LENGTH) for held in (reads, mates)
-    )
-    first, second = next(firsts, None), next(seconds, None)
+def hidden_pairs(files: Iterable[InputFile]) -> Iterator[str]:
+    """Warnings for FASTQ that was given as single reads, but starts with the names of pairs."""
+    seen: dict[str, InputFile] = {}
+    for file in files:
+        chunk = next(read_chunks(file), None)
+        if chunk is None or not chunk.qualities or len(chunk.headers) < _TELLING_READS:
+            continue
+        names = chunk.headers.first_words[:_TELLING_READS]
+        stems = list(_without_endings(names, _mate_numbers(names) > 0))
+        if stems[::2] == stems[1::2]:
+            yield f"{file.name} seems to hold pairs; to call each as one, give --interleaved."
+        elif (other := seen.setdefault(" ".join(stems), file)).path != file.path:
+            yield (
+                f"{file.name} seems to hold the mates of {other.name}; "
+                "to call each pair as one, give it after --mates."
+            )
+
+
+def _batches(held: Held) -> Iterator[Records]:
+    return whole_records(read_chunks(held), max_length=MAX_MATE_LENGTH)
+
+
+def _side_by_side(reads: Held, mates: Held) -> Iterator[tuple[Records, Records]]:
+    """Batches of equal size, and then what is left over of either."""
+    firsts, seconds, none = _batches(reads), _batches(mates), Records.join([])
+    first, second = next(firsts, none), next(seconds, none)
+    while count := min(len(first), len(second)):
+        yield first[:count], second[:count]
+        first, second = first[count:] or next(firsts, none), second[count:] or next(seconds, none)
+    yield first, second
+
+
+def _interleaved(file: InputFile) -> Iterator[tuple[Records, Records]]:
+    """The same, of alternate records."""
+    odd_one = none = Records.join([])
+    for batch in _batches([file]):
+        records = Records.join([odd_one.as_chunk(), batch.as_chunk()])
+        firsts = np.arange(0, len(records) - 1, 2)
+        yield records.take(firsts), records.take(firsts + 1)
+        odd_one = records[2 * firsts.size :]
+    yield odd_one, none
+
+
+def _named(batches: Iterable[tuple[Records, Records]], subject: str) -> Iterator[Pairs]:
     paired = 0
-    while first and second:
-        count = min(len(first), len(second))
-        pair = first[:count], second[:count]
-        yield Pairs(_shared_names(*pair, source, paired), *pair)
-        paired += count
-        first, second = first[count:] or next(firsts, None), second[count:] or next(seconds, None)
-    if first or second:
-        shorter = "second" if first else "first"
-        raise InvalidInput(f"{source}: record {paired + 1} has no mate; the {shorter} ends early")
+    for reads, mates in batches:
+        if len(reads) != len(mates):
+            raise InvalidInput(
+                f"{subject} out of step: record {paired + 1} of the "
+                f"{'reads' if reads else 'mates'} has no mate"
+            )
+        names, mate_names = _stems(reads.headers.first_words, mates.headers.first_words)
+        if names != mate_names:
+            place = list(map(eq, names, mate_names)).index(False)
+            name, mate = reads.names[place][:60], mates.names[place][:60]
+            raise InvalidInput(
+                f"{subject} out of step: record {paired + place + 1} is {name!r} in the reads "
+                f"and {mate!r} in the mates"
+            )
+        paired += len(reads)
+        if reads:
+            yield Pairs(names, reads, mates)
 
 
-def _shared_names(reads: Records, mates: Records, source: str, before: int) -> Texts:
-    names, mate_names = reads.headers.first_words(), mates.headers.first_words()
+def _stems(names: Texts, mate_names: Texts) -> tuple[Texts, Texts]:
+    """An ending that both have is part of the name, as in `SRR001666.1`."""
     if names == mate_names:
-        return names
-    endings, mate_endings = _mate_numbers(names), _mate_numbers(mate_names)
-    differ = endings != mate_endings
-    stems, mate_stems = (
-        Texts.gather(own.data, own.starts, own.stops - 2 * (differ & (own_endings > 0)))
-        for own, own_endings in ((names, endings), (mate_names, mate_endings))
+        return names, mate_names
+    own, other = _mate_numbers(names), _mate_numbers(mate_names)
+    return (
+        _without_endings(names, (own > 0) & (own != other)),
+        _without_endings(mate_names, (other > 0) & (own != other)),
     )
-    if stems == mate_stems:
-        return stems
-    place = [stem == mate for stem, mate in zip(stems, mate_stems, strict=True)].index(False)
-    raise InvalidInput(
-        f"{source} are out of step: record {before + place + 1} is {reads.names[place][:60]!r} "
-        f"in one and {mates.names[place][:60]!r} in the other"
-    )
+
+
+def _without_endings(names: Texts, where: NDArray[np.bool_]) -> Texts:
+    return Texts.gather(names.data, names.starts, names.stops - 2 * where)
 
 
 def _mate_numbers(names: Texts) -> NDArray[np.int64]:

@@ -260,6 +260,7 @@ class ReadCalls(google.protobuf.message.Message):
     REASONS_FIELD_NUMBER: builtins.int
     KMERS_FIELD_NUMBER: builtins.int
     HITS_FIELD_NUMBER: builtins.int
+    LENGTHS_FIELD_NUMBER: builtins.int
     taxids: builtins.bytes
     """int32. 0 for an unclassified read. Always set."""
     confidences: builtins.bytes
@@ -270,6 +271,8 @@ class ReadCalls(google.protobuf.message.Message):
     """int32. The read's k-mers that were looked up. Always set."""
     hits: builtins.bytes
     """int32. How many of those the best reference holds; 0 if unclassified. Always set."""
+    lengths: builtins.bytes
+    """int32. The read's bases; for a pair, those of the read and then of its mate. Always set."""
     def __init__(
         self,
         *,
@@ -278,8 +281,9 @@ class ReadCalls(google.protobuf.message.Message):
         reasons: builtins.bytes = ...,
         kmers: builtins.bytes = ...,
         hits: builtins.bytes = ...,
+        lengths: builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["confidences", b"confidences", "hits", b"hits", "kmers", b"kmers", "reasons", b"reasons", "taxids", b"taxids"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["confidences", b"confidences", "hits", b"hits", "kmers", b"kmers", "lengths", b"lengths", "reasons", b"reasons", "taxids", b"taxids"]) -> None: ...
 
 Global___ReadCalls: typing_extensions.TypeAlias = ReadCalls
 

@@ -5,7 +5,7 @@ What all seqbits services share.
 
 A request stream is a header, then data, then `End`. A reply stream is a header, which echoes
 the resolved parameters, then results and progress, then a summary. Read replies while you
-write requests: a client that writes everything first can stall. Keep messages near 256 KiB.
+write requests: a client that writes everything first can stall. Keep messages near 1 MiB or below.
 
 Positions are 0-based and half-open. The same request always gets the same replies, apart from
 `Progress`. Errors carry `google.rpc.ErrorInfo`, with `BadRequest` where a field is at fault
