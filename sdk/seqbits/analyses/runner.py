@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from seqbits.analyses.analysis import Analysis, P, Run
 from seqbits.analyses.folder import files_in, whole_folder
 from seqbits.analyses.result import Input, Output, Result
+from seqbits.errors import InvalidInput
 from seqbits.inputs import File, InputFile
 from seqbits.parts import VERSION
 
@@ -38,8 +39,8 @@ def run_analysis(
     files = {
         r.name: [InputFile.of(file) for file in inputs.get(r.name, ())] for r in analysis.roles
     }
-    paths = [file.path for role in files.values() for file in role]
-    with whole_folder(folder, force=force, inputs=paths) as draft:
+    stamps = {file: _stamp(file) for role in files.values() for file in role}
+    with whole_folder(folder, force=force, inputs=[file.path for file in stamps]) as draft:
         described = _in_background(
             lambda: [_describe(role, file) for role in files for file in files[role]]
         )
@@ -63,11 +64,20 @@ def run_analysis(
             started=started,
             finished=datetime.now(UTC),
         )
+        for file, stamp in stamps.items():
+            if _stamp(file) != stamp:
+                raise InvalidInput(f"{file.name}: it changed while it was read; run this again")
         if report:
             write_page(draft / REPORT_FILE, analysis.title, result, outcome.sections)
             result.outputs.append(_output(draft, REPORT_FILE))
         result.write(draft)
     return result
+
+
+def _stamp(file: InputFile) -> tuple[int, int]:
+    """A file that is still being written would get a checksum of other bytes than were analysed."""
+    status = file.path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _in_background(describe: Callable[[], list[Input]]) -> Future[list[Input]]:

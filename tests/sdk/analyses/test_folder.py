@@ -15,6 +15,8 @@ def copy(run, options):
     (run.folder / "copy.txt").write_text(text)
     if not text:
         raise InvalidInput("empty")
+    if text == "growing":
+        run.file("text").path.write_text("growing still")
     return Outcome(options, {}, [text], sections=[Section(text, table=Table([text], [[text]]))])
 
 
@@ -43,6 +45,12 @@ def test_a_failure_leaves_nothing(run, tmp_path):
     with pytest.raises(InvalidInput):
         run("")
     assert [path.name for path in tmp_path.iterdir()] == ["input"]
+
+
+def test_a_file_that_is_still_being_written_gives_no_result(run, tmp_path):
+    with pytest.raises(InvalidInput, match="input: it changed while it was read"):
+        run("growing")
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_result_is_replaced_only_by_force_and_only_by_a_whole_one(run, tmp_path):
