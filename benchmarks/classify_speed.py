@@ -4,6 +4,7 @@ import os
 from contextlib import contextmanager, suppress
 
 import numpy as np
+from xopen import xopen
 
 from benchmarks import kraken2
 from benchmarks.measuring import row, run_seqbits, warm_gateway
@@ -14,14 +15,14 @@ from tests.classify import real
 READS = 2_000_000
 
 
-def write_fastq(path, reads, count):
+def write_fastq(path, reads, count, mate=1):
     """These reads again and again in random order, with an Illumina machine's headers and bins."""
-    random = np.random.default_rng(1)
+    random = np.random.default_rng(mate)
     bins = random.choice(np.frombuffer(b"F:,", np.uint8), 2000, p=[0.95, 0.04, 0.01]).tobytes()
-    with path.open("wb") as stream:
+    with xopen(path, "wb") as stream:
         for number, choice in enumerate(random.integers(len(reads), size=count).tolist()):
             read, start = reads[choice], number % 1000
-            header = b"@A00123:45:HXXXXDSXX:1:1101:%d 1:N:0:ACGTACGT" % number
+            header = b"@A00123:45:HXXXXDSXX:1:1101:%d %d:N:0:ACGTACGT" % (number, mate)
             stream.write(b"%s\n%s\n+\n%s\n" % (header, read, bins[start : start + len(read)]))
     return path
 
@@ -90,6 +91,15 @@ def main():
             small, large = (getattr(cost, f"{side}_memory") / 1e6 for cost in (few, two))
             figures = f"{large:.0f} MB", f"{small:.0f} MB for a tenth of the reads"
             row(f"{side} memory", *figures, target="≤ 1.25 times", met=large <= 1.25 * small)
+
+        trimmed = [read[: len(read) - place % 40] for place, read in enumerate(mixed_reads())]
+        first, second = (
+            write_fastq(gateway.home / f"R{mate}.fq.gz", trimmed, READS // 2, mate)
+            for mate in (1, 2)
+        )
+        pairs = classify(gateway, first, "lab", "--mates", second, "--no-report")
+        their_pairs = kraken2.classify(database, first, second)
+        ratio_row("a million trimmed, gzipped pairs", pairs.cpu, their_pairs.cpu, "s", 0.5)
 
         isolate = next(source for source in real.sources().values() if source.grade == "strain")
         added = run_seqbits(

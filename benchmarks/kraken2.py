@@ -39,10 +39,11 @@ def build(folder, references):
     return cost
 
 
-def classify(folder, reads):
-    """Write the per-read output and the report. Returns the cost."""
+def classify(folder, *reads):
+    """Write the per-read output and the report. Two files are pairs. Returns the cost."""
     outputs = ["--output", folder / "output", "--report", folder / "report"]
-    return measure(["kraken2", "--db", folder, *outputs, reads])
+    paired = ["--paired"] if len(reads) == 2 else []
+    return measure(["kraken2", "--db", folder, *outputs, *paired, *reads])
 
 
 def taxids(folder, reads):
