@@ -48,6 +48,13 @@ def environment(home, **settings):
     return inherited | {f"SEQBITS_{name.upper()}": str(value) for name, value in settings.items()}
 
 
+def later_release(folder):
+    """A folder for PYTHONPATH, under which this code takes itself for version 99."""
+    (record := folder / "release/seqbits-99.dist-info").mkdir(parents=True)
+    (record / "METADATA").write_text("Name: seqbits\nVersion: 99\n")
+    return record.parent
+
+
 class Served:
     """`seqbits serve [PART]`, with settings named as in `Settings`."""
 

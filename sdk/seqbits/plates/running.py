@@ -21,6 +21,7 @@ from seqbits.parameters.classify import ClassifyParameters
 from seqbits.parts import VERSION
 from seqbits.plates import BATCH, SAMPLES_FOLDER
 from seqbits.plates.folders import folder_names
+from seqbits.plates.pending import pending_samples
 from seqbits.plates.summary import ABUNDANCE_FILE, SampleOutcome, SampleResult, write_plate
 from seqbits.report.wording import listed
 from seqbits.v1.common_pb2 import Progress
@@ -50,11 +51,13 @@ def run_plate(
     """
     started = datetime.now(UTC)
     options = _resolved(client, options)
-    pending = folder.resolve().with_name(f".{folder.resolve().name}.unfinished")
-    plate = _Plate(client, _readable(sheet, paths), options, report, pending)
     samples = dict(zip(folder_names([s.id for s in sheet.samples]), sheet.samples, strict=True))
     inputs = [sheet.file.path, *paths.values()]
-    with whole_folder(folder, force=True, inputs=inputs) as draft:
+    with (
+        pending_samples(folder) as pending,
+        whole_folder(folder, force=True, inputs=inputs) as draft,
+    ):
+        plate = _Plate(client, _readable(sheet, paths), options, report, pending)
         done = {
             name: source
             for name, sample in samples.items()
@@ -72,7 +75,6 @@ def run_plate(
         for name in (o.folder for o in outcomes if isinstance(o.ending, SampleResult)):
             source = done.get(name, pending / name)
             shutil.copytree(source, draft / SAMPLES_FOLDER / name, copy_function=_share)
-    shutil.rmtree(pending, ignore_errors=True)
     return result, len(done)
 
 
@@ -179,8 +181,8 @@ def _check_nothing_is_lost(folder: Path, done: Mapping[str, Path]) -> None:
     held = sorted(path.parent.name for path in folder.glob(f"{SAMPLES_FOLDER}/*/{RESULT_FILE}"))
     if lost := [name for name in held if name not in done]:
         raise Conflict(
-            f"{folder}: its results for {listed(lost)} come from other files, options or another "
-            "panel version, were edited, or are not in the sheet; use --force to replace them"
+            f"{folder}: its results for {listed(lost)} come from other files, options, panel "
+            "version or release, were edited, or are not in the sheet; use --force to replace them"
         )
 
 

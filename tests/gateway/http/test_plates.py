@@ -8,12 +8,13 @@ import openpyxl
 import pytest
 
 from seqbits.analyses.classify import ClassifyOptions
+from seqbits.analyses.result import Result
 from seqbits.errors import Conflict
 from seqbits.formats.sample_sheet import read_sheet
 from seqbits.inputs import InputFile
 from seqbits.plates.running import run_plate
 from tests.lims import AWKWARD_IDS, reads
-from tests.servers import SEQBITS, environment, wait_until
+from tests.servers import SEQBITS, environment, later_release, wait_until
 
 FILES = {
     "a.fa": reads("Alpha one"),
@@ -57,12 +58,42 @@ def test_a_plate_flags_its_samples_and_a_rerun_does_what_is_left(cli, panel, tmp
     assert "line 3 repeats the sample id '7'" in cli(*command, exit_code=2).stderr
 
 
-def test_a_plate_loses_neither_a_users_files_nor_finished_samples(client, panel, tmp_path):
+@pytest.fixture
+def run(client, panel, tmp_path):
     (tmp_path / "a.fa").write_bytes(FILES["a.fa"])
     (tmp_path / "sheet.csv").write_text("id,file\nA,a.fa\n")
-    out, sheet = tmp_path / "out", read_sheet(InputFile.of(tmp_path / "sheet.csv"))
+    sheet = read_sheet(InputFile.of(tmp_path / "sheet.csv"))
     paths, options = {"a.fa": tmp_path / "a.fa"}, ClassifyOptions(panel=panel)
-    run = partial(run_plate, client, sheet, paths, options, out, report=False)
+    return partial(run_plate, client, sheet, paths, options, tmp_path / "out", report=False)
+
+
+def test_a_second_run_into_a_plates_folder_is_refused_while_the_first_lasts(
+    run, cli, panel, tmp_path
+):
+    def intrude(_):
+        second = cli("batch", "sheet.csv", "--panel", panel, "-o", "./out/", "--force", exit_code=2)
+        refusals.append(second.stderr)
+
+    refusals = []
+    result, _ = run(on_progress=intrude)
+    assert refusals == ["seqbits: out: another run is writing this plate; wait for it to end\n"]
+    assert result.summary["succeeded"] == 1
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_later_release_mixes_no_earlier_results_into_a_plate(
+    run, cli, panel, tmp_path, monkeypatch
+):
+    run()
+    monkeypatch.setenv("PYTHONPATH", str(later_release(tmp_path)))
+    command = ["batch", "sheet.csv", "--panel", panel, "-o", "out", "--no-report"]
+    assert "or release" in cli(*command, exit_code=2).stderr
+    assert "Kept" not in cli(*command, "--force").stdout
+    assert Result.read(tmp_path / "out/samples/A").versions["seqbits"] == "99"
+
+
+def test_a_plate_loses_neither_a_users_files_nor_finished_samples(run, tmp_path):
+    out = tmp_path / "out"
     out.mkdir()
     with pytest.raises(Conflict, match="not a result"):
         run(on_progress=lambda _: (out / "notes.txt").touch())

@@ -1,0 +1,38 @@
+"""Where a plate's finished samples wait, beside its folder, until the whole plate is done."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from seqbits.errors import Conflict, InvalidInput
+
+
+@contextmanager
+def pending_samples(folder: Path) -> Iterator[Path]:
+    """One run at a time has the place. What it holds stays if the block fails."""
+    real = folder.resolve()
+    pending, lock = (real.parent / f".{real.name}.{kind}" for kind in ("unfinished", "lock"))
+    try:
+        real.parent.mkdir(parents=True, exist_ok=True)
+        stream = lock.open("a")
+    except OSError as error:
+        raise InvalidInput(f"{folder}: cannot be made ({error.strerror})") from None
+    with stream:
+        if not _acquire(lock, stream.fileno()):
+            raise Conflict(f"{folder}: another run is writing this plate; wait for it to end")
+        try:
+            yield pending
+            shutil.rmtree(pending, ignore_errors=True)
+        finally:
+            lock.unlink(missing_ok=True)
+
+
+def _acquire(lock: Path, descriptor: int) -> bool:
+    with suppress(BlockingIOError, FileNotFoundError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # A run that ended since we opened the file has removed it.
+        return os.path.samestat(os.fstat(descriptor), lock.stat())
+    return False
