@@ -3,17 +3,20 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import sqlalchemy as sa
 
 from seqbits import Client
-from seqbits.analyses.classify import ClassifyOptions
+from seqbits.analyses.analysis import Analysis
+from seqbits.analyses.classify import CLASSIFY, ClassifyOptions
 from seqbits.analyses.registry import analysis_named
 from seqbits.analyses.result import Input, Output, Result
 from seqbits.analyses.runner import run_analysis
+from seqbits.errors import InvalidInput, Unavailable
 from seqbits.formats.sample_sheet import read_sheet
 from seqbits.inputs import InputFile
+from seqbits.parts import VERSION
 from seqbits.plates import BATCH
 from seqbits.plates.summary import ABUNDANCE_FILE, SampleOutcome, SampleResult, write_plate
 from seqbits_gateway.jobs import lookup
@@ -46,8 +49,8 @@ class Task:
     def run(self) -> Result:
         job = self.job
         if job.analysis == BATCH:
-            return self._summarise_plate()
-        analysis = PANEL_ADD if job.analysis == PANEL_ADD.name else analysis_named(job.analysis)
+            return self._summarise_plate(self._understood(CLASSIFY.name)[1])
+        analysis, options = self._understood(job.analysis)
         inputs = defaultdict(list)
         for given in job.inputs:
             inputs[given.role].append(self._upload(given))
@@ -55,14 +58,22 @@ class Task:
             analysis,
             self.client,
             inputs,
-            analysis.options.checked(job.parameters),
+            options,
             self.folder,
             sample_id=job.sample_id,
             report=job.report,
             caller=job.owner,
         )
 
-    def _summarise_plate(self) -> Result:
+    def _understood(self, name: str) -> tuple[Analysis[Any], Any]:
+        """A gateway accepted the job, so what is strange in it comes from another release."""
+        try:
+            analysis = PANEL_ADD if name == PANEL_ADD.name else analysis_named(name)
+            return analysis, analysis.options.checked(self.job.parameters)
+        except InvalidInput as error:
+            raise Unavailable(f"the job is from another release than {VERSION}: {error}") from None
+
+    def _summarise_plate(self, options: ClassifyOptions) -> Result:
         uploaded_sheet, *reads = self.job.inputs
         sheet = read_sheet(self._upload(uploaded_sheet))
         with self.ledger.reading() as connection:
@@ -76,7 +87,7 @@ class Task:
             self.client,
             sheet,
             outcomes,
-            ClassifyOptions.checked(self.job.parameters),
+            options,
             self.folder,
             reads=[Input(role=r.role, name=r.name, sha256=r.sha256, path=None) for r in reads],
             started=self.job.started or self.job.created,

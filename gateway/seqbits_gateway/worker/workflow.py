@@ -1,6 +1,5 @@
 """The durable workflow of a job: attempts, until one of them ends it."""
 
-import sys
 import tempfile
 import threading
 import time
@@ -8,11 +7,11 @@ import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 import structlog
-from dbos import DBOS, StepOptions, WorkflowSerializationFormat
-from dbos import error as dbos_errors
+from dbos import DBOS, WorkflowSerializationFormat
 from prometheus_client import Counter
 
 import seqbits
@@ -53,17 +52,29 @@ class Worker:
             max_recovery_attempts=None,
         )
         def run_job(job_id: str) -> None:
-            try:
-                DBOS.run_step(_retried("attempt", self.settings.job_tries), self._attempt, job_id)
-            except dbos_errors.DBOSMaxStepRetriesExceeded as exhausted:
-                cause = f"gave up after {self.settings.job_tries} tries: {exhausted.errors[-1]}"
-                DBOS.run_step(_retried("give_up", sys.maxsize), self._give_up, job_id, cause)
+            with structlog.contextvars.bound_contextvars(request_id=job_id):
+                DBOS.run_step({"name": "see_through"}, self._see_through, job_id)
             # Fill the slot now, not at the next poll.
             threading.Timer(0.02, DBOS.wake_queue, [QUEUE]).start()
 
+    def _see_through(self, job_id: str) -> None:
+        """Never raises: DBOS would replay the error to the next worker, and the job never end."""
+        tries, cause = self.settings.job_tries, None
+        for tried in count():
+            try:
+                if tried < tries:
+                    self._attempt(job_id)
+                else:
+                    self._fail(job_id, Unavailable(f"gave up after {tries} tries: {cause}"))
+                return
+            except Exception as error:
+                cause = error
+                log.warning("job put off", cause=str(error))
+                time.sleep(min(2**tried, _LONGEST_PAUSE_SECONDS))
+
     def _attempt(self, job_id: str) -> None:
-        """Returns only once the job has ended. Raises for DBOS to try again."""
-        with structlog.contextvars.bound_contextvars(request_id=job_id), self._turn(job_id):
+        """Returns only once the job has ended. Raises if it should be tried again."""
+        with self._turn(job_id):
             if (lost := lifecycle.start(self.ledger, job_id, self.id)) is None:
                 return
             try:
@@ -145,19 +156,7 @@ class Worker:
             finally:
                 finished.set()
 
-    def _give_up(self, job_id: str, cause: str) -> None:
-        self._fail(job_id, Unavailable(cause))
-
     def _fail(self, job_id: str, error: SeqbitsError) -> None:
         if lifecycle.fail(self.ledger, job_id, Failure.of(error)):
             _ENDED.labels("failed").inc()
-            log.info("job ended", state="failed", reason=error.reason, request_id=job_id)
-
-
-def _retried(name: str, tries: int) -> StepOptions:
-    return {
-        "name": name,
-        "retries_allowed": True,
-        "max_attempts": tries,
-        "max_interval_seconds": _LONGEST_PAUSE_SECONDS,
-    }
+            log.info("job ended", state="failed", reason=error.reason)

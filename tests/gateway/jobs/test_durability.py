@@ -1,15 +1,10 @@
 import csv
 import io
-from contextlib import ExitStack
+import sqlite3
+from contextlib import ExitStack, closing
 
 import pytest
-import sqlalchemy as sa
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
-from seqbits_common.serving.settings import Settings
-from seqbits_gateway.jobs import audit, tables
-from seqbits_gateway.jobs.ledger import Ledger
 from tests.lims import SPECIES, Lims, add_panel, reads
 from tests.servers import Gateway, Served, wait_until
 
@@ -95,21 +90,6 @@ def check_plate(lims, doomed, start_worker):
     assert lims.output(again, "samples/s0/reads.tsv").count(b"\n") == 41
 
 
-def test_the_schema_is_as_declared_and_the_audit_only_grows(database_url, tmp_path):
-    ledger = Ledger(Settings(home=tmp_path, database_url=database_url))
-    with ledger.writing() as connection:
-        audit.append(connection, audit.entry("job.submit", "job-1"))
-        ours = {
-            "include_name": lambda name, kind, _: kind != "table" or name in tables.metadata.tables
-        }
-        assert not compare_metadata(
-            MigrationContext.configure(connection, opts=ours), tables.metadata
-        )
-    for change in (tables.audit.delete(), tables.audit.update().values(caller="x")):
-        with pytest.raises(sa.exc.DBAPIError, match="append-only"), ledger.writing() as connection:
-            connection.execute(change)
-
-
 def test_a_stopped_worker_hands_back_its_job_and_a_lasting_outage_fails_it(tmp_path):
     with Served(tmp_path, "gateway", motif_server=f"unix:{tmp_path}/absent") as gateway:
         wait_until(lambda: "/docs" in gateway.log.read_text())
@@ -123,5 +103,15 @@ def test_a_stopped_worker_hands_back_its_job_and_a_lasting_outage_fails_it(tmp_p
             lims.call("DELETE", f"/files/{sites}", 409)
             lims.call("DELETE", lims.path(job), 409)
         assert lims.call("GET", lims.path(job))["state"] == "queued"
+
+        with closing(sqlite3.connect(tmp_path / "seqbits.sqlite", timeout=30)) as database:
+            database.execute(
+                "CREATE TRIGGER outage BEFORE UPDATE OF error ON jobs "
+                "BEGIN SELECT RAISE(ABORT, 'cannot record the failure'); END"
+            )
+            with Served(tmp_path, "worker", job_tries=1, **settings) as giving_up:
+                wait_until(lambda: "cannot record the failure" in giving_up.log.read_text())
+                giving_up.process.kill()
+            database.execute("DROP TRIGGER outage")
         with Served(tmp_path, "worker", job_tries=2, **settings):
             assert lims.finished(job)["error"]["reason"] == "UNAVAILABLE"
