@@ -1,83 +1,80 @@
-"""Audits refusals and panel changes in the background, so that no call waits for the database."""
+"""Audits refusals, which have no transaction of their own and must not need the database."""
 
 import threading
 import time
 from collections import deque
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import grpc
-from google.protobuf import descriptor_pool, message_factory
 
-from seqbits.errors import Unavailable
-from seqbits.v1.panel_pb2 import PanelChange
+from seqbits.errors import PermissionDenied, Unauthenticated, Unavailable
+from seqbits_common import audit
+from seqbits_common.serving.callers import Caller
 from seqbits_common.serving.guard import CallRecord
 from seqbits_common.serving.logs import log
-from seqbits_gateway.jobs import audit
 from seqbits_gateway.jobs.ledger import Ledger
-from seqbits_gateway.jobs.records import Caller
 
 _MOST_WAITING = 10_000
-_TICK_SECONDS = 0.25
+_TICK_SECONDS = 1
+_PATIENCE_SECONDS = 2
 _LONGEST_GAP_SECONDS = 3600
-_REFUSALS = {
-    grpc.StatusCode.UNAUTHENTICATED: "BAD_TOKEN",
-    grpc.StatusCode.PERMISSION_DENIED: "MISSING_SCOPE",
-}
+
+
+class _Waiting(NamedTuple):
+    entry: dict[str, Any]
+    written: threading.Event
 
 
 class Auditor:
-    """Anonymous refusals are counted, and written at gaps that double up to an hour."""
-
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._lock = threading.Lock()
         self._flushing = threading.Lock()
-        self._waiting: deque[dict[str, Any]] = deque()
+        self._woken = threading.Event()
+        self._waiting: deque[_Waiting] = deque()
         self._dropped = 0
-        self._anonymous = 0
-        self._last_anonymous_call = ""
+        self._strangers = 0
+        self._last_strangers_call = ""
         self._gap = 0.0
         self._counted_at = time.monotonic()
         threading.Thread(target=self._run, name="audit", daemon=True).start()
 
-    def refused(self, call: str, caller: Caller | None, reason: str) -> None:
-        if caller:
-            self._add(audit.entry("call.refuse", call, caller, reason=reason))
-        else:
-            with self._lock:
-                self._anonymous += 1
-                self._last_anonymous_call = call
+    def refused(self, call: str, caller: Caller, reason: str) -> None:
+        """Returns once the entry has committed. In an outage, it is left waiting in memory."""
+        with self._lock:
+            if len(self._waiting) >= _MOST_WAITING:
+                self._dropped += 1
+                return
+            written = self._add(audit.entry("call.refuse", call, caller, reason=reason))
+        self._woken.set()
+        written.wait(_PATIENCE_SECONDS)
 
-    def panel_changed(self, caller: Caller, change: Any) -> None:
-        """`change` is a `PanelChange`, as a message or as the SDK gives it."""
-        counts = {name: getattr(change, name) for name in ("added", "changed", "removed")}
-        if any(counts.values()):
-            panel = change.panel
-            label, detail = f"{panel.name}@{panel.version}", {"digest": panel.digest, **counts}
-            self._add(audit.entry("panel.change", label, caller, **detail, note=panel.note))
+    def refused_stranger(self, call: str) -> None:
+        """Anyone can cause these, so they are counted, and written at gaps that double."""
+        with self._lock:
+            self._strangers += 1
+            self._last_strangers_call = call
 
     def call_ended(self, call: CallRecord) -> None:
-        caller = Caller(call.caller, False, call.request_id) if call.caller else None
-        if call.code in _REFUSALS:
-            self.refused(call.method, caller, _REFUSALS[call.code])
-        elif caller and call.scope == "panels" and (change := _change_in(call)):
-            self.panel_changed(caller, change)
+        if call.code == grpc.StatusCode.UNAUTHENTICATED:
+            self.refused_stranger(call.method)
+        elif call.code == grpc.StatusCode.PERMISSION_DENIED and call.caller:
+            self.refused(call.method, call.caller, PermissionDenied.reason)
 
     def close(self) -> None:
         self._gap = 0
         self._flush()
 
-    def _add(self, entry: dict[str, Any]) -> None:
-        with self._lock:
-            if len(self._waiting) < _MOST_WAITING:
-                self._waiting.append(entry)
-            else:
-                self._dropped += 1
+    def _add(self, entry: dict[str, Any]) -> threading.Event:
+        written = threading.Event()
+        self._waiting.append(_Waiting(entry, written))
+        return written
 
     def _run(self) -> None:
         while True:
-            time.sleep(_TICK_SECONDS)
+            self._woken.wait(_TICK_SECONDS)
+            self._woken.clear()
             try:
                 self._flush()
             except Exception:
@@ -86,29 +83,21 @@ class Auditor:
     def _flush(self) -> None:
         with self._flushing, suppress(Unavailable):
             self._enter_counts()
-            if entries := list(self._waiting.copy()):
+            if batch := self._waiting.copy():
                 with self._ledger.writing() as connection:
-                    audit.append(connection, *entries)
-                for _ in entries:
-                    self._waiting.popleft()
+                    audit.append(connection, *(waiting.entry for waiting in batch))
+                for _ in batch:
+                    self._waiting.popleft().written.set()
 
     def _enter_counts(self) -> None:
         with self._lock:
             if self._dropped and len(self._waiting) < _MOST_WAITING:
-                self._waiting.append(audit.entry("audit.overflow", None, count=self._dropped))
+                self._add(audit.entry("audit.overflow", None, count=self._dropped))
                 self._dropped = 0
             quiet = time.monotonic() - self._counted_at
-            if self._anonymous and quiet >= self._gap:
-                detail = {"reason": "BAD_TOKEN", "count": self._anonymous}
-                self._waiting.append(
-                    audit.entry("call.refuse", self._last_anonymous_call, **detail)
-                )
+            if self._strangers and quiet >= self._gap:
+                detail = {"reason": Unauthenticated.reason, "count": self._strangers}
+                self._add(audit.entry("call.refuse", self._last_strangers_call, **detail))
                 is_over = quiet > 2 * _LONGEST_GAP_SECONDS
                 self._gap = 1 if is_over else min(2 * self._gap + 1, _LONGEST_GAP_SECONDS)
-                self._anonymous, self._counted_at = 0, time.monotonic()
-
-
-def _change_in(call: CallRecord) -> PanelChange | None:
-    method = descriptor_pool.Default().FindMethodByName(f"seqbits.v1.PanelService.{call.method}")
-    reply = message_factory.GetMessageClass(method.output_type).FromString(call.last_reply)
-    return next((part for _, part in reply.ListFields() if isinstance(part, PanelChange)), None)
+                self._strangers, self._counted_at = 0, time.monotonic()

@@ -4,9 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from seqbits_common import audit
 from seqbits_gateway.api.context import Administrator, TheGateway
 from seqbits_gateway.api.fields import Paging, Text
-from seqbits_gateway.jobs import audit
+from seqbits_gateway.jobs.ledger import page_of
 from seqbits_gateway.jobs.records import AuditEntry, Page
 
 router = APIRouter(prefix="/v1/audit", tags=["audit"])
@@ -23,5 +24,7 @@ def list_audit_entries(
     query: Annotated[AuditFilters, Query()], _: Administrator, gateway: TheGateway
 ) -> Page[AuditEntry]:
     """Oldest first. To follow the trail, give the last `number` that you have as `cursor`."""
+    wanted = audit.table.select().filter_by(**query.filters())
     with gateway.ledger.reading() as connection:
-        return audit.list_entries(connection, query.filters(), query.cursor, query.limit)
+        rows, following = page_of(connection, wanted, query.cursor, query.limit, newest_first=False)
+    return Page(items=[AuditEntry(**row) for row in rows], next=following)

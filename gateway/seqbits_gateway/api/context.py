@@ -1,6 +1,5 @@
 """What every route works with: the gateway's parts, and who is calling."""
 
-import asyncio
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,10 +11,11 @@ from fastapi.security import HTTPBearer
 
 from seqbits import Client
 from seqbits.client.connection import Connection
+from seqbits_common.serving.callers import Caller
 from seqbits_common.serving.tokens import Scope, TokenFile
+from seqbits_gateway.api.shares import Shares
 from seqbits_gateway.auditor import Auditor
 from seqbits_gateway.jobs.ledger import Ledger
-from seqbits_gateway.jobs.records import Caller
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.settings import GatewaySettings
 
@@ -33,7 +33,7 @@ class Gateway:
     auditor: Auditor
     channels: Mapping[str, grpc.Channel]
     stopping: threading.Event
-    uploads: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_UPLOADS_AT_ONCE))
+    uploads: Shares = field(default_factory=lambda: Shares(_UPLOADS_AT_ONCE))
 
 
 @dataclass

@@ -12,11 +12,12 @@ from pydantic import Field
 
 from seqbits.errors import InvalidInput
 from seqbits.parameters import Parameters
+from seqbits_common.serving.callers import Caller
 from seqbits_gateway.api.context import Gateway, Owner, TheGateway
 from seqbits_gateway.api.fields import IdInPath, Paging, Sha256, Text
 from seqbits_gateway.jobs import files, leftovers
 from seqbits_gateway.jobs.ledger import now
-from seqbits_gateway.jobs.records import Caller, File, Page
+from seqbits_gateway.jobs.records import File, Page
 from seqbits_gateway.settings import MAX_KEEP_DAYS
 
 router = APIRouter(prefix="/v1/files", tags=["files"])
@@ -52,7 +53,7 @@ async def upload_file(
         raise InvalidInput("send the file itself as the body, not a form: curl --data-binary @FILE")
     file_id = f"file-{uuid.uuid4().hex}"
     prefix = files.file_prefix(file_id)
-    async with gateway.uploads:
+    async with gateway.uploads.place(caller.name):
         await run_sync(leftovers.reserve, gateway.ledger, prefix)
         try:
             size, digest = await _store(request, gateway, files.file_key(file_id))

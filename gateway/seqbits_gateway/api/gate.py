@@ -5,6 +5,7 @@ import time
 from http import HTTPMethod
 
 import structlog
+from anyio.to_thread import run_sync
 from fastapi import HTTPException, Request
 from prometheus_client import Counter, Histogram
 from starlette.requests import ClientDisconnect
@@ -12,10 +13,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from seqbits.errors import Busy, Cancelled, LimitExceeded, SeqbitsError
 from seqbits.parts import REQUEST_ID_KEY
+from seqbits_common.serving.callers import Caller
 from seqbits_common.serving.logs import log, request_id
 from seqbits_gateway.api.context import Gateway
 from seqbits_gateway.api.problems import problem_response
-from seqbits_gateway.jobs.records import Caller
+from seqbits_gateway.api.shares import Shares
 
 MAX_JSON_BYTES = 4 * 2**20
 
@@ -27,7 +29,7 @@ class Gate:
     def __init__(self, app: ASGIApp, gateway: Gateway) -> None:
         self._app = app
         self._gateway = gateway
-        self._open = 0
+        self._open = Shares(gateway.settings.max_calls)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if not scope["path"].startswith("/v1/"):
@@ -35,39 +37,37 @@ class Gate:
             return await self._app(scope, receive, send)
         request, started = Request(scope), time.monotonic()
         exchange = _Exchange(request, receive, send, self._gateway)
-        self._open += 1
         with structlog.contextvars.bound_contextvars(request_id=request.state.request_id):
             try:
-                self._admit(request, exchange)
-                await self._app(scope, exchange.receive, exchange.send)
+                async with self._open.place(self._admit(request, exchange).name):
+                    await self._app(scope, exchange.receive, exchange.send)
             except Exception as error:
                 await exchange.fail(error)
             finally:
-                self._open -= 1
-                self._account(request, exchange.status, time.monotonic() - started)
+                _account(request, exchange.status, time.monotonic() - started)
         return None
 
-    def _admit(self, request: Request, exchange: "_Exchange") -> None:
+    def _admit(self, request: Request, exchange: "_Exchange") -> Caller:
         token = self._gateway.tokens.authenticate(request.headers.get("authorization"))
-        request.state.token = token
-        request.state.caller = Caller(token.name, token.allows("admin"), request.state.request_id)
-        if self._open > self._gateway.settings.max_calls:
+        caller = token.caller(request.state.request_id)
+        request.state.token, request.state.caller = token, caller
+        if not self._open.has_room(caller.name):
             raise Busy("the gateway has too many requests open; try again shortly")
         exchange.check_size(int(request.headers.get("content-length", 0)))
+        return caller
 
-    def _account(self, request: Request, status: int, seconds: float) -> None:
-        caller: Caller | None = getattr(request.state, "caller", None)
-        method = request.method if request.method in HTTPMethod.__members__ else "OTHER"
-        route = f"{method} {getattr(request.scope.get('route'), 'path', '/v1/*')}"
-        _REQUESTS.labels(route, status).inc()
-        _SECONDS.labels(route).observe(seconds)
-        name = caller and caller.name
-        log.info(
-            "request ended", route=route, status=status, caller=name, seconds=round(seconds, 4)
-        )
-        is_refused_change = method in ("POST", "DELETE") and 400 <= status < 500
-        if status in (401, 403) or is_refused_change:
-            self._gateway.auditor.refused(route, caller, request.state.refusal)
+
+def _route(request: Request) -> str:
+    method = request.method if request.method in HTTPMethod.__members__ else "OTHER"
+    return f"{method} {getattr(request.scope.get('route'), 'path', '/v1/*')}"
+
+
+def _account(request: Request, status: int, seconds: float) -> None:
+    route, caller = _route(request), request.state.caller
+    _REQUESTS.labels(route, status).inc()
+    _SECONDS.labels(route).observe(seconds)
+    name = caller and caller.name
+    log.info("request ended", route=route, status=status, caller=name, seconds=round(seconds, 4))
 
 
 class _Exchange:
@@ -75,7 +75,9 @@ class _Exchange:
 
     def __init__(self, request: Request, receive: Receive, send: Send, gateway: Gateway) -> None:
         request.state.request_id = request_id(request.headers.get(REQUEST_ID_KEY))
+        request.state.caller = None
         self.status = 0
+        self._auditor = gateway.auditor
         self._request = request
         self._receive = receive
         self._send = send
@@ -107,6 +109,7 @@ class _Exchange:
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
             self.status = message["status"]
+            await self._audit_refusal()
             message["headers"] = [
                 *message["headers"],
                 (REQUEST_ID_KEY.encode(), self._request.state.request_id.encode()),
@@ -114,6 +117,14 @@ class _Exchange:
             ]
         async with asyncio.timeout(self._patience):
             await self._send(message)
+
+    async def _audit_refusal(self) -> None:
+        request, state = self._request, self._request.state
+        is_change = request.method in ("POST", "DELETE")
+        if self.status == 401:
+            self._auditor.refused_stranger(_route(request))
+        elif self.status == 403 or (is_change and 400 <= self.status < 500):
+            await run_sync(self._auditor.refused, _route(request), state.caller, state.refusal)
 
     async def fail(self, error: Exception) -> None:
         if isinstance(error, ClientDisconnect | TimeoutError):

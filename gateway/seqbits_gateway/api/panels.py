@@ -10,7 +10,7 @@ from seqbits.panels import Panel, PanelChange, PanelDiff, PanelVersion
 from seqbits.parameters import Parameters
 from seqbits.parameters.panel import AddParameters, Note, PanelName, PanelOrVersion
 from seqbits.taxa import MAX_TAXID
-from seqbits_gateway.api.context import Analyst, Curator, Services, TheGateway
+from seqbits_gateway.api.context import Analyst, Curator, Services
 from seqbits_gateway.api.fields import Body, Id, Submission, Text
 from seqbits_gateway.api.submitting import Desk, repeat_of
 from seqbits_gateway.jobs.lookup import read_job
@@ -109,9 +109,7 @@ def add_references(panel: _Name, body: AdditionRequest, _: Curator, desk: Desk) 
 
 @router.post("/{panel}/remove")
 def remove_references(
-    panel: _Name, body: RemovalRequest, caller: Curator, services: Services, gateway: TheGateway
+    panel: _Name, body: RemovalRequest, _: Curator, services: Services
 ) -> PanelChange:
     """Make a new version without these references. Earlier versions keep them."""
-    change = services.remove_from_panel(panel, body.names, taxids=body.taxids, note=body.note)
-    gateway.auditor.panel_changed(caller, change)
-    return change
+    return services.remove_from_panel(panel, body.names, taxids=body.taxids, note=body.note)

@@ -10,11 +10,12 @@ from anyio.to_thread import run_sync
 from fastapi import APIRouter, Header, Query, Response
 from pydantic import Field
 
+from seqbits_common.serving.callers import Caller
 from seqbits_gateway.api import downloads
 from seqbits_gateway.api.context import Gateway, Owner, TheGateway
 from seqbits_gateway.api.fields import IdInPath, Labels, OutputName, Paging, Text
 from seqbits_gateway.jobs import leftovers, lifecycle, lookup
-from seqbits_gateway.jobs.records import UNFINISHED, Caller, Job, JobBrief, Page, State
+from seqbits_gateway.jobs.records import UNFINISHED, Job, JobBrief, Page, State
 
 _POLL_SECONDS = 0.2
 # Proxies commonly close a request that is idle for 60 s.
@@ -72,7 +73,7 @@ def add_tracking_routes(
 
     @router.post("/{id}/cancel", name=f"cancel_{kind}", response_model=model)
     def cancel(id: IdInPath, caller: Owner, gateway: TheGateway) -> Job:
-        """One that has ended stays as it is."""
+        """One that has ended stays as it is. A panel change that has started is refused."""
         lifecycle.cancel(gateway.ledger, caller, kind, id)
         return shown(gateway, id)
 

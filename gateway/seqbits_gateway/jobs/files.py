@@ -6,9 +6,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from seqbits.errors import Conflict, NotFound
-from seqbits_gateway.jobs import audit, leftovers
+from seqbits_common import audit
+from seqbits_common.serving.callers import Caller
+from seqbits_gateway.jobs import leftovers
 from seqbits_gateway.jobs.ledger import now, page_of, visible
-from seqbits_gateway.jobs.records import UNFINISHED, Caller, File, Page
+from seqbits_gateway.jobs.records import UNFINISHED, File, Page
 from seqbits_gateway.jobs.tables import files, job_inputs, jobs
 
 _EXPIRIES_AT_ONCE = 500

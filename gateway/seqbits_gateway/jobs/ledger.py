@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 
 from seqbits.errors import InvalidInput, Unavailable
+from seqbits_common import audit
 from seqbits_common.database import Database
+from seqbits_common.serving.callers import Caller
 from seqbits_common.serving.settings import Settings
-from seqbits_gateway.jobs.records import Caller
 
 if TYPE_CHECKING:
     from dbos import DBOSClient
@@ -69,11 +70,13 @@ class Ledger:
 
     def migrate(self) -> None:
         from dbos import DBOS
+        from dbos import error as dbos_errors
 
+        audit.migrate(self.database)
         self.database.migrate(_MIGRATIONS, "alembic_version_jobs")
         try:
             DBOS.migrate(self.url)
-        except sa.exc.OperationalError as error:
+        except (sa.exc.OperationalError, dbos_errors.DBOSInitializationError) as error:
             raise Unavailable("the database is unavailable") from error
         self._is_migrated = True
 

@@ -11,9 +11,12 @@ import sqlalchemy as sa
 
 from seqbits.analyses.result import Result
 from seqbits.errors import Conflict
-from seqbits_gateway.jobs import audit, leftovers, lookup
+from seqbits_common import audit
+from seqbits_common.serving.callers import Caller
+from seqbits_gateway.jobs import leftovers, lookup
 from seqbits_gateway.jobs.ledger import Ledger, now
-from seqbits_gateway.jobs.records import UNFINISHED, Caller, Failure, JobOutput, JobProgress, State
+from seqbits_gateway.jobs.panel_addition import PANEL_ADD
+from seqbits_gateway.jobs.records import UNFINISHED, Failure, JobOutput, JobProgress, State
 from seqbits_gateway.jobs.tables import batch_samples, job_outputs, jobs
 
 _IS_UNFINISHED = jobs.c.state.in_(UNFINISHED)
@@ -86,6 +89,10 @@ def cancel(ledger: Ledger, caller: Caller, kind: lookup.Kind, job_id: str) -> No
     """The worker notices, and cancels its call. A job that has ended stays as it is."""
     with ledger.writing() as connection:
         lookup.state_of(connection, caller, kind, job_id)
+        # The service commits the version, and may be doing so at this very moment.
+        under_way = jobs.c.analysis == PANEL_ADD.name, jobs.c.started.is_not(None), _IS_UNFINISHED
+        if connection.scalar(sa.select(jobs.c.id).where(jobs.c.id == job_id, *under_way)):
+            raise Conflict("a panel change that has started runs to its end; undo it afterwards")
         for cancelled in [job_id, *(row.id for row in lookup.samples_of(connection, job_id))]:
             if _end(ledger, connection, cancelled, "cancelled"):
                 audit.append(connection, audit.entry("job.cancel", cancelled, caller))

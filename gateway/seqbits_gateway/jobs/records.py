@@ -1,6 +1,5 @@
 """Files, jobs and audit entries as callers see them. New fields must have defaults."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, Literal, Self, TypeVar
 
@@ -12,13 +11,6 @@ T = TypeVar("T")
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED: tuple[State, ...] = ("queued", "running")
-
-
-@dataclass(frozen=True)
-class Caller:
-    name: str
-    may_administer: bool
-    request_id: str
 
 
 class Record(BaseModel):

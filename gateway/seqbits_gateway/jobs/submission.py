@@ -9,11 +9,13 @@ import sqlalchemy as sa
 
 from seqbits.errors import Busy, Conflict, LimitExceeded
 from seqbits.parts import VERSION
-from seqbits_gateway.jobs import audit, lookup
+from seqbits_common import audit
+from seqbits_common.serving.callers import Caller
+from seqbits_gateway.jobs import lookup
 from seqbits_gateway.jobs.files import get_files
 from seqbits_gateway.jobs.ledger import Ledger, now
 from seqbits_gateway.jobs.lifecycle import summarise_when_complete
-from seqbits_gateway.jobs.records import UNFINISHED, Caller, Failure, JobInput
+from seqbits_gateway.jobs.records import UNFINISHED, Failure, JobInput
 from seqbits_gateway.jobs.tables import batch_samples, job_inputs, job_labels, jobs
 
 

@@ -1,23 +1,8 @@
 """The gateway's tables. A change here needs a revision in `migrations/`."""
 
-from datetime import UTC, datetime
-
 import sqlalchemy as sa
 
-
-class Moment(sa.TypeDecorator[datetime]):
-    """A time in UTC. SQLite forgets the zone, and PostgreSQL answers in the session's."""
-
-    impl = sa.DateTime(timezone=True)
-    cache_ok = True
-
-    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
-        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
-
-
-def _number() -> sa.Column[int]:
-    """Counts up in the order of commits, so lists page by it."""
-    return sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
+from seqbits_common.columns import Moment, row_number
 
 
 def _part_of_job(name: str = "job_id") -> sa.Column[str]:
@@ -29,7 +14,7 @@ metadata = sa.MetaData()
 files = sa.Table(
     "files",
     metadata,
-    _number(),
+    row_number(),
     sa.Column("id", sa.Text, nullable=False, unique=True),
     sa.Column("owner", sa.Text, nullable=False),
     sa.Column("name", sa.Text, nullable=False),
@@ -43,7 +28,7 @@ files = sa.Table(
 jobs = sa.Table(
     "jobs",
     metadata,
-    _number(),
+    row_number(),
     sa.Column("id", sa.Text, nullable=False, unique=True),
     sa.Column("owner", sa.Text, nullable=False),
     sa.Column("idempotency_key", sa.Text),
@@ -112,17 +97,4 @@ leftovers = sa.Table(
     metadata,
     sa.Column("prefix", sa.Text, primary_key=True),
     sa.Column("due", Moment, nullable=False),
-)
-
-# Triggers refuse every change but an insert.
-audit = sa.Table(
-    "audit",
-    metadata,
-    _number(),
-    sa.Column("time", Moment, nullable=False),
-    sa.Column("caller", sa.Text),
-    sa.Column("action", sa.Text, nullable=False),
-    sa.Column("subject", sa.Text, index=True),
-    sa.Column("request_id", sa.Text),
-    sa.Column("detail", sa.JSON, nullable=False),
 )

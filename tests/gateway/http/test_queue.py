@@ -3,14 +3,16 @@
 import http.client
 import json
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 import sqlalchemy as sa
 
 from seqbits_common.serving.settings import Settings
+from seqbits_common.serving.tokens import TokenFile
 from seqbits_gateway.jobs import lifecycle, tables
 from seqbits_gateway.jobs.ledger import Ledger
+from seqbits_gateway.jobs.records import Failure
 from tests.lims import Lims
 from tests.servers import Gateway, Served, wait_until
 
@@ -77,6 +79,20 @@ def test_cancelling_a_batch_ends_its_samples_and_makes_room(lims, panel):
     lims.call("POST", f"{lims.path(submit_plate(lims, panel, 3))}/cancel")
 
 
+def test_a_panel_addition_can_be_cancelled_only_until_it_starts(lims, gateway):
+    ledger, records = Ledger(Settings(home=gateway.home)), lims.upload(b">r d__B\nACGT\n")
+    waiting, started = (lims.call("POST", "/panels/p/add", json={"records": records}) for _ in "12")
+    assert lims.call("POST", f"{lims.path(waiting)}/cancel")["state"] == "cancelled"
+    assert lifecycle.start(ledger, waiting["id"], "worker") is None
+
+    lifecycle.start(ledger, started["id"], "worker")
+    assert "runs to its end" in lims.call("POST", f"{lims.path(started)}/cancel", 409)["detail"]
+    lifecycle.hand_back(ledger, "worker")
+    lims.call("POST", f"{lims.path(started)}/cancel", 409)
+    lifecycle.fail(ledger, started["id"], Failure(reason="INTERNAL", detail=""))
+    assert lims.call("POST", f"{lims.path(started)}/cancel")["state"] == "failed"
+
+
 def test_jobs_whose_workers_die_take_turns_and_fail_after_five(lims, gateway, suite):
     ledger, file = Ledger(Settings(home=gateway.home)), lims.upload(b">r\nACGTACGT\n")
 
@@ -114,3 +130,23 @@ def test_a_body_that_only_trickles_is_given_up(tmp_path):
             time.sleep(1)
             slow.send(b"a")
             assert slow.getresponse().status == 408
+
+
+def test_one_callers_slow_uploads_leave_room_for_others(tmp_path):
+    with Gateway(tmp_path, max_calls=40) as gateway, ExitStack() as stack:
+        wait_until(lambda: "/docs" in gateway.log.read_text())
+
+        def begin_upload():
+            slow = http.client.HTTPConnection(gateway.url.removeprefix("http://"), timeout=30)
+            slow.request("POST", "/v1/files", b">", {**dict(gateway.metadata), "Content-Length": 2})
+            return stack.enter_context(closing(slow))
+
+        slow = [begin_upload() for _ in range(20)]
+        wait_until(lambda: len(uploads(gateway)) == 8)
+        Lims(gateway).call("GET", "/jobs", 429)
+        other = Lims(gateway, TokenFile(tmp_path / "tokens.json").create("other", ["analyse"]))
+        other.upload(b">r\nACGT\n")
+        assert len(uploads(gateway)) == 9
+        for upload in slow:
+            upload.send(b"r")
+        assert [upload.getresponse().status for upload in slow] == [201] * 20

@@ -1,4 +1,4 @@
-"""Files, jobs, batches and the audit trail."""
+"""Files, jobs and batches."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -7,19 +7,6 @@ revision = "0001"
 down_revision = None
 
 _MOMENT = sa.DateTime(timezone=True)
-_APPEND_ONLY = {
-    "sqlite": [
-        f"CREATE TRIGGER audit_refuses_{change} BEFORE {change} ON audit "
-        "BEGIN SELECT RAISE(ABORT, 'the audit table is append-only'); END"
-        for change in ("update", "delete")
-    ],
-    "postgresql": [
-        "CREATE FUNCTION audit_refuses_change() RETURNS trigger LANGUAGE plpgsql AS "
-        "$$ BEGIN RAISE EXCEPTION 'the audit table is append-only'; END $$",
-        "CREATE TRIGGER audit_refuses_change BEFORE UPDATE OR DELETE OR TRUNCATE ON audit "
-        "EXECUTE FUNCTION audit_refuses_change()",
-    ],
-}
 
 
 def upgrade() -> None:
@@ -77,16 +64,6 @@ def upgrade() -> None:
         sa.Column("prefix", sa.Text, primary_key=True),
         sa.Column("due", _MOMENT, nullable=False),
     )
-    _create_numbered(
-        "audit",
-        sa.Column("time", _MOMENT, nullable=False),
-        *_texts("caller", "request_id", nullable=True),
-        *_texts("action"),
-        sa.Column("subject", sa.Text, index=True),
-        sa.Column("detail", sa.JSON, nullable=False),
-    )
-    for statement in _APPEND_ONLY[op.get_bind().dialect.name]:
-        op.execute(statement)
 
 
 def _create_numbered(name: str, *parts: sa.schema.SchemaItem) -> None:

@@ -19,6 +19,7 @@ from seqbits.parts import CALLER_KEY, REQUEST_ID_KEY, VERSION, VERSION_KEY
 from seqbits.status import to_status
 from seqbits.v1 import common_pb2
 from seqbits_common.serving import metrics
+from seqbits_common.serving.callers import CALLER, Caller
 from seqbits_common.serving.logs import log, request_id
 from seqbits_common.serving.tokens import Scope, TokenFile
 from seqbits_common.serving.watchdog import ANALYSES, OpenCall, Watchdog
@@ -32,9 +33,8 @@ class CallRecord:
     scope: Scope | None
     """What the method needs; None for health and reflection."""
     request_id: str
-    caller: str | None = None
+    caller: Caller | None = None
     code: grpc.StatusCode = grpc.StatusCode.CANCELLED
-    last_reply: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,6 @@ class Guard(grpc.ServerInterceptor):
                 closing(_replies(handler, received, context)) as replies,
             ):
                 for reply in replies:
-                    record.last_reply = reply
                     self.watchdog.check_age(call)
                     with call.waiting_to("send"):
                         yield reply
@@ -93,14 +92,16 @@ class Guard(grpc.ServerInterceptor):
         if record.scope is None:
             return
         if self.tokens is None:
-            record.caller = _user_name()
+            record.caller = Caller(_user_name(), True, record.request_id)
         else:
             token = self.tokens.authenticate(authorization)
-            record.caller = token.name
+            record.caller = token.caller(record.request_id)
             token.require(record.scope)
+        CALLER.set(record.caller)
         # The gateway passes on the service's answer instead.
         if not self._is_proxy:
-            context.send_initial_metadata(((VERSION_KEY, VERSION), (CALLER_KEY, record.caller)))
+            answer = (VERSION_KEY, VERSION), (CALLER_KEY, record.caller.name)
+            context.send_initial_metadata(answer)
 
     def _receive(
         self, call: OpenCall, method: str, handler: Any, requests: Iterator[bytes]
@@ -140,7 +141,7 @@ class Guard(grpc.ServerInterceptor):
             "call stalled" if call.stalled else "call ended",
             method=record.method,
             code=record.code.name,
-            caller=record.caller,
+            caller=record.caller and record.caller.name,
             request_id=record.request_id,
             seconds=round(seconds, 4),
         )

@@ -14,6 +14,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from seqbits.errors import NotFound, PermissionDenied, Unauthenticated, Unavailable
+from seqbits_common.serving.callers import Caller
 from seqbits_common.serving.settings import Settings
 
 Scope = Literal["analyse", "panels", "admin"]
@@ -35,6 +36,9 @@ class Token(BaseModel, frozen=True):
 
     def allows(self, scope: Scope) -> bool:
         return scope in self.scopes or "admin" in self.scopes
+
+    def caller(self, request_id: str) -> Caller:
+        return Caller(self.name, self.allows("admin"), request_id)
 
     def require(self, scope: Scope) -> None:
         if not self.allows(scope):

@@ -1,0 +1,62 @@
+"""The audit trail. Whichever part makes a change enters it, in the change's own transaction."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from seqbits_common.columns import Moment, row_number
+from seqbits_common.database import Database
+from seqbits_common.serving.callers import Caller
+
+Action = Literal[
+    "file.upload",
+    "file.delete",
+    "file.expire",
+    "job.submit",
+    "job.end",
+    "job.cancel",
+    "job.delete",
+    "panel.change",
+    "call.refuse",
+    "audit.overflow",
+]
+
+# Triggers refuse every change but an insert.
+table = sa.Table(
+    "audit",
+    sa.MetaData(),
+    row_number(),
+    sa.Column("time", Moment, nullable=False),
+    sa.Column("caller", sa.Text),
+    sa.Column("action", sa.Text, nullable=False),
+    sa.Column("subject", sa.Text, index=True),
+    sa.Column("request_id", sa.Text),
+    sa.Column("detail", sa.JSON, nullable=False),
+)
+
+
+def migrate(database: Database) -> None:
+    database.migrate(Path(__file__).with_name("migrations"), "alembic_version_audit")
+
+
+def entry(
+    action: Action, subject: str | None, caller: Caller | None = None, /, **detail: Any
+) -> dict[str, Any]:
+    return {
+        "time": datetime.now(UTC),
+        "caller": caller and caller.name,
+        "request_id": caller and caller.request_id,
+        "action": action,
+        "subject": subject,
+        "detail": detail,
+    }
+
+
+def append(connection: sa.Connection, *entries: Mapping[str, Any]) -> None:
+    """Other writers then wait for this one to commit, so a reader who follows misses no number."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("SELECT pg_advisory_xact_lock('audit'::regclass::bigint)")
+    connection.execute(table.insert(), entries)
