@@ -1,11 +1,30 @@
 """Sites of motifs in sequences, as columns."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits.v1.motif_pb2 import HitBatch
+
 SIGNIFICANT_QVALUE = 0.05
+
+PACKED_COLUMNS = {
+    "motifs": "<i4",
+    "records": "<i8",
+    "starts": "<i8",
+    "reverse": "?",
+    "scores": "<i4",
+    "pvalues": "<f8",
+}
+"""The type of each column of numbers in a `HitBatch`."""
+
+
+def unpacked(batch: HitBatch) -> dict[str, NDArray[Any]]:
+    return {
+        name: np.frombuffer(getattr(batch, name), kind) for name, kind in PACKED_COLUMNS.items()
+    }
 
 
 @dataclass(frozen=True, eq=False)

@@ -122,21 +122,20 @@ def _with_sites(
     motif, sites = Motif.from_message(message.motif), pb.SiteBatch()
     while len(sites.qvalues) < motif.sites:
         sites.MergeFrom(next(replies).sites)
-    hits = sites.hits
     test = pb.SignificanceTest.Name(message.test).removeprefix("SIGNIFICANCE_TEST_")
     return DiscoveredMotif(
         motif=motif,
         log10_pvalue=message.log10_pvalue,
         test=cast(SignificanceTest, test.lower().replace("_", "-")),
         sites=Hits(
-            motifs=np.zeros(len(hits.starts), np.int64),
-            records=np.array(hits.records[:], np.int64),
-            starts=np.array(hits.starts[:], np.int64),
-            reverse=np.array(hits.reverse[:], np.bool_),
-            scores=np.array(hits.scores[:]) / STEPS_PER_BIT,
-            pvalues=np.array(hits.pvalues[:]),
-            qvalues=np.array(sites.qvalues[:]),
-            matched=np.frombuffer(hits.matched, f"S{motif.width}"),
+            motifs=np.zeros(len(sites.starts), np.int64),
+            records=np.array(sites.records, np.int64),
+            starts=np.array(sites.starts, np.int64),
+            reverse=np.array(sites.reverse, np.bool_),
+            scores=np.array(sites.scores) / STEPS_PER_BIT,
+            pvalues=np.array(sites.pvalues),
+            qvalues=np.array(sites.qvalues),
+            matched=np.array(sites.matched[:], np.bytes_),
         ),
     )
 

@@ -3,65 +3,56 @@
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.hits import Hits
+from seqbits.hits import Hits, unpacked
 from seqbits.motifs import STEPS_PER_BIT, Motif
 from seqbits.v1.motif_pb2 import HitBatch, QvalueBatch
-
-_BATCH_HITS = 8192  # their text then fits the processor's cache
-_COLUMNS = [
-    ("records", np.int64),
-    ("starts", np.int64),
-    ("pvalues", np.float64),
-    ("motifs", np.int32),
-    ("scores", np.int32),
-    ("reverse", np.bool_),
-]
 
 
 class HitSpool:
     def __init__(self, motifs: Sequence[Motif]) -> None:
-        self.count = 0
-        widths = np.array([motif.width for motif in motifs], np.int64)
-        self._occupied = np.arange(widths.max(initial=1)) < widths[:, None]
-        self._row = np.dtype([*_COLUMNS, ("matched", f"S{self._occupied.shape[1]}")])
+        self._widths = np.array([motif.width for motif in motifs], np.int64)
         self._table = QvalueBatch()
+        self._ends = [0]
         self._file = tempfile.TemporaryFile(prefix="seqbits-")  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
     def add_hits(self, batch: HitBatch) -> None:
-        rows = np.empty(len(batch.starts), self._row)
-        for name, _ in _COLUMNS:
-            rows[name] = np.asarray(getattr(batch, name))
-        occupied = self._occupied.take(rows["motifs"], axis=0)
-        letters = np.zeros(occupied.shape, np.uint8)
-        letters[occupied] = np.frombuffer(batch.matched, np.uint8)
-        rows["matched"] = letters.view(self._row["matched"])[:, 0]
-        self._file.write(rows.data)
-        self.count += rows.size
+        self._ends.append(self._ends[-1] + self._file.write(batch.SerializeToString()))
 
     def add_qvalues(self, batch: QvalueBatch) -> None:
         self._table.MergeFrom(batch)
 
-    def batches(self, size: int = _BATCH_HITS) -> Iterator[Hits]:
+    def batches(self) -> Iterator[Hits]:
         """The hits with their q-values, in at least one batch."""
-        cells_of_zero, qvalues = _by_score(self._table, len(self._occupied))
-        for first in range(0, max(self.count, 1), size):
-            self._file.seek(first * self._row.itemsize)
-            rows = np.frombuffer(self._file.read(size * self._row.itemsize), self._row)
+        cells_of_zero, qvalues = _by_score(self._table, self._widths.size)
+        for start, end in list(pairwise(self._ends)) or [(0, 0)]:
+            self._file.seek(start)
+            batch = HitBatch.FromString(self._file.read(end - start))
+            columns = unpacked(batch)
+            motifs, scores = columns.pop("motifs").astype(np.intp), columns.pop("scores")
             yield Hits(
-                motifs=rows["motifs"].astype(np.intp),
-                records=rows["records"].copy(),
-                starts=rows["starts"].copy(),
-                reverse=rows["reverse"].copy(),
-                scores=rows["scores"] / STEPS_PER_BIT,
-                pvalues=rows["pvalues"].copy(),
-                qvalues=qvalues.take(cells_of_zero.take(rows["motifs"]) + rows["scores"]),
-                matched=rows["matched"].copy(),
+                **columns,
+                motifs=motifs,
+                scores=scores / STEPS_PER_BIT,
+                qvalues=qvalues.take(cells_of_zero.take(motifs) + scores),
+                matched=_words(batch.matched, self._widths.take(motifs)),
             )
+
+
+def _words(letters: bytes, widths: NDArray[np.int64]) -> NDArray[np.bytes_]:
+    """Cut joined words apart: copy the widest from each one's start, and blank the excess."""
+    widest = int(widths.max(initial=1))
+    word = np.dtype(f"S{widest}")
+    from_each_letter = np.ndarray(len(letters), word, letters + bytes(widest), strides=(1,))
+    words: NDArray[np.bytes_] = from_each_letter[widths.cumsum() - widths]
+    kept = np.tri(widest + 1, widest, -1, np.uint8).take(widths, axis=0)
+    words.view(np.uint8)[:] *= kept.ravel()
+    return words
 
 
 def _by_score(

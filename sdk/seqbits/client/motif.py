@@ -96,7 +96,7 @@ class MotifCalls(Calls):
     def convert_motifs(self, file: File, to: MotifFormat) -> str:
         """A motif file's text in another format. `seqbits.formats.motifs` does this offline."""
         source = InputFile.of(file)
-        text = source.open_text().read()
+        text = "".join(source.lines())
         parameters = ConvertParameters.checked({"to": to, "file_name": source.name[-500:]})
         header = to_message(parameters, pb.ConvertHeader)
         pieces: list[Any] = [text[at : at + CHUNK_BASES] for at in range(0, len(text), CHUNK_BASES)]

@@ -80,12 +80,13 @@ class ScanResult:
     _spool: HitSpool = field(repr=False)
 
     def batches(self) -> Iterator[Hits]:
-        """The hits in order of record, start, motif and strand, a few thousand at a time."""
+        """The hits in order of record, start, motif and strand, some thousands at a time."""
         return self._spool.batches()
 
     def hits(self) -> Hits:
         """All the hits at once, in memory."""
-        return next(self._spool.batches(max(1, self._spool.count)))
+        columns = zip(*(vars(hits).values() for hits in self.batches()), strict=True)
+        return Hits(*map(np.concatenate, columns))
 
 
 @dataclass(frozen=True)

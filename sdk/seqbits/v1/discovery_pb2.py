@@ -26,7 +26,7 @@ from seqbits.v1 import common_pb2 as seqbits_dot_v1_dot_common__pb2
 from seqbits.v1 import motif_pb2 as seqbits_dot_v1_dot_motif__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aseqbits/v1/discovery.proto\x12\nseqbits.v1\x1a\x17seqbits/v1/common.proto\x1a\x16seqbits/v1/motif.proto\"\x8a\x03\n\x12\x44iscoverParameters\x12\x16\n\tmin_width\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x16\n\tmax_width\x18\x02 \x01(\x05H\x01\x88\x01\x01\x12\x13\n\x06motifs\x18\x03 \x01(\x05H\x02\x88\x01\x01\x12$\n\x05sites\x18\x04 \x01(\x0e\x32\x15.seqbits.v1.SiteModel\x12$\n\x07sampler\x18\x05 \x01(\x0e\x32\x13.seqbits.v1.Sampler\x12\x13\n\x06pvalue\x18\x06 \x01(\x01H\x03\x88\x01\x01\x12$\n\x07strands\x18\x07 \x01(\x0e\x32\x13.seqbits.v1.Strands\x12\x1b\n\x0emask_lowercase\x18\x08 \x01(\x08H\x04\x88\x01\x01\x12\x19\n\x0ckeep_repeats\x18\t \x01(\x08H\x05\x88\x01\x01\x12\x11\n\x04seed\x18\n \x01(\x03H\x06\x88\x01\x01\x42\x0c\n\n_min_widthB\x0c\n\n_max_widthB\t\n\x07_motifsB\t\n\x07_pvalueB\x11\n\x0f_mask_lowercaseB\x0f\n\r_keep_repeatsB\x07\n\x05_seed\"D\n\x0e\x44iscoverHeader\x12\x32\n\nparameters\x18\x01 \x01(\x0b\x32\x1e.seqbits.v1.DiscoverParameters\"\xc5\x01\n\x0f\x44iscoverRequest\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.seqbits.v1.DiscoverHeaderH\x00\x12.\n\tsequences\x18\x02 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12,\n\x07\x63ontrol\x18\x03 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12\x1e\n\x03\x65nd\x18\x04 \x01(\x0b\x32\x0f.seqbits.v1.EndH\x00\x42\x06\n\x04part\"u\n\x0f\x44iscoveredMotif\x12 \n\x05motif\x18\x01 \x01(\x0b\x32\x11.seqbits.v1.Motif\x12\x14\n\x0clog10_pvalue\x18\x02 \x01(\x01\x12*\n\x04test\x18\x03 \x01(\x0e\x32\x1c.seqbits.v1.SignificanceTest\"@\n\tSiteBatch\x12\"\n\x04hits\x18\x01 \x01(\x0b\x32\x14.seqbits.v1.HitBatch\x12\x0f\n\x07qvalues\x18\x02 \x03(\x01\"\x88\x01\n\rSequenceUsage\x12\x11\n\tsequences\x18\x01 \x01(\x03\x12\r\n\x05\x62\x61ses\x18\x02 \x01(\x03\x12\x18\n\x10tested_sequences\x18\x03 \x01(\x03\x12\x14\n\x0ctested_bases\x18\x04 \x01(\x03\x12\x14\n\x0crepeat_bases\x18\x05 \x01(\x03\x12\x0f\n\x07sampled\x18\x06 \x01(\x08\"\x8f\x01\n\nSetSummary\x12(\n\x05input\x18\x01 \x01(\x0b\x32\x19.seqbits.v1.SequenceUsage\x12*\n\x07\x63ontrol\x18\x02 \x01(\x0b\x32\x19.seqbits.v1.SequenceUsage\x12+\n\nbackground\x18\x03 \x01(\x0b\x32\x17.seqbits.v1.Composition\"i\n\x0f\x44iscoverSummary\x12$\n\x04sets\x18\x01 \x01(\x0b\x32\x16.seqbits.v1.SetSummary\x12\x1c\n\x0frejected_pvalue\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x12\n\x10_rejected_pvalue\"\xf8\x01\n\x10\x44iscoverResponse\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.seqbits.v1.DiscoverHeaderH\x00\x12,\n\x05motif\x18\x02 \x01(\x0b\x32\x1b.seqbits.v1.DiscoveredMotifH\x00\x12&\n\x05sites\x18\x03 \x01(\x0b\x32\x15.seqbits.v1.SiteBatchH\x00\x12.\n\x07summary\x18\x04 \x01(\x0b\x32\x1b.seqbits.v1.DiscoverSummaryH\x00\x12(\n\x08progress\x18\x05 \x01(\x0b\x32\x14.seqbits.v1.ProgressH\x00\x42\x06\n\x04part\"\x98\x01\n\x1a\x44iscoverInSequencesRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x1a.seqbits.v1.DiscoverHeader\x12\'\n\tsequences\x18\x02 \x03(\x0b\x32\x14.seqbits.v1.Sequence\x12%\n\x07\x63ontrol\x18\x03 \x03(\x0b\x32\x14.seqbits.v1.Sequence\"\xca\x01\n\x1b\x44iscoverInSequencesResponse\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x1a.seqbits.v1.DiscoverHeader\x12+\n\x06motifs\x18\x02 \x03(\x0b\x32\x1b.seqbits.v1.DiscoveredMotif\x12$\n\x05sites\x18\x03 \x03(\x0b\x32\x15.seqbits.v1.SiteBatch\x12,\n\x07summary\x18\x04 \x01(\x0b\x32\x1b.seqbits.v1.DiscoverSummary\"\xb0\x01\n\x10\x45nrichParameters\x12$\n\x07strands\x18\x01 \x01(\x0e\x32\x13.seqbits.v1.Strands\x12\x1b\n\x0emask_lowercase\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x19\n\x0ckeep_repeats\x18\x03 \x01(\x08H\x01\x88\x01\x01\x12\x11\n\x04seed\x18\x04 \x01(\x03H\x02\x88\x01\x01\x42\x11\n\x0f_mask_lowercaseB\x0f\n\r_keep_repeatsB\x07\n\x05_seed\"@\n\x0c\x45nrichHeader\x12\x30\n\nparameters\x18\x01 \x01(\x0b\x32\x1c.seqbits.v1.EnrichParameters\"\xeb\x01\n\rEnrichRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.seqbits.v1.EnrichHeaderH\x00\x12(\n\x06motifs\x18\x02 \x01(\x0b\x32\x16.seqbits.v1.MotifBatchH\x00\x12.\n\tsequences\x18\x03 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12,\n\x07\x63ontrol\x18\x04 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12\x1e\n\x03\x65nd\x18\x05 \x01(\x0b\x32\x0f.seqbits.v1.EndH\x00\x42\x06\n\x04part\"\xc1\x01\n\x0f\x45nrichmentTable\x12\x0e\n\x06motifs\x18\x01 \x03(\x05\x12\x0e\n\x06scores\x18\x02 \x03(\x11\x12\x0c\n\x04hits\x18\x03 \x03(\x03\x12\x15\n\rshuffled_hits\x18\x04 \x03(\x01\x12\x14\n\x0c\x63ontrol_hits\x18\x05 \x03(\x03\x12\x15\n\rexpected_hits\x18\x06 \x03(\x01\x12\x0e\n\x06ratios\x18\x07 \x03(\x01\x12\x15\n\rlog10_pvalues\x18\x08 \x03(\x01\x12\x15\n\rlog10_qvalues\x18\t \x03(\x01\"\xc7\x01\n\x0e\x45nrichResponse\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.seqbits.v1.EnrichHeaderH\x00\x12,\n\x05table\x18\x02 \x01(\x0b\x32\x1b.seqbits.v1.EnrichmentTableH\x00\x12)\n\x07summary\x18\x03 \x01(\x0b\x32\x16.seqbits.v1.SetSummaryH\x00\x12(\n\x08progress\x18\x04 \x01(\x0b\x32\x14.seqbits.v1.ProgressH\x00\x42\x06\n\x04part\"\xb7\x01\n\x18\x45nrichInSequencesRequest\x12(\n\x06header\x18\x01 \x01(\x0b\x32\x18.seqbits.v1.EnrichHeader\x12!\n\x06motifs\x18\x02 \x03(\x0b\x32\x11.seqbits.v1.Motif\x12\'\n\tsequences\x18\x03 \x03(\x0b\x32\x14.seqbits.v1.Sequence\x12%\n\x07\x63ontrol\x18\x04 \x03(\x0b\x32\x14.seqbits.v1.Sequence\"\x9a\x01\n\x19\x45nrichInSequencesResponse\x12(\n\x06header\x18\x01 \x01(\x0b\x32\x18.seqbits.v1.EnrichHeader\x12*\n\x05table\x18\x02 \x01(\x0b\x32\x1b.seqbits.v1.EnrichmentTable\x12\'\n\x07summary\x18\x03 \x01(\x0b\x32\x16.seqbits.v1.SetSummary*R\n\tSiteModel\x12\x1a\n\x16SITE_MODEL_UNSPECIFIED\x10\x00\x12\x14\n\x10SITE_MODEL_ZOOPS\x10\x01\x12\x13\n\x0fSITE_MODEL_OOPS\x10\x02*J\n\x07Sampler\x12\x17\n\x13SAMPLER_UNSPECIFIED\x10\x00\x12\x10\n\x0cSAMPLER_FULL\x10\x01\x12\x14\n\x10SAMPLER_TEXTBOOK\x10\x02*\xb7\x01\n\x10SignificanceTest\x12!\n\x1dSIGNIFICANCE_TEST_UNSPECIFIED\x10\x00\x12\x1e\n\x1aSIGNIFICANCE_TEST_HOLD_OUT\x10\x01\x12\x1e\n\x1aSIGNIFICANCE_TEST_SHUFFLES\x10\x02\x12!\n\x1dSIGNIFICANCE_TEST_BAYES_BOUND\x10\x03\x12\x1d\n\x19SIGNIFICANCE_TEST_CONTROL\x10\x04\x32\x84\x03\n\x10\x44iscoveryService\x12O\n\x08\x44iscover\x12\x1b.seqbits.v1.DiscoverRequest\x1a\x1c.seqbits.v1.DiscoverResponse\"\x04\xb0\xe1\x18\x01(\x01\x30\x01\x12l\n\x13\x44iscoverInSequences\x12&.seqbits.v1.DiscoverInSequencesRequest\x1a\'.seqbits.v1.DiscoverInSequencesResponse\"\x04\xb0\xe1\x18\x01\x12I\n\x06\x45nrich\x12\x19.seqbits.v1.EnrichRequest\x1a\x1a.seqbits.v1.EnrichResponse\"\x04\xb0\xe1\x18\x01(\x01\x30\x01\x12\x66\n\x11\x45nrichInSequences\x12$.seqbits.v1.EnrichInSequencesRequest\x1a%.seqbits.v1.EnrichInSequencesResponse\"\x04\xb0\xe1\x18\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aseqbits/v1/discovery.proto\x12\nseqbits.v1\x1a\x17seqbits/v1/common.proto\x1a\x16seqbits/v1/motif.proto\"\x8a\x03\n\x12\x44iscoverParameters\x12\x16\n\tmin_width\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x16\n\tmax_width\x18\x02 \x01(\x05H\x01\x88\x01\x01\x12\x13\n\x06motifs\x18\x03 \x01(\x05H\x02\x88\x01\x01\x12$\n\x05sites\x18\x04 \x01(\x0e\x32\x15.seqbits.v1.SiteModel\x12$\n\x07sampler\x18\x05 \x01(\x0e\x32\x13.seqbits.v1.Sampler\x12\x13\n\x06pvalue\x18\x06 \x01(\x01H\x03\x88\x01\x01\x12$\n\x07strands\x18\x07 \x01(\x0e\x32\x13.seqbits.v1.Strands\x12\x1b\n\x0emask_lowercase\x18\x08 \x01(\x08H\x04\x88\x01\x01\x12\x19\n\x0ckeep_repeats\x18\t \x01(\x08H\x05\x88\x01\x01\x12\x11\n\x04seed\x18\n \x01(\x03H\x06\x88\x01\x01\x42\x0c\n\n_min_widthB\x0c\n\n_max_widthB\t\n\x07_motifsB\t\n\x07_pvalueB\x11\n\x0f_mask_lowercaseB\x0f\n\r_keep_repeatsB\x07\n\x05_seed\"D\n\x0e\x44iscoverHeader\x12\x32\n\nparameters\x18\x01 \x01(\x0b\x32\x1e.seqbits.v1.DiscoverParameters\"\xc5\x01\n\x0f\x44iscoverRequest\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.seqbits.v1.DiscoverHeaderH\x00\x12.\n\tsequences\x18\x02 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12,\n\x07\x63ontrol\x18\x03 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12\x1e\n\x03\x65nd\x18\x04 \x01(\x0b\x32\x0f.seqbits.v1.EndH\x00\x42\x06\n\x04part\"u\n\x0f\x44iscoveredMotif\x12 \n\x05motif\x18\x01 \x01(\x0b\x32\x11.seqbits.v1.Motif\x12\x14\n\x0clog10_pvalue\x18\x02 \x01(\x01\x12*\n\x04test\x18\x03 \x01(\x0e\x32\x1c.seqbits.v1.SignificanceTest\"\x8f\x01\n\tSiteBatch\x12\r\n\x05motif\x18\x01 \x01(\x05\x12\x0f\n\x07records\x18\x02 \x03(\x05\x12\x0e\n\x06starts\x18\x03 \x03(\x05\x12\x0f\n\x07reverse\x18\x04 \x03(\x08\x12\x0e\n\x06scores\x18\x05 \x03(\x11\x12\x0f\n\x07pvalues\x18\x06 \x03(\x01\x12\x0f\n\x07qvalues\x18\x07 \x03(\x01\x12\x0f\n\x07matched\x18\x08 \x03(\t\"\x88\x01\n\rSequenceUsage\x12\x11\n\tsequences\x18\x01 \x01(\x03\x12\r\n\x05\x62\x61ses\x18\x02 \x01(\x03\x12\x18\n\x10tested_sequences\x18\x03 \x01(\x03\x12\x14\n\x0ctested_bases\x18\x04 \x01(\x03\x12\x14\n\x0crepeat_bases\x18\x05 \x01(\x03\x12\x0f\n\x07sampled\x18\x06 \x01(\x08\"\x8f\x01\n\nSetSummary\x12(\n\x05input\x18\x01 \x01(\x0b\x32\x19.seqbits.v1.SequenceUsage\x12*\n\x07\x63ontrol\x18\x02 \x01(\x0b\x32\x19.seqbits.v1.SequenceUsage\x12+\n\nbackground\x18\x03 \x01(\x0b\x32\x17.seqbits.v1.Composition\"i\n\x0f\x44iscoverSummary\x12$\n\x04sets\x18\x01 \x01(\x0b\x32\x16.seqbits.v1.SetSummary\x12\x1c\n\x0frejected_pvalue\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x12\n\x10_rejected_pvalue\"\xf8\x01\n\x10\x44iscoverResponse\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.seqbits.v1.DiscoverHeaderH\x00\x12,\n\x05motif\x18\x02 \x01(\x0b\x32\x1b.seqbits.v1.DiscoveredMotifH\x00\x12&\n\x05sites\x18\x03 \x01(\x0b\x32\x15.seqbits.v1.SiteBatchH\x00\x12.\n\x07summary\x18\x04 \x01(\x0b\x32\x1b.seqbits.v1.DiscoverSummaryH\x00\x12(\n\x08progress\x18\x05 \x01(\x0b\x32\x14.seqbits.v1.ProgressH\x00\x42\x06\n\x04part\"\x98\x01\n\x1a\x44iscoverInSequencesRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x1a.seqbits.v1.DiscoverHeader\x12\'\n\tsequences\x18\x02 \x03(\x0b\x32\x14.seqbits.v1.Sequence\x12%\n\x07\x63ontrol\x18\x03 \x03(\x0b\x32\x14.seqbits.v1.Sequence\"\xca\x01\n\x1b\x44iscoverInSequencesResponse\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x1a.seqbits.v1.DiscoverHeader\x12+\n\x06motifs\x18\x02 \x03(\x0b\x32\x1b.seqbits.v1.DiscoveredMotif\x12$\n\x05sites\x18\x03 \x03(\x0b\x32\x15.seqbits.v1.SiteBatch\x12,\n\x07summary\x18\x04 \x01(\x0b\x32\x1b.seqbits.v1.DiscoverSummary\"\xb0\x01\n\x10\x45nrichParameters\x12$\n\x07strands\x18\x01 \x01(\x0e\x32\x13.seqbits.v1.Strands\x12\x1b\n\x0emask_lowercase\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x19\n\x0ckeep_repeats\x18\x03 \x01(\x08H\x01\x88\x01\x01\x12\x11\n\x04seed\x18\x04 \x01(\x03H\x02\x88\x01\x01\x42\x11\n\x0f_mask_lowercaseB\x0f\n\r_keep_repeatsB\x07\n\x05_seed\"@\n\x0c\x45nrichHeader\x12\x30\n\nparameters\x18\x01 \x01(\x0b\x32\x1c.seqbits.v1.EnrichParameters\"\xeb\x01\n\rEnrichRequest\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.seqbits.v1.EnrichHeaderH\x00\x12(\n\x06motifs\x18\x02 \x01(\x0b\x32\x16.seqbits.v1.MotifBatchH\x00\x12.\n\tsequences\x18\x03 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12,\n\x07\x63ontrol\x18\x04 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12\x1e\n\x03\x65nd\x18\x05 \x01(\x0b\x32\x0f.seqbits.v1.EndH\x00\x42\x06\n\x04part\"\xc1\x01\n\x0f\x45nrichmentTable\x12\x0e\n\x06motifs\x18\x01 \x03(\x05\x12\x0e\n\x06scores\x18\x02 \x03(\x11\x12\x0c\n\x04hits\x18\x03 \x03(\x03\x12\x15\n\rshuffled_hits\x18\x04 \x03(\x01\x12\x14\n\x0c\x63ontrol_hits\x18\x05 \x03(\x03\x12\x15\n\rexpected_hits\x18\x06 \x03(\x01\x12\x0e\n\x06ratios\x18\x07 \x03(\x01\x12\x15\n\rlog10_pvalues\x18\x08 \x03(\x01\x12\x15\n\rlog10_qvalues\x18\t \x03(\x01\"\xc7\x01\n\x0e\x45nrichResponse\x12*\n\x06header\x18\x01 \x01(\x0b\x32\x18.seqbits.v1.EnrichHeaderH\x00\x12,\n\x05table\x18\x02 \x01(\x0b\x32\x1b.seqbits.v1.EnrichmentTableH\x00\x12)\n\x07summary\x18\x03 \x01(\x0b\x32\x16.seqbits.v1.SetSummaryH\x00\x12(\n\x08progress\x18\x04 \x01(\x0b\x32\x14.seqbits.v1.ProgressH\x00\x42\x06\n\x04part\"\xb7\x01\n\x18\x45nrichInSequencesRequest\x12(\n\x06header\x18\x01 \x01(\x0b\x32\x18.seqbits.v1.EnrichHeader\x12!\n\x06motifs\x18\x02 \x03(\x0b\x32\x11.seqbits.v1.Motif\x12\'\n\tsequences\x18\x03 \x03(\x0b\x32\x14.seqbits.v1.Sequence\x12%\n\x07\x63ontrol\x18\x04 \x03(\x0b\x32\x14.seqbits.v1.Sequence\"\x9a\x01\n\x19\x45nrichInSequencesResponse\x12(\n\x06header\x18\x01 \x01(\x0b\x32\x18.seqbits.v1.EnrichHeader\x12*\n\x05table\x18\x02 \x01(\x0b\x32\x1b.seqbits.v1.EnrichmentTable\x12\'\n\x07summary\x18\x03 \x01(\x0b\x32\x16.seqbits.v1.SetSummary*R\n\tSiteModel\x12\x1a\n\x16SITE_MODEL_UNSPECIFIED\x10\x00\x12\x14\n\x10SITE_MODEL_ZOOPS\x10\x01\x12\x13\n\x0fSITE_MODEL_OOPS\x10\x02*J\n\x07Sampler\x12\x17\n\x13SAMPLER_UNSPECIFIED\x10\x00\x12\x10\n\x0cSAMPLER_FULL\x10\x01\x12\x14\n\x10SAMPLER_TEXTBOOK\x10\x02*\xb7\x01\n\x10SignificanceTest\x12!\n\x1dSIGNIFICANCE_TEST_UNSPECIFIED\x10\x00\x12\x1e\n\x1aSIGNIFICANCE_TEST_HOLD_OUT\x10\x01\x12\x1e\n\x1aSIGNIFICANCE_TEST_SHUFFLES\x10\x02\x12!\n\x1dSIGNIFICANCE_TEST_BAYES_BOUND\x10\x03\x12\x1d\n\x19SIGNIFICANCE_TEST_CONTROL\x10\x04\x32\x84\x03\n\x10\x44iscoveryService\x12O\n\x08\x44iscover\x12\x1b.seqbits.v1.DiscoverRequest\x1a\x1c.seqbits.v1.DiscoverResponse\"\x04\xb0\xe1\x18\x01(\x01\x30\x01\x12l\n\x13\x44iscoverInSequences\x12&.seqbits.v1.DiscoverInSequencesRequest\x1a\'.seqbits.v1.DiscoverInSequencesResponse\"\x04\xb0\xe1\x18\x01\x12I\n\x06\x45nrich\x12\x19.seqbits.v1.EnrichRequest\x1a\x1a.seqbits.v1.EnrichResponse\"\x04\xb0\xe1\x18\x01(\x01\x30\x01\x12\x66\n\x11\x45nrichInSequences\x12$.seqbits.v1.EnrichInSequencesRequest\x1a%.seqbits.v1.EnrichInSequencesResponse\"\x04\xb0\xe1\x18\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,12 +41,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DISCOVERYSERVICE'].methods_by_name['Enrich']._serialized_options = b'\260\341\030\001'
   _globals['_DISCOVERYSERVICE'].methods_by_name['EnrichInSequences']._loaded_options = None
   _globals['_DISCOVERYSERVICE'].methods_by_name['EnrichInSequences']._serialized_options = b'\260\341\030\001'
-  _globals['_SITEMODEL']._serialized_start=3170
-  _globals['_SITEMODEL']._serialized_end=3252
-  _globals['_SAMPLER']._serialized_start=3254
-  _globals['_SAMPLER']._serialized_end=3328
-  _globals['_SIGNIFICANCETEST']._serialized_start=3331
-  _globals['_SIGNIFICANCETEST']._serialized_end=3514
+  _globals['_SITEMODEL']._serialized_start=3250
+  _globals['_SITEMODEL']._serialized_end=3332
+  _globals['_SAMPLER']._serialized_start=3334
+  _globals['_SAMPLER']._serialized_end=3408
+  _globals['_SIGNIFICANCETEST']._serialized_start=3411
+  _globals['_SIGNIFICANCETEST']._serialized_end=3594
   _globals['_DISCOVERPARAMETERS']._serialized_start=92
   _globals['_DISCOVERPARAMETERS']._serialized_end=486
   _globals['_DISCOVERHEADER']._serialized_start=488
@@ -55,34 +55,34 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DISCOVERREQUEST']._serialized_end=756
   _globals['_DISCOVEREDMOTIF']._serialized_start=758
   _globals['_DISCOVEREDMOTIF']._serialized_end=875
-  _globals['_SITEBATCH']._serialized_start=877
-  _globals['_SITEBATCH']._serialized_end=941
-  _globals['_SEQUENCEUSAGE']._serialized_start=944
-  _globals['_SEQUENCEUSAGE']._serialized_end=1080
-  _globals['_SETSUMMARY']._serialized_start=1083
-  _globals['_SETSUMMARY']._serialized_end=1226
-  _globals['_DISCOVERSUMMARY']._serialized_start=1228
-  _globals['_DISCOVERSUMMARY']._serialized_end=1333
-  _globals['_DISCOVERRESPONSE']._serialized_start=1336
-  _globals['_DISCOVERRESPONSE']._serialized_end=1584
-  _globals['_DISCOVERINSEQUENCESREQUEST']._serialized_start=1587
-  _globals['_DISCOVERINSEQUENCESREQUEST']._serialized_end=1739
-  _globals['_DISCOVERINSEQUENCESRESPONSE']._serialized_start=1742
-  _globals['_DISCOVERINSEQUENCESRESPONSE']._serialized_end=1944
-  _globals['_ENRICHPARAMETERS']._serialized_start=1947
-  _globals['_ENRICHPARAMETERS']._serialized_end=2123
-  _globals['_ENRICHHEADER']._serialized_start=2125
-  _globals['_ENRICHHEADER']._serialized_end=2189
-  _globals['_ENRICHREQUEST']._serialized_start=2192
-  _globals['_ENRICHREQUEST']._serialized_end=2427
-  _globals['_ENRICHMENTTABLE']._serialized_start=2430
-  _globals['_ENRICHMENTTABLE']._serialized_end=2623
-  _globals['_ENRICHRESPONSE']._serialized_start=2626
-  _globals['_ENRICHRESPONSE']._serialized_end=2825
-  _globals['_ENRICHINSEQUENCESREQUEST']._serialized_start=2828
-  _globals['_ENRICHINSEQUENCESREQUEST']._serialized_end=3011
-  _globals['_ENRICHINSEQUENCESRESPONSE']._serialized_start=3014
-  _globals['_ENRICHINSEQUENCESRESPONSE']._serialized_end=3168
-  _globals['_DISCOVERYSERVICE']._serialized_start=3517
-  _globals['_DISCOVERYSERVICE']._serialized_end=3905
+  _globals['_SITEBATCH']._serialized_start=878
+  _globals['_SITEBATCH']._serialized_end=1021
+  _globals['_SEQUENCEUSAGE']._serialized_start=1024
+  _globals['_SEQUENCEUSAGE']._serialized_end=1160
+  _globals['_SETSUMMARY']._serialized_start=1163
+  _globals['_SETSUMMARY']._serialized_end=1306
+  _globals['_DISCOVERSUMMARY']._serialized_start=1308
+  _globals['_DISCOVERSUMMARY']._serialized_end=1413
+  _globals['_DISCOVERRESPONSE']._serialized_start=1416
+  _globals['_DISCOVERRESPONSE']._serialized_end=1664
+  _globals['_DISCOVERINSEQUENCESREQUEST']._serialized_start=1667
+  _globals['_DISCOVERINSEQUENCESREQUEST']._serialized_end=1819
+  _globals['_DISCOVERINSEQUENCESRESPONSE']._serialized_start=1822
+  _globals['_DISCOVERINSEQUENCESRESPONSE']._serialized_end=2024
+  _globals['_ENRICHPARAMETERS']._serialized_start=2027
+  _globals['_ENRICHPARAMETERS']._serialized_end=2203
+  _globals['_ENRICHHEADER']._serialized_start=2205
+  _globals['_ENRICHHEADER']._serialized_end=2269
+  _globals['_ENRICHREQUEST']._serialized_start=2272
+  _globals['_ENRICHREQUEST']._serialized_end=2507
+  _globals['_ENRICHMENTTABLE']._serialized_start=2510
+  _globals['_ENRICHMENTTABLE']._serialized_end=2703
+  _globals['_ENRICHRESPONSE']._serialized_start=2706
+  _globals['_ENRICHRESPONSE']._serialized_end=2905
+  _globals['_ENRICHINSEQUENCESREQUEST']._serialized_start=2908
+  _globals['_ENRICHINSEQUENCESREQUEST']._serialized_end=3091
+  _globals['_ENRICHINSEQUENCESRESPONSE']._serialized_start=3094
+  _globals['_ENRICHINSEQUENCESRESPONSE']._serialized_end=3248
+  _globals['_DISCOVERYSERVICE']._serialized_start=3597
+  _globals['_DISCOVERYSERVICE']._serialized_end=3985
 # @@protoc_insertion_point(module_scope)

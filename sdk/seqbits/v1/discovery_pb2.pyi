@@ -270,28 +270,63 @@ Global___DiscoveredMotif: typing_extensions.TypeAlias = DiscoveredMotif
 
 @typing.final
 class SiteBatch(google.protobuf.message.Message):
-    """Sites of one motif: at most one in each record, in their order."""
+    """Sites of one motif, as columns: at most one in each record, in their order. No column is ever
+    unset.
+    """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    HITS_FIELD_NUMBER: builtins.int
+    MOTIF_FIELD_NUMBER: builtins.int
+    RECORDS_FIELD_NUMBER: builtins.int
+    STARTS_FIELD_NUMBER: builtins.int
+    REVERSE_FIELD_NUMBER: builtins.int
+    SCORES_FIELD_NUMBER: builtins.int
+    PVALUES_FIELD_NUMBER: builtins.int
     QVALUES_FIELD_NUMBER: builtins.int
+    MATCHED_FIELD_NUMBER: builtins.int
+    motif: builtins.int
+    """The motif's number, from 0, in the order sent."""
     @property
-    def hits(self) -> seqbits.v1.motif_pb2.HitBatch:
-        """Motifs are numbered in the order sent. Scores and p-values are a scan's. Always set."""
+    def records(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The record's number, from 0."""
+
+    @property
+    def starts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The site's leftmost position on the forward strand."""
+
+    @property
+    def reverse(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bool]:
+        """Whether the site is on the reverse strand."""
+
+    @property
+    def scores(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """In hundredths of a bit, as a scan would score it."""
+
+    @property
+    def pvalues(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """The chance that a window of background scores at least as much."""
 
     @property
     def qvalues(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
-        """Benjamini-Hochberg over all windows, ranking only the motif's sites. Always set."""
+        """Benjamini-Hochberg over all windows, ranking only the motif's sites."""
+
+    @property
+    def matched(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The bases, in upper case and as read on the site's strand."""
 
     def __init__(
         self,
         *,
-        hits: seqbits.v1.motif_pb2.HitBatch | None = ...,
+        motif: builtins.int = ...,
+        records: collections.abc.Iterable[builtins.int] | None = ...,
+        starts: collections.abc.Iterable[builtins.int] | None = ...,
+        reverse: collections.abc.Iterable[builtins.bool] | None = ...,
+        scores: collections.abc.Iterable[builtins.int] | None = ...,
+        pvalues: collections.abc.Iterable[builtins.float] | None = ...,
         qvalues: collections.abc.Iterable[builtins.float] | None = ...,
+        matched: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["hits", b"hits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["hits", b"hits", "qvalues", b"qvalues"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["matched", b"matched", "motif", b"motif", "pvalues", b"pvalues", "qvalues", b"qvalues", "records", b"records", "reverse", b"reverse", "scores", b"scores", "starts", b"starts"]) -> None: ...
 
 Global___SiteBatch: typing_extensions.TypeAlias = SiteBatch
 

@@ -732,7 +732,9 @@ Global___ScanRequest: typing_extensions.TypeAlias = ScanRequest
 
 @typing.final
 class HitBatch(google.protobuf.message.Message):
-    """Hits as columns, in order of record, start, motif and strand. No column is ever unset."""
+    """Hits in order of record, start, motif and strand. There can be millions, so each column is a
+    packed little-endian array. No column is ever unset.
+    """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -743,41 +745,29 @@ class HitBatch(google.protobuf.message.Message):
     SCORES_FIELD_NUMBER: builtins.int
     PVALUES_FIELD_NUMBER: builtins.int
     MATCHED_FIELD_NUMBER: builtins.int
+    motifs: builtins.bytes
+    """int32. The motif's number, from 0."""
+    records: builtins.bytes
+    """int64. The record's number, from 0."""
+    starts: builtins.bytes
+    """int64. The window's leftmost position on the forward strand. It is as long as the motif."""
+    reverse: builtins.bytes
+    """uint8. 1 if the match is on the reverse strand, or else 0."""
+    scores: builtins.bytes
+    """int32. In hundredths of a bit."""
+    pvalues: builtins.bytes
+    """float64. The chance that a window of background scores at least as much."""
     matched: builtins.bytes
     """The matched bases of all the hits, joined, in upper case and as read on each hit's strand."""
-    @property
-    def motifs(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
-        """The motif's number, from 0."""
-
-    @property
-    def records(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
-        """The record's number, from 0."""
-
-    @property
-    def starts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
-        """The window's leftmost position on the forward strand. It is as long as the motif is wide."""
-
-    @property
-    def reverse(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bool]:
-        """Whether the match is on the reverse strand."""
-
-    @property
-    def scores(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
-        """In hundredths of a bit."""
-
-    @property
-    def pvalues(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
-        """The chance that a window of background scores at least as much."""
-
     def __init__(
         self,
         *,
-        motifs: collections.abc.Iterable[builtins.int] | None = ...,
-        records: collections.abc.Iterable[builtins.int] | None = ...,
-        starts: collections.abc.Iterable[builtins.int] | None = ...,
-        reverse: collections.abc.Iterable[builtins.bool] | None = ...,
-        scores: collections.abc.Iterable[builtins.int] | None = ...,
-        pvalues: collections.abc.Iterable[builtins.float] | None = ...,
+        motifs: builtins.bytes = ...,
+        records: builtins.bytes = ...,
+        starts: builtins.bytes = ...,
+        reverse: builtins.bytes = ...,
+        scores: builtins.bytes = ...,
+        pvalues: builtins.bytes = ...,
         matched: builtins.bytes = ...,
     ) -> None: ...
     def ClearField(self, field_name: typing.Literal["matched", b"matched", "motifs", b"motifs", "pvalues", b"pvalues", "records", b"records", "reverse", b"reverse", "scores", b"scores", "starts", b"starts"]) -> None: ...

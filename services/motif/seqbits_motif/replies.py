@@ -1,11 +1,13 @@
 """The results of MotifService as messages, none of them near gRPC's limit on size."""
 
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
+from seqbits.hits import PACKED_COLUMNS, unpacked
 from seqbits.motifs import STEPS_PER_BIT, Motif
 from seqbits.parameters.motif import LogoParameters
 from seqbits.v1 import motif_pb2
@@ -16,7 +18,7 @@ from seqbits_motif.scoring import log_odds, smoothed_frequencies
 from seqbits_motif.search import HitColumns
 
 _BATCH_BYTES = 1 << 20
-_BYTES_A_ROW = 32  # at most, apart from the matched bases
+_BYTES_A_ROW = 33  # at most, apart from the matched bases
 
 
 def columns(result: Any, rows: slice = slice(None)) -> dict[str, Any]:
@@ -61,18 +63,12 @@ def hits(found: HitColumns) -> Iterator[motif_pb2.ScanResponse]:
     size = _BATCH_BYTES // (_BYTES_A_ROW + int(np.diff(offsets).max(initial=0)))
     for first in range(0, found.starts.size, size):
         rows = slice(first, min(first + size, found.starts.size))
-        batch = motif_pb2.HitBatch(
-            motifs=found.motifs[rows].tolist(),
-            records=found.records[rows].tolist(),
-            starts=found.starts[rows].tolist(),
-            reverse=found.reverse[rows].tolist(),
-            scores=found.scores[rows].tolist(),
-            pvalues=found.pvalues[rows].tolist(),
-            matched=found.letters[offsets[rows.start] : offsets[rows.stop]].tobytes(),
-        )
-        reply = motif_pb2.ScanResponse()
-        reply.hits.CopyFrom(batch)  # the constructor would copy value by value
-        yield reply
+        packed = {
+            name: getattr(found, name)[rows].astype(kind, copy=False).tobytes()
+            for name, kind in PACKED_COLUMNS.items()
+        }
+        matched = found.letters[offsets[rows.start] : offsets[rows.stop]].tobytes()
+        yield motif_pb2.ScanResponse(hits={**packed, "matched": matched})
 
 
 def qvalue_table(qvalues: Qvalues) -> Iterator[motif_pb2.ScanResponse]:
@@ -92,18 +88,18 @@ def readable_hits(
         for motif, score, qvalue in zip(table.motifs, table.scores, table.qvalues, strict=True)
     }
     for batch in (reply.hits for reply in replies):
-        letters = 0
-        for row, number in enumerate(batch.motifs):
+        letters = io.StringIO(batch.matched.decode())
+        rows = zip(*(column.tolist() for column in unpacked(batch).values()), strict=True)
+        for number, record, start, reverse, score, pvalue in rows:
             motif = motifs[number]
             yield motif_pb2.Hit(
                 motif_id=motif.id,
-                sequence_name=names[batch.records[row]],
-                start=batch.starts[row],
-                end=batch.starts[row] + motif.width,
-                reverse=batch.reverse[row],
-                score=batch.scores[row] / STEPS_PER_BIT,
-                pvalue=batch.pvalues[row],
-                qvalue=qvalues[number, batch.scores[row]],
-                matched=batch.matched[letters : letters + motif.width].decode(),
+                sequence_name=names[record],
+                start=start,
+                end=start + motif.width,
+                reverse=reverse,
+                score=score / STEPS_PER_BIT,
+                pvalue=pvalue,
+                qvalue=qvalues[number, score],
+                matched=letters.read(motif.width),
             )
-            letters += motif.width

@@ -17,7 +17,7 @@ from seqbits.parameters.motif import (
     LogoParameters,
     ScanParameters,
 )
-from seqbits.sequences import CHUNK_BASES, Chunk
+from seqbits.sequences import CHUNK_BASES, Chunk, with_unique_names
 from seqbits.v1 import common_pb2
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.v1.motif_pb2_grpc import MotifServiceServicer
@@ -118,14 +118,14 @@ class MotifServicer(MotifServiceServicer):
             raise LimitExceeded(f"more than {MAX_UNARY_SEQUENCES:,}; use Scan", "sequences")
         with self._capacity.admit(context, memory=_MOTIF_SET_BYTES) as work:
             motifs = motif_set(map(Motif.from_message, request.motifs))
-            chunks = chunks_of(request.sequences, "sequences")
+            chunks = list(with_unique_names(chunks_of(request.sequences, "sequences")))
             if not request.header.WhichOneof("null_model"):
                 counts = base_counts(b"".join(chunk.bases for chunk in chunks))
                 request.header.input_counts.CopyFrom(replies.composition(counts))
             streamed, hits = [], 0
             for reply in _scan(request.header, motifs, chunks, work):
                 streamed.append(reply)
-                hits += len(reply.hits.starts)
+                hits += len(reply.hits.reverse)
                 if hits > MAX_UNARY_HITS:
                     raise LimitExceeded(f"there are over {MAX_UNARY_HITS:,} hits; use Scan")
         names = [name for chunk in chunks for name in chunk.names]

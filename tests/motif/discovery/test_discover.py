@@ -117,6 +117,12 @@ def test_sites_are_where_they_say_and_score_as_a_scan_does(client, discover, rng
         assert sites.qvalues[i] >= qvalue * 0.999
 
 
+def test_sites_that_fill_several_messages_all_keep_their_letters(discover, rng):
+    [found] = discover(planted(rng, random_set(rng, 9000, 40), SITE), motifs=1).motifs
+    assert len(found.sites.matched) == len(found.sites) > 8192
+    assert set(found.sites.matched[-50:].astype(str)) == {found.motif.consensus}
+
+
 @pytest.mark.parametrize("count", [SMALL, LARGE])
 def test_one_site_each_gives_a_site_to_every_sequence_with_room(discover, rng, count):
     sequences = [*planted(rng, random_set(rng, count, 60), SITE, 0.8), "ACGT"]
@@ -242,7 +248,7 @@ def test_the_unary_form_gives_what_the_stream_does(suite, discover, rng):
         reply = DiscoveryServiceStub(channel).DiscoverInSequences(request, metadata=suite.metadata)
     [found] = discover(sequences).motifs
     assert [motif.motif for motif in reply.motifs] == [found.motif.to_message()]
-    assert list(reply.sites[0].hits.starts) == found.sites.starts.tolist()
+    assert list(reply.sites[0].starts) == found.sites.starts.tolist()
     assert reply.header.parameters.max_width == 30
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from seqbits.motifs import BASES
 from seqbits.v1 import discovery_pb2 as pb
-from seqbits.v1.motif_pb2 import HitBatch
 from seqbits_motif.discovery.discovering import DiscoveredMotif, Discovery
 from seqbits_motif.discovery.enriching import Enrichment
 from seqbits_motif.discovery.sites import ScoredSites
@@ -27,19 +26,20 @@ def discovered_motif(found: DiscoveredMotif) -> pb.DiscoveredMotif:
 
 
 def site_batches(motif_number: int, sites: ScoredSites) -> Iterator[pb.SiteBatch]:
+    word = f"S{sites.bases.shape[1]}"
     for first in range(0, sites.scores.size, _SITES_A_BATCH):
         rows = slice(first, first + _SITES_A_BATCH)
         records, starts, reverse = (column[rows].tolist() for column in sites.locations)
-        hits = HitBatch(
-            motifs=[motif_number] * len(records),
+        yield pb.SiteBatch(
+            motif=motif_number,
             records=records,
             starts=starts,
             reverse=reverse,
             scores=sites.scores[rows].tolist(),
             pvalues=sites.pvalues[rows].tolist(),
-            matched=_LETTERS[sites.bases[rows]].tobytes(),
+            qvalues=sites.qvalues[rows].tolist(),
+            matched=_LETTERS[sites.bases[rows]].view(word).ravel().tolist(),
         )
-        yield pb.SiteBatch(hits=hits, qvalues=sites.qvalues[rows].tolist())
 
 
 def set_summary(method: Discovery | Enrichment) -> pb.SetSummary:
