@@ -1,5 +1,7 @@
 """With each of 23 other genomes as a sample, which species are `present`? Eight are new strains."""
 
+from collections import defaultdict
+
 from benchmarks import simulators
 from benchmarks.measuring import peer, row, warm_gateway
 from seqbits.parameters.classify import ClassifyParameters
@@ -46,9 +48,10 @@ def main():
                 6,
             )
 
-        def classified(fastq):
+        def classified(fastq, error_rate=None):
             (gateway.home / "reads.fq").write_text(fastq)
-            return client.classify(gateway.home / "reads.fq", "lab")
+            parameters = ClassifyParameters(panel="lab", error_rate=error_rate)
+            return client.classify(gateway.home / "reads.fq", parameters)
 
         for length in (36, 50, 75, 150):
             reads = {
@@ -59,13 +62,18 @@ def main():
                     (source, classified(rewritten(reads[source], rewrite))) for source in queries
                 )
                 report(f"ART, {length} bases, {what}", samples)
-        long_reads = (
-            (s, simulators.pacbio(s.genome, "r", length=3000, reads=150)) for s in queries
-        )
-        report(
-            "pbsim, 88% accurate, its qualities",
-            ((s, classified(fastq)) for s, fastq in long_reads),
-        )
+        for count in (150, 4000):
+            samples = defaultdict(list)
+            for source in queries:
+                fastq = simulators.pacbio(source.genome, "r", length=3000, reads=count)
+                pessimistic = rewritten(fastq, lambda quality: max(quality - 2, 1))
+                samples["its qualities"].append((source, classified(fastq)))
+                samples["qualities 2 too low"].append((source, classified(pessimistic)))
+                # Fewer reads do not overlap, and then only the stated rate can tell.
+                if count > 150:
+                    samples["stated as 85%"].append((source, classified(fastq, 0.15)))
+            for what, judged in samples.items():
+                report(f"pbsim, {count:,} reads, 88% accurate, {what}", judged)
 
 
 if __name__ == "__main__" and peer("art_illumina") and peer("pbsim"):

@@ -166,7 +166,7 @@ def test_a_running_call_keeps_its_version(first, second, panel):
 
     sample = first.classify_each(reads, panel, remove_meanwhile)
     assert (sample.panel.version, sample.classified) == (1, len(reads))
-    assert first.show_panel(panel).version.version == 2
+    assert first.panel_version(panel).version == 2
 
 
 def test_repeating_a_change_makes_no_version(first, panel):

@@ -1,19 +1,37 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
+from seqbits_classify.batches import fragments_of
+from seqbits_classify.kernels.tally import (
+    ANCHORS,
+    GENOME_SUMS,
+    IDENTITY_BINS,
+    NO_ANCHOR,
+    Tally,
+    TallyRule,
+    add_calls,
+)
 from tests.classify.synthetic import (
     ALPHA,
     BETA,
     GAMMA,
+    GENOMES,
     mutated,
     random_bases,
     reads_from,
+    records,
     reference,
     sample_of,
 )
 from tests.classify.twins import reverse_complement
 
 STRAIN, RELATIVE = mutated(BETA, 0.01, seed=1), mutated(BETA, 0.06, seed=2)
+
+
+def noisy(reads, rate):
+    return [mutated(read, rate, seed) for seed, read in enumerate(reads, 100)]
 
 
 def beta(lab, *mates, qualities=(), **parameters):
@@ -40,6 +58,48 @@ def test_verdict_and_identity(lab, genome, reads, verdict, identity):
 def test_a_shared_plasmid_is_not_the_species(lab, reads):
     row, _ = beta(lab, reads_from(BETA[50_000:55_000], reads))
     assert (row.verdict, row.identity) == ("relative", 1)
+
+
+@pytest.mark.parametrize("reads", [300, 3000, 30_000])
+def test_a_plasmid_in_a_host_that_the_panel_has_is_not_its_other_species(lab, reads):
+    host, plasmid = random_bases(600_000, seed=12), random_bases(15_000, seed=13)
+    other = mutated(host, 0.1, seed=1) + plasmid
+    lab.add("hosts", [reference("a", host, "Hospes unus"), reference("b", other, "Alter unus")])
+    rows, _ = sample_of(lab.classifier("hosts"), reads_from(host + 3 * plasmid, reads))
+    assert [rows[name].verdict for name in ("Hospes unus", "Alter unus")] == ["present", "relative"]
+
+
+def test_a_plasmid_that_is_a_reference_does_not_stand_for_its_species(lab):
+    plasmid = random_bases(6000, seed=14)
+    parts = [reference("a", BETA, "Betus solus"), reference("p", plasmid, "Betus solus")]
+    lab.add("parts", parts)
+    alone, whole = (
+        sample_of(lab.classifier("parts"), reads_from(bases, 2000))[0]["Betus solus"]
+        for bases in (plasmid, BETA + 40 * plasmid)
+    )
+    assert (alone.verdict, whole.verdict) == ("undetermined", "present")
+    assert whole.depth == pytest.approx(2000 * 150 / len(BETA), rel=0.02)
+
+
+def test_among_many_sisters_a_stranger_makes_none_present_and_a_strain_its_own(lab):
+    sisters = [mutated(BETA, 0.025, seed) for seed in range(20, 32)]
+    lab.add("complex", [reference(f"s{n}", g, f"Soror s{n}") for n, g in enumerate(sisters)])
+
+    def present(*genomes):
+        reads = [read for bases, count in genomes for read in reads_from(bases, count)]
+        rows, _ = sample_of(lab.classifier("complex"), reads)
+        return {name for name, row in rows.items() if row.verdict == "present"}
+
+    major, minor = (mutated(sister, 0.005, seed=1) for sister in sisters[:2])
+    assert present((mutated(BETA, 0.025, seed=1), 10_000)) == set()
+    assert present((major, 5000), (minor, 300)) == {"Soror s0", "Soror s1"}
+
+
+def test_a_species_that_is_nearly_its_sister_can_be_present(lab):
+    twin = mutated(BETA, 0.02, seed=5)
+    lab.add("near", [reference("a", BETA, "Betus solus"), reference("b", twin, "Betus alter")])
+    rows, _ = sample_of(lab.classifier("near"), noisy(reads_from(twin, 1000), 0.002))
+    assert [name for name, row in rows.items() if row.verdict == "present"] == ["Betus alter"]
 
 
 @pytest.mark.parametrize("length", [36, 50, 75, 150])
@@ -71,7 +131,7 @@ def test_mates_that_overlap_do_not_halve_the_breadth(lab):
 )
 def test_pcr_duplicates_count_once(lab, molecules, verdict):
     copies = reads_from(STRAIN, molecules) * 8
-    row, _ = beta(lab, [mutated(read, 0.001, seed) for seed, read in enumerate(copies)])
+    row, _ = beta(lab, noisy(copies, 0.001))
     assert row.verdict == verdict
 
 
@@ -81,12 +141,54 @@ def test_a_few_long_reads_may_cover_a_small_genome_many_times(lab):
 
 
 def test_noisy_long_reads_need_their_error_rate(lab):
-    reads = [mutated(read, 0.15, seed) for seed, read in enumerate(reads_from(STRAIN, 40, 3000))]
+    reads = noisy(reads_from(STRAIN, 40, 3000), 0.15)
     row, [warning] = beta(lab, reads)
     assert (row.verdict, row.reads, row.genus_reads) == ("undetermined", 0, 40)
     assert "--error-rate" in warning
     row, _ = beta(lab, reads, error_rate=0.15)
     assert (row.verdict, row.reads) == ("present", 40)
+
+
+@pytest.mark.parametrize(
+    ("genome", "verdict"),
+    [(STRAIN, "present"), (RELATIVE, "undetermined")],
+    ids=["strain", "relative"],
+)
+def test_overlapping_long_reads_are_not_misled_by_an_overstated_error_rate(lab, genome, verdict):
+    reads = noisy(reads_from(genome, 400, 3000), 0.08)
+    assert beta(lab, reads, error_rate=0.12)[0].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("genome", "reads", "qualities", "verdict"),
+    [
+        (RELATIVE, 12, "+,", "undetermined"),
+        (RELATIVE, 300, "+,", "undetermined"),
+        (STRAIN, 300, "-.", "present"),
+    ],
+    ids=["few of a relative", "many of a relative", "a strain"],
+)
+def test_long_reads_that_are_better_than_their_qualities(lab, genome, reads, qualities, verdict):
+    """Q10 and Q11 claim 9% of errors; Q12 and Q13 the true 5.6%."""
+    row, _ = beta(
+        lab, noisy(reads_from(genome, reads, 2000), 0.056), qualities=[qualities * 1000] * reads
+    )
+    assert (row.verdict, row.identity > 0.96) == (verdict, True)
+
+
+def test_a_few_accurate_long_reads_are_enough(lab):
+    reads = noisy(reads_from(STRAIN, 12, 2000), 0.02)
+    assert beta(lab, reads, qualities=["12" * 1000] * 12)[0].verdict == "present"
+
+
+@pytest.mark.parametrize(
+    ("genome", "verdict"),
+    [(STRAIN, "present"), (RELATIVE, "undetermined")],
+    ids=["strain", "relative"],
+)
+def test_short_reads_do_not_get_the_allowance_of_the_long_ones_beside_them(lab, genome, verdict):
+    reads = reads_from(genome, 60) + noisy(reads_from(genome, 15, 3000), 0.1)
+    assert beta(lab, reads, error_rate=0.1)[0].verdict == verdict
 
 
 def test_one_whole_chromosome_is_enough(lab):
@@ -112,3 +214,24 @@ def test_depth_allows_for_the_length_of_a_genome(lab):
 def test_a_species_is_judged_on_all_its_genomes_together(lab):
     rows, _ = sample_of(lab.classifier("world"), reads_from(mutated(ALPHA, 0.005, seed=9), 500))
     assert [name for name, row in rows.items() if row.verdict == "present"] == ["Alphus primus"]
+
+
+def test_the_tally_is_that_of_plain_python_in_any_order(lab):
+    classifier = lab.classifier("world")
+    reads = reads_from(STRAIN, 150) * 2 + reads_from(RELATIVE, 100) + reads_from(RELATIVE, 9, 600)
+    genome = list(GENOMES).index("beta") + 1  # The archaeon comes first.
+    for ordered in (reads, reads[::-1]):
+        batch, genomes = classifier.classify(fragments_of(records(ordered))), len(GENOMES)
+        tally = Tally(
+            np.zeros((genomes, 2), GENOME_SUMS),
+            np.zeros((genomes, 2, IDENTITY_BINS), np.int64),
+            np.zeros(classifier.index.postings.size, np.uint32),
+            np.full((genomes, ANCHORS), NO_ANCHOR),
+        )
+        add_calls(*batch, classifier.genomes, TallyRule(1, 75, 100_000, 500, 0.96), tally)
+        calls = [call for call in batch.calls if call["nearest"] == genome]
+        close = {call["anchor"] for call in calls if call["identity"] >= 0.96}
+        assert tally.anchors[genome].tolist() == sorted(close)[:ANCHORS]
+        assert tally.sums[genome]["reads"].tolist() == [len(calls) - 9, 9]
+        bins = Counter(round(1000 * float(call["identity"])) - 600 for call in calls)
+        assert Counter(dict(enumerate(tally.identities[genome].sum(axis=0)))) == bins

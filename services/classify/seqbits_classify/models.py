@@ -39,7 +39,7 @@ class GenomeModel:
     # A sample's verdicts.
     min_reads: int = 10
     min_molecules: int = 7
-    """Of those, how many must not be copies of each other. The estimate is rough."""
+    """Of those, how many must not be copies of each other."""
     bases_per_read: int = 100_000
     """A contig counts as one more read for each stretch of this length."""
     identity_length: int = 75
@@ -54,6 +54,11 @@ class GenomeModel:
     """`relative` must hold even with this many times the expected errors."""
     median_deviations: float = 1.64
     """For short reads, `present` must hold this many standard errors below the median."""
+    species_boundary: float = 0.95
+    strain_regions: float = 0.75
+    """The overlaps of reads show a strain if they put this many regions within the boundary."""
+    trusted_qualities: float = 0.5
+    """Otherwise, `present` must hold with this share of the errors that qualities predict."""
 
     @property
     def scheme(self) -> str:

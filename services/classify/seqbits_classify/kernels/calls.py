@@ -32,6 +32,7 @@ CALL = np.dtype(
         ("identity", np.float32),  # Corrected for errors, so it can pass 1. Genome model only.
         ("error_rate", np.float32),
         ("reason", np.int32),
+        ("anchor", np.int64),  # The least hash that hit, which copies share. Genome model only.
     ]
 )
 Calls = NDArray[np.void]

@@ -122,6 +122,7 @@ def call_genomes(
         _weigh(candidates, count, genomes, model.temperature, support)
         best = candidates[_best(candidates, count, support, species_weights)]
         call["nearest"], call["hits"] = best["genome"], best["hits"]
+        call["anchor"] = found["lowest_hit"]
         _choose_rank(call, genomes[best["genome"]], tree, support, count, rule, model)
         if call["node"] >= genomes[best["genome"]]["genus"]:
             witness_count = mark_witnesses(evidence, witness_count)

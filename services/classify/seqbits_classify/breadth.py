@@ -1,0 +1,86 @@
+"""How a sample's reads lie on a genome, by which of its witness keys they showed."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from seqbits_classify.kernels.spaced_keys import HASH_BITS, WEIGHT, WITNESS_LIMIT
+from seqbits_classify.models import GenomeModel
+
+Kinship = Literal["strain", "relative", "unknown"]
+
+
+class Breadth(NamedTuple):
+    """What was seen of a genome, over what as many reads from random places would show.
+
+    Many reads from one plasmid or prophage show the same few keys; a few, the same few regions.
+    """
+
+    keys: float
+    regions: float
+    molecules: int
+    """How many different molecules are nearly identical to the species, up to some dozens."""
+    covered: float
+    """The share of a strain's keys that were seen, whatever the depth."""
+    overlaps: Kinship
+    """What the overlaps of the reads say of their genome, whatever their errors."""
+
+    @property
+    def least(self) -> float:
+        return min(self.keys, self.regions, 1.0)
+
+
+def measure_breadth(
+    sightings: NDArray[np.int64],
+    is_anchor: NDArray[np.bool_],
+    reads: int,
+    hits: int,
+    identity: float,
+    model: GenomeModel,
+) -> Breadth | None:
+    """For each witness, in the order of the genome: the molecules that showed it, of any species,
+    and whether it is the anchor of a close read of this one.
+    """
+    if not (seen := int(np.count_nonzero(sightings))):
+        return None
+    regions = min(model.regions, sightings.size)
+    region_of = np.arange(sightings.size) * regions // sightings.size
+
+    def spread(is_seen: NDArray[np.bool_], molecules: float) -> float:
+        return float(np.unique(region_of[is_seen]).size / _occupied(regions, molecules))
+
+    # PCR duplicates lower the share of the hits that show a key for the first time.
+    novelty = min(seen / (hits * WITNESS_LIMIT / 2**HASH_BITS), 1.0)
+    spreads = [spread(sightings > 0, _occupied(reads * novelty, seen))]
+    # The host of a plasmid touches the conserved genes of the plasmid's species, all around it.
+    if (molecules := int(np.count_nonzero(is_anchor))) >= model.min_molecules:
+        spreads.append(spread(is_anchor, molecules))
+    shared_keys = sightings.size * identity**WEIGHT
+    return Breadth(
+        keys=float(seen / _occupied(shared_keys, int(sightings.sum()))),
+        regions=min(spreads),
+        molecules=molecules,
+        covered=seen / shared_keys,
+        overlaps=_kinship(sightings, region_of, model),
+    )
+
+
+def _kinship(
+    sightings: NDArray[np.int64], region_of: NDArray[np.int64], model: GenomeModel
+) -> Kinship:
+    """Each read has errors of its own, but all of them lack the keys that their genome lacks.
+
+    So a relative's hits fall on fewer keys, and repeat sooner. The regions vote, as a plasmid or a
+    repeat would sway a total. Where reads are too few to overlap, a region has no vote.
+    """
+    hits, seen = np.bincount(region_of, sightings), np.bincount(region_of, sightings > 0)
+    at_boundary = np.rint(_occupied(np.bincount(region_of) * model.species_boundary**WEIGHT, hits))
+    if np.mean(seen < at_boundary) > 0.5:
+        return "relative"
+    return "strain" if np.mean(seen > at_boundary) >= model.strain_regions else "unknown"
+
+
+def _occupied(boxes: ArrayLike, balls: ArrayLike) -> Any:
+    """How many boxes get a ball, if the balls fall at random."""
+    return np.multiply(boxes, -np.expm1(-np.divide(balls, boxes)))
