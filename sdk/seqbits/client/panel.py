@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing
 from dataclasses import fields, replace
 from datetime import UTC
 from typing import Any, TypeVar
@@ -77,6 +78,15 @@ class PanelCalls(Calls):
             "PanelService.ListPanels", lambda: [pb.ListPanelsRequest()], pb.ListPanelsResponse
         )
         return [panel_version(reply.panel) for reply in replies]
+
+    def panel_version(self, panel: str) -> PanelVersion:
+        """As `show_panel(panel).version`, without the references."""
+        request = pb.ShowPanelRequest(panel=panel)
+        stream = self._connection.stream(
+            "PanelService.ShowPanel", lambda: [request], pb.ShowPanelResponse
+        )
+        with closing(stream) as replies:
+            return panel_version(next(replies).header)
 
     def show_panel(self, panel: str) -> Panel:
         request = pb.ShowPanelRequest(panel=panel)
