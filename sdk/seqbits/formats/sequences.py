@@ -21,16 +21,6 @@ InMemory = Mapping[str, str] | Mapping[str, bytes]
 Sequences = File | Sequence[File] | InMemory
 """A file, several files, or sequences by name."""
 
-_NOT_SEQUENCE = {
-    b"<": "an HTML or XML page",
-    b"{": "JSON",
-    b"PK": "a zip archive or a spreadsheet",
-    b"BAM": "BAM",
-    b"LOCUS": "GenBank",
-    codecs.BOM_UTF16_LE: "UTF-16 text; save it as UTF-8",
-    codecs.BOM_UTF16_BE: "UTF-16 text; save it as UTF-8",
-}
-
 
 def rereadable(source: Sequences) -> list[InputFile] | InMemory:
     """Check every file now and spool pipes, so that `read_chunks` can be called many times."""
@@ -68,13 +58,12 @@ def _parse(stream: io.BufferedReader, source: str) -> Iterator[Chunk]:
         return parse_fastq(stream, source)
     if start.startswith(b">") or not start:
         return parse_fasta(stream, source)
-    raise InvalidInput(f"{source}: not FASTA or FASTQ; {_what_it_is(start)}")
+    raise InvalidInput(f"{source}: not FASTA or FASTQ; {_fault_of(start)}")
 
 
-def _what_it_is(start: bytes) -> str:
-    for magic, kind in _NOT_SEQUENCE.items():
-        if start.startswith(magic):
-            return f"it looks like {kind}"
+def _fault_of(start: bytes) -> str:
+    if start.startswith((b";", b"#")):
+        return "remove the comment lines above the first header"
     if any(separator in start.splitlines()[0] for separator in b"\t,;"):
         return "it looks like a table"
     return "line 1 should be a header such as '>name'"

@@ -15,6 +15,7 @@ from seqbits.inputs import SMALL_TEXT, InputFile, TextLimit
 
 _SEPARATORS = "\t,;"
 _MAX_TITLE_LINES = 50
+_MAX_SECTIONS = 100
 _NO_VALUE = ("-", "na", "n/a", "#n/a", "nan", "none")
 _MARK = re.compile(r'"?\[\w+\]"?[\s,;]*')
 # A sign alone is a strand, and no formula.
@@ -93,9 +94,9 @@ def inert(text: str) -> str:
 
 def _sections(lines: list[str]) -> list[range]:
     """What lies under each mark of an Illumina sheet, such as `[Data]`. Other tables are whole."""
-    if not lines or not (_MARK.fullmatch(lines[0]) and "[Header]" in lines[0]):
-        return [range(len(lines))]
     marks = [index for index, line in enumerate(lines) if _MARK.fullmatch(line)]
+    if marks[:1] != [0] or "[Header]" not in lines[0] or len(marks) > _MAX_SECTIONS:
+        return [range(len(lines))]
     return [range(mark + 1, end) for mark, end in pairwise([*marks, len(lines)])]
 
 

@@ -112,6 +112,7 @@ def test_a_record_without_a_name_gets_its_number(read):
         (b">a\nAC\n>b\nA1\n", r"record 2 \('b'\), base 2: '1' is not a nucleotide; .* numbers"),
         (b">a\n;note\nAC\n", r"record 1 \('a'\), base 1: ';' .* comment lines"),
         (b">a\n" + b"A" * 300_000 + b"!", r"record 1 \('a'\), base 300001"),
+        (b";note\n>a\nAC\n", "comment lines"),
         (b"<!DOCTYPE html>", "HTML"),
         (b"id\tsequence\n1\tACGT\n", "a table"),
         (b"ACGT\n", "should be a header"),
