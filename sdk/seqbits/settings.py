@@ -1,6 +1,7 @@
 """Settings of a client, from `SEQBITS_*` variables. Servers add theirs to these."""
 
 from pathlib import Path
+from typing import ClassVar
 
 import platformdirs
 from pydantic import Field, FilePath, SecretStr
@@ -9,6 +10,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 class ClientSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SEQBITS_", env_ignore_empty=True, frozen=True)
+    obeys_proxy_variables: ClassVar[bool] = True
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("seqbits"))
     """The folder that holds all local state. Unset: `seqbits` in the user's data folder."""

@@ -8,6 +8,7 @@ from typing import Any
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from seqbits.errors import InvalidInput
 from seqbits.settings import ClientSettings
 
 # Left to itself, gRPC buffers over 10 MB for each call whose reader is waiting.
@@ -35,8 +36,11 @@ def open_channel(
 
     With `only_ready`, it passes over replicas that are warming up or draining.
     """
+    if target.lower().startswith(("http://", "https://", "grpc://")):
+        raise InvalidInput(f"{target}: name the gRPC port as HOST:PORT, such as localhost:50051")
     local = is_local(target)
-    options: list[tuple[str, object]] = [*_OPTIONS, ("grpc.enable_http_proxy", int(not local))]
+    may_use_proxy = settings.obeys_proxy_variables and not local
+    options: list[tuple[str, object]] = [*_OPTIONS, ("grpc.enable_http_proxy", int(may_use_proxy))]
     # A socket has no other replica, so there a call does better to wait for the warm-up.
     if only_ready and not target.startswith("unix:"):
         options.append(_ONLY_READY)
@@ -69,7 +73,7 @@ def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
-        return host == "localhost"
+        return host.lower() == "localhost"
 
 
 def _read(path: Path | None) -> bytes | None:

@@ -1,5 +1,6 @@
 """Where a client's calls go: to a server, or to services that it starts itself."""
 
+import signal
 import threading
 import time
 from typing import Protocol
@@ -56,6 +57,8 @@ class Local:
                         self._channels[part] = open_channel(f"unix:{socket}", self._settings)
                     return self._channels[part]
                 time.sleep(0.005)
+            if status == -signal.SIGKILL:
+                raise SeqbitsError(f"the {part} service was killed, perhaps for want of memory")
             raise SeqbitsError(f"the {part} service stopped with status {status}")
 
     def close(self) -> None:

@@ -1,7 +1,7 @@
 """Settings of a server, from `SEQBITS_*` variables."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import ByteSize, Field, FilePath, SecretStr
 
@@ -22,6 +22,9 @@ _BUDGET_SHARE = 0.8
 
 
 class Settings(ClientSettings):
+    # A proxy that is set for reaching S3 must not come between the parts.
+    obeys_proxy_variables: ClassVar[bool] = False
+
     host: str = "127.0.0.1"
     """The address to listen on."""
     port: Port | None = None
