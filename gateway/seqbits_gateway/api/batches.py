@@ -66,9 +66,7 @@ def submit_batch(body: BatchRequest, _: Analyst, desk: Desk, services: Services)
             resume=body.resume,
         )
 
-    batch_id = desk.accept(body, plan, "batches")
-    with desk.gateway.ledger.reading() as connection:
-        return read_batch(connection, batch_id)
+    return desk.accept(body, plan, read_batch)
 
 
 def _read_sheet(desk: Desk, file_id: str) -> Sheet:

@@ -67,12 +67,7 @@ class JobRequest(RootModel[Any]):
 
 
 @router.post("", status_code=201, responses=repeat_of(Job))
-def submit_job(
-    request: JobRequest,
-    _: Analyst,
-    desk: Desk,
-    services: Services,
-) -> Job:
+def submit_job(request: JobRequest, _: Analyst, desk: Desk, services: Services) -> Job:
     """Queue an analysis of uploaded files. A panel's version is pinned now."""
     body = request.root
 
@@ -81,9 +76,7 @@ def submit_job(
         parameters = pinned(services, body.parameters)
         return Order(body.analysis, parameters, inputs, body.report, body.labels, body.sample_id)
 
-    job_id = desk.accept(body, plan, "jobs")
-    with desk.gateway.ledger.reading() as connection:
-        return read_job(connection, job_id)
+    return desk.accept(body, plan, read_job)
 
 
 add_tracking_routes(router, "job", Job, read_job)

@@ -102,9 +102,7 @@ def add_references(panel: _Name, body: AdditionRequest, _: Curator, desk: Desk) 
         )
         return Order(PANEL_ADD.name, options.model_dump(mode="json"), inputs, False, body.labels)
 
-    job_id = desk.accept(body, plan, "jobs")
-    with desk.gateway.ledger.reading() as connection:
-        return read_job(connection, job_id)
+    return desk.accept(body, plan, read_job)
 
 
 @router.post("/{panel}/remove")

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
+import sqlalchemy as sa
 from fastapi import Depends, Request, Response
 
 from seqbits import Client
@@ -13,8 +14,10 @@ from seqbits.parameters import Parameters
 from seqbits_gateway.api.context import Owner, TheGateway
 from seqbits_gateway.api.fields import IdempotencyKey, Submission
 from seqbits_gateway.jobs.files import get_files
-from seqbits_gateway.jobs.records import JobInput
+from seqbits_gateway.jobs.records import Batch, Job, JobInput
 from seqbits_gateway.jobs.submission import Order, Ticket, submit
+
+J = TypeVar("J", bound=Job)
 
 _PANEL_FIELDS = ("panel", "old_panel")
 
@@ -27,15 +30,20 @@ class _Desk:
     gateway: TheGateway
     idempotency_key: IdempotencyKey = None
 
-    def accept(self, body: Submission, plan: Callable[[], Order], collection: str) -> str:
-        """The id of the new job, or of the one that this request has already made."""
+    def accept(
+        self, body: Submission, plan: Callable[[], Order], read: Callable[[sa.Connection, str], J]
+    ) -> J:
+        """The new job or batch, or the one that this request has already made."""
         ticket = Ticket(self.caller, self.idempotency_key, body.digest(self.request.url.path))
         job_id, is_new = submit(
             self.gateway.ledger, ticket, plan, self.gateway.settings.max_waiting_jobs
         )
+        with self.gateway.ledger.reading() as connection:
+            job = read(connection, job_id)
+        collection = "batches" if isinstance(job, Batch) else "jobs"
         self.response.status_code = HTTPStatus.CREATED if is_new else HTTPStatus.OK
         self.response.headers["Location"] = f"/v1/{collection}/{job_id}"
-        return job_id
+        return job
 
     def inputs(self, ids_by_role: Mapping[str, Sequence[str]]) -> list[JobInput]:
         ids = {file_id for role in ids_by_role.values() for file_id in role}
@@ -60,7 +68,7 @@ def pinned(services: Client, options: Parameters) -> dict[str, Any]:
     parameters = options.model_dump(mode="json")
     for field in _PANEL_FIELDS:
         if parameters.get(field):
-            panel = services.show_panel(parameters[field]).version
+            panel = services.panel_version(parameters[field])
             if parameters[f"{field}_digest"] not in (None, panel.digest):
                 raise Conflict(f"{panel.label} has the digest {panel.digest}", f"{field}_digest")
             parameters |= {field: panel.label, f"{field}_digest": panel.digest}

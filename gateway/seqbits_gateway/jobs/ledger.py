@@ -1,5 +1,6 @@
 """The database of files and jobs, which also holds DBOS's queue."""
 
+import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -27,6 +28,7 @@ QUEUE = "jobs"
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _MIGRATION_WAIT_SECONDS = 60
+_SQLITE_WITH_RETURNING = (3, 35)
 
 
 class Ledger:
@@ -72,6 +74,11 @@ class Ledger:
         from dbos import DBOS
         from dbos import error as dbos_errors
 
+        if self.database.is_sqlite and sqlite3.sqlite_version_info < _SQLITE_WITH_RETURNING:
+            raise Unavailable(
+                f"jobs need SQLite 3.35, and this Python has {sqlite3.sqlite_version}; use a "
+                "Python from conda or uv, or PostgreSQL"
+            )
         audit.migrate(self.database)
         self.database.migrate(_MIGRATIONS, "alembic_version_jobs")
         try:

@@ -145,3 +145,15 @@ def test_a_killed_plate_leaves_no_result_and_is_taken_up_again(suite, cli, panel
     assert not (tmp_path / "out").exists()
     assert "Kept the results of" in cli(*command).stdout
     assert len(list(tmp_path.glob("out/samples/*/result.json"))) == 96
+
+
+def test_a_sample_named_as_a_blank_is_one_without_a_role(cli, panel, tmp_path):
+    (tmp_path / "a.fa").write_bytes(FILES["a.fa"])
+    (tmp_path / "sheet.csv").write_text("id,file\nA,a.fa\nNTC_1,a.fa\n")
+    cli("batch", "sheet.csv", "--panel", panel, "-o", "out", "--no-report")
+    result = Result.read(tmp_path / "out")
+    assert result.summary["flagged"] == [
+        {"sample_id": "A", "flags": ["shared_with_blank"]},
+        {"sample_id": "NTC_1", "flags": ["contaminated_blank"]},
+    ]
+    assert "by their names: NTC_1" in result.warnings[0]

@@ -9,13 +9,6 @@ from tests.lims import SPECIES, Lims, add_panel, reads
 from tests.servers import Gateway, Served, wait_until
 
 
-@pytest.fixture
-def bucket(s3_environment, monkeypatch):
-    for name, value in s3_environment.items():
-        monkeypatch.setenv(name, value)
-    return s3_environment["SEQBITS_STORAGE_URL"]
-
-
 @pytest.mark.parametrize("backing", ["sqlite and a folder", "postgresql and s3"])
 def test_jobs_and_plates_survive_dead_workers_and_a_restart(backing, request, cli, tmp_path):
     stores = {}

@@ -6,11 +6,13 @@ rewrite one.
 """
 
 import json
+import sqlite3
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from seqbits.errors import Unavailable
 from seqbits_common.serving.settings import Settings
 from seqbits_gateway.jobs.ledger import Ledger
 from seqbits_gateway.jobs.tables import jobs
@@ -70,3 +72,9 @@ def test_a_resumed_plate_keeps_only_this_releases_results(suite):
     second = lims.finished(lims.call("POST", "/batches", json={**body, "resume": first["id"]}))
     kept = [a["job"] == b["job"] for a, b in zip(first["samples"], second["samples"], strict=True)]
     assert (kept, second["summary"]["succeeded"]) == ([False, True], 2)
+
+
+def test_an_sqlite_that_is_too_old_for_the_queue_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(Unavailable, match=r"need SQLite 3\.35"):
+        Ledger(Settings(home=tmp_path)).migrate()
