@@ -1,19 +1,28 @@
 PYTHON ?= python3
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
+LOWEST := .tools/lowest
 PROTOS ?= $(wildcard protos/seqbits/v1/*.proto)
 STUBS ?= sdk
 
 # Every test starts servers, which would otherwise compile their imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint stubs bench reference environment
+.PHONY: demo test test-lowest lint stubs bench reference environment
 
 demo: environment
 	$(BIN)/seqbits demo --force
 
 test: environment
 	$(BIN)/pytest
+
+# The product's dependencies at the floors of pyproject.toml; the test tools as new as those allow.
+test-lowest: $(UV)
+	$(UV) venv --quiet --clear --python $(PYTHON) $(LOWEST)
+	$(UV) pip compile --quiet --python $(LOWEST) --resolution lowest-direct --extra postgresql \
+		pyproject.toml --output-file $(LOWEST)/floors.txt
+	$(UV) pip install --quiet --python $(LOWEST) -r $(LOWEST)/floors.txt --editable . --group dev
+	$(LOWEST)/bin/pytest
 
 lint: environment
 	$(BIN)/ruff check .
