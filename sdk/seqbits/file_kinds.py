@@ -10,7 +10,7 @@ _KINDS = {
         "a workbook or an office document; save it as CSV UTF-8, or as plain text"
     ),
     rb"PK\x03\x04": "a zip archive; unpack it",
-    rb".{257}ustar[\0 ][0 ]": "a tar archive; unpack it",
+    rb".{257}ustar(?:  )?\0": "a tar archive; unpack it",
     rb"\x1f\x8b\x08": "compressed twice; unpack it once",
     rb"\xff\xfe|\xfe\xff": "UTF-16 text; save it as UTF-8",
     rb"\{\\rtf": "rich text; save it as plain text",

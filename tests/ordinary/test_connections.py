@@ -28,14 +28,15 @@ def profile_under_way(suite):
     def held(what):
         return suite.metric(f"seqbits_{what}", part="profile")
 
-    def finished():
-        return suite.metric("seqbits_calls_total", part="profile", method="Profile", code="OK")
+    def ended(**labels):
+        return suite.metric("seqbits_calls_total", part="profile", method="Profile", **labels)
 
-    before = finished()
     wait_until(lambda: held("busy_slots") and held("memory_reserved_bytes"))
+    calls, finished = ended(), ended(code="OK")
     yield
+    wait_until(lambda: ended() > calls)
+    assert ended(code="OK") == finished
     wait_until(lambda: held("busy_slots") == held("memory_reserved_bytes") == 0)
-    assert finished() == before
 
 
 def test_a_command_that_is_killed_frees_its_slot_and_memory(suite, genome, tmp_path):

@@ -54,7 +54,9 @@ def lineage_in_header(header: str) -> str | None:
 def _name(step: str) -> str:
     """GenBank ends a lineage with a full stop, and R fills its gaps with NA."""
     name = " ".join(step.split()).strip('"')
-    return "" if name in _NO_NAME else name if " " in name else name.removesuffix(".")
+    if name in _NO_NAME:
+        return ""
+    return name if " " in name else name.removesuffix(".")  # `Bacillus sp.` keeps its own.
 
 
 def _by_prefix(text: str) -> Ancestor:
