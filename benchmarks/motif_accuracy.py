@@ -87,9 +87,9 @@ def comparison(queries, library):
         targets = Library(library)
         return [targets.compare(query, qvalue=1).targets for query in queries]
 
-    def theirs():
+    def theirs(**options):
         matrices = ([motif.frequencies.T for motif in motifs] for motifs in (queries, library))
-        return np.argsort(tomtom(*matrices, n_jobs=1)[0], axis=1, kind="stable")
+        return np.argsort(tomtom(*matrices, n_jobs=1, **options)[0], axis=1, kind="stable")
 
     def others(query, targets):
         return [target for target in targets if library[target].id != query.id]
@@ -99,8 +99,13 @@ def comparison(queries, library):
         for query, mine, rivals in zip(queries, ours(), theirs(), strict=True)
     )
     row("Nearest other motif is among memelite's nearest three", f"{agreed} of {len(queries)}")
-    seconds = cpu_seconds(ours), cpu_seconds(theirs)
-    row("Comparing 100 motifs with 879, CPU", f"{seconds[0]:.2f} s", f"memelite {seconds[1]:.2f} s")
+    # By default memelite merges library columns that are nearly alike, which we do not.
+    exact, merged = cpu_seconds(lambda: theirs(n_target_bins=None), 7), cpu_seconds(theirs, 7)
+    row(
+        "Comparing 100 motifs with 879, CPU",
+        f"{cpu_seconds(ours, 7):.3f} s",
+        f"memelite {exact:.3f} s, or {merged:.3f} s with its approximation",
+    )
 
 
 def main():

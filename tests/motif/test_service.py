@@ -201,10 +201,17 @@ def test_nothing_to_scan_or_to_look_for_finds_nothing(client):
         assert scan.ranks.log10_pvalues.tolist() == [0] * len(sequences)
 
 
-def test_too_many_motifs_to_rank_are_refused(client):
-    motifs = [Motif(str(number), SITE.counts) for number in range(3001)]
-    with pytest.raises(LimitExceeded, match="rank"):
-        client.scan_motifs(motifs, {"a": "ACGT"}, ScanParameters(rank=True))
+def test_ten_thousand_motifs_rank_as_the_few_distinct_ones_among_them(client):
+    rng = np.random.default_rng(6)
+    distinct = [twins.random_motif(rng, width, f"own{width}") for width in (12, 15, 18)]
+    copies = [Motif(str(number), distinct[number % 3].counts) for number in range(10_000)]
+    sequences = {str(number): twins.random_bases(rng, 80) for number in range(20)}
+    few, many = (
+        client.scan_motifs(motifs, sequences, ScanParameters(rank=True))
+        for motifs in (distinct, distinct + copies)
+    )
+    assert np.flatnonzero(~many.totals.redundant).tolist() == [0, 1, 2]
+    assert many.ranks.log10_pvalues.tolist() == few.ranks.log10_pvalues.tolist()
 
 
 def test_a_motif_too_wide_to_compare_is_refused_on_either_side(client):

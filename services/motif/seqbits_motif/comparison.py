@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
 from seqbits.motifs import Motif
-from seqbits_motif.kernels.alignments import align, chance_of_as_much, measure_distances
+from seqbits_motif.kernels.alignments import chance_of_as_much, measure_distances
 from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.significance import benjamini_hochberg
+from seqbits_motif.targets import Targets
 
-_BYTES_A_PAIR = 8  # a distance and a score
+_BYTES_A_PAIR = 4  # a distance and a score
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,7 @@ class Matches:
     """Targets, best first."""
 
     targets: NDArray[np.int64]
-    offsets: NDArray[np.int64]
+    offsets: NDArray[np.int16]
     """The column of the target, as oriented, under the query's first column."""
     reverse: NDArray[np.bool_]
     overlaps: NDArray[np.int64]
@@ -34,40 +35,27 @@ class Library:
     def __init__(self, motifs: Sequence[Motif]) -> None:
         if not motifs:
             raise InvalidInput("the library has no motifs", "library")
-        self._widths = np.array([motif.width for motif in motifs])
-        self._columns, self._bounds = both_strands([motif.frequencies for motif in motifs])
+        self._targets = Targets([motif.frequencies for motif in motifs])
 
     def memory_to_compare(self, queries: Sequence[Motif]) -> int:
         """The bytes that comparing the widest of these takes."""
         width = max((query.width for query in queries), default=0)
-        return int(self._bounds[-1]) * (width + 1) * _BYTES_A_PAIR
+        return self._targets.columns.shape[1] * (width + 1) * _BYTES_A_PAIR
 
     def compare(self, query: Motif, qvalue: float) -> Matches:
         """The targets that match with a q-value of at most `qvalue`."""
-        distances, counts = measure_distances(query.frequencies, self._columns)
+        targets = self._targets
+        distances, counts = measure_distances(query.frequencies, targets.columns)
         chances = counts / distances.shape[1]
         # Against its median, a column left out of an alignment neither helps nor harms it.
         medians = (2 * counts.cumsum(axis=1) < distances.shape[1]).sum(axis=1)
-        alignments = align(medians.astype(np.int32)[:, None] - distances, self._bounds)
+        scores, offsets, reverse = targets.align(medians.astype(np.int16)[:, None] - distances)
 
-        reverse = alignments.scores[1::2] > alignments.scores[::2]
-        chosen = 2 * np.arange(reverse.size) + reverse
-        scores, offsets = alignments.scores[chosen], alignments.offsets[chosen]
-        one_strand = chance_of_as_much(chances, medians, scores, self._widths)
+        one_strand = chance_of_as_much(chances, medians, scores, targets.widths)
         pvalues = one_strand * (2 - one_strand)
         qvalues = benjamini_hochberg(pvalues, pvalues.size)
-        overlaps = np.minimum(query.width, self._widths - offsets) - np.maximum(0, -offsets)
+        overlaps = np.minimum(query.width, targets.widths - offsets) - np.maximum(0, -offsets)
         kept = np.flatnonzero(qvalues <= qvalue)
-        kept = kept[np.argsort(pvalues[kept], kind="stable")]
-        return Matches(
-            kept, offsets[kept], reverse[kept], overlaps[kept], pvalues[kept], qvalues[kept]
-        )
-
-
-def both_strands(
-    matrices: Sequence[NDArray[np.float64]],
-) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """[4, columns] of each matrix followed by its reverse complement, and where each begins."""
-    oriented = [form for matrix in matrices for form in (matrix, matrix[::-1, ::-1])]
-    columns = np.concatenate([np.empty((0, 4)), *oriented])
-    return np.ascontiguousarray(columns.T), np.cumsum([0, *map(len, oriented)])
+        kept = kept[np.lexsort((targets.order[kept], pvalues[kept]))]
+        columns = targets.order, offsets, reverse, overlaps, pvalues, qvalues
+        return Matches(*(column[kept] for column in columns))

@@ -8,8 +8,11 @@ from numpy.typing import NDArray
 
 from seqbits_motif.best_sites import BestScores
 from seqbits_motif.kernels.distributions import Chances
+from seqbits_motif.kernels.words import TABLE_BYTES
 from seqbits_motif.scoring import ScoringMatrix
 from seqbits_motif.significance import log_pvalue_of_product
+
+_BYTES_A_COLUMN = TABLE_BYTES // 30  # a table of 32-bit lanes holds 32 columns on both strands
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,15 +33,19 @@ class Ranking:
         motifs: NDArray[np.intp],
         strands: int,
         grow: Callable[[int], None],
+        check: Callable[[], None],
     ) -> None:
-        """Only the matrices numbered in `motifs` count. `grow` is told of each table's bytes."""
+        """Only the matrices numbered in `motifs` count. `grow` may refuse the bytes they need."""
         chosen = [matrices[motif] for motif in motifs]
         sizes = np.array([matrix.worst_penalty + 1 for matrix in chosen], np.int64)
-        grow(int(sizes.sum()) * np.dtype(np.float64).itemsize)
+        columns = sum(matrix.width for matrix in chosen)
+        grow(int(sizes.sum()) * np.dtype(np.float64).itemsize + columns * _BYTES_A_COLUMN)
         self.best_scores = BestScores(chosen, strands)
-        self._motifs = motifs
-        tails = [matrix.tail(matrix.worst_penalty) for matrix in chosen]
-        self._pvalues = np.concatenate([np.empty(0), *tails])
+        self.motifs = motifs
+        self._pvalues = np.empty(sizes.sum())
+        for matrix, end, size in zip(chosen, sizes.cumsum(), sizes, strict=True):
+            check()
+            self._pvalues[end - size : end] = matrix.tail(matrix.worst_penalty)
         self._last_cells = sizes.cumsum() - 1
         bests = np.array([matrix.best for matrix in chosen], np.int64)
         self._cells_of_zero = sizes.cumsum() - sizes + bests
@@ -47,8 +54,7 @@ class Ranking:
     def add(
         self, scores: NDArray[np.int32], windows: NDArray[np.int64], ends_record: bool
     ) -> Ranks:
-        """Both are [records, motifs] for one stretch: `scores` of the chosen, `windows` of all."""
-        windows = windows[:, self._motifs]
+        """Both are [records, chosen motifs], for one stretch."""
         if self._unfinished:
             scores[0] = np.maximum(scores[0], self._unfinished[0])
             windows[0] += self._unfinished[1]
@@ -66,4 +72,4 @@ class Ranking:
         combined = log_pvalue_of_product(logs.sum(axis=1), fits.sum(axis=1))
         # A last column, for "no motif", wins only where none fits.
         contenders = np.column_stack([np.where(fits, logs, np.inf), np.ones(len(logs))])
-        return Ranks(combined / np.log(10), np.append(self._motifs, -1)[contenders.argmin(axis=1)])
+        return Ranks(combined / np.log(10), np.append(self.motifs, -1)[contenders.argmin(axis=1)])

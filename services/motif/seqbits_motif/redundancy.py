@@ -1,16 +1,18 @@
 """Motifs so alike that ranking sequences by all of them would count one site twice."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.motifs import Motif
-from seqbits_motif.comparison import both_strands
 from seqbits_motif.information import information
-from seqbits_motif.kernels.alignments import STEPS, align
+from seqbits_motif.kernels.alignments import STEPS, correlate
+from seqbits_motif.targets import Targets
 
 _REDUNDANT_CORRELATION = 0.75
+_BLOCK_COLUMNS = 4096  # few enough for their similarities to stay in the cache
 
 
 def find_redundant(motifs: Sequence[Motif], check: Callable[[], None]) -> NDArray[np.bool_]:
@@ -20,17 +22,29 @@ def find_redundant(motifs: Sequence[Motif], check: Callable[[], None]) -> NDArra
     called often, and may raise to stop the work.
     """
     order = np.argsort([-information(motif).sum() for motif in motifs], kind="stable")
-    widths = np.array([motifs[index].width for index in order])
-    columns, bounds = both_strands([motifs[index].frequencies - 0.25 for index in order])
-    columns /= np.maximum(np.linalg.norm(columns, axis=0), np.finfo(np.float64).tiny)
-    redundant = np.zeros(len(motifs), np.bool_)
-    for place, width in enumerate(widths):
-        check()
-        if not redundant[order[place]]:
-            later = bounds[2 * place + 2 :]
-            own = columns[:, bounds[2 * place] :][:, :width]
-            correlations = np.einsum("bi,bj->ij", own, columns[:, later[0] :], order="C")
-            best = align(np.rint(correlations * STEPS).astype(np.int32), later - later[0]).scores
-            needed = _REDUNDANT_CORRELATION * STEPS * np.minimum(width, widths[place + 1 :])
-            redundant[order[place + 1 :]] |= best.reshape(-1, 2).max(axis=1) >= needed
-    return redundant
+    shapes = [_unit_columns(motifs[number]) for number in order]
+    blocks = np.cumsum([len(shape) for shape in shapes]) // _BLOCK_COLUMNS
+    redundant = np.zeros(len(motifs), np.bool_)  # most informative first
+    for first, stop in pairwise([*np.unique(blocks, return_index=True)[1], len(motifs)]):
+        targets = Targets(shapes[first:stop])
+        places = first + targets.order
+        for place in range(stop):
+            if not redundant[place]:
+                check()
+                redundant[places] |= _resembles(shapes[place], targets) & (places > place)
+    return redundant[np.argsort(order)]
+
+
+def _unit_columns(motif: Motif) -> NDArray[np.float64]:
+    """Centred and scaled, so that the product of two columns is their correlation."""
+    centred = motif.frequencies - 0.25
+    norms = np.linalg.norm(centred, axis=1, keepdims=True)
+    columns: NDArray[np.float64] = centred / np.maximum(norms, np.finfo(np.float64).tiny)
+    return columns
+
+
+def _resembles(shape: NDArray[np.float64], targets: Targets) -> NDArray[np.bool_]:
+    similarities = np.empty((len(shape), targets.columns.shape[1]), np.int16)
+    correlate(shape, targets.columns, similarities)
+    scores, _, _ = targets.align(similarities)
+    return scores >= _REDUNDANT_CORRELATION * STEPS * np.minimum(len(shape), targets.widths)

@@ -7,14 +7,13 @@ from itertools import chain, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.errors import LimitExceeded
 from seqbits.hits import SIGNIFICANT_QVALUE
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import ScanParameters
 from seqbits.sequences import Chunk
 from seqbits_common.jit.encoding import encode
 from seqbits_common.serving.work import Work
-from seqbits_motif.background import Background, of_strands
+from seqbits_motif.background import Background
 from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.kernels.words import TABLE_BYTES
 from seqbits_motif.ranking import Ranking, Ranks
@@ -24,15 +23,12 @@ from seqbits_motif.search import BATCH_HITS, HitColumns, Search, Thresholds
 from seqbits_motif.significance import step_up
 from seqbits_motif.stretches import Stretch, cut
 
-MAX_RANKED_COLUMNS = 30_000
-
 _STRETCH_BASES = range(1 << 12, 1 << 19)
 _STRETCH_WORK = 1 << 32  # columns times bases, which is some 20 ms
 _STRETCH_RECORDS = 1 << 12
 _STRETCH_CELLS = 1 << 18  # records times motifs, when ranking
 _BYTES_IN_FLIGHT = 24 << 20  # one stretch with its hits
 _BYTES_A_COLUMN = TABLE_BYTES // 64  # a table holds 128 columns on both strands, less padding
-_BYTES_A_COLUMN_PAIR = 48  # while looking for redundant motifs
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,20 +71,16 @@ class Scan:
         parameters: ScanParameters,
         work: Work,
     ) -> None:
+        """To scan both strands, the background must be the same on each."""
         self._strands = parameters.strand_count
-        self.background = of_strands(background, self._strands)
         self.bases = 0
         self._work = work
         widths = np.array([motif.width for motif in motifs], np.int64)
         self._columns = int(widths.sum())
-        if parameters.rank and self._columns > MAX_RANKED_COLUMNS:
-            raise LimitExceeded(
-                f"the motifs may have at most {MAX_RANKED_COLUMNS:,} columns in all", "rank"
-            )
-        self._memory = _predicted_memory(widths, work.threads, rank=parameters.rank)
-        work.reserve(self._memory)
+        self._memory = 0
+        self._grow((work.threads + 3) * _BYTES_IN_FLIGHT + self._columns * _BYTES_A_COLUMN)
 
-        matrices = [ScoringMatrix.of(m, self.background, parameters.pseudocount) for m in motifs]
+        matrices = [ScoringMatrix.of(m, background, parameters.pseudocount) for m in motifs]
         self._thresholds = Thresholds(matrices, parameters.pvalue, self._grow)
         self._search = Search(matrices, self._thresholds, self._strands)
         self._redundant = np.zeros(len(motifs), np.bool_)
@@ -96,7 +88,7 @@ class Scan:
         if parameters.rank:
             self._redundant = find_redundant(motifs, work.check)
             ranked = np.flatnonzero(~self._redundant)
-            self._ranking = Ranking(matrices, ranked, self._strands, self._grow)
+            self._ranking = Ranking(matrices, ranked, self._strands, self._grow, work.check)
 
         self._widths, self._width_of_motif = np.unique(widths, return_inverse=True)
         self._windows = np.zeros(self._widths.size, np.int64)
@@ -118,7 +110,7 @@ class Scan:
             self._windows += scanned.windows.sum(axis=0)
             self.bases += scanned.stretch.bases
             if self._ranking and scanned.best_scores is not None:
-                windows = scanned.windows[:, self._width_of_motif]
+                windows = scanned.windows[:, self._width_of_motif[self._ranking.motifs]]
                 yield self._ranking.add(scanned.best_scores, windows, scanned.stretch.ends_record)
 
     def finish(self) -> tuple[Qvalues, Totals]:
@@ -163,19 +155,11 @@ class Scan:
         cost = max(self._columns / _STRETCH_WORK, 2 * hits_a_base / BATCH_HITS)
         bases = max(_STRETCH_BASES.start, int(1 / max(cost, 1 / _STRETCH_BASES.stop)))
         if self._ranking:
-            return bases, min(_STRETCH_RECORDS, _STRETCH_CELLS // max(1, self._redundant.size))
+            return bases, min(_STRETCH_RECORDS, _STRETCH_CELLS // max(1, self._ranking.motifs.size))
         return bases, _STRETCH_RECORDS
 
-    def _grow(self, table_bytes: int) -> None:
-        # A table of p-values is built, copied, and matched by a table of counts.
-        self._memory += 3 * table_bytes
+    def _grow(self, more_bytes: int) -> None:
+        """Reserve memory as it becomes known: the size of a table depends on its motif's scores."""
+        self._memory += more_bytes
         self._work.reserve(self._memory)
         self._work.check()
-
-
-def _predicted_memory(widths: NDArray[np.int64], threads: int, *, rank: bool) -> int:
-    """All but the tables of p-values, whose sizes are known only once they are built."""
-    a_column = _BYTES_A_COLUMN
-    if rank:
-        a_column += 2 * _BYTES_A_COLUMN + int(widths.max(initial=0)) * _BYTES_A_COLUMN_PAIR
-    return (threads + 3) * _BYTES_IN_FLIGHT + int(widths.sum()) * a_column

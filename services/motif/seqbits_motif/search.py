@@ -46,14 +46,14 @@ class Thresholds:
     def __init__(
         self, matrices: Sequence[ScoringMatrix], pvalue: float, grow: Callable[[int], None]
     ) -> None:
-        """`grow` is told of each table's size in bytes, and may refuse it."""
+        """`grow` is told of the bytes that each matrix adds, and may refuse them."""
         tails = []
         self.limits = np.empty(len(matrices), np.int64)
         """The largest penalty that a hit may have; -1 where even a perfect match is too likely."""
         for index, matrix in enumerate(matrices):
             tails.append(matrix.tail_past(pvalue))
             self.limits[index] = tails[-1].searchsorted(pvalue, "right") - 1
-            grow(tails[-1].nbytes)
+            grow(3 * tails[-1].nbytes)  # it is built, copied, and matched by a table of counts
         self.bests = np.array([matrix.best for matrix in matrices], np.int64)
         self.offsets: NDArray[np.int64] = np.cumsum([0, *map(len, tails)])
         self.pvalues: Chances = np.concatenate([np.empty(0), *tails])

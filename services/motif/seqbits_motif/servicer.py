@@ -177,14 +177,18 @@ def _scan(
     header: pb.ScanHeader, motifs: Sequence[Motif], chunks: Iterable[Chunk], work: Work
 ) -> Iterator[pb.ScanResponse]:
     parameters = from_message(ScanParameters, header.parameters)
-    scan = Scan(motifs, _null_model(header), parameters, work)
+    frequencies = background.of_strands(_null_model(header), parameters.strand_count)
     yield pb.ScanResponse(
         header=pb.ScanHeader(
             parameters=to_message(parameters, pb.ScanParameters),
-            background=replies.composition(scan.background),
+            background=replies.composition(frequencies),
         )
     )
     pacer, known = Pacer(pb.ScanResponse), round(sum(_amounts(header.input_counts)))
+    # The tables of a large library can take longer than a proxy lets a stream be idle.
+    preparing = work.map(lambda own: Scan(own, frequencies, parameters, work), [motifs])
+    while (scan := next(preparing)) is None:
+        yield from pacer.progress("Preparing motifs")
     for result in scan.run(chunks):
         if isinstance(result, HitColumns):
             yield from replies.hits(result)

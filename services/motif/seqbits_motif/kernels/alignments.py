@@ -1,12 +1,11 @@
 """Gapless alignments of one motif with many, and how often chance aligns as well."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_common.jit.compiler import inline_kernel, kernel
+from seqbits_common.jit.compiler import borrowing_kernel, kernel
 from seqbits_motif.kernels.distributions import Chances, accumulate, add_scaled
 
 STEPS = 100
@@ -14,21 +13,18 @@ STEPS = 100
 
 _FARTHEST = math.sqrt(2)  # the distance between two columns that are each sure of a different base
 
+_WORST = np.iinfo(np.int16).min
 
-class Alignments(NamedTuple):
-    """The best alignment with each target."""
-
-    scores: NDArray[np.int64]
-    offsets: NDArray[np.int64]
-    """The target's column under the query's first."""
+Similarities = NDArray[np.int16]
+"""[query's columns, targets' columns], in steps. The sum over the widest motif fits 16 bits."""
 
 
 @kernel
 def measure_distances(
     query: NDArray[np.float64], columns: NDArray[np.float64]
-) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+) -> tuple[NDArray[np.int16], NDArray[np.int64]]:
     """Each Euclidean distance from `query` [width, 4] to `columns` [4, n], and their histograms."""
-    distances = np.empty((len(query), columns.shape[1]), np.int32)
+    distances = np.empty((len(query), columns.shape[1]), np.int16)
     counts = np.zeros((len(query), STEPS + 1), np.int64)
     for column in range(len(query)):
         a, c, g, t = query[column]
@@ -43,64 +39,94 @@ def measure_distances(
     return distances, counts
 
 
-@kernel
-def align(similarities: NDArray[np.int32], bounds: NDArray[np.int64]) -> Alignments:
-    """`similarities` is [query's columns, targets' columns]; `bounds` is where targets begin."""
-    width = similarities.shape[0]
-    best = Alignments(np.empty(bounds.size - 1, np.int64), np.empty(bounds.size - 1, np.int64))
-    for target in range(bounds.size - 1):
-        begin, target_width = bounds[target], bounds[target + 1] - bounds[target]
-        for offset in range(1 - width, target_width):
-            score = 0
-            for column in range(max(0, -offset), min(width, target_width - offset)):
-                score += similarities[np.uintp(column), np.uintp(begin + offset + column)]
-            if offset == 1 - width or score > best.scores[target]:
-                best.scores[target], best.offsets[target] = score, offset
-    return best
+@borrowing_kernel
+def correlate(
+    query: NDArray[np.float64], columns: NDArray[np.float64], similarities: Similarities
+) -> None:
+    """Each dot product of `query` [width, 4] and `columns` [4, n], which are unit vectors."""
+    for column in range(len(query)):
+        a, c, g, t = query[column]
+        row = similarities[column]
+        for other in range(row.size):
+            weak = columns[0, other] * a + columns[3, other] * t
+            strong = columns[1, other] * c + columns[2, other] * g
+            row[other] = np.int32(np.rint((weak + strong) * STEPS))
+
+
+@borrowing_kernel
+def align(
+    similarities: Similarities,
+    starts: NDArray[np.int64],
+    scores: NDArray[np.int16],
+    offsets: NDArray[np.int16],
+    sums: NDArray[np.int16],
+) -> None:
+    """Fill in each target's best score, and its column under the query's first one there.
+
+    The targets' nth columns begin at `starts[n]`, as `Targets` lays them out. `sums` is scratch.
+    """
+    width, widest = len(similarities), starts.size - 1
+    scores[:] = _WORST
+    for offset in range(1 - width, widest):
+        first = max(offset, 0)
+        overlapping = starts[first + 1] - starts[first]
+        sums[:overlapping] = 0
+        for place in range(first, min(offset + width, widest)):
+            gains = similarities[place - offset, starts[place] : starts[place + 1]]
+            for target in range(gains.size):
+                sums[target] += gains[target]
+        for target in range(overlapping):
+            offsets[target] = offset if sums[target] > scores[target] else offsets[target]
+            scores[target] = max(sums[target], scores[target])
 
 
 @kernel
 def chance_of_as_much(
     distance_chances: Chances,
     medians: NDArray[np.int64],
-    scores: NDArray[np.int64],
+    scores: NDArray[np.int16],
     target_widths: NDArray[np.int64],
 ) -> Chances:
     """For each target, the chance that random columns score as much at some offset of a strand.
 
     `distance_chances` [query's columns, distances] is how far each column lies from a random one.
-    A column scores its median distance less its distance. Offsets are taken as independent.
+    A column scores its median distance less its distance. Offsets are taken as independent. The
+    targets are widest first.
     """
     width, distances = distance_chances.shape
     any_offset = np.zeros(scores.size)
     chances, extended = np.empty(width * distances), np.empty(width * distances)
+    at_least_as_wide = np.zeros(max(width, target_widths[0]) + 2, np.int64)
+    for target_width in target_widths:
+        at_least_as_wide[: target_width + 1] += 1
     for first in range(width):
+        # No target's score is reached with a larger sum of distances.
+        limit = max(medians[first:].sum() - scores.min(), 0) + 1
         chances[0] = 1.0
         size, median = 1, 0
-        for last in range(first, width):
-            extended[: size + distances - 1] = 0.0
-            for distance in range(distances):
-                add_scaled(extended[distance:], chances[:size], distance_chances[last, distance])
-            chances, extended, size = extended, chances, size + distances - 1
+        for last in range(first, min(width, first + target_widths[0])):
+            size = _convolve(chances[:size], distance_chances[last], extended[:limit])
+            chances, extended = extended, chances
             median += medians[last]
             tail = extended[:size]
             accumulate(chances[:size], tail)
-            for target in range(scores.size):
+            # A target that lies under just these columns can overhang only at the query's ends.
+            overlap, ends = last - first + 1, (first == 0) + (last == width - 1)
+            too_wide = 0 if ends else at_least_as_wide[overlap + 1]
+            for target in range(too_wide, at_least_as_wide[overlap]):
                 allowed = median - scores[target]
-                if allowed >= 0:
-                    for _ in range(_offsets_covering(first, last, width, target_widths[target])):
-                        any_offset[target] += (1 - any_offset[target]) * tail[
-                            min(allowed, size - 1)
-                        ]
+                chance = tail[min(allowed, size - 1)] if allowed >= 0 else 0.0
+                for _ in range(target_widths[target] - overlap + 1 if ends == 2 else 1):
+                    any_offset[target] += (1 - any_offset[target]) * chance
     return any_offset
 
 
-@inline_kernel
-def _offsets_covering(first: int, last: int, width: int, target_width: int) -> int:
-    """At how many offsets a target lies under exactly these columns of the query."""
-    spare = target_width - (last - first + 1)
-    if first == 0 and last == width - 1:
-        return max(0, spare + 1)
-    if first == 0 or last == width - 1:
-        return 1 if spare >= 0 else 0
-    return 1 if spare == 0 else 0
+@borrowing_kernel
+def _convolve(one: Chances, other: Chances, sums: Chances) -> int:
+    """The distribution of a sum, as far as `sums` has room. Returns its size."""
+    size = min(one.size + other.size - 1, sums.size)
+    sums[:size] = 0.0
+    for value in range(min(other.size, size)):
+        if other[value]:
+            add_scaled(sums[value:], one[: size - value], other[value])
+    return size

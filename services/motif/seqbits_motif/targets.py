@@ -1,0 +1,39 @@
+"""Motifs laid out so that one query is aligned with all of them at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_motif.kernels.alignments import Similarities, align
+
+
+class Targets:
+    """Each matrix and then its reverse complement, widest first, dealt out a column at a time.
+
+    `columns` has the first column of every target, then the second of those that have one, and so
+    on. One step of an alignment is then a sum of two runs of memory, which fills vectors.
+    """
+
+    def __init__(self, matrices: Sequence[NDArray[np.float64]]) -> None:
+        widths = np.array([len(matrix) for matrix in matrices])
+        self.order = np.argsort(-widths, kind="stable")
+        """The number of each matrix, widest first."""
+        self.widths = widths = widths[self.order]
+        rows = np.concatenate([matrices[number] for number in self.order])
+        owners = np.arange(widths.size).repeat(widths)
+        places = np.arange(len(rows)) - (widths.cumsum() - widths)[owners]
+        self._starts = np.append(0, 2 * np.bincount(places).cumsum())
+        self.columns = np.empty((4, 2 * len(rows)))
+        self.columns[:, self._starts[places] + 2 * owners] = rows.T
+        self.columns[::-1, self._starts[widths[owners] - 1 - places] + 2 * owners + 1] = rows.T
+
+    def align(
+        self, similarities: Similarities
+    ) -> tuple[NDArray[np.int16], NDArray[np.int16], NDArray[np.bool_]]:
+        """For each matrix, widest first: the best alignment's score, offset and strand."""
+        scores, offsets, sums = np.empty((3, 2 * self.widths.size), np.int16)
+        align(similarities, self._starts, scores, offsets, sums)
+        reverse = scores[1::2] > scores[::2]
+        chosen = 2 * np.arange(reverse.size) + reverse
+        return scores[chosen], offsets[chosen], reverse
