@@ -69,5 +69,11 @@ def _until_cancelled(requests: Iterator[bytes]) -> Iterator[bytes]:
 
 def _forwarded_metadata(context: Any) -> list[tuple[str, Any]]:
     own = ("user-agent", REQUEST_ID_KEY)
-    metadata = [(key, value) for key, value in context.invocation_metadata() if key not in own]
+    metadata = [
+        (key, value)
+        for key, value in context.invocation_metadata()
+        # gRPC receives text that it will not send, such as a user's name added by an ingress.
+        if key not in own
+        and (isinstance(value, bytes) or (value.isascii() and value.isprintable()))
+    ]
     return [*metadata, (REQUEST_ID_KEY, structlog.contextvars.get_contextvars()["request_id"])]

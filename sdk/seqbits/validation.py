@@ -13,6 +13,7 @@ MAX_NAME_LENGTH = 1000
 
 _LETTERS = b"ACGTURYSWKMBDHVNX"
 _NUCLEOTIDES = _LETTERS + _LETTERS.lower() + b"-."
+_HIGHEST_QUALITY = ord("~") - ord("!")
 _HINTS = {
     b"EFILPQ*efilpq": "; this looks like protein, not DNA",
     b"0123456789": "; remove any line numbers",
@@ -28,13 +29,13 @@ def validated(chunks: Iterable[Chunk], source: str) -> Iterator[Chunk]:
         chunk = replace(chunk, headers=_named_headers(chunk, source, records), source=source)
         if not records and chunk.bases and chunk.starts[:1].tolist() != [0]:
             raise InvalidInput(f"{source}: there are bases before the first record starts")
-        if stray := chunk.bases.translate(None, _NUCLEOTIDES):
-            offset = chunk.bases.index(stray[:1])
+        if fault := _stray_base(chunk.bases) or _stray_quality(chunk.qualities):
+            offset, cause = fault
             started = int(np.searchsorted(chunk.starts, offset, side="right"))
             name = [*open_header, *chunk.headers][started].split()[0]
             base = offset - [-open_length, *chunk.starts][started]
             place = f"record {records + started} ({name[:60]!r}), base {base + 1}"
-            raise InvalidInput(f"{source}: {place}: {_describe(stray[0])}")
+            raise InvalidInput(f"{source}: {place}: {cause}")
         open_length += len(chunk.bases)
         if chunk.headers:
             open_header, open_length = chunk.headers[-1:], len(chunk.bases) - int(chunk.starts[-1])
@@ -58,7 +59,17 @@ def _named_headers(chunk: Chunk, source: str, records_before: int) -> Texts:
     return Texts.of(text.strip() or str(number) for number, text in enumerate(chunk.headers, first))
 
 
-def _describe(letter: int) -> str:
-    shown = repr(bytes([letter]))[1:]
-    hint = next((hint for letters, hint in _HINTS.items() if letter in letters), "")
-    return f"{shown} is not a nucleotide{hint}"
+def _stray_base(bases: bytes) -> tuple[int, str] | None:
+    """Where the first one is, and what is wrong with it."""
+    if not (stray := bases.translate(None, _NUCLEOTIDES)[:1]):
+        return None
+    hint = next((hint for letters, hint in _HINTS.items() if stray in letters), "")
+    return bases.index(stray), f"{repr(stray)[1:]} is not a nucleotide{hint}"
+
+
+def _stray_quality(qualities: bytes) -> tuple[int, str] | None:
+    scores = np.frombuffer(qualities, np.uint8) - ord("!")
+    if scores.max(initial=0) <= _HIGHEST_QUALITY:
+        return None
+    offset = int(np.argmax(scores > _HIGHEST_QUALITY))
+    return offset, f"{repr(qualities[offset : offset + 1])[1:]} is not a Phred+33 quality"

@@ -4,6 +4,7 @@ import time
 from contextlib import closing
 
 import pytest
+from structlog.contextvars import bound_contextvars, get_contextvars
 
 from seqbits.errors import Cancelled, InvalidInput
 from seqbits_common.serving.work import Work
@@ -69,3 +70,9 @@ def test_closing_stops_the_tasks_and_their_threads():
     with pytest.raises(Cancelled):
         next(mapped)
     wait_until(lambda: set(threading.enumerate()) <= before)
+
+
+def test_tasks_log_under_the_id_of_their_request():
+    with bound_contextvars(request_id="r1"), closing(Work(2)) as work:
+        seen = work.map(lambda _: get_contextvars()["request_id"], range(3))
+        assert list(filter(None, seen)) == ["r1"] * 3

@@ -120,6 +120,7 @@ def test_a_record_without_a_name_gets_its_number(read):
         (FASTQ[:-3], "record 2 is cut short"),
         (FASTQ[:-14], "record 2 is cut short"),
         (b"@a\nAC\n+\nIII\n", "record 1 does not have one quality for each"),
+        (b"@a\nACGT\n+\n!~\0I\n", r"record 1 \('a'\), base 3: '\\x00' is not a Phred"),
         (b"@a\nAC\n@b\nAC\n", "record 1 has no '\\+' line"),
         (FASTQ + b"three\nA\n+\nI\n", "record 3 does not start with '@'"),
         (gzip.compress(FASTA)[:-6], "cut short or damaged"),

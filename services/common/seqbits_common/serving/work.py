@@ -4,6 +4,7 @@ import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from typing import TypeVar
 
 from seqbits.errors import Cancelled
@@ -42,7 +43,7 @@ class Work:
         def feed() -> None:
             try:
                 for item in items:
-                    futures.put(self._pool.submit(function, item))
+                    futures.put(self._pool.submit(copy_context().run, function, item))
                     while not room.acquire(timeout=_POLL_SECONDS):
                         self.check()
                     self.check()
@@ -50,7 +51,8 @@ class Work:
             except Exception as error:
                 futures.put(error)
 
-        threading.Thread(target=feed, name="feed", daemon=True).start()
+        # The context carries the request's id into what these threads log.
+        threading.Thread(target=copy_context().run, args=[feed], name="feed", daemon=True).start()
         while True:
             self.check()
             try:
