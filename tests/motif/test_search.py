@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from seqbits.texts import offsets_of
 from seqbits_common.jit.encoding import encode
-from seqbits_motif.best_sites import NO_SITE, BestScores
+from seqbits_motif.best_sites import BestScores
+from seqbits_motif.kernels.records import NO_SITE
 from seqbits_motif.scoring import ScoringMatrix
 from seqbits_motif.search import BATCH_HITS, Search, Thresholds
 from seqbits_motif.stretches import cut

@@ -89,8 +89,7 @@ class MotifCalls(Calls):
             lambda: upload(pb.DrawLogosRequest, header, motifs=to_batches(held)),
             pb.DrawLogosResponse,
         ):
-            if reply.HasField("logo"):
-                logo = reply.logo
+            for logo in reply.logos.logos:
                 yield Logo(logo.motif_id, _matrix(logo.heights), logo.svg, logo.png)
 
     def convert_motifs(self, file: File, to: MotifFormat) -> str:
@@ -155,7 +154,8 @@ class MotifCalls(Calls):
         )
         return [
             Match(held[m.query], targets[target], *rest)
-            for m in (reply.matches for reply in replies)
+            for reply in replies
+            for m in reply.matches.queries
             for target, *rest in zip(
                 m.targets, m.offsets, m.reverse, m.overlaps, m.pvalues, m.qvalues, strict=True
             )

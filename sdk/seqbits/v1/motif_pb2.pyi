@@ -504,21 +504,41 @@ class Logo(google.protobuf.message.Message):
 Global___Logo: typing_extensions.TypeAlias = Logo
 
 @typing.final
+class LogoBatch(google.protobuf.message.Message):
+    """The logos of consecutive motifs."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LOGOS_FIELD_NUMBER: builtins.int
+    @property
+    def logos(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Logo]:
+        """Always set."""
+
+    def __init__(
+        self,
+        *,
+        logos: collections.abc.Iterable[Global___Logo] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["logos", b"logos"]) -> None: ...
+
+Global___LogoBatch: typing_extensions.TypeAlias = LogoBatch
+
+@typing.final
 class DrawLogosResponse(google.protobuf.message.Message):
     """A header, then a logo for each motif, in order."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     HEADER_FIELD_NUMBER: builtins.int
-    LOGO_FIELD_NUMBER: builtins.int
+    LOGOS_FIELD_NUMBER: builtins.int
     PROGRESS_FIELD_NUMBER: builtins.int
     @property
     def header(self) -> Global___DrawLogosHeader:
         """First."""
 
     @property
-    def logo(self) -> Global___Logo:
-        """The next motif's logo."""
+    def logos(self) -> Global___LogoBatch:
+        """The next motifs' logos."""
 
     @property
     def progress(self) -> seqbits.v1.common_pb2.Progress:
@@ -528,12 +548,12 @@ class DrawLogosResponse(google.protobuf.message.Message):
         self,
         *,
         header: Global___DrawLogosHeader | None = ...,
-        logo: Global___Logo | None = ...,
+        logos: Global___LogoBatch | None = ...,
         progress: seqbits.v1.common_pb2.Progress | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["header", b"header", "logo", b"logo", "part", b"part", "progress", b"progress"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["header", b"header", "logo", b"logo", "part", b"part", "progress", b"progress"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "logo", "progress"] | None: ...
+    def HasField(self, field_name: typing.Literal["header", b"header", "logos", b"logos", "part", b"part", "progress", b"progress"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["header", b"header", "logos", b"logos", "part", b"part", "progress", b"progress"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "logos", "progress"] | None: ...
 
 Global___DrawLogosResponse: typing_extensions.TypeAlias = DrawLogosResponse
 
@@ -1194,6 +1214,26 @@ class Matches(google.protobuf.message.Message):
 Global___Matches: typing_extensions.TypeAlias = Matches
 
 @typing.final
+class MatchBatch(google.protobuf.message.Message):
+    """The matches of consecutive queries."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    QUERIES_FIELD_NUMBER: builtins.int
+    @property
+    def queries(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Matches]:
+        """One for each query. Always set."""
+
+    def __init__(
+        self,
+        *,
+        queries: collections.abc.Iterable[Global___Matches] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["queries", b"queries"]) -> None: ...
+
+Global___MatchBatch: typing_extensions.TypeAlias = MatchBatch
+
+@typing.final
 class CompareResponse(google.protobuf.message.Message):
     """A header, then the matches of each query, in order."""
 
@@ -1207,8 +1247,8 @@ class CompareResponse(google.protobuf.message.Message):
         """First."""
 
     @property
-    def matches(self) -> Global___Matches:
-        """The next query's matches."""
+    def matches(self) -> Global___MatchBatch:
+        """The next queries' matches."""
 
     @property
     def progress(self) -> seqbits.v1.common_pb2.Progress:
@@ -1218,7 +1258,7 @@ class CompareResponse(google.protobuf.message.Message):
         self,
         *,
         header: Global___CompareHeader | None = ...,
-        matches: Global___Matches | None = ...,
+        matches: Global___MatchBatch | None = ...,
         progress: seqbits.v1.common_pb2.Progress | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["header", b"header", "matches", b"matches", "part", b"part", "progress", b"progress"]) -> builtins.bool: ...

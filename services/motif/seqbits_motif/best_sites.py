@@ -6,14 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits_common.jit.encoding import Codes
-from seqbits_motif.kernels.records import lower_penalties
+from seqbits_motif.kernels.records import NO_SITE, best_of_strands, lower_penalties
 from seqbits_motif.kernels.words import find_rows
 from seqbits_motif.packing import pack
 from seqbits_motif.scoring import ScoringMatrix, stranded_penalties
 from seqbits_motif.stretches import Stretch, cut
-
-NO_SITE = -(1 << 30)
-"""The score of a record in which no window of A, C, G and T fits."""
 
 _STRETCH_BASES = 1 << 20
 _STRETCH_RECORDS = 1 << 12
@@ -30,15 +27,17 @@ class BestScores:
         self._saturated = np.iinfo(lane_type).max
         self._bests = np.array([matrix.best for matrix in matrices], np.int32)
         owners = self._groups.matrices.ravel()
-        self._lanes = np.argsort(owners)[owners.size - oriented.size :].reshape(-1, strands).T
+        in_use = np.argsort(owners)[owners.size - oriented.size :]
+        self._lanes = in_use.astype(np.uint32).reshape(-1, strands)
 
     def of_stretch(self, stretch: Stretch) -> NDArray[np.int32]:
         """[records, matrices], over the windows of this stretch."""
         groups, records = self._groups, stretch.origins.size
         least = np.full((records, *groups.matrices.shape), self._saturated, groups.tables.dtype)
         lower_penalties(find_rows(stretch.codes, groups.tables), stretch.bounds, groups, least)
-        penalties = least.reshape(records, -1).take(self._lanes, axis=1).min(axis=1)
-        return np.where(penalties == self._saturated, NO_SITE, self._bests - penalties.astype("i4"))
+        return best_of_strands(
+            least.reshape(records, -1), self._lanes, self._bests, self._saturated
+        )
 
     def of_records(self, codes: Codes, offsets: NDArray[np.int64]) -> NDArray[np.int32]:
         """[records, matrices], for records that are end to end in `codes`."""

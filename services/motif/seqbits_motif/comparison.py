@@ -37,6 +37,9 @@ class Library:
             raise InvalidInput("the library has no motifs", "library")
         self._targets = Targets([motif.frequencies for motif in motifs])
 
+    def __len__(self) -> int:
+        return self._targets.widths.size
+
     def memory_to_compare(self, queries: Sequence[Motif]) -> int:
         """The bytes that comparing the widest of these takes."""
         width = max((query.width for query in queries), default=0)

@@ -12,6 +12,7 @@ from seqbits.motifs import STEPS_PER_BIT, Motif
 from seqbits.parameters.motif import LogoParameters
 from seqbits.v1 import motif_pb2
 from seqbits_motif.background import Background
+from seqbits_motif.comparison import Matches
 from seqbits_motif.information import information, letter_heights
 from seqbits_motif.scanning import Qvalues
 from seqbits_motif.scoring import log_odds, smoothed_frequencies
@@ -42,7 +43,11 @@ def matrices(motif: Motif, background: Background, pseudocount: float) -> motif_
     )
 
 
-def logo(motif: Motif, parameters: LogoParameters) -> motif_pb2.Logo:
+def logos(motifs: Sequence[Motif], parameters: LogoParameters) -> motif_pb2.LogoBatch:
+    return motif_pb2.LogoBatch(logos=[_logo(motif, parameters) for motif in motifs])
+
+
+def _logo(motif: Motif, parameters: LogoParameters) -> motif_pb2.Logo:
     from seqbits.report.logos import LogoDrawing
 
     title = motif.label
@@ -56,6 +61,13 @@ def logo(motif: Motif, parameters: LogoParameters) -> motif_pb2.Logo:
         svg=drawing.svg(),
         png=drawing.png() if parameters.png else b"",
     )
+
+
+def matches(results: Sequence[Matches], first_query: int) -> motif_pb2.CompareResponse:
+    reply = motif_pb2.CompareResponse()
+    for query, own in enumerate(results, first_query):
+        reply.matches.queries.add(query=query, **columns(own))
+    return reply
 
 
 def hits(found: HitColumns) -> Iterator[motif_pb2.ScanResponse]:

@@ -9,7 +9,16 @@ import grpc
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.motifs import format_motifs, parse_motifs
 from seqbits.messages import chunks_of, from_message, to_message
-from seqbits.motifs import Motif, base_counts, comparable, from_batches, motif_set, to_batches
+from seqbits.motifs import (
+    MAX_MOTIFS,
+    MAX_WIDTH,
+    Motif,
+    base_counts,
+    comparable,
+    from_batches,
+    motif_set,
+    to_batches,
+)
 from seqbits.parameters.motif import (
     BuildParameters,
     CompareParameters,
@@ -27,7 +36,7 @@ from seqbits_common.serving.upload import Upload
 from seqbits_common.serving.work import Work
 from seqbits_motif import background, replies
 from seqbits_motif.building import build
-from seqbits_motif.comparison import Library
+from seqbits_motif.comparison import Library, Matches
 from seqbits_motif.ranking import Ranks
 from seqbits_motif.scanning import Scan
 from seqbits_motif.search import HitColumns
@@ -36,6 +45,7 @@ MAX_UNARY_HITS = 1_000
 MAX_UNARY_SEQUENCES = 10_000
 MAX_FILE_CHARACTERS = 32 << 20
 
+_LOGOS_A_MESSAGE = 8
 _MOTIF_SET_BYTES = 64 << 20  # the largest set of motifs, with room to work
 _BYTES_A_CHARACTER = 100  # of a file being parsed, if its lines are as short as can be
 
@@ -72,10 +82,11 @@ class MotifServicer(MotifServiceServicer):
             header = pb.DrawLogosHeader(parameters=to_message(parameters, pb.LogoParameters))
             yield pb.DrawLogosResponse(header=header)
             pacer, done = Pacer(pb.DrawLogosResponse), 0
-            for logo in work.map(partial(replies.logo, parameters=parameters), motifs):
-                if logo is not None:
-                    done += 1
-                    yield pb.DrawLogosResponse(logo=logo)
+            draw = partial(replies.logos, parameters=parameters)
+            for batch in work.map(draw, _batches(motifs, _LOGOS_A_MESSAGE)):
+                if batch is not None:
+                    done += len(batch.logos)
+                    yield pb.DrawLogosResponse(logos=batch)
                 yield from pacer.progress("Drawing logos", done, len(motifs))
 
     def Convert(
@@ -152,12 +163,30 @@ class MotifServicer(MotifServiceServicer):
             header = pb.CompareHeader(parameters=to_message(parameters, pb.CompareParameters))
             yield pb.CompareResponse(header=header)
             pacer, done = Pacer(pb.CompareResponse), 0
-            for matches in work.map(partial(library.compare, qvalue=parameters.qvalue), queries):
-                if matches is not None:
-                    message = pb.Matches(query=done, **replies.columns(matches))
-                    done += 1
-                    yield pb.CompareResponse(matches=message)
+
+            def compare(batch: list[Motif]) -> list[Matches]:
+                return [library.compare(query, parameters.qvalue) for query in batch]
+
+            for results in work.map(compare, _batches(queries, MAX_MOTIFS // len(library))):
+                if results is not None:
+                    yield replies.matches(results, first_query=done)
+                    done += len(results)
                 yield from pacer.progress("Comparing motifs", done, len(queries))
+
+
+def _batches(motifs: Iterable[Motif], most: int) -> Iterator[list[Motif]]:
+    """A message costs as much as a small motif's work, so they go several at a time.
+
+    No batch has more columns than the widest motif could, which bounds its time and its reply.
+    """
+    batch: list[Motif] = []
+    for motif in motifs:
+        if len(batch) == most or motif.width + sum(m.width for m in batch) > MAX_WIDTH:
+            yield batch
+            batch = []
+        batch.append(motif)
+    if batch:
+        yield batch
 
 
 def _build(header: pb.BuildHeader, sites: Iterable[Chunk]) -> pb.BuildSitesResponse:

@@ -21,4 +21,4 @@ def warm_up() -> None:
     with closing(Work(threads=1)) as work:
         list(Scan([motif], UNIFORM, ScanParameters(pvalue=0.01, rank=True), work).run([record]))
     Library([motif]).compare(motif, qvalue=1)
-    replies.logo(motif, LogoParameters())
+    replies.logos([motif], LogoParameters())

@@ -17,6 +17,7 @@ from seqbits_motif.discovery.preparation import Preparer
 from seqbits_motif.discovery.randomness import Randomness
 from seqbits_motif.discovery.sequence_set import Indices, SequenceSet
 from seqbits_motif.discovery.shuffles import copies_for
+from seqbits_motif.kernels.records import count_reaching
 from seqbits_motif.scoring import ScoringMatrix
 
 CHANCE_SITES = np.array([1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.0003])
@@ -96,13 +97,14 @@ class Enrichment:
         copies = copies_for(sequences, *_SHUFFLES)
         slices = list(sequences.ranges(min(_SLICE_WORK // len(thresholds), _MAX_SLICE_BASES)))
         randomness = Randomness(str(self._parameters.seed)).of(name)
+        by_level = np.ascontiguousarray(thresholds.T)
 
-        def count(task: tuple[int, tuple[int, int]]) -> tuple[int, Indices]:
+        def count(task: tuple[int, tuple[int, int]]) -> tuple[int, NDArray[np.int32]]:
             copy, (first, last) = task
             part = sequences.part(first, last)
             part = part.shuffled(randomness.of(copy, first)) if copy else part
             scores = scorer.of_records(part.codes, part.offsets)
-            return copy, np.stack([(scores >= column).sum(axis=0) for column in thresholds.T], 1)
+            return copy, count_reaching(scores, by_level).T
 
         hits, shuffled_hits = np.zeros((2, *thresholds.shape), np.int64)
         counted = self._executor.map(count, product(range(copies + 1), slices))

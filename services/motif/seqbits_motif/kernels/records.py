@@ -11,6 +11,9 @@ from seqbits_common.jit.compiler import kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_motif.kernels.words import Groups, Lanes, Rows, sum_four_windows
 
+NO_SITE = -(1 << 30)
+"""The score of a record in which no window of A, C, G and T fits."""
+
 
 @kernel
 def separate(codes: Codes, starts: NDArray[np.int64]) -> Codes:
@@ -42,6 +45,36 @@ def lower_penalties(rows: Rows, bounds: NDArray[np.int64], groups: Groups, least
                 a, b, c, d = sum_four_windows(tables, first, last, rows, position, quarter)
                 best = lanes.minimum(best, lanes.minimum(lanes.minimum(a, b), lanes.minimum(c, d)))
             lanes.store(least, cell, best)
+
+
+@kernel
+def best_of_strands(
+    least: Lanes, places: NDArray[np.uint32], bests: NDArray[np.int32], saturated: int
+) -> NDArray[np.int32]:
+    """[records, matrices] scores, from the penalties in `least` [records, lanes].
+
+    `places` [matrices, strands] has the lanes of each matrix.
+    """
+    scores = np.empty((len(least), bests.size), np.int32)
+    last_strand = places.shape[1] - 1
+    for record in range(len(least)):
+        for matrix in range(bests.size):
+            penalty = min(
+                least[record, places[matrix, 0]], least[record, places[matrix, last_strand]]
+            )
+            scores[record, matrix] = NO_SITE if penalty == saturated else bests[matrix] - penalty
+    return scores
+
+
+@kernel
+def count_reaching(scores: NDArray[np.int32], thresholds: NDArray[np.int32]) -> NDArray[np.int32]:
+    """How many rows of `scores` [records, matrices] reach each of `thresholds` [n, matrices]."""
+    counts = np.zeros(thresholds.shape, np.int32)
+    for record in range(len(scores)):
+        for level in range(len(thresholds)):
+            for matrix in range(scores.shape[1]):
+                counts[level, matrix] += scores[record, matrix] >= thresholds[level, matrix]
+    return counts
 
 
 @kernel

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from seqbits_common.jit.compiler import kernel
 from seqbits_common.jit.encoding import UNKNOWN
-from seqbits_motif.discovery.kernels.gibbs import NO_SITE, Priors, Sites
+from seqbits_common.jit.intrinsics import prefetch
+from seqbits_motif.discovery.kernels.gibbs import NO_SITE, Priors, Sites, anticipate, site_ahead
 from seqbits_motif.discovery.kernels.strands import STEPS_PER_NAT, Strands
 
 FLANK = 4
@@ -24,7 +25,8 @@ def _column_evidence(
     """
     counts = np.zeros((width + 2 * FLANK, 4), np.int64)
     evidence = np.zeros(width + 2 * FLANK)
-    for site in sites:
+    for sequence, site in enumerate(sites):
+        anticipate(strands, site_ahead(sites, sequence))
         if site == NO_SITE:
             continue
         first = site
@@ -59,6 +61,7 @@ def reframe(
             if columns >= min_width and total > best:
                 best, shift, width = total, first - FLANK, columns
     for sequence in range(sites.size):
+        prefetch(strands.room, site_ahead(sites, sequence))
         if sites[sequence] != NO_SITE:
             site = sites[sequence] + shift
             inside = strands.starts[sequence] <= site < strands.starts[sequence + 1]
@@ -83,7 +86,8 @@ def log_evidence(strands: Strands, priors: Priors, sites: Sites, width: int) -> 
 def count_bases(strands: Strands, sites: Sites, width: int) -> NDArray[np.float64]:
     """[width, 4]: the bases in each column of the sites."""
     counts = np.zeros((width, 4))
-    for site in sites:
+    for sequence, site in enumerate(sites):
+        prefetch(strands.codes, site_ahead(sites, sequence))
         if site != NO_SITE:
             for column in range(width):
                 counts[column, strands.codes[site + column]] += 1

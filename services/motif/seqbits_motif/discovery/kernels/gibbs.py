@@ -12,12 +12,16 @@ from numpy.typing import NDArray
 
 from seqbits_common.jit import lanes
 from seqbits_common.jit.compiler import inline_kernel, kernel
+from seqbits_common.jit.intrinsics import prefetch
 from seqbits_common.jit.lanes import TABLE_REACH
 from seqbits_motif.discovery.kernels.chance import Stream, below
 from seqbits_motif.discovery.kernels.strands import LANES, STEPS_PER_NAT, Strands
 
 NO_SITE = -1
 LOWEST = -(2**15)
+
+_SITES_AHEAD, _CODES_AHEAD = 12, 1024
+"""A large set does not fit the cache, and the processor does not foresee these reads by itself."""
 
 _NEGLIGIBLE = 12 * STEPS_PER_NAT
 _WEIGHT_BELOW_BEST = np.append(np.exp(-np.arange(_NEGLIGIBLE) / STEPS_PER_NAT), 0.0)
@@ -48,8 +52,22 @@ class Priors(NamedTuple):
 
 
 @inline_kernel
+def anticipate(strands: Strands, position: int) -> None:
+    prefetch(strands.codes, position)
+    prefetch(strands.surprise, position)
+    prefetch(strands.room, position)
+
+
+@inline_kernel
+def site_ahead(sites: Sites, sequence: int) -> int:
+    """A site that a loop over the sequences will soon need."""
+    return int(sites[min(sequence + _SITES_AHEAD, sites.size - 1)])
+
+
+@inline_kernel
 def _score_block(strands: Strands, block: int, table: Table, width: int, base: Any) -> Any:
     """`base` plus the log likelihood ratio of `LANES` windows, or `LOWEST` where none fits."""
+    anticipate(strands, block + _CODES_AHEAD)
     surprise = lanes.load(strands.surprise, block + width) - lanes.load(strands.surprise, block)
     scores = surprise + base
     for column in range(width):
@@ -117,7 +135,8 @@ def _tally(strands: Strands, priors: Priors, matrix: _Matrix, site: int, change:
 def _matrix_of(strands: Strands, priors: Priors, sites: Sites, width: int) -> tuple[_Matrix, int]:
     table = np.full(4 * width + TABLE_REACH, priors.log_count[0], np.int16)
     matrix, held = _Matrix(np.zeros(4 * width, np.int64), table), 0
-    for site in sites:
+    for sequence, site in enumerate(sites):
+        prefetch(strands.codes, site_ahead(sites, sequence))
         held += _tally(strands, priors, matrix, site, 1)
     return matrix, held
 

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
+from seqbits_common.jit.intrinsics import prefetch
 
 MAX_PERIOD = 6
 MIN_TANDEM_LENGTH = 12
@@ -15,6 +16,7 @@ OVERLAP_BEYOND_WORD = 4
 _DROP_OFF = 8
 _HASH = np.uint64(0x9E3779B97F4A7C15)
 _WORD_BITS = 32
+_BLOCK = 128
 
 
 @kernel
@@ -81,6 +83,32 @@ def _align(
     return left + 1 + right, here - back, here + on + 1, back == behind and on == ahead
 
 
+@inline_kernel
+def _slot(entry: int, seen: NDArray[np.int64]) -> np.uint64:
+    scattered = np.uint64(entry >> _WORD_BITS) * _HASH >> np.uint64(_WORD_BITS)
+    return scattered & np.uint64(seen.size - 1)
+
+
+@inline_kernel
+def _read_words(codes: Codes, start: int, end: int, length: int, entries: NDArray[np.int64]) -> int:
+    """Note each word of a range: its lesser strand, where it ends, and whether it was flipped."""
+    word_mask, top = (1 << 2 * length) - 1, 2 * (length - 1)
+    forward = backward = known = count = 0
+    for here in range(start, end):
+        code = int(np.int64(codes[here]))
+        known = 0 if code == UNKNOWN else known + 1
+        forward = (forward << 2 | code & 3) & word_mask
+        backward = backward >> 2 | (3 - code & 3) << top
+        entries[count] = min(forward, backward) << _WORD_BITS | here << 1 | (backward < forward)
+        count += known >= length
+    return count
+
+
+@inline_kernel
+def _end_of(entry: int) -> int:
+    return (entry & (1 << _WORD_BITS) - 1) >> 1
+
+
 @kernel
 def mask_copies(
     codes: Codes,
@@ -96,26 +124,23 @@ def mask_copies(
     An alignment is on either strand, scores +1 and -1 for each base, and starts from a shared word.
     `seen` is a hash table, a power of two long and at first all -1, of words and where they ended.
     """
-    word_mask, top = (1 << 2 * word_length) - 1, 2 * (word_length - 1)
+    entries = np.empty(_BLOCK + 1, np.int64)
     for sequence in range(*sequences):
-        forward = backward = known = covered = 0
-        for here in range(offsets[sequence], offsets[sequence + 1]):
-            code = int(np.int64(codes[here]))
-            known = 0 if code == UNKNOWN else known + 1
-            forward = (forward << 2 | code & 3) & word_mask
-            backward = backward >> 2 | (3 - code & 3) << top
-            if known < word_length:
-                continue
-            word, flipped = min(forward, backward), int(backward < forward)
-            slot = (np.uint64(word) * _HASH >> np.uint64(_WORD_BITS)) & np.uint64(seen.size - 1)
-            earlier = seen[slot]
-            seen[slot] = word << _WORD_BITS | here << 1 | flipped
-            if earlier >> _WORD_BITS != word or here < covered:
-                continue
-            reverse = earlier & 1 != flipped
-            there = (earlier & (1 << _WORD_BITS) - 1) >> 1
-            there -= word_length - 1 if reverse else 0
-            score, start, end, overlap = _align(codes, offsets, sequence, here, there, reverse)
-            if score >= (word_length + OVERLAP_BEYOND_WORD if overlap else min_score):
-                masked[start:end] = UNKNOWN
-                covered = end
+        covered, limit = 0, offsets[sequence + 1]
+        for block in range(offsets[sequence], limit - word_length + 1, _BLOCK):
+            block_end = min(block + _BLOCK + word_length - 1, limit)
+            count = _read_words(codes, block, block_end, word_length, entries)
+            # A block at a time, so that the table's cache misses overlap.
+            for number in range(count):
+                prefetch(seen, _slot(entries[number], seen))
+            for number in range(count):
+                entry, slot = entries[number], _slot(entries[number], seen)
+                earlier, seen[slot] = seen[slot], entry
+                here, reverse = _end_of(entry), (earlier ^ entry) & 1 != 0
+                if earlier >> _WORD_BITS != entry >> _WORD_BITS or here < covered:
+                    continue
+                there = _end_of(earlier) - (word_length - 1 if reverse else 0)
+                score, start, end, overlap = _align(codes, offsets, sequence, here, there, reverse)
+                if score >= (word_length + OVERLAP_BEYOND_WORD if overlap else min_score):
+                    masked[start:end] = UNKNOWN
+                    covered = end
