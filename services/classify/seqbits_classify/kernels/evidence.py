@@ -1,18 +1,15 @@
 """What one fragment's keys say of each genome."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 from numpy.typing import NDArray
 
 from seqbits_classify.kernels.postings import MAX_GROUP, Index, Matches, group_and_members
 from seqbits_classify.kernels.spaced_keys import HASH_BITS, MASK, SPAN, WITNESS_LIMIT, Keys
+from seqbits_common.jit import lanes
 from seqbits_common.jit.compiler import inline_kernel
-from seqbits_common.jit.intrinsics import intrinsic, prefetch
-from seqbits_common.jit.lanes import broadcast, vector_address
+from seqbits_common.jit.intrinsics import prefetch
 
 MARK_BITS = 5
 
@@ -21,6 +18,8 @@ _AHEAD = 16
 # A group's tally is four vectors, with a lane for each of its genomes.
 _HITS, _COVERED, _LAST_COVER, _LAST_END = range(0, 4 * MAX_GROUP, MAX_GROUP)
 _TALLY_SIZE = 4 * MAX_GROUP
+_MEMBER_BITS = 1 << np.arange(MAX_GROUP, dtype=np.int32)
+_COVER_OF_KEY = int(MASK, 2)
 
 FRAGMENT = np.dtype(
     [
@@ -150,40 +149,14 @@ def mark_witnesses(evidence: Evidence, start: int) -> int:
     return int(fragment["witnesses"])
 
 
-@intrinsic
-def _add_hit(_typing: Any, tallies: Any, tally: Any, members: Any, gap: Any) -> Any:
-    """Count a hit, `gap` bases after the group's last, for the genomes whose bits are set.
-
-    In each lane:
-        before = last_cover >> gap
-        last_cover = before | MASK if member else before
-        covered += popcount(last_cover ^ before)
-        hits += member
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(32), MAX_GROUP)
-        first_row = vector_address(context, builder, signature, arguments, vector)
-        hits, covered, last_cover = (
-            builder.gep(first_row, [ir.IntType(32)(row // MAX_GROUP)])
-            for row in (_HITS, _COVERED, _LAST_COVER)
-        )
-        lanes = builder.lshr(
-            broadcast(builder, arguments[2], vector), vector(list(range(MAX_GROUP)))
-        )
-        member = builder.and_(lanes, vector([1] * MAX_GROUP))
-        before = builder.lshr(
-            builder.load(last_cover, align=4), broadcast(builder, arguments[3], vector)
-        )
-        mask = builder.and_(builder.sub(vector(None), member), vector([int(MASK, 2)] * MAX_GROUP))
-        after = builder.or_(before, mask)
-        popcount = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector]), f"llvm.ctpop.v{MAX_GROUP}i32"
-        )
-        newly_covered = builder.call(popcount, [builder.xor(after, before)])
-        builder.store(after, last_cover, align=4)
-        for row, gain in ((covered, newly_covered), (hits, member)):
-            builder.store(builder.add(builder.load(row, align=4), gain), row, align=4)
-        return context.get_dummy_value()
-
-    return types.void(tallies, types.intp, types.int32, types.int32), generate
+@inline_kernel
+def _add_hit(tallies: NDArray[np.int32], tally: int, members: np.int32, gap: np.int32) -> None:
+    """Count a hit, `gap` bases after the group's last, for the genomes whose bits are set."""
+    is_member = lanes.load_few(_MEMBER_BITS, 0, MAX_GROUP) & members != 0
+    hits = lanes.load_few(tallies, tally + _HITS, MAX_GROUP)
+    covered = lanes.load_few(tallies, tally + _COVERED, MAX_GROUP)
+    before = lanes.load_few(tallies, tally + _LAST_COVER, MAX_GROUP) >> gap
+    after = lanes.where(is_member, before | _COVER_OF_KEY, before)
+    lanes.store(tallies, tally + _HITS, lanes.where(is_member, hits + 1, hits))
+    lanes.store(tallies, tally + _COVERED, covered + lanes.count_ones(after ^ before))
+    lanes.store(tallies, tally + _LAST_COVER, after)

@@ -41,8 +41,8 @@ def _lanes_of(array: Any) -> _Lanes:
     return _Lanes(element, 8 * BYTES // element.bitwidth)
 
 
-def vector_address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
-    """For an intrinsic whose first arguments are a contiguous array and a flat index."""
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
+    """The first arguments are a contiguous array and a flat index."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     index = arguments[1]
     if context.enable_boundscheck:
@@ -51,8 +51,7 @@ def vector_address(context: Any, builder: Any, signature: Any, arguments: Any, v
     return builder.bitcast(builder.gep(array.data, [index]), vector.as_pointer())
 
 
-def broadcast(builder: Any, value: Any, vector: Any) -> Any:
-    """For an intrinsic: a vector with this value in every lane."""
+def _broadcast(builder: Any, value: Any, vector: Any) -> Any:
     first = builder.insert_element(vector(None), value, _INT(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_INT, vector.count)(None))
 
@@ -61,7 +60,7 @@ def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: _Lanes) 
     if kind == lanes:
         return value
     element = context.cast(builder, value, kind, lanes.element)
-    return broadcast(builder, element, context.get_value_type(lanes))
+    return _broadcast(builder, element, context.get_value_type(lanes))
 
 
 def _call(builder: Any, operation: str, vectors: Any, result: Any = None) -> Any:
@@ -112,15 +111,23 @@ def count(_typing: Any, array: Any) -> Any:
     return types.int64(array), lambda *_: _LONG(_lanes_of(array).count)
 
 
+def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    vector = context.get_value_type(signature.return_type)
+    return builder.load(_address(context, builder, signature, arguments, vector), align=1)
+
+
 @intrinsic
 def load(_typing: Any, array: Any, index: Any) -> Any:
     """The elements of a contiguous array from `array.flat[index]` on."""
+    return _lanes_of(array)(array, types.intp), _load
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = context.get_value_type(signature.return_type)
-        return builder.load(vector_address(context, builder, signature, arguments, vector), align=1)
 
-    return _lanes_of(array)(array, types.intp), generate
+@intrinsic
+def load_few(_typing: Any, array: Any, index: Any, number: Any) -> Any:
+    """As `load`, into a literal number of lanes."""
+    if not isinstance(number, types.IntegerLiteral):
+        return None
+    return _Lanes(array.dtype, number.literal_value)(array, types.intp, number), _load
 
 
 @intrinsic
@@ -128,11 +135,11 @@ def store(_typing: Any, array: Any, index: Any, values: Any) -> Any:
     """Write where `load` reads."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = vector_address(context, builder, signature, arguments, arguments[2].type)
+        address = _address(context, builder, signature, arguments, arguments[2].type)
         builder.store(arguments[2], address, align=1)
         return context.get_dummy_value()
 
-    return types.void(array, types.intp, _lanes_of(array)), generate
+    return types.void(array, types.intp, _Lanes(array.dtype, values.count)), generate
 
 
 @intrinsic
@@ -145,6 +152,12 @@ def saturating_add(_typing: Any, left: Any, right: Any) -> Any:
 def minimum(_typing: Any, left: Any, right: Any) -> Any:
     """The smaller of each two unsigned lanes."""
     return left(left, left), lambda _, builder, __, both: _call(builder, "umin", both)
+
+
+@intrinsic
+def count_ones(_typing: Any, values: Any) -> Any:
+    """The number of set bits in each lane."""
+    return values(values), lambda _, builder, __, only: _call(builder, "ctpop", only)
 
 
 @intrinsic
@@ -227,7 +240,7 @@ def look_up(_typing: Any, table: Any, row: Any, codes: Any) -> Any:
         _triple, _processor, features = context.codegen().magic_tuple()
         choose = _permute if "+avx2" in features.split(",") else _select
         vector = ir.VectorType(arguments[2].type.element, TABLE_REACH)
-        address = vector_address(context, builder, signature, arguments, vector)
+        address = _address(context, builder, signature, arguments, vector)
         return choose(builder, builder.load(address, align=1), arguments[2])
 
     return codes(table, types.intp, _lanes_of(table)), generate
@@ -246,7 +259,7 @@ def _select(builder: Any, entries: Any, codes: Any) -> Any:
     """Three selections, which any vector unit can do."""
     vector = codes.type
     a, c, g, t = (
-        broadcast(builder, builder.extract_element(entries, _INT(i)), vector) for i in range(4)
+        _broadcast(builder, builder.extract_element(entries, _INT(i)), vector) for i in range(4)
     )
     odd = builder.trunc(codes, ir.VectorType(ir.IntType(1), vector.count))
     high = builder.icmp_signed(">", codes, vector(1))
