@@ -50,3 +50,13 @@ def test_grpcurl_calls_each_service(grpcurl):
         "ClassifyService/ClassifySequences", parameters={"panel": "curl"}, sequences=[read]
     )
     assert reply["calls"][0]["taxon"]["name"] == "Alpha one"
+
+
+def test_a_header_that_grpc_could_not_send_does_not_fail_the_call(suite, program):
+    headers = ["content-type: application/grpc", "te: trailers", "x-user: José"]
+    headers.append(f"authorization: Bearer {suite.token}")
+    command = [program("curl"), "-sSi", "--http2-prior-knowledge", "--noproxy", "*"]
+    command += [word for header in headers for word in ("-H", header)]
+    command += ["--data-binary", "@-", f"{suite.address}/seqbits.v1.PanelService/ListPanels"]
+    empty_message = bytes(5)
+    assert b"grpc-status: 0\r\n" in subprocess.check_output(command, input=empty_message)
