@@ -68,12 +68,12 @@ def _until_cancelled(requests: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _forwarded_metadata(context: Any) -> list[tuple[str, Any]]:
-    own = ("user-agent", REQUEST_ID_KEY)
-    metadata = [
-        (key, value)
-        for key, value in context.invocation_metadata()
-        # gRPC receives text that it will not send, such as a user's name added by an ingress.
-        if key not in own
-        and (isinstance(value, bytes) or (value.isascii() and value.isprintable()))
-    ]
+    received = context.invocation_metadata()
+    metadata = [(key, value) for key, value in received if _can_be_forwarded(key, value)]
     return [*metadata, (REQUEST_ID_KEY, structlog.contextvars.get_contextvars()["request_id"])]
+
+
+def _can_be_forwarded(key: str, value: str | bytes) -> bool:
+    """gRPC receives text that it will not send, such as a user's name that an ingress adds."""
+    sendable = isinstance(value, bytes) or (value.isascii() and value.isprintable())
+    return sendable and key not in ("user-agent", REQUEST_ID_KEY)
