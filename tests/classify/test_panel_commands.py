@@ -1,11 +1,16 @@
 import json
+from dataclasses import replace
 
+import grpc
 import pytest
 
 from seqbits.errors import Conflict, InvalidInput
 from seqbits.formats.references import read_references
 from seqbits.panels import NewReference
 from seqbits.parameters.panel import AddParameters, ValidateParameters
+from seqbits.v1 import panel_pb2
+from seqbits.v1.common_pb2 import End, SequenceChunk
+from seqbits.v1.panel_pb2_grpc import PanelServiceStub
 from tests.classify.synthetic import (
     ALPHA,
     BETA,
@@ -217,3 +222,27 @@ def test_validate_a_composition_panel(client, panel):
 def test_text_that_a_database_or_a_table_could_not_hold_is_refused(client, panel, name, lineage):
     with pytest.raises(InvalidInput, match=r"control character|over 300"):
         client.add_to_panel(panel, [NewReference(name, {"a": GAMMA}, lineage)])
+
+
+def test_short_references_are_stored_as_if_they_had_come_one_by_one(client, panel, tmp_path):
+    genes = [random_bases(20_000 if n == 230 else 60 + n, n) for n in range(260)]
+    in_memory = [NewReference(f"r{n}", {"gene": g}, f"g__G{n % 9}") for n, g in enumerate(genes)]
+    for number, gene in enumerate(genes):
+        (tmp_path / f"{number}.fa").write_text(fasta({"gene": gene}))
+    in_files = [replace(r, sequences=tmp_path / f"{n}.fa") for n, r in enumerate(in_memory)]
+    assert client.add_to_panel(panel, in_files).added == len(genes)
+    assert client.add_to_panel(panel, in_memory).unchanged == len(genes)
+
+
+@pytest.mark.parametrize("starts", [[0], [0, 40, 80], [40, 80]])
+def test_short_references_need_a_whole_record_each(suite, panel, starts):
+    request = panel_pb2.AddReferencesRequest
+    rows = [panel_pb2.Reference(name=name, lineage="g__A") for name in "ab"]
+    requests = [
+        request(header=panel_pb2.AddReferencesHeader(panel=panel)),
+        request(short_references=request.ShortReferences(rows=rows)),
+        request(chunk=SequenceChunk(bases=BETA[:120].encode(), starts=starts)),
+        request(end=End(records=len(starts), bases=120)),
+    ]
+    with suite.channel() as channel, pytest.raises(grpc.RpcError, match=r"2 for|before the first"):
+        list(PanelServiceStub(channel).AddReferences(iter(requests), metadata=suite.metadata))

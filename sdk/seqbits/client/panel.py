@@ -1,10 +1,11 @@
 """Changing, reading and checking panels."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import fields, replace
 from datetime import UTC
+from itertools import groupby, islice
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
@@ -26,10 +27,17 @@ from seqbits.panels import (
     StoredReference,
 )
 from seqbits.parameters.panel import AddParameters, RemoveParameters, ValidateParameters
+from seqbits.sequences import Chunk
 from seqbits.taxa import Taxon
+from seqbits.texts import Texts, offsets_of
 from seqbits.v1 import panel_pb2 as pb
+from seqbits.validation import validated
 
 T = TypeVar("T")
+
+_SHORT_BASES = 10_000
+_SHORT_PER_MESSAGE = 200
+"""So many of the longest sequences, or of the longest lineages, still fit in a message."""
 
 
 class PanelCalls(Calls):
@@ -165,15 +173,43 @@ def unpacked(kind: type[T], message: Any, **converted: Any) -> T:
 
 
 def _reference_parts(references: Iterable[NewReference]) -> Iterator[tuple[str, Message]]:
-    for reference in references:
-        message = pb.Reference(name=reference.name, taxid=reference.taxid or 0)
-        if isinstance(reference.lineage, str):
-            message.lineage = reference.lineage
-        elif reference.lineage:
-            message.ancestors.extend(pb.Taxon(**step._asdict()) for step in reference.lineage)
-        yield "reference", message
-        for chunk in read_chunks(reference.sequences):
-            yield "chunk", chunk_message(chunk, names=False)
+    """A message costs far more than a marker gene, so short references travel together."""
+    for is_short, run in groupby(references, lambda reference: bool(_short_record(reference))):
+        if is_short:
+            while batch := list(islice(run, _SHORT_PER_MESSAGE)):
+                yield from _short_parts(batch)
+            continue
+        for reference in run:
+            yield "reference", _reference_message(reference)
+            for chunk in read_chunks(reference.sequences):
+                yield "chunk", chunk_message(chunk, names=False)
+
+
+def _short_record(reference: NewReference) -> str | bytes:
+    """The bases of a reference that is one short record in memory. Otherwise empty."""
+    if isinstance(reference.sequences, Mapping) and len(reference.sequences) == 1:
+        [bases] = reference.sequences.values()
+        return bases if len(bases) <= _SHORT_BASES else ""
+    return ""
+
+
+def _short_parts(references: list[NewReference]) -> Iterator[tuple[str, Message]]:
+    rows = map(_reference_message, references)
+    yield "short_references", pb.AddReferencesRequest.ShortReferences(rows=rows)
+    sequences = map(_short_record, references)
+    bases = [text.encode() if isinstance(text, str) else text for text in sequences]
+    names = Texts.of(reference.name for reference in references)
+    [chunk] = validated([Chunk(b"".join(bases), names, b"", offsets_of(bases)[:-1])], "references")
+    yield "chunk", chunk_message(chunk, names=False)
+
+
+def _reference_message(reference: NewReference) -> pb.Reference:
+    message = pb.Reference(name=reference.name, taxid=reference.taxid or 0)
+    if isinstance(reference.lineage, str):
+        message.lineage = reference.lineage
+    elif reference.lineage:
+        message.ancestors.extend(pb.Taxon(**step._asdict()) for step in reference.lineage)
+    return message
 
 
 def _change(message: pb.PanelChange) -> PanelChange:

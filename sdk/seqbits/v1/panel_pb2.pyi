@@ -352,10 +352,29 @@ class AddReferencesRequest(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class ShortReferences(google.protobuf.message.Message):
+        """References of one record each, such as marker genes."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        ROWS_FIELD_NUMBER: builtins.int
+        @property
+        def rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Reference]:
+            """Must be set."""
+
+        def __init__(
+            self,
+            *,
+            rows: collections.abc.Iterable[Global___Reference] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["rows", b"rows"]) -> None: ...
+
     HEADER_FIELD_NUMBER: builtins.int
     REFERENCE_FIELD_NUMBER: builtins.int
     CHUNK_FIELD_NUMBER: builtins.int
     END_FIELD_NUMBER: builtins.int
+    SHORT_REFERENCES_FIELD_NUMBER: builtins.int
     @property
     def header(self) -> Global___AddReferencesHeader:
         """First."""
@@ -372,6 +391,10 @@ class AddReferencesRequest(google.protobuf.message.Message):
     def end(self) -> seqbits.v1.common_pb2.End:
         """Last."""
 
+    @property
+    def short_references(self) -> Global___AddReferencesRequest.ShortReferences:
+        """Followed by one chunk, which has a whole record for each of them."""
+
     def __init__(
         self,
         *,
@@ -379,10 +402,11 @@ class AddReferencesRequest(google.protobuf.message.Message):
         reference: Global___Reference | None = ...,
         chunk: seqbits.v1.common_pb2.SequenceChunk | None = ...,
         end: seqbits.v1.common_pb2.End | None = ...,
+        short_references: Global___AddReferencesRequest.ShortReferences | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["chunk", b"chunk", "end", b"end", "header", b"header", "part", b"part", "reference", b"reference"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["chunk", b"chunk", "end", b"end", "header", b"header", "part", b"part", "reference", b"reference"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "reference", "chunk", "end"] | None: ...
+    def HasField(self, field_name: typing.Literal["chunk", b"chunk", "end", b"end", "header", b"header", "part", b"part", "reference", b"reference", "short_references", b"short_references"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["chunk", b"chunk", "end", b"end", "header", b"header", "part", b"part", "reference", b"reference", "short_references", b"short_references"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "reference", "chunk", "end", "short_references"] | None: ...
 
 Global___AddReferencesRequest: typing_extensions.TypeAlias = AddReferencesRequest
 

@@ -80,7 +80,7 @@ class PanelServiceServicer(object):
 
     def AddReferences(self, request_iterator, context):
         """Add references, and create the panel if it is new. Send the header, then each reference
-        followed by its chunks, then `End`.
+        followed by its chunks, then `End`. Many short references go faster as `short_references`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

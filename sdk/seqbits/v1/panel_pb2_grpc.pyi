@@ -211,7 +211,7 @@ class PanelServiceStub(typing.Generic[_PanelServiceAddReferencesType, _PanelServ
 
     AddReferences: _PanelServiceAddReferencesType
     """Add references, and create the panel if it is new. Send the header, then each reference
-    followed by its chunks, then `End`.
+    followed by its chunks, then `End`. Many short references go faster as `short_references`.
     """
 
     AddReference: _PanelServiceAddReferenceType
@@ -275,7 +275,7 @@ class PanelServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[seqbits.v1.panel_pb2.AddReferencesResponse], collections.abc.AsyncIterator[seqbits.v1.panel_pb2.AddReferencesResponse]]:
         """Add references, and create the panel if it is new. Send the header, then each reference
-        followed by its chunks, then `End`.
+        followed by its chunks, then `End`. Many short references go faster as `short_references`.
         """
 
     @abc.abstractmethod

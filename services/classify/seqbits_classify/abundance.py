@@ -143,10 +143,13 @@ class GenomeTally:
     def _breadth(self, genomes: list[int], best: int, identity: float) -> Breadth | None:
         """Of all the reads of a species, on its best genome."""
         classifier, sums = self._classifier, self._tally.sums[genomes]
-        witnesses = classifier.witness_keys(best)
+        witnesses, anchors = (
+            classifier.witness_keys(best),
+            np.sort(self._tally.anchors[genomes], None),
+        )
         return measure_breadth(
             sightings=count_sightings(classifier.index, witnesses, self._tally.sightings),
-            is_anchor=np.isin(witnesses, self._tally.anchors[genomes]),
+            is_anchor=anchors.take(anchors.searchsorted(witnesses), mode="clip") == witnesses,
             reads=int(sums["reads"].sum()),
             hits=int(sums["hits"].sum()),
             identity=identity,

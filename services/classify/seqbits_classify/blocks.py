@@ -3,6 +3,7 @@
 import hashlib
 import zlib
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,8 @@ MAX_REFERENCE_BASES = 10_000_000_000
 RECORD_START = 2 * UNKNOWN
 """A code before each record. Kernels take it for an unknown base, so no window spans two."""
 
-_SHIFTS = np.array([0, 2, 4, 6], np.uint8)
+_UNPACKED = (np.arange(256)[:, None] >> [0, 2, 4, 6] & 3).astype(np.uint8).view(np.uint32).ravel()
+"""The four codes of each byte, as one item."""
 
 
 class PackedBlock(NamedTuple):
@@ -42,7 +44,7 @@ class SequenceReader:
         for chunk in chunks:
             pieces.append(self._measured(chunk))
             held += pieces[-1].size
-            if held >= BLOCK_CODES:
+            while held >= BLOCK_CODES:
                 codes = np.concatenate(pieces)
                 yield codes[:BLOCK_CODES]
                 pieces, held = [codes[BLOCK_CODES:]], held - BLOCK_CODES
@@ -55,7 +57,7 @@ class SequenceReader:
         return StoredSequence(digest, self._bases, self._records, self._known, self._gc)
 
     def _measured(self, chunk: Chunk) -> Codes:
-        codes = np.insert(encode(chunk.bases), chunk.starts, RECORD_START)
+        codes = marked_codes(chunk)
         self._digest.update(codes.data)
         self._bases += len(chunk.bases)
         self._records += len(chunk.starts)
@@ -64,6 +66,15 @@ class SequenceReader:
         if self._bases + self._records > MAX_REFERENCE_BASES:
             raise LimitExceeded(f"{self._name!r} is longer than {MAX_REFERENCE_BASES:,} bases")
         return codes
+
+
+def marked_codes(chunk: Chunk) -> Codes:
+    """The chunk's codes, with `RECORD_START` before each record."""
+    codes = encode(chunk.bases)
+    marked = np.full(codes.size + chunk.starts.size, RECORD_START, np.uint8)
+    for marks, (start, stop) in enumerate(pairwise([0, *chunk.starts.tolist(), codes.size])):
+        marked[start + marks : stop + marks] = codes[start:stop]
+    return marked
 
 
 def pack_block(codes: Codes) -> PackedBlock:
@@ -75,5 +86,5 @@ def pack_block(codes: Codes) -> PackedBlock:
 
 def unpack_block(block: PackedBlock) -> Codes:
     marks = np.frombuffer(zlib.decompress(block.marks), np.uint8)
-    low = np.frombuffer(block.bases, np.uint8)[:, None] >> _SHIFTS & 3
-    return (low.ravel()[: marks.size] | marks << 2).astype(np.uint8)
+    low: Codes = _UNPACKED.take(np.frombuffer(block.bases, np.uint8)).view(np.uint8)
+    return low[: marks.size] | marks * np.uint8(UNKNOWN)

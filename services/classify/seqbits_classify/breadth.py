@@ -48,7 +48,9 @@ def measure_breadth(
     region_of = np.arange(sightings.size) * regions // sightings.size
 
     def spread(is_seen: NDArray[np.bool_], molecules: float) -> float:
-        return float(np.unique(region_of[is_seen]).size / _occupied(regions, molecules))
+        return float(
+            np.count_nonzero(np.bincount(region_of[is_seen])) / _occupied(regions, molecules)
+        )
 
     # PCR duplicates lower the share of the hits that show a key for the first time.
     novelty = min(seen / (hits * WITNESS_LIMIT / 2**HASH_BITS), 1.0)

@@ -23,6 +23,9 @@ from seqbits_common.jit.encoding import Codes
 from seqbits_common.serving.callers import Caller
 from seqbits_common.serving.work import Work
 
+_CODES_PER_TASK = 1 << 18
+_PIECES_PER_TASK = 1000
+
 
 class Incoming(NamedTuple):
     name: str
@@ -52,6 +55,9 @@ class _Block(NamedTuple):
     codes: Codes
 
 
+_Piece = _Block | changes.Addition
+
+
 @dataclass
 class Adding:
     """One upload: `receive`, then `commit`."""
@@ -67,17 +73,19 @@ class Adding:
         with self.store.reading() as reader:
             latest = reader.latest(self.panel)
         self._model: Model = choose_model(self.parameters, latest.model if latest else None)
+        self.references_before = latest.reference_count if latest else 0
 
     def receive(self, references: Iterable[Incoming], work: Work) -> Iterator[None]:
         """Spool the references' sequences and features. Yields at least once a second."""
         has_features = False
-        for result in work.map(self._packed, self._pieces(references)):
-            if isinstance(result, SpooledBlock):
-                self.spool.write(result)
-                has_features |= bool(result.features)
-            elif result:
-                self._accept(result, has_features)
-                has_features = False
+        for results in work.map(self._packed, _tasks(self._pieces(references))):
+            for result in results or ():
+                if isinstance(result, SpooledBlock):
+                    self.spool.write(result)
+                    has_features |= bool(result.features)
+                else:
+                    self._accept(result, has_features)
+                    has_features = False
             yield None
 
     def commit(self, work: Work) -> Change:
@@ -97,7 +105,7 @@ class Adding:
             request = _Request(self.panel, self.additions, self.parameters.note, self.caller)
             return _record(writer, request, latest, old, new)
 
-    def _pieces(self, references: Iterable[Incoming]) -> Iterator[_Block | changes.Addition]:
+    def _pieces(self, references: Iterable[Incoming]) -> Iterator[_Piece]:
         """Each reference's blocks, then the reference."""
         for name, place, chunks in references:
             reader = SequenceReader(name)
@@ -107,11 +115,12 @@ class Adding:
                 tail = codes[codes.size - self._model.width + 1 :]
             yield changes.Addition(name, self._cut(place), reader.sequence)
 
-    def _packed(self, piece: _Block | changes.Addition) -> SpooledBlock | changes.Addition:
-        if not isinstance(piece, _Block):
-            return piece
-        features = list(packed_features(piece.codes, self._model))
-        return SpooledBlock(pack_block(piece.codes[piece.overlap :]), features)
+    def _packed(self, pieces: list[_Piece]) -> list[SpooledBlock | changes.Addition]:
+        def packed(block: _Block) -> SpooledBlock:
+            features = list(packed_features(block.codes, self._model))
+            return SpooledBlock(pack_block(block.codes[block.overlap :]), features)
+
+        return [packed(piece) if isinstance(piece, _Block) else piece for piece in pieces]
 
     def _accept(self, addition: changes.Addition, has_features: bool) -> None:
         if not has_features:
@@ -136,6 +145,18 @@ class Adding:
             if step.rank in MAIN_RANKS[lowest:]:
                 return place[: max(depth + (step.rank == MAIN_RANKS[lowest]), 1)]
         return place
+
+
+def _tasks(pieces: Iterable[_Piece]) -> Iterator[list[_Piece]]:
+    """Handing a gene to another thread would cost more than the work on it."""
+    task, codes = [], 0
+    for piece in pieces:
+        task.append(piece)
+        codes += piece.codes.size if isinstance(piece, _Block) else 0
+        if codes >= _CODES_PER_TASK or len(task) >= _PIECES_PER_TASK:
+            yield task
+            task, codes = [], 0
+    yield task
 
 
 def remove(store: PanelStore, asked: RemoveParameters, caller: Caller) -> Change:

@@ -55,15 +55,14 @@ def packed_features(codes: Codes, model: Model) -> Iterator[tuple[int, bytes]]:
     if isinstance(model, GenomeModel):
         hashes = np.empty(codes.size, np.int64)
         hashes = hashes[: reference_keys(codes, hashes)]
-        witnesses = hashes[hashes < WITNESS_LIMIT]
-        if witnesses.size:
-            firsts = np.unique(witnesses, return_index=True)[1]
-            yield WITNESS_PART, _pack(witnesses[np.sort(firsts)])
-        hashes = _distinct(hashes)
+        if (witnesses := hashes[hashes < WITNESS_LIMIT]).size:
+            yield WITNESS_PART, _pack(_first_occurrences(witnesses))
+        hashes.sort()
         part_starts = np.arange(1, 1 << PART_BITS) << HASH_BITS - PART_BITS
         for part, keys in enumerate(np.split(hashes, np.searchsorted(hashes, part_starts))):
             if keys.size:
-                yield part, _pack(np.diff(keys, prepend=0))
+                gaps = np.diff(keys)
+                yield part, _pack(np.concatenate([keys[:1], gaps[gaps > 0]]))
     else:
         features, counts = vocabulary(model.k).occurring(codes)
         if features.size:
@@ -93,7 +92,9 @@ def _unpack(data: bytes) -> Numbers:
     return numbers[: read_varints(np.frombuffer(data, np.uint8), numbers)]
 
 
-def _distinct(numbers: Numbers) -> Numbers:
-    """As `np.unique`, which hashes where a vectorised sort is many times faster."""
-    ordered = np.sort(numbers)
-    return np.compress(np.diff(ordered, prepend=-1) != 0, ordered)
+def _first_occurrences(witnesses: Numbers) -> Numbers:
+    """Each one once, in order. A place fits in the bits below a hash, which spares an argsort."""
+    place_bits = witnesses.size.bit_length()
+    ordered = np.sort(witnesses << place_bits | np.arange(witnesses.size))
+    firsts = ordered[np.diff(ordered >> place_bits, prepend=-1) > 0]
+    return witnesses[np.sort(firsts & (1 << place_bits) - 1)]

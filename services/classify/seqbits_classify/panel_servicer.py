@@ -26,7 +26,7 @@ from seqbits_classify.changes import differences
 from seqbits_classify.disk import explained_if_full
 from seqbits_classify.library import Library
 from seqbits_classify.panel import Contents, Reference, Version
-from seqbits_classify.references import reference_name, reference_place
+from seqbits_classify.references import incoming, uploaded_references
 from seqbits_classify.store.spool import Spool
 from seqbits_classify.validation import Check, RankCounts, Validation, simulation_of
 from seqbits_classify.wire import awaited, in_batches, pinned, taxon_message, version_message
@@ -37,6 +37,8 @@ from seqbits_common.serving.upload import Upload
 
 _BLOCK_MEMORY = 20 * BLOCK_CODES
 """A block's codes, and its keys while they are sorted and packed."""
+_REFERENCE_MEMORY = 2000
+"""What each reference of a panel takes, while the next version is worked out and written."""
 _ROWS_PER_MESSAGE = 200
 
 Validated = pb.ValidatePanelResponse
@@ -53,20 +55,13 @@ class PanelServicer(PanelServiceServicer):
         self, requests: Iterator[pb.AddReferencesRequest], context: grpc.ServicerContext
     ) -> Iterator[pb.AddReferencesResponse]:
         upload = Upload(requests)
-
-        def references() -> Iterator[editing.Incoming]:
-            for message in upload.messages("reference"):
-                name, place = reference_name(message), reference_place(message)
-                yield editing.Incoming(name, place, upload.chunks("chunk"))
-            upload.finish()
-
-        return self._add(upload.header.panel, upload.header.parameters, references(), context)
+        header, references = upload.header, uploaded_references(upload)
+        return self._add(header.panel, header.parameters, references, context)
 
     def AddReference(
         self, request: pb.AddReferenceRequest, context: grpc.ServicerContext
     ) -> pb.AddReferenceResponse:
-        name, place = reference_name(request.reference), reference_place(request.reference)
-        reference = editing.Incoming(name, place, chunks_of(request.sequences, "sequences"))
+        reference = incoming(request.reference, chunks_of(request.sequences, "sequences"))
         *_, last = self._add(request.panel, request.parameters, [reference], context)
         return pb.AddReferenceResponse(change=last.summary)
 
@@ -184,6 +179,7 @@ class PanelServicer(PanelServiceServicer):
             pacer = Pacer(pb.AddReferencesResponse)
             for _ in adding.receive(references, work):
                 done = len(adding.additions)
+                work.reserve(memory + _REFERENCE_MEMORY * (adding.references_before + done))
                 yield from pacer.progress(f"Read {done:,} references", done)
             storing = pb.AddReferencesResponse(progress=Progress(stage="Storing"))
             change = yield from awaited(work, lambda: adding.commit(work), lambda: storing)
