@@ -1,3 +1,4 @@
+import io
 from collections import Counter
 from contextlib import closing
 from itertools import pairwise
@@ -7,6 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seqbits.analyses.kmer_table import KmerTableWriter
+from seqbits.formats.tables import inert
 from seqbits.parameters.classify import KmerParameters
 from seqbits.samples import KmerVector
 from seqbits.sequences import Chunk
@@ -130,3 +133,21 @@ def test_kmer_counts_are_the_twins_however_records_are_cut(records, k, size, eac
         }
     each = {name: twins.kmer_counts(r, k) for name, r in zip("abcd", records, strict=False)}
     assert found == (each if each_record else {"": sum(each.values(), Counter())})
+
+
+@pytest.mark.parametrize("k", [1, 4, 6, 9, 12])
+def test_the_table_of_kmers_is_the_twins(k):
+    records = {"long": random_bases(40_000, k), "=A1": "ACGTTGCAAGGCTA", "none": "", "b": "T" * 14}
+    stream, expected = io.BytesIO(), []
+    writer = KmerTableWriter(stream, KmerParameters(k=k, each_record=True))
+    for name, bases in records.items():
+        counts = dict(sorted(twins.kmer_counts(bases, k).items()))
+        codes = [int(kmer.translate(str.maketrans("ACGT", "0123")), 4) for kmer in counts]
+        vector = KmerVector(name, k, np.array(codes, np.int32), np.array([*counts.values()], int))
+        writer.write(vector, total := sum(counts.values()))
+        expected += [
+            f"{inert(name)}\t{kmer}\t{twins.reverse_complement(kmer)}\t{count}\t{count / total}"
+            for kmer, count in counts.items()
+        ]
+    writer.flush()
+    assert stream.getvalue().decode().splitlines()[1:] == expected

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from seqbits.parameters.classify import KmerParameters
 from seqbits.sequences import Chunk
-from seqbits_classify.blocks import RECORD_START
+from seqbits_classify.blocks import marked_codes
 from seqbits_classify.features import Numbers, feature_count, vocabulary
-from seqbits_common.jit.encoding import Codes, encode
+from seqbits_classify.kernels.kmers import add_kmers
+from seqbits_common.jit.encoding import Codes
 from seqbits_common.serving.work import Work
 
 
@@ -22,58 +23,49 @@ class Vector(NamedTuple):
     counts: Numbers
 
 
-class _Piece(NamedTuple):
-    name: str | None
-    """Set where a vector starts."""
-    codes: Codes
+class _Counts:
+    def __init__(self, k: int) -> None:
+        self._k = k
+        self.totals = np.zeros(4**k, np.int64)
+        self._seen, self._distinct = np.empty(feature_count(k), np.int32), 0
+
+    def add(self, codes: Codes) -> None:
+        self._distinct = add_kmers(codes, self._k, self.totals, self._seen, self._distinct)
+
+    def take(self, name: str) -> Vector:
+        """Start afresh, touching only what was seen: a short record must not cost a table."""
+        kmers = np.sort(self._seen[: self._distinct])
+        vector = Vector(name, kmers, self.totals[kmers])
+        self.totals[kmers], self._distinct = 0, 0
+        return vector
 
 
 def counting_memory(k: int) -> int:
-    return (4 << 2 * k) + 32 * feature_count(k)
+    return (12 << 2 * k) + 16 * feature_count(k)
 
 
 def count_kmers(
     chunks: Iterable[Chunk], parameters: KmerParameters, work: Work
 ) -> Iterator[Vector | None]:
-    """The vectors in order, and None for each second without one."""
-    words = vocabulary(parameters.k)
-    totals = np.zeros(words.kmers.size, np.int64)
-    seen: list[Numbers] = []
-    name = None
-
-    def record_vector(name: str) -> Vector:
-        # Only the features that were seen, or many small records would cost a whole vector each.
-        features = np.sort(np.concatenate(seen))
-        vector = Vector(name, words.kmers[features], totals[features])
-        totals[features] = 0
-        seen.clear()
-        return vector
-
-    pieces = _pieces(chunks, parameters)
-    for counted in work.map(lambda piece: (piece.name, *words.occurring(piece.codes)), pieces):
-        if counted is None:
+    """The vectors in order, and None for each second without a chunk."""
+    counts, name = _Counts(parameters.k), None
+    tail = np.empty(0, np.uint8)  # The end of the last chunk, for the windows that span the two.
+    for encoded in work.map(lambda chunk: (chunk, marked_codes(chunk)), chunks):
+        if encoded is None:
             yield None
             continue
-        starting, features, counts = counted
-        if starting is not None:
+        chunk, codes = encoded[0], np.concatenate([tail, encoded[1]])
+        starts = tail.size + chunk.starts + np.arange(chunk.starts.size)
+        cuts = [*starts.tolist(), codes.size] if parameters.each_record else [codes.size]
+        counts.add(codes[: cuts[0]])
+        for record, (start, stop) in enumerate(pairwise(cuts)):
             if name is not None:
-                yield record_vector(name)
-            name = starting
-        seen.append(features[totals[features] == 0])
-        totals[features] += counts
-    if not parameters.each_record:
-        yield Vector("", words.kmers, totals)
-    elif name is not None:
-        yield record_vector(name)
-
-
-def _pieces(chunks: Iterable[Chunk], parameters: KmerParameters) -> Iterator[_Piece]:
-    """Runs of codes, each led by the end of the last, so that every window is in exactly one."""
-    tail = np.empty(0, np.uint8)
-    for chunk in chunks:
-        codes = np.concatenate([tail, np.insert(encode(chunk.bases), chunk.starts, RECORD_START)])
-        starts = np.flatnonzero(codes[tail.size :] == RECORD_START) + tail.size
-        cuts = starts.tolist() if parameters.each_record else []
-        for name, (start, stop) in zip([None, *chunk.names], pairwise([0, *cuts, codes.size])):  # noqa: B905
-            yield _Piece(name, codes[start:stop])
+                yield counts.take(name)
+            name = chunk.names[record]
+            counts.add(codes[start:stop])
         tail = codes[max(codes.size - parameters.k + 1, 0) :]
+    if not parameters.each_record:
+        kmers = vocabulary(parameters.k).kmers
+        yield Vector("", kmers, counts.totals[kmers])
+    elif name is not None:
+        yield counts.take(name)

@@ -8,10 +8,11 @@ import numpy as np
 
 from seqbits.formats.lineages import parse_lineage
 from seqbits.formats.sequences import read_chunks
-from seqbits.parameters.classify import ClassifyParameters
+from seqbits.parameters.classify import ClassifyParameters, KmerParameters
 from seqbits.parameters.panel import AddParameters
 from seqbits.sequences import Records
 from seqbits_classify.batches import fragments_of
+from seqbits_classify.counting import count_kmers
 from seqbits_classify.editing import Adding, Incoming
 from seqbits_classify.index_cache import IndexCache
 from seqbits_classify.library import Library
@@ -39,4 +40,5 @@ def warm_up() -> None:
             sample = Sample(classifier, mates=1)
             sample.add(classifier.classify(fragments_of(Records.join(chunks))))
             sample.abundances()
+        list(count_kmers(chunks, KmerParameters(), work))
         database.engine.dispose()

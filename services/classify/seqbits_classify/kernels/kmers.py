@@ -34,3 +34,25 @@ def find_features(
         found[count] = features[kmer]
         count += known_run >= k
     return count
+
+
+@kernel
+def add_kmers(
+    codes: Codes, k: int, totals: NDArray[np.int64], seen: NDArray[np.int32], distinct: int
+) -> int:
+    """Count the lesser k-mer of each window of known bases in `totals`, [4^k].
+
+    One that was not there yet joins the `distinct` ones in `seen`. Returns their new number.
+    """
+    forward = reverse = known_run = 0
+    for code in codes:
+        known_run = known_run + 1 if code < UNKNOWN else 0
+        forward = (forward << 2 | code & 3) & totals.size - 1
+        reverse = reverse >> 2 | (3 - code & 3) << 2 * (k - 1)
+        if known_run >= k:
+            kmer = np.uint64(min(forward, reverse))
+            if not totals[kmer]:
+                seen[distinct] = kmer
+                distinct += 1
+            totals[kmer] += 1
+    return distinct
