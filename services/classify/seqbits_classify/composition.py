@@ -2,10 +2,10 @@
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits_classify.batches import Batch
-from seqbits_classify.composition_table import class_column, table_shape
-from seqbits_classify.features import vocabulary
+from seqbits_classify.composition_table import class_column, class_counts, table_shape
+from seqbits_classify.features import Numbers, vocabulary
 from seqbits_classify.index_cache import Arrays
 from seqbits_classify.kernels.calls import CALL, Rule
 from seqbits_classify.kernels.composition_calls import Table, call_classes
@@ -23,6 +23,9 @@ from seqbits_classify.models import CompositionModel
 from seqbits_classify.panel import Contents
 from seqbits_classify.priors import log_priors
 from seqbits_classify.store.panels import PanelStore
+
+_COUNTS_HELD = 8
+"""Vectors of counts, while references are left out."""
 
 
 @dataclass(frozen=True)
@@ -73,24 +76,25 @@ class CompositionClassifier:
 
     @property
     def leave_out_memory(self) -> int:
-        return self.table.levels.nbytes
+        return self.table.levels.nbytes + _COUNTS_HELD * 8 * len(self.table.levels)
 
     @contextmanager
     def without(self, reference: int) -> Iterator[Self]:
         """The classifier of the panel less one reference. It is only good within the block."""
         node = self.contents.species[reference]
         number = int(np.searchsorted(self.nodes, node))
-        others = [other for other in self.contents.members[node] if other != reference]
-        column = class_column(self.contents, self.model, self.store, others)
+        counts = self._class_counts(node)
+        own_counts = class_counts(self.contents, self.store, [reference])
+        column, held = class_column(counts - own_counts, self.model), np.flatnonzero(counts > 0)
         floors, steps, priors = map(
             np.copy, (self.table.floors, self.table.steps, self.table.log_priors)
         )
         floors[number], steps[number] = column.floor, column.step
-        if not others:
+        if len(self.contents.members[node]) == 1:
             priors[number] = -math.inf
         with self._editing:
             levels = self._editable_levels
-            levels[:, number] = 0
+            levels[held, number] = 0
             levels[column.features, number] = column.levels
             view = levels.view()
             view.flags.writeable = False
@@ -98,7 +102,13 @@ class CompositionClassifier:
             try:
                 yield replace(self, table=table)
             finally:
-                levels[:, number] = self.table.levels[:, number]
+                levels[held, number] = self.table.levels[held, number]
+
+    @cached_property
+    def _class_counts(self) -> Callable[[int], Numbers]:
+        """References are left out in order, and a class may have thousands."""
+        contents, store = self.contents, self.store
+        return lru_cache(2)(lambda node: class_counts(contents, store, contents.members[node]))
 
     @cached_property
     def _editable_levels(self) -> NDArray[np.uint8]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import LimitExceeded
-from seqbits_classify.features import feature_count, unpack_counts
+from seqbits_classify.features import Numbers, feature_count, unpack_counts
 from seqbits_classify.index_cache import ArrayWriter
 from seqbits_classify.models import CompositionModel
 from seqbits_classify.panel import Contents
@@ -51,7 +51,7 @@ def write_table(
     scales = []
     for number, references in enumerate(contents.members.values()):
         check()
-        column = class_column(contents, model, store, references)
+        column = class_column(class_counts(contents, store, references), model)
         levels[column.features, number] = column.levels
         scales.append((column.floor, column.step))
     writer.append("levels", levels)
@@ -59,17 +59,20 @@ def write_table(
     writer.append("steps", np.array([step for _, step in scales]))
 
 
-def class_column(
-    contents: Contents, model: CompositionModel, store: PanelStore, references: Iterable[int]
-) -> Column:
-    """The relative frequencies of these references together, each class on its own 8-bit scale."""
+def class_counts(contents: Contents, store: PanelStore, references: Iterable[int]) -> Numbers:
+    """How often each feature occurs in these references together."""
     copies = Counter(contents.references[number].sequence.digest for number in references)
-    counts = np.zeros(feature_count(model.k), np.int64)
+    counts = np.zeros(feature_count(contents.model.width), np.int64)
     with store.reading() as reader:
-        for digest, data in reader.features(copies, model.scheme, part=0):
+        for digest, data in reader.features(copies, contents.model.scheme, part=0):
             features, block_counts = unpack_counts(data)
             counts[features] += copies[digest] * block_counts
-    features = np.flatnonzero(counts)
+    return counts
+
+
+def class_column(counts: Numbers, model: CompositionModel) -> Column:
+    """The relative frequencies, each class on its own 8-bit scale."""
+    features = np.flatnonzero(counts > 0)
     total = counts.sum() + model.pseudocount * counts.size
     floor = np.log((counts.min() + model.pseudocount) / total)
     heights = np.log((counts[features] + model.pseudocount) / total) - floor
