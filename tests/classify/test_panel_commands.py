@@ -166,6 +166,16 @@ def test_diff_says_which_calls_change(cli, client, panel, tmp_path):
     ] == expected
 
 
+def test_diff_tells_namesakes_apart(cli, client, panel, tmp_path):
+    for family, bases in (("A", BETA), ("B", GAMMA)):
+        lineage = f"f__{family};g__uncultured"
+        client.add_to_panel(panel, [NewReference(family, {"a": bases}, lineage)])
+    reads = fasta(named(reads_from(BETA, 5) + reads_from(GAMMA, 3)))
+    cli("panel", "diff", panel, "--reads", "-", "-o", "out", "--no-report", stdin=reads)
+    [row] = table(tmp_path / "out/species.tsv")
+    assert list(row.values()) == ["B;uncultured", "0", "3", "", "undetermined"]
+
+
 def test_validate_finds_lookalikes_and_wrong_labels(cli, client, panel, tmp_path):
     twin = random_bases(30_000, seed=50)
     planted = [

@@ -40,13 +40,22 @@ class _Comparison:
     moves: Counter[tuple[Taxon, Taxon]]
 
     def verdicts(self) -> list[tuple[str, int, int, str | None, str | None]]:
-        """The species whose reads or verdict differ, by name, as their taxids may differ too."""
-        old, new = ({row.taxon.name: row for row in s.abundances} for s in (self.old, self.new))
+        """The species whose reads or verdict differ."""
+        names = [Counter(row.taxon.name for row in s.abundances) for s in (self.old, self.new)]
+
+        def label(sample: Sample, taxon: Taxon) -> str:
+            """Taxids may differ between the two, and a name such as "uncultured" may repeat."""
+            if all(counts[taxon.name] <= 1 for counts in names):
+                return taxon.name
+            return ";".join(step.name for step in sample.lineage(taxon.taxid))
+
+        old, new = (
+            {label(sample, row.taxon): (row.reads, row.verdict) for row in sample.abundances}
+            for sample in (self.old, self.new)
+        )
         rows = []
         for name in sorted(old.keys() | new.keys()):
-            was, now = (
-                (s[name].reads, s[name].verdict) if name in s else (0, None) for s in (old, new)
-            )
+            was, now = old.get(name, (0, None)), new.get(name, (0, None))
             if was != now:
                 rows.append((name, was[0], now[0], was[1], now[1]))
         return rows
@@ -81,10 +90,12 @@ def _diff(run: Run, options: DiffOptions) -> Outcome:
         moves = [
             (was.name, now.name, reads) for (was, now), reads in comparison.moves.most_common()
         ]
-        sections += [
-            Section("Calls that change", table=Table(("was", "is", "reads"), moves)),
-            Section("Species that change", table=Table(_VERDICT_COLUMNS, verdicts)),
-        ] * bool(moves)
+        if moves:
+            sections.append(
+                Section("Calls that change", table=Table(("was", "is", "reads"), moves))
+            )
+        if verdicts:
+            sections.append(Section("Species that change", table=Table(_VERDICT_COLUMNS, verdicts)))
 
     pinned = {"panel": diff.new.label, "panel_digest": diff.new.digest}
     pinned |= {"old_panel": diff.old.label, "old_panel_digest": diff.old.digest}
