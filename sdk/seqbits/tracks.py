@@ -29,6 +29,10 @@ class Candidate:
     saved_bits: float
     """How much less its regions cost than two bits a base."""
 
+    @property
+    def is_best_centromere(self) -> bool:
+        return (self.kind, self.rank) == ("centromere", 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Track:
@@ -46,6 +50,10 @@ class Track:
     regions: NDArray[np.void]
     """Rows of `REGION`, in order."""
     candidates: tuple[Candidate, ...]
+
+    @property
+    def region_bases(self) -> int:
+        return sum(end - start for start, end, _, _ in self.regions.tolist())
 
 
 @dataclass(frozen=True)

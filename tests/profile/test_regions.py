@@ -84,3 +84,14 @@ def test_a_copy_in_another_record_counts_unless_each_is_alone(client):
     assert [len(track.regions) for track in client.profile(records)] == [1, 1]
     alone = client.profile(records, ProfileParameters(each_record=True))
     assert [len(track.regions) for track in alone] == [0, 0]
+
+
+def test_specks_of_chance_do_not_change_the_candidates(client):
+    repeat = random_dna(20_000, seed=20)
+    text = random_dna(60_000, seed=21) + repeat + repeat + random_dna(60_000, seed=22)
+    [usual], [speckled] = (
+        client.profile({"x": text}, ProfileParameters(window=1, step=1, min_region=least))
+        for least in (100, 1)
+    )
+    assert len(speckled.regions) > 10 * len(usual.regions)
+    assert speckled.candidates == usual.candidates != ()

@@ -15,6 +15,7 @@ from seqbits.formats.masked_fasta import write_masked
 from seqbits.formats.sequences import read_chunks
 from seqbits.formats.tables import write_table
 from seqbits.parameters.profile import ProfileOptions, Range
+from seqbits.report.wording import counted
 from seqbits.tracks import Candidate, Summary, Track
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def _run(run: Run, options: ProfileOptions) -> Outcome:
             report.compare_with(alone)
 
     summary = profile.summary
-    centromeres = [(name, c) for name, c in candidates if (c.kind, c.rank) == ("centromere", 1)]
+    centromeres = [(name, c) for name, c in candidates if c.is_best_centromere]
     resolved = dict(profile.parameters) | {"threshold": summary.threshold}
     return Outcome(
         parameters=options.model_copy(update=resolved),
@@ -105,8 +106,7 @@ def _write_files(
 
 def _record_row(track: Track) -> tuple[object, ...]:
     mean = None if track.mean_bits is None else round(track.mean_bits, 5)
-    covered = sum(end - start for start, end, *_ in track.regions.tolist())
-    return track.name, track.length, track.known_bases, mean, len(track.regions), covered
+    return track.name, track.length, track.known_bases, mean, len(track.regions), track.region_bases
 
 
 def _candidate_row(name: str, found: Candidate) -> tuple[object, ...]:
@@ -118,9 +118,9 @@ def _findings(summary: Summary, centromeres: Sequence[tuple[str, Candidate]]) ->
     if summary.mean_bits is None:
         return ["There is nothing to profile: no base is A, C, G or T."]
     findings = [
-        f"{summary.bases:,} bases in {_counted(summary.records, 'record')} cost "
+        f"{summary.bases:,} bases in {counted(summary.records, 'record')} cost "
         f"{summary.mean_bits:.3f} bits each on average.",
-        f"{_counted(summary.regions, 'region')} below {summary.threshold:.2f} bits: "
+        f"{counted(summary.regions, 'region')} below {summary.threshold:.2f} bits: "
         f"{summary.region_bases:,} bases, {summary.region_bases / summary.bases:.1%} of the input.",
         *(
             f"Large inner repeat, a centromere candidate: {name}:{found.start + 1:,}-{found.end:,} "
@@ -129,7 +129,7 @@ def _findings(summary: Summary, centromeres: Sequence[tuple[str, Candidate]]) ->
         ),
     ]
     if (more := len(centromeres) - _CENTROMERES_NAMED) > 0:
-        findings.append(f"candidates.tsv has those of {_counted(more, 'more record')}.")
+        findings.append(f"candidates.tsv has those of {counted(more, 'more record')}.")
     return findings
 
 
@@ -140,10 +140,6 @@ def _warnings(lengths: Mapping[str, int], features: Mapping[str, Sequence[Featur
             f"and the sequences have names such as {next(iter(lengths))!r}."
         ]
     return []
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 PROFILE = Analysis(

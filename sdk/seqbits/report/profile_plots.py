@@ -106,7 +106,7 @@ def _draw_curve(axes: Axes, view: View, colour: str) -> None:
 def _draw_marks(axes: Axes, view: View) -> None:
     _draw_lane(axes, view.regions[["start", "end"]].tolist(), _REGION_LANE, _REGION)
     for candidate in view.candidates:
-        if candidate.kind == "centromere" and candidate.rank == 1:
+        if candidate.is_best_centromere:
             axes.axvspan(candidate.start, candidate.end, color=_CANDIDATE, alpha=0.6, zorder=0)
 
 
@@ -158,7 +158,7 @@ def _draw_legend(figure: Figure, views: Sequence[View], layers: Layers, *, compa
         Line2D([], [], color=_REGION, linewidth=0.8, linestyle="--", label="threshold"),
         Patch(color=_REGION, label="region"),
     ]
-    if any((c.kind, c.rank) == ("centromere", 1) for view in views for c in view.candidates):
+    if any(c.is_best_centromere for view in views for c in view.candidates):
         handles.append(Patch(color=_CANDIDATE, label="best centromere candidate"))
     if layers.features:
         handles.append(Patch(color=_FEATURE, label="annotation"))

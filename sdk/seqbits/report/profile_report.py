@@ -36,8 +36,9 @@ class ProfileReport:
             (track.name, start + 1, end, end - start, round(bits, 3), score)
             for start, end, bits, score in track.regions.tolist()
         ]
-        covered = sum(region[3] for region in regions)
-        self._records.append((track.name, track.length, track.mean_bits, len(regions), covered))
+        self._records.append(
+            (track.name, track.length, track.mean_bits, len(regions), track.region_bases)
+        )
         if regions:
             self._regions = heapq.nlargest(
                 _LONGEST_REGIONS, self._regions + regions, lambda r: r[3]

@@ -61,7 +61,7 @@ class Views:
         if track.name in self._longest:
             self.rows.append(View.of(track, Range(track.name, 0, track.length)))
             if not self._asked and len(self.zooms) < _MAX_DEFAULT_ZOOMS:
-                best = [c for c in track.candidates if (c.kind, c.rank) == ("centromere", 1)]
+                best = [c for c in track.candidates if c.is_best_centromere]
                 zooms = [_around(candidate, track) for candidate in best]
         self.zooms += [View.of(track, zoom) for zoom in zooms]
 

@@ -30,7 +30,7 @@ def warm_up() -> None:
     surprise = Surprise(genome, parameters)
     with closing(Work(1)) as work:
         final = max(surprise.compute(work, side_by_side=False))
-        list(Reporter(genome, surprise.raw, parameters).batches(final, work))
+        list(Reporter(genome, surprise.raw, parameters).batches(final))
 
 
 if __name__ == "__main__":

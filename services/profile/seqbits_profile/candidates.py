@@ -9,6 +9,8 @@ from seqbits.tracks import Candidate, CandidateKind
 from seqbits_profile.regions import RANDOM_BITS, Regions, lengths
 
 LONG_RECORD = 100_000
+MIN_CLUSTERED_REGION = 100
+"""Shorter regions are mostly chance, and a chromosome can have tens of millions of them."""
 
 _TERMINAL_REACH = 20_000  # Assemblies often open with 10 kb of N.
 _MIN_CLUSTER_BASES = 1_000
@@ -77,9 +79,8 @@ def maximal_segments(before: Sequence[float], after: Sequence[float]) -> list[tu
 
     `before` and `after` are the running score on either side of each item. It falls between items.
     """
-    segments: list[
-        tuple[int, int, int]
-    ] = []  # Each with the nearest earlier one that starts lower.
+    # Each with the nearest earlier one that starts lower.
+    segments: list[tuple[int, int, int]] = []
     for last in range(len(after)):
         if after[last] <= before[last]:
             continue

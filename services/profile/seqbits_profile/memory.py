@@ -21,7 +21,8 @@ _BASES_A_BUCKET = 10  # Of 16 entries. Any fuller, and searches spill into a sec
 _CACHED_BYTES = 1 << 20
 _BYTES_A_BASE = 3  # Its code and its raw value.
 _BYTES_A_RECORD = 300 + NAME_BYTES
-_BYTES_IN_FLIGHT = 100_000_000
+_BYTES_IN_FLIGHT = 85_000_000
+_BYTES_A_THREAD = 15_000_000  # A span that is being smoothed.
 
 
 def lay_out(models: Sequence[ContextModel], bases: int) -> NDArray[np.void]:
@@ -48,10 +49,11 @@ def _layout_of(model: ContextModel, bases: int) -> tuple[int, int]:
     return (NARROW, keys) if keys <= hashed_bytes else (HASHED, hashed_bytes)
 
 
-def memory_needed(models: Sequence[ContextModel], sizes: Sizes, passes_at_once: int = 1) -> int:
+def memory_needed(models: Sequence[ContextModel], sizes: Sizes, threads: int = 1) -> int:
+    """With more than one thread, the two directions run side by side, each with its own tables."""
     tables = int(lay_out(models, sizes.bases + sizes.given_bases)[-1]["end"])
     sequence = _BYTES_A_BASE * sizes.bases + sizes.given_bases + _BYTES_A_RECORD * sizes.records
-    return passes_at_once * tables + sequence + _BYTES_IN_FLIGHT
+    return min(threads, 2) * tables + sequence + _BYTES_IN_FLIGHT + threads * _BYTES_A_THREAD
 
 
 def check_fits(models: Sequence[ContextModel], sizes: Sizes, budget: int) -> None:

@@ -12,7 +12,7 @@ from seqbits.parameters.profile import ProfileParameters
 from seqbits.tracks import Candidate, Summary
 from seqbits_common.serving.work import Work
 from seqbits_profile.bins import Bins, Smoother, Span
-from seqbits_profile.candidates import LONG_RECORD, find_candidates
+from seqbits_profile.candidates import LONG_RECORD, MIN_CLUSTERED_REGION, find_candidates
 from seqbits_profile.genome import Genome
 from seqbits_profile.kernels.mixing import UNITS_PER_BIT
 from seqbits_profile.kernels.smoothing import Positions, Raw
@@ -46,13 +46,12 @@ class Reporter:
         self._waiting = [NO_REGIONS]  # The regions of the record that has yet to end.
         self._known_bases = self._units = self._regions = self._region_bases = 0
 
-    def batches(self, final: int, work: Work) -> Iterator[Batch]:
-        """The batches that the first `final` bases add."""
+    def batches(self, final: int, helpers: Work | None = None) -> Iterator[Batch]:
+        """The batches that the first `final` bases add. Any `helpers` share the smoothing."""
         spans = []
         while self._spans and self._spans[0].reach <= final:
             spans.append(self._spans.popleft())
-        # The call's threads are free to help only once the passes are over.
-        apply = work.map if spans and final == len(self._raw) else map
+        apply = helpers.map if helpers and spans else map
         smoothed = filter(None, apply(partial(self._smoother.bins, self._raw), spans))
         return map(self._batch, spans, smoothed)
 
@@ -93,7 +92,7 @@ class Reporter:
     def _candidates(
         self, new_regions: Regions, finished: range, record_lengths: Positions
     ) -> list[tuple[int, Candidate]]:
-        self._waiting.append(new_regions)
+        self._waiting.append(new_regions[lengths(new_regions) >= MIN_CLUSTERED_REGION])
         if not finished:
             return []
         regions = np.concatenate(self._waiting)

@@ -42,12 +42,11 @@ class ProfileServicer(ProfileServiceServicer):
         budget = self._capacity.memory_budget
         check_fits(parameters.models, sizes, budget)
         # A second set of tables only buys time, so it must leave room for other calls.
+        threads = self._capacity.threads(context) if parameters.direction == "both" else 1
         side_by_side = (
-            parameters.direction == "both"
-            and self._capacity.threads(context) > 1
-            and memory_needed(parameters.models, sizes, 2) <= budget / 2
+            threads > 1 and memory_needed(parameters.models, sizes, threads) <= budget / 2
         )
-        memory = memory_needed(parameters.models, sizes, 2 if side_by_side else 1)
+        memory = memory_needed(parameters.models, sizes, threads if side_by_side else 1)
         with self._capacity.admit(context, memory=memory) as work:
             yield wire.ProfileResponse(header=to_message(parameters, wire.ProfileParameters))
             genome, pacer = Genome(sizes), Pacer(wire.ProfileResponse)
@@ -102,7 +101,9 @@ def _results(
     surprise = Surprise(genome, parameters)
     reporter = Reporter(genome, surprise.raw, parameters)
     for final in surprise.compute(work, side_by_side=side_by_side):
-        for batch in reporter.batches(final, work):
+        # Side by side, most bases become final only at the end, when the threads are free again.
+        helpers = work if side_by_side and final == len(genome.codes) else None
+        for batch in reporter.batches(final, helpers):
             yield wire.ProfileResponse(batch=_batch_message(batch))
         yield from pacer.progress("Profiling", surprise.done, surprise.total)
     yield wire.ProfileResponse(summary=wire.ProfileSummary(**asdict(reporter.summary())))

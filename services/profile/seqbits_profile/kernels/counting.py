@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from seqbits_common.jit import lanes
 from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
 from seqbits_common.jit.intrinsics import i64, prefetch, rarely, trailing_zeros
-from seqbits_profile.kernels.keys import CELL_BITS, Keys, mirrored
+from seqbits_profile.kernels.keys import CELL_BITS, IN_CELL, Keys, mirrored
 
 WIDE = 0
 """A 32-bit counter for every key."""
@@ -71,7 +71,7 @@ def count(table: Table, found: Keys, size: int, change: int, counts: Counts) -> 
     palindromes = False
     for at in range(size):
         palindromes |= palindromic[at]
-    if palindromes:
+    if palindromes:  # Only at odd orders.
         for at in range(size):
             anticipate(table, keys[at + LOOKAHEAD])
             seen[at], total[at] = update(table, keys[at], i64(strides[at]), palindromic[at], change)
@@ -211,11 +211,13 @@ def _search_bucket(
 
 @inline_kernel
 def _tagged(key: int) -> int:
-    return _shortened(_scattered(key) << CELL_BITS | key & 15, _TAGGED_KEY_BITS)
+    """What a hashed entry keeps of its key. Its home implies the rest."""
+    return _shortened(_scattered(key) << CELL_BITS | key & IN_CELL, _TAGGED_KEY_BITS)
 
 
 @inline_kernel
 def _home(entries: NDArray[np.unsignedinteger], key: int) -> int:
+    """The first entry of the bucket where the search for a key begins."""
     return _scattered(key) * entries.size >> _NUMBER_BITS & -i64(lanes.count(entries))
 
 

@@ -16,6 +16,8 @@ from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_common.jit.intrinsics import i64, shift_right
 
 CELL_BITS = 4
+IN_CELL = (1 << CELL_BITS) - 1
+"""The bits of a key that choose a counter of its cell. To flip them complements both bases."""
 ROW, COLUMN = 1, 4
 """The strides of a context that is stored as it was read, and as its reverse complement."""
 
@@ -79,6 +81,7 @@ def extend(context: np.uint32, inverted: np.uint32, base: int) -> tuple[np.uint3
 
 @kernel
 def find_keys(block: Block, size: int, order: int, inverted_repeats: bool, found: Keys) -> None:
+    """`key_of` for each base of the block."""
     bases, contexts, inverted, _ = block
     keys, strides, palindromic, _, _ = found
     for at in range(size):
@@ -106,7 +109,7 @@ def key_of(
     cell = opposite if turned else inner
     below = u32(middle - 1)
     cell = u32(cell & below | u32(cell >> 1) & ~below)
-    counter = u32((base << 2 | first) ^ 15) if turned else u32(first << 2 | base)
+    counter = u32((base << 2 | first) ^ IN_CELL) if turned else u32(first << 2 | base)
     key = i64(cell) << CELL_BITS | i64(counter)
     return key, COLUMN if turned else ROW, inverted_repeats & (inner == opposite)
 
@@ -114,4 +117,4 @@ def key_of(
 @inline_kernel
 def mirrored(key: int) -> int:
     """The counter of the same cell with `first` and `base` swapped and complemented."""
-    return key & ~15 | ((key & 3) << 2 | key >> 2 & 3) ^ 15
+    return key & ~IN_CELL | ((key & 3) << 2 | key >> 2 & 3) ^ IN_CELL
