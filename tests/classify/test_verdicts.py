@@ -176,6 +176,15 @@ def test_long_reads_that_are_better_than_their_qualities(lab, genome, reads, qua
     assert (row.verdict, row.identity > 0.96) == (verdict, True)
 
 
+def test_errors_that_pile_up_at_great_depth_do_not_make_a_relative_a_strain(lab):
+    reads = noisy(reads_from(mutated(GAMMA, 0.06, seed=1), 3000, 3000), 0.08)
+    rows, _ = sample_of(lab.classifier("world", error_rate=0.11), reads)
+    assert (rows["Gammus solus"].verdict, rows["Gammus solus"].identity > 0.96) == (
+        "undetermined",
+        True,
+    )
+
+
 def test_a_few_accurate_long_reads_are_enough(lab):
     reads = noisy(reads_from(STRAIN, 12, 2000), 0.02)
     assert beta(lab, reads, qualities=["12" * 1000] * 12)[0].verdict == "present"

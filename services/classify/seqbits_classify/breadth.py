@@ -1,9 +1,10 @@
 """How a sample's reads lie on a genome, by which of its witness keys they showed."""
 
-from typing import Any, Literal, NamedTuple
+import math
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from seqbits_classify.kernels.spaced_keys import HASH_BITS, WEIGHT, WITNESS_LIMIT
 from seqbits_classify.models import GenomeModel
@@ -60,7 +61,7 @@ def measure_breadth(
         spreads.append(spread(is_anchor, molecules))
     shared_keys = sightings.size * identity**WEIGHT
     return Breadth(
-        keys=float(seen / _occupied(shared_keys, int(sightings.sum()))),
+        keys=seen / _occupied(shared_keys, int(sightings.sum())),
         regions=min(spreads),
         molecules=molecules,
         covered=seen / shared_keys,
@@ -73,16 +74,19 @@ def _kinship(
 ) -> Kinship:
     """Each read has errors of its own, but all of them lack the keys that their genome lacks.
 
-    So a relative's hits fall on fewer keys, and repeat sooner. The regions vote, as a plasmid or a
-    repeat would sway a total. Where reads are too few to overlap, a region has no vote.
+    So a relative's hits fall on fewer keys, and meet in more pairs. Distinct keys would not do, as
+    at great depth errors show every key once. The regions vote, as a plasmid or a repeat would sway
+    a total; where reads are too few to overlap, a region has no vote.
     """
-    hits, seen = np.bincount(region_of, sightings), np.bincount(region_of, sightings > 0)
-    at_boundary = np.rint(_occupied(np.bincount(region_of) * model.species_boundary**WEIGHT, hits))
-    if np.mean(seen < at_boundary) > 0.5:
+    hits = np.bincount(region_of, sightings)
+    pairs = np.bincount(region_of, sightings * (sightings - 1) // 2)
+    keys_at_boundary = np.bincount(region_of) * model.species_boundary**WEIGHT
+    pairs_at_boundary = np.rint(hits * (hits - 1) / 2 / keys_at_boundary)
+    if np.mean(pairs > pairs_at_boundary) > 0.5:
         return "relative"
-    return "strain" if np.mean(seen > at_boundary) >= model.strain_regions else "unknown"
+    return "strain" if np.mean(pairs < pairs_at_boundary) >= model.strain_regions else "unknown"
 
 
-def _occupied(boxes: ArrayLike, balls: ArrayLike) -> Any:
+def _occupied(boxes: float, balls: float) -> float:
     """How many boxes get a ball, if the balls fall at random."""
-    return np.multiply(boxes, -np.expm1(-np.divide(balls, boxes)))
+    return boxes * -math.expm1(-balls / boxes)

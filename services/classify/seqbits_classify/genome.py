@@ -80,6 +80,10 @@ class GenomeClassifier:
         """The species of each value of a call's `nearest`."""
         return self.genomes["species"]
 
+    @property
+    def errors_stated(self) -> bool:
+        return self.genome_rule.error_rate != FROM_QUALITIES
+
     def classify(self, fragments: Fragments) -> Batch:
         calls = np.zeros(fragments.starts.size - 1, CALL)
         witnesses = np.empty(fragments.codes.size + 1, np.int64)

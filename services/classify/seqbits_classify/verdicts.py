@@ -3,39 +3,13 @@
 Either verdict must hold at the end of the error rate that tells against it.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from seqbits_classify.breadth import Breadth
+from seqbits_classify.findings import Findings
 from seqbits_classify.models import GenomeModel
 
 Verdict = Literal["present", "relative", "undetermined"]
-
-
-class Identity(NamedTuple):
-    """Of some reads to a species, allowing for their errors."""
-
-    reads: int
-    median: float
-    low: float
-    """A cautious stand-in for the median."""
-    error_rate: float
-
-    def rescaling(self, times: float) -> float:
-        """The factor on these identities, if the reads have this many times the expected errors."""
-        return (1 - self.error_rate) / (1 - times * self.error_rate)
-
-
-class Findings(NamedTuple):
-    """Of the reads at a species or its genus that fit it best."""
-
-    species_reads: int
-    read_length: float
-    errors_stated: bool
-    all_reads: Identity
-    short_reads: Identity
-    long_reads: Identity
-    breadth: Breadth | None
-    """None if there are too few reads to measure it."""
 
 
 def verdict(found: Findings, model: GenomeModel) -> Verdict:

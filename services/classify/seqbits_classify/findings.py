@@ -1,0 +1,101 @@
+"""From a sample's tally to the evidence on one species."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_classify.breadth import Breadth, measure_breadth
+from seqbits_classify.genome import GenomeClassifier
+from seqbits_classify.kernels.breadth import count_sightings
+from seqbits_classify.kernels.tally import (
+    BINS_PER_UNIT,
+    ERROR_STEPS,
+    LONG,
+    LOWEST_BIN,
+    SHORT,
+    Tally,
+)
+
+
+class Identity(NamedTuple):
+    """Of some reads to a species, allowing for their errors."""
+
+    reads: int
+    median: float
+    low: float
+    """A cautious stand-in for the median."""
+    error_rate: float
+
+    def rescaling(self, times: float) -> float:
+        """The factor on these identities, if the reads have this many times the expected errors."""
+        return (1 - self.error_rate) / (1 - times * self.error_rate)
+
+
+class Findings(NamedTuple):
+    """Of the reads at a species or its genus that fit it best."""
+
+    species_reads: int
+    read_length: float
+    errors_stated: bool
+    all_reads: Identity
+    short_reads: Identity
+    long_reads: Identity
+    breadth: Breadth | None
+    """None if there are too few reads to measure it."""
+
+
+def findings_of(
+    tally: Tally, genomes: list[int], best: int, classifier: GenomeClassifier, mates: int
+) -> Findings | None:
+    """Of the species that has these genomes. None if none of its reads has an identity."""
+    sums, identities = tally.sums[genomes], tally.identities[genomes].sum(axis=0)
+    if not identities.any():
+        return None
+    model = classifier.model
+    all_reads, breadth = _identity(sums, identities.sum(axis=0)), None
+    if all_reads.reads >= model.min_reads:
+        witnesses, anchors = classifier.witness_keys(best), np.sort(tally.anchors[genomes], None)
+        breadth = measure_breadth(
+            sightings=count_sightings(classifier.index, witnesses, tally.sightings),
+            is_anchor=anchors.take(anchors.searchsorted(witnesses), mode="clip") == witnesses,
+            reads=int(sums["reads"].sum()),
+            hits=int(sums["hits"].sum()),
+            identity=min(all_reads.median, 1.0),
+            model=model,
+        )
+    return Findings(
+        species_reads=int(sums["species_weight"].sum()),
+        read_length=mean_length(sums, mates),
+        errors_stated=classifier.errors_stated,
+        all_reads=all_reads,
+        short_reads=_identity(sums[:, SHORT], identities[SHORT], model.median_deviations),
+        long_reads=_identity(sums[:, LONG], identities[LONG]),
+        breadth=breadth,
+    )
+
+
+def mean_length(sums: NDArray[np.void], mates: int) -> float:
+    return float(sums["bases"].sum() / sums["reads"].sum() / mates)
+
+
+def _identity(
+    sums: NDArray[np.void], histogram: NDArray[np.int64], deviations: float = 0
+) -> Identity:
+    """Among close species each gets the reads that happen to fit it best, which flatters it.
+
+    So the more of its reads it shares with them, the further `low` is from the median.
+    """
+    reads = int(histogram.sum())
+    unshared = 1 - int(sums["shared"].sum()) / max(int(sums["reads"].sum()), 1)
+    low = _quantile(histogram, unshared * (1 - deviations / max(reads, 1) ** 0.5) / 2)
+    return Identity(reads, _quantile(histogram, 0.5), low, mean_errors(sums))
+
+
+def mean_errors(sums: NDArray[np.void]) -> float:
+    return round(int(sums["errors"].sum()) / max(int(sums["reads"].sum()), 1)) / ERROR_STEPS
+
+
+def _quantile(histogram: NDArray[np.int64], share: float) -> float:
+    below = np.cumsum(histogram)
+    return (LOWEST_BIN + int(np.searchsorted(below, share * below[-1]))) / BINS_PER_UNIT
