@@ -123,6 +123,17 @@ def test_a_bad_add_says_why_and_makes_no_panel(client, panel, tmp_path, text, me
     assert panel not in [version.name for version in client.list_panels()]
 
 
+def test_marker_genes_do_not_become_a_genome_panel_by_default(client, panel):
+    genes, viruses = (
+        [reference(f"r{n}", random_bases(1500, n), f"G{n} s", domain) for n in range(20)]
+        for domain in ("Bacteria", "Viruses")
+    )
+    with pytest.raises(InvalidInput, match="give --model composition"):
+        client.add_to_panel(panel, genes)
+    assert client.add_to_panel(panel, genes, AddParameters(model="genome")).added == 20
+    assert client.add_to_panel(f"{panel}-viruses", viruses).added == 20
+
+
 def test_lineages_from_two_sources_are_warned_of(client, panel):
     lineage = "d__Bacteria;p__{};g__Bacillus;s__Bacillus {}"
     client.add_to_panel(panel, [NewReference("a", {"a": ALPHA}, lineage.format("Firmicutes", "a"))])

@@ -12,6 +12,10 @@ from seqbits_classify.models import GenomeModel, Model
 from seqbits_classify.panel import Contents, Reference, StoredSequence
 from seqbits_classify.taxonomy import build_taxonomy, is_placeholder
 
+_MANY_GENES = 20
+_GENE_BASES = 10_000
+_CELLULAR = ("Bacteria", "Archaea", "Eukaryota", "Fungi")
+
 
 class Addition(NamedTuple):
     name: str
@@ -61,6 +65,25 @@ def differences(old: Contents | None, new: Contents) -> Iterator[Difference]:
         was, now = before.get(name), after.get(name)
         if not (old and was and now and was == now and old.lineage(was) == new.lineage(now)):
             yield Difference(was, now)
+
+
+def require_room(model: Model, references: int) -> None:
+    if references > model.max_references:
+        hint = "; for marker genes, give --model composition" * isinstance(model, GenomeModel)
+        raise LimitExceeded(f"a {model.name} panel holds {model.max_references:,} references{hint}")
+
+
+def require_genomes(contents: Contents) -> None:
+    """The genome model would take a gene that is 97% identical for proof of its species."""
+    if (
+        len(contents.references) >= _MANY_GENES
+        and all(reference.sequence.bases < _GENE_BASES for reference in contents.references)
+        and any(taxon.name in _CELLULAR for taxon in contents.taxonomy.taxa)
+    ):
+        raise InvalidInput(
+            "these references look like marker genes, not genomes; give --model composition, "
+            "or --model genome if you mean it"
+        )
 
 
 def warnings(old: Contents | None, new: Contents) -> Iterator[str]:
@@ -124,8 +147,7 @@ def _lineage(place: Lineage | int, old: Contents | None) -> Lineage:
 
 
 def _assemble(model: Model, placed: Mapping[str, tuple[Lineage, StoredSequence]]) -> Contents:
-    if len(placed) > model.max_references:
-        raise LimitExceeded(f"a {model.name} panel holds {model.max_references:,} references")
+    require_room(model, len(placed))
     taxonomy, taxids = build_taxonomy([lineage for lineage, _ in placed.values()])
     sequences = (sequence for _, sequence in placed.values())
     return Contents.of(model, taxonomy, map(Reference, placed, taxids, sequences))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbits.errors import InvalidInput, LimitExceeded, NotFound
+from seqbits.errors import InvalidInput, NotFound
 from seqbits.parameters.panel import AddParameters, RemoveParameters
 from seqbits.sequences import Chunk
 from seqbits.taxa import MAIN_RANKS, Lineage
@@ -99,7 +99,9 @@ class Adding:
                 old, self._model, additions, replace=self.parameters.replace
             )
             if isinstance(new.model, CompositionModel):
-                table_shape(new, new.model)
+                table_shape(new, new.model)  # Refuses a table that would not fit.
+            elif not old and not self.parameters.model:
+                changes.require_genomes(new)
             writer.write_sequences(self.spool, new.model.scheme, work.check)
             work.check()
             request = _Request(self.panel, self.additions, self.parameters.note, self.caller)
@@ -132,9 +134,7 @@ class Adding:
             raise InvalidInput(
                 f"two references are named {addition.name!r}; give each its own name"
             )
-        if len(self.additions) > self._model.max_references:
-            model = self._model
-            raise LimitExceeded(f"a {model.name} panel holds {model.max_references:,} references")
+        changes.require_room(self._model, len(self.additions))
         self.spool.end_sequence(addition.sequence)
 
     def _cut(self, place: Lineage | int) -> Lineage | int:
