@@ -89,7 +89,9 @@ class Difference:
     def change(self) -> str:
         if self.before is None or self.after is None:
             return "added" if self.after else "removed"
-        return "relabelled" if self.before.digest == self.after.digest else "replaced"
+        if self.before.digest != self.after.digest:
+            return "replaced"
+        return "renumbered" if self.before.lineage == self.after.lineage else "relabelled"
 
 
 @dataclass(frozen=True)

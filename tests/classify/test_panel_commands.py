@@ -8,6 +8,7 @@ from seqbits.errors import Conflict, InvalidInput
 from seqbits.formats.references import read_references
 from seqbits.panels import NewReference
 from seqbits.parameters.panel import AddParameters, ValidateParameters
+from seqbits.taxa import Ancestor
 from seqbits.v1 import panel_pb2
 from seqbits.v1.common_pb2 import End, SequenceChunk
 from seqbits.v1.panel_pb2_grpc import PanelServiceStub
@@ -175,6 +176,14 @@ def test_diff_says_which_calls_change(cli, client, panel, tmp_path):
     assert [
         (r["read_id"], r["old_taxid"], r["new_taxid"]) for r in table(tmp_path / "out/calls.tsv")
     ] == expected
+
+
+def test_a_taxon_that_gets_its_ncbi_taxid_is_renumbered(client, panel):
+    numbered = (Ancestor("genus", "Alphus", 10), Ancestor("species", "Alphus primus", 11))
+    client.add_to_panel(panel, [NewReference("a", {"a": ALPHA}, "Alphus primus")])
+    client.add_to_panel(panel, [NewReference("b", {"b": SISTER}, numbered)])
+    differences = client.diff_panels(None, panel).differences
+    assert [(d.change, d.after.taxid) for d in differences] == [("renumbered", 11), ("added", 11)]
 
 
 def test_diff_tells_namesakes_apart(cli, client, panel, tmp_path):

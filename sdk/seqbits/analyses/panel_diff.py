@@ -116,7 +116,7 @@ def change_findings(diff: PanelDiff) -> Iterator[str]:
     yield f"From {diff.old.label} to {diff.new.label}, {changed} changed."
     if (diff.old.model, diff.old.constants) != (diff.new.model, diff.new.constants):
         yield "The two have different models or constants."
-    for change in ("added", "removed", "relabelled", "replaced"):
+    for change in ("added", "removed", "relabelled", "renumbered", "replaced"):
         if names := [d.reference.name for d in diff.differences if d.change == change]:
             yield f"{change.capitalize()}: {listed(names)}."
 
@@ -154,7 +154,8 @@ def _compare_calls(run: Run, options: DiffOptions, diff: PanelDiff) -> _Comparis
 def _call_findings(comparison: _Comparison) -> Iterator[str]:
     yield f"{comparison.moves.total():,} of {counted(comparison.new.reads, 'call')} change."
     for (was, now), reads in comparison.moves.most_common(3):
-        yield f"{counted(reads, 'read')}: from {was.name} to {now.name}."
+        target = f"its new taxid, {now.taxid}" if was.name == now.name else now.name
+        yield f"{counted(reads, 'read')}: from {was.name} to {target}."
     for name, _, _, was_call, now_call in comparison.verdicts():
         if was_call != now_call and "present" in (was_call, now_call):
             absent = "not in the panel"

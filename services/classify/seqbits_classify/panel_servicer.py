@@ -37,7 +37,7 @@ from seqbits_common.serving.upload import Upload
 
 _BLOCK_MEMORY = 20 * BLOCK_CODES
 """A block's codes, and its keys while they are sorted and packed."""
-_REFERENCE_MEMORY = 2000
+_REFERENCE_MEMORY = 3000
 """What each reference of a panel takes, while the next version is worked out and written."""
 _ROWS_PER_MESSAGE = 200
 
