@@ -56,6 +56,15 @@ def test_a_copy_a_reverse_complement_and_a_part_are_redundant():
     assert find_redundant([first, first.reverse_complement()], check=lambda: None).sum() == 1
 
 
+def test_redundancy_equals_the_plain_method_in_a_library_of_several_blocks(monkeypatch):
+    monkeypatch.setattr("seqbits_motif.redundancy._BLOCK_COLUMNS", 50)
+    rng = np.random.default_rng(4)
+    motifs = [twins.random_motif(rng, width) for width in rng.integers(3, 10, 60)]
+    expected = twins.redundant(motifs)
+    assert 5 < sum(expected) < 55
+    assert find_redundant(motifs, check=lambda: None).tolist() == expected
+
+
 def test_an_empty_library_is_refused():
     with pytest.raises(InvalidInput, match="no motifs"):
         Library([])

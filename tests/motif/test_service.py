@@ -7,7 +7,12 @@ import pytest
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.motifs import format_motifs
 from seqbits.motifs import Motif
-from seqbits.parameters.motif import BuildParameters, LogoParameters, ScanParameters
+from seqbits.parameters.motif import (
+    BuildParameters,
+    CompareParameters,
+    LogoParameters,
+    ScanParameters,
+)
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.v1.common_pb2 import End, Sequence, SequenceChunk
 from seqbits.v1.motif_pb2_grpc import MotifServiceStub
@@ -212,6 +217,15 @@ def test_ten_thousand_motifs_rank_as_the_few_distinct_ones_among_them(client):
     )
     assert np.flatnonzero(~many.totals.redundant).tolist() == [0, 1, 2]
     assert many.ranks.log10_pvalues.tolist() == few.ranks.log10_pvalues.tolist()
+
+
+def test_motifs_that_take_several_messages_keep_their_own_matches_and_logos(client):
+    rng = np.random.default_rng(7)
+    motifs = [twins.random_motif(rng, 12, str(number)) for number in range(60)]
+    matches = client.compare_motifs(motifs, motifs, CompareParameters(qvalue=1e-6))
+    assert [(match.query, match.target) for match in matches] == [(m, m) for m in motifs]
+    logos = client.logos(motifs, LogoParameters(png=False))
+    assert [logo.motif_id for logo in logos] == [motif.id for motif in motifs]
 
 
 def test_a_motif_too_wide_to_compare_is_refused_on_either_side(client):

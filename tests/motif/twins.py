@@ -7,6 +7,7 @@ from collections import Counter
 import numpy as np
 
 from seqbits.motifs import Motif
+from seqbits_motif.information import information
 
 COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
@@ -146,3 +147,19 @@ def compare(query, library):
         best, offset, strand = max(alignments, key=lambda alignment: alignment[0])
         none = math.prod((1 - chance_of_at_least(covered[o], best)) ** 2 for o in offsets)
         yield offset, strand, len(covered[offset]), 1 - none
+
+
+def redundant(motifs):
+    """Whether each motif correlates with a more informative one that is not itself redundant."""
+
+    def resembles(one, other):
+        steps = np.rint(100 * np.corrcoef(one, other)[: len(one), len(one) :])
+        best = max(steps.trace(offset) for offset in range(1 - len(one), len(other)))
+        return best >= 75 * min(steps.shape)
+
+    kept = []
+    for motif in sorted(motifs, key=lambda motif: -information(motif).sum()):
+        strands = motif.frequencies, motif.reverse_complement().frequencies
+        if not any(resembles(k.frequencies, strand) for k in kept for strand in strands):
+            kept.append(motif)
+    return [motif not in kept for motif in motifs]

@@ -60,5 +60,7 @@ class Library:
         overlaps = np.minimum(query.width, targets.widths - offsets) - np.maximum(0, -offsets)
         kept = np.flatnonzero(qvalues <= qvalue)
         kept = kept[np.lexsort((targets.order[kept], pvalues[kept]))]
-        columns = targets.order, offsets, reverse, overlaps, pvalues, qvalues
-        return Matches(*(column[kept] for column in columns))
+        numbers = targets.order[kept]
+        return Matches(
+            numbers, offsets[kept], reverse[kept], overlaps[kept], pvalues[kept], qvalues[kept]
+        )

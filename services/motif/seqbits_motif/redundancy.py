@@ -47,4 +47,6 @@ def _resembles(shape: NDArray[np.float64], targets: Targets) -> NDArray[np.bool_
     similarities = np.empty((len(shape), targets.columns.shape[1]), np.int16)
     correlate(shape, targets.columns, similarities)
     scores, _, _ = targets.align(similarities)
-    return scores >= _REDUNDANT_CORRELATION * STEPS * np.minimum(len(shape), targets.widths)
+    overlaps = np.minimum(len(shape), targets.widths)
+    alike: NDArray[np.bool_] = scores >= _REDUNDANT_CORRELATION * STEPS * overlaps
+    return alike

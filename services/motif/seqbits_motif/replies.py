@@ -80,7 +80,7 @@ def hits(found: HitColumns) -> Iterator[motif_pb2.ScanResponse]:
             for name, kind in PACKED_COLUMNS.items()
         }
         matched = found.letters[offsets[rows.start] : offsets[rows.stop]].tobytes()
-        yield motif_pb2.ScanResponse(hits={**packed, "matched": matched})
+        yield motif_pb2.ScanResponse(hits=motif_pb2.HitBatch(**packed, matched=matched))
 
 
 def qvalue_table(qvalues: Qvalues) -> Iterator[motif_pb2.ScanResponse]:
