@@ -79,6 +79,15 @@ def test_each_record_is_as_if_alone_whether_its_tables_are_cleared_or_counted_ba
     np.testing.assert_array_equal(raw(client, records, reference, each_record=True), alone)
 
 
+def test_each_record_is_as_if_alone_when_many_have_filled_the_tables(client):
+    text = random_dna(1_400_000, seed=10)
+    records = [text[start : start + 10_000] for start in range(0, len(text), 10_000)]
+    options = {"given": text[-30_000:-5000], "preset": "fast", "direction": "forward"}
+    together = raw(client, records, each_record=True, **options).reshape(len(records), -1)
+    for number in range(49, len(records), 5):
+        np.testing.assert_array_equal(together[number], raw(client, [records[number]], **options))
+
+
 @pytest.mark.parametrize("preset", ["paper", "sensitive"])
 def test_the_reverse_complement_gives_the_mirror_image(client, preset):
     text = random_dna(200_000, seed=4) + "NNN" + random_dna(100_000, seed=4) + "AT" * 500

@@ -28,10 +28,11 @@ class Mixture:
     def __init__(
         self, models: Sequence[ContextModel], gamma: float, bases: int, *, backward: bool
     ) -> None:
-        """`bases` is how many it may count in all."""
+        """`bases` is how many it may count before its tables are cleared."""
         rows = lay_out(models, bases)
         members = len(models) + sum(model.tolerant_alpha is not None for model in models)
         self._backward = backward
+        self._capacity = self._room = bases
         self._scratch = _scratch(members)
         self._reader = Reader(
             rows,
@@ -49,21 +50,28 @@ class Mixture:
             yield
 
     def learn(self, codes: Codes) -> Iterator[slice]:
+        self._room -= len(codes)
         return self._count(codes, 1)
 
-    def forget(self, codes: Codes, *, keeping: Codes) -> Iterator[object]:
-        """Go back to having learned only `keeping`, in no more time than the codes took to read."""
+    def forget(self, codes: Codes, *, keeping: Codes, room_for: int) -> Iterator[object]:
+        """Go back to having learned only `keeping`, with room to count so many more bases.
+
+        Counting a short record back out is quicker than clearing, but frees none of its entries.
+        """
         memory = self._reader.memory
-        if len(codes) < len(keeping) + len(memory) // _BYTES_CLEARED_A_BASE:
+        is_short = len(codes) < len(keeping) + len(memory) // _BYTES_CLEARED_A_BASE
+        if is_short and room_for <= self._room:
             yield from self._count(codes, -1)
             return
         for start in range(0, len(memory), _SLICE_BYTES):
             memory[start : start + _SLICE_BYTES] = 0
             yield None
+        self._room = self._capacity
         yield from self.learn(keeping)
 
     def predict(self, codes: Codes) -> Iterator[tuple[slice, Raw]]:
         """The surprise of each base. The models count the bases as they go."""
+        self._room -= len(codes)
         for part in self._read(codes):
             surprise = np.full(part.stop - part.start, NO_DATA, np.uint16)
             predict(self._reader, codes[part], self._backward, self._scratch, surprise)

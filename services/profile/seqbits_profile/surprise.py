@@ -14,6 +14,7 @@ from seqbits_profile.kernels.smoothing import Raw
 from seqbits_profile.mixture import Mixture
 
 _SLICE_BASES = 1 << 23
+_LEAST_CAPACITY = 500_000  # The smallest hashed table holds more than this anyway.
 _IS_BACKWARD = {"both": (True, False), "forward": (False,), "backward": (True,)}
 
 
@@ -51,13 +52,17 @@ class Surprise:
     def _read(self, backward: bool) -> Iterator[object]:
         """One pass with fresh models, which yields after each slice of work."""
         genome, parameters = self._genome, self._parameters
-        mixture = Mixture(parameters.models, parameters.gamma, self._bases, backward=backward)
+        edges = genome.offsets if parameters.each_record else np.array([0, len(genome.codes)])
+        longest = int(np.diff(edges).max(initial=0))
+        # Records that are read alone need tables only for the longest. Twice that, and as much as
+        # the reference, lets enough of them pass between two clearings to repay one.
+        capacity = min(self._bases, 2 * (len(genome.given) + longest) + _LEAST_CAPACITY)
+        mixture = Mixture(parameters.models, parameters.gamma, capacity, backward=backward)
         yield from mixture.claim_memory()
         for part in mixture.learn(genome.given):
             with self._lock:
                 self.done += part.stop - part.start
             yield None
-        edges = genome.offsets if parameters.each_record else [0, len(genome.codes)]
         for start, end in pairwise(edges):
             codes, raw = genome.codes[start:end], self.raw[start:end]
             for part, surprise in mixture.predict(codes):
@@ -68,5 +73,6 @@ class Surprise:
                 yield None
             self._reached[backward] = end
             yield None
-            if end < len(genome.codes):
-                yield from mixture.forget(codes, keeping=genome.given)
+            if to_come := len(genome.codes) - end:
+                room_for = min(longest, to_come)
+                yield from mixture.forget(codes, keeping=genome.given, room_for=room_for)
