@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from seqbits_classify.batches import fragments_of
+from seqbits_classify.kernels.breadth import count_held
 from seqbits_classify.kernels.tally import (
     ANCHORS,
     GENOME_SUMS,
@@ -25,6 +26,7 @@ from tests.classify.synthetic import (
     reference,
     sample_of,
 )
+from tests.classify.test_features import keys_of
 from tests.classify.twins import reverse_complement
 
 STRAIN, RELATIVE = mutated(BETA, 0.01, seed=1), mutated(BETA, 0.06, seed=2)
@@ -95,11 +97,26 @@ def test_among_many_sisters_a_stranger_makes_none_present_and_a_strain_its_own(l
     assert present((major, 5000), (minor, 300)) == {"Soror s0", "Soror s1"}
 
 
-def test_a_species_that_is_nearly_its_sister_can_be_present(lab):
-    twin = mutated(BETA, 0.02, seed=5)
-    lab.add("near", [reference("a", BETA, "Betus solus"), reference("b", twin, "Betus alter")])
-    rows, _ = sample_of(lab.classifier("near"), noisy(reads_from(twin, 1000), 0.002))
-    assert [name for name, row in rows.items() if row.verdict == "present"] == ["Betus alter"]
+@pytest.mark.parametrize("twin", ["Betus alter", "Alter unus"])
+def test_of_two_species_as_alike_as_strains_only_a_very_close_one_is_present(lab, twin):
+    """As B. cereus and B. anthracis, or E. coli and Shigella."""
+    one, other, third = (mutated(BETA, 0.01, seed) for seed in (5, 6, 7))
+    panel = twin.split()[0]
+    lab.add(panel, [reference("a", one, "Betus solus"), reference("b", other, twin)])
+
+    def present(genome):
+        rows, _ = sample_of(lab.classifier(panel), noisy(reads_from(genome, 1000), 0.002))
+        return [name for name, row in rows.items() if row.verdict == "present"]
+
+    assert (present(other), present(third)) == ([twin], [])
+
+
+def test_the_keys_that_each_genome_holds_are_the_twins(lab):
+    classifier = lab.classifier("world")
+    hashes = classifier.witness_keys(1)
+    genomes = [GENOMES[reference.name][0] for reference in classifier.contents.references]
+    expected = [len(set(hashes.tolist()) & set(keys_of(genome))) for genome in genomes]
+    assert count_held(classifier.index, hashes, len(genomes)).tolist() == expected
 
 
 @pytest.mark.parametrize("length", [36, 50, 75, 150])

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from seqbits_classify.breadth import Breadth, measure_breadth
 from seqbits_classify.genome import GenomeClassifier
-from seqbits_classify.kernels.breadth import count_sightings
+from seqbits_classify.kernels.breadth import count_held, count_sightings
+from seqbits_classify.kernels.spaced_keys import WEIGHT
 from seqbits_classify.kernels.tally import (
     BINS_PER_UNIT,
     ERROR_STEPS,
@@ -16,6 +17,8 @@ from seqbits_classify.kernels.tally import (
     SHORT,
     Tally,
 )
+
+_KEYS_COMPARED = 4000
 
 
 class Identity(NamedTuple):
@@ -43,6 +46,8 @@ class Findings(NamedTuple):
     long_reads: Identity
     breadth: Breadth | None
     """None if there are too few reads to measure it."""
+    rival_identity: float
+    """Of its best genome to the most similar of another species. Measured along with breadth."""
 
 
 def findings_of(
@@ -53,7 +58,7 @@ def findings_of(
     if not identities.any():
         return None
     model = classifier.model
-    all_reads, breadth = _identity(sums, identities.sum(axis=0)), None
+    all_reads, breadth, rival_identity = _identity(sums, identities.sum(axis=0)), None, 0.0
     if all_reads.reads >= model.min_reads:
         witnesses, anchors = classifier.witness_keys(best), np.sort(tally.anchors[genomes], None)
         breadth = measure_breadth(
@@ -64,6 +69,7 @@ def findings_of(
             identity=min(all_reads.median, 1.0),
             model=model,
         )
+        rival_identity = _rival_identity(classifier, best, witnesses)
     return Findings(
         species_reads=int(sums["species_weight"].sum()),
         read_length=mean_length(sums, mates),
@@ -72,7 +78,19 @@ def findings_of(
         short_reads=_identity(sums[:, SHORT], identities[SHORT], model.median_deviations),
         long_reads=_identity(sums[:, LONG], identities[LONG]),
         breadth=breadth,
+        rival_identity=rival_identity,
     )
+
+
+def _rival_identity(
+    classifier: GenomeClassifier, genome: int, witnesses: NDArray[np.int64]
+) -> float:
+    sampled = witnesses[:: witnesses.size // _KEYS_COMPARED + 1].copy()
+    held = count_held(classifier.index, sampled, classifier.genomes.size)
+    # A genome that is labelled only with the genus, say, may well be of this species.
+    lineage = classifier.contents.taxonomy.path(classifier.nodes[genome])
+    most = held.max(where=~np.isin(classifier.nodes, lineage), initial=0)
+    return float((most / max(sampled.size, 1)) ** (1 / WEIGHT))
 
 
 def mean_length(sums: NDArray[np.void], mates: int) -> float:

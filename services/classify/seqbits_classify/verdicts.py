@@ -17,8 +17,8 @@ def verdict(found: Findings, model: GenomeModel) -> Verdict:
         return "undetermined"
     if _is_divergent(found, model) or breadth.least < model.present_breadth:
         return "relative"
-    is_present = _is_close(found, breadth, model) and _is_enough(found, breadth, model)
-    return "present" if is_present else "undetermined"
+    is_close = _is_close(found, breadth, model) and _is_clear_of_rivals(found, model)
+    return "present" if is_close and _is_enough(found, breadth, model) else "undetermined"
 
 
 def _is_divergent(found: Findings, model: GenomeModel) -> bool:
@@ -44,6 +44,12 @@ def _is_close(found: Findings, breadth: Breadth, model: GenomeModel) -> bool:
         kind.reads >= least_reads and kind.low * kind.rescaling(times) >= model.present_identity
         for kind, times in ((found.short_reads, 0.0), (found.long_reads, trust))
     )
+
+
+def _is_clear_of_rivals(found: Findings, model: GenomeModel) -> bool:
+    """Where two species are as alike as strains, any strain of either is close to both."""
+    halfway = (1 + found.rival_identity) / 2
+    return found.rival_identity < model.present_identity or found.all_reads.median >= halfway
 
 
 def _is_enough(found: Findings, breadth: Breadth, model: GenomeModel) -> bool:

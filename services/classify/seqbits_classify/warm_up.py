@@ -16,6 +16,7 @@ from seqbits_classify.counting import count_kmers
 from seqbits_classify.editing import Adding, Incoming
 from seqbits_classify.index_cache import IndexCache
 from seqbits_classify.library import Library
+from seqbits_classify.models import GenomeModel
 from seqbits_classify.sample import Sample
 from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.store.spool import Spool
@@ -38,7 +39,7 @@ def warm_up() -> None:
                 version = adding.commit(work).version
             classifier = library.classifier(version, ClassifyParameters(panel=model), work)
             sample = Sample(classifier, mates=1)
-            sample.add(classifier.classify(fragments_of(Records.join(chunks))))
+            sample.add(classifier.classify(fragments_of(Records.join(chunks * GenomeModel.min_reads))))
             sample.abundances()
         list(count_kmers(chunks, KmerParameters(), work))
         database.engine.dispose()
