@@ -17,6 +17,7 @@ START_SHIFT = 40
 OVERFLOW = -1
 SATURATED = 255
 
+_LETTERS = np.frombuffer(b"ACGT", np.uint8)
 _BLOCK = 1 << 16  # long enough to repay bringing a group's tables into the cache
 
 
@@ -123,15 +124,14 @@ def spell(
     codes: Codes, starts: NDArray[np.int64], widths: NDArray[np.int64], reverse: NDArray[np.bool_]
 ) -> NDArray[np.uint8]:
     """The letters of each window as read on its strand, end to end."""
-    alphabet = (ord("A"), ord("C"), ord("G"), ord("T"))
     letters = np.empty(widths.sum(), np.uint8)
     written = 0
     for window in range(starts.size):
-        start, width = starts[window], widths[window]
+        # Strands are coin tosses, so they are arithmetic and not a branch.
+        width, flip = widths[window], 3 * reverse[window]
+        first, step = starts[window] + (width - 1) * reverse[window], 1 - 2 * reverse[window]
         for column in range(width):
-            if reverse[window]:
-                letters[written + column] = alphabet[3 - codes[start + width - 1 - column]]
-            else:
-                letters[written + column] = alphabet[codes[start + column]]
+            code = codes[np.uintp(first + step * column)] ^ flip
+            letters[np.uintp(written + column)] = _LETTERS[np.uintp(code)]
         written += width
     return letters
