@@ -221,12 +221,12 @@ class RawGrpc:
         read = [motif for reply in replies for motif in reply.motifs.motifs]
         header = {"parameters": {"pvalue": pvalue}, "background": dict.fromkeys("acgt", 0.25)}
         parts = [{"header": header}, {"motifs": {"motifs": read}}, *self.chunks("chunk", records)]
-        return sorted(
-            (read[motif].id, records[record][0], start)
-            for reply in self.call(stub.Scan, [motif_pb2.ScanRequest(**part) for part in parts])
-            for hits in [reply.hits]
-            for motif, record, start in zip(hits.motifs, hits.records, hits.starts, strict=True)
+        replies = self.call(stub.Scan, [motif_pb2.ScanRequest(**part) for part in parts])
+        columns = (
+            np.frombuffer(b"".join(getattr(reply.hits, column) for reply in replies), kind).tolist()
+            for column, kind in (("motifs", "<i4"), ("records", "<i8"), ("starts", "<i8"))
         )
+        return sorted((read[m].id, records[r][0], at) for m, r, at in zip(*columns, strict=True))
 
     def profile(self, records, step):
         parts = self.chunks("sequences", records)
