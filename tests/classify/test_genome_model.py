@@ -56,7 +56,7 @@ def families(lab):
     references = [
         reference(f"g{n:02}", bases, lineage[-1]) for n, (bases, lineage) in enumerate(FAMILIES)
     ]
-    return lab.add("families", references).version.panel
+    return lab.add("families", references, model="genome").version.panel
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +102,7 @@ def test_a_key_in_more_genomes_than_a_vector_holds_is_found_in_all(lab):
     references = [
         reference(f"g{n}", shared + random_bases(200, n + 2), f"Multus s{n}") for n in range(70)
     ]
-    lab.add("crowd", references)
+    lab.add("crowd", references, model="genome")
     classifier = lab.classifier("crowd")
     assert choose_layout(classifier.contents).group_size == 1
     assert names_called(classifier, [shared, references[69].sequences["g69"]]) == [
