@@ -121,10 +121,8 @@ class KmerVector:
     def frequencies(self) -> NDArray[np.float64]:
         return self.counts / max(int(self.counts.sum()), 1)
 
-    def kmers(
-        self, rows: slice | NDArray[np.intp] = slice(None), *, reverse: bool = False
-    ) -> list[str]:
-        """The k-mers as text, or their reverse complements."""
+    def kmers(self, rows: slice | NDArray[np.intp] = slice(None)) -> list[str]:
+        """The k-mers as text."""
         digits = self.codes[rows, None] >> 2 * np.arange(self.k, dtype=np.int32) & 3
-        letters = np.array(list("ACGT"))[3 - digits if reverse else digits[:, ::-1]]
+        letters = np.array(list("ACGT"))[digits[:, ::-1]]
         return list(np.ascontiguousarray(letters).view(f"U{self.k}").ravel().tolist())

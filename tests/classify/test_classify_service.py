@@ -171,6 +171,14 @@ def test_a_vector_of_many_messages_arrives_whole(client):
     assert (first.name, second.name, second.counts.size) == ("a", "b", 0)
 
 
+def test_the_vectors_of_many_short_records_arrive_in_order(client):
+    records = named([random_bases(number % 40, number) for number in range(2500)])
+    vectors = client.count_kmers(records, KmerParameters(k=3, each_record=True))
+    assert [(v.name, dict(zip(v.kmers(), v.counts.tolist(), strict=True))) for v in vectors] == [
+        (name, twins.kmer_counts(bases, 3)) for name, bases in records.items()
+    ]
+
+
 def test_a_rerun_after_a_replica_dies_keeps_the_version_and_every_name(tmp_path):
     reads, batches = named(MANY * 12), []
     with (

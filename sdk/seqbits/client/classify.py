@@ -119,12 +119,12 @@ class ClassifyCalls(Calls):
         for reply in self._connection.stream(
             "ClassifyService.CountKmers", requests, pb.CountKmersResponse
         ):
-            if reply.HasField("counts"):
-                pieces.append(reply.counts)
-                if not reply.counts.continued:
+            for row in reply.vectors.rows:
+                pieces.append(row)
+                if not row.continued:
                     codes = np.frombuffer(b"".join(piece.kmers for piece in pieces), "<i4")
                     counts = np.frombuffer(b"".join(piece.counts for piece in pieces), "<i8")
-                    yield KmerVector(reply.counts.name, parameters.k, codes, counts)
+                    yield KmerVector(row.name, parameters.k, codes, counts)
                     pieces.clear()
 
 

@@ -735,7 +735,7 @@ class KmerCounts(google.protobuf.message.Message):
     counts: builtins.bytes
     """int64. The count of each. Unset: the record has no k-mer."""
     continued: builtins.bool
-    """The vector goes on in the next `counts`. Unset: it ends here."""
+    """The vector goes on in the next row. Unset: it ends here."""
     def __init__(
         self,
         *,
@@ -756,6 +756,24 @@ class CountKmersResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     @typing.final
+    class Vectors(google.protobuf.message.Message):
+        """The next vectors, or parts of them."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        ROWS_FIELD_NUMBER: builtins.int
+        @property
+        def rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___KmerCounts]:
+            """Always set."""
+
+        def __init__(
+            self,
+            *,
+            rows: collections.abc.Iterable[Global___KmerCounts] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["rows", b"rows"]) -> None: ...
+
+    @typing.final
     class Summary(google.protobuf.message.Message):
         """Totals."""
 
@@ -772,7 +790,7 @@ class CountKmersResponse(google.protobuf.message.Message):
         def ClearField(self, field_name: typing.Literal["kmers", b"kmers"]) -> None: ...
 
     HEADER_FIELD_NUMBER: builtins.int
-    COUNTS_FIELD_NUMBER: builtins.int
+    VECTORS_FIELD_NUMBER: builtins.int
     PROGRESS_FIELD_NUMBER: builtins.int
     SUMMARY_FIELD_NUMBER: builtins.int
     @property
@@ -780,7 +798,7 @@ class CountKmersResponse(google.protobuf.message.Message):
         """First."""
 
     @property
-    def counts(self) -> Global___KmerCounts:
+    def vectors(self) -> Global___CountKmersResponse.Vectors:
         """In the order of the records."""
 
     @property
@@ -795,12 +813,12 @@ class CountKmersResponse(google.protobuf.message.Message):
         self,
         *,
         header: Global___KmerParameters | None = ...,
-        counts: Global___KmerCounts | None = ...,
+        vectors: Global___CountKmersResponse.Vectors | None = ...,
         progress: seqbits.v1.common_pb2.Progress | None = ...,
         summary: Global___CountKmersResponse.Summary | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["counts", b"counts", "header", b"header", "part", b"part", "progress", b"progress", "summary", b"summary"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["counts", b"counts", "header", b"header", "part", b"part", "progress", b"progress", "summary", b"summary"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "counts", "progress", "summary"] | None: ...
+    def HasField(self, field_name: typing.Literal["header", b"header", "part", b"part", "progress", b"progress", "summary", b"summary", "vectors", b"vectors"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["header", b"header", "part", b"part", "progress", b"progress", "summary", b"summary", "vectors", b"vectors"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "vectors", "progress", "summary"] | None: ...
 
 Global___CountKmersResponse: typing_extensions.TypeAlias = CountKmersResponse

@@ -1,6 +1,6 @@
 """The results of ClassifyService as messages, none of them large."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from seqbits.sequences import Records
 from seqbits.taxa import Taxon
 from seqbits.v1 import classify_pb2 as pb
+from seqbits.v1.common_pb2 import Progress
 from seqbits_classify.counting import Vector
 from seqbits_classify.kernels.calls import Calls
 from seqbits_classify.sample import Sample
@@ -77,16 +78,32 @@ def sample_replies(sample: Sample, taxa: Sequence[Taxon]) -> Iterator[Reply]:
     )
 
 
-def vector_replies(vector: Vector) -> Iterator[pb.CountKmersResponse]:
-    total = int(vector.counts.sum())
-    for start in range(0, max(vector.kmers.size, 1), _KMERS_PER_MESSAGE):
-        rows = slice(start, start + _KMERS_PER_MESSAGE)
-        yield pb.CountKmersResponse(
-            counts=pb.KmerCounts(
-                name=vector.name,
-                total=total,
-                kmers=vector.kmers[rows].astype("<i4").tobytes(),
-                counts=vector.counts[rows].astype("<i8").tobytes(),
-                continued=rows.stop < vector.kmers.size,
+def kmer_replies(vectors: Iterable[Vector | None]) -> Iterator[pb.CountKmersResponse]:
+    """Short records share a message, and a long vector takes several."""
+    reply = pb.CountKmersResponse
+    rows: list[pb.KmerCounts] = []
+    waiting = counted = 0
+    for vector in vectors:
+        if vector is None:
+            yield reply(progress=Progress(stage="Counting k-mers"))
+            continue
+        total, size = int(vector.counts.sum()), vector.kmers.size
+        counted += total
+        for start in range(0, max(size, 1), _KMERS_PER_MESSAGE):
+            stop = min(start + _KMERS_PER_MESSAGE, size)
+            rows.append(
+                pb.KmerCounts(
+                    name=vector.name,
+                    total=total,
+                    kmers=vector.kmers[start:stop].astype("<i4").tobytes(),
+                    counts=vector.counts[start:stop].astype("<i8").tobytes(),
+                    continued=stop < size,
+                )
             )
-        )
+            waiting += stop - start
+            if waiting >= _KMERS_PER_MESSAGE or len(rows) >= _ROWS_PER_MESSAGE:
+                yield reply(vectors=reply.Vectors(rows=rows))
+                rows, waiting = [], 0
+    if rows:
+        yield reply(vectors=reply.Vectors(rows=rows))
+    yield reply(summary=reply.Summary(kmers=counted))

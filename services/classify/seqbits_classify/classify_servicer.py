@@ -18,9 +18,9 @@ from seqbits.v1.common_pb2 import Progress
 from seqbits_classify.batches import Batch, fragments_of
 from seqbits_classify.classify_replies import (
     calls_reply,
+    kmer_replies,
     sample_replies,
     taxa_replies,
-    vector_replies,
 )
 from seqbits_classify.counting import count_kmers, counting_memory
 from seqbits_classify.intake import pairs, single_reads
@@ -104,14 +104,7 @@ class ClassifyServicer(ClassifyServiceServicer):
         memory = _STREAM_MEMORY + counting_memory(parameters.k)
         with self._capacity.admit(context, memory=memory) as work:
             yield pb.CountKmersResponse(header=to_message(parameters, pb.KmerParameters))
-            total = 0
-            for vector in count_kmers(_then_finish(upload, "chunk"), parameters, work):
-                if vector is None:
-                    yield pb.CountKmersResponse(progress=Progress(stage="Counting k-mers"))
-                else:
-                    total += int(vector.counts.sum())
-                    yield from vector_replies(vector)
-            yield pb.CountKmersResponse(summary=pb.CountKmersResponse.Summary(kmers=total))
+            yield from kmer_replies(count_kmers(_then_finish(upload, "chunk"), parameters, work))
 
 
 def _resolved(

@@ -39,7 +39,8 @@ def warm_up() -> None:
                 version = adding.commit(work).version
             classifier = library.classifier(version, ClassifyParameters(panel=model), work)
             sample = Sample(classifier, mates=1)
-            sample.add(classifier.classify(fragments_of(Records.join(chunks * GenomeModel.min_reads))))
+            reads = Records.join(chunks * GenomeModel.min_reads)
+            sample.add(classifier.classify(fragments_of(reads)))
             sample.abundances()
         list(count_kmers(chunks, KmerParameters(), work))
         database.engine.dispose()
