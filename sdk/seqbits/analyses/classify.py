@@ -137,9 +137,9 @@ def _findings(sample: Sample, unit: str) -> Iterator[str]:
         yield f"Reads that look like those of a relative: {names}."
     enough = sample.panel.constants["min_reads"]
     open_cases = [row for row in by_reads if row.verdict == "undetermined" and row.reads >= enough]
-    if names := named(row for row in open_cases if row.breadth is None):
+    if names := named(row for row in open_cases if row.identity is None):
         yield f"Undetermined, as the reads are too short to tell it from a relative: {names}."
-    if names := named(row for row in open_cases if row.breadth is not None):
+    if names := named(row for row in open_cases if row.identity is not None):
         yield f"Undetermined, as the reads fit both it and a close relative: {names}."
 
 
