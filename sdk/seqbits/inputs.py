@@ -99,9 +99,6 @@ class InputFile:
                     f"{self.name}: line {number} is not UTF-8 text; save the file as UTF-8"
                 ) from None
 
-    def open_text(self) -> IO[str]:
-        return io.StringIO("".join(self.lines()))
-
     def sha256(self) -> str:
         with self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -11,7 +11,7 @@ from seqbits.report.sections import Section, Table
 
 
 def copy(run, options):
-    text = run.file("text").open_text().read()
+    text = "".join(run.file("text").lines())
     (run.folder / "copy.txt").write_text(text)
     if not text:
         raise InvalidInput("empty")
