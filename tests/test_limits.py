@@ -18,6 +18,7 @@ BOMBS = {
     "header": (["profile", "bomb"], b">", b"x", 4096),
     "fastq record": (["profile", "bomb"], b"@r\n", b"A", 4096),
     "fastq lines": (["profile", "bomb"], b"@r\n", b"A\n", 4096),
+    "lines after a long one": (["profile", "bomb"], b"@r\n" + b"A" * 65 * MEBIBYTE, b"\n", 4096),
     "repeated names": (["profile", "bomb"], b"", b">a\n", 4096),
     "annotation": (["profile", "small.fa", "--annotation", "bomb"], b"", b"a\t1\t2\n", 250),
     "motif file": (["motif", "scan", "bomb", "small.fa"], b"", b"1 ", 4096),

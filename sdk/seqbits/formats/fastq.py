@@ -21,8 +21,7 @@ def parse_fastq(stream: IO[bytes], source: str) -> Iterator[Chunk]:
     unfinished = b""
     at_end = False
     while not at_end:
-        # Reading as much again as is left over keeps a very long read linear.
-        block = stream.read(max(_BLOCK_BYTES, len(unfinished)))
+        block = _read_on(stream, len(unfinished))
         at_end = not block
         text = unfinished + (block or b"\n")
         if b"\r" in text:
@@ -39,6 +38,18 @@ def parse_fastq(stream: IO[bytes], source: str) -> Iterator[Chunk]:
     if unfinished.strip(INVISIBLE):
         raise InvalidInput(f"{source}: record {records + len(chunk.headers) + 1} is cut short")
     yield chunk
+
+
+def _read_on(stream: IO[bytes], left_over: int) -> bytes:
+    """A block, or as much again as is left over, which keeps a very long read linear.
+
+    Lines cost memory to parse, so it stops at more of them than one record may have.
+    """
+    blocks, lines = [stream.read(_BLOCK_BYTES)], 0
+    while len(blocks) * _BLOCK_BYTES < left_over and lines <= MAX_RECORD_LINES:
+        lines += blocks[-1].count(b"\n") + blocks[-1].count(b"\r")
+        blocks.append(stream.read(_BLOCK_BYTES))
+    return b"".join(blocks)
 
 
 def _regular_records(text: bytes) -> tuple[Chunk, bytes] | None:
