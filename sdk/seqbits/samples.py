@@ -27,6 +27,16 @@ REASONS = (
 )
 """Why a read has no call, or none more specific, by the codes of `ReadCalls.reasons`."""
 
+DOUBTS = {
+    "few_reads": "too few different reads are its own",
+    "short_reads": "the reads are too short to tell it from a relative",
+    "read_errors": "the reads' errors could hide a relative (check --error-rate)",
+    "borderline": "the identity is between a strain's and a relative's",
+    "sister_species": "the reads fit a nearly identical species of the panel too",
+    "uneven": "the reads come from only part of its genome",
+}
+"""Why a species is `undetermined`."""
+
 
 @dataclass(frozen=True, eq=False)
 class ReadCalls:
@@ -69,6 +79,8 @@ class Abundance:
     breadth: float | None
     verdict: str
     """`present`, `relative` or `undetermined`."""
+    doubt: str | None
+    """One of `DOUBTS`, if a genome panel leaves it `undetermined`."""
 
 
 @dataclass(frozen=True, eq=False)

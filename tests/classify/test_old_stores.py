@@ -1,13 +1,15 @@
 """Every release must open the stores that earlier ones wrote, and get the same results from them.
 
 Each folder of `stores` has a store, reads, and what they gave. Add one when the schema or a model
-changes, and never rewrite one.
+changes, and never rewrite one. A table may gain columns.
 """
 
 import lzma
 from pathlib import Path
 
 import pytest
+
+from tests.classify.synthetic import table
 
 STORES = sorted((Path(__file__).parent / "stores").iterdir())
 
@@ -30,4 +32,5 @@ def test_an_old_store_gives_the_results_that_it_gave(cli, store, tmp_path):
             server=False,
         )
         for name in ("reads.tsv", "abundance.tsv"):
-            assert (tmp_path / version / name).read_text() == (store / version / name).read_text()
+            then, now = table(store / version / name), table(tmp_path / version / name)
+            assert [{column: row[column] for column in then[0]} for row in now] == then

@@ -104,11 +104,12 @@ def test_of_two_species_as_alike_as_strains_only_a_very_close_one_is_present(lab
     panel = twin.split()[0]
     lab.add(panel, [reference("a", one, "Betus solus"), reference("b", other, twin)])
 
-    def present(genome):
-        rows, _ = sample_of(lab.classifier(panel), noisy(reads_from(genome, 1000), 0.002))
-        return [name for name, row in rows.items() if row.verdict == "present"]
-
-    assert (present(other), present(third)) == ([twin], [])
+    own, stranger = (
+        sample_of(lab.classifier(panel), noisy(reads_from(genome, 1000), 0.002))[0]
+        for genome in (other, third)
+    )
+    assert [name for name, row in own.items() if row.verdict == "present"] == [twin]
+    assert {(r.verdict, r.doubt) for r in stranger.values()} == {("undetermined", "sister_species")}
 
 
 def test_the_keys_that_each_genome_holds_are_the_twins(lab):
@@ -261,3 +262,20 @@ def test_the_tally_is_that_of_plain_python_in_any_order(lab):
         assert tally.sums[genome]["reads"].tolist() == [len(calls) - 9, 9]
         bins = Counter(round(1000 * float(call["identity"])) - 600 for call in calls)
         assert Counter(dict(enumerate(tally.identities[genome].sum(axis=0)))) == bins
+
+
+@pytest.mark.parametrize(
+    ("reads", "doubt"),
+    [
+        (reads_from(STRAIN, 2000), None),
+        (reads_from(RELATIVE, 2000), None),
+        (reads_from(GAMMA, 20), "few_reads"),
+        (reads_from(STRAIN, 9), "few_reads"),
+        (reads_from(STRAIN, 500, length=60), "short_reads"),
+        (noisy(reads_from(STRAIN, 20, length=2000), 0.1), "read_errors"),
+        (reads_from(mutated(BETA, 0.037, seed=3), 20), "borderline"),
+        (reads_from(STRAIN[: len(STRAIN) * 6 // 10], 200), "uneven"),
+    ],
+)
+def test_an_undetermined_verdict_says_why(lab, reads, doubt):
+    assert beta(lab, reads)[0].doubt == doubt

@@ -15,11 +15,11 @@ from seqbits.formats.tables import write_table
 from seqbits.parameters.classify import CallParameters, ClassifyParameters
 from seqbits.parameters.panel import OnPanel
 from seqbits.report.wording import counted, listed
-from seqbits.samples import Abundance, ReadCalls, Sample
+from seqbits.samples import DOUBTS, Abundance, ReadCalls, Sample
 
 ABUNDANCE_COLUMNS = (
     *("taxid", "name", "reads", "abundance", "identity", "call"),
-    *("breadth", "depth", "genus_reads", "share_of_all_reads", "rank"),
+    *("breadth", "depth", "genus_reads", "share_of_all_reads", "rank", "doubt"),
 )
 _SPECIES_IN_SUMMARY = 100
 
@@ -83,6 +83,7 @@ def _abundance_row(row: Abundance, sample: Sample) -> tuple[object, ...]:
         *(row.taxon.taxid, row.taxon.name, row.reads, fixed(row.abundance, 8)),
         *(fixed(row.identity, 3), row.verdict, fixed(row.breadth, 3), fixed(row.depth, 6)),
         *(row.genus_reads, fixed(row.reads / max(sample.reads, 1), 8), row.taxon.rank),
+        row.doubt,
     )
 
 
@@ -104,6 +105,7 @@ def _summary(sample: Sample) -> dict[str, Any]:
                 "abundance": round(row.abundance, 8),
                 "identity": row.identity,
                 "call": row.verdict,
+                "doubt": row.doubt,
             }
             for row in found[:_SPECIES_IN_SUMMARY]
         ],
@@ -137,10 +139,9 @@ def _findings(sample: Sample, unit: str) -> Iterator[str]:
         yield f"Reads that look like those of a relative: {names}."
     enough = sample.panel.constants["min_reads"]
     open_cases = [row for row in by_reads if row.verdict == "undetermined" and row.reads >= enough]
-    if names := named(row for row in open_cases if row.identity is None):
-        yield f"Undetermined, as the reads are too short to tell it from a relative: {names}."
-    if names := named(row for row in open_cases if row.identity is not None):
-        yield f"Undetermined, as the reads fit both it and a close relative: {names}."
+    for doubt, meaning in DOUBTS.items():
+        if names := named(row for row in open_cases if row.doubt == doubt):
+            yield f"Undetermined, as {meaning}: {names}."
 
 
 CLASSIFY = Analysis(

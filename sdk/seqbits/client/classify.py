@@ -158,7 +158,8 @@ def _sample(
 ) -> Sample:
     def abundance(row: pb.Abundance) -> Abundance:
         verdict = pb.Verdict.Name(row.verdict).removeprefix("VERDICT_").lower()
-        return unpacked(Abundance, row, taxon=taxa[row.taxid], verdict=verdict)
+        doubt = pb.Doubt.Name(row.doubt).removeprefix("DOUBT_").lower() if row.doubt else None
+        return unpacked(Abundance, row, taxon=taxa[row.taxid], verdict=verdict, doubt=doubt)
 
     summary = ending[-1].summary
     return unpacked(

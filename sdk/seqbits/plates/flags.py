@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from seqbits.formats.sample_sheet import PlateSample
 from seqbits.report.wording import listed
+from seqbits.samples import DOUBTS
 from seqbits.taxa import ROOT_TAXID, Taxon
 
 # A sample also holds what is not `present` but has this share of its reads. A genome's reads
@@ -23,9 +24,11 @@ class Finding(NamedTuple):
     share: float
     """Of all the sample's reads."""
     call: str
+    doubt: str | None = None
 
     def __str__(self) -> str:
-        name = f"a relative of {self.taxon.name}" if self.call == "relative" else self.taxon.name
+        hedge = "a relative of " if self.call == "relative" else "possibly " if self.doubt else ""
+        name = hedge + self.taxon.name
         return f"{name} ({self.share:.1%})" if self.share >= 0.001 else f"{name} (<0.1%)"
 
 
@@ -98,8 +101,10 @@ class Assessor:
             return
         inside = [finding for finding in held if self.is_within(finding.taxon.taxid, clades)]
         if not any(self._shows(finding, clades) for finding in inside):
-            instead = f"; there are reads like those of {_listed(inside)}" if inside else ""
-            yield Flag("expected_missing", f"{expected} is not shown to be present{instead}.")
+            doubts = dict.fromkeys(DOUBTS[finding.doubt] for finding in inside if finding.doubt)
+            why = f", as {' and '.join(doubts)}" if doubts else ""
+            instead = f" It holds {_listed(inside)}." if inside else ""
+            yield Flag("expected_missing", f"{expected} is not shown to be present{why}.{instead}")
         if others := [finding for finding in held if finding not in inside]:
             yield Flag("other_organism", f"Holds {_listed(others)}, which is not expected.")
 

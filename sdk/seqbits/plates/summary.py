@@ -116,7 +116,9 @@ def _well(outcome: SampleOutcome, taxa: Mapping[int, Taxon]) -> Well:
     summary = outcome.ending.result.summary
     rows = [row.cells for row in read_table(outcome.ending.abundance, ("taxid", "reads", "call"))]
     findings = [
-        Finding(taxa[int(row["taxid"])], reads, reads / summary["reads"], row["call"])
+        Finding(
+            taxa[int(row["taxid"])], reads, reads / summary["reads"], row["call"], row.get("doubt")
+        )
         for row in rows
         if (reads := int(row["reads"]))
     ]

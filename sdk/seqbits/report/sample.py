@@ -95,15 +95,11 @@ def _draw_taxa(axes: Axes, rows: list[Abundance], found: int, *, verdicts: bool)
     colours = [_VERDICTS[row.verdict] if verdicts else _DEPTHS["genus"] for row in rows]
     axes.barh(places, own, color=colours)
     ends = axes.barh(places, [row.genus_reads for row in rows], left=own, color=colours, alpha=0.4)
-    notes = [
-        f"{row.reads:,}" + (f" · {row.identity:.1%} identical" if row.identity else "")
-        for row in rows
-    ]
-    axes.bar_label(ends, notes, padding=4, fontsize=8, color="#3c4654")
+    axes.bar_label(ends, list(map(_note, rows)), padding=4, fontsize=8, color="#3c4654")
     axes.set_yticks(
         places, [_shortened(row.taxon.name) for row in rows], parse_math=False, style="italic"
     )
-    axes.set(xlim=(0, 1.35 * _reads(rows[0])), ylim=(max(len(rows), 2) - 0.4, -0.6))
+    axes.set(xlim=(0, 1.55 * _reads(rows[0])), ylim=(max(len(rows), 2) - 0.4, -0.6))
     axes.set_xlabel("Reads called at the species; paler: at its genus" if verdicts else "Reads")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
@@ -128,6 +124,15 @@ def _draw_taxa(axes: Axes, rows: list[Abundance], found: int, *, verdicts: bool)
     axes.spines[["top", "right"]].set_visible(False)
 
 
+def _note(row: Abundance) -> str:
+    identity = f"{row.identity:.1%} identical" if row.identity else None
+    return " · ".join(filter(None, [f"{row.reads:,}", identity, _doubt(row)]))
+
+
+def _doubt(row: Abundance) -> str | None:
+    return row.doubt and row.doubt.replace("_", " ")
+
+
 def _shortened(name: str) -> str:
     return name if len(name) <= _LABEL_LENGTH else name[: _LABEL_LENGTH - 1] + "…"
 
@@ -143,7 +148,8 @@ def _species(sample: Sample, found: list[Abundance]) -> Section:
             ("species", "call", "reads", "% of all reads", "abundance %", "identity %", "breadth"),
             [
                 (
-                    *(row.taxon.name, row.verdict, row.reads, _percent(row.reads / sample.reads)),
+                    *(row.taxon.name, ": ".join(filter(None, [row.verdict, _doubt(row)]))),
+                    *(row.reads, _percent(row.reads / sample.reads)),
                     *(_percent(row.abundance), _percent(row.identity)),
                     None if row.breadth is None else round(row.breadth, 2),
                 )

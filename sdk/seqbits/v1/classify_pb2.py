@@ -26,7 +26,7 @@ from seqbits.v1 import common_pb2 as seqbits_dot_v1_dot_common__pb2
 from seqbits.v1 import panel_pb2 as seqbits_dot_v1_dot_panel__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19seqbits/v1/classify.proto\x12\nseqbits.v1\x1a\x17seqbits/v1/common.proto\x1a\x16seqbits/v1/panel.proto\"E\n\x05Prior\x12\x12\n\x05taxon\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x06weight\x18\x02 \x01(\x01H\x01\x88\x01\x01\x42\x08\n\x06_taxonB\t\n\x07_weight\"\xa1\x02\n\x12\x43lassifyParameters\x12\x12\n\x05panel\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x19\n\x0cpanel_digest\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x17\n\nerror_rate\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12\x17\n\nconfidence\x18\x04 \x01(\x01H\x03\x88\x01\x01\x12\x17\n\nmax_evalue\x18\x05 \x01(\x01H\x04\x88\x01\x01\x12\x17\n\nbackground\x18\x06 \x01(\x08H\x05\x88\x01\x01\x12!\n\x06priors\x18\x07 \x03(\x0b\x32\x11.seqbits.v1.PriorB\x08\n\x06_panelB\x0f\n\r_panel_digestB\r\n\x0b_error_rateB\r\n\x0b_confidenceB\r\n\x0b_max_evalueB\r\n\x0b_background\"T\n\x0e\x43lassifyHeader\x12\x32\n\nparameters\x18\x01 \x01(\x0b\x32\x1e.seqbits.v1.ClassifyParameters\x12\x0e\n\x06paired\x18\x02 \x01(\x08\"\xbf\x01\n\x0f\x43lassifyRequest\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.seqbits.v1.ClassifyHeaderH\x00\x12*\n\x05reads\x18\x02 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12*\n\x05mates\x18\x03 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12\x1e\n\x03\x65nd\x18\x04 \x01(\x0b\x32\x0f.seqbits.v1.EndH\x00\x42\x06\n\x04part\"o\n\tReadCalls\x12\x0e\n\x06taxids\x18\x01 \x01(\x0c\x12\x13\n\x0b\x63onfidences\x18\x02 \x01(\x0c\x12\x0f\n\x07reasons\x18\x03 \x01(\x0c\x12\r\n\x05kmers\x18\x04 \x01(\x0c\x12\x0c\n\x04hits\x18\x05 \x01(\x0c\x12\x0f\n\x07lengths\x18\x06 \x01(\x0c\"?\n\nCladeCount\x12\r\n\x05taxid\x18\x01 \x01(\x05\x12\r\n\x05reads\x18\x02 \x01(\x03\x12\x13\n\x0b\x63lade_reads\x18\x03 \x01(\x03\"\xdb\x01\n\tAbundance\x12\r\n\x05taxid\x18\x01 \x01(\x05\x12\r\n\x05reads\x18\x02 \x01(\x03\x12\x13\n\x0bgenus_reads\x18\x03 \x01(\x03\x12\x12\n\x05\x64\x65pth\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\tabundance\x18\x05 \x01(\x01\x12\x15\n\x08identity\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x14\n\x07\x62readth\x18\x07 \x01(\x01H\x02\x88\x01\x01\x12$\n\x07verdict\x18\x08 \x01(\x0e\x32\x13.seqbits.v1.VerdictB\x08\n\x06_depthB\x0b\n\t_identityB\n\n\x08_breadth\"\xca\x06\n\x10\x43lassifyResponse\x12\x35\n\x06header\x18\x01 \x01(\x0b\x32#.seqbits.v1.ClassifyResponse.HeaderH\x00\x12\x31\n\x04taxa\x18\x02 \x01(\x0b\x32!.seqbits.v1.ClassifyResponse.TaxaH\x00\x12&\n\x05\x63\x61lls\x18\x03 \x01(\x0b\x32\x15.seqbits.v1.ReadCallsH\x00\x12\x35\n\x06\x63ounts\x18\x04 \x01(\x0b\x32#.seqbits.v1.ClassifyResponse.CountsH\x00\x12=\n\nabundances\x18\x05 \x01(\x0b\x32\'.seqbits.v1.ClassifyResponse.AbundancesH\x00\x12(\n\x08progress\x18\x06 \x01(\x0b\x32\x14.seqbits.v1.ProgressH\x00\x12\x37\n\x07summary\x18\x07 \x01(\x0b\x32$.seqbits.v1.ClassifyResponse.SummaryH\x00\x1a\x65\n\x06Header\x12\'\n\x05panel\x18\x01 \x01(\x0b\x32\x18.seqbits.v1.PanelVersion\x12\x32\n\nparameters\x18\x02 \x01(\x0b\x32\x1e.seqbits.v1.ClassifyParameters\x1a\'\n\x04Taxa\x12\x1f\n\x04rows\x18\x01 \x03(\x0b\x32\x11.seqbits.v1.Taxon\x1a.\n\x06\x43ounts\x12$\n\x04rows\x18\x01 \x03(\x0b\x32\x16.seqbits.v1.CladeCount\x1a\x31\n\nAbundances\x12#\n\x04rows\x18\x01 \x03(\x0b\x32\x15.seqbits.v1.Abundance\x1a@\n\x0bReasonCount\x12\"\n\x06reason\x18\x01 \x01(\x0e\x32\x12.seqbits.v1.Reason\x12\r\n\x05reads\x18\x02 \x01(\x03\x1a\x8d\x01\n\x07Summary\x12\r\n\x05reads\x18\x01 \x01(\x03\x12\x12\n\nclassified\x18\x02 \x01(\x03\x12\x39\n\x07reasons\x18\x03 \x03(\x0b\x32(.seqbits.v1.ClassifyResponse.ReasonCount\x12\x12\n\nerror_rate\x18\x04 \x01(\x01\x12\x10\n\x08warnings\x18\x05 \x03(\tB\x06\n\x04part\"w\n\x18\x43lassifySequencesRequest\x12\x32\n\nparameters\x18\x01 \x01(\x0b\x32\x1e.seqbits.v1.ClassifyParameters\x12\'\n\tsequences\x18\x02 \x03(\x0b\x32\x14.seqbits.v1.Sequence\"\xa3\x02\n\x19\x43lassifySequencesResponse\x12\'\n\x05panel\x18\x01 \x01(\x0b\x32\x18.seqbits.v1.PanelVersion\x12\x32\n\nparameters\x18\x02 \x01(\x0b\x32\x1e.seqbits.v1.ClassifyParameters\x12\x39\n\x05\x63\x61lls\x18\x03 \x03(\x0b\x32*.seqbits.v1.ClassifySequencesResponse.Call\x1an\n\x04\x43\x61ll\x12\x0c\n\x04name\x18\x01 \x01(\t\x12 \n\x05taxon\x18\x02 \x01(\x0b\x32\x11.seqbits.v1.Taxon\x12\x12\n\nconfidence\x18\x03 \x01(\x02\x12\"\n\x06reason\x18\x04 \x01(\x0e\x32\x12.seqbits.v1.Reason\"P\n\x0eKmerParameters\x12\x0e\n\x01k\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x18\n\x0b\x65\x61\x63h_record\x18\x02 \x01(\x08H\x01\x88\x01\x01\x42\x04\n\x02_kB\x0e\n\x0c_each_record\"\x95\x01\n\x11\x43ountKmersRequest\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.seqbits.v1.KmerParametersH\x00\x12*\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12\x1e\n\x03\x65nd\x18\x03 \x01(\x0b\x32\x0f.seqbits.v1.EndH\x00\x42\x06\n\x04part\"[\n\nKmerCounts\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05total\x18\x02 \x01(\x03\x12\r\n\x05kmers\x18\x03 \x01(\x0c\x12\x0e\n\x06\x63ounts\x18\x04 \x01(\x0c\x12\x11\n\tcontinued\x18\x05 \x01(\x08\"\xb5\x02\n\x12\x43ountKmersResponse\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.seqbits.v1.KmerParametersH\x00\x12\x39\n\x07vectors\x18\x02 \x01(\x0b\x32&.seqbits.v1.CountKmersResponse.VectorsH\x00\x12(\n\x08progress\x18\x03 \x01(\x0b\x32\x14.seqbits.v1.ProgressH\x00\x12\x39\n\x07summary\x18\x04 \x01(\x0b\x32&.seqbits.v1.CountKmersResponse.SummaryH\x00\x1a/\n\x07Vectors\x12$\n\x04rows\x18\x01 \x03(\x0b\x32\x16.seqbits.v1.KmerCounts\x1a\x18\n\x07Summary\x12\r\n\x05kmers\x18\x01 \x01(\x03\x42\x06\n\x04part*\xc2\x01\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x11\n\rREASON_SHARED\x10\x01\x12\x14\n\x10REASON_DIVERGENT\x10\x02\x12\x13\n\x0fREASON_NO_MATCH\x10\x03\x12\x15\n\x11REASON_WEAK_MATCH\x10\x04\x12\x14\n\x10REASON_TOO_SHORT\x10\x05\x12\x1a\n\x16REASON_AMBIGUOUS_BASES\x10\x06\x12\x19\n\x15REASON_LOW_COMPLEXITY\x10\x07*g\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x13\n\x0fVERDICT_PRESENT\x10\x01\x12\x14\n\x10VERDICT_RELATIVE\x10\x02\x12\x18\n\x14VERDICT_UNDETERMINED\x10\x03\x32\xa1\x02\n\x0f\x43lassifyService\x12O\n\x08\x43lassify\x12\x1b.seqbits.v1.ClassifyRequest\x1a\x1c.seqbits.v1.ClassifyResponse\"\x04\xb0\xe1\x18\x01(\x01\x30\x01\x12\x66\n\x11\x43lassifySequences\x12$.seqbits.v1.ClassifySequencesRequest\x1a%.seqbits.v1.ClassifySequencesResponse\"\x04\xb0\xe1\x18\x01\x12U\n\nCountKmers\x12\x1d.seqbits.v1.CountKmersRequest\x1a\x1e.seqbits.v1.CountKmersResponse\"\x04\xb0\xe1\x18\x01(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19seqbits/v1/classify.proto\x12\nseqbits.v1\x1a\x17seqbits/v1/common.proto\x1a\x16seqbits/v1/panel.proto\"E\n\x05Prior\x12\x12\n\x05taxon\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x06weight\x18\x02 \x01(\x01H\x01\x88\x01\x01\x42\x08\n\x06_taxonB\t\n\x07_weight\"\xa1\x02\n\x12\x43lassifyParameters\x12\x12\n\x05panel\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x19\n\x0cpanel_digest\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x17\n\nerror_rate\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12\x17\n\nconfidence\x18\x04 \x01(\x01H\x03\x88\x01\x01\x12\x17\n\nmax_evalue\x18\x05 \x01(\x01H\x04\x88\x01\x01\x12\x17\n\nbackground\x18\x06 \x01(\x08H\x05\x88\x01\x01\x12!\n\x06priors\x18\x07 \x03(\x0b\x32\x11.seqbits.v1.PriorB\x08\n\x06_panelB\x0f\n\r_panel_digestB\r\n\x0b_error_rateB\r\n\x0b_confidenceB\r\n\x0b_max_evalueB\r\n\x0b_background\"T\n\x0e\x43lassifyHeader\x12\x32\n\nparameters\x18\x01 \x01(\x0b\x32\x1e.seqbits.v1.ClassifyParameters\x12\x0e\n\x06paired\x18\x02 \x01(\x08\"\xbf\x01\n\x0f\x43lassifyRequest\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.seqbits.v1.ClassifyHeaderH\x00\x12*\n\x05reads\x18\x02 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12*\n\x05mates\x18\x03 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12\x1e\n\x03\x65nd\x18\x04 \x01(\x0b\x32\x0f.seqbits.v1.EndH\x00\x42\x06\n\x04part\"o\n\tReadCalls\x12\x0e\n\x06taxids\x18\x01 \x01(\x0c\x12\x13\n\x0b\x63onfidences\x18\x02 \x01(\x0c\x12\x0f\n\x07reasons\x18\x03 \x01(\x0c\x12\r\n\x05kmers\x18\x04 \x01(\x0c\x12\x0c\n\x04hits\x18\x05 \x01(\x0c\x12\x0f\n\x07lengths\x18\x06 \x01(\x0c\"?\n\nCladeCount\x12\r\n\x05taxid\x18\x01 \x01(\x05\x12\r\n\x05reads\x18\x02 \x01(\x03\x12\x13\n\x0b\x63lade_reads\x18\x03 \x01(\x03\"\xfd\x01\n\tAbundance\x12\r\n\x05taxid\x18\x01 \x01(\x05\x12\r\n\x05reads\x18\x02 \x01(\x03\x12\x13\n\x0bgenus_reads\x18\x03 \x01(\x03\x12\x12\n\x05\x64\x65pth\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\tabundance\x18\x05 \x01(\x01\x12\x15\n\x08identity\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x14\n\x07\x62readth\x18\x07 \x01(\x01H\x02\x88\x01\x01\x12$\n\x07verdict\x18\x08 \x01(\x0e\x32\x13.seqbits.v1.Verdict\x12 \n\x05\x64oubt\x18\t \x01(\x0e\x32\x11.seqbits.v1.DoubtB\x08\n\x06_depthB\x0b\n\t_identityB\n\n\x08_breadth\"\xca\x06\n\x10\x43lassifyResponse\x12\x35\n\x06header\x18\x01 \x01(\x0b\x32#.seqbits.v1.ClassifyResponse.HeaderH\x00\x12\x31\n\x04taxa\x18\x02 \x01(\x0b\x32!.seqbits.v1.ClassifyResponse.TaxaH\x00\x12&\n\x05\x63\x61lls\x18\x03 \x01(\x0b\x32\x15.seqbits.v1.ReadCallsH\x00\x12\x35\n\x06\x63ounts\x18\x04 \x01(\x0b\x32#.seqbits.v1.ClassifyResponse.CountsH\x00\x12=\n\nabundances\x18\x05 \x01(\x0b\x32\'.seqbits.v1.ClassifyResponse.AbundancesH\x00\x12(\n\x08progress\x18\x06 \x01(\x0b\x32\x14.seqbits.v1.ProgressH\x00\x12\x37\n\x07summary\x18\x07 \x01(\x0b\x32$.seqbits.v1.ClassifyResponse.SummaryH\x00\x1a\x65\n\x06Header\x12\'\n\x05panel\x18\x01 \x01(\x0b\x32\x18.seqbits.v1.PanelVersion\x12\x32\n\nparameters\x18\x02 \x01(\x0b\x32\x1e.seqbits.v1.ClassifyParameters\x1a\'\n\x04Taxa\x12\x1f\n\x04rows\x18\x01 \x03(\x0b\x32\x11.seqbits.v1.Taxon\x1a.\n\x06\x43ounts\x12$\n\x04rows\x18\x01 \x03(\x0b\x32\x16.seqbits.v1.CladeCount\x1a\x31\n\nAbundances\x12#\n\x04rows\x18\x01 \x03(\x0b\x32\x15.seqbits.v1.Abundance\x1a@\n\x0bReasonCount\x12\"\n\x06reason\x18\x01 \x01(\x0e\x32\x12.seqbits.v1.Reason\x12\r\n\x05reads\x18\x02 \x01(\x03\x1a\x8d\x01\n\x07Summary\x12\r\n\x05reads\x18\x01 \x01(\x03\x12\x12\n\nclassified\x18\x02 \x01(\x03\x12\x39\n\x07reasons\x18\x03 \x03(\x0b\x32(.seqbits.v1.ClassifyResponse.ReasonCount\x12\x12\n\nerror_rate\x18\x04 \x01(\x01\x12\x10\n\x08warnings\x18\x05 \x03(\tB\x06\n\x04part\"w\n\x18\x43lassifySequencesRequest\x12\x32\n\nparameters\x18\x01 \x01(\x0b\x32\x1e.seqbits.v1.ClassifyParameters\x12\'\n\tsequences\x18\x02 \x03(\x0b\x32\x14.seqbits.v1.Sequence\"\xa3\x02\n\x19\x43lassifySequencesResponse\x12\'\n\x05panel\x18\x01 \x01(\x0b\x32\x18.seqbits.v1.PanelVersion\x12\x32\n\nparameters\x18\x02 \x01(\x0b\x32\x1e.seqbits.v1.ClassifyParameters\x12\x39\n\x05\x63\x61lls\x18\x03 \x03(\x0b\x32*.seqbits.v1.ClassifySequencesResponse.Call\x1an\n\x04\x43\x61ll\x12\x0c\n\x04name\x18\x01 \x01(\t\x12 \n\x05taxon\x18\x02 \x01(\x0b\x32\x11.seqbits.v1.Taxon\x12\x12\n\nconfidence\x18\x03 \x01(\x02\x12\"\n\x06reason\x18\x04 \x01(\x0e\x32\x12.seqbits.v1.Reason\"P\n\x0eKmerParameters\x12\x0e\n\x01k\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x18\n\x0b\x65\x61\x63h_record\x18\x02 \x01(\x08H\x01\x88\x01\x01\x42\x04\n\x02_kB\x0e\n\x0c_each_record\"\x95\x01\n\x11\x43ountKmersRequest\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.seqbits.v1.KmerParametersH\x00\x12*\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12\x1e\n\x03\x65nd\x18\x03 \x01(\x0b\x32\x0f.seqbits.v1.EndH\x00\x42\x06\n\x04part\"[\n\nKmerCounts\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05total\x18\x02 \x01(\x03\x12\r\n\x05kmers\x18\x03 \x01(\x0c\x12\x0e\n\x06\x63ounts\x18\x04 \x01(\x0c\x12\x11\n\tcontinued\x18\x05 \x01(\x08\"\xb5\x02\n\x12\x43ountKmersResponse\x12,\n\x06header\x18\x01 \x01(\x0b\x32\x1a.seqbits.v1.KmerParametersH\x00\x12\x39\n\x07vectors\x18\x02 \x01(\x0b\x32&.seqbits.v1.CountKmersResponse.VectorsH\x00\x12(\n\x08progress\x18\x03 \x01(\x0b\x32\x14.seqbits.v1.ProgressH\x00\x12\x39\n\x07summary\x18\x04 \x01(\x0b\x32&.seqbits.v1.CountKmersResponse.SummaryH\x00\x1a/\n\x07Vectors\x12$\n\x04rows\x18\x01 \x03(\x0b\x32\x16.seqbits.v1.KmerCounts\x1a\x18\n\x07Summary\x12\r\n\x05kmers\x18\x01 \x01(\x03\x42\x06\n\x04part*\xc2\x01\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x11\n\rREASON_SHARED\x10\x01\x12\x14\n\x10REASON_DIVERGENT\x10\x02\x12\x13\n\x0fREASON_NO_MATCH\x10\x03\x12\x15\n\x11REASON_WEAK_MATCH\x10\x04\x12\x14\n\x10REASON_TOO_SHORT\x10\x05\x12\x1a\n\x16REASON_AMBIGUOUS_BASES\x10\x06\x12\x19\n\x15REASON_LOW_COMPLEXITY\x10\x07*g\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x13\n\x0fVERDICT_PRESENT\x10\x01\x12\x14\n\x10VERDICT_RELATIVE\x10\x02\x12\x18\n\x14VERDICT_UNDETERMINED\x10\x03*\xa3\x01\n\x05\x44oubt\x12\x15\n\x11\x44OUBT_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x44OUBT_FEW_READS\x10\x01\x12\x15\n\x11\x44OUBT_SHORT_READS\x10\x02\x12\x15\n\x11\x44OUBT_READ_ERRORS\x10\x03\x12\x14\n\x10\x44OUBT_BORDERLINE\x10\x04\x12\x18\n\x14\x44OUBT_SISTER_SPECIES\x10\x05\x12\x10\n\x0c\x44OUBT_UNEVEN\x10\x06\x32\xa1\x02\n\x0f\x43lassifyService\x12O\n\x08\x43lassify\x12\x1b.seqbits.v1.ClassifyRequest\x1a\x1c.seqbits.v1.ClassifyResponse\"\x04\xb0\xe1\x18\x01(\x01\x30\x01\x12\x66\n\x11\x43lassifySequences\x12$.seqbits.v1.ClassifySequencesRequest\x1a%.seqbits.v1.ClassifySequencesResponse\"\x04\xb0\xe1\x18\x01\x12U\n\nCountKmers\x12\x1d.seqbits.v1.CountKmersRequest\x1a\x1e.seqbits.v1.CountKmersResponse\"\x04\xb0\xe1\x18\x01(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,10 +39,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CLASSIFYSERVICE'].methods_by_name['ClassifySequences']._serialized_options = b'\260\341\030\001'
   _globals['_CLASSIFYSERVICE'].methods_by_name['CountKmers']._loaded_options = None
   _globals['_CLASSIFYSERVICE'].methods_by_name['CountKmers']._serialized_options = b'\260\341\030\001'
-  _globals['_REASON']._serialized_start=3033
-  _globals['_REASON']._serialized_end=3227
-  _globals['_VERDICT']._serialized_start=3229
-  _globals['_VERDICT']._serialized_end=3332
+  _globals['_REASON']._serialized_start=3067
+  _globals['_REASON']._serialized_end=3261
+  _globals['_VERDICT']._serialized_start=3263
+  _globals['_VERDICT']._serialized_end=3366
+  _globals['_DOUBT']._serialized_start=3369
+  _globals['_DOUBT']._serialized_end=3532
   _globals['_PRIOR']._serialized_start=90
   _globals['_PRIOR']._serialized_end=159
   _globals['_CLASSIFYPARAMETERS']._serialized_start=162
@@ -56,39 +58,39 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CLADECOUNT']._serialized_start=846
   _globals['_CLADECOUNT']._serialized_end=909
   _globals['_ABUNDANCE']._serialized_start=912
-  _globals['_ABUNDANCE']._serialized_end=1131
-  _globals['_CLASSIFYRESPONSE']._serialized_start=1134
-  _globals['_CLASSIFYRESPONSE']._serialized_end=1976
-  _globals['_CLASSIFYRESPONSE_HEADER']._serialized_start=1517
-  _globals['_CLASSIFYRESPONSE_HEADER']._serialized_end=1618
-  _globals['_CLASSIFYRESPONSE_TAXA']._serialized_start=1620
-  _globals['_CLASSIFYRESPONSE_TAXA']._serialized_end=1659
-  _globals['_CLASSIFYRESPONSE_COUNTS']._serialized_start=1661
-  _globals['_CLASSIFYRESPONSE_COUNTS']._serialized_end=1707
-  _globals['_CLASSIFYRESPONSE_ABUNDANCES']._serialized_start=1709
-  _globals['_CLASSIFYRESPONSE_ABUNDANCES']._serialized_end=1758
-  _globals['_CLASSIFYRESPONSE_REASONCOUNT']._serialized_start=1760
-  _globals['_CLASSIFYRESPONSE_REASONCOUNT']._serialized_end=1824
-  _globals['_CLASSIFYRESPONSE_SUMMARY']._serialized_start=1827
-  _globals['_CLASSIFYRESPONSE_SUMMARY']._serialized_end=1968
-  _globals['_CLASSIFYSEQUENCESREQUEST']._serialized_start=1978
-  _globals['_CLASSIFYSEQUENCESREQUEST']._serialized_end=2097
-  _globals['_CLASSIFYSEQUENCESRESPONSE']._serialized_start=2100
-  _globals['_CLASSIFYSEQUENCESRESPONSE']._serialized_end=2391
-  _globals['_CLASSIFYSEQUENCESRESPONSE_CALL']._serialized_start=2281
-  _globals['_CLASSIFYSEQUENCESRESPONSE_CALL']._serialized_end=2391
-  _globals['_KMERPARAMETERS']._serialized_start=2393
-  _globals['_KMERPARAMETERS']._serialized_end=2473
-  _globals['_COUNTKMERSREQUEST']._serialized_start=2476
-  _globals['_COUNTKMERSREQUEST']._serialized_end=2625
-  _globals['_KMERCOUNTS']._serialized_start=2627
-  _globals['_KMERCOUNTS']._serialized_end=2718
-  _globals['_COUNTKMERSRESPONSE']._serialized_start=2721
-  _globals['_COUNTKMERSRESPONSE']._serialized_end=3030
-  _globals['_COUNTKMERSRESPONSE_VECTORS']._serialized_start=2949
-  _globals['_COUNTKMERSRESPONSE_VECTORS']._serialized_end=2996
-  _globals['_COUNTKMERSRESPONSE_SUMMARY']._serialized_start=2998
-  _globals['_COUNTKMERSRESPONSE_SUMMARY']._serialized_end=3022
-  _globals['_CLASSIFYSERVICE']._serialized_start=3335
-  _globals['_CLASSIFYSERVICE']._serialized_end=3624
+  _globals['_ABUNDANCE']._serialized_end=1165
+  _globals['_CLASSIFYRESPONSE']._serialized_start=1168
+  _globals['_CLASSIFYRESPONSE']._serialized_end=2010
+  _globals['_CLASSIFYRESPONSE_HEADER']._serialized_start=1551
+  _globals['_CLASSIFYRESPONSE_HEADER']._serialized_end=1652
+  _globals['_CLASSIFYRESPONSE_TAXA']._serialized_start=1654
+  _globals['_CLASSIFYRESPONSE_TAXA']._serialized_end=1693
+  _globals['_CLASSIFYRESPONSE_COUNTS']._serialized_start=1695
+  _globals['_CLASSIFYRESPONSE_COUNTS']._serialized_end=1741
+  _globals['_CLASSIFYRESPONSE_ABUNDANCES']._serialized_start=1743
+  _globals['_CLASSIFYRESPONSE_ABUNDANCES']._serialized_end=1792
+  _globals['_CLASSIFYRESPONSE_REASONCOUNT']._serialized_start=1794
+  _globals['_CLASSIFYRESPONSE_REASONCOUNT']._serialized_end=1858
+  _globals['_CLASSIFYRESPONSE_SUMMARY']._serialized_start=1861
+  _globals['_CLASSIFYRESPONSE_SUMMARY']._serialized_end=2002
+  _globals['_CLASSIFYSEQUENCESREQUEST']._serialized_start=2012
+  _globals['_CLASSIFYSEQUENCESREQUEST']._serialized_end=2131
+  _globals['_CLASSIFYSEQUENCESRESPONSE']._serialized_start=2134
+  _globals['_CLASSIFYSEQUENCESRESPONSE']._serialized_end=2425
+  _globals['_CLASSIFYSEQUENCESRESPONSE_CALL']._serialized_start=2315
+  _globals['_CLASSIFYSEQUENCESRESPONSE_CALL']._serialized_end=2425
+  _globals['_KMERPARAMETERS']._serialized_start=2427
+  _globals['_KMERPARAMETERS']._serialized_end=2507
+  _globals['_COUNTKMERSREQUEST']._serialized_start=2510
+  _globals['_COUNTKMERSREQUEST']._serialized_end=2659
+  _globals['_KMERCOUNTS']._serialized_start=2661
+  _globals['_KMERCOUNTS']._serialized_end=2752
+  _globals['_COUNTKMERSRESPONSE']._serialized_start=2755
+  _globals['_COUNTKMERSRESPONSE']._serialized_end=3064
+  _globals['_COUNTKMERSRESPONSE_VECTORS']._serialized_start=2983
+  _globals['_COUNTKMERSRESPONSE_VECTORS']._serialized_end=3030
+  _globals['_COUNTKMERSRESPONSE_SUMMARY']._serialized_start=3032
+  _globals['_COUNTKMERSRESPONSE_SUMMARY']._serialized_end=3056
+  _globals['_CLASSIFYSERVICE']._serialized_start=3535
+  _globals['_CLASSIFYSERVICE']._serialized_end=3824
 # @@protoc_insertion_point(module_scope)

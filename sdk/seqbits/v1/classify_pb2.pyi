@@ -96,6 +96,46 @@ VERDICT_UNDETERMINED: Verdict.ValueType  # 3
 """Too little evidence to say."""
 Global___Verdict: typing_extensions.TypeAlias = Verdict
 
+class _Doubt:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _DoubtEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Doubt.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    DOUBT_UNSPECIFIED: _Doubt.ValueType  # 0
+    """It is not, or the panel's model gives no verdicts."""
+    DOUBT_FEW_READS: _Doubt.ValueType  # 1
+    """Too few different reads are called at the species."""
+    DOUBT_SHORT_READS: _Doubt.ValueType  # 2
+    """The reads are too short to measure their identity."""
+    DOUBT_READ_ERRORS: _Doubt.ValueType  # 3
+    """They are long, and their errors are not known well enough to rule out a relative."""
+    DOUBT_BORDERLINE: _Doubt.ValueType  # 4
+    """Their identity is too near the bound between a strain and a relative."""
+    DOUBT_SISTER_SPECIES: _Doubt.ValueType  # 5
+    """They fit a nearly identical species of the panel too."""
+    DOUBT_UNEVEN: _Doubt.ValueType  # 6
+    """They come from too few regions of the genome."""
+
+class Doubt(_Doubt, metaclass=_DoubtEnumTypeWrapper):
+    """Why a verdict is `VERDICT_UNDETERMINED`."""
+
+DOUBT_UNSPECIFIED: Doubt.ValueType  # 0
+"""It is not, or the panel's model gives no verdicts."""
+DOUBT_FEW_READS: Doubt.ValueType  # 1
+"""Too few different reads are called at the species."""
+DOUBT_SHORT_READS: Doubt.ValueType  # 2
+"""The reads are too short to measure their identity."""
+DOUBT_READ_ERRORS: Doubt.ValueType  # 3
+"""They are long, and their errors are not known well enough to rule out a relative."""
+DOUBT_BORDERLINE: Doubt.ValueType  # 4
+"""Their identity is too near the bound between a strain and a relative."""
+DOUBT_SISTER_SPECIES: Doubt.ValueType  # 5
+"""They fit a nearly identical species of the panel too."""
+DOUBT_UNEVEN: Doubt.ValueType  # 6
+"""They come from too few regions of the genome."""
+Global___Doubt: typing_extensions.TypeAlias = Doubt
+
 @typing.final
 class Prior(google.protobuf.message.Message):
     """How much more likely than others the species of a taxon are, before seeing the read."""
@@ -327,6 +367,7 @@ class Abundance(google.protobuf.message.Message):
     IDENTITY_FIELD_NUMBER: builtins.int
     BREADTH_FIELD_NUMBER: builtins.int
     VERDICT_FIELD_NUMBER: builtins.int
+    DOUBT_FIELD_NUMBER: builtins.int
     taxid: builtins.int
     """Always set."""
     reads: builtins.int
@@ -343,6 +384,8 @@ class Abundance(google.protobuf.message.Message):
     """The genome's keys that were seen, over those expected at this depth. Unset: not measured."""
     verdict: Global___Verdict.ValueType
     """Always set."""
+    doubt: Global___Doubt.ValueType
+    """Unset: the verdict is not in doubt, or the composition model."""
     def __init__(
         self,
         *,
@@ -354,9 +397,10 @@ class Abundance(google.protobuf.message.Message):
         identity: builtins.float | None = ...,
         breadth: builtins.float | None = ...,
         verdict: Global___Verdict.ValueType = ...,
+        doubt: Global___Doubt.ValueType = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_breadth", b"_breadth", "_depth", b"_depth", "_identity", b"_identity", "breadth", b"breadth", "depth", b"depth", "identity", b"identity"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_breadth", b"_breadth", "_depth", b"_depth", "_identity", b"_identity", "abundance", b"abundance", "breadth", b"breadth", "depth", b"depth", "genus_reads", b"genus_reads", "identity", b"identity", "reads", b"reads", "taxid", b"taxid", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_breadth", b"_breadth", "_depth", b"_depth", "_identity", b"_identity", "abundance", b"abundance", "breadth", b"breadth", "depth", b"depth", "doubt", b"doubt", "genus_reads", b"genus_reads", "identity", b"identity", "reads", b"reads", "taxid", b"taxid", "verdict", b"verdict"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_breadth", b"_breadth"]) -> typing.Literal["breadth"] | None: ...
     @typing.overload

@@ -19,7 +19,7 @@ from seqbits_classify.kernels.tally import (
     TallyRule,
     add_calls,
 )
-from seqbits_classify.verdicts import Verdict, verdict
+from seqbits_classify.verdicts import Doubt, Verdict, judge, unmeasured
 
 _NOISY_ERROR_RATE = 0.03
 _MANY_STOPPED = 0.25
@@ -37,6 +37,7 @@ class Abundance(NamedTuple):
     identity: float | None = None
     breadth: float | None = None
     verdict: Verdict = "undetermined"
+    doubt: Doubt | None = None
 
 
 class GenomeTally:
@@ -70,12 +71,12 @@ class GenomeTally:
         return mean_errors(self._tally.sums)
 
     def abundances(self) -> Iterator[Abundance]:
-        contents = self._classifier.contents
+        contents, model = self._classifier.contents, self._classifier.model
         all_lengths = np.array([r.sequence.known_bases for r in contents.references])
         for node, genomes in contents.members.items():
             sums, lengths = self._tally.sums[genomes], all_lengths[genomes]
             if not sums["reads"].any():
-                yield Abundance(node, 0, 0.0, depth=0.0)
+                yield Abundance(node, 0, 0.0, depth=0.0, doubt="few_reads")
                 continue
             # A plasmid or a gene that was added as a reference of its own stands for no genome.
             is_whole = lengths >= _WHOLE_LENGTH * lengths.max()
@@ -85,12 +86,15 @@ class GenomeTally:
             row = Abundance(node, reads, depth, int(sums["reads"].sum()) - reads, depth)
             best = genomes[np.where(is_whole, sums["reads"].sum(axis=1), -1).argmax()]
             if found := findings_of(self._tally, genomes, best, self._classifier, self._rule.mates):
-                row = row._replace(
+                verdict, doubt = judge(found, model)
+                yield row._replace(
                     identity=min(found.all_reads.median, 1.0),
                     breadth=found.breadth.least if found.breadth else None,
-                    verdict=verdict(found, self._classifier.model),
+                    verdict=verdict,
+                    doubt=doubt,
                 )
-            yield row
+            else:
+                yield row._replace(doubt=unmeasured(reads, model))
 
     def warnings(self) -> Iterator[str]:
         model, sums = self._classifier.model, self._tally.sums

@@ -59,6 +59,7 @@ def sample_replies(sample: Sample, taxa: Sequence[Taxon]) -> Iterator[Reply]:
             identity=row.identity,
             breadth=row.breadth,
             verdict=pb.Verdict.Value(f"VERDICT_{row.verdict.upper()}"),
+            doubt=pb.Doubt.Value(f"DOUBT_{row.doubt or 'unspecified'}".upper()),
         )
         for row in abundances
     )

@@ -10,21 +10,44 @@ from seqbits_classify.findings import Findings
 from seqbits_classify.models import GenomeModel
 
 Verdict = Literal["present", "relative", "undetermined"]
+Doubt = Literal["few_reads", "short_reads", "read_errors", "borderline", "sister_species", "uneven"]
 
 
-def verdict(found: Findings, model: GenomeModel) -> Verdict:
+def judge(found: Findings, model: GenomeModel) -> tuple[Verdict, Doubt | None]:
     if (breadth := found.breadth) is None:
-        return "undetermined"
+        if found.all_reads.reads >= model.min_reads:
+            return "undetermined", "uneven"
+        return "undetermined", unmeasured(found.species_reads, model)
     if _is_divergent(found, model) or breadth.least < model.present_breadth:
-        return "relative"
-    is_close = _is_close(found, breadth, model) and _is_clear_of_rivals(found, model)
-    return "present" if is_close and _is_enough(found, breadth, model) else "undetermined"
+        return "relative", None
+    doubt = _doubt(found, breadth, model)
+    return "undetermined" if doubt else "present", doubt
+
+
+def unmeasured(species_reads: int, model: GenomeModel) -> Doubt:
+    """Why too few of a species' reads have an identity."""
+    return "short_reads" if species_reads >= model.min_reads else "few_reads"
+
+
+def _doubt(found: Findings, breadth: Breadth, model: GenomeModel) -> Doubt | None:
+    if not _is_clear_of_rivals(found, model):
+        return "sister_species"
+    if not _is_close(found, breadth, model):
+        return "read_errors" if _may_be_noisy(found, model) else "borderline"
+    if not _is_enough(found, breadth, model):
+        return "few_reads"
+    return "uneven" if breadth.regions < model.present_regions else None
+
+
+def _may_be_noisy(found: Findings, model: GenomeModel) -> bool:
+    """Longer than short reads, and shorter than contigs."""
+    return model.long_read <= found.read_length < model.bases_per_read
 
 
 def _is_divergent(found: Findings, model: GenomeModel) -> bool:
     reads = found.all_reads
     errors_known = found.errors_stated or reads.error_rate
-    if not errors_known and model.long_read <= found.read_length < model.bases_per_read:
+    if not errors_known and _may_be_noisy(found, model):
         return False
     return reads.median * reads.rescaling(model.understated_errors) < model.present_identity
 
@@ -55,5 +78,4 @@ def _is_clear_of_rivals(found: Findings, model: GenomeModel) -> bool:
 def _is_enough(found: Findings, breadth: Breadth, model: GenomeModel) -> bool:
     """Reads that a sister species shares are identical too, so only those at the species count."""
     distinct = breadth.molecules >= model.min_molecules or breadth.covered >= model.present_breadth
-    spread = breadth.regions >= model.present_regions
-    return found.species_reads >= model.min_reads and distinct and spread
+    return found.species_reads >= model.min_reads and distinct

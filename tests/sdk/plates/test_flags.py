@@ -33,3 +33,10 @@ def test_what_is_found_is_set_against_what_is_expected_at_any_rank(model, expect
     sample = PlateSample("A", {}, expected, is_blank=False, well=None)
     well = Well(sample, "A", findings=[Finding(TAXA[found], 100, 1.0, call)])
     assert [flag.name for flag in Assessor(TAXA, model, [well]).flags(well)] == flags
+
+
+def test_a_species_in_doubt_is_held_only_possibly_and_the_flag_says_why():
+    sample = PlateSample("A", {}, "B. cereus", is_blank=False, well=None)
+    well = Well(sample, "A", findings=[Finding(TAXA[13], 100, 0.5, "undetermined", "read_errors")])
+    [flag] = Assessor(TAXA, "genome", [well]).flags(well)
+    assert flag.note.endswith("(check --error-rate). It holds possibly Bacillus cereus (50.0%).")
