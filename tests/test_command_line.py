@@ -26,7 +26,8 @@ def test_help_loads_nothing_heavy():
     ("arguments", "cause"),
     [
         (["frobnicate"], "frobnicate"),
-        (["profile"], "FASTA"),
+        (["profile"], "FASTA needs a value; see `seqbits profile --help`"),
+        (["panel", "add", "lab", "a.fa", "b.fa"], "too many arguments, from 'b.fa' on"),
         (["profile", "absent.fa"], "absent.fa: No such file"),
         (["profile", "-", "--step", "0"], "step"),
         (["profile", "-", "--threads", "0"], "threads"),
@@ -70,6 +71,7 @@ def test_the_demo_finds_what_is_known_to_be_there(cli, tmp_path):
     result = json.loads((tmp_path / "seqbits-demo/result.json").read_text())
     assert set(result["versions"]) == {"seqbits", "profile", "motif", "classify"}
     assert not (tmp_path / "home").exists()
+    assert "cannot be replayed" in cli("replay", "seqbits-demo", exit_code=2).stderr
 
 
 def test_the_demos_data_stays_under_2_mb():

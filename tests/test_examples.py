@@ -1,4 +1,3 @@
-import gzip
 import subprocess
 import sys
 from pathlib import Path
@@ -17,10 +16,8 @@ def test_an_example_streams_chromosome_one(script, suite, data, program, tmp_pat
         if not (EXAMPLES / "node/node_modules").exists():
             pytest.skip("needs `npm install` in examples/node")
         interpreter = [program("node")]
-    fasta = tmp_path / "I.fa"
-    fasta.write_bytes(gzip.decompress((data / "profile/pombe_I.fa.gz").read_bytes()))
     output = subprocess.check_output(
-        [*interpreter, EXAMPLES / script, suite.address, fasta],
+        [*interpreter, EXAMPLES / script, suite.address, data / "profile/pombe_I.fa.gz"],
         env=environment(tmp_path, token=suite.token),
         text=True,
     )

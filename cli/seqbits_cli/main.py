@@ -7,7 +7,7 @@ import signal
 import sys
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
 
 from seqbits.errors import SeqbitsError
 from seqbits.parts import LIBRARY_DEFAULTS, VERSION
@@ -92,6 +92,11 @@ def main() -> None:
 
 
 def _usage_message(error: CycloptsError) -> str:
+    see_help = f"see `{' '.join(['seqbits', *(error.command_chain or ())])} --help`"
+    if isinstance(error, UnusedCliTokensError):
+        return f"too many arguments, from {(error.unused_tokens or [''])[0]!r} on; {see_help}"
+    if isinstance(error, MissingArgumentError) and error.argument:
+        return f"{error.argument.name} needs a value; {see_help}"
     return _invalid_setting(error.__cause__) or str(error)
 
 

@@ -29,6 +29,7 @@ def create(
 
 def list_tokens(*, file: FileOption = None) -> None:
     """List the tokens' ids, names and scopes."""
+    print("id", "name", "scopes", "created", sep="\t")
     for token in _tokens(file).tokens():
         print(token.id, token.name, ",".join(token.scopes), token.created.isoformat(), sep="\t")
 

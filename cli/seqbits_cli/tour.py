@@ -82,7 +82,9 @@ def _mixed_sample(run: Run) -> tuple[str, Section]:
     text = (
         "Real reads of honeybee viruses, mixed with simulated reads of two bacteria, against a "
         "panel of S. aureus COL, two closely related bee viruses and phage lambda. Where the two "
-        "viruses are alike, a read stops at their genus."
+        "viruses are alike, a read stops at their genus. Their reads have 72 bases, too few to "
+        "tell a species from an unknown relative, so neither virus is declared present. The panel "
+        "lasts only as long as the demo, so this one result cannot be replayed."
     )
     rows = [
         (_READ_SOURCES[source], name, reads)

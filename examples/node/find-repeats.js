@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
+import { gunzipSync } from "node:zlib";
 import grpc from "@grpc/grpc-js";
 import loader from "@grpc/proto-loader";
 
@@ -13,7 +14,8 @@ const protos = fileURLToPath(new URL("../../protos", import.meta.url));
 const options = { includeDirs: [protos], longs: Number, arrays: true };
 const { seqbits } = grpc.loadPackageDefinition(loader.loadSync("seqbits/v1/profile.proto", options));
 
-const records = readFileSync(fasta, "latin1").split(/^>/m).slice(1).map((text) => {
+const content = fasta.endsWith(".gz") ? gunzipSync(readFileSync(fasta)) : readFileSync(fasta);
+const records = content.toString("latin1").split(/^>/m).slice(1).map((text) => {
   const [header, ...lines] = text.split(/\r?\n/);
   return { name: header.split(/\s/)[0], bases: Buffer.from(lines.join("")) };
 });
@@ -33,10 +35,14 @@ function* requests() {
 // Plain text is for loopback only. Elsewhere use grpc.credentials.createSsl().
 const client = new seqbits.v1.ProfileService(server, grpc.credentials.createInsecure());
 const metadata = new grpc.Metadata();
-metadata.set("authorization", `Bearer ${process.env.SEQBITS_TOKEN}`);
+metadata.set("authorization", `Bearer ${process.env.SEQBITS_TOKEN ?? ""}`);
 
 // Write and read at the same time.
 const call = client.Profile(metadata);
+call.on("error", (error) => {
+  console.error(error.details);
+  process.exit(1);
+});
 Readable.from(requests()).pipe(call);
 
 const regions = records.map(() => 0);

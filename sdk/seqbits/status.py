@@ -46,7 +46,7 @@ def from_status(call: grpc.Call) -> SeqbitsError:
             return kind(message)
     # A server cancels a stream that stalls, and those still running when it has to stop.
     if call.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
-        return Unavailable(f"the server is unavailable: {message}")
+        return Unavailable(f"the server is unavailable; is it running at that address? ({message})")
     return SeqbitsError(f"{call.code().name}: {message}")
 
 

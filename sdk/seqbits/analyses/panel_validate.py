@@ -77,19 +77,20 @@ def _indistinct(validation: PanelValidation) -> list[list[str]]:
 
 def _findings(validation: PanelValidation) -> Iterator[str]:
     parameters, tested = validation.parameters, len(validation.checks)
+    some = f"{tested:,} of " if tested < validation.panel.references else ""
     yield (
         f"Simulated {parameters.reads:,} reads of {parameters.read_length:,} bases from each of "
-        f"{counted(tested, 'reference')} of {validation.panel.label}, which has "
-        f"{validation.panel.references:,}."
+        f"{some}the {counted(validation.panel.references, 'reference')} of "
+        f"{validation.panel.label}."
     )
-    for left_out, when in ((False, "With its reference in the panel"), (True, "With it left out")):
+    for left_out, when in ((False, "With every reference"), (True, "With a read's own left out")):
         ranks = [row for row in validation.ranks if row.left_out == left_out and row.callable]
         if ranks:
             row = ranks[-1]
             yield (
-                f"{when}, a read gets the right {row.rank} {row.right / row.callable:.1%} "
-                f"of the time that the panel has it; {row.wrong / row.reads:.2%} of all reads get "
-                "a wrong one."
+                f"{when}, the panel has the {row.rank} of {row.callable:,} of the {row.reads:,} "
+                f"reads, and {row.right / row.callable:.1%} of those get it. Of all reads, "
+                f"{row.wrong / row.reads:.2%} get a wrong {row.rank}."
             )
     yield (
         f"{validation.shuffled_classified:,} of {validation.shuffled_reads:,} shuffled reads were "
@@ -98,7 +99,10 @@ def _findings(validation: PanelValidation) -> Iterator[str]:
     pairs = [" and ".join(pair) for pair in _indistinct(validation)]
     yield f"Cannot be told apart: {listed(pairs)}." if pairs else "All taxa can be told apart."
     suspects = [check.name for check in validation.checks if check.suspicion]
-    yield f"Look mislabelled: {listed(suspects)}." if suspects else "No label looks wrong."
+    if suspects:
+        yield f"Look mislabelled, unless they are phages that others carry: {listed(suspects)}."
+    else:
+        yield "No label looks wrong."
 
 
 def _sections(validation: PanelValidation, run: Run) -> Iterator[Section]:

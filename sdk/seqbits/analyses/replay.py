@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Literal
 
-from seqbits.analyses.registry import analysis_named
+from seqbits.analyses.registry import NAMES, analysis_named
 from seqbits.analyses.result import RESULT_FILE, Input, Result
 from seqbits.analyses.runner import run_analysis
 from seqbits.errors import InvalidInput
@@ -29,6 +29,8 @@ def replay(
 ) -> tuple[dict[str, Verdict], Result]:
     """The verdict on each data file, and the new run's record. `places` hold inputs that moved."""
     recorded = Result.read(folder)
+    if recorded.analysis not in (*NAMES, BATCH):
+        raise InvalidInput(f"{folder}: a result of {recorded.analysis!r} cannot be replayed")
     analysis = analysis_named("classify" if recorded.analysis == BATCH else recorded.analysis)
     options = analysis.options.checked(recorded.parameters)
     inputs: dict[str, list[InputFile]] = defaultdict(list)

@@ -58,7 +58,7 @@ class TokenFile:
     def authenticate(self, authorization: str | None) -> Token:
         """The token that an `Authorization` header presents."""
         scheme, _, secret = (authorization or "").partition(" ")
-        if scheme.lower() != "bearer":
+        if scheme.lower() != "bearer" or not secret.strip():
             raise Unauthenticated("send 'authorization: Bearer TOKEN'; the CLI reads SEQBITS_TOKEN")
         # Tokens are 256 random bits, so neither a fast hash nor this lookup's timing helps a guess.
         if token := self._by_hash().get(_hash(secret.strip())):
