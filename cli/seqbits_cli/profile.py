@@ -6,7 +6,7 @@ from cyclopts import Parameter
 from pydantic import BeforeValidator
 
 from seqbits.analyses.profile import PROFILE
-from seqbits.parameters.profile import ContextModel, ProfileOptions
+from seqbits.parameters.profile import ContextModel, ProfileOptions, Zoom
 from seqbits_cli.running import Flat, RunOptions, run_command
 
 
@@ -18,10 +18,13 @@ def _settings_of(model: str) -> dict[str, str]:
 class _Options(ProfileOptions):
     models: Annotated[
         tuple[Annotated[ContextModel, BeforeValidator(_settings_of)], ...],
-        Parameter(name="--model", accepts_keys=False, n_tokens=1, show_default=False),
+        Parameter(
+            name="--model", metavar="ORDER", accepts_keys=False, n_tokens=1, show_default=False
+        ),
     ] = ()
     """One of your own models, in place of a preset; repeat for each. An order from 1 to 16, then
     any of `,alpha=0.05`, `,inverted-repeats=no` and `,tolerant-alpha=0.1`."""
+    zoom: Annotated[Zoom, Parameter(metavar="RANGE", show_default=False)] = ()
 
 
 def profile(

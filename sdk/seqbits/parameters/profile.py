@@ -117,11 +117,14 @@ def _is_range(text: str) -> str:
     return text
 
 
+Zoom = Annotated[tuple[Annotated[str, AfterValidator(_is_range)], ...], Field(max_length=24)]
+
+
 class ProfileOptions(ProfileParameters):
     bedgraph: bool = False
     """Also write the track as profile.bedgraph."""
     masked: bool = False
     """Also write masked.fa, with the regions in lower case."""
-    zoom: tuple[Annotated[str, AfterValidator(_is_range)], ...] = Field(default=(), max_length=24)
+    zoom: Zoom = ()
     """Draw this range, as NAME:FIRST-LAST from 1; repeat for more. Default: the best centromere
     candidates."""
