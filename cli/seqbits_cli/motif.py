@@ -1,11 +1,17 @@
 """`seqbits motif build`, `logo`, `convert`, `scan` and `compare`."""
 
 import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from seqbits.analyses.logos import MOTIF_LOGO
 from seqbits.analyses.motif_build import MOTIF_BUILD, BuildOptions
 from seqbits.analyses.motif_compare import MOTIF_COMPARE
 from seqbits.analyses.motif_scan import MOTIF_SCAN, ScanChoices, ScanOptions
+from seqbits.errors import InvalidInput
 from seqbits.formats.motifs import format_motifs, read_motifs
 from seqbits.parameters.motif import CompareParameters, LogoParameters, MotifFormat
 from seqbits_cli.running import Flat, RunOptions, run_command
@@ -39,15 +45,26 @@ def logo(
     run_command(MOTIF_LOGO, options, run, motifs=motifs)
 
 
-def convert(motifs: str, /, *, to: MotifFormat) -> None:
-    """Print motifs in another format.
+def convert(
+    motifs: str,
+    /,
+    *,
+    to: MotifFormat,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+) -> None:
+    """Write motifs in another format.
 
     Args:
         motifs: MEME, STREME, JASPAR, TRANSFAC or HOMER motifs, plain matrices, or aligned sites.
         to: The format to write.
+        output: The file to write, which must not exist yet. Default: standard output.
     """
-    sys.stdout.buffer.write(format_motifs(read_motifs(motifs), to).encode())
-    sys.stdout.flush()
+    if output and output.exists():
+        raise InvalidInput(f"{output} exists; remove it, or choose another file")
+    converted = format_motifs(read_motifs(motifs), to).encode()
+    with output.open("wb") if output else nullcontext(sys.stdout.buffer) as file:
+        file.write(converted)
+        file.flush()
 
 
 def scan(

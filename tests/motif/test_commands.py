@@ -58,6 +58,14 @@ def test_convert_is_a_filter(cli):
     assert done.stdout == format_motifs([SITE], "jaspar")
 
 
+def test_convert_writes_a_file_but_replaces_none(cli, tmp_path):
+    (tmp_path / "site.meme").write_text(format_motifs([SITE], "meme"))
+    command = "motif", "convert", "site.meme", "-o", "converted", "--to"
+    assert cli(*command, "jaspar", server=False).stdout == ""
+    assert "converted" in cli(*command, "homer", server=False, exit_code=2).stderr
+    assert (tmp_path / "converted").read_text() == format_motifs([SITE], "jaspar")
+
+
 def test_other_tools_agree_with_a_scans_files(cli, inputs, program, tmp_path):
     cli("motif", "scan", *inputs, "--pvalue", "0.005", "--gff3", "--rank", "-o", "out")
     hits = table(tmp_path / "out/hits.tsv")
@@ -202,3 +210,6 @@ def test_compare_names_stremes_motifs(cli, data, tmp_path):
     assert klf["target_name"].startswith("KLF")
     assert gata["target_name"].upper().startswith("GATA")
     assert max(float(klf["q-value"]), float(gata["q-value"])) < 1e-3
+    # The page cuts a longer table short, which would drop the last queries.
+    report = (tmp_path / "out/report.html").read_text()
+    assert all(f">{query.label}</td>" in report for query in read_motifs(queries))
