@@ -1,5 +1,7 @@
 """`motif build`: a matrix and a logo from aligned sites."""
 
+from itertools import compress
+
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.analyses.logos import write_logos
 from seqbits.client.motif_results import BuiltMotif
@@ -44,7 +46,9 @@ def _run(run: Run, options: BuildOptions) -> Outcome:
         sections=[
             Section("Logo", pictures=logos),
             Section(
-                "Matrix", "Frequencies include the pseudocount. Scores are in bits.", table=table
+                "Matrix",
+                "Information and scores are in bits. pssm.tsv also has the frequencies.",
+                table=_without_frequencies(table),
             ),
         ],
     )
@@ -67,6 +71,14 @@ def _matrix_table(built: BuiltMotif) -> Table:
         for column, letter in enumerate(motif.consensus)
     ]
     return Table(columns, rows)
+
+
+def _without_frequencies(table: Table) -> Table:
+    """All the columns would not fit the page."""
+    kept = [not column.startswith("frequency") for column in table.columns]
+    return Table(
+        list(compress(table.columns, kept)), [list(compress(row, kept)) for row in table.rows]
+    )
 
 
 MOTIF_BUILD = Analysis(

@@ -1,7 +1,7 @@
 """`motif compare`: which motifs of a library resemble each query."""
 
 from collections.abc import Sequence
-from itertools import groupby, islice
+from itertools import groupby
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.analyses.logos import thumbnails
@@ -10,7 +10,7 @@ from seqbits.formats.motifs import read_motifs
 from seqbits.formats.tables import write_table
 from seqbits.hits import SIGNIFICANT_QVALUE
 from seqbits.parameters.motif import CompareParameters
-from seqbits.report.sections import Section, Table
+from seqbits.report.sections import Cell, Section, Table
 from seqbits.report.wording import counted
 
 _COLUMNS = (
@@ -75,8 +75,10 @@ def _finding(best: Match) -> str:
 
 
 def _section(run: Run, by_query: Sequence[Sequence[Match]]) -> Section:
-    each = min(_MOST_ROWS_A_QUERY, max(1, _ROWS_IN_REPORT // len(by_query)))
-    shown = list(islice((match for own in by_query for match in own[:each]), _ROWS_IN_REPORT))
+    # A query takes a row of its own, and at least one for its matches.
+    by_query = by_query[: _ROWS_IN_REPORT // 2]
+    each = min(_MOST_ROWS_A_QUERY, _ROWS_IN_REPORT // len(by_query) - 1)
+    shown = [match for own in by_query for match in own[:each]]
     queries = thumbnails(run, (match.query for match in shown), "logos/queries")
     targets = {
         reverse: thumbnails(
@@ -84,17 +86,22 @@ def _section(run: Run, by_query: Sequence[Sequence[Match]]) -> Section:
         )
         for reverse, folder in ((False, "logos/targets"), (True, "logos/targets-reversed"))
     }
-    rows = [
-        (
-            *(m.query.label, queries[m.query.id], m.target.label, targets[m.reverse][m.target.id]),
-            *(_strand(m), m.offset, m.pvalue, m.qvalue),
-        )
-        for m in shown
-    ]
+    rows: list[Sequence[Cell]] = []
+    for own in by_query:
+        query = own[0].query
+        rows.append((query.label, None, queries[query.id], None, None, None, None))
+        rows += [
+            (
+                *(None, m.target.label, targets[m.reverse][m.target.id]),
+                *(_strand(m), m.offset, m.pvalue, m.qvalue),
+            )
+            for m in own[:each]
+        ]
     return Section(
         "Best matches",
-        "Each target is drawn on the strand that matches. matches.tsv has every match.",
-        table=Table(["query", "", "target", "", "strand", "offset", "p", "q"], rows),
+        "Each query is followed by its targets, drawn on the strand that matches. matches.tsv has "
+        "every match.",
+        table=Table(["query", "target", "logo", "strand", "offset", "p", "q"], rows),
     )
 
 

@@ -11,7 +11,7 @@ from seqbits.formats.powers_of_ten import format_power_of_ten
 from seqbits.formats.tables import write_table
 from seqbits.hits import SIGNIFICANT_QVALUE
 from seqbits.parameters.discovery import EnrichParameters
-from seqbits.report.sections import Section, Table
+from seqbits.report.sections import Numeral, Section, Table
 from seqbits.report.wording import counted
 
 _COLUMNS = (
@@ -76,7 +76,7 @@ def _section(run: Run, result: EnrichResult, enriched: int) -> Section:
         (
             *(motif.label, logos[motif.id], int(result.hits[row])),
             *(float(result.expected_hits[row]), float(result.ratios[row])),
-            format_power_of_ten(result.log10_qvalues[row]),
+            Numeral(format_power_of_ten(result.log10_qvalues[row])),
         )
         for row, motif in enumerate(shown)
     ]

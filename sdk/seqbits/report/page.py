@@ -2,12 +2,13 @@
 
 import base64
 from collections.abc import Sequence
+from numbers import Number
 from pathlib import Path
 
 import jinja2
 
 from seqbits.analyses.result import Result
-from seqbits.report.sections import Picture, Section
+from seqbits.report.sections import Numeral, Picture, Section
 
 _MEDIA_TYPES = {".png": "image/png", ".svg": "image/svg+xml"}
 _ROWS_SHOWN = 100
@@ -23,6 +24,7 @@ def write_page(path: Path, title: str, result: Result, sections: Sequence[Sectio
     )
     environment.filters.update(data_url=_data_url, readable=_readable)
     environment.tests["picture"] = lambda cell: isinstance(cell, Picture)
+    environment.tests["numeric"] = lambda cell: isinstance(cell, Number | Numeral)
     page = environment.get_template("page.html.jinja").render(
         title=title, result=result, sections=sections, rows_shown=_ROWS_SHOWN
     )

@@ -12,10 +12,17 @@ class Picture:
     description: str
 
 
+class Numeral(str):
+    """A number that is already written out, such as a p-value too small for a float."""
+
+
+Cell = str | int | float | Picture | None
+
+
 @dataclass(frozen=True)
 class Table:
     columns: Sequence[str]
-    rows: Sequence[Sequence[str | int | float | Picture | None]]
+    rows: Sequence[Sequence[Cell]]
     """The page shows the first hundred, and says how many there are."""
 
 
