@@ -1,13 +1,13 @@
 """`motif discover`: new motifs, their sites and logos, and their names in a library."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.analyses.logos import write_logos
 from seqbits.analyses.sequence_sets import compared_with, summary_of, warnings_about
-from seqbits.client.discovery_results import DiscoveredMotif, DiscoverResult
+from seqbits.client.discovery_results import DiscoveredMotif, DiscoverResult, RejectedMotif
 from seqbits.client.motif_results import Match
 from seqbits.formats.hits import FIMO_HEADER, HitFormatter
 from seqbits.formats.motifs import read_motifs
@@ -17,7 +17,7 @@ from seqbits.hits import SIGNIFICANT_QVALUE
 from seqbits.motifs import Motif, comparable
 from seqbits.parameters.discovery import DiscoverParameters
 from seqbits.parameters.motif import CompareParameters, LogoParameters
-from seqbits.report.sections import Picture, Section, Table
+from seqbits.report.sections import Numeral, Picture, Section, Table
 from seqbits.report.wording import counted
 
 _MATCHES_SHOWN = 3
@@ -25,6 +25,20 @@ _TESTS = {
     "hold-out": "held-out sequences",
     "shuffles": "shuffles",
     "bayes-bound": "Bayes factor",
+}
+_FAILURES = {
+    "hold-out": (
+        "it is not clearly enriched in the sequences that were held out to test it. Try only "
+        "the strongest peaks, cut to their centres, or `motif enrich` for known motifs."
+    ),
+    "shuffles": (
+        "shuffled sequences yield motifs as good. Try more sequences, shorter ones, or a "
+        "narrower --width."
+    ),
+    "control": (
+        "it does not set the input apart from the control. Try more sequences, or leave out "
+        "--control to test it against shuffles alone."
+    ),
 }
 
 
@@ -48,10 +62,14 @@ def _run(run: Run, options: DiscoverParameters) -> Outcome:
         parameters=result.parameters,
         summary={
             "motifs": list(map(_summary, named, matches)),
-            "rejected_pvalue": result.rejected_pvalue,
+            "rejected": result.rejected and asdict(result.rejected),
             **summary_of(result.sets),
         },
-        findings=[_headline(result), *map(_finding, named, matches)],
+        findings=[
+            _headline(result),
+            *map(_finding, named, matches),
+            *([_rejection(result.rejected)] if result.rejected and not named else []),
+        ],
         warnings=warnings_about(result.sets),
         sections=[_section(named, matches, logos, bool(library))] if named else [],
     )
@@ -86,13 +104,16 @@ def _summary(found: DiscoveredMotif, matches: Sequence[Match]) -> dict[str, Any]
 
 def _headline(result: DiscoverResult) -> str:
     found = counted(len(result.motifs), "motif") if result.motifs else "no motif"
-    headline = (
+    return (
         f"Found {found} at p < {result.parameters.pvalue:g} in "
         f"{counted(result.sets.input.sequences, 'sequence')}, against {compared_with(result.sets)}."
     )
-    if result.motifs or result.rejected_pvalue is None:
-        return headline
-    return f"{headline} The best had p = {result.rejected_pvalue:.2g}."
+
+
+def _rejection(best: RejectedMotif) -> str:
+    return (
+        f"The best candidate, {best.consensus}, has p = {best.pvalue:.2g}: {_FAILURES[best.test]}"
+    )
 
 
 def _finding(found: DiscoveredMotif, matches: Sequence[Match]) -> str:
@@ -114,8 +135,7 @@ def _section(
     rows = [
         (
             *(found.motif.id, logo, len(found.sites)),
-            # A line may break at a hyphen, but not at a minus sign.
-            format_power_of_ten(found.log10_pvalue).replace("-", "−"),
+            Numeral(format_power_of_ten(found.log10_pvalue)),
             *(_TESTS[found.test], ", ".join(match.target.label for match in own)),
         )[: len(columns)]
         for found, own, logo in zip(motifs, matches, logos, strict=True)

@@ -11,6 +11,7 @@ from seqbits.client.discovery_results import (
     DiscoveredMotif,
     DiscoverResult,
     EnrichResult,
+    RejectedMotif,
     SequenceUsage,
     SetSummary,
 )
@@ -61,9 +62,7 @@ class DiscoveryCalls(Calls):
         [summary] = (last.summary for last in (reply, *replies))
         return DiscoverResult(
             motifs=sorted(motifs, key=lambda found: found.log10_pvalue),
-            rejected_pvalue=summary.rejected_pvalue
-            if summary.HasField("rejected_pvalue")
-            else None,
+            rejected=_rejected(summary.rejected) if summary.HasField("rejected") else None,
             record_names=census.names,
             sets=_set_summary(summary.sets),
             parameters=from_message(DiscoverParameters, header.parameters),
@@ -122,11 +121,10 @@ def _with_sites(
     motif, sites = Motif.from_message(message.motif), pb.SiteBatch()
     while len(sites.qvalues) < motif.sites:
         sites.MergeFrom(next(replies).sites)
-    test = pb.SignificanceTest.Name(message.test).removeprefix("SIGNIFICANCE_TEST_")
     return DiscoveredMotif(
         motif=motif,
         log10_pvalue=message.log10_pvalue,
-        test=cast(SignificanceTest, test.lower().replace("_", "-")),
+        test=_test(message.test),
         sites=Hits(
             motifs=np.zeros(len(sites.starts), np.int64),
             records=np.array(sites.records, np.int64),
@@ -138,6 +136,15 @@ def _with_sites(
             matched=np.array(sites.matched[:], np.bytes_),
         ),
     )
+
+
+def _rejected(message: pb.RejectedMotif) -> RejectedMotif:
+    return RejectedMotif(message.consensus, message.pvalue, _test(message.test))
+
+
+def _test(value: pb.SignificanceTest.ValueType) -> SignificanceTest:
+    name = pb.SignificanceTest.Name(value).removeprefix("SIGNIFICANCE_TEST_")
+    return cast(SignificanceTest, name.lower().replace("_", "-"))
 
 
 def _set_summary(message: pb.SetSummary) -> SetSummary:

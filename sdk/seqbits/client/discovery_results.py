@@ -43,12 +43,20 @@ class DiscoveredMotif:
     """At most one in each record. Their `motifs` column is all 0."""
 
 
+@dataclass(frozen=True)
+class RejectedMotif:
+    consensus: str
+    pvalue: float
+    test: SignificanceTest
+    """The one that it failed."""
+
+
 @dataclass(frozen=True, eq=False)
 class DiscoverResult:
     motifs: list[DiscoveredMotif]
     """The significant ones, best first."""
-    rejected_pvalue: float | None
-    """Of the best motif that was left, if the search ended for want of significance."""
+    rejected: RejectedMotif | None
+    """The strongest motif that failed its test, if any did."""
     record_names: list[str]
     sets: SetSummary
     parameters: DiscoverParameters

@@ -410,24 +410,51 @@ class DiscoverSummary(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     SETS_FIELD_NUMBER: builtins.int
-    REJECTED_PVALUE_FIELD_NUMBER: builtins.int
-    rejected_pvalue: builtins.float
-    """The p-value of the best motif that was left. Unset: no further motif was tested."""
+    REJECTED_FIELD_NUMBER: builtins.int
     @property
     def sets(self) -> Global___SetSummary:
         """Always set."""
+
+    @property
+    def rejected(self) -> Global___RejectedMotif:
+        """The strongest motif that failed its test. Unset: none failed."""
 
     def __init__(
         self,
         *,
         sets: Global___SetSummary | None = ...,
-        rejected_pvalue: builtins.float | None = ...,
+        rejected: Global___RejectedMotif | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_rejected_pvalue", b"_rejected_pvalue", "rejected_pvalue", b"rejected_pvalue", "sets", b"sets"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_rejected_pvalue", b"_rejected_pvalue", "rejected_pvalue", b"rejected_pvalue", "sets", b"sets"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["_rejected_pvalue", b"_rejected_pvalue"]) -> typing.Literal["rejected_pvalue"] | None: ...
+    def HasField(self, field_name: typing.Literal["rejected", b"rejected", "sets", b"sets"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["rejected", b"rejected", "sets", b"sets"]) -> None: ...
 
 Global___DiscoverSummary: typing_extensions.TypeAlias = DiscoverSummary
+
+@typing.final
+class RejectedMotif(google.protobuf.message.Message):
+    """A motif that was found, but is not significant."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CONSENSUS_FIELD_NUMBER: builtins.int
+    PVALUE_FIELD_NUMBER: builtins.int
+    TEST_FIELD_NUMBER: builtins.int
+    consensus: builtins.str
+    """In IUPAC letters. Always set."""
+    pvalue: builtins.float
+    """Always set."""
+    test: Global___SignificanceTest.ValueType
+    """The test that it failed. Always set."""
+    def __init__(
+        self,
+        *,
+        consensus: builtins.str = ...,
+        pvalue: builtins.float = ...,
+        test: Global___SignificanceTest.ValueType = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["consensus", b"consensus", "pvalue", b"pvalue", "test", b"test"]) -> None: ...
+
+Global___RejectedMotif: typing_extensions.TypeAlias = RejectedMotif
 
 @typing.final
 class DiscoverResponse(google.protobuf.message.Message):

@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 
 from seqbits.formats.motifs import format_motifs, read_motifs
-from tests.motif.discovery.simulation import fasta, motif_of, planted, random_set
+from tests.motif.discovery.simulation import (
+    fasta,
+    motif_of,
+    planted,
+    random_set,
+    reverse_complement,
+)
 from tests.motif.outputs import result_in, table
 
 SITE = "GATTCGCACTGA"
@@ -43,6 +49,20 @@ def test_discover_writes_named_motifs_their_sites_and_logos(cli, tmp_path, write
     }
     assert result_in(out)["summary"]["motifs"][0]["matches"][0]["id"] == SITE
     assert "&lt;b&gt;Factor" in (out / "report.html").read_text()
+
+
+def test_discover_names_the_motif_that_the_control_shares(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    for name in ("peaks.fa", "control.fa"):
+        (tmp_path / name).write_text(fasta(planted(rng, random_set(rng, 20, 80), SITE)))
+    done = cli("motif", "discover", "peaks.fa", "--control", "control.fa", "-o", "out")
+    summary = result_in(tmp_path / "out")["summary"]
+    rejected = summary["rejected"]
+    assert (summary["motifs"], rejected["test"]) == ([], "control")
+    assert SITE in rejected["consensus"] or reverse_complement(SITE) in rejected["consensus"]
+    assert rejected["pvalue"] > 0.01
+    assert f"The best candidate, {rejected['consensus']}," in done.stdout
+    assert "--control" in done.stdout
 
 
 @pytest.mark.parametrize("count", [15, 300])

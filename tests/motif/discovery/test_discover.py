@@ -169,6 +169,15 @@ def test_one_long_sequence_serves_as_a_control(discover, rng):
     assert (result.sets.control.sequences, result.sets.control.tested_sequences) == (1, 3000)
 
 
+def test_a_control_of_another_composition_does_not_hide_a_faint_motif(client, data, rng):
+    [found] = client.discover_motifs(
+        data / "motif/crp0.fa",
+        DiscoverParameters(min_width=14, max_width=24, motifs=1),
+        control=named([random_dna(rng, 100_000, gc=0.6)]),
+    ).motifs
+    assert right_crp_sites(found, data / "motif/crp0.fa") >= 14
+
+
 def test_lower_case_is_left_out_only_on_request(discover, rng):
     sequences = planted(rng, random_set(rng, SMALL, 100), SITE, both_strands=False)
     softened = [text.replace(SITE, SITE.lower()) for text in sequences]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.parameters.discovery import MAX_WIDTH
+from seqbits.parameters.discovery import MAX_WIDTH, DiscoverParameters
 from seqbits_common.jit.encoding import UNKNOWN
 from seqbits_motif.discovery.kernels.strands import LANES, Strands, lay_out
 from seqbits_motif.discovery.sequence_set import SequenceSet
@@ -23,6 +23,12 @@ class BackgroundModel:
     shared_weight: float
     places: float | None = None
     """Stands for every sequence's own number of places."""
+
+    @classmethod
+    def fitted(cls, sequences: SequenceSet, parameters: DiscoverParameters) -> "BackgroundModel":
+        """The model that the chosen sampler searches these sequences against."""
+        fit = cls.plain if parameters.sampler == "textbook" else cls.markov
+        return fit(sequences, parameters.strand_count)
 
     @classmethod
     def markov(cls, sequences: SequenceSet, strands: int) -> "BackgroundModel":

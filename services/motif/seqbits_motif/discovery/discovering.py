@@ -46,7 +46,7 @@ class Discovery:
         self._parameters, self._executor = parameters, executor
         self.background = sequences.background(parameters.strand_count)
         self.rejected: SearchResult | None = None
-        """Once `run` has ended: the motif whose failure ended it."""
+        """Once `run` has ended: the first motif that failed, and so the strongest."""
         self._accepted: dict[str, SearchResult] = {}
         self._unclaimed = sequences
         first, second = sampled_bases
@@ -86,10 +86,10 @@ class Discovery:
             if (tested := self._best_motif(search)) is None:
                 return
             if tested.log_pvalue >= math.log(parameters.pvalue):
+                self.rejected = self.rejected or tested
                 # A motif that the control has too may hide one that it lacks.
                 control_failures += 1
                 if tested.test != "control" or control_failures == CONTROL_TESTS:
-                    self.rejected = tested
                     return
             elif found := self._with_sites(tested):
                 yield found
@@ -110,12 +110,11 @@ class Discovery:
 
     def _first_search(self) -> Search:
         parameters, sequences = self._parameters, self.input.sequences
-        fit = BackgroundModel.plain if parameters.sampler == "textbook" else BackgroundModel.markov
         return Search(
             sequences=sequences,
             control=self.control.sequences if self.control else None,
             parameters=parameters,
-            model=fit(sequences, parameters.strand_count),
+            model=BackgroundModel.fitted(sequences, parameters),
             randomness=Randomness(str(parameters.seed)),
             executor=self._executor,
         )

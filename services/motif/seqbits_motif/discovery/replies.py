@@ -6,10 +6,12 @@ from dataclasses import asdict
 
 import numpy as np
 
-from seqbits.motifs import BASES
+from seqbits.motifs import BASES, Motif
+from seqbits.parameters.discovery import SignificanceTest
 from seqbits.v1 import discovery_pb2 as pb
 from seqbits_motif.discovery.discovering import DiscoveredMotif, Discovery
 from seqbits_motif.discovery.enriching import Enrichment
+from seqbits_motif.discovery.search import SearchResult
 from seqbits_motif.discovery.sites import ScoredSites
 from seqbits_motif.replies import composition
 
@@ -21,8 +23,20 @@ def discovered_motif(found: DiscoveredMotif) -> pb.DiscoveredMotif:
     return pb.DiscoveredMotif(
         motif=found.motif.to_message(),
         log10_pvalue=found.log_pvalue / math.log(10),
-        test=pb.SignificanceTest.Value("SIGNIFICANCE_TEST_" + found.test.upper().replace("-", "_")),
+        test=_test(found.test),
     )
+
+
+def _rejected_motif(tested: SearchResult) -> pb.RejectedMotif:
+    return pb.RejectedMotif(
+        consensus=Motif("rejected", tested.counts).consensus,
+        pvalue=math.exp(tested.log_pvalue),
+        test=_test(tested.test),
+    )
+
+
+def _test(test: SignificanceTest) -> pb.SignificanceTest.ValueType:
+    return pb.SignificanceTest.Value("SIGNIFICANCE_TEST_" + test.upper().replace("-", "_"))
 
 
 def site_batches(motif_number: int, sites: ScoredSites) -> Iterator[pb.SiteBatch]:
@@ -54,5 +68,5 @@ def discover_summary(discovery: Discovery) -> pb.DiscoverSummary:
     rejected = discovery.rejected
     return pb.DiscoverSummary(
         sets=set_summary(discovery),
-        rejected_pvalue=math.exp(rejected.log_pvalue) if rejected else None,
+        rejected=_rejected_motif(rejected) if rejected else None,
     )

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from seqbits.parameters.discovery import SignificanceTest
+from seqbits_motif.discovery.background_model import BackgroundModel
 from seqbits_motif.discovery.brief_search import BriefSearch, by_evidence
 from seqbits_motif.discovery.contrast import Contrast
 from seqbits_motif.discovery.kernels.columns import log_evidence
@@ -60,22 +63,34 @@ def _significance(
     if settled < log_level:
         return settled, "bayes-bound"
     if by_chance >= log_level:
-        by_chance = _log_sequential_pvalue(
-            search, brief, first, "shuffles", search.sequences.shuffled
-        )
+        in_shuffle = partial(_search_shuffle, search, brief)
+        by_chance = _log_sequential_pvalue(search, first, "shuffles", in_shuffle)
     if search.control is None or by_chance >= log_level:
         return by_chance, "shuffles"
 
     # A faint motif fits the input better than the control just by having been found there.
     pool = SequenceSet.joined([search.sequences, search.control])
-
-    def mixture(randomness: Randomness) -> SequenceSet:
-        return pool.take(randomness.order(len(pool))[: len(search.sequences)])
-
-    by_mixtures = _log_sequential_pvalue(search, brief, first, "mixtures", mixture)
+    in_mixture = partial(_search_mixture, search, pool)
+    by_mixtures = _log_sequential_pvalue(search, first, "mixtures", in_mixture)
     if by_mixtures >= log_level:
         return by_mixtures, "control"
     return max(by_chance, by_control, by_mixtures), "shuffles"
+
+
+def _search_shuffle(search: Search, brief: BriefSearch, randomness: Randomness) -> Chain:
+    sequences = search.sequences.shuffled(randomness)
+    return brief.run(sequences, _sampler(search, sequences), randomness)
+
+
+def _search_mixture(search: Search, pool: SequenceSet, randomness: Randomness) -> Chain:
+    """Search a random draw from the pool as if it were the input, with a background of its own.
+
+    Against the input's background, a draw of another composition would seem full of motifs.
+    """
+    sequences = pool.take(randomness.order(len(pool))[: len(search.sequences)])
+    model = BackgroundModel.fitted(sequences, search.parameters)
+    drawn = replace(search, sequences=sequences, model=model, randomness=randomness)
+    return BriefSearch(drawn).run(sequences, _sampler(drawn, sequences), randomness)
 
 
 def _sampler(search: Search, sequences: SequenceSet) -> Sampler:
@@ -104,18 +119,12 @@ def _log_bayes_bound(search: Search, sampler: Sampler, chain: Chain) -> float:
 
 
 def _log_sequential_pvalue(
-    search: Search,
-    brief: BriefSearch,
-    observed: Chain,
-    kind: str,
-    null_set: Callable[[Randomness], SequenceSet],
+    search: Search, observed: Chain, kind: str, search_null_set: Callable[[Randomness], Chain]
 ) -> float:
     """Besag and Clifford's test: the first null set in which the search does as well settles it."""
 
     def evidence_by_chance(number: int) -> float:
-        randomness = search.randomness.of(kind, number)
-        sequences = null_set(randomness)
-        return brief.run(sequences, _sampler(search, sequences), randomness).log_evidence
+        return search_null_set(search.randomness.of(kind, number)).log_evidence
 
     trials = math.floor(1 / search.parameters.pvalue)
     for done, evidence in enumerate(search.executor.map(evidence_by_chance, range(trials)), 1):
