@@ -5,11 +5,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from seqbits.analyses.registry import analysis_named
+from seqbits.analyses.replay import analysis_behind
 from seqbits.analyses.replay import replay as run_again
 from seqbits.analyses.result import Result
 from seqbits.errors import SeqbitsError
-from seqbits.plates import BATCH
 from seqbits.report.wording import counted
 from seqbits_cli.running import ServerOptions
 from seqbits_cli.terminal import printable
@@ -29,8 +28,7 @@ def replay(
         inputs: Input files that have moved or were uploaded, or the folders that hold them.
     """
     recorded = Result.read(result_dir)
-    part = "classify" if recorded.analysis == BATCH else analysis_named(recorded.analysis).part
-    with (options or ServerOptions()).client(part, "Replay") as client:
+    with (options or ServerOptions()).client(analysis_behind(recorded).part, "Replay") as client:
         verdicts, again = run_again(client, result_dir, inputs or ())
     for name, verdict in verdicts.items():
         print(f"{verdict}\t{printable(name)}")

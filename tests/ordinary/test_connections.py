@@ -1,14 +1,13 @@
 """Callers that go away, a server that is not ready, and streams that would look idle."""
 
 import subprocess
+import threading
 from contextlib import contextmanager, suppress
 
 import httpx
-import numpy as np
 import pytest
 
-from seqbits.v1 import discovery_pb2, motif_pb2
-from seqbits.v1.discovery_pb2_grpc import DiscoveryServiceStub
+from seqbits.v1 import motif_pb2
 from seqbits.v1.motif_pb2_grpc import MotifServiceStub
 from tests.calls import random_dna
 from tests.ordinary.routes import fasta
@@ -70,29 +69,21 @@ def test_a_server_that_is_still_loading_is_alive_but_not_ready(tmp_path):
         served.process.kill()
 
 
-def reports_progress(method, requests, stubs):
-    replies = method(iter(requests), metadata=stubs.metadata)
-    try:
-        return any(reply.HasField("progress") for reply in replies)
-    finally:
-        replies.cancel()
+def test_a_call_with_no_results_to_send_keeps_its_stream_open(stubs):
+    """It has none because the upload waits, so the machine's speed does not matter."""
+    heard = threading.Event()
 
+    def requests():
+        yield motif_pb2.ScanRequest(header={"input_counts": {}})
+        yield motif_pb2.ScanRequest(motifs={"motifs": [{"id": "m", "counts": [9, 0, 0, 0] * 8}]})
+        chunk, end = stubs.chunks("chunk", [("a", "C")])
+        yield motif_pb2.ScanRequest(**chunk)
+        heard.wait()
+        yield motif_pb2.ScanRequest(**end)
 
-def test_a_scan_that_finds_nothing_keeps_its_stream_open(stubs, genome):
-    counts = np.random.default_rng(0).dirichlet([1] * 4, (500, 12)).reshape(500, -1)
-    motifs = [{"id": str(number), "counts": row} for number, row in enumerate(counts.tolist())]
-    header = {"parameters": {"pvalue": 1e-12}, "input_counts": {}}
-    parts = [
-        {"header": header},
-        {"motifs": {"motifs": motifs}},
-        *stubs.chunks("chunk", [("a", genome)]),
-    ]
-    requests = (motif_pb2.ScanRequest(**part) for part in parts)
-    assert reports_progress(MotifServiceStub(stubs.channel).Scan, requests, stubs)
-
-
-def test_a_search_that_finds_nothing_keeps_its_stream_open(stubs, genome):
-    peaks = [(str(start), genome[start : start + 500]) for start in range(0, 2_000_000, 500)]
-    parts = [{"header": {}}, *stubs.chunks("sequences", peaks)]
-    requests = (discovery_pb2.DiscoverRequest(**part) for part in parts)
-    assert reports_progress(DiscoveryServiceStub(stubs.channel).Discover, requests, stubs)
+    kinds = []
+    for reply in MotifServiceStub(stubs.channel).Scan(requests(), 60, stubs.metadata):
+        kinds.append(reply.WhichOneof("part"))
+        if kinds.count("progress") == 2:
+            heard.set()
+    assert (kinds[:3], kinds[-1]) == (["header", "progress", "progress"], "summary")

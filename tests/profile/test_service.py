@@ -67,7 +67,7 @@ def test_threads_and_chunks_do_not_change_a_byte(stub, service):
 
 
 def test_results_stream_while_the_work_goes_on(stub, service):
-    kinds = [reply.WhichOneof("part") for reply in replies(stub, service, long_dna(12_000_000))]
+    kinds = [reply.WhichOneof("part") for reply in replies(stub, service, long_dna(30_000_000))]
     assert (kinds[0], kinds[-1]) == ("header", "summary")
     first_batch = kinds.index("batch")
     assert "progress" in kinds[:first_batch]

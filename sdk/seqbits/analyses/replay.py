@@ -4,8 +4,9 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+from seqbits.analyses.analysis import Analysis
 from seqbits.analyses.registry import NAMES, analysis_named
 from seqbits.analyses.result import RESULT_FILE, Input, Result
 from seqbits.analyses.runner import run_analysis
@@ -29,9 +30,7 @@ def replay(
 ) -> tuple[dict[str, Verdict], Result]:
     """The verdict on each data file, and the new run's record. `places` hold inputs that moved."""
     recorded = Result.read(folder)
-    if recorded.analysis not in (*NAMES, BATCH):
-        raise InvalidInput(f"{folder}: a result of {recorded.analysis!r} cannot be replayed")
-    analysis = analysis_named("classify" if recorded.analysis == BATCH else recorded.analysis)
+    analysis = analysis_behind(recorded)
     options = analysis.options.checked(recorded.parameters)
     inputs: dict[str, list[InputFile]] = defaultdict(list)
     for given in recorded.inputs:
@@ -53,6 +52,12 @@ def replay(
                 report=False,
             )
     return dict(_compare(folder, recorded, again)), again
+
+
+def analysis_behind(recorded: Result) -> Analysis[Any]:
+    if recorded.analysis not in (*NAMES, BATCH):
+        raise InvalidInput(f"a result of {recorded.analysis!r} cannot be replayed")
+    return analysis_named("classify" if recorded.analysis == BATCH else recorded.analysis)
 
 
 def _locate(given: Input, places: Sequence[Path]) -> Path:
