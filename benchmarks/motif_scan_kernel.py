@@ -7,6 +7,7 @@ from benchmarks.motif_peers import PEERS
 from seqbits.formats.motifs import read_motifs
 from seqbits.formats.sequences import read_chunks
 from seqbits.parameters.motif import ScanParameters
+from seqbits.parts import reuse_freed_memory
 from seqbits_common.serving.work import Work
 from seqbits_motif.background import UNIFORM
 from seqbits_motif.scanning import Scan
@@ -52,6 +53,8 @@ def short_records(motifs, chunks):
 
 
 def main():
+    # As the service does. The peers run in this process, and so get the same.
+    reuse_freed_memory()
     chunks = list(read_chunks(DATA / "motif/ecoli536.fa.gz"))
     library = read_motifs(DATA / "motif/jaspar2024_100.jaspar")
     against_peers("100 motifs", library, chunks, target=8)

@@ -10,7 +10,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
 
 from seqbits.errors import SeqbitsError
-from seqbits.parts import LIBRARY_DEFAULTS, VERSION
+from seqbits.parts import LIBRARY_DEFAULTS, VERSION, reuse_freed_memory
 from seqbits_cli.head_start import give_head_start
 
 _GROUPS = {
@@ -68,9 +68,7 @@ def main() -> None:
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
     os.environ.update(LIBRARY_DEFAULTS | dict(os.environ))
-    # Too late for our own glibc to read those; but once it has freed a block this large, it keeps
-    # smaller ones for reuse.
-    bytes(16 * 2**20)
+    reuse_freed_memory()
     # Collecting while modules load, and again at exit, would be a third of a short command's time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
