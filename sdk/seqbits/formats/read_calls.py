@@ -1,7 +1,6 @@
 """`reads.tsv`, the one table with millions of rows."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Iterable
 from typing import BinaryIO
 
 import numpy as np
@@ -14,26 +13,35 @@ from seqbits.texts import Texts
 COLUMNS = ("read_id", "taxid", "rank", "name", "confidence", "reason")
 
 _CONFIDENCE_STEPS = 1000
-_ENDINGS_KEPT = 1 << 16
+_ENDINGS = (_CONFIDENCE_STEPS + 1) * len(REASONS)
 
 
 class ReadCallsWriter:
-    """Few rows differ in anything but the read's name, so the rest of each is formatted once."""
+    """A row is three pieces: the read's name, its taxon, and its confidence and reason.
+
+    The last two come from tables that are formatted once.
+    """
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
-        self._ending: Callable[[int], bytes] | None = None
+        self._taxids = np.empty(0, np.int32)
+        self._pieces = Texts.of([])
         stream.write(("\t".join(COLUMNS) + "\n").encode())
 
     def write(self, calls: ReadCalls) -> None:
-        self._ending = self._ending or _row_endings(calls.taxa)
-        steps = np.rint(calls.confidences * _CONFIDENCE_STEPS).astype(np.int64)
-        kinds = calls.taxids.astype(np.int64) * (_CONFIDENCE_STEPS + 1) + steps
-        kinds, kind_of_read = np.unique(kinds * len(REASONS) + calls.reasons, return_inverse=True)
+        if not self._pieces:
+            taxa = sorted(calls.taxa.values())
+            self._taxids = np.array([taxon.taxid for taxon in taxa], np.int32)
+            self._pieces = Texts.of([*_endings(), *map(_taxon_cells, taxa)])
         names = _name_cells(calls.packed_names)
-        pieces = Texts.join([names, Texts.of_bytes(list(map(self._ending, kinds.tolist())))])
-        rows = np.column_stack([np.arange(len(names)), len(names) + kind_of_read])
-        self._stream.write(pieces.take(rows.ravel()).data)
+        steps = np.rint(calls.confidences * _CONFIDENCE_STEPS).astype(np.int64)
+        rows = [
+            len(self._pieces) + np.arange(len(names)),
+            _ENDINGS + self._taxids.searchsorted(calls.taxids),
+            steps * len(REASONS) + calls.reasons,
+        ]
+        pieces = Texts.join([self._pieces, names])
+        self._stream.write(pieces.take(np.column_stack(rows).ravel()).data)
 
 
 def as_cells(texts: Iterable[str]) -> list[str]:
@@ -50,13 +58,11 @@ def _name_cells(names: Texts) -> Texts:
     return names if initials.isalnum() and b'"' not in names.data else Texts.of(as_cells(names))
 
 
-def _row_endings(taxa: Mapping[int, Taxon]) -> Callable[[int], bytes]:
-    @lru_cache(_ENDINGS_KEPT)
-    def ending(kind: int) -> bytes:
-        call, reason = divmod(kind, len(REASONS))
-        taxid, steps = divmod(call, _CONFIDENCE_STEPS + 1)
-        rank, name = as_cells([taxa[taxid].rank, taxa[taxid].name])
-        confidence = steps / _CONFIDENCE_STEPS
-        return f"\t{taxid}\t{rank}\t{name}\t{confidence:.3f}\t{REASONS[reason]}\n".encode()
+def _taxon_cells(taxon: Taxon) -> str:
+    rank, name = as_cells([taxon.rank, taxon.name])
+    return f"\t{taxon.taxid}\t{rank}\t{name}"
 
-    return ending
+
+def _endings() -> list[str]:
+    confidences = (f"{steps / _CONFIDENCE_STEPS:.3f}" for steps in range(_CONFIDENCE_STEPS + 1))
+    return [f"\t{confidence}\t{reason}\n" for confidence in confidences for reason in REASONS]

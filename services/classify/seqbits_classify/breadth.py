@@ -34,53 +34,50 @@ class Breadth(NamedTuple):
 
 def measure_breadth(
     sightings: NDArray[np.int64],
-    is_anchor: NDArray[np.bool_],
+    anchors: NDArray[np.intp],
     reads: int,
     hits: int,
     identity: float,
     model: GenomeModel,
 ) -> Breadth | None:
-    """For each witness, in the order of the genome: the molecules that showed it, of any species,
-    and whether it is the anchor of a close read of this one.
+    """`sightings` has the molecules of any species that showed each witness, in the order of the
+    genome. `anchors` has the places there of the anchors of this species' close reads.
     """
     if not (seen := int(np.count_nonzero(sightings))):
         return None
     regions = min(model.regions, sightings.size)
-    region_of = np.arange(sightings.size) * regions // sightings.size
+    edges = -(-np.arange(regions + 1) * sightings.size // regions)
+    region_hits = np.add.reduceat(sightings, edges[:-1])
 
-    def spread(is_seen: NDArray[np.bool_], molecules: float) -> float:
-        return float(
-            np.count_nonzero(np.bincount(region_of[is_seen])) / _occupied(regions, molecules)
-        )
+    def spread(counts: NDArray[np.int64], molecules: float) -> float:
+        return float(np.count_nonzero(counts) / _occupied(regions, molecules))
 
     # PCR duplicates lower the share of the hits that show a key for the first time.
     novelty = min(seen / (hits * WITNESS_LIMIT / 2**HASH_BITS), 1.0)
-    spreads = [spread(sightings > 0, _occupied(reads * novelty, seen))]
+    spreads = [spread(region_hits, _occupied(reads * novelty, seen))]
     # The host of a plasmid touches the conserved genes of the plasmid's species, all around it.
-    if (molecules := int(np.count_nonzero(is_anchor))) >= model.min_molecules:
-        spreads.append(spread(is_anchor, molecules))
+    if anchors.size >= model.min_molecules:
+        spreads.append(spread(np.diff(anchors.searchsorted(edges)), anchors.size))
     shared_keys = sightings.size * identity**WEIGHT
     return Breadth(
-        keys=seen / _occupied(shared_keys, int(sightings.sum())),
+        keys=seen / _occupied(shared_keys, int(region_hits.sum())),
         regions=min(spreads),
-        molecules=molecules,
+        molecules=anchors.size,
         covered=seen / shared_keys,
-        overlaps=_kinship(sightings, region_of, model),
+        overlaps=_kinship(sightings, edges, model),
     )
 
 
-def _kinship(
-    sightings: NDArray[np.int64], region_of: NDArray[np.int64], model: GenomeModel
-) -> Kinship:
+def _kinship(sightings: NDArray[np.int64], edges: NDArray[np.int64], model: GenomeModel) -> Kinship:
     """Each read has errors of its own, but all of them lack the keys that their genome lacks.
 
     So a relative's hits fall on fewer keys, and meet in more pairs. Distinct keys would not do, as
     at great depth errors show every key once. The regions vote, as a plasmid or a repeat would sway
     a total; where reads are too few to overlap, a region has no vote.
     """
-    hits = np.bincount(region_of, sightings)
-    pairs = np.bincount(region_of, sightings * (sightings - 1) // 2)
-    keys_at_boundary = np.bincount(region_of) * model.species_boundary**WEIGHT
+    hits = np.add.reduceat(sightings, edges[:-1])
+    pairs = np.add.reduceat(sightings * (sightings - 1), edges[:-1]) // 2
+    keys_at_boundary = np.diff(edges) * model.species_boundary**WEIGHT
     pairs_at_boundary = np.rint(hits * (hits - 1) / 2 / keys_at_boundary)
     if np.mean(pairs > pairs_at_boundary) > 0.5:
         return "relative"

@@ -19,6 +19,7 @@ from seqbits_classify.kernels.tally import (
 )
 
 _KEYS_COMPARED = 4000
+_LOW_BITS = 0xFFFF
 
 
 class Identity(NamedTuple):
@@ -60,10 +61,10 @@ def findings_of(
     model = classifier.model
     all_reads, breadth, rival_identity = _identity(sums, identities.sum(axis=0)), None, 0.0
     if all_reads.reads >= model.min_reads:
-        witnesses, anchors = classifier.witness_keys(best), np.sort(tally.anchors[genomes], None)
+        witnesses = classifier.witness_keys(best)
         breadth = measure_breadth(
             sightings=count_sightings(classifier.index, witnesses, tally.sightings),
-            is_anchor=anchors.take(anchors.searchsorted(witnesses), mode="clip") == witnesses,
+            anchors=_places_of(tally.anchors[genomes], witnesses),
             reads=int(sums["reads"].sum()),
             hits=int(sums["hits"].sum()),
             identity=min(all_reads.median, 1.0),
@@ -80,6 +81,14 @@ def findings_of(
         breadth=breadth,
         rival_identity=rival_identity,
     )
+
+
+def _places_of(anchors: NDArray[np.int64], witnesses: NDArray[np.int64]) -> NDArray[np.intp]:
+    """A table of the anchors' low bits rules out nearly every witness without a search."""
+    has_anchor = np.zeros(_LOW_BITS + 1, np.bool_)
+    has_anchor[anchors & _LOW_BITS] = True
+    places = np.flatnonzero(has_anchor[witnesses & _LOW_BITS])
+    return places[np.isin(witnesses[places], anchors, kind="sort")]
 
 
 def _rival_identity(

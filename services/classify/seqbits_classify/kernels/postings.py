@@ -19,7 +19,7 @@ FILTER_BITS = 28
 MAX_GROUP = 8
 GENOME_BITS = 16
 
-_AHEAD = 96
+_AHEAD = 192
 """How many lookups a prefetch runs ahead: enough to hide a trip to memory."""
 
 
