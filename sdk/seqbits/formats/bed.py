@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from seqbits.errors import InvalidInput
+from seqbits.formats.joined_lines import NumberedCells, refusing_joined
 from seqbits.inputs import LARGE_TEXT, InputFile
 from seqbits.tracks import Track
 
@@ -21,15 +22,11 @@ class Feature(NamedTuple):
 
 
 def read_features(file: InputFile) -> dict[str, list[Feature]]:
-    """The features of each record. Columns are parted by tabs or, failing those, by spaces."""
+    """The features of each record."""
     features: dict[str, list[Feature]] = defaultdict(list)
-    for number, line in enumerate(file.lines(LARGE_TEXT), 1):
-        words = line.split()
-        if not words or words[0].startswith("#") or words[0] in ("track", "browser"):
-            continue
-        cells = line.split("\t") if line.count("\t") >= 2 else words
-        record, first, last, name, *_ = (cell.strip().strip('"') for cell in [*cells, "", "", ""])
-        if "start" in first.lower():  # A spreadsheet's row of titles.
+    for number, cells in refusing_joined(_lines(file), _is_line, file.name):
+        record, first, last, name, *_ = *cells, "", "", ""
+        if _is_title(first):
             continue
         place = f"{file.name}: line {number}"
         if not last:
@@ -51,6 +48,24 @@ def region_lines(track: Track) -> str:
 
 def write_sizes(path: Path, lengths: Mapping[str, int]) -> None:
     path.write_bytes("".join(f"{name}\t{length}\n" for name, length in lengths.items()).encode())
+
+
+def _lines(file: InputFile) -> Iterator[NumberedCells]:
+    """Columns are parted by tabs or, failing those, by spaces."""
+    for number, line in enumerate(file.lines(LARGE_TEXT), 1):
+        words = line.split()
+        if words and not words[0].startswith("#") and words[0] not in ("track", "browser"):
+            cells = line.split("\t") if line.count("\t") >= 2 else words
+            yield number, [cell.strip().strip('"') for cell in cells]
+
+
+def _is_line(cells: list[str]) -> bool:
+    return len(cells) >= 3 and (_is_title(cells[1]) or all(map(_POSITION.fullmatch, cells[1:3])))
+
+
+def _is_title(start: str) -> bool:
+    """Whether the cell is from a spreadsheet's row of titles."""
+    return "start" in start.lower()
 
 
 def _position(text: str, place: str) -> int:

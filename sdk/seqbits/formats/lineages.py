@@ -51,6 +51,15 @@ def lineage_in_header(header: str) -> str | None:
     return _LAST_STEP.sub("", field) if ";" in field else None
 
 
+def may_run_on(lineage: str, following: str) -> bool:
+    """Whether these may be the first two steps of one lineage, cut at its semicolon."""
+    if ";" in lineage:
+        return False
+    if _PREFIXED.fullmatch(lineage):
+        return bool(_PREFIXED.fullmatch(following))
+    return lineage.lower() in _DOMAINS | _ABOVE_DOMAINS and not following.isdecimal()
+
+
 def _name(step: str) -> str:
     """GenBank ends a lineage with a full stop, and R fills its gaps with NA."""
     name = " ".join(step.split()).strip('"')

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.lineages import lineage_in_header
+from seqbits.formats.joined_lines import refusing_joined
+from seqbits.formats.lineages import lineage_in_header, may_run_on
 from seqbits.formats.sequences import read_chunks
 from seqbits.formats.tables import Row, path_in_table, read_table
 from seqbits.formats.taxdump import Taxdump
@@ -70,7 +71,7 @@ def read_genome_table(table: File, taxdump: Taxdump | None = None) -> list[NewRe
         # Assemblers give every isolate the same file name, in a folder of its own.
         own_name = name_of_file(file) if stems[name_of_file(file)] == 1 else file
         name = row.value("name") or row.value("accession") or own_name
-        lineage, taxid = row.value("lineage"), _taxid(row)
+        lineage, taxid = _lineage(row), _taxid(row)
         if not lineage and not taxid:
             raise InvalidInput(f"{row.place} has neither a lineage nor a taxid")
         references.append(NewReference(name, genome, lineage, taxid))
@@ -130,6 +131,18 @@ def _cell(row: Row, column: str) -> str:
     return row.cells[column]
 
 
+def _lineage(row: Row) -> str | None:
+    lineage = row.value("lineage")
+    if lineage and row.separator == ";":
+        cells = list(row.cells.values())[list(row.cells).index("lineage") + 1 :]
+        if cells and may_run_on(lineage, cells[0]):
+            raise InvalidInput(
+                f"{row.place}: the lineage may run on into the next column, {cells[0][:60]!r}; "
+                "put all of it in quotation marks, or part the columns with tabs"
+            )
+    return lineage
+
+
 def _taxid(row: Row) -> int | None:
     text = row.taxon("taxid")
     if text is None:
@@ -142,12 +155,20 @@ def _taxid(row: Row) -> int | None:
 def _read_taxonomy(file: InputFile) -> dict[str, str]:
     """Read as a stream: SILVA's and GTDB's are far larger than a table that someone typed."""
     lineages: dict[str, str] = {}
-    for number, line in enumerate(file.lines(_TAXONOMY_LIMIT), 1):
-        if not line.strip() or line.startswith("#"):
-            continue
-        if "\t" not in line:
+    lines = (
+        (number, line.split("\t"))
+        for number, line in enumerate(file.lines(_TAXONOMY_LIMIT), 1)
+        if line.strip() and not line.startswith("#")
+    )
+    for number, cells in refusing_joined(lines, _is_taxonomy_line, file.name):
+        if len(cells) < 2:
             raise InvalidInput(f"{file.name}: line {number} is not a name, a tab and a lineage")
-        name, lineage = (cell.strip().strip('"') for cell in line.split("\t")[:2])
+        name, lineage = (cell.strip().strip('"') for cell in cells[:2])
         if lineages.setdefault(name, sys.intern(lineage)) != lineage:
             raise InvalidInput(f"{file.name}: line {number} gives {name[:60]!r} a second lineage")
     return lineages
+
+
+def _is_taxonomy_line(cells: list[str]) -> bool:
+    """A lineage or its title has letters, which a confidence or a stray tab has not."""
+    return len(cells) >= 2 and any(map(str.isalpha, cells[1]))

@@ -36,6 +36,7 @@ class Row:
     """The file and line, for messages."""
     cells: dict[str, str]
     """The cells that are not blank, by column: `Sample ID` is `sample_id`."""
+    separator: str
 
     def value(self, column: str) -> str | None:
         """The cell, unless it is blank or says that it has no value, as `NA` does."""
@@ -144,7 +145,8 @@ def _rows(lines: list[str], header: _Header, source: str) -> Iterator[Row]:
                 )
             if any(cells):
                 named = zip(header.columns, cells, strict=False)
-                yield Row(place, {column: cell for column, cell in named if column and cell})
+                filled = {column: cell for column, cell in named if column and cell}
+                yield Row(place, filled, header.separator)
             place = f"{source}: line {first + reader.line_num + 1}"
     except csv.Error as error:
         raise InvalidInput(f"{place}: a quotation mark or a cell is malformed ({error})") from None

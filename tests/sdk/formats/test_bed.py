@@ -31,3 +31,20 @@ def test_bed_as_people_save_it(tmp_path, text):
 def test_a_wrong_line_is_named(tmp_path, line):
     with pytest.raises(InvalidInput, match=r"genes\.bed: line 2 "):
         read(tmp_path, f"I\t0\t1\n{line}\n")
+
+
+@pytest.mark.parametrize("first", [3, 4, 6])
+@pytest.mark.parametrize("second", [3, 4, 6])
+@pytest.mark.parametrize("top", ["2 5 9 b 0 -", "chr start end name score strand"])
+def test_files_joined_without_a_line_end_are_refused(tmp_path, first, second, top):
+    def text(lines, columns):
+        return "\n".join("\t".join(line.split()[:columns]) for line in lines)
+
+    files = text(["1 0 4 a 0 +"] * 2, first), text([top, "2 6 8 c 0 -"], second)
+    assert read(tmp_path, "\n".join(files))["2"][-1][:2] == (6, 8)
+    with pytest.raises(InvalidInput, match="line 2 looks like two lines"):
+        read(tmp_path, "".join(files))
+
+
+def test_one_line_may_have_more_columns_than_its_neighbours(tmp_path):
+    assert read(tmp_path, "I 0 1\nII 5 9 cen 500\nI 2 3\n")["II"] == [Feature(5, 9, "cen")]

@@ -37,6 +37,21 @@ def test_a_table_of_genomes_as_people_save_it(saved, text):
     assert found == [("a", 562, None), ("b", None, "g__B")]
 
 
+@pytest.mark.parametrize("lineage", ["d__Bacteria;g__A;s__A b", "g__A; s__A b", "Bacteria;A;A b"])
+def test_a_lineage_among_semicolons_needs_its_quotation_marks(saved, lineage):
+    table = "file;lineage;name;note\na.fa;{}\n"
+    [genome] = read_references(saved(table.format(f'"{lineage}";mine')))
+    assert (genome.name, genome.lineage) == ("mine", lineage)
+    with pytest.raises(InvalidInput, match="line 2: the lineage may run on"):
+        read_references(saved(table.format(lineage)))
+
+
+@pytest.mark.parametrize("lineage", ["s__A b", "Escherichia coli"])
+def test_a_lineage_of_one_step_needs_none(saved, lineage):
+    [genome] = read_references(saved(f"file;lineage;name\na.fa;{lineage};mine\n"))
+    assert (genome.name, genome.lineage) == ("mine", lineage)
+
+
 def test_a_path_from_windows_is_called_one(saved):
     with pytest.raises(InvalidInput, match=r"line 2: C:/data/a\.fa: .*Windows path"):
         read_references(saved("file,taxid\nC:\\data\\a.fa,562\n"))
@@ -47,9 +62,21 @@ def test_a_taxonomy_may_be_quoted(saved, tmp_path):
     assert record.lineage == "g__A"
 
 
+@pytest.mark.parametrize("extra", ["\t", "\t0.98"])
+def test_one_line_of_a_taxonomy_may_have_a_cell_more(saved, tmp_path, extra):
+    [record] = read_references(tmp_path / "a.fa", taxonomy=saved(f"a\tg__A{extra}\nb\tg__B\n"))
+    assert record.lineage == "g__A"
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("a,g__A\n", "line 1 is not a name, a tab"), ("a\tg__A\na\tg__B\n", "line 2 .* second")],
+    [
+        ("a,g__A\n", "line 1 is not a name, a tab"),
+        ("a\tg__A\nb\tg__B\nc\n", "line 3 is not a name, a tab"),
+        ("a\tg__A\na\tg__B\n", "line 2 .* second"),
+        ("a\tg__AFeature ID\tTaxon\nb\tg__B\n", "line 1 looks like two lines"),
+        ("c\tg__C\t0.9\na\tg__A\t0.9b\tg__B\nd\tg__D\n", "line 2 looks like two lines"),
+    ],
 )
 def test_an_ambiguous_taxonomy_is_refused(saved, tmp_path, text, cause):
     with pytest.raises(InvalidInput, match=cause):
