@@ -23,7 +23,7 @@ _COMMANDS = {
     "profile": ("profile:profile", "Find repeats from each base's information content."),
     "motif build": ("motif:build", "Make a matrix and a logo from aligned sites."),
     "motif logo": ("motif:logo", "Draw logos."),
-    "motif convert": ("motif:convert", "Print motifs in another format."),
+    "motif convert": ("motif:convert", "Write motifs in another format."),
     "motif scan": ("motif:scan", "Find the sites of motifs, with exact p-values."),
     "motif discover": ("discovery:discover", "Discover motifs by Gibbs sampling."),
     "motif compare": ("motif:compare", "Match motifs against a library."),
