@@ -106,7 +106,7 @@ class GenomeTally:
                 f"Reads under {model.identity_length} bases cannot tell a species from its "
                 "relatives, so every verdict is undetermined."
             )
-        if not model.long_read <= mean_length(sums, self._rule.mates) < model.bases_per_read:
+        if not model.may_be_noisy(mean_length(sums, self._rule.mates)):
             return
         if self._classifier.errors_stated and self.error_rate > _NOISY_ERROR_RATE:
             yield (

@@ -69,6 +69,10 @@ class GenomeModel:
     def width(self) -> int:
         return len(self.mask)
 
+    def may_be_noisy(self, read_length: float) -> bool:
+        """Longer than short reads, and shorter than contigs."""
+        return self.long_read <= read_length < self.bases_per_read
+
 
 @dataclass(frozen=True)
 class CompositionModel:

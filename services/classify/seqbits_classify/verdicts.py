@@ -33,21 +33,16 @@ def _doubt(found: Findings, breadth: Breadth, model: GenomeModel) -> Doubt | Non
     if not _is_clear_of_rivals(found, model):
         return "sister_species"
     if not _is_close(found, breadth, model):
-        return "read_errors" if _may_be_noisy(found, model) else "borderline"
+        return "read_errors" if model.may_be_noisy(found.read_length) else "borderline"
     if not _is_enough(found, breadth, model):
         return "few_reads"
     return "uneven" if breadth.regions < model.present_regions else None
 
 
-def _may_be_noisy(found: Findings, model: GenomeModel) -> bool:
-    """Longer than short reads, and shorter than contigs."""
-    return model.long_read <= found.read_length < model.bases_per_read
-
-
 def _is_divergent(found: Findings, model: GenomeModel) -> bool:
     reads = found.all_reads
     errors_known = found.errors_stated or reads.error_rate
-    if not errors_known and _may_be_noisy(found, model):
+    if not errors_known and model.may_be_noisy(found.read_length):
         return False
     return reads.median * reads.rescaling(model.understated_errors) < model.present_identity
 
