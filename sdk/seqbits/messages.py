@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 from seqbits.errors import InvalidInput
 from seqbits.parameters import Parameters
 from seqbits.sequences import Chunk
-from seqbits.texts import Texts, offsets_of
+from seqbits.texts import Texts
 from seqbits.v1.common_pb2 import Sequence, SequenceChunk
 from seqbits.validation import validated
 
@@ -26,6 +26,17 @@ def to_message(parameters: Parameters, kind: type[M]) -> M:
 def from_message(kind: type[P], message: Message) -> P:
     """Validate a message. Fields that it leaves unset take their defaults."""
     return kind.checked(_for_model(message))
+
+
+def enum_word(enum: EnumDescriptor, number: int) -> str:
+    """`SIGNIFICANCE_TEST_HOLD_OUT` is `"hold-out"`."""
+    name: str = enum.values_by_number[number].name
+    return name.removeprefix(_prefix(enum)).lower().replace("_", "-")
+
+
+def enum_number(enum: EnumDescriptor, word: str) -> Any:
+    """The reverse of `enum_word`."""
+    return enum.values_by_name[_prefix(enum) + word.upper().replace("-", "_")].number
 
 
 def chunk_message(chunk: Chunk, *, names: bool = True, qualities: bool = False) -> SequenceChunk:
@@ -53,11 +64,8 @@ def chunk_of(message: SequenceChunk, field: str) -> Chunk:
 def chunks_of(sequences: Iterable[Sequence], field: str) -> list[Chunk]:
     """The validated records of a unary request."""
     sequences = list(sequences)
-    bases = [sequence.bases.encode() for sequence in sequences]
-    names = Texts.of(sequence.name for sequence in sequences)
-    return list(
-        validated(Chunk(b"".join(bases), names, b"", offsets_of(bases)[:-1]).split(), field)
-    )
+    chunk = Chunk.of((record.name for record in sequences), (record.bases for record in sequences))
+    return list(validated(chunk.split(), field))
 
 
 def _for_message(values: dict[str, Any], descriptor: Descriptor | Any) -> dict[str, Any]:
@@ -65,7 +73,7 @@ def _for_message(values: dict[str, Any], descriptor: Descriptor | Any) -> dict[s
         if isinstance(value, list | tuple):
             return [convert(item, field) for item in value]
         if field.enum_type:
-            return _prefix(field.enum_type) + value.upper().replace("-", "_")
+            return enum_number(field.enum_type, value)
         return _for_message(value, field.message_type) if field.message_type else value
 
     return {f.name: convert(values[f.name], f) for f in descriptor.fields if f.name in values}
@@ -78,8 +86,7 @@ def _for_model(message: Message) -> dict[str, Any]:
         if not isinstance(value, bool | int | float | str | bytes):
             return [convert(item, field) for item in value]
         if field.enum_type and isinstance(value, int) and value in field.enum_type.values_by_number:
-            name = field.enum_type.values_by_number[value].name
-            return name.removeprefix(_prefix(field.enum_type)).lower().replace("_", "-")
+            return enum_word(field.enum_type, value)
         return value
 
     return {

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.texts import Texts
+from seqbits.texts import Texts, offsets_of
 
 CHUNK_BASES = 512 * 1024
 """Enough to make light of each message's fixed cost. With qualities, a message is 1 MiB."""
@@ -38,6 +38,12 @@ class Chunk(_Packed):
     """Where in `bases` each record of `headers` starts."""
     source: str = ""
     """The file or field that it came from, once it has been validated."""
+
+    @classmethod
+    def of(cls, names: Iterable[str], sequences: Iterable[str | bytes]) -> Self:
+        """Whole records that are held in memory, not yet validated."""
+        bases = [text.encode() if isinstance(text, str) else text for text in sequences]
+        return cls(b"".join(bases), Texts.of(names), b"", offsets_of(bases)[:-1])
 
     def cut(self, bases: slice, records: slice) -> "Chunk":
         return Chunk(

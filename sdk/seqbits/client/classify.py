@@ -13,7 +13,7 @@ from seqbits.client.panel import panel_version, taxon_of, unpacked
 from seqbits.client.read_names import WaitingNames
 from seqbits.formats.mates import Held, read_pairs
 from seqbits.formats.sequences import Sequences, read_chunks, rereadable
-from seqbits.messages import chunk_message, from_message, to_message
+from seqbits.messages import chunk_message, enum_word, from_message, to_message
 from seqbits.parameters.classify import ClassifyParameters, KmerParameters
 from seqbits.samples import (
     REASONS,
@@ -157,8 +157,8 @@ def _sample(
     header: pb.ClassifyResponse.Header, taxa: Mapping[int, Taxon], ending: list[pb.ClassifyResponse]
 ) -> Sample:
     def abundance(row: pb.Abundance) -> Abundance:
-        verdict = pb.Verdict.Name(row.verdict).removeprefix("VERDICT_").lower()
-        doubt = pb.Doubt.Name(row.doubt).removeprefix("DOUBT_").lower() if row.doubt else None
+        verdict = enum_word(pb.Verdict.DESCRIPTOR, row.verdict)
+        doubt = enum_word(pb.Doubt.DESCRIPTOR, row.doubt).replace("-", "_") if row.doubt else None
         return unpacked(Abundance, row, taxon=taxa[row.taxid], verdict=verdict, doubt=doubt)
 
     summary = ending[-1].summary

@@ -18,7 +18,7 @@ from seqbits.client.discovery_results import (
 from seqbits.client.motif import Motifs, frequencies_of, held_motifs
 from seqbits.formats.sequences import Sequences, read_chunks, rereadable
 from seqbits.hits import Hits
-from seqbits.messages import chunk_message, from_message, to_message
+from seqbits.messages import chunk_message, enum_word, from_message, to_message
 from seqbits.motifs import STEPS_PER_BIT, Motif, to_batches
 from seqbits.parameters.discovery import (
     MAX_BASES,
@@ -143,8 +143,7 @@ def _rejected(message: pb.RejectedMotif) -> RejectedMotif:
 
 
 def _test(value: pb.SignificanceTest.ValueType) -> SignificanceTest:
-    name = pb.SignificanceTest.Name(value).removeprefix("SIGNIFICANCE_TEST_")
-    return cast(SignificanceTest, name.lower().replace("_", "-"))
+    return cast(SignificanceTest, enum_word(pb.SignificanceTest.DESCRIPTOR, value))
 
 
 def _set_summary(message: pb.SetSummary) -> SetSummary:

@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 from seqbits.client.calls import Calls, framed
 from seqbits.formats.references import LabelledRecords
 from seqbits.formats.sequences import read_chunks, rereadable
-from seqbits.messages import chunk_message, from_message, to_message
+from seqbits.messages import chunk_message, enum_word, from_message, to_message
 from seqbits.panels import (
     Difference,
     NewReference,
@@ -29,7 +29,6 @@ from seqbits.panels import (
 from seqbits.parameters.panel import AddParameters, RemoveParameters, ValidateParameters
 from seqbits.sequences import Chunk
 from seqbits.taxa import Taxon
-from seqbits.texts import Texts, offsets_of
 from seqbits.v1 import panel_pb2 as pb
 from seqbits.validation import validated
 
@@ -151,7 +150,7 @@ def panel_version(message: pb.PanelVersion) -> PanelVersion:
     return unpacked(
         PanelVersion,
         message,
-        model=pb.Model.Name(message.model).removeprefix("MODEL_").lower(),
+        model=enum_word(pb.Model.DESCRIPTOR, message.model),
         constants={constant.name: json.loads(constant.value) for constant in message.constants},
         created=message.create_time.ToDatetime(UTC),
     )
@@ -196,10 +195,8 @@ def _short_record(reference: NewReference) -> str | bytes:
 def _short_parts(references: list[NewReference]) -> Iterator[tuple[str, Message]]:
     rows = map(_reference_message, references)
     yield "short_references", pb.AddReferencesRequest.ShortReferences(rows=rows)
-    sequences = map(_short_record, references)
-    bases = [text.encode() if isinstance(text, str) else text for text in sequences]
-    names = Texts.of(reference.name for reference in references)
-    [chunk] = validated([Chunk(b"".join(bases), names, b"", offsets_of(bases)[:-1])], "references")
+    names = (reference.name for reference in references)
+    [chunk] = validated([Chunk.of(names, map(_short_record, references))], "references")
     yield "chunk", chunk_message(chunk, names=False)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from seqbits.census import Census
 from seqbits.client.calls import Calls, upload
 from seqbits.formats.sequences import Sequences, read_chunks, rereadable
-from seqbits.messages import chunk_message, from_message, to_message
+from seqbits.messages import chunk_message, enum_word, from_message, to_message
 from seqbits.parameters.profile import MAX_BASES, MAX_RECORDS, ProfileParameters
 from seqbits.tracks import REGION, Candidate, CandidateKind, Summary, Track
 from seqbits.v1 import profile_pb2 as wire
@@ -145,7 +145,7 @@ def _regions_of(columns: wire.RegionColumns) -> NDArray[np.void]:
 
 
 def _candidate_of(message: wire.Candidate) -> Candidate:
-    kind = wire.CandidateKind.Name(message.kind).removeprefix("CANDIDATE_KIND_").lower()
+    kind = enum_word(wire.CandidateKind.DESCRIPTOR, message.kind)
     return Candidate(
         cast(CandidateKind, kind),
         message.rank,

@@ -14,7 +14,6 @@ from seqbits.formats.fasta import parse_fasta
 from seqbits.formats.fastq import parse_fastq
 from seqbits.inputs import File, InputFile
 from seqbits.sequences import Chunk
-from seqbits.texts import Texts, offsets_of
 from seqbits.validation import validated
 
 InMemory = Mapping[str, str] | Mapping[str, bytes]
@@ -35,17 +34,12 @@ def read_chunks(source: Sequences) -> Iterator[Chunk]:
     """The records as one stream of chunks, each small enough to send."""
     held = rereadable(source)
     if isinstance(held, Mapping):
-        yield from validated(_pack(held).split(), "sequences")
+        yield from validated(Chunk.of(held, held.values()).split(), "sequences")
         return
     for file in held:
         with file.open() as stream:
             for chunk in validated(_parse(stream, file.name), file.name):
                 yield from chunk.split()
-
-
-def _pack(sequences: InMemory) -> Chunk:
-    bases = [text.encode() if isinstance(text, str) else text for text in sequences.values()]
-    return Chunk(b"".join(bases), Texts.of(sequences), b"", offsets_of(bases)[:-1])
 
 
 def _parse(stream: io.BufferedReader, source: str) -> Iterator[Chunk]:

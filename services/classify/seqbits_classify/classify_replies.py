@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits.messages import enum_number
 from seqbits.sequences import Records
 from seqbits.taxa import Taxon
 from seqbits.v1 import classify_pb2 as pb
@@ -58,8 +59,8 @@ def sample_replies(sample: Sample, taxa: Sequence[Taxon]) -> Iterator[Reply]:
             abundance=row.amount / total,
             identity=row.identity,
             breadth=row.breadth,
-            verdict=pb.Verdict.Value(f"VERDICT_{row.verdict.upper()}"),
-            doubt=pb.Doubt.Value(f"DOUBT_{row.doubt or 'unspecified'}".upper()),
+            verdict=enum_number(pb.Verdict.DESCRIPTOR, row.verdict),
+            doubt=enum_number(pb.Doubt.DESCRIPTOR, row.doubt or "unspecified"),
         )
         for row in abundances
     )

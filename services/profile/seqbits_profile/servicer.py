@@ -9,7 +9,7 @@ import numpy as np
 
 from seqbits.client.calls import upload
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.messages import chunk_message, chunks_of, from_message, to_message
+from seqbits.messages import chunk_message, chunks_of, enum_number, from_message, to_message
 from seqbits.parameters.profile import ProfileParameters, check_limits
 from seqbits.sequences import with_unique_names
 from seqbits.tracks import Candidate
@@ -131,7 +131,7 @@ def _batch_message(batch: Batch) -> wire.ProfileBatch:
 
 def _candidate_message(record: int, candidate: Candidate) -> wire.Candidate:
     values = asdict(candidate)
-    values["kind"] = f"CANDIDATE_KIND_{candidate.kind.upper()}"
+    values["kind"] = enum_number(wire.CandidateKind.DESCRIPTOR, candidate.kind)
     return wire.Candidate(record=record, **values)
 
 

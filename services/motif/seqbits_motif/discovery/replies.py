@@ -6,8 +6,8 @@ from dataclasses import asdict
 
 import numpy as np
 
+from seqbits.messages import enum_number
 from seqbits.motifs import BASES, Motif
-from seqbits.parameters.discovery import SignificanceTest
 from seqbits.v1 import discovery_pb2 as pb
 from seqbits_motif.discovery.discovering import DiscoveredMotif, Discovery
 from seqbits_motif.discovery.enriching import Enrichment
@@ -23,7 +23,7 @@ def discovered_motif(found: DiscoveredMotif) -> pb.DiscoveredMotif:
     return pb.DiscoveredMotif(
         motif=found.motif.to_message(),
         log10_pvalue=found.log_pvalue / math.log(10),
-        test=_test(found.test),
+        test=enum_number(pb.SignificanceTest.DESCRIPTOR, found.test),
     )
 
 
@@ -31,12 +31,8 @@ def _rejected_motif(tested: SearchResult) -> pb.RejectedMotif:
     return pb.RejectedMotif(
         consensus=Motif("rejected", tested.counts).consensus,
         pvalue=math.exp(tested.log_pvalue),
-        test=_test(tested.test),
+        test=enum_number(pb.SignificanceTest.DESCRIPTOR, tested.test),
     )
-
-
-def _test(test: SignificanceTest) -> pb.SignificanceTest.ValueType:
-    return pb.SignificanceTest.Value("SIGNIFICANCE_TEST_" + test.upper().replace("-", "_"))
 
 
 def site_batches(motif_number: int, sites: ScoredSites) -> Iterator[pb.SiteBatch]:
