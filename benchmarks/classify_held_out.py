@@ -3,7 +3,7 @@
 from benchmarks import kraken2, simulators
 from benchmarks.classify_accuracy import compare, rank_rows
 from benchmarks.measuring import peer, warm_gateway
-from seqbits.inputs import InputFile
+from seqbits.io.inputs import InputFile
 from seqbits.panels import NewReference
 from seqbits.taxa import MAIN_RANKS, Ancestor
 from tests.classify import real

@@ -8,8 +8,8 @@ from xopen import xopen
 
 from benchmarks import kraken2
 from benchmarks.measuring import row, run_seqbits, warm_gateway
-from seqbits.formats.sequences import read_chunks
-from seqbits.sequences import Records
+from seqbits.formats.sequences.reading import read_chunks
+from seqbits.sequences.chunks import Records
 from tests.classify import real
 
 READS = 2_000_000

@@ -5,7 +5,7 @@ import numpy as np
 
 from benchmarks.measuring import DATA, cpu_seconds, row, warm_gateway
 from seqbits.formats.motifs import read_motifs
-from seqbits.formats.sequences import read_chunks
+from seqbits.formats.sequences.reading import read_chunks
 from seqbits.parameters.motif import ScanParameters
 from seqbits_common.jit.encoding import UNKNOWN, encode
 from seqbits_motif.comparison import Library

@@ -5,9 +5,9 @@ from contextlib import closing
 from benchmarks.measuring import DATA, cpu_seconds, row
 from benchmarks.motif_peers import PEERS
 from seqbits.formats.motifs import read_motifs
-from seqbits.formats.sequences import read_chunks
+from seqbits.formats.sequences.reading import read_chunks
+from seqbits.hosting.parts import reuse_freed_memory
 from seqbits.parameters.motif import ScanParameters
-from seqbits.parts import reuse_freed_memory
 from seqbits_common.serving.work import Work
 from seqbits_motif.background import UNIFORM
 from seqbits_motif.scanning import Scan

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.measuring import DATA, cpu_seconds, row, run_seqbits, warm_gateway
 from benchmarks.motif_peers import PEERS
 from seqbits.formats.motifs import read_motifs
-from seqbits.formats.sequences import read_chunks
+from seqbits.formats.sequences.reading import read_chunks
 
 LIBRARY = DATA / "motif/jaspar2024_vertebrates.jaspar"
 POMBE = sorted(DATA.glob("profile/pombe_I*.fa.gz"))

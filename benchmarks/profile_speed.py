@@ -8,9 +8,9 @@ import numba
 import numpy as np
 
 from benchmarks.measuring import DATA, cpu_seconds, measure, peer, row, run_seqbits, warm_gateway
-from seqbits.formats.sequences import read_chunks
+from seqbits.formats.sequences.reading import read_chunks
 from seqbits.parameters.profile import models_of
-from seqbits.sequences import Records
+from seqbits.sequences.chunks import Records
 from seqbits_common.jit.encoding import UNKNOWN, encode
 from seqbits_profile.kernels.mixing import UNITS_PER_BIT
 from seqbits_profile.mixture import Mixture

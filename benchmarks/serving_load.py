@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.measuring import row, warm_gateway
 from seqbits.errors import SeqbitsError
+from seqbits.hosting.parts import SERVICES
 from seqbits.panels import NewReference
-from seqbits.parts import SERVICES
 from seqbits.v1 import motif_pb2, motif_pb2_grpc
 from tests.calls import HeldProfile, random_dna
 from tests.servers import wait_until

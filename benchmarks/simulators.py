@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measuring import measure
-from seqbits.formats.sequences import read_chunks
+from seqbits.formats.sequences.reading import read_chunks
 
 _ART_MACHINES = {36: "GA1", 50: "HS20", 75: "HS20", 150: "HS25"}
 

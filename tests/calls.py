@@ -5,9 +5,9 @@ import queue
 import grpc
 import numpy as np
 
-from seqbits.status import from_status
 from seqbits.v1 import profile_pb2, profile_pb2_grpc
 from seqbits.v1.common_pb2 import End, SequenceChunk
+from seqbits.wire.status import from_status
 
 
 def random_dna(length, seed=0):

@@ -9,7 +9,7 @@ import atheris
 
 with atheris.instrument_imports(include=["seqbits"]):
     from seqbits.errors import InvalidInput, NotFound
-    from seqbits.inputs import InputFile
+    from seqbits.io.inputs import InputFile
     from tests.parsers import PARSERS
 
 parse, samples = PARSERS[sys.argv.pop(1)]

@@ -9,20 +9,20 @@ from dataclasses import replace
 import numpy as np
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.bed import read_features
-from seqbits.formats.lineages import lineage_in_header, parse_lineage
-from seqbits.formats.mates import read_pairs
 from seqbits.formats.motifs import format_motifs, parse_motifs, read_motifs, read_sites
 from seqbits.formats.motifs.background import read_background
-from seqbits.formats.priors import read_priors
 from seqbits.formats.references import read_genome_table, read_references
-from seqbits.formats.region_headers import Regions
-from seqbits.formats.sample_sheet import read_sheet
-from seqbits.formats.sequences import read_chunks
-from seqbits.formats.tables import path_in_table
-from seqbits.formats.taxdump import Taxdump
-from seqbits.inputs import InputFile
-from seqbits.sequences import Records
+from seqbits.formats.sequences.mates import read_pairs
+from seqbits.formats.sequences.reading import read_chunks
+from seqbits.formats.sequences.region_headers import Regions
+from seqbits.formats.tables.delimited import path_in_table
+from seqbits.formats.tables.sample_sheet import read_sheet
+from seqbits.formats.taxonomy.lineages import lineage_in_header, parse_lineage
+from seqbits.formats.taxonomy.priors import read_priors
+from seqbits.formats.taxonomy.taxdump import Taxdump
+from seqbits.formats.tracks.bed import read_features
+from seqbits.io.inputs import InputFile
+from seqbits.sequences.chunks import Records
 
 JASPAR = ">M1 one\nA [ 9 0 1 2 0 ]\nC [ 0 9 1 2 0 ]\nG [ 0 0 6 2 9 ]\nT [ 0 0 1 3 0 ]\n"
 FORMATS = ("meme", "jaspar", "transfac", "homer")

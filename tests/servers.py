@@ -15,7 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import seqbits
 from seqbits.client.channels import is_serving, open_channel
-from seqbits.parts import SERVICES
+from seqbits.hosting.parts import SERVICES
 from seqbits.settings import ClientSettings
 
 SEQBITS = str(Path(sys.executable).with_name("seqbits"))

@@ -4,13 +4,13 @@ import sys
 from contextlib import redirect_stderr
 from pathlib import Path
 
-from seqbits.analyses.classify import ClassifyOptions
+from seqbits.analyses.classify.sample import ClassifyOptions
 from seqbits.errors import InvalidInput
-from seqbits.formats.sample_sheet import read_sheet
-from seqbits.formats.tables import path_in_table
-from seqbits.inputs import InputFile
+from seqbits.formats.tables.delimited import path_in_table
+from seqbits.formats.tables.sample_sheet import read_sheet
+from seqbits.io.inputs import InputFile
 from seqbits.plates.running import run_plate
-from seqbits.report.wording import counted
+from seqbits.wording import counted
 from seqbits_cli.running import Flat, RunOptions
 from seqbits_cli.terminal import progress_bar, show_result
 

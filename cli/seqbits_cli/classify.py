@@ -4,8 +4,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from seqbits.analyses.classify import CLASSIFY, ClassifyOptions
-from seqbits.analyses.kmers import KMERS
+from seqbits.analyses.classify.kmers import KMERS
+from seqbits.analyses.classify.sample import CLASSIFY, ClassifyOptions
 from seqbits.errors import InvalidInput
 from seqbits.parameters.classify import KmerParameters
 from seqbits_cli.running import Flat, RunOptions, run_command

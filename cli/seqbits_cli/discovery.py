@@ -2,8 +2,8 @@
 
 import re
 
-from seqbits.analyses.motif_discover import MOTIF_DISCOVER
-from seqbits.analyses.motif_enrich import MOTIF_ENRICH
+from seqbits.analyses.motif.discover import MOTIF_DISCOVER
+from seqbits.analyses.motif.enrich import MOTIF_ENRICH
 from seqbits.errors import InvalidInput
 from seqbits.parameters.discovery import (
     MAX_WIDTH,

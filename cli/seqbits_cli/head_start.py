@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from functools import cache
 
-from seqbits.processes import OneOffServices
+from seqbits.hosting.processes import OneOffServices
 
 _PART_OF_COMMAND = {
     "profile": "profile",

@@ -10,7 +10,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
 
 from seqbits.errors import SeqbitsError
-from seqbits.parts import LIBRARY_DEFAULTS, VERSION, reuse_freed_memory
+from seqbits.hosting.parts import LIBRARY_DEFAULTS, VERSION, reuse_freed_memory
 from seqbits_cli.head_start import give_head_start
 
 _GROUPS = {

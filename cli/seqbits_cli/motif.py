@@ -7,10 +7,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from seqbits.analyses.logos import MOTIF_LOGO
-from seqbits.analyses.motif_build import MOTIF_BUILD, BuildOptions
-from seqbits.analyses.motif_compare import MOTIF_COMPARE
-from seqbits.analyses.motif_scan import MOTIF_SCAN, ScanChoices, ScanOptions
+from seqbits.analyses.motif.build import MOTIF_BUILD, BuildOptions
+from seqbits.analyses.motif.compare import MOTIF_COMPARE
+from seqbits.analyses.motif.logos import MOTIF_LOGO
+from seqbits.analyses.motif.scan import MOTIF_SCAN, ScanChoices, ScanOptions
 from seqbits.errors import InvalidInput
 from seqbits.formats.motifs import format_motifs, read_motifs
 from seqbits.parameters.motif import CompareParameters, LogoParameters, MotifFormat

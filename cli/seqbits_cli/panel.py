@@ -7,21 +7,21 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from seqbits.analyses.panel_diff import (
+from seqbits.analyses.classify.panel_diff import (
     CHANGE_COLUMNS,
     PANEL_DIFF,
     DiffOptions,
     change_findings,
     change_row,
 )
-from seqbits.analyses.panel_validate import PANEL_VALIDATE
+from seqbits.analyses.classify.panel_validate import PANEL_VALIDATE
 from seqbits.formats.references import read_references
-from seqbits.formats.tables import inert
-from seqbits.formats.taxdump import Taxdump
+from seqbits.formats.tables.delimited import inert
+from seqbits.formats.taxonomy.taxdump import Taxdump
 from seqbits.panels import PanelChange, PanelVersion
 from seqbits.parameters.classify import CallParameters
 from seqbits.parameters.panel import AddParameters, SimulationParameters, ValidateParameters
-from seqbits.report.wording import counted
+from seqbits.wording import counted
 from seqbits_cli.classify import Files
 from seqbits_cli.running import Flat, RunOptions, ServerOptions, run_command
 from seqbits_cli.terminal import printable

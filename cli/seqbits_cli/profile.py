@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 from pydantic import BeforeValidator
 
-from seqbits.analyses.profile import PROFILE
+from seqbits.analyses.profile.information import PROFILE
 from seqbits.parameters.profile import ContextModel, ProfileOptions, Zoom
 from seqbits_cli.running import Flat, RunOptions, run_command
 

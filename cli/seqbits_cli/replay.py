@@ -5,11 +5,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from seqbits.analyses.replay import analysis_behind
-from seqbits.analyses.replay import replay as run_again
-from seqbits.analyses.result import Result
 from seqbits.errors import SeqbitsError
-from seqbits.report.wording import counted
+from seqbits.replay import analysis_behind
+from seqbits.replay import replay as run_again
+from seqbits.results.record import Result
+from seqbits.wording import counted
 from seqbits_cli.running import ServerOptions
 from seqbits_cli.terminal import printable
 

@@ -9,9 +9,9 @@ from typing import Annotated, TypeVar
 from cyclopts import Group, Parameter, validators
 
 from seqbits.analyses.analysis import Analysis, P
-from seqbits.analyses.result import Result
 from seqbits.analyses.runner import run_analysis
 from seqbits.client.suite import Client, client_of, connect
+from seqbits.results.record import Result
 from seqbits.settings import ClientSettings
 from seqbits_cli.head_start import own_services
 from seqbits_cli.terminal import progress_bar, show_result

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import Self
 
 from seqbits.errors import SeqbitsError
-from seqbits.parts import SERVICES
-from seqbits.processes import Children
+from seqbits.hosting.parts import SERVICES
+from seqbits.hosting.processes import Children
 
 MODULES = {
     "gateway": "seqbits_gateway",

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from seqbits.analyses.result import Result
+    from seqbits.results.record import Result
     from seqbits.v1.common_pb2 import Progress
 
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from seqbits.analyses.analysis import Analysis, Outcome, Run
-from seqbits.analyses.classify import CLASSIFY
-from seqbits.analyses.motif_discover import MOTIF_DISCOVER
-from seqbits.analyses.profile import PROFILE
-from seqbits.analyses.result import Result
+from seqbits.analyses.classify.sample import CLASSIFY
+from seqbits.analyses.motif.discover import MOTIF_DISCOVER
+from seqbits.analyses.profile.information import PROFILE
 from seqbits.analyses.runner import run_analysis
 from seqbits.formats.references import read_references
 from seqbits.parameters import Parameters
-from seqbits.report.sections import Picture, Section, Table
+from seqbits.results.record import Result
+from seqbits.results.sections import Picture, Section, Table
 
 DATA = Path(__file__).with_name("demo_data")
 

@@ -5,7 +5,7 @@ import threading
 from typing import NoReturn
 
 from seqbits.client.channels import open_channel
-from seqbits.parts import PART_OF_SERVICE
+from seqbits.hosting.parts import PART_OF_SERVICE
 from seqbits_common.serving.lifetime import run_process
 from seqbits_common.serving.probes import serve_probes
 from seqbits_common.serving.server import Server

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import grpc
 
 from seqbits.client.channels import is_serving
-from seqbits.parts import SERVICES
+from seqbits.hosting.parts import SERVICES
 from seqbits_common.serving.server import Server
 
 _WARMING_POLL_SECONDS = 0.1

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from seqbits.formats.sequences import Sequences
+from seqbits.formats.sequences.reading import Sequences
 from seqbits.parameters.panel import ValidateParameters
 from seqbits.taxa import Lineage, Taxon
 

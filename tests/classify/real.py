@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from seqbits.formats.references import read_genome_table
-from seqbits.formats.sequences import read_chunks
-from seqbits.formats.taxdump import Taxdump
-from seqbits.sequences import Records
+from seqbits.formats.sequences.reading import read_chunks
+from seqbits.formats.taxonomy.taxdump import Taxdump
+from seqbits.sequences.chunks import Records
 from tests.classify.synthetic import table
 from tests.servers import DATA
 

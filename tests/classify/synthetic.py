@@ -5,13 +5,13 @@ from contextlib import closing
 
 import numpy as np
 
-from seqbits.formats.lineages import parse_lineage
-from seqbits.formats.sequences import read_chunks
+from seqbits.formats.sequences.reading import read_chunks
+from seqbits.formats.taxonomy.lineages import parse_lineage
 from seqbits.panels import NewReference
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.parameters.panel import AddParameters
-from seqbits.sequences import Records
-from seqbits.texts import Texts, offsets_of
+from seqbits.sequences.chunks import Records
+from seqbits.sequences.texts import Texts, offsets_of
 from seqbits_classify.batches import fragments_of
 from seqbits_classify.editing import Adding, Incoming
 from seqbits_classify.index_cache import IndexCache

@@ -5,7 +5,7 @@ import pytest
 
 from seqbits.errors import Conflict, InvalidInput, LimitExceeded
 from seqbits.parameters.classify import Prior
-from seqbits.samples import REASONS
+from seqbits.results.samples import REASONS
 from tests.classify import twins
 from tests.classify.synthetic import (
     calls_of,

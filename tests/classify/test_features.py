@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqbits.analyses.kmer_table import KmerTableWriter
-from seqbits.formats.tables import inert
+from seqbits.analyses.classify.kmer_table import KmerTableWriter
+from seqbits.formats.tables.delimited import inert
 from seqbits.parameters.classify import KmerParameters
-from seqbits.samples import KmerVector
-from seqbits.sequences import Chunk
-from seqbits.texts import Texts
+from seqbits.results.samples import KmerVector
+from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.texts import Texts
 from seqbits_classify import blocks, features
 from seqbits_classify.counting import count_kmers
 from seqbits_classify.kernels import spaced_keys

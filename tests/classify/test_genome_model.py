@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from seqbits.errors import InvalidInput
 from seqbits.parameters.classify import Prior
-from seqbits.samples import REASONS
+from seqbits.results.samples import REASONS
 from seqbits.v1.classify_pb2 import Reason
 from seqbits_classify.genome_index import Layout, choose_layout, open_index, write_index
 from seqbits_classify.index_cache import IndexCache

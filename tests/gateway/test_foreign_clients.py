@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from seqbits.parts import PART_OF_SERVICE
+from seqbits.hosting.parts import PART_OF_SERVICE
 from tests.calls import random_dna
 
 ROOT = Path(__file__).parents[2]

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqbits.texts import offsets_of
+from seqbits.sequences.texts import offsets_of
 from seqbits_common.jit.encoding import encode
 from seqbits_motif.best_sites import BestScores
 from seqbits_motif.kernels.records import NO_SITE

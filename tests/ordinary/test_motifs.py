@@ -2,7 +2,7 @@
 
 import pytest
 
-from seqbits.sequences import CHUNK_BASES
+from seqbits.sequences.chunks import CHUNK_BASES
 from tests.calls import random_dna
 
 WORDS = {"m1": "TTGACAGCTAGCTCAGTC", "m2": "GGATCCTTAACGCATGAA"}

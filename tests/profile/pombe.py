@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from seqbits.formats.bed import read_features
-from seqbits.inputs import InputFile
+from seqbits.formats.tracks.bed import read_features
+from seqbits.io.inputs import InputFile
 
 
 def chromosomes(data):

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.formats.sequences import read_chunks
-from seqbits.sequences import Records, whole_records, with_unique_names
+from seqbits.formats.sequences.reading import read_chunks
+from seqbits.sequences.chunks import Records, whole_records, with_unique_names
 
 
 def cut_at(sequences, cuts):

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqbits.texts import Texts
+from seqbits.sequences.texts import Texts
 
 places = st.integers(0, 300)
 

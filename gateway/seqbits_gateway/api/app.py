@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from seqbits.errors import SeqbitsError
-from seqbits.parts import VERSION
+from seqbits.hosting.parts import VERSION
 from seqbits_common.serving import metrics
 from seqbits_gateway.api import audit, batches, files, jobs, panels
 from seqbits_gateway.api.context import Gateway

@@ -8,10 +8,16 @@ from pathlib import Path, PureWindowsPath
 from fastapi import APIRouter
 from pydantic import Field
 
-from seqbits.analyses.classify import CLASSIFY, ClassifyOptions
+from seqbits.analyses.classify.sample import CLASSIFY, ClassifyOptions
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.formats.sample_sheet import MAX_FILES, MAX_SHEET_BYTES, PlateSample, Sheet, read_sheet
-from seqbits.inputs import InputFile
+from seqbits.formats.tables.sample_sheet import (
+    MAX_FILES,
+    MAX_SHEET_BYTES,
+    PlateSample,
+    Sheet,
+    read_sheet,
+)
+from seqbits.io.inputs import InputFile
 from seqbits.plates import BATCH
 from seqbits.plates.folders import folder_names
 from seqbits.plates.running import no_such_file

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import Header, Path
 from pydantic import AfterValidator, Field, model_validator
 
-from seqbits.formats.sample_sheet import MAX_SAMPLE_ID_LENGTH
+from seqbits.formats.tables.sample_sheet import MAX_SAMPLE_ID_LENGTH
 from seqbits.parameters import Parameters
 
 _ONE_LINE = r"^[^\x00-\x1f\x7f-\x9f]+$"

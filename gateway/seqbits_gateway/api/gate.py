@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from seqbits.errors import Busy, Cancelled, LimitExceeded, SeqbitsError
-from seqbits.parts import REQUEST_ID_KEY
+from seqbits.hosting.parts import REQUEST_ID_KEY
 from seqbits_common.serving.callers import Caller
 from seqbits_common.serving.logs import log, request_id
 from seqbits_gateway.api.context import Gateway

@@ -9,7 +9,7 @@ from pydantic import Field, RootModel, create_model
 
 from seqbits.analyses.analysis import Analysis
 from seqbits.analyses.registry import NAMES, analysis_named
-from seqbits.formats.sample_sheet import MAX_FILES
+from seqbits.formats.tables.sample_sheet import MAX_FILES
 from seqbits.parameters import Parameters
 from seqbits_gateway.api.context import Analyst, Services
 from seqbits_gateway.api.fields import Id, Submission, Text

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from fastapi import APIRouter, Path, Query
 from pydantic import Field, model_validator
 
-from seqbits.formats.sample_sheet import MAX_FILES
+from seqbits.formats.tables.sample_sheet import MAX_FILES
 from seqbits.panels import Panel, PanelChange, PanelDiff, PanelVersion
 from seqbits.parameters import Parameters
 from seqbits.parameters.panel import AddParameters, Note, PanelName, PanelOrVersion

@@ -9,8 +9,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from seqbits.analyses.result import Result
 from seqbits.errors import Conflict
+from seqbits.results.record import Result
 from seqbits_common import audit
 from seqbits_common.serving.callers import Caller
 from seqbits_gateway.jobs import leftovers, lookup

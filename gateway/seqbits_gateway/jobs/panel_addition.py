@@ -7,12 +7,12 @@ from pydantic import Field, model_validator
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.formats.references import LabelledRecords, name_of_file, with_taxdump
-from seqbits.formats.taxdump import Taxdump
+from seqbits.formats.taxonomy.taxdump import Taxdump
 from seqbits.panels import NewReference
 from seqbits.parameters import Parameters
 from seqbits.parameters.panel import AddParameters, PanelToChange
-from seqbits.report.wording import counted
 from seqbits.taxa import MAX_TAXID
+from seqbits.wording import counted
 
 
 class GenomeLabel(Parameters):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from seqbits.errors import Busy, Conflict, LimitExceeded
-from seqbits.parts import VERSION
+from seqbits.hosting.parts import VERSION
 from seqbits_common import audit
 from seqbits_common.serving.callers import Caller
 from seqbits_gateway.jobs import lookup

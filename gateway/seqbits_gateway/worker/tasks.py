@@ -9,16 +9,16 @@ import sqlalchemy as sa
 
 from seqbits import Client
 from seqbits.analyses.analysis import Analysis
-from seqbits.analyses.classify import CLASSIFY, ClassifyOptions
+from seqbits.analyses.classify.sample import CLASSIFY, ClassifyOptions
 from seqbits.analyses.registry import analysis_named
-from seqbits.analyses.result import Input, Output, Result
 from seqbits.analyses.runner import run_analysis
 from seqbits.errors import InvalidInput, Unavailable
-from seqbits.formats.sample_sheet import read_sheet
-from seqbits.inputs import InputFile
-from seqbits.parts import VERSION
+from seqbits.formats.tables.sample_sheet import read_sheet
+from seqbits.hosting.parts import VERSION
+from seqbits.io.inputs import InputFile
 from seqbits.plates import BATCH
 from seqbits.plates.summary import ABUNDANCE_FILE, SampleOutcome, SampleResult, write_plate
+from seqbits.results.record import Input, Output, Result
 from seqbits_gateway.jobs import lookup
 from seqbits_gateway.jobs.files import file_key
 from seqbits_gateway.jobs.ledger import Ledger

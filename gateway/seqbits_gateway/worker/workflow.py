@@ -16,9 +16,9 @@ from prometheus_client import Counter
 
 import seqbits
 from seqbits.analyses.folder import files_in
-from seqbits.analyses.result import Result
 from seqbits.errors import PermissionDenied, SeqbitsError, Unauthenticated, Unavailable
-from seqbits.inputs import InputFile
+from seqbits.io.inputs import InputFile
+from seqbits.results.record import Result
 from seqbits.v1.common_pb2 import Progress
 from seqbits_common.serving.logs import log
 from seqbits_gateway.jobs import leftovers, lifecycle

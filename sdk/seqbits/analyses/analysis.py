@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from seqbits.errors import InvalidInput
-from seqbits.inputs import InputFile
+from seqbits.io.inputs import InputFile
 from seqbits.parameters import Parameters
-from seqbits.report.sections import Section
+from seqbits.results.sections import Section
 
 if TYPE_CHECKING:
     from seqbits.client.suite import Client

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from seqbits.analyses.result import RESULT_FILE, Result
 from seqbits.errors import Conflict, InvalidInput
+from seqbits.results.record import RESULT_FILE, Result
 
 
 @contextmanager

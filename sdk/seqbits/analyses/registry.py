@@ -7,17 +7,17 @@ from seqbits.analyses.analysis import Analysis
 from seqbits.errors import InvalidInput
 
 _LOCATIONS = {
-    "profile": "profile:PROFILE",
-    "motif-build": "motif_build:MOTIF_BUILD",
-    "motif-logo": "logos:MOTIF_LOGO",
-    "motif-scan": "motif_scan:MOTIF_SCAN",
-    "motif-discover": "motif_discover:MOTIF_DISCOVER",
-    "motif-compare": "motif_compare:MOTIF_COMPARE",
-    "motif-enrich": "motif_enrich:MOTIF_ENRICH",
-    "classify": "classify:CLASSIFY",
-    "kmers": "kmers:KMERS",
-    "panel-diff": "panel_diff:PANEL_DIFF",
-    "panel-validate": "panel_validate:PANEL_VALIDATE",
+    "profile": "profile.information:PROFILE",
+    "motif-build": "motif.build:MOTIF_BUILD",
+    "motif-logo": "motif.logos:MOTIF_LOGO",
+    "motif-scan": "motif.scan:MOTIF_SCAN",
+    "motif-discover": "motif.discover:MOTIF_DISCOVER",
+    "motif-compare": "motif.compare:MOTIF_COMPARE",
+    "motif-enrich": "motif.enrich:MOTIF_ENRICH",
+    "classify": "classify.sample:CLASSIFY",
+    "kmers": "classify.kmers:KMERS",
+    "panel-diff": "classify.panel_diff:PANEL_DIFF",
+    "panel-validate": "classify.panel_validate:PANEL_VALIDATE",
 }
 NAMES = tuple(_LOCATIONS)
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from seqbits.analyses.analysis import Analysis, P, Run
 from seqbits.analyses.folder import files_in, whole_folder
-from seqbits.analyses.result import Input, Output, Result
 from seqbits.errors import InvalidInput
-from seqbits.inputs import File, InputFile
-from seqbits.parts import VERSION
+from seqbits.hosting.parts import VERSION
+from seqbits.io.inputs import File, InputFile
+from seqbits.results.record import Input, Output, Result
 
 if TYPE_CHECKING:
     from seqbits.client.suite import Client

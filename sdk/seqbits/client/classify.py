@@ -11,11 +11,10 @@ from google.protobuf.message import Message
 from seqbits.client.calls import Calls, framed, upload
 from seqbits.client.panel import panel_version, taxon_of, unpacked
 from seqbits.client.read_names import WaitingNames
-from seqbits.formats.mates import Held, read_pairs
-from seqbits.formats.sequences import Sequences, read_chunks, rereadable
-from seqbits.messages import chunk_message, enum_word, from_message, to_message
+from seqbits.formats.sequences.mates import Held, read_pairs
+from seqbits.formats.sequences.reading import Sequences, read_chunks, rereadable
 from seqbits.parameters.classify import ClassifyParameters, KmerParameters
-from seqbits.samples import (
+from seqbits.results.samples import (
     REASONS,
     UNCLASSIFIED,
     Abundance,
@@ -25,10 +24,11 @@ from seqbits.samples import (
     ReadCalls,
     Sample,
 )
-from seqbits.sequences import with_unique_names
+from seqbits.sequences.chunks import with_unique_names
+from seqbits.sequences.texts import Texts
 from seqbits.taxa import Taxon
-from seqbits.texts import Texts
 from seqbits.v1 import classify_pb2 as pb
+from seqbits.wire.messages import chunk_message, enum_word, from_message, to_message
 
 _COLUMN_TYPES = {
     "lengths": "<i4",

@@ -16,10 +16,16 @@ from google.protobuf.message import Message
 
 from seqbits.client.endpoints import Endpoint
 from seqbits.errors import Busy, Cancelled, SeqbitsError
-from seqbits.parts import CALLER_KEY, PART_OF_SERVICE, REQUEST_ID_KEY, THREADS_KEY, VERSION_KEY
+from seqbits.hosting.parts import (
+    CALLER_KEY,
+    PART_OF_SERVICE,
+    REQUEST_ID_KEY,
+    THREADS_KEY,
+    VERSION_KEY,
+)
 from seqbits.settings import ClientSettings
-from seqbits.status import from_status
 from seqbits.v1.common_pb2 import Progress
+from seqbits.wire.status import from_status
 
 R = TypeVar("R", bound=Message)
 

@@ -5,20 +5,9 @@ from typing import cast
 
 import numpy as np
 
-from seqbits.census import Census
 from seqbits.client.calls import Calls, upload
-from seqbits.client.discovery_results import (
-    DiscoveredMotif,
-    DiscoverResult,
-    EnrichResult,
-    RejectedMotif,
-    SequenceUsage,
-    SetSummary,
-)
 from seqbits.client.motif import Motifs, frequencies_of, held_motifs
-from seqbits.formats.sequences import Sequences, read_chunks, rereadable
-from seqbits.hits import Hits
-from seqbits.messages import chunk_message, enum_word, from_message, to_message
+from seqbits.formats.sequences.reading import Sequences, read_chunks, rereadable
 from seqbits.motifs import STEPS_PER_BIT, Motif, to_batches
 from seqbits.parameters.discovery import (
     MAX_BASES,
@@ -27,8 +16,19 @@ from seqbits.parameters.discovery import (
     EnrichParameters,
     SignificanceTest,
 )
+from seqbits.results.discovery import (
+    DiscoveredMotif,
+    DiscoverResult,
+    EnrichResult,
+    RejectedMotif,
+    SequenceUsage,
+    SetSummary,
+)
+from seqbits.results.hits import Hits
+from seqbits.sequences.census import Census
 from seqbits.v1 import discovery_pb2 as pb
 from seqbits.v1.common_pb2 import SequenceChunk
+from seqbits.wire.messages import chunk_message, enum_word, from_message, to_message
 
 
 class DiscoveryCalls(Calls):

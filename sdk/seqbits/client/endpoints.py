@@ -9,7 +9,7 @@ import grpc
 
 from seqbits.client.channels import is_local, open_channel
 from seqbits.errors import SeqbitsError, Unauthenticated
-from seqbits.processes import OneOffServices
+from seqbits.hosting.processes import OneOffServices
 from seqbits.settings import ClientSettings
 
 

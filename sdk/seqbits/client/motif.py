@@ -7,22 +7,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.census import Census
 from seqbits.client.calls import Calls, upload
-from seqbits.client.hit_spool import HitSpool
-from seqbits.client.motif_results import (
-    BuiltMotif,
-    Logo,
-    Match,
-    MotifTotals,
-    RecordRanks,
-    ScanResult,
-)
 from seqbits.errors import InvalidInput
 from seqbits.formats.motifs import id_for_file, read_motifs, read_sites
-from seqbits.formats.sequences import Sequences, read_chunks, rereadable
-from seqbits.inputs import File, InputFile
-from seqbits.messages import chunk_message, from_message, to_message
+from seqbits.formats.sequences.reading import Sequences, read_chunks, rereadable
+from seqbits.io.inputs import File, InputFile
 from seqbits.motifs import BASES, Motif, base_counts, motif_set, to_batches
 from seqbits.parameters.motif import (
     BuildParameters,
@@ -32,9 +21,13 @@ from seqbits.parameters.motif import (
     MotifFormat,
     ScanParameters,
 )
-from seqbits.sequences import CHUNK_BASES, Chunk
+from seqbits.results.hit_spool import HitSpool
+from seqbits.results.motifs import BuiltMotif, Logo, Match, MotifTotals, RecordRanks, ScanResult
+from seqbits.sequences.census import Census
+from seqbits.sequences.chunks import CHUNK_BASES, Chunk
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.v1.common_pb2 import SequenceChunk
+from seqbits.wire.messages import chunk_message, from_message, to_message
 
 MAX_SCANNED_RECORDS = 10_000_000
 

@@ -12,8 +12,7 @@ from google.protobuf.message import Message
 
 from seqbits.client.calls import Calls, framed
 from seqbits.formats.references import LabelledRecords
-from seqbits.formats.sequences import read_chunks, rereadable
-from seqbits.messages import chunk_message, enum_word, from_message, to_message
+from seqbits.formats.sequences.reading import read_chunks, rereadable
 from seqbits.panels import (
     Difference,
     NewReference,
@@ -27,10 +26,11 @@ from seqbits.panels import (
     StoredReference,
 )
 from seqbits.parameters.panel import AddParameters, RemoveParameters, ValidateParameters
-from seqbits.sequences import Chunk
+from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.validation import validated
 from seqbits.taxa import Taxon
 from seqbits.v1 import panel_pb2 as pb
-from seqbits.validation import validated
+from seqbits.wire.messages import chunk_message, enum_word, from_message, to_message
 
 T = TypeVar("T")
 

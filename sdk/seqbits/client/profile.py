@@ -8,13 +8,13 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.census import Census
 from seqbits.client.calls import Calls, upload
-from seqbits.formats.sequences import Sequences, read_chunks, rereadable
-from seqbits.messages import chunk_message, enum_word, from_message, to_message
+from seqbits.formats.sequences.reading import Sequences, read_chunks, rereadable
 from seqbits.parameters.profile import MAX_BASES, MAX_RECORDS, ProfileParameters
-from seqbits.tracks import REGION, Candidate, CandidateKind, Summary, Track
+from seqbits.results.tracks import REGION, Candidate, CandidateKind, Summary, Track
+from seqbits.sequences.census import Census
 from seqbits.v1 import profile_pb2 as wire
+from seqbits.wire.messages import chunk_message, enum_word, from_message, to_message
 
 
 class Profile(Iterator[Track]):

@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 
-from seqbits.texts import Texts
+from seqbits.sequences.texts import Texts
 
 
 class WaitingNames:

@@ -11,7 +11,7 @@ from seqbits.client.endpoints import Local, Remote
 from seqbits.client.motif import MotifCalls
 from seqbits.client.panel import PanelCalls
 from seqbits.client.profile import ProfileCalls
-from seqbits.processes import OneOffServices
+from seqbits.hosting.processes import OneOffServices
 from seqbits.settings import ClientSettings
 from seqbits.v1.common_pb2 import Progress
 

@@ -7,16 +7,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.joined_lines import refusing_joined
-from seqbits.formats.lineages import lineage_in_header, may_run_on
-from seqbits.formats.sequences import read_chunks
-from seqbits.formats.tables import Row, path_in_table, read_table
-from seqbits.formats.taxdump import Taxdump
-from seqbits.inputs import File, InputFile, TextLimit
+from seqbits.formats.sequences.reading import read_chunks
+from seqbits.formats.tables.delimited import Row, path_in_table, read_table
+from seqbits.formats.tables.joined_lines import refusing_joined
+from seqbits.formats.taxonomy.lineages import lineage_in_header, may_run_on
+from seqbits.formats.taxonomy.taxdump import Taxdump
+from seqbits.io.inputs import File, InputFile, TextLimit
 from seqbits.panels import NewReference
 from seqbits.parameters.classify import MAX_READ_LENGTH
 from seqbits.parameters.panel import MAX_REFERENCES
-from seqbits.sequences import whole_records
+from seqbits.sequences.chunks import whole_records
 from seqbits.taxa import MAX_TAXID
 
 _TAXONOMY_LIMIT = TextLimit(512 * 2**20, MAX_REFERENCES + 1)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from seqbits.formats.sample_sheet import PlateSample
-from seqbits.report.wording import listed
-from seqbits.samples import DOUBTS
+from seqbits.formats.tables.sample_sheet import PlateSample
+from seqbits.results.samples import DOUBTS
 from seqbits.taxa import ROOT_TAXID, Taxon
+from seqbits.wording import listed
 
 # A sample also holds what is not `present` but has this share of its reads. A genome's reads
 # spill onto its relatives, so the bar is high there; a composition panel gives no verdicts.

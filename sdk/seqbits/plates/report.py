@@ -9,7 +9,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from seqbits.plates.flags import Assessor, Flag, Well
-from seqbits.report.sections import Picture, Section, Table
+from seqbits.results.sections import Picture, Section, Table
 from seqbits.taxa import Taxon
 
 _SAMPLES_IN_SECTION = 96

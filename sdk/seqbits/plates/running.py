@@ -10,21 +10,21 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seqbits.analyses.classify import CLASSIFY, ClassifyOptions
+from seqbits.analyses.classify.sample import CLASSIFY, ClassifyOptions
 from seqbits.analyses.folder import whole_folder
-from seqbits.analyses.result import RESULT_FILE, Input, Output, Result
 from seqbits.analyses.runner import REPORT_FILE, run_analysis
 from seqbits.errors import Conflict, InvalidInput, OverBudget
-from seqbits.formats.sample_sheet import PlateSample, Sheet
-from seqbits.inputs import InputFile
+from seqbits.formats.tables.sample_sheet import PlateSample, Sheet
+from seqbits.hosting.parts import VERSION
+from seqbits.io.inputs import InputFile
 from seqbits.parameters.classify import ClassifyParameters
-from seqbits.parts import VERSION
 from seqbits.plates import BATCH, SAMPLES_FOLDER
 from seqbits.plates.folders import folder_names
 from seqbits.plates.pending import pending_samples
 from seqbits.plates.summary import ABUNDANCE_FILE, SampleOutcome, SampleResult, write_plate
-from seqbits.report.wording import listed
+from seqbits.results.record import RESULT_FILE, Input, Output, Result
 from seqbits.v1.common_pb2 import Progress
+from seqbits.wording import listed
 
 if TYPE_CHECKING:
     from seqbits.client.suite import Client

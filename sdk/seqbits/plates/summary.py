@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
-from seqbits.analyses.classify import ClassifyOptions
-from seqbits.analyses.result import Input, Output, Result
+from seqbits.analyses.classify.sample import ClassifyOptions
 from seqbits.analyses.runner import run_analysis
-from seqbits.formats.sample_sheet import PlateSample, Sheet
-from seqbits.formats.tables import read_table, write_table
-from seqbits.formats.workbook import write_workbook
-from seqbits.inputs import InputFile
+from seqbits.formats.tables.delimited import read_table, write_table
+from seqbits.formats.tables.sample_sheet import PlateSample, Sheet
+from seqbits.formats.tables.workbook import write_workbook
+from seqbits.io.inputs import InputFile
 from seqbits.plates import BATCH, SAMPLES_FOLDER
 from seqbits.plates.flags import Assessor, Finding, Flag, Well
-from seqbits.report.sections import Table
-from seqbits.report.wording import counted, listed
+from seqbits.results.record import Input, Output, Result
+from seqbits.results.sections import Table
 from seqbits.taxa import Taxon
+from seqbits.wording import counted, listed
 
 if TYPE_CHECKING:
     from seqbits.client.suite import Client

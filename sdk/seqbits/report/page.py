@@ -7,8 +7,8 @@ from pathlib import Path
 
 import jinja2
 
-from seqbits.analyses.result import Result
-from seqbits.report.sections import Numeral, Picture, Section
+from seqbits.results.record import Result
+from seqbits.results.sections import Numeral, Picture, Section
 
 _MEDIA_TYPES = {".png": "image/png", ".svg": "image/svg+xml"}
 _ROWS_SHOWN = 100

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogFormatter, MaxNLocator
 
-from seqbits.formats.bed import Feature
+from seqbits.formats.tracks.bed import Feature
 from seqbits.report.profile_views import View
 
 _PROFILE, _ALONE, _REGION = "#1f5c99", "#a9b1bc", "#d1495b"

@@ -4,12 +4,12 @@ import heapq
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from seqbits.formats.bed import Feature
+from seqbits.formats.tracks.bed import Feature
 from seqbits.parameters.profile import Range
 from seqbits.report.profile_plots import Layers, draw_records, draw_views
 from seqbits.report.profile_views import MAX_ROWS, Views
-from seqbits.report.sections import Picture, Section, Table
-from seqbits.tracks import Summary, Track
+from seqbits.results.sections import Picture, Section, Table
+from seqbits.results.tracks import Summary, Track
 
 _LONGEST_REGIONS = 20
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.parameters.profile import Range
-from seqbits.tracks import Candidate, Track
+from seqbits.results.tracks import Candidate, Track
 
 MAX_ROWS = 24
 _MAX_DEFAULT_ZOOMS = 6

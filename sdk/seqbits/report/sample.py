@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from seqbits.report.sections import Picture, Section, Table
-from seqbits.samples import Abundance, Sample
+from seqbits.results.samples import Abundance, Sample
+from seqbits.results.sections import Picture, Section, Table
 
 _DEPTHS = {
     "species": "#14507a",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.sequences import Records
+from seqbits.sequences.chunks import Records
 from seqbits_classify.kernels.calls import Calls
 from seqbits_classify.kernels.fragments import Fragments, place_reads
 from seqbits_common.jit.encoding import UNKNOWN, Codes, encode

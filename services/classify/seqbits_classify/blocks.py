@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqbits.errors import LimitExceeded
-from seqbits.sequences import Chunk
+from seqbits.sequences.chunks import Chunk
 from seqbits_classify.panel import StoredSequence
 from seqbits_common.jit.encoding import UNKNOWN, Codes, encode
 

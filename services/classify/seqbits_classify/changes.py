@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from seqbits.errors import Conflict, InvalidInput, LimitExceeded
-from seqbits.report.wording import listed
 from seqbits.taxa import Lineage
+from seqbits.wording import listed
 from seqbits_classify.kernels.clades import ROOT
 from seqbits_classify.models import GenomeModel, Model
 from seqbits_classify.panel import Contents, Reference, StoredSequence

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.messages import enum_number
-from seqbits.sequences import Records
+from seqbits.sequences.chunks import Records
 from seqbits.taxa import Taxon
 from seqbits.v1 import classify_pb2 as pb
 from seqbits.v1.common_pb2 import Progress
+from seqbits.wire.messages import enum_number
 from seqbits_classify.counting import Vector
 from seqbits_classify.kernels.calls import Calls
 from seqbits_classify.sample import Sample

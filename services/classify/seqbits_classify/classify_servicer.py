@@ -6,15 +6,15 @@ import grpc
 import numpy as np
 
 from seqbits.errors import LimitExceeded
-from seqbits.messages import chunks_of, from_message, to_message
 from seqbits.parameters.classify import (
     ClassifyParameters,
     KmerParameters,
 )
-from seqbits.sequences import Chunk, Records
+from seqbits.sequences.chunks import Chunk, Records
 from seqbits.v1 import classify_pb2 as pb
 from seqbits.v1.classify_pb2_grpc import ClassifyServiceServicer
 from seqbits.v1.common_pb2 import Progress
+from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_classify.batches import Batch, fragments_of
 from seqbits_classify.classify_replies import (
     calls_reply,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.parameters.classify import KmerParameters
-from seqbits.sequences import Chunk
+from seqbits.sequences.chunks import Chunk
 from seqbits_classify.blocks import marked_codes
 from seqbits_classify.features import Numbers, feature_count, vocabulary
 from seqbits_classify.kernels.kmers import add_kmers

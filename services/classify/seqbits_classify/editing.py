@@ -8,7 +8,7 @@ import numpy as np
 
 from seqbits.errors import InvalidInput, NotFound
 from seqbits.parameters.panel import AddParameters, RemoveParameters
-from seqbits.sequences import Chunk
+from seqbits.sequences.chunks import Chunk
 from seqbits.taxa import MAIN_RANKS, Lineage
 from seqbits_classify import changes
 from seqbits_classify.blocks import SequenceReader, pack_block

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.messages import chunk_of
 from seqbits.parameters.classify import MAX_MATE_LENGTH, MAX_READ_LENGTH
-from seqbits.sequences import CHUNK_RECORDS, Chunk, Records, whole_records
-from seqbits.validation import validated
+from seqbits.sequences.chunks import CHUNK_RECORDS, Chunk, Records, whole_records
+from seqbits.sequences.validation import validated
+from seqbits.wire.messages import chunk_of
 from seqbits_common.serving.upload import Upload
 from seqbits_common.serving.work import Work
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import grpc
 
 from seqbits.errors import InvalidInput
-from seqbits.messages import chunks_of, from_message, to_message
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.parameters.panel import (
     AddParameters,
@@ -20,6 +19,7 @@ from seqbits.taxa import MAIN_RANKS
 from seqbits.v1 import panel_pb2 as pb
 from seqbits.v1.common_pb2 import Progress
 from seqbits.v1.panel_pb2_grpc import PanelServiceServicer
+from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_classify import editing
 from seqbits_classify.blocks import BLOCK_CODES
 from seqbits_classify.changes import differences

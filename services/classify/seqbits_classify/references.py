@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.formats.lineages import parse_lineage
-from seqbits.messages import chunk_of
-from seqbits.sequences import Chunk, Records
+from seqbits.formats.taxonomy.lineages import parse_lineage
+from seqbits.sequences.chunks import Chunk, Records
+from seqbits.sequences.validation import validated
 from seqbits.taxa import NO_RANK, ROOT_TAXID, Ancestor, Lineage, with_domain
 from seqbits.v1.panel_pb2 import Reference
-from seqbits.validation import validated
+from seqbits.wire.messages import chunk_of
 from seqbits_classify.editing import Incoming
 from seqbits_classify.taxonomy import FIRST_MINTED_TAXID
 from seqbits_common.serving.upload import Upload

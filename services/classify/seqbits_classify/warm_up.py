@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from seqbits.formats.lineages import parse_lineage
-from seqbits.formats.sequences import read_chunks
+from seqbits.formats.sequences.reading import read_chunks
+from seqbits.formats.taxonomy.lineages import parse_lineage
 from seqbits.parameters.classify import ClassifyParameters, KmerParameters
 from seqbits.parameters.panel import AddParameters
-from seqbits.sequences import Records
+from seqbits.sequences.chunks import Records
 from seqbits_classify.batches import fragments_of
 from seqbits_classify.counting import count_kmers
 from seqbits_classify.editing import Adding, Incoming

@@ -8,7 +8,7 @@ import numpy as np
 from seqbits.errors import InvalidInput
 from seqbits.formats.motifs.sites import count_bases, motif_of_sites
 from seqbits.motifs import MAX_WIDTH, Motif
-from seqbits.sequences import Chunk, whole_records
+from seqbits.sequences.chunks import Chunk, whole_records
 
 
 def build(chunks: Iterable[Chunk], identifier: str | None) -> Motif:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from seqbits.hits import PACKED_COLUMNS, unpacked
 from seqbits.motifs import STEPS_PER_BIT, Motif
 from seqbits.parameters.motif import LogoParameters
+from seqbits.results.hits import PACKED_COLUMNS, unpacked
 from seqbits.v1 import motif_pb2
 from seqbits_motif.background import Background
 from seqbits_motif.comparison import Matches

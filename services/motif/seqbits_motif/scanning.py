@@ -7,10 +7,10 @@ from itertools import chain, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.hits import SIGNIFICANT_QVALUE
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import ScanParameters
-from seqbits.sequences import Chunk
+from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.sequences.chunks import Chunk
 from seqbits_common.jit.encoding import encode
 from seqbits_common.serving.work import Work
 from seqbits_motif.background import Background

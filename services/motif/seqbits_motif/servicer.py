@@ -8,7 +8,6 @@ import grpc
 
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.motifs import format_motifs, parse_motifs
-from seqbits.messages import chunks_of, from_message, to_message
 from seqbits.motifs import (
     MAX_MOTIFS,
     MAX_WIDTH,
@@ -26,10 +25,11 @@ from seqbits.parameters.motif import (
     LogoParameters,
     ScanParameters,
 )
-from seqbits.sequences import CHUNK_BASES, Chunk, with_unique_names
+from seqbits.sequences.chunks import CHUNK_BASES, Chunk, with_unique_names
 from seqbits.v1 import common_pb2
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.v1.motif_pb2_grpc import MotifServiceServicer
+from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_common.serving.capacity import Capacity
 from seqbits_common.serving.progress import Pacer
 from seqbits_common.serving.upload import Upload

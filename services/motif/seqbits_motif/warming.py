@@ -6,8 +6,8 @@ import numpy as np
 
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import LogoParameters, ScanParameters
-from seqbits.sequences import Chunk
-from seqbits.texts import Texts
+from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.texts import Texts
 from seqbits_common.serving.work import Work
 from seqbits_motif import replies
 from seqbits_motif.background import UNIFORM

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import grpc
 
-from seqbits.formats.sequences import read_chunks
+from seqbits.formats.sequences.reading import read_chunks
 from seqbits.parameters.profile import ProfileParameters
 from seqbits.v1.profile_pb2_grpc import add_ProfileServiceServicer_to_server
 from seqbits_common.serving.capacity import Capacity

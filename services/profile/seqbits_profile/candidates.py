@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbits.tracks import Candidate, CandidateKind
+from seqbits.results.tracks import Candidate, CandidateKind
 from seqbits_profile.regions import RANDOM_BITS, Regions, lengths
 
 LONG_RECORD = 100_000

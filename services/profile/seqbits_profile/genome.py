@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from seqbits.errors import InvalidInput
-from seqbits.sequences import Chunk
+from seqbits.sequences.chunks import Chunk
 from seqbits_common.jit.encoding import UNKNOWN, Codes, encode
 from seqbits_profile.kernels.smoothing import Positions
 from seqbits_profile.kernels.totals import count_triples

@@ -9,12 +9,12 @@ import numpy as np
 
 from seqbits.client.calls import upload
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.messages import chunk_message, chunks_of, enum_number, from_message, to_message
 from seqbits.parameters.profile import ProfileParameters, check_limits
-from seqbits.sequences import with_unique_names
-from seqbits.tracks import Candidate
+from seqbits.results.tracks import Candidate
+from seqbits.sequences.chunks import with_unique_names
 from seqbits.v1 import profile_pb2 as wire
 from seqbits.v1.profile_pb2_grpc import ProfileServiceServicer
+from seqbits.wire.messages import chunk_message, chunks_of, enum_number, from_message, to_message
 from seqbits_common.serving.capacity import Capacity
 from seqbits_common.serving.progress import Pacer
 from seqbits_common.serving.upload import Upload

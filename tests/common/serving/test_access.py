@@ -10,7 +10,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 
 import seqbits
 from seqbits.errors import InvalidInput, Unauthenticated, Unavailable
-from seqbits.parts import SERVICES
+from seqbits.hosting.parts import SERVICES
 from seqbits.settings import ClientSettings
 from seqbits_common.serving.tokens import TokenFile
 from tests.calls import random_dna

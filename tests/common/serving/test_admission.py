@@ -7,8 +7,8 @@ from grpc_status import rpc_status
 
 from seqbits.errors import Busy, LimitExceeded, OverBudget
 from seqbits.parameters.profile import ProfileParameters
-from seqbits.status import from_status
 from seqbits.v1 import profile_pb2
+from seqbits.wire.status import from_status
 from tests.calls import HeldProfile, random_dna
 from tests.servers import COLD_START_SECONDS, Gateway, Served, wait_until
 

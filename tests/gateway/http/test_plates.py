@@ -7,12 +7,12 @@ from functools import partial
 import openpyxl
 import pytest
 
-from seqbits.analyses.classify import ClassifyOptions
-from seqbits.analyses.result import Result
+from seqbits.analyses.classify.sample import ClassifyOptions
 from seqbits.errors import Conflict
-from seqbits.formats.sample_sheet import read_sheet
-from seqbits.inputs import InputFile
+from seqbits.formats.tables.sample_sheet import read_sheet
+from seqbits.io.inputs import InputFile
 from seqbits.plates.running import run_plate
+from seqbits.results.record import Result
 from tests.lims import AWKWARD_IDS, reads
 from tests.servers import SEQBITS, environment, later_release, wait_until
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from seqbits.formats.sequences import read_chunks
+from seqbits.formats.sequences.reading import read_chunks
 from seqbits.motifs import Motif
-from seqbits.sequences import Records
+from seqbits.sequences.chunks import Records
 from seqbits_common.jit.encoding import encode
 from seqbits_motif.discovery.randomness import Randomness
 from seqbits_motif.discovery.sequence_set import SequenceSet

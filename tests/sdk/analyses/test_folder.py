@@ -7,7 +7,7 @@ from seqbits.analyses.analysis import Analysis, Outcome, Role
 from seqbits.analyses.runner import run_analysis
 from seqbits.errors import Conflict, InvalidInput
 from seqbits.parameters import Parameters
-from seqbits.report.sections import Section, Table
+from seqbits.results.sections import Section, Table
 
 
 def copy(run, options):

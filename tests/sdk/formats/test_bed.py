@@ -1,8 +1,8 @@
 import pytest
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.bed import Feature, read_features
-from seqbits.inputs import InputFile
+from seqbits.formats.tracks.bed import Feature, read_features
+from seqbits.io.inputs import InputFile
 
 
 def read(tmp_path, text):

@@ -3,7 +3,7 @@ import pybigtools
 import pyBigWig
 import pytest
 
-from seqbits.formats.bigwig import write_bigwig
+from seqbits.formats.tracks.bigwig import write_bigwig
 
 
 def written(path, lengths, step):

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seqbits.errors import InvalidInput, NotFound
-from seqbits.inputs import InputFile
+from seqbits.io.inputs import InputFile
 from tests.parsers import PARSERS
 
 DEBRIS = [b"", b"\n", b"\t", b" ", b'"', b";", b">", b"-", b"0", b"1e999", b"nan", b"\0", b"\xff"]

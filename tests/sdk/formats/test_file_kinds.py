@@ -9,7 +9,7 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
 from seqbits.errors import InvalidInput
-from seqbits.inputs import InputFile
+from seqbits.io.inputs import InputFile
 from tests.parsers import PARSERS
 
 FASTA = b">a\nACGT\n"

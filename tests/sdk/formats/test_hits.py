@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.bulk_text import chances, hundredths, integers, join
-from seqbits.formats.hits import HitFormatter
-from seqbits.formats.region_headers import Regions
-from seqbits.hits import Hits
+from seqbits.formats.motifs.hits import HitFormatter
+from seqbits.formats.sequences.region_headers import Regions
+from seqbits.formats.tables.bulk_text import chances, hundredths, integers, join
 from seqbits.motifs import Motif
+from seqbits.results.hits import Hits
 
 MOTIFS = [Motif("=a;b", np.ones((3, 4)), "β, 2"), Motif("M2", np.ones((5, 4)))]
 HITS = Hits(

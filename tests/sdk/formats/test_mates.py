@@ -1,8 +1,8 @@
 import pytest
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.mates import hidden_pairs, read_pairs
-from seqbits.inputs import InputFile
+from seqbits.formats.sequences.mates import hidden_pairs, read_pairs
+from seqbits.io.inputs import InputFile
 
 
 @pytest.fixture

@@ -3,11 +3,11 @@
 import pytest
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.lineages import parse_lineage
-from seqbits.formats.priors import read_priors
 from seqbits.formats.references import read_references
-from seqbits.formats.taxdump import Taxdump
-from seqbits.inputs import InputFile
+from seqbits.formats.taxonomy.lineages import parse_lineage
+from seqbits.formats.taxonomy.priors import read_priors
+from seqbits.formats.taxonomy.taxdump import Taxdump
+from seqbits.io.inputs import InputFile
 
 TO_GENUS = "Bacillota; Bacilli; Bacillales; Bacillaceae; Bacillus"
 

@@ -1,8 +1,8 @@
 import pytest
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.sample_sheet import PlateSample, read_sheet
-from seqbits.inputs import InputFile
+from seqbits.formats.tables.sample_sheet import PlateSample, read_sheet
+from seqbits.io.inputs import InputFile
 from seqbits.plates.folders import folder_names
 
 

@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.formats import fasta, fastq
-from seqbits.formats.sequences import read_chunks, rereadable
-from seqbits.sequences import CHUNK_BASES, CHUNK_RECORDS, Records
+from seqbits.formats.sequences import fasta, fastq
+from seqbits.formats.sequences.reading import read_chunks, rereadable
+from seqbits.sequences.chunks import CHUNK_BASES, CHUNK_RECORDS, Records
 
 FASTA = b">one first\nACGT\nAC\n>two\nGGN\n"
 FASTQ = b"@one first\nACGTAC\n+\n@IIIII\n@two\nGGN\n+two\n+I#\n"

@@ -2,10 +2,10 @@ import openpyxl
 import pytest
 
 from seqbits.errors import InvalidInput
-from seqbits.formats import workbook
-from seqbits.formats.tables import read_table, write_table
-from seqbits.inputs import InputFile
-from seqbits.report.sections import Table
+from seqbits.formats.tables import workbook
+from seqbits.formats.tables.delimited import read_table, write_table
+from seqbits.io.inputs import InputFile
+from seqbits.results.sections import Table
 
 
 @pytest.fixture

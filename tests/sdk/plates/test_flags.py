@@ -1,6 +1,6 @@
 import pytest
 
-from seqbits.formats.sample_sheet import PlateSample
+from seqbits.formats.tables.sample_sheet import PlateSample
 from seqbits.plates.flags import Assessor, Finding, Well
 from seqbits.taxa import Taxon
 

@@ -9,11 +9,11 @@ from pathlib import PurePath
 from seqbits.errors import InvalidInput
 from seqbits.formats.motifs import homer, jaspar, meme, sites, transfac
 from seqbits.formats.motifs.rows import Line, as_word, content_lines, records
-from seqbits.formats.sequences import read_chunks
-from seqbits.inputs import File, InputFile
+from seqbits.formats.sequences.reading import read_chunks
+from seqbits.io.inputs import File, InputFile
 from seqbits.motifs import Motif, motif_set
 from seqbits.parameters.motif import MotifFormat
-from seqbits.sequences import Records
+from seqbits.sequences.chunks import Records
 
 _ENDINGS = re.compile(r"(\.[a-z]\w*)+$", re.IGNORECASE)
 _WRITERS: dict[MotifFormat, Callable[[Sequence[Motif]], str]] = {

@@ -6,8 +6,8 @@ import numpy as np
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.motifs.rows import content_lines
-from seqbits.formats.sequences import read_chunks
-from seqbits.inputs import File, InputFile
+from seqbits.formats.sequences.reading import read_chunks
+from seqbits.io.inputs import File, InputFile
 from seqbits.motifs import BASES, base_counts
 
 # A single base and its frequency. The longer words of a higher-order model do not match.

@@ -15,7 +15,7 @@ from seqbits.formats.motifs.rows import (
     format_frequencies,
     scale_frequencies,
 )
-from seqbits.formats.powers_of_ten import format_power_of_ten
+from seqbits.formats.tables.powers_of_ten import format_power_of_ten
 from seqbits.motifs import BASES, Motif
 
 UNIFORM = (0.25, 0.25, 0.25, 0.25)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
-from seqbits.inputs import without_file_marks
+from seqbits.io.inputs import without_file_marks
 
 ASSUMED_SITES = 20
 """How many sites a matrix of frequencies stands for when its file does not say, as in MEME."""

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 import grpc
 
 from seqbits.errors import Busy, InvalidInput, OverBudget
-from seqbits.parts import THREADS_KEY
+from seqbits.hosting.parts import THREADS_KEY
 from seqbits_common.serving import metrics
 from seqbits_common.serving.settings import Settings
 from seqbits_common.serving.work import Work

@@ -15,9 +15,9 @@ from google.protobuf import descriptor_pool
 from google.protobuf.message import DecodeError, Message
 
 from seqbits.errors import InvalidInput, SeqbitsError
-from seqbits.parts import CALLER_KEY, REQUEST_ID_KEY, VERSION, VERSION_KEY
-from seqbits.status import to_status
+from seqbits.hosting.parts import CALLER_KEY, REQUEST_ID_KEY, VERSION, VERSION_KEY
 from seqbits.v1 import common_pb2
+from seqbits.wire.status import to_status
 from seqbits_common.serving import metrics
 from seqbits_common.serving.callers import CALLER, Caller
 from seqbits_common.serving.logs import log, request_id

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import grpc
 
-from seqbits.parts import SERVICES
+from seqbits.hosting.parts import SERVICES
 from seqbits_common.serving.capacity import Capacity
 from seqbits_common.serving.lifetime import run_process
 from seqbits_common.serving.logs import log

@@ -6,10 +6,10 @@ from typing import Any
 from google.protobuf.message import Message
 
 from seqbits.errors import InvalidInput
-from seqbits.messages import chunk_of
-from seqbits.sequences import Chunk
+from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.validation import validated
 from seqbits.v1.common_pb2 import End, SequenceChunk
-from seqbits.validation import validated
+from seqbits.wire.messages import chunk_of
 
 
 class Upload:

@@ -6,9 +6,9 @@ from dataclasses import asdict
 
 import numpy as np
 
-from seqbits.messages import enum_number
 from seqbits.motifs import BASES, Motif
 from seqbits.v1 import discovery_pb2 as pb
+from seqbits.wire.messages import enum_number
 from seqbits_motif.discovery.discovering import DiscoveredMotif, Discovery
 from seqbits_motif.discovery.enriching import Enrichment
 from seqbits_motif.discovery.search import SearchResult

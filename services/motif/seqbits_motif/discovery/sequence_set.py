@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.sequences import Records
+from seqbits.sequences.chunks import Records
 from seqbits_common.jit.encoding import UNKNOWN, Codes, encode
 from seqbits_motif.background import Background, from_counts, of_strands
 from seqbits_motif.discovery.kernels.packed import count_known, count_pairs, gather

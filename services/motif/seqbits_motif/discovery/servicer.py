@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import grpc
 
 from seqbits.errors import LimitExceeded
-from seqbits.messages import chunks_of, from_message, to_message
 from seqbits.motifs import Motif, from_batches, motif_set
 from seqbits.parameters.discovery import DiscoverParameters, EnrichParameters
 from seqbits.v1 import discovery_pb2 as pb
 from seqbits.v1.discovery_pb2_grpc import DiscoveryServiceServicer
+from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_common.serving.capacity import Capacity
 from seqbits_common.serving.progress import Pacer
 from seqbits_common.serving.upload import Upload

@@ -1,0 +1,85 @@
+"""`kmers.tsv`, which can have millions of rows."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import product
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.formats.tables import bulk_text
+from seqbits.formats.taxonomy.read_calls import as_cells
+from seqbits.parameters.classify import KmerParameters
+from seqbits.results.samples import KmerVector
+
+_COLUMNS = ("kmer", "reverse_complement", "count", "frequency")
+_ROWS_AT_ONCE = 1 << 15
+_WORD = 4
+"""K-mers are spelled this many bases at a time."""
+
+
+class _Rows(NamedTuple):
+    """Part of one vector."""
+
+    lead: bytes
+    total: int
+    codes: NDArray[np.int32]
+    counts: NDArray[np.int64]
+
+
+class KmerTableWriter:
+    """Writes many rows at once, be they of one long record or of many short ones."""
+
+    def __init__(self, stream: BinaryIO, options: KmerParameters) -> None:
+        self._stream, self._k = stream, options.k
+        self._waiting: list[_Rows] = []
+        self._rows = 0
+        stream.write("\t".join(("sequence",) * options.each_record + _COLUMNS).encode() + b"\n")
+
+    def write(self, vector: KmerVector, total: int) -> None:
+        lead = f"{as_cells([vector.name])[0]}\t".encode() if vector.name else b""
+        for start in range(0, vector.counts.size, _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            self._waiting.append(_Rows(lead, total, vector.codes[rows], vector.counts[rows]))
+            self._rows += self._waiting[-1].codes.size
+            if self._rows >= _ROWS_AT_ONCE:
+                self.flush()
+
+    def flush(self) -> None:
+        if not self._waiting:
+            return
+        leads, totals, codes, counts = zip(*self._waiting, strict=True)
+        sizes = [part.size for part in codes]
+        kmers, others = _spelled(np.concatenate(codes), self._k)
+        endings = _endings(np.concatenate(counts), totals, sizes)
+        self._stream.write(bulk_text.join(np.repeat(leads, sizes), kmers, b"\t", others, endings))
+        self._waiting, self._rows = [], 0
+
+
+def _spelled(codes: NDArray[np.int32], k: int) -> tuple[bulk_text.Text, bulk_text.Text]:
+    """The k-mers, and their reverse complements."""
+    kmers, others = [], []
+    for done in range(0, k, _WORD):
+        words, complements = _words(min(_WORD, k - done))
+        last_bases = codes >> 2 * done & words.size - 1
+        kmers.append(words.take(last_bases))
+        others.append(complements.take(last_bases))
+    return bulk_text.beside(*reversed(kmers)), bulk_text.beside(*others)
+
+
+@cache
+def _words(length: int) -> tuple[bulk_text.Text, bulk_text.Text]:
+    words = [bytes(word) for word in product(b"ACGT", repeat=length)]
+    return np.array(words), np.array([word[::-1] for word in reversed(words)])
+
+
+def _endings(counts: NDArray[np.int64], totals: Sequence[int], sizes: list[int]) -> bulk_text.Text:
+    """The count and the frequency. Few rows differ in these, so each is formatted once."""
+    distinct = list(dict.fromkeys(totals))
+    numbers = {total: number for number, total in enumerate(distinct)}
+    kinds = counts * len(distinct) + np.repeat([numbers[total] for total in totals], sizes)
+    kinds, kind_of_row = np.unique(kinds, return_inverse=True)
+    pairs = (divmod(kind, len(distinct)) for kind in kinds.tolist())
+    texts = [f"\t{count}\t{count / max(distinct[total], 1)}\n" for count, total in pairs]
+    return np.array(texts, "S").take(kind_of_row)

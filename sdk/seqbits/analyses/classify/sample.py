@@ -1,0 +1,159 @@
+"""Classifying one sample."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TextIO
+
+from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
+from seqbits.formats.sequences.mates import hidden_pairs
+from seqbits.formats.tables.delimited import write_table
+from seqbits.formats.taxonomy import kraken
+from seqbits.formats.taxonomy.krona import krona_lines
+from seqbits.formats.taxonomy.priors import read_priors
+from seqbits.formats.taxonomy.read_calls import ReadCallsWriter
+from seqbits.parameters.classify import CallParameters, ClassifyParameters
+from seqbits.parameters.panel import OnPanel
+from seqbits.results.samples import DOUBTS, Abundance, ReadCalls, Sample
+from seqbits.wording import counted, listed
+
+ABUNDANCE_COLUMNS = (
+    *("taxid", "name", "reads", "abundance", "identity", "call"),
+    *("breadth", "depth", "genus_reads", "share_of_all_reads", "rank", "doubt"),
+)
+_SPECIES_IN_SUMMARY = 100
+
+
+class ClassifyOptions(CallParameters, OnPanel):
+    kraken_output: bool = False
+    """Also write kraken.out, with a line for each read in Kraken's format."""
+    krona: bool = False
+    """Also write krona.txt, for Krona's ktImportText."""
+
+
+def _classify(run: Run, options: ClassifyOptions) -> Outcome:
+    priors = read_priors(file) if (file := run.optional_file("priors")) else ()
+    scoring = options.model_dump(include=set(ClassifyParameters.model_fields))
+    parameters = ClassifyParameters.checked(scoring | {"priors": priors})
+    with ExitStack() as files:
+        table = ReadCallsWriter(files.enter_context((run.folder / "reads.tsv").open("wb")))
+        per_read = options.kraken_output and files.enter_context(
+            _text_file(run.folder / "kraken.out")
+        )
+
+        def write(calls: ReadCalls) -> None:
+            table.write(calls)
+            if per_read:
+                per_read.writelines(kraken.output_lines(calls))
+
+        mates = run.inputs["mates"] or None
+        sample = run.client.classify_each(run.inputs["reads"], parameters, write, mates=mates)
+
+    _write_lines(run.folder / "kraken.report", kraken.report_lines(sample))
+    if options.krona:
+        _write_lines(run.folder / "krona.txt", krona_lines(sample))
+    rows = [_abundance_row(row, sample) for row in sample.abundances]
+    write_table(run.folder / "abundance.tsv", ABUNDANCE_COLUMNS, rows)
+
+    sections = []
+    if run.report:
+        from seqbits.report.sample import sample_sections
+
+        sections = sample_sections(sample, run.folder / "composition.png")
+    resolved = options.model_copy(update=sample.parameters.model_dump(exclude={"priors"}))
+    findings = list(_findings(sample, "pair" if mates else "read"))
+    warnings = [*sample.warnings, *(() if mates else hidden_pairs(run.inputs["reads"]))]
+    return Outcome(resolved, _summary(sample), findings, warnings, sections)
+
+
+def _text_file(path: Path) -> TextIO:
+    return path.open("w", encoding="utf-8", newline="")
+
+
+def _write_lines(path: Path, lines: Iterable[str]) -> None:
+    with _text_file(path) as stream:
+        stream.writelines(lines)
+
+
+def _abundance_row(row: Abundance, sample: Sample) -> tuple[object, ...]:
+    def fixed(value: float | None, digits: int) -> str | None:
+        return None if value is None else f"{value:.{digits}f}"
+
+    return (
+        *(row.taxon.taxid, row.taxon.name, row.reads, fixed(row.abundance, 8)),
+        *(fixed(row.identity, 3), row.verdict, fixed(row.breadth, 3), fixed(row.depth, 6)),
+        *(row.genus_reads, fixed(row.reads / max(sample.reads, 1), 8), row.taxon.rank),
+        row.doubt,
+    )
+
+
+def _summary(sample: Sample) -> dict[str, Any]:
+    found = [row for row in sample.abundances if row.reads or row.genus_reads]
+    return {
+        "panel": sample.panel.provenance(),
+        "reads": sample.reads,
+        "classified": sample.classified,
+        "unclassified": sample.unclassified,
+        "reasons": sample.reasons,
+        "error_rate": sample.error_rate,
+        "present": [row.taxon.name for row in found if row.verdict == "present"],
+        "species": [
+            {
+                "taxid": row.taxon.taxid,
+                "name": row.taxon.name,
+                "reads": row.reads,
+                "abundance": round(row.abundance, 8),
+                "identity": row.identity,
+                "call": row.verdict,
+                "doubt": row.doubt,
+            }
+            for row in found[:_SPECIES_IN_SUMMARY]
+        ],
+    }
+
+
+def _findings(sample: Sample, unit: str) -> Iterator[str]:
+    if not sample.reads:
+        yield f"There were no {unit}s to classify against {sample.panel.label}."
+        return
+    yield (
+        f"Classified {sample.classified:,} of {counted(sample.reads, unit)} "
+        f"against {sample.panel.label}; {sample.unclassified / sample.reads:.1%} are unclassified."
+    )
+    by_reads = sorted(sample.abundances, key=lambda row: -row.reads)
+
+    def named(rows: Iterable[Abundance]) -> str:
+        return listed(
+            [f"{row.taxon.name} ({counted(row.reads, unit)})" for row in rows if row.reads]
+        )
+
+    if sample.panel.model == "composition":
+        if names := named(by_reads):
+            yield f"Most abundant: {names}."
+        return
+    if names := named(row for row in by_reads if row.verdict == "present"):
+        yield f"Present: {names}."
+    else:
+        yield "No species of the panel is shown to be present."
+    if names := named(row for row in by_reads if row.verdict == "relative"):
+        yield f"Reads that look like those of a relative: {names}."
+    enough = sample.panel.constants["min_reads"]
+    open_cases = [row for row in by_reads if row.verdict == "undetermined" and row.reads >= enough]
+    for doubt, meaning in DOUBTS.items():
+        if names := named(row for row in open_cases if row.doubt == doubt):
+            yield f"Undetermined, as {meaning}: {names}."
+
+
+CLASSIFY = Analysis(
+    name="classify",
+    title="Read classification",
+    part="classify",
+    roles=(
+        Role("reads", many=True),
+        Role("mates", many=True, required=False),
+        Role("priors", required=False),
+    ),
+    options=ClassifyOptions,
+    run=_classify,
+    plots="seqbits.report.sample",
+)

@@ -1,0 +1,68 @@
+"""`motif logo`, and the `logos/` folder that other motif results share."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
+from seqbits.formats.motifs import read_motifs
+from seqbits.formats.tables.delimited import write_table
+from seqbits.motifs import Motif
+from seqbits.parameters.motif import LogoParameters
+from seqbits.results.motifs import Logo
+from seqbits.results.sections import Picture, Section, Table
+from seqbits.wording import counted
+
+_UNSAFE = re.compile(r"[^A-Za-z0-9._-]|^[.-]")
+_MAX_STEM = 100
+
+
+def write_logos(folder: Path, logos: Iterable[Logo], subfolder: str = "logos") -> list[Picture]:
+    """Write each logo under a file name made from its motif's id. Returns the SVGs, in order."""
+    (folder / subfolder).mkdir(parents=True, exist_ok=True)
+    taken: set[str] = set()
+    pictures: list[Picture] = []
+    for number, logo in enumerate(logos, 1):
+        stem = _UNSAFE.sub("_", logo.motif_id)[:_MAX_STEM]
+        # Some file systems ignore case. No id yields a `~`, so the number makes the name unique.
+        if stem.lower() in taken:
+            stem = f"{stem}~{number}"
+        taken.add(stem.lower())
+        path = folder / subfolder / f"{stem}.svg"
+        path.write_text(logo.svg, encoding="utf-8")
+        if logo.png:
+            path.with_suffix(".png").write_bytes(logo.png)
+        pictures.append(Picture(path, f"Logo of {logo.motif_id}"))
+    return pictures
+
+
+def thumbnails(
+    run: Run, motifs: Iterable[Motif], subfolder: str = "logos", *, reverse: bool = False
+) -> dict[str, Picture]:
+    """Logos for a report's table, by motif id."""
+    distinct = {motif.id: motif for motif in motifs}
+    if not distinct:
+        return {}
+    logos = run.client.logos(distinct.values(), LogoParameters(reverse=reverse, png=False))
+    return dict(zip(distinct, write_logos(run.folder, logos, subfolder), strict=True))
+
+
+def _run(run: Run, options: LogoParameters) -> Outcome:
+    motifs = read_motifs(run.file("motifs"))
+    pictures = write_logos(run.folder, run.client.logos(motifs, options))
+    drawn = list(zip(motifs, pictures, strict=True))
+    write_table(
+        run.folder / "logos.tsv",
+        ["motif_id", "name", "file"],
+        ([motif.id, motif.name, f"logos/{picture.path.name}"] for motif, picture in drawn),
+    )
+    rows = [(motif.id, motif.name, motif.width, motif.sites, picture) for motif, picture in drawn]
+    return Outcome(
+        parameters=options,
+        summary={"motifs": len(motifs)},
+        findings=[f"Drew {counted(len(motifs), 'logo')}."],
+        sections=[Section("Logos", table=Table(["id", "name", "width", "sites", "logo"], rows))],
+    )
+
+
+MOTIF_LOGO = Analysis("motif-logo", "Motif logos", "motif", (Role("motifs"),), LogoParameters, _run)

@@ -1,0 +1,164 @@
+"""`motif scan`: the sites of known motifs in sequences."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
+from seqbits.analyses.motif.scan_tables import (
+    motif_section,
+    rank_section,
+    rank_table,
+    write_motif_table,
+)
+from seqbits.errors import InvalidInput
+from seqbits.formats.motifs.background import read_background
+from seqbits.formats.motifs.hits import FIMO_HEADER, GFF3_HEADER, HitFormatter
+from seqbits.formats.sequences.region_headers import Regions
+from seqbits.formats.tables.delimited import write_table
+from seqbits.motifs import BASES
+from seqbits.parameters.motif import ScanParameters
+from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.results.motifs import ScanResult
+from seqbits.wording import counted, listed
+
+
+class ScanChoices(ScanParameters):
+    """The options apart from the background, which the command line gives as a word or a file."""
+
+    genome_coordinates: bool = False
+    """Place hits in the genome, for records with names such as chr1:1000-1200."""
+    gff3: bool = False
+    """Also write hits.gff3."""
+
+
+class ScanOptions(ScanChoices):
+    background: Literal["input", "uniform", "file"] = "input"
+    """The composition of the sequences, equal frequencies, or the `background` input."""
+
+
+def _run(run: Run, options: ScanOptions) -> Outcome:
+    background: Literal["input", "uniform"] | list[float]
+    if file := run.optional_file("background"):
+        if options.background == "uniform":
+            raise InvalidInput("choose either 'uniform' or a file", "background")
+        options = options.model_copy(update={"background": "file"})
+        background = read_background(file)
+    elif options.background == "file":
+        raise InvalidInput("'file' needs a background file among the inputs", "background")
+    else:
+        background = options.background
+    scan = run.client.scan_motifs(
+        run.file("motifs"), run.inputs["sequences"], options, background=background
+    )
+    regions = (
+        Regions(scan.record_names, scan.record_lengths) if options.genome_coordinates else None
+    )
+    hits_by_record = _write_hits(run.folder, scan, regions, gff3=options.gff3)
+    write_motif_table(run.folder / "motifs.tsv", scan)
+    findings = _findings(scan, options)
+    sections = [motif_section(run, scan)] if run.report else []
+    if scan.ranks:
+        table = rank_table(scan, scan.ranks, hits_by_record)
+        write_table(run.folder / "sequences.tsv", table.columns, table.rows)
+        sections.append(rank_section(table))
+        for name, _, _, evalue, _, best_motif in table.rows[:1]:
+            if best_motif:
+                findings.append(f"The best sequence is {name} (E = {evalue}).")
+
+    too_short = _ids(scan, scan.totals.best_pvalues > options.pvalue)
+    redundant = _ids(scan, scan.totals.redundant)
+    return Outcome(
+        parameters=options,
+        summary={
+            "motifs": len(scan.motifs),
+            "sequences": len(scan.record_names),
+            "bases": int(scan.record_lengths.sum()),
+            "background": dict(zip(BASES, scan.background.tolist(), strict=True)),
+            "hits": int(scan.totals.hits.sum()),
+            "expected_hits": float(scan.totals.expected_hits.sum()),
+            "significant_hits": int(scan.totals.significant_hits.sum()),
+            "motifs_too_short": too_short,
+            "motifs_left_out_of_ranks": redundant,
+        },
+        findings=findings,
+        warnings=list(_warnings(options, too_short, redundant, regions)),
+        sections=sections,
+    )
+
+
+def _write_hits(
+    folder: Path, scan: ScanResult, regions: Regions | None, *, gff3: bool
+) -> NDArray[np.int64]:
+    """Write every file of hits in one pass, and count each record's."""
+    formatter = HitFormatter(scan.motifs, regions.chromosomes if regions else scan.record_names)
+    files = {"hits.tsv": (FIMO_HEADER, formatter.fimo), "hits.bed": (b"", formatter.bed)}
+    if gff3:
+        files["hits.gff3"] = (GFF3_HEADER, formatter.gff3)
+    widths = np.array([motif.width for motif in scan.motifs], np.int64)
+    hits_by_record = np.zeros(len(scan.record_names), np.int64)
+    with ExitStack() as stack:
+        writers = []
+        for name, (header, rows) in files.items():
+            stream = stack.enter_context((folder / name).open("wb"))
+            stream.write(header)
+            writers.append((stream, rows))
+        for hits in scan.batches():
+            np.add.at(hits_by_record, hits.records, 1)
+            placed = regions.in_genome(hits, widths) if regions else hits
+            for stream, rows in writers:
+                stream.write(rows(placed))
+    return hits_by_record
+
+
+def _ids(scan: ScanResult, chosen: NDArray[np.bool_]) -> list[str]:
+    return [scan.motifs[index].id for index in np.flatnonzero(chosen)]
+
+
+def _findings(scan: ScanResult, options: ScanOptions) -> list[str]:
+    totals = scan.totals
+    frequencies = ", ".join(f"{b} {f:.3f}" for b, f in zip(BASES, scan.background, strict=True))
+    expected = float(totals.expected_hits.sum())
+    return [
+        f"Scanned {counted(int(scan.record_lengths.sum()), 'base')} in "
+        f"{counted(len(scan.record_names), 'sequence')} for {counted(len(scan.motifs), 'motif')}.",
+        f"{counted(int(totals.hits.sum()), 'hit')} at p ≤ {options.pvalue:g}, against "
+        f"{expected:,.{0 if expected >= 10 else 2}f} expected by chance; "
+        f"{totals.significant_hits.sum():,} with q < {SIGNIFICANT_QVALUE}.",
+        f"Background ({options.background}): {frequencies}.",
+    ]
+
+
+def _warnings(
+    options: ScanOptions, too_short: list[str], redundant: list[str], regions: Regions | None
+) -> Iterable[str]:
+    if too_short:
+        yield (
+            f"{counted(len(too_short), 'motif')} cannot reach p ≤ {options.pvalue:g} even with a "
+            f"perfect match, being too short, too weak or too like the background: "
+            f"{listed(too_short)}."
+        )
+    if redundant:
+        yield (
+            f"The ranks leave out {counted(len(redundant), 'motif')} that would count the sites "
+            f"of a similar motif again: {listed(redundant)}."
+        )
+    if regions and regions.unplaced:
+        yield (
+            f"Positions are within the sequence itself for {counted(regions.unplaced, 'sequence')} "
+            "with no chr:start-end in the name."
+        )
+
+
+MOTIF_SCAN = Analysis(
+    name="motif-scan",
+    title="Motif scan",
+    part="motif",
+    roles=(Role("motifs"), Role("sequences", many=True), Role("background", required=False)),
+    options=ScanOptions,
+    run=_run,
+)

@@ -1,0 +1,78 @@
+"""A scan's tables of motifs and of sequences, for its files and its report."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.analyses.analysis import Run
+from seqbits.analyses.motif.logos import thumbnails
+from seqbits.formats.tables.delimited import write_table
+from seqbits.formats.tables.powers_of_ten import format_power_of_ten
+from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.results.motifs import RecordRanks, ScanResult
+from seqbits.results.sections import Section, Table
+
+_LOGOS_IN_REPORT = 100
+
+
+def write_motif_table(path: Path, scan: ScanResult) -> None:
+    totals = scan.totals
+    columns = {
+        "motif_id": [motif.id for motif in scan.motifs],
+        "motif_alt_id": [motif.name for motif in scan.motifs],
+        "width": [motif.width for motif in scan.motifs],
+        "windows": totals.windows.tolist(),
+        "hits": totals.hits.tolist(),
+        "expected_hits": [f"{expected:.6g}" for expected in totals.expected_hits],
+        "significant_hits": totals.significant_hits.tolist(),
+        "best_possible_p-value": [f"{pvalue:.3g}" for pvalue in totals.best_pvalues],
+    }
+    write_table(path, list(columns), zip(*columns.values(), strict=True))
+
+
+def motif_section(run: Run, scan: ScanResult) -> Section:
+    totals = scan.totals
+    order = np.lexsort((totals.expected_hits - totals.hits, -totals.significant_hits)).tolist()
+    logos = thumbnails(run, (scan.motifs[index] for index in order[:_LOGOS_IN_REPORT]))
+    rows = [
+        (
+            *(scan.motifs[index].label, logos.get(scan.motifs[index].id), int(totals.hits[index])),
+            *(float(totals.expected_hits[index]), int(totals.significant_hits[index])),
+        )
+        for index in order
+    ]
+    return Section(
+        "Motifs",
+        "Any long sequence has hits by chance. Hits near the expected number, with none "
+        "significant, are no evidence of binding sites.",
+        table=Table(["motif", "logo", "hits", "expected", f"q < {SIGNIFICANT_QVALUE}"], rows),
+    )
+
+
+def rank_table(scan: ScanResult, ranks: RecordRanks, hits_by_record: NDArray[np.int64]) -> Table:
+    """Best first. A sequence's E-value is its p-value times the number of sequences."""
+    order = np.argsort(ranks.log10_pvalues, kind="stable")
+    log10_sequences = math.log10(max(1, order.size))
+    columns = (scan.record_lengths, ranks.log10_pvalues, hits_by_record, ranks.best_motifs)
+    rows = [
+        (
+            *(scan.record_names[record], length, format_power_of_ten(log10_pvalue)),
+            format_power_of_ten(log10_pvalue + log10_sequences),
+            *(hits, scan.motifs[best].id if best >= 0 else None),
+        )
+        for record, length, log10_pvalue, hits, best in zip(
+            order.tolist(), *(column[order].tolist() for column in columns), strict=True
+        )
+    ]
+    return Table(["sequence_name", "length", "p-value", "E-value", "hits", "best_motif_id"], rows)
+
+
+def rank_section(table: Table) -> Section:
+    return Section(
+        "Sequences",
+        "By the combined p-value of each motif's best site, allowing for the sequence's length. "
+        "The E-value is how many of these sequences would do as well by chance.",
+        table=table,
+    )

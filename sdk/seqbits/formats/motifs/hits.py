@@ -1,0 +1,92 @@
+"""Hits as FIMO's table, BED and GFF3."""
+
+from collections.abc import Callable, Sequence
+from urllib.parse import quote
+
+import numpy as np
+
+from seqbits.formats.tables.bulk_text import Text, chances, hundredths, integers, join, spelled
+from seqbits.formats.tables.delimited import inert
+from seqbits.motifs import Motif
+from seqbits.results.hits import Hits
+
+FIMO_HEADER = (
+    b"motif_id\tmotif_alt_id\tsequence_name\tstart\tstop\tstrand\t"
+    b"score\tp-value\tq-value\tmatched_sequence\n"
+)
+GFF3_HEADER = b"##gff-version 3\n"
+
+_STRANDS = np.array([b"\t+", b"\t-"])
+_MAX_BED_SCORE = 1000
+_GFF3_UNESCAPED = ".:^*$@!+_?-|"
+
+
+class HitFormatter:
+    """Writes rows, without the header, for hits of these motifs in records of these names."""
+
+    def __init__(self, motifs: Sequence[Motif], record_names: Sequence[str]) -> None:
+        self._motifs = motifs
+        self._record_names = record_names
+        self._widths = np.array([motif.width for motif in motifs], np.int64)
+        self._fimo_labels = self._labels(lambda m: f"{_cell(m.id)}\t{_cell(m.name)}\t")
+        self._bed_labels = self._labels(lambda motif: f"\t{motif.id}\t")
+        self._gff3_labels = self._labels(_gff3_names)
+
+    def fimo(self, hits: Hits) -> bytes:
+        """1-based and inclusive, with start ≤ stop on both strands."""
+        if not hits:
+            return b""
+        return join(
+            self._fimo_labels.take(hits.motifs),
+            self._records(hits, _cell),
+            *(integers(hits.starts + 1), b"\t", self._ends(hits), _STRANDS.take(hits.reverse)),
+            *(b"\t", hundredths(hits.scores), b"\t", chances(hits.pvalues)),
+            *(b"\t", chances(hits.qvalues), b"\t", hits.matched, b"\n"),
+        )
+
+    def bed(self, hits: Hits) -> bytes:
+        """BED6, with −10 log10 p as the score."""
+        if not hits:
+            return b""
+        scores = -10 * np.log10(np.maximum(hits.pvalues, 10 ** (-_MAX_BED_SCORE / 10)))
+        return join(
+            self._records(hits, str),
+            *(integers(hits.starts), b"\t", self._ends(hits), self._bed_labels.take(hits.motifs)),
+            *(integers(np.rint(scores).astype(np.int64)), _STRANDS.take(hits.reverse), b"\n"),
+        )
+
+    def gff3(self, hits: Hits) -> bytes:
+        if not hits:
+            return b""
+        return join(
+            self._records(hits, _gff3_escaped),
+            b"seqbits\tnucleotide_motif\t",
+            *(integers(hits.starts + 1), b"\t", self._ends(hits), b"\t", hundredths(hits.scores)),
+            *(_STRANDS.take(hits.reverse), b"\t.\t", self._gff3_labels.take(hits.motifs)),
+            *(b";pvalue=", chances(hits.pvalues), b";qvalue=", chances(hits.qvalues)),
+            *(b";sequence=", hits.matched, b"\n"),
+        )
+
+    def _labels(self, spell: Callable[[Motif], str]) -> Text:
+        return np.array([spell(motif).encode() for motif in self._motifs], np.bytes_)
+
+    def _records(self, hits: Hits, escape: Callable[[str], str]) -> Text:
+        return spelled(hits.records, lambda record: escape(self._record_names[record]) + "\t")
+
+    def _ends(self, hits: Hits) -> Text:
+        return integers(hits.starts + self._widths.take(hits.motifs))
+
+
+def _cell(text: str) -> str:
+    """As `write_table` spells it. One bare quote would make a reader swallow the rows after it."""
+    text = inert(text)
+    return '"' + text.replace('"', '""') + '"' if '"' in text else text
+
+
+def _gff3_names(motif: Motif) -> str:
+    alias = f";Alias={_gff3_escaped(motif.name)}" if motif.name else ""
+    return f"Name={_gff3_escaped(motif.id)}{alias}"
+
+
+def _gff3_escaped(text: str) -> str:
+    return quote(text, safe=_GFF3_UNESCAPED).replace("~", "%7E")

@@ -1,0 +1,63 @@
+"""The one way in for sequence: FASTA or FASTQ, plain or compressed, or held in memory.
+
+The parsers are our own because the libraries' hold each record whole, make an object of each
+read, and refuse byte-order marks or accents.
+"""
+
+import codecs
+import io
+import os
+from collections.abc import Iterator, Mapping, Sequence
+
+from seqbits.errors import InvalidInput
+from seqbits.formats.sequences.fasta import parse_fasta
+from seqbits.formats.sequences.fastq import parse_fastq
+from seqbits.io.inputs import File, InputFile
+from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.validation import validated
+
+InMemory = Mapping[str, str] | Mapping[str, bytes]
+Sequences = File | Sequence[File] | InMemory
+"""A file, several files, or sequences by name."""
+
+
+def rereadable(source: Sequences) -> list[InputFile] | InMemory:
+    """Check every file now and spool pipes, so that `read_chunks` can be called many times."""
+    if isinstance(source, Mapping):
+        return source
+    if isinstance(source, str | os.PathLike | InputFile):
+        return [InputFile.of(source)]
+    return [InputFile.of(file) for file in source]
+
+
+def read_chunks(source: Sequences) -> Iterator[Chunk]:
+    """The records as one stream of chunks, each small enough to send."""
+    held = rereadable(source)
+    if isinstance(held, Mapping):
+        yield from validated(Chunk.of(held, held.values()).split(), "sequences")
+        return
+    for file in held:
+        with file.open() as stream:
+            for chunk in validated(_parse(stream, file.name), file.name):
+                yield from chunk.split()
+
+
+def _parse(stream: io.BufferedReader, source: str) -> Iterator[Chunk]:
+    if stream.peek().startswith(codecs.BOM_UTF8):
+        stream.read(len(codecs.BOM_UTF8))
+    while (start := stream.peek()).isspace():
+        stream.read(len(start))
+    start = start.lstrip()
+    if start.startswith(b"@"):
+        return parse_fastq(stream, source)
+    if start.startswith(b">") or not start:
+        return parse_fasta(stream, source)
+    raise InvalidInput(f"{source}: not FASTA or FASTQ; {_fault_of(start)}")
+
+
+def _fault_of(start: bytes) -> str:
+    if start.startswith((b";", b"#")):
+        return "remove the comment lines above the first header"
+    if any(separator in start.splitlines()[0] for separator in b"\t,;"):
+        return "it looks like a table"
+    return "line 1 should be a header such as '>name'"

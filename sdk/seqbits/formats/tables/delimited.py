@@ -1,0 +1,152 @@
+"""Tables: read as people and spreadsheets save them, and written as tab-separated text."""
+
+import csv
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, product
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
+
+from seqbits.errors import InvalidInput
+from seqbits.io.inputs import SMALL_TEXT, InputFile, TextLimit
+
+_SEPARATORS = "\t,;"
+_MAX_TITLE_LINES = 50
+_MAX_SECTIONS = 100
+_NO_VALUE = ("-", "na", "n/a", "#n/a", "nan", "none")
+_MARK = re.compile(r'"?\[\w+\]"?[\s,;]*')
+# A sign alone is a strand, and no formula.
+_FORMULA = re.compile(r"^(?=[=@]|[+-][^\t\n])", re.MULTILINE)
+
+
+class _Header(NamedTuple):
+    table: range
+    """The indexes of its own line and of those under it."""
+    separator: str
+    columns: list[str]
+    lacking: list[str]
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str
+    """The file and line, for messages."""
+    cells: dict[str, str]
+    """The cells that are not blank, by column: `Sample ID` is `sample_id`."""
+    separator: str
+
+    def value(self, column: str) -> str | None:
+        """The cell, unless it is blank or says that it has no value, as `NA` does."""
+        cell = self.cells.get(column)
+        return None if cell is None or cell.lower() in _NO_VALUE else cell
+
+    def taxon(self, column: str) -> str | None:
+        """A taxid or a name. A data frame with a gap in the column saves 562 as 562.0."""
+        cell = self.value(column)
+        return cell and re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", " ".join(cell.split()))
+
+
+def read_table(
+    file: InputFile,
+    required: Collection[str],
+    other_names: Mapping[str, Sequence[str]] | None = None,
+    limit: TextLimit = SMALL_TEXT,
+) -> list[Row]:
+    """The rows under the first line that names the required columns. Empty rows are left out.
+
+    `other_names` has what else people call each column.
+    """
+    lines = list(file.lines(limit))
+    headers = [_header(lines, part, required, other_names or {}) for part in _sections(lines)]
+    if lacking := min((header.lacking for header in headers), key=len):
+        hint = f"; add {', '.join(lacking)}" if len(lacking) < len(required) else ""
+        raise InvalidInput(
+            f"{file.name}: no header line with the columns {', '.join(required)}{hint}"
+        )
+    return [row for h in headers if not h.lacking for row in _rows(lines, h, file.name)]
+
+
+def path_in_table(table: InputFile, cell: str) -> Path:
+    """The file that a cell names: relative to the table, and perhaps typed on Windows."""
+    folder = Path() if table.spool or PureWindowsPath(cell).is_absolute() else table.path.parent
+    # Unlike pathlib's, this leaves an unknown user's `~` as it is.
+    return folder / os.path.expanduser(cell.replace("\\", "/"))  # noqa: PTH111
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write a header and rows. None is an empty cell, and no text can run as a formula."""
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
+        writer.writerow(map(inert, columns))
+        writer.writerows([inert(c) if isinstance(c, str) else c for c in row] for row in rows)
+
+
+def inert(text: str) -> str:
+    """Put an apostrophe before each line that a spreadsheet would run as a formula.
+
+    >>> inert("=A1"), inert("-"), inert("007")
+    ("'=A1", '-', '007')
+    """
+    return _FORMULA.sub("'", text)
+
+
+def _sections(lines: list[str]) -> list[range]:
+    """What lies under each mark of an Illumina sheet, such as `[Data]`. Other tables are whole."""
+    marks = [index for index, line in enumerate(lines) if _MARK.fullmatch(line)]
+    if marks[:1] != [0] or "[Header]" not in lines[0] or len(marks) > _MAX_SECTIONS:
+        return [range(len(lines))]
+    return [range(mark + 1, end) for mark, end in pairwise([*marks, len(lines)])]
+
+
+def _header(
+    lines: list[str],
+    section: range,
+    required: Collection[str],
+    other_names: Mapping[str, Sequence[str]],
+) -> _Header:
+    """The first line that has the required columns, or else the one that lacks fewest."""
+    best = _Header(section, "", [], list(required))
+    for index, separator in product(section[:_MAX_TITLE_LINES], _SEPARATORS):
+        line = lines[index][: csv.field_size_limit()]
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        columns = ["_".join(re.findall(r"[^\W_]+", cell.lower())) for cell in cells]
+        for name, others in other_names.items():
+            if given := next((n for n in (name, *others) if n in columns), None):
+                columns[columns.index(given)] = name
+        lacking = [column for column in required if column not in columns]
+        if len(lacking) < len(best.lacking):
+            best = _Header(range(index, section.stop), separator, columns, lacking)
+        if not lacking:
+            break
+    return best
+
+
+def _rows(lines: list[str], header: _Header, source: str) -> Iterator[Row]:
+    title, first = lines[header.table[0]].strip(), header.table[0] + 1
+    for column, count in Counter(filter(None, header.columns)).items():
+        if count > 1:
+            raise InvalidInput(f"{source}: line {first} names {column!r} twice")
+    texts = (lines[index].rstrip(" \n") for index in header.table[1:])
+    # Tables that were joined with `cat` repeat their header.
+    body = ("\n" if text.strip() == title else text + "\n" for text in texts)
+    # Strict, or a quotation mark that is never closed would swallow the rows after it.
+    reader = csv.reader(body, delimiter=header.separator, skipinitialspace=True, strict=True)
+    place = f"{source}: line {first + 1}"
+    try:
+        for raw in reader:
+            cells = [cell.strip() for cell in raw]
+            if any(cells[len(header.columns) :]):
+                raise InvalidInput(
+                    f"{place} has more cells than the header; "
+                    f"quote any that holds {header.separator!r}"
+                )
+            if any(cells):
+                named = zip(header.columns, cells, strict=False)
+                filled = {column: cell for column, cell in named if column and cell}
+                yield Row(place, filled, header.separator)
+            place = f"{source}: line {first + reader.line_num + 1}"
+    except csv.Error as error:
+        raise InvalidInput(f"{place}: a quotation mark or a cell is malformed ({error})") from None

@@ -1,0 +1,1 @@
+"""Files of taxa: lineages in, and classified reads out."""

@@ -1,0 +1,46 @@
+"""Kraken's report and per-read output, which MultiQC, taxpasta, Pavian and others read."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from seqbits.results.samples import CladeCount, ReadCalls, Sample
+from seqbits.taxa import MAIN_RANKS, ROOT_TAXID
+
+_RANK_CODES = {rank: rank[0].upper() for rank in (*MAIN_RANKS, "kingdom")}
+
+
+def report_lines(sample: Sample) -> Iterator[str]:
+    """Depth first, larger clades first. A rank without a code counts on from the last with one."""
+
+    def line(count: CladeCount, code: str, taxid: int, depth: int) -> str:
+        percent = 100 * count.clade_reads / max(sample.reads, 1)
+        name = "  " * depth + sample.taxa[taxid].name
+        return f"{percent:6.2f}\t{count.clade_reads}\t{count.reads}\t{code}\t{taxid}\t{name}\n"
+
+    children = defaultdict(list)
+    for taxid in sorted(sample.counts, key=lambda taxid: -sample.counts[taxid].clade_reads):
+        children[sample.taxa[taxid].parent_taxid].append(taxid)
+
+    def clade(taxid: int, code: str, distance: int, depth: int) -> Iterator[str]:
+        if (rank := sample.taxa[taxid].rank) in _RANK_CODES:
+            code, distance = _RANK_CODES[rank], 0
+        count = sample.counts.get(taxid, CladeCount(0, 0))
+        yield line(count, f"{code}{distance or ''}", taxid, depth)
+        for child in children[taxid]:
+            yield from clade(child, code, distance + 1, depth + 1)
+
+    if sample.unclassified or not sample.reads:
+        yield line(CladeCount(sample.unclassified, sample.unclassified), "U", 0, 0)
+    yield from clade(ROOT_TAXID, "R", 0, 0)
+
+
+def output_lines(calls: ReadCalls) -> Iterator[str]:
+    """In place of Kraken's runs of k-mers, the last field has the hits and then the misses."""
+    columns = (calls.taxids, calls.lengths, calls.hits, calls.kmers - calls.hits)
+    rows = zip(calls.names, *(column.tolist() for column in columns), strict=True)
+    for name, taxid, lengths, hits, misses in rows:
+        length = "|".join(map(str, lengths))
+        if taxid:
+            yield f"C\t{name}\t{taxid}\t{length}\t{taxid}:{hits} 0:{misses}\n"
+        else:
+            yield f"U\t{name}\t0\t{length}\t0:{misses}\n"

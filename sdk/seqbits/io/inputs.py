@@ -1,0 +1,117 @@
+"""Input files, which can always be read again: for a second pass, a retry or a checksum."""
+
+import codecs
+import hashlib
+import io
+import os
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path, PureWindowsPath
+from typing import IO, NamedTuple, Self
+
+from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.io.compression import decompressed
+from seqbits.io.file_kinds import mistaken_kind
+
+
+class TextLimit(NamedTuple):
+    """Parsed text takes many times its size, and a small compressed file can hold a lot of it."""
+
+    size: int
+    lines: int
+
+
+SMALL_TEXT = TextLimit(32 * 2**20, 1_000_000)
+LARGE_TEXT = TextLimit(256 * 2**20, 4_000_000)
+_MAX_LINE = 256 * 2**10
+
+
+@dataclass(frozen=True)
+class InputFile:
+    name: str
+    """What the user calls it, for messages and provenance."""
+    path: Path
+    spool: IO[bytes] | None = field(default=None, repr=False, compare=False)
+    """The temporary file behind `path`, for what came through a pipe."""
+    stored: bool = False
+    """Whether it is an upload, whose path means nothing to the user."""
+
+    @classmethod
+    def of(cls, file: "File") -> "InputFile":
+        """Check that a file can be read. Standard input (`-`) and other pipes are spooled."""
+        if isinstance(file, InputFile):
+            return file
+        name = os.fspath(file)
+        if name == "-":
+            return _standard_input()
+        try:
+            with Path(name).open("rb") as stream:
+                return cls(name, Path(name)) if stream.seekable() else cls.spooled(name, stream)
+        except OSError as error:
+            hint = " (this is a Windows path)" if PureWindowsPath(name).is_absolute() else ""
+            raise InvalidInput(f"{name}: {error.strerror}{hint}") from None
+
+    @classmethod
+    def spooled(cls, name: str, stream: IO[bytes]) -> Self:
+        with tempfile.NamedTemporaryFile(prefix="seqbits-", delete=False) as spool:
+            # Unlike the file's own clean-up, this is sure to run at exit too.
+            weakref.finalize(spool, Path(spool.name).unlink, missing_ok=True)
+            shutil.copyfileobj(stream, spool)
+        return cls(name, Path(spool.name), spool)
+
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        """The decompressed bytes."""
+        with decompressed(self.path, self.name) as stream:
+            if kind := mistaken_kind(stream.peek()):
+                raise InvalidInput(f"{self.name}: this is {kind}")
+            yield stream
+
+    def holds_sequences(self) -> bool:
+        """Whether it starts as FASTA or FASTQ does."""
+        with self.open() as stream:
+            return stream.peek().removeprefix(codecs.BOM_UTF8).lstrip().startswith((b">", b"@"))
+
+    def lines(self, limit: TextLimit = SMALL_TEXT) -> Iterator[str]:
+        """The lines of a UTF-8 file, with every kind of line end as a newline."""
+        number = size = 0
+        with self.open() as stream, io.TextIOWrapper(stream, encoding="utf-8") as text:
+            try:
+                while line := text.readline(_MAX_LINE):
+                    number, size = number + 1, size + len(line)
+                    if number > limit.lines or size > limit.size or len(line) == _MAX_LINE:
+                        raise LimitExceeded(
+                            f"{self.name}: past the limit of {limit.size >> 20} MiB, "
+                            f"{limit.lines:,} lines, or {_MAX_LINE >> 10} KiB a line"
+                        )
+                    if "\0" in line:
+                        raise InvalidInput(f"{self.name}: not plain text; save it as UTF-8 text")
+                    yield without_file_marks(line)
+            except UnicodeDecodeError as error:
+                number += 1 + error.object.count(b"\n", 0, error.start)
+                raise InvalidInput(
+                    f"{self.name}: line {number} is not UTF-8 text; save the file as UTF-8"
+                ) from None
+
+    def sha256(self) -> str:
+        with self.path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def without_file_marks(text: str) -> str:
+    """Windows starts files with a byte-order mark, and `copy` ends those it joins with Ctrl-Z."""
+    return text.replace("\ufeff", "").replace("\x1a", "")
+
+
+File = str | os.PathLike[str] | InputFile
+
+
+@cache
+def _standard_input() -> InputFile:
+    return InputFile.spooled("-", sys.stdin.buffer)

@@ -1,0 +1,99 @@
+"""Running a result again from its own record, and comparing the data files."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any, Literal
+
+from seqbits.analyses.analysis import Analysis
+from seqbits.analyses.registry import NAMES, analysis_named
+from seqbits.analyses.runner import run_analysis
+from seqbits.errors import InvalidInput
+from seqbits.formats.tables.sample_sheet import read_sheet
+from seqbits.io.inputs import InputFile
+from seqbits.plates import BATCH
+from seqbits.plates.running import run_plate
+from seqbits.results.record import RESULT_FILE, Input, Result
+
+if TYPE_CHECKING:
+    from seqbits.client.suite import Client
+
+Verdict = Literal["same", "different", "missing", "new", "altered"]
+
+# A report and its pictures depend on the fonts and the plotting library. They are not data.
+_PRESENTATION = (".html", ".png", ".svg")
+
+
+def replay(
+    client: "Client", folder: Path, places: Sequence[Path] = ()
+) -> tuple[dict[str, Verdict], Result]:
+    """The verdict on each data file, and the new run's record. `places` hold inputs that moved."""
+    recorded = Result.read(folder)
+    analysis = analysis_behind(recorded)
+    options = analysis.options.checked(recorded.parameters)
+    inputs: dict[str, list[InputFile]] = defaultdict(list)
+    for given in recorded.inputs:
+        inputs[given.role].append(InputFile(given.name, _locate(given, places)))
+    with tempfile.TemporaryDirectory(prefix="seqbits-replay-") as scratch:
+        target = Path(scratch, "result")
+        if recorded.analysis == BATCH:
+            paths = {file.name: file.path for files in inputs.values() for file in files}
+            sheet = read_sheet(inputs["sheet"][0])
+            again, _ = run_plate(client, sheet, paths, options, target, report=False)
+        else:
+            again = run_analysis(
+                analysis,
+                client,
+                inputs,
+                options,
+                target,
+                sample_id=recorded.sample_id,
+                report=False,
+            )
+    return dict(_compare(folder, recorded, again)), again
+
+
+def analysis_behind(recorded: Result) -> Analysis[Any]:
+    if recorded.analysis not in (*NAMES, BATCH):
+        raise InvalidInput(f"a result of {recorded.analysis!r} cannot be replayed")
+    return analysis_named("classify" if recorded.analysis == BATCH else recorded.analysis)
+
+
+def _locate(given: Input, places: Sequence[Path]) -> Path:
+    def candidates() -> Iterator[Path]:
+        if given.path:
+            yield Path(given.path)
+        for place in places:
+            yield from (place / given.name, place / Path(given.name).name)
+        yield from places
+
+    for path in candidates():
+        if path.is_file() and _digest(path) == given.sha256:
+            return path
+    state = "has changed" if given.path and Path(given.path).is_file() else "was not found"
+    raise InvalidInput(
+        f"the input {given.name} {state}; name the file with sha256 {given.sha256[:12]}…, "
+        "or its folder, with --inputs"
+    )
+
+
+def _compare(folder: Path, recorded: Result, again: Result) -> Iterator[tuple[str, Verdict]]:
+    before = {output.name: output.sha256 for output in recorded.outputs}
+    after = {output.name: output.sha256 for output in again.outputs}
+    for name in sorted(before.keys() | after.keys()):
+        path = PurePosixPath(name)
+        if path.name == RESULT_FILE or (name not in after and path.suffix in _PRESENTATION):
+            continue
+        if name not in before or name not in after:
+            yield name, "new" if name in after else "missing"
+        elif before[name] != after[name]:
+            yield name, "different"
+        elif (folder / name).is_file() and _digest(folder / name) != before[name]:
+            yield name, "altered"
+        else:
+            yield name, "same"
+
+
+def _digest(path: Path) -> str:
+    return InputFile(path.name, path).sha256()

@@ -1,0 +1,1 @@
+"""What the analyses return, as plain Python values."""

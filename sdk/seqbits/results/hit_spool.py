@@ -1,0 +1,74 @@
+"""Holds hits on disk until a scan's last replies bring their q-values."""
+
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.motifs import STEPS_PER_BIT, Motif
+from seqbits.results.hits import Hits, unpacked
+from seqbits.v1.motif_pb2 import HitBatch, QvalueBatch
+
+
+class HitSpool:
+    def __init__(self, motifs: Sequence[Motif]) -> None:
+        self._widths = np.array([motif.width for motif in motifs], np.int64)
+        self._table = QvalueBatch()
+        self._ends = [0]
+        self._file = tempfile.TemporaryFile(prefix="seqbits-")  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def add_hits(self, batch: HitBatch) -> None:
+        self._ends.append(self._ends[-1] + self._file.write(batch.SerializeToString()))
+
+    def add_qvalues(self, batch: QvalueBatch) -> None:
+        self._table.MergeFrom(batch)
+
+    def batches(self) -> Iterator[Hits]:
+        """The hits with their q-values, in at least one batch."""
+        cells_of_zero, qvalues = _by_score(self._table, self._widths.size)
+        for start, end in list(pairwise(self._ends)) or [(0, 0)]:
+            self._file.seek(start)
+            batch = HitBatch.FromString(self._file.read(end - start))
+            columns = unpacked(batch)
+            motifs, scores = columns.pop("motifs").astype(np.intp), columns.pop("scores")
+            yield Hits(
+                **columns,
+                motifs=motifs,
+                scores=scores / STEPS_PER_BIT,
+                qvalues=qvalues.take(cells_of_zero.take(motifs) + scores),
+                matched=_words(batch.matched, self._widths.take(motifs)),
+            )
+
+
+def _words(letters: bytes, widths: NDArray[np.int64]) -> NDArray[np.bytes_]:
+    """Cut joined words apart: copy the widest from each one's start, and blank the excess."""
+    widest = int(widths.max(initial=1))
+    word = np.dtype(f"S{widest}")
+    from_each_letter = np.ndarray(len(letters), word, letters + bytes(widest), strides=(1,))
+    words: NDArray[np.bytes_] = from_each_letter[widths.cumsum() - widths]
+    kept = np.tri(widest + 1, widest, -1, np.uint8).take(widths, axis=0)
+    words.view(np.uint8)[:] *= kept.ravel()
+    return words
+
+
+def _by_score(
+    table: QvalueBatch, motif_count: int
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """The table with a cell for every score in each motif's range, so that a hit needs no search.
+
+    A hit's q-value is at its score plus its motif's entry in the first array.
+    """
+    motifs, scores = np.array(table.motifs, np.intp), np.array(table.scores, np.int64)
+    lowest, highest = np.zeros((2, motif_count), np.int64)
+    lowest[motifs] = highest[motifs] = scores
+    np.minimum.at(lowest, motifs, scores)
+    np.maximum.at(highest, motifs, scores)
+    sizes = highest - lowest + 1
+    cells_of_zero = sizes.cumsum() - sizes - lowest
+    qvalues = np.zeros(sizes.sum())
+    qvalues[cells_of_zero[motifs] + scores] = np.asarray(table.qvalues)
+    return cells_of_zero, qvalues

@@ -1,0 +1,140 @@
+"""What the service says of a sample's reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.panels import PanelVersion
+from seqbits.parameters.classify import ClassifyParameters
+from seqbits.sequences.texts import Texts
+from seqbits.taxa import Taxon
+
+UNCLASSIFIED = Taxon(0, 0, "unclassified", "unclassified")
+
+REASONS = (
+    "",
+    "shared",
+    "divergent",
+    "no_match",
+    "weak_match",
+    "too_short",
+    "ambiguous_bases",
+    "low_complexity",
+)
+"""Why a read has no call, or none more specific, by the codes of `ReadCalls.reasons`."""
+
+DOUBTS = {
+    "few_reads": "too few different reads are its own",
+    "short_reads": "the reads are too short to tell it from a relative",
+    "read_errors": "the reads' errors could hide a relative (check --error-rate)",
+    "borderline": "the identity is between a strain's and a relative's",
+    "sister_species": "the reads fit a nearly identical species of the panel too",
+    "uneven": "the reads come from only part of its genome",
+}
+"""Why a species is `undetermined`."""
+
+
+@dataclass(frozen=True, eq=False)
+class ReadCalls:
+    """Columns with a row for each read or pair, in the order of the input."""
+
+    taxa: Mapping[int, Taxon]
+    """The panel's taxa by taxid, with `UNCLASSIFIED` as 0."""
+    packed_names: Texts
+    lengths: NDArray[np.int32]
+    """[reads, 1], or [pairs, 2]."""
+    taxids: NDArray[np.int32]
+    confidences: NDArray[np.float32]
+    reasons: NDArray[np.uint8]
+    kmers: NDArray[np.int32]
+    """The k-mers that were looked up."""
+    hits: NDArray[np.int32]
+    """How many of those the best reference holds."""
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.packed_names)
+
+
+class CladeCount(NamedTuple):
+    reads: int
+    """Called at this very taxon."""
+    clade_reads: int
+
+
+@dataclass(frozen=True)
+class Abundance:
+    taxon: Taxon
+    reads: int
+    genus_reads: int
+    """Reads that stopped at its genus, and fit it best."""
+    depth: float | None
+    abundance: float
+    """Its share of the depth of all species, or of their reads for a composition panel."""
+    identity: float | None
+    breadth: float | None
+    verdict: str
+    """`present`, `relative` or `undetermined`."""
+    doubt: str | None
+    """One of `DOUBTS`, if a genome panel leaves it `undetermined`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A pair counts as one read."""
+
+    panel: PanelVersion
+    parameters: ClassifyParameters
+    taxa: Mapping[int, Taxon]
+    counts: Mapping[int, CladeCount]
+    """By taxid, for the clades that have reads. A taxon comes after its parent."""
+    abundances: list[Abundance]
+    reads: int
+    classified: int
+    reasons: dict[str, int]
+    error_rate: float
+    """The mean error rate that was allowed for."""
+    warnings: list[str]
+
+    @property
+    def unclassified(self) -> int:
+        return self.reads - self.classified
+
+    def lineage(self, taxid: int) -> list[Taxon]:
+        """From below the root down to this taxon."""
+        taxa = []
+        while (taxon := self.taxa[taxid]).parent_taxid:
+            taxa.append(taxon)
+            taxid = taxon.parent_taxid
+        return taxa[::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Classification(Sample):
+    calls: ReadCalls
+
+
+@dataclass(frozen=True, eq=False)
+class KmerVector:
+    """Counts of k-mers, each together with its reverse complement, in alphabetical order."""
+
+    name: str
+    """The record's name; empty for all records together."""
+    k: int
+    codes: NDArray[np.int32]
+    """The lesser k-mer of each pair, in base 4 with the digits A, C, G, T."""
+    counts: NDArray[np.int64]
+
+    @property
+    def frequencies(self) -> NDArray[np.float64]:
+        return self.counts / max(int(self.counts.sum()), 1)
+
+    def kmers(self, rows: slice | NDArray[np.intp] = slice(None)) -> list[str]:
+        """The k-mers as text."""
+        digits = self.codes[rows, None] >> 2 * np.arange(self.k, dtype=np.int32) & 3
+        letters = np.array(list("ACGT"))[digits[:, ::-1]]
+        return list(np.ascontiguousarray(letters).view(f"U{self.k}").ravel().tolist())

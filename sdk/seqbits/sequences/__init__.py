@@ -1,0 +1,1 @@
+"""DNA in memory: many records packed into a few buffers."""

@@ -1,0 +1,100 @@
+"""Parameters and sequence as protobuf messages, and back."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
+from google.protobuf.message import Message
+
+from seqbits.errors import InvalidInput
+from seqbits.parameters import Parameters
+from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.texts import Texts
+from seqbits.sequences.validation import validated
+from seqbits.v1.common_pb2 import Sequence, SequenceChunk
+
+M = TypeVar("M", bound=Message)
+P = TypeVar("P", bound=Parameters)
+
+
+def to_message(parameters: Parameters, kind: type[M]) -> M:
+    """Copy the fields that the message has too. `"both"` becomes `DIRECTION_BOTH`."""
+    return kind(**_for_message(parameters.model_dump(exclude_none=True), kind.DESCRIPTOR))
+
+
+def from_message(kind: type[P], message: Message) -> P:
+    """Validate a message. Fields that it leaves unset take their defaults."""
+    return kind.checked(_for_model(message))
+
+
+def enum_word(enum: EnumDescriptor, number: int) -> str:
+    """`SIGNIFICANCE_TEST_HOLD_OUT` is `"hold-out"`."""
+    name: str = enum.values_by_number[number].name
+    return name.removeprefix(_prefix(enum)).lower().replace("_", "-")
+
+
+def enum_number(enum: EnumDescriptor, word: str) -> Any:
+    """The reverse of `enum_word`."""
+    return enum.values_by_name[_prefix(enum) + word.upper().replace("-", "_")].number
+
+
+def chunk_message(chunk: Chunk, *, names: bool = True, qualities: bool = False) -> SequenceChunk:
+    return SequenceChunk(
+        bases=chunk.bases,
+        starts=chunk.starts.tolist(),
+        names=chunk.names if names else None,
+        qualities=chunk.qualities if qualities else b"",
+    )
+
+
+def chunk_of(message: SequenceChunk, field: str) -> Chunk:
+    """Unpack a message, and check that its columns agree with each other."""
+    bases, qualities = message.bases, message.qualities
+    starts = np.array(message.starts, np.int64)
+    if np.any(np.diff(starts, prepend=0, append=len(bases)) < 0):
+        raise InvalidInput("offsets must be in order and within `bases`", f"{field}.starts")
+    if len(message.names) not in (0, len(starts)):
+        raise InvalidInput("there must be one for each start, or none", f"{field}.names")
+    if len(qualities) not in (0, len(bases)):
+        raise InvalidInput("there must be one for each base, or none", f"{field}.qualities")
+    return Chunk(bases, Texts.of(message.names), qualities, starts)
+
+
+def chunks_of(sequences: Iterable[Sequence], field: str) -> list[Chunk]:
+    """The validated records of a unary request."""
+    sequences = list(sequences)
+    chunk = Chunk.of((record.name for record in sequences), (record.bases for record in sequences))
+    return list(validated(chunk.split(), field))
+
+
+def _for_message(values: dict[str, Any], descriptor: Descriptor | Any) -> dict[str, Any]:
+    def convert(value: Any, field: FieldDescriptor) -> Any:
+        if isinstance(value, list | tuple):
+            return [convert(item, field) for item in value]
+        if field.enum_type:
+            return enum_number(field.enum_type, value)
+        return _for_message(value, field.message_type) if field.message_type else value
+
+    return {f.name: convert(values[f.name], f) for f in descriptor.fields if f.name in values}
+
+
+def _for_model(message: Message) -> dict[str, Any]:
+    def convert(value: Any, field: FieldDescriptor | Any) -> Any:
+        if isinstance(value, Message):
+            return _for_model(value)
+        if not isinstance(value, bool | int | float | str | bytes):
+            return [convert(item, field) for item in value]
+        if field.enum_type and isinstance(value, int) and value in field.enum_type.values_by_number:
+            return enum_word(field.enum_type, value)
+        return value
+
+    return {
+        field.name: convert(value, field)
+        for field, value in message.ListFields()
+        if not (field.enum_type and value == 0)
+    }
+
+
+def _prefix(enum: EnumDescriptor) -> str:
+    return str(enum.values_by_number[0].name).removesuffix("UNSPECIFIED")
