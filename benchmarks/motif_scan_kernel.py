@@ -8,7 +8,7 @@ from seqbits.formats.motifs import read_motifs
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.hosting.parts import reuse_freed_memory
 from seqbits.parameters.motif import ScanParameters
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
 from seqbits_motif.background import UNIFORM
 from seqbits_motif.scanning import Scan
 

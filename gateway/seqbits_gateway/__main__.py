@@ -7,8 +7,8 @@ from typing import NoReturn
 from seqbits.client.channels import open_channel
 from seqbits.hosting.parts import PART_OF_SERVICE
 from seqbits_common.serving.lifetime import run_process
-from seqbits_common.serving.probes import serve_probes
 from seqbits_common.serving.server import Server
+from seqbits_common.serving.telemetry.probes import serve_probes
 from seqbits_gateway.api.context import Gateway
 from seqbits_gateway.api.server import serve_http
 from seqbits_gateway.auditor import Auditor

@@ -10,9 +10,9 @@ import grpc
 
 from seqbits.errors import PermissionDenied, Unauthenticated, Unavailable
 from seqbits_common import audit
-from seqbits_common.serving.callers import Caller
-from seqbits_common.serving.guard import CallRecord
-from seqbits_common.serving.logs import log
+from seqbits_common.serving.access.callers import Caller
+from seqbits_common.serving.calls.guard import CallRecord
+from seqbits_common.serving.telemetry.logs import log
 from seqbits_gateway.jobs.ledger import Ledger
 
 _MOST_WAITING = 10_000

@@ -13,7 +13,7 @@ from google.protobuf import descriptor_pool
 import seqbits.v1
 from seqbits.errors import Unavailable
 from seqbits.hosting.parts import REQUEST_ID_KEY, SERVICES
-from seqbits_common.serving.logs import log
+from seqbits_common.serving.telemetry.logs import log
 
 # With no deadline, grpcio reports centuries remaining, which overflow when passed on.
 _NO_DEADLINE_SECONDS = 1e8

@@ -20,8 +20,8 @@ from seqbits_classify.sample import Sample
 from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.store.spool import Spool
 from seqbits_common.database import Database
+from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.settings import Settings
-from seqbits_common.serving.work import Work
 
 LETTERS = np.frombuffer(b"ACGT", np.uint8)
 

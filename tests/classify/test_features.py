@@ -20,7 +20,7 @@ from seqbits_classify.kernels import spaced_keys
 from seqbits_classify.kernels.qualities import error_rate
 from seqbits_classify.models import GenomeModel
 from seqbits_common.jit.encoding import encode
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
 from tests.classify import twins
 from tests.classify.synthetic import BETA, calls_of, mutated, random_bases, reads_from, reference
 

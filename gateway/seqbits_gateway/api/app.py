@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from seqbits.errors import SeqbitsError
 from seqbits.hosting.parts import VERSION
-from seqbits_common.serving import metrics
+from seqbits_common.serving.telemetry import metrics
 from seqbits_gateway.api import audit, batches, files, jobs, panels
 from seqbits_gateway.api.context import Gateway
 from seqbits_gateway.api.gate import Gate

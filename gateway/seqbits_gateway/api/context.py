@@ -11,8 +11,8 @@ from fastapi.security import HTTPBearer
 
 from seqbits import Client
 from seqbits.client.connection import Connection
-from seqbits_common.serving.callers import Caller
-from seqbits_common.serving.tokens import Scope, TokenFile
+from seqbits_common.serving.access.callers import Caller
+from seqbits_common.serving.access.tokens import Scope, TokenFile
 from seqbits_gateway.api.shares import Shares
 from seqbits_gateway.auditor import Auditor
 from seqbits_gateway.jobs.ledger import Ledger

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from seqbits.errors import InvalidInput
 from seqbits.parameters import Parameters
-from seqbits_common.serving.callers import Caller
+from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.api.context import Gateway, Owner, TheGateway
 from seqbits_gateway.api.fields import IdInPath, Paging, Sha256, Text
 from seqbits_gateway.jobs import files, leftovers

@@ -13,8 +13,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from seqbits.errors import Busy, Cancelled, LimitExceeded, SeqbitsError
 from seqbits.hosting.parts import REQUEST_ID_KEY
-from seqbits_common.serving.callers import Caller
-from seqbits_common.serving.logs import log, request_id
+from seqbits_common.serving.access.callers import Caller
+from seqbits_common.serving.telemetry.logs import log, request_id
 from seqbits_gateway.api.context import Gateway
 from seqbits_gateway.api.problems import problem_response
 from seqbits_gateway.api.shares import Shares

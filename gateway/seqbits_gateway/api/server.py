@@ -9,7 +9,7 @@ from collections.abc import Callable
 import uvicorn
 
 from seqbits.errors import Conflict
-from seqbits_common.serving.logs import log
+from seqbits_common.serving.telemetry.logs import log
 from seqbits_gateway.api.app import build_app
 from seqbits_gateway.api.context import Gateway
 

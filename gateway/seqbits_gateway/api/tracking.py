@@ -10,7 +10,7 @@ from anyio.to_thread import run_sync
 from fastapi import APIRouter, Header, Query, Response
 from pydantic import Field
 
-from seqbits_common.serving.callers import Caller
+from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.api import downloads
 from seqbits_gateway.api.context import Gateway, Owner, TheGateway
 from seqbits_gateway.api.fields import IdInPath, Labels, OutputName, Paging, Text

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from seqbits.errors import Conflict, NotFound
 from seqbits_common import audit
-from seqbits_common.serving.callers import Caller
+from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.jobs import leftovers
 from seqbits_gateway.jobs.ledger import now, page_of, visible
 from seqbits_gateway.jobs.records import UNFINISHED, File, Page

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from seqbits.errors import InvalidInput, Unavailable
 from seqbits_common import audit
 from seqbits_common.database import Database
-from seqbits_common.serving.callers import Caller
+from seqbits_common.serving.access.callers import Caller
 from seqbits_common.serving.settings import Settings
 
 if TYPE_CHECKING:

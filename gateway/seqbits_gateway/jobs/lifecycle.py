@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from seqbits.errors import Conflict
 from seqbits.results.record import Result
 from seqbits_common import audit
-from seqbits_common.serving.callers import Caller
+from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.jobs import leftovers, lookup
 from seqbits_gateway.jobs.ledger import Ledger, now
 from seqbits_gateway.jobs.panel_addition import PANEL_ADD

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from seqbits.errors import Conflict, NotFound
 from seqbits.plates import BATCH, SAMPLES_FOLDER
-from seqbits_common.serving.callers import Caller
+from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.jobs.ledger import page_of, visible
 from seqbits_gateway.jobs.records import (
     UNFINISHED,

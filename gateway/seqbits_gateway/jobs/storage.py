@@ -12,7 +12,7 @@ from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
 from seqbits.errors import InvalidInput, Unavailable
-from seqbits_common.serving.logs import log
+from seqbits_common.serving.telemetry.logs import log
 from seqbits_gateway.settings import JobSettings
 
 # S3 takes 10,000 parts. A transfer holds one part more than it has in flight.

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from seqbits.errors import Busy, Conflict, LimitExceeded
 from seqbits.hosting.parts import VERSION
 from seqbits_common import audit
-from seqbits_common.serving.callers import Caller
+from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.jobs import lookup
 from seqbits_gateway.jobs.files import get_files
 from seqbits_gateway.jobs.ledger import Ledger, now

@@ -10,8 +10,8 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 
 from seqbits.errors import Unavailable
 from seqbits_common.serving.lifetime import run_process
-from seqbits_common.serving.logs import log
-from seqbits_common.serving.probes import serve_probes
+from seqbits_common.serving.telemetry.logs import log
+from seqbits_common.serving.telemetry.probes import serve_probes
 from seqbits_gateway.jobs import lifecycle
 from seqbits_gateway.jobs.ledger import APPLICATION, APPLICATION_VERSION, QUEUE, Ledger
 from seqbits_gateway.jobs.storage import Storage

@@ -9,7 +9,7 @@ from dbos import DBOS
 from prometheus_client import Gauge
 
 from seqbits.errors import Unavailable
-from seqbits_common.serving.logs import log
+from seqbits_common.serving.telemetry.logs import log
 from seqbits_gateway.jobs import leftovers
 from seqbits_gateway.jobs.files import expire_files
 from seqbits_gateway.jobs.ledger import Ledger

@@ -20,7 +20,7 @@ from seqbits.errors import PermissionDenied, SeqbitsError, Unauthenticated, Unav
 from seqbits.io.inputs import InputFile
 from seqbits.results.record import Result
 from seqbits.v1.common_pb2 import Progress
-from seqbits_common.serving.logs import log
+from seqbits_common.serving.telemetry.logs import log
 from seqbits_gateway.jobs import leftovers, lifecycle
 from seqbits_gateway.jobs.ledger import QUEUE, WORKFLOW, Ledger
 from seqbits_gateway.jobs.records import Failure, JobOutput, JobProgress

@@ -12,7 +12,7 @@ from seqbits_classify.settings import ClassifySettings
 from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.warm_up import warm_up
 from seqbits_common.database import Database
-from seqbits_common.serving.capacity import Capacity
+from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.part import Part
 from seqbits_common.serving.settings import Settings
 

@@ -29,10 +29,10 @@ from seqbits_classify.library import Classifier, Library
 from seqbits_classify.panel import Version
 from seqbits_classify.sample import Sample
 from seqbits_classify.wire import awaited, pinned, taxon_message, version_message
-from seqbits_common.serving.capacity import Capacity
-from seqbits_common.serving.progress import Pacer
-from seqbits_common.serving.upload import Upload
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.capacity import Capacity
+from seqbits_common.serving.admission.work import Work
+from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.calls.upload import Upload
 
 MAX_UNARY_SEQUENCES = 1000
 

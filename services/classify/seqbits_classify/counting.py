@@ -13,7 +13,7 @@ from seqbits_classify.blocks import marked_codes
 from seqbits_classify.features import Numbers, feature_count, vocabulary
 from seqbits_classify.kernels.kmers import add_kmers
 from seqbits_common.jit.encoding import Codes
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
 
 
 class Vector(NamedTuple):

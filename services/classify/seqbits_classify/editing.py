@@ -20,8 +20,8 @@ from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.store.spool import Spool, SpooledBlock
 from seqbits_classify.store.writing import PanelWriter
 from seqbits_common.jit.encoding import Codes
-from seqbits_common.serving.callers import Caller
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.access.callers import Caller
+from seqbits_common.serving.admission.work import Work
 
 _CODES_PER_TASK = 1 << 18
 _PIECES_PER_TASK = 1000

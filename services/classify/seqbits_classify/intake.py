@@ -8,8 +8,8 @@ from seqbits.parameters.classify import MAX_MATE_LENGTH, MAX_READ_LENGTH
 from seqbits.sequences.chunks import CHUNK_RECORDS, Chunk, Records, whole_records
 from seqbits.sequences.validation import validated
 from seqbits.wire.messages import chunk_of
-from seqbits_common.serving.upload import Upload
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
+from seqbits_common.serving.calls.upload import Upload
 
 _BYTES_PER_BASE = 12
 """A long read is held as chunks, joined, as codes and laid out, and then has its features."""

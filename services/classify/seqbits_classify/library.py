@@ -13,7 +13,7 @@ from seqbits_classify.index_cache import Arrays, IndexCache
 from seqbits_classify.models import GenomeModel
 from seqbits_classify.panel import Contents, Version
 from seqbits_classify.store.panels import PanelStore
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
 
 Classifier = GenomeClassifier | CompositionClassifier
 

@@ -30,10 +30,10 @@ from seqbits_classify.references import incoming, uploaded_references
 from seqbits_classify.store.spool import Spool
 from seqbits_classify.validation import Check, RankCounts, Validation, simulation_of
 from seqbits_classify.wire import awaited, in_batches, pinned, taxon_message, version_message
-from seqbits_common.serving.callers import CALLER
-from seqbits_common.serving.capacity import Capacity
-from seqbits_common.serving.progress import Pacer
-from seqbits_common.serving.upload import Upload
+from seqbits_common.serving.access.callers import CALLER
+from seqbits_common.serving.admission.capacity import Capacity
+from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.calls.upload import Upload
 
 _BLOCK_MEMORY = 20 * BLOCK_CODES
 """A block's codes, and its keys while they are sorted and packed."""

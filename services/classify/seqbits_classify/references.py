@@ -12,7 +12,7 @@ from seqbits.v1.panel_pb2 import Reference
 from seqbits.wire.messages import chunk_of
 from seqbits_classify.editing import Incoming
 from seqbits_classify.taxonomy import FIRST_MINTED_TAXID
-from seqbits_common.serving.upload import Upload
+from seqbits_common.serving.calls.upload import Upload
 
 MAX_NAME_LENGTH = 300
 MAX_LINEAGE_STEPS = 100

@@ -9,7 +9,7 @@ from seqbits.parameters.panel import OnPanel
 from seqbits.taxa import Taxon
 from seqbits.v1 import panel_pb2
 from seqbits_classify.panel import Version
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
 
 T = TypeVar("T")
 R = TypeVar("R")

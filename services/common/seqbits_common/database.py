@@ -12,8 +12,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from seqbits.errors import InvalidInput, Unavailable
-from seqbits_common.serving.logs import log
 from seqbits_common.serving.settings import Settings
+from seqbits_common.serving.telemetry.logs import log
 
 _SQLITE_WAIT_SECONDS = 600
 _SQLITE: dict[str, Any] = {

@@ -4,7 +4,7 @@ import grpc
 
 from seqbits.v1.discovery_pb2_grpc import add_DiscoveryServiceServicer_to_server
 from seqbits.v1.motif_pb2_grpc import add_MotifServiceServicer_to_server
-from seqbits_common.serving.capacity import Capacity
+from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.part import Part
 from seqbits_common.serving.settings import Settings
 from seqbits_motif import warming

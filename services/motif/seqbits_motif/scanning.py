@@ -12,7 +12,7 @@ from seqbits.parameters.motif import ScanParameters
 from seqbits.results.hits import SIGNIFICANT_QVALUE
 from seqbits.sequences.chunks import Chunk
 from seqbits_common.jit.encoding import encode
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
 from seqbits_motif.background import Background
 from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.kernels.words import TABLE_BYTES

@@ -30,10 +30,10 @@ from seqbits.v1 import common_pb2
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.v1.motif_pb2_grpc import MotifServiceServicer
 from seqbits.wire.messages import chunks_of, from_message, to_message
-from seqbits_common.serving.capacity import Capacity
-from seqbits_common.serving.progress import Pacer
-from seqbits_common.serving.upload import Upload
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.capacity import Capacity
+from seqbits_common.serving.admission.work import Work
+from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.calls.upload import Upload
 from seqbits_motif import background, replies
 from seqbits_motif.building import build
 from seqbits_motif.comparison import Library, Matches

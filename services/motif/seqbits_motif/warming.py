@@ -8,7 +8,7 @@ from seqbits.motifs import Motif
 from seqbits.parameters.motif import LogoParameters, ScanParameters
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.texts import Texts
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
 from seqbits_motif import replies
 from seqbits_motif.background import UNIFORM
 from seqbits_motif.comparison import Library

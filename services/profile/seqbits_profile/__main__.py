@@ -7,10 +7,10 @@ import grpc
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.parameters.profile import ProfileParameters
 from seqbits.v1.profile_pb2_grpc import add_ProfileServiceServicer_to_server
-from seqbits_common.serving.capacity import Capacity
+from seqbits_common.serving.admission.capacity import Capacity
+from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.part import Part
 from seqbits_common.serving.settings import Settings
-from seqbits_common.serving.work import Work
 from seqbits_profile.genome import Genome, Sizes
 from seqbits_profile.reporter import Reporter
 from seqbits_profile.servicer import ProfileServicer

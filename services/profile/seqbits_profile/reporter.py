@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from seqbits.parameters.profile import ProfileParameters
 from seqbits.results.tracks import Candidate, Summary
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
 from seqbits_profile.bins import Bins, Smoother, Span
 from seqbits_profile.candidates import LONG_RECORD, MIN_CLUSTERED_REGION, find_candidates
 from seqbits_profile.genome import Genome

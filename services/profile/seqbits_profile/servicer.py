@@ -15,10 +15,10 @@ from seqbits.sequences.chunks import with_unique_names
 from seqbits.v1 import profile_pb2 as wire
 from seqbits.v1.profile_pb2_grpc import ProfileServiceServicer
 from seqbits.wire.messages import chunk_message, chunks_of, enum_number, from_message, to_message
-from seqbits_common.serving.capacity import Capacity
-from seqbits_common.serving.progress import Pacer
-from seqbits_common.serving.upload import Upload
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.capacity import Capacity
+from seqbits_common.serving.admission.work import Work
+from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.calls.upload import Upload
 from seqbits_profile.genome import Genome, Sizes
 from seqbits_profile.memory import NAME_BYTES, check_fits, memory_needed
 from seqbits_profile.regions import mean_bits, scores

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from seqbits.parameters.profile import ProfileParameters
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
 from seqbits_profile.genome import Genome
 from seqbits_profile.kernels.mixing import NO_DATA
 from seqbits_profile.kernels.smoothing import Raw

@@ -12,7 +12,7 @@ import seqbits
 from seqbits.errors import InvalidInput, Unauthenticated, Unavailable
 from seqbits.hosting.parts import SERVICES
 from seqbits.settings import ClientSettings
-from seqbits_common.serving.tokens import TokenFile
+from seqbits_common.serving.access.tokens import TokenFile
 from tests.calls import random_dna
 from tests.servers import Gateway, Served, free_port, wait_until
 

@@ -7,7 +7,7 @@ import pytest
 from structlog.contextvars import bound_contextvars, get_contextvars
 
 from seqbits.errors import Cancelled, InvalidInput
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
 from tests.servers import wait_until
 
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from seqbits_common.serving.tokens import TokenFile
+from seqbits_common.serving.access.tokens import TokenFile
 from tests.lims import AWKWARD_IDS, GENOMES, SPECIES, Lims, add_panel, reads
 from tests.servers import wait_until
 

@@ -8,8 +8,8 @@ from contextlib import ExitStack, closing
 import pytest
 import sqlalchemy as sa
 
+from seqbits_common.serving.access.tokens import TokenFile
 from seqbits_common.serving.settings import Settings
-from seqbits_common.serving.tokens import TokenFile
 from seqbits_gateway.jobs import lifecycle, tables
 from seqbits_gateway.jobs.ledger import Ledger
 from seqbits_gateway.jobs.records import Failure

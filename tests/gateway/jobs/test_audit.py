@@ -7,8 +7,8 @@ from alembic.migration import MigrationContext
 
 from seqbits.errors import PermissionDenied
 from seqbits_common import audit
+from seqbits_common.serving.access.tokens import TokenFile
 from seqbits_common.serving.settings import Settings
-from seqbits_common.serving.tokens import TokenFile
 from seqbits_gateway.jobs import tables
 from seqbits_gateway.jobs.ledger import Ledger
 from tests.lims import SPECIES, Lims, add_panel

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from seqbits.parameters.discovery import DiscoverParameters
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.discovering import Discovery
 from seqbits_motif.discovery.executor import Executor
 from tests.motif.discovery.simulation import as_set, has_site, planted, random_set

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from seqbits.parameters.discovery import DiscoverParameters
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.executor import Executor
 from seqbits_motif.discovery.kernels.packed import count_windows
 from seqbits_motif.discovery.kernels.repeats import mask_tandem_repeats

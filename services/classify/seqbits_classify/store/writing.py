@@ -13,7 +13,7 @@ from seqbits_classify.store import tables
 from seqbits_classify.store.reading import PanelReader
 from seqbits_classify.store.spool import Spool
 from seqbits_common import audit
-from seqbits_common.serving.callers import Caller
+from seqbits_common.serving.access.callers import Caller
 
 _FLUSH_BYTES = 16 * 2**20
 

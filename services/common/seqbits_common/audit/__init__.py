@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from seqbits_common.columns import Moment, row_number
 from seqbits_common.database import Database
-from seqbits_common.serving.callers import Caller
+from seqbits_common.serving.access.callers import Caller
 
 Action = Literal[
     "file.upload",

@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from seqbits.errors import SeqbitsError
 from seqbits.parameters import invalid_parameter
-from seqbits_common.serving.logs import configure_logs, log
 from seqbits_common.serving.settings import Settings
+from seqbits_common.serving.telemetry.logs import configure_logs, log
 
 S = TypeVar("S", bound=Settings)
 

@@ -10,12 +10,12 @@ from typing import NoReturn
 import grpc
 
 from seqbits.hosting.parts import SERVICES
-from seqbits_common.serving.capacity import Capacity
+from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.lifetime import run_process
-from seqbits_common.serving.logs import log
-from seqbits_common.serving.probes import serve_probes
 from seqbits_common.serving.server import Server
 from seqbits_common.serving.settings import Settings
+from seqbits_common.serving.telemetry.logs import log
+from seqbits_common.serving.telemetry.probes import serve_probes
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from seqbits.client.channels import BOUNDED_BUFFERS
-from seqbits_common.serving.guard import CallRecord, Guard
+from seqbits_common.serving.access.tokens import server_tokens
+from seqbits_common.serving.calls.guard import CallRecord, Guard
+from seqbits_common.serving.calls.watchdog import Watchdog
 from seqbits_common.serving.listening import listen
-from seqbits_common.serving.logs import log
 from seqbits_common.serving.settings import Settings
-from seqbits_common.serving.tokens import server_tokens
-from seqbits_common.serving.watchdog import Watchdog
+from seqbits_common.serving.telemetry.logs import log
 
 _LAST_STATUS_SECONDS = 0.5
 _STATUS = {

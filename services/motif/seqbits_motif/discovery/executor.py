@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from seqbits_common.serving.progress import Pacer
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
+from seqbits_common.serving.calls.progress import Pacer
 
 T = TypeVar("T")
 R = TypeVar("R")

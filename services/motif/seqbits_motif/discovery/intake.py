@@ -6,7 +6,7 @@ from seqbits.errors import LimitExceeded
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import MAX_BASES, MAX_LENGTH, MAX_SEQUENCES
 from seqbits.sequences.chunks import Chunk, whole_records
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.preparation import word_table_bytes
 from seqbits_motif.discovery.sequence_set import SequenceSet
 

@@ -10,9 +10,9 @@ from seqbits.parameters.discovery import DiscoverParameters, EnrichParameters
 from seqbits.v1 import discovery_pb2 as pb
 from seqbits.v1.discovery_pb2_grpc import DiscoveryServiceServicer
 from seqbits.wire.messages import chunks_of, from_message, to_message
-from seqbits_common.serving.capacity import Capacity
-from seqbits_common.serving.progress import Pacer
-from seqbits_common.serving.upload import Upload
+from seqbits_common.serving.admission.capacity import Capacity
+from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.calls.upload import Upload
 from seqbits_motif.discovery import replies
 from seqbits_motif.discovery.discovering import SAMPLED_BASES, Discovery
 from seqbits_motif.discovery.enriching import Enrichment

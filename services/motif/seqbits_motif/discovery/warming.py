@@ -6,7 +6,7 @@ import numpy as np
 
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import DiscoverParameters, EnrichParameters
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.executor import Executor
 from seqbits_motif.discovery.randomness import Randomness
 from seqbits_motif.discovery.sequence_set import SequenceSet

@@ -17,9 +17,9 @@ from seqbits.analyses.runner import run_analysis
 from seqbits.client.channels import is_serving, open_channel
 from seqbits.parameters import Parameters
 from seqbits.settings import ClientSettings
+from seqbits_cli.demo.tour import TOUR
 from seqbits_cli.suite import Suite
 from seqbits_cli.terminal import progress_bar, show_result
-from seqbits_cli.tour import TOUR
 
 _POLL_SECONDS = 0.1
 

@@ -16,7 +16,7 @@ from seqbits.parameters import Parameters
 from seqbits.results.record import Result
 from seqbits.results.sections import Picture, Section, Table
 
-DATA = Path(__file__).with_name("demo_data")
+DATA = Path(__file__).with_name("data")
 
 _READ_SOURCES = {
     "SRR059298": "real, SRR059298",

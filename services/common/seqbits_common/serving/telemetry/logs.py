@@ -7,7 +7,7 @@ from typing import Any
 
 import structlog
 
-from seqbits_common.serving.tokens import TOKEN_PREFIX
+from seqbits_common.serving.access.tokens import TOKEN_PREFIX
 
 # We log neither tokens nor sequence, but a library's exception might quote them.
 _CONFIDENTIAL = re.compile(rf"{TOKEN_PREFIX}[\w-]+|[ACGTUNacgtun]{{16,}}")

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from seqbits_common.serving.access.tokens import Scope, TokenFile
 from seqbits_common.serving.settings import Settings
-from seqbits_common.serving.tokens import Scope, TokenFile
 
 FileOption = Annotated[
     Path | None,

@@ -13,8 +13,8 @@ import grpc
 import psutil
 
 from seqbits.errors import Busy, LimitExceeded
-from seqbits_common.serving import metrics
 from seqbits_common.serving.settings import Settings
+from seqbits_common.serving.telemetry import metrics
 
 ANALYSES = "analyses"
 """The group of all calls that have a token."""

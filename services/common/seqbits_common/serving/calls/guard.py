@@ -18,11 +18,11 @@ from seqbits.errors import InvalidInput, SeqbitsError
 from seqbits.hosting.parts import CALLER_KEY, REQUEST_ID_KEY, VERSION, VERSION_KEY
 from seqbits.v1 import common_pb2
 from seqbits.wire.status import to_status
-from seqbits_common.serving import metrics
-from seqbits_common.serving.callers import CALLER, Caller
-from seqbits_common.serving.logs import log, request_id
-from seqbits_common.serving.tokens import Scope, TokenFile
-from seqbits_common.serving.watchdog import ANALYSES, OpenCall, Watchdog
+from seqbits_common.serving.access.callers import CALLER, Caller
+from seqbits_common.serving.access.tokens import Scope, TokenFile
+from seqbits_common.serving.calls.watchdog import ANALYSES, OpenCall, Watchdog
+from seqbits_common.serving.telemetry import metrics
+from seqbits_common.serving.telemetry.logs import log, request_id
 
 _SCOPES: dict[int, Scope] = {common_pb2.SCOPE_ANALYSE: "analyse", common_pb2.SCOPE_PANELS: "panels"}
 

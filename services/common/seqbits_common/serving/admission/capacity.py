@@ -8,9 +8,9 @@ import grpc
 
 from seqbits.errors import Busy, InvalidInput, OverBudget
 from seqbits.hosting.parts import THREADS_KEY
-from seqbits_common.serving import metrics
+from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.settings import Settings
-from seqbits_common.serving.work import Work
+from seqbits_common.serving.telemetry import metrics
 
 
 class Capacity:

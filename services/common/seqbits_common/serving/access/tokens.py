@@ -14,7 +14,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from seqbits.errors import NotFound, PermissionDenied, Unauthenticated, Unavailable
-from seqbits_common.serving.callers import Caller
+from seqbits_common.serving.access.callers import Caller
 from seqbits_common.serving.settings import Settings
 
 Scope = Literal["analyse", "panels", "admin"]

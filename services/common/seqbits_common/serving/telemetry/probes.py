@@ -9,7 +9,7 @@ from http.server import ThreadingHTTPServer
 from prometheus_client import MetricsHandler
 
 from seqbits.errors import Conflict
-from seqbits_common.serving import metrics
+from seqbits_common.serving.telemetry import metrics
 
 
 def serve_probes(host: str, port: int, is_ready: Callable[[], bool]) -> None:

@@ -22,7 +22,7 @@ from seqbits.panels import PanelChange, PanelVersion
 from seqbits.parameters.classify import CallParameters
 from seqbits.parameters.panel import AddParameters, SimulationParameters, ValidateParameters
 from seqbits.wording import counted
-from seqbits_cli.classify import Files
+from seqbits_cli.commands.classify import Files
 from seqbits_cli.running import Flat, RunOptions, ServerOptions, run_command
 from seqbits_cli.terminal import printable
 

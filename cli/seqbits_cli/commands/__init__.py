@@ -1,0 +1,1 @@
+"""The commands. Each module loads only when one of its commands runs."""

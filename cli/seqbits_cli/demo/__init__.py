@@ -1,0 +1,1 @@
+"""`seqbits demo`, and the data that it runs on."""

@@ -1,0 +1,1 @@
+"""Sharing a server's slots, threads and memory between calls."""
