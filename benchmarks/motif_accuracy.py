@@ -8,7 +8,7 @@ from seqbits.formats.motifs import read_motifs
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.parameters.motif import ScanParameters
 from seqbits_common.jit.encoding import UNKNOWN, encode
-from seqbits_motif.comparison import Library
+from seqbits_motif.compare.comparison import Library
 from tests.motif import twins
 
 COLI = DATA / "motif/ecoli536.fa.gz"

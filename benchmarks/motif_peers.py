@@ -7,8 +7,8 @@ sequence is prepared beforehand, in the form that each takes, and they write no 
 import numpy as np
 
 from seqbits_common.jit.encoding import encode
-from seqbits_motif.background import UNIFORM
-from seqbits_motif.scoring import log_odds, smoothed_frequencies
+from seqbits_motif.matrices.background import UNIFORM
+from seqbits_motif.matrices.scoring import log_odds, smoothed_frequencies
 
 
 def _frequencies(motif):

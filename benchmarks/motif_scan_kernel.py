@@ -9,8 +9,8 @@ from seqbits.formats.sequences.reading import read_chunks
 from seqbits.hosting.parts import reuse_freed_memory
 from seqbits.parameters.motif import ScanParameters
 from seqbits_common.serving.admission.work import Work
-from seqbits_motif.background import UNIFORM
-from seqbits_motif.scanning import Scan
+from seqbits_motif.matrices.background import UNIFORM
+from seqbits_motif.scan.scanning import Scan
 
 PVALUE = 1e-4
 PEAKS, PEAK_LENGTH = 100_000, 100

@@ -13,7 +13,7 @@ from seqbits.parameters.profile import models_of
 from seqbits.sequences.chunks import Records
 from seqbits_common.jit.encoding import UNKNOWN, encode
 from seqbits_profile.kernels.mixing import UNITS_PER_BIT
-from seqbits_profile.mixture import Mixture
+from seqbits_profile.models.mixture import Mixture
 from tests.profile import pombe
 
 PAPER, GAMMA = models_of("paper"), 0.99

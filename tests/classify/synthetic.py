@@ -12,11 +12,11 @@ from seqbits.parameters.classify import ClassifyParameters
 from seqbits.parameters.panel import AddParameters
 from seqbits.sequences.chunks import Records
 from seqbits.sequences.texts import Texts, offsets_of
-from seqbits_classify.batches import fragments_of
-from seqbits_classify.editing import Adding, Incoming
-from seqbits_classify.index_cache import IndexCache
-from seqbits_classify.library import Library
-from seqbits_classify.sample import Sample
+from seqbits_classify.curation.editing import Adding, Incoming
+from seqbits_classify.models.batches import fragments_of
+from seqbits_classify.models.index_cache import IndexCache
+from seqbits_classify.models.library import Library
+from seqbits_classify.sample.summary import Sample
 from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.store.spool import Spool
 from seqbits_common.database import Database

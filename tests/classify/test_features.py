@@ -14,11 +14,12 @@ from seqbits.parameters.classify import KmerParameters
 from seqbits.results.samples import KmerVector
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.texts import Texts
-from seqbits_classify import blocks, features
-from seqbits_classify.counting import count_kmers
 from seqbits_classify.kernels import spaced_keys
 from seqbits_classify.kernels.qualities import error_rate
-from seqbits_classify.models import GenomeModel
+from seqbits_classify.models import features
+from seqbits_classify.models.counting import count_kmers
+from seqbits_classify.panel import blocks
+from seqbits_classify.panel.constants import GenomeModel
 from seqbits_common.jit.encoding import encode
 from seqbits_common.serving.admission.work import Work
 from tests.classify import twins

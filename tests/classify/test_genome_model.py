@@ -13,9 +13,9 @@ from seqbits.errors import InvalidInput
 from seqbits.parameters.classify import Prior
 from seqbits.results.samples import REASONS
 from seqbits.v1.classify_pb2 import Reason
-from seqbits_classify.genome_index import Layout, choose_layout, open_index, write_index
-from seqbits_classify.index_cache import IndexCache
 from seqbits_classify.kernels import calls as call_codes
+from seqbits_classify.models.genome_index import Layout, choose_layout, open_index, write_index
+from seqbits_classify.models.index_cache import IndexCache
 from tests.classify import twins
 from tests.classify.synthetic import (
     BETA,

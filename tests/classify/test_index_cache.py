@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from seqbits.errors import SeqbitsError
-from seqbits_classify.index_cache import IndexCache
+from seqbits_classify.models.index_cache import IndexCache
 
 
 def build(cache, key, size=1000):

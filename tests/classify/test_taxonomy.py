@@ -5,7 +5,7 @@ import pytest
 from seqbits.errors import InvalidInput
 from seqbits.formats.taxonomy.lineages import lineage_in_header, parse_lineage
 from seqbits.formats.taxonomy.taxdump import Taxdump
-from seqbits_classify.taxonomy import FIRST_MINTED_TAXID, build_taxonomy
+from seqbits_classify.panel.taxonomy import FIRST_MINTED_TAXID, build_taxonomy
 
 BACILLUS = "domain:Bacteria phylum:Bacillota class:Bacilli"
 

@@ -3,7 +3,6 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from seqbits_classify.batches import fragments_of
 from seqbits_classify.kernels.breadth import count_held
 from seqbits_classify.kernels.tally import (
     ANCHORS,
@@ -14,6 +13,7 @@ from seqbits_classify.kernels.tally import (
     TallyRule,
     add_calls,
 )
+from seqbits_classify.models.batches import fragments_of
 from tests.classify.synthetic import (
     ALPHA,
     BETA,

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from seqbits.errors import InvalidInput
 from seqbits.motifs import Motif
-from seqbits_motif.comparison import Library
-from seqbits_motif.redundancy import find_redundant
+from seqbits_motif.compare.comparison import Library
+from seqbits_motif.compare.redundancy import find_redundant
 from tests.motif import twins
 
 
@@ -57,7 +57,7 @@ def test_a_copy_a_reverse_complement_and_a_part_are_redundant():
 
 
 def test_redundancy_equals_the_plain_method_in_a_library_of_several_blocks(monkeypatch):
-    monkeypatch.setattr("seqbits_motif.redundancy._BLOCK_COLUMNS", 50)
+    monkeypatch.setattr("seqbits_motif.compare.redundancy._BLOCK_COLUMNS", 50)
     rng = np.random.default_rng(4)
     motifs = [twins.random_motif(rng, width) for width in rng.integers(3, 10, 60)]
     expected = twins.redundant(motifs)

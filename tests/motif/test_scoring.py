@@ -6,9 +6,9 @@ from scipy import stats
 
 from seqbits.errors import InvalidInput
 from seqbits.motifs import Motif
-from seqbits_motif import background
-from seqbits_motif.scoring import ScoringMatrix
-from seqbits_motif.significance import benjamini_hochberg, log_pvalue_of_product
+from seqbits_motif.matrices import background
+from seqbits_motif.matrices.scoring import ScoringMatrix
+from seqbits_motif.matrices.significance import benjamini_hochberg, log_pvalue_of_product
 from tests.motif import twins
 
 SKEWED = np.array([0.4, 0.1, 0.2, 0.3])

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from seqbits.sequences.texts import offsets_of
 from seqbits_common.jit.encoding import encode
-from seqbits_motif.best_sites import BestScores
 from seqbits_motif.kernels.records import NO_SITE
-from seqbits_motif.scoring import ScoringMatrix
-from seqbits_motif.search import BATCH_HITS, Search, Thresholds
-from seqbits_motif.stretches import cut
+from seqbits_motif.matrices.scoring import ScoringMatrix
+from seqbits_motif.scan.best_sites import BestScores
+from seqbits_motif.scan.search import BATCH_HITS, Search, Thresholds
+from seqbits_motif.scan.stretches import cut
 from tests.motif import twins
 
 BACKGROUND = np.array([0.3, 0.2, 0.2, 0.3])

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 
 from seqbits.motifs import Motif
-from seqbits_motif.information import information
+from seqbits_motif.matrices.information import information
 
 COMPLEMENT = str.maketrans("ACGT", "TGCA")
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqbits.parameters.profile import ProfileParameters
-from seqbits_profile.candidates import maximal_segments
+from seqbits_profile.tracks.candidates import maximal_segments
 from tests.profile.twin import random_dna, reverse_complement
 
 

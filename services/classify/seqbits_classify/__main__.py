@@ -4,10 +4,10 @@ import grpc
 
 from seqbits.v1.classify_pb2_grpc import add_ClassifyServiceServicer_to_server
 from seqbits.v1.panel_pb2_grpc import add_PanelServiceServicer_to_server
-from seqbits_classify.classify_servicer import ClassifyServicer
-from seqbits_classify.index_cache import IndexCache
-from seqbits_classify.library import Library
-from seqbits_classify.panel_servicer import PanelServicer
+from seqbits_classify.models.index_cache import IndexCache
+from seqbits_classify.models.library import Library
+from seqbits_classify.rpc.classify_servicer import ClassifyServicer
+from seqbits_classify.rpc.panel_servicer import PanelServicer
 from seqbits_classify.settings import ClassifySettings
 from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.warm_up import warm_up

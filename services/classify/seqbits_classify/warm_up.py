@@ -11,13 +11,13 @@ from seqbits.formats.taxonomy.lineages import parse_lineage
 from seqbits.parameters.classify import ClassifyParameters, KmerParameters
 from seqbits.parameters.panel import AddParameters
 from seqbits.sequences.chunks import Records
-from seqbits_classify.batches import fragments_of
-from seqbits_classify.counting import count_kmers
-from seqbits_classify.editing import Adding, Incoming
-from seqbits_classify.index_cache import IndexCache
-from seqbits_classify.library import Library
-from seqbits_classify.models import GenomeModel
-from seqbits_classify.sample import Sample
+from seqbits_classify.curation.editing import Adding, Incoming
+from seqbits_classify.models.batches import fragments_of
+from seqbits_classify.models.counting import count_kmers
+from seqbits_classify.models.index_cache import IndexCache
+from seqbits_classify.models.library import Library
+from seqbits_classify.panel.constants import GenomeModel
+from seqbits_classify.sample.summary import Sample
 from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.store.spool import Spool
 from seqbits_common.database import Database

@@ -7,10 +7,10 @@ from seqbits.v1.motif_pb2_grpc import add_MotifServiceServicer_to_server
 from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.part import Part
 from seqbits_common.serving.settings import Settings
-from seqbits_motif import warming
-from seqbits_motif.discovery import warming as discovery_warming
-from seqbits_motif.discovery.servicer import DiscoveryServicer
-from seqbits_motif.servicer import MotifServicer
+from seqbits_motif import discovery_warm_up as discovery_warming
+from seqbits_motif import warm_up as warming
+from seqbits_motif.rpc.discovery_servicer import DiscoveryServicer
+from seqbits_motif.rpc.motif_servicer import MotifServicer
 
 
 def install(server: grpc.Server, _settings: Settings, capacity: Capacity) -> None:

@@ -11,10 +11,10 @@ from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.part import Part
 from seqbits_common.serving.settings import Settings
-from seqbits_profile.genome import Genome, Sizes
-from seqbits_profile.reporter import Reporter
-from seqbits_profile.servicer import ProfileServicer
-from seqbits_profile.surprise import Surprise
+from seqbits_profile.models.genome import Genome, Sizes
+from seqbits_profile.models.surprise import Surprise
+from seqbits_profile.rpc.servicer import ProfileServicer
+from seqbits_profile.tracks.reporter import Reporter
 
 
 def install(server: grpc.Server, _settings: Settings, capacity: Capacity) -> None:

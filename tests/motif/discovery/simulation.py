@@ -6,8 +6,8 @@ from seqbits.formats.sequences.reading import read_chunks
 from seqbits.motifs import Motif
 from seqbits.sequences.chunks import Records
 from seqbits_common.jit.encoding import encode
-from seqbits_motif.discovery.randomness import Randomness
-from seqbits_motif.discovery.sequence_set import SequenceSet
+from seqbits_motif.discovery.sequences.randomness import Randomness
+from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 
 MATCHING_CORRELATION = 0.85
 _COMPLEMENTS = str.maketrans("ACGT", "TGCA")

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import hypergeom, nchypergeom_fisher
 
-from seqbits_motif.discovery.contrast import Contrast, Tally
-from seqbits_motif.discovery.kernels.fisher import log_fisher
+from seqbits_motif.discovery.significance.contrast import Contrast, Tally
+from seqbits_motif.kernels.discovery.fisher import log_fisher
 
 hits_of_total = st.integers(1, 300).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 
 from seqbits.parameters.discovery import DiscoverParameters
-from seqbits_motif.discovery.background_model import BackgroundModel
-from seqbits_motif.discovery.kernels.columns import log_evidence, reframe
-from seqbits_motif.discovery.kernels.gibbs import NO_SITE, review, sweep
-from seqbits_motif.discovery.kernels.strands import STEPS_PER_NAT
-from seqbits_motif.discovery.randomness import Randomness
-from seqbits_motif.discovery.sampler import Sampler
-from seqbits_motif.discovery.windows import best_windows, gumbel_noise, smoothed
+from seqbits_motif.discovery.sampler.chains import Sampler
+from seqbits_motif.discovery.sampler.windows import best_windows, gumbel_noise, smoothed
+from seqbits_motif.discovery.sequences.background_model import BackgroundModel
+from seqbits_motif.discovery.sequences.randomness import Randomness
+from seqbits_motif.kernels.discovery.columns import log_evidence, reframe
+from seqbits_motif.kernels.discovery.gibbs import NO_SITE, review, sweep
+from seqbits_motif.kernels.discovery.strands import STEPS_PER_NAT
 from tests.motif.discovery import twins
 from tests.motif.discovery.simulation import as_set, planted, random_set
 from tests.servers import environment

@@ -9,7 +9,7 @@ import pytest
 from seqbits.parameters.discovery import DiscoverParameters
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.discovering import Discovery
-from seqbits_motif.discovery.executor import Executor
+from seqbits_motif.discovery.sequences.executor import Executor
 from tests.motif.discovery.simulation import as_set, has_site, planted, random_set
 
 COMMON, RARE = "GATTCGCACTGA", "CCTAAGGTTACG"

@@ -12,13 +12,13 @@ from scipy.stats import chisquare
 
 from seqbits.parameters.discovery import DiscoverParameters
 from seqbits_common.serving.admission.work import Work
-from seqbits_motif.discovery.executor import Executor
-from seqbits_motif.discovery.kernels.packed import count_windows
-from seqbits_motif.discovery.kernels.repeats import mask_tandem_repeats
-from seqbits_motif.discovery.kernels.words import GAPS, WORDS, count_words
-from seqbits_motif.discovery.preparation import Preparer
-from seqbits_motif.discovery.randomness import Randomness
-from seqbits_motif.discovery.seeds import Seed, enriched_seeds, expected_words
+from seqbits_motif.discovery.sampler.seeds import Seed, enriched_seeds, expected_words
+from seqbits_motif.discovery.sequences.executor import Executor
+from seqbits_motif.discovery.sequences.preparation import Preparer
+from seqbits_motif.discovery.sequences.randomness import Randomness
+from seqbits_motif.kernels.discovery.packed import count_windows
+from seqbits_motif.kernels.discovery.repeats import mask_tandem_repeats
+from seqbits_motif.kernels.discovery.words import GAPS, WORDS, count_words
 from tests.motif.discovery import twins
 from tests.motif.discovery.simulation import (
     as_set,

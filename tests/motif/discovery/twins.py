@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import pairwise, product
 from math import comb, lgamma, log
 
-from seqbits_motif.discovery.windows import PSEUDOCOUNT
+from seqbits_motif.discovery.sampler.windows import PSEUDOCOUNT
 from tests.motif.discovery.simulation import reverse_complement
 
 BASES = "ACGT"

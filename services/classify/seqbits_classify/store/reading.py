@@ -7,10 +7,10 @@ import sqlalchemy as sa
 
 from seqbits.errors import NotFound
 from seqbits.taxa import Taxon
-from seqbits_classify.blocks import PackedBlock
-from seqbits_classify.panel import Contents, Reference, StoredSequence, Version
+from seqbits_classify.panel.blocks import PackedBlock
+from seqbits_classify.panel.contents import Contents, Reference, StoredSequence, Version
+from seqbits_classify.panel.taxonomy import Taxonomy
 from seqbits_classify.store import tables
-from seqbits_classify.taxonomy import Taxonomy
 
 _DIGESTS_PER_QUERY = 500
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from seqbits_classify.blocks import PackedBlock
-from seqbits_classify.panel import StoredSequence
+from seqbits_classify.panel.blocks import PackedBlock
+from seqbits_classify.panel.contents import StoredSequence
 
 
 class SpooledBlock(NamedTuple):

@@ -7,8 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from seqbits_classify.models import constants_json
-from seqbits_classify.panel import Contents, Version
+from seqbits_classify.panel.constants import constants_json
+from seqbits_classify.panel.contents import Contents, Version
 from seqbits_classify.store import tables
 from seqbits_classify.store.reading import PanelReader
 from seqbits_classify.store.spool import Spool

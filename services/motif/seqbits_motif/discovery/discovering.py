@@ -8,14 +8,14 @@ from functools import reduce
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import DiscoverParameters, SignificanceTest
 from seqbits_motif.discovery import sites
-from seqbits_motif.discovery.background_model import BackgroundModel
-from seqbits_motif.discovery.executor import Executor
-from seqbits_motif.discovery.hold_out import search_with_hold_out
-from seqbits_motif.discovery.preparation import Preparer
-from seqbits_motif.discovery.randomness import Randomness
-from seqbits_motif.discovery.search import Search, SearchResult
-from seqbits_motif.discovery.sequence_set import SequenceSet
-from seqbits_motif.discovery.shuffle_test import CONTROL_TESTS, search_with_shuffles
+from seqbits_motif.discovery.sampler.search import Search, SearchResult
+from seqbits_motif.discovery.sequences.background_model import BackgroundModel
+from seqbits_motif.discovery.sequences.executor import Executor
+from seqbits_motif.discovery.sequences.preparation import Preparer
+from seqbits_motif.discovery.sequences.randomness import Randomness
+from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
+from seqbits_motif.discovery.significance.hold_out import search_with_hold_out
+from seqbits_motif.discovery.significance.shuffle_test import CONTROL_TESTS, search_with_shuffles
 
 LARGE_SET = 200
 """From so many sequences on, some can be siteless for the test."""

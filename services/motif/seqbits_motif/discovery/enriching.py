@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import MAX_BASES, MAX_WIDTH, MIN_WIDTH, EnrichParameters
-from seqbits_motif.background import Background
-from seqbits_motif.best_sites import BestScores
-from seqbits_motif.discovery.contrast import Contrast, Tally, Values, length_quantiles
-from seqbits_motif.discovery.executor import Executor
-from seqbits_motif.discovery.preparation import Preparer
-from seqbits_motif.discovery.randomness import Randomness
-from seqbits_motif.discovery.sequence_set import Indices, SequenceSet
-from seqbits_motif.discovery.shuffles import copies_for
+from seqbits_motif.discovery.sequences.executor import Executor
+from seqbits_motif.discovery.sequences.preparation import Preparer
+from seqbits_motif.discovery.sequences.randomness import Randomness
+from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet
+from seqbits_motif.discovery.significance.contrast import Contrast, Tally, Values, length_quantiles
+from seqbits_motif.discovery.significance.shuffles import copies_for
 from seqbits_motif.kernels.records import count_reaching
-from seqbits_motif.scoring import ScoringMatrix
+from seqbits_motif.matrices.background import Background
+from seqbits_motif.matrices.scoring import ScoringMatrix
+from seqbits_motif.scan.best_sites import BestScores
 
 CHANCE_SITES = np.array([1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.0003])
 """A motif is tested at the scores that give an average sequence so many sites by chance."""

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from seqbits.motifs import Motif
 from seqbits_common.jit.encoding import UNKNOWN, Codes
-from seqbits_motif.background import Background
-from seqbits_motif.discovery.executor import Executor
-from seqbits_motif.discovery.kernels.packed import count_windows
-from seqbits_motif.discovery.search import SearchResult
-from seqbits_motif.discovery.sequence_set import Indices, SequenceSet
-from seqbits_motif.discovery.windows import Counts, best_windows
+from seqbits_motif.discovery.sampler.search import SearchResult
+from seqbits_motif.discovery.sampler.windows import Counts, best_windows
+from seqbits_motif.discovery.sequences.executor import Executor
+from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet
+from seqbits_motif.kernels.discovery.packed import count_windows
 from seqbits_motif.kernels.distributions import Chances
-from seqbits_motif.scoring import ScoringMatrix
-from seqbits_motif.significance import benjamini_hochberg
+from seqbits_motif.matrices.background import Background
+from seqbits_motif.matrices.scoring import ScoringMatrix
+from seqbits_motif.matrices.significance import benjamini_hochberg
 
 _SLICE_BASES = 250_000
 _MOST_ERASED = 8

@@ -1,0 +1,1 @@
+"""Changing a panel, and measuring its accuracy."""

@@ -1,0 +1,115 @@
+"""The composition model: textbook multinomial naive Bayes on short k-mers."""
+
+import math
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.parameters.classify import ClassifyParameters
+from seqbits_classify.kernels.calls import CALL, Rule
+from seqbits_classify.kernels.composition_calls import Table, call_classes
+from seqbits_classify.kernels.fragments import Fragments
+from seqbits_classify.models.batches import Batch
+from seqbits_classify.models.composition_table import class_column, class_counts, table_shape
+from seqbits_classify.models.features import Numbers, vocabulary
+from seqbits_classify.models.index_cache import Arrays
+from seqbits_classify.panel.constants import CompositionModel
+from seqbits_classify.panel.contents import Contents
+from seqbits_classify.panel.priors import log_priors
+from seqbits_classify.store.panels import PanelStore
+
+_COUNTS_HELD = 8
+"""Vectors of counts, while references are left out."""
+
+
+@dataclass(frozen=True)
+class CompositionClassifier:
+    contents: Contents
+    model: CompositionModel
+    store: PanelStore
+    table: Table
+    rule: Rule
+    _editing: threading.Lock = field(default_factory=threading.Lock)
+
+    @classmethod
+    def of(
+        cls,
+        contents: Contents,
+        model: CompositionModel,
+        store: PanelStore,
+        arrays: Arrays,
+        parameters: ClassifyParameters,
+    ) -> Self:
+        nodes = np.array(list(contents.members), np.int32)
+        table = Table(
+            arrays["levels"].reshape(table_shape(contents, model)),
+            arrays["floors"].copy(),
+            arrays["steps"].copy(),
+            log_priors(contents.taxonomy, parameters.priors)[nodes],
+            nodes,
+            vocabulary(model.k).features,
+            model.k,
+        )
+        min_score = math.log(nodes.size / parameters.max_evalue)
+        confidence = parameters.confidence
+        rule = Rule(
+            min_score=min_score if parameters.background else -math.inf,
+            confidence=model.default_confidence if confidence is None else confidence,
+        )
+        return cls(contents, model, store, table, rule)
+
+    @property
+    def nodes(self) -> NDArray[np.int32]:
+        """The taxon of each value of a call's `nearest`."""
+        return self.table.nodes
+
+    def classify(self, fragments: Fragments) -> Batch:
+        calls = np.zeros(fragments.starts.size - 1, CALL)
+        call_classes(fragments, self.table, self.contents.taxonomy.tree, self.rule, calls)
+        return Batch(calls, fragments.starts, np.empty(0, np.int64))
+
+    @property
+    def leave_out_memory(self) -> int:
+        return self.table.levels.nbytes + _COUNTS_HELD * 8 * len(self.table.levels)
+
+    @contextmanager
+    def without(self, reference: int) -> Iterator[Self]:
+        """The classifier of the panel less one reference. It is only good within the block."""
+        node = self.contents.species[reference]
+        number = int(np.searchsorted(self.nodes, node))
+        counts = self._class_counts(node)
+        own_counts = class_counts(self.contents, self.store, [reference])
+        column, held = class_column(counts - own_counts, self.model), np.flatnonzero(counts > 0)
+        floors, steps, priors = map(
+            np.copy, (self.table.floors, self.table.steps, self.table.log_priors)
+        )
+        floors[number], steps[number] = column.floor, column.step
+        if len(self.contents.members[node]) == 1:
+            priors[number] = -math.inf
+        with self._editing:
+            levels = self._editable_levels
+            levels[held, number] = 0
+            levels[column.features, number] = column.levels
+            view = levels.view()
+            view.flags.writeable = False
+            table = self.table._replace(levels=view, floors=floors, steps=steps, log_priors=priors)
+            try:
+                yield replace(self, table=table)
+            finally:
+                levels[held, number] = self.table.levels[held, number]
+
+    @cached_property
+    def _class_counts(self) -> Callable[[int], Numbers]:
+        """References are left out in order, and a class may have thousands."""
+        contents, store = self.contents, self.store
+        return lru_cache(2)(lambda node: class_counts(contents, store, contents.members[node]))
+
+    @cached_property
+    def _editable_levels(self) -> NDArray[np.uint8]:
+        return self.table.levels.copy()

@@ -1,0 +1,71 @@
+"""Frequency vectors of strand-invariant k-mers, from a stream of any length."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.parameters.classify import KmerParameters
+from seqbits.sequences.chunks import Chunk
+from seqbits_classify.kernels.kmers import add_kmers
+from seqbits_classify.models.features import Numbers, feature_count, vocabulary
+from seqbits_classify.panel.blocks import marked_codes
+from seqbits_common.jit.encoding import Codes
+from seqbits_common.serving.admission.work import Work
+
+
+class Vector(NamedTuple):
+    name: str
+    """Empty for all records together."""
+    kmers: NDArray[np.int32]
+    counts: Numbers
+
+
+class _Counts:
+    def __init__(self, k: int) -> None:
+        self._k = k
+        self.totals = np.zeros(4**k, np.int64)
+        self._seen, self._distinct = np.empty(feature_count(k), np.int32), 0
+
+    def add(self, codes: Codes) -> None:
+        self._distinct = add_kmers(codes, self._k, self.totals, self._seen, self._distinct)
+
+    def take(self, name: str) -> Vector:
+        """Start afresh, touching only what was seen: a short record must not cost a table."""
+        kmers = np.sort(self._seen[: self._distinct])
+        vector = Vector(name, kmers, self.totals[kmers])
+        self.totals[kmers], self._distinct = 0, 0
+        return vector
+
+
+def counting_memory(k: int) -> int:
+    return (12 << 2 * k) + 16 * feature_count(k)
+
+
+def count_kmers(
+    chunks: Iterable[Chunk], parameters: KmerParameters, work: Work
+) -> Iterator[Vector | None]:
+    """The vectors in order, and None for each second without a chunk."""
+    counts, name = _Counts(parameters.k), None
+    tail = np.empty(0, np.uint8)  # The end of the last chunk, for the windows that span the two.
+    for encoded in work.map(lambda chunk: (chunk, marked_codes(chunk)), chunks):
+        if encoded is None:
+            yield None
+            continue
+        chunk, codes = encoded[0], np.concatenate([tail, encoded[1]])
+        starts = tail.size + chunk.starts + np.arange(chunk.starts.size)
+        cuts = [*starts.tolist(), codes.size] if parameters.each_record else [codes.size]
+        counts.add(codes[: cuts[0]])
+        for record, (start, stop) in enumerate(pairwise(cuts)):
+            if name is not None:
+                yield counts.take(name)
+            name = chunk.names[record]
+            counts.add(codes[start:stop])
+        tail = codes[max(codes.size - parameters.k + 1, 0) :]
+    if not parameters.each_record:
+        kmers = vocabulary(parameters.k).kmers
+        yield Vector("", kmers, counts.totals[kmers])
+    elif name is not None:
+        yield counts.take(name)

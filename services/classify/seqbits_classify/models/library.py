@@ -1,0 +1,66 @@
+"""From a version of a panel to a classifier, building its index if this machine has none."""
+
+from functools import lru_cache, partial
+
+from seqbits.errors import Conflict
+from seqbits.parameters.classify import ClassifyParameters
+from seqbits.parameters.panel import OnPanel
+from seqbits_classify.models.composition import CompositionClassifier
+from seqbits_classify.models.composition_table import table_shape, write_table
+from seqbits_classify.models.genome import GenomeClassifier
+from seqbits_classify.models.genome_index import build_memory, choose_layout, write_index
+from seqbits_classify.models.index_cache import Arrays, IndexCache
+from seqbits_classify.panel.constants import GenomeModel
+from seqbits_classify.panel.contents import Contents, Version
+from seqbits_classify.store.panels import PanelStore
+from seqbits_common.serving.admission.work import Work
+
+Classifier = GenomeClassifier | CompositionClassifier
+
+_LAYOUT = 3
+"""Raise this when the cached arrays change their meaning."""
+_VERSIONS_IN_MEMORY = 4
+
+
+class Library:
+    """Every call asks the store which version it means, so a change is seen at once everywhere."""
+
+    def __init__(self, store: PanelStore, cache: IndexCache) -> None:
+        self.store = store
+        self._cache = cache
+        self.contents = lru_cache(_VERSIONS_IN_MEMORY)(self._read_contents)
+
+    def version(self, asked: OnPanel) -> Version:
+        with self.store.reading() as reader:
+            version = reader.version(asked.panel)
+        if asked.panel_digest not in (None, version.digest):
+            raise Conflict(
+                f"{version.label} has other contents here: its digest is {version.digest}",
+                "panel_digest",
+            )
+        return version
+
+    def classifier(
+        self, version: Version, parameters: ClassifyParameters, work: Work
+    ) -> Classifier:
+        contents = self.contents(version)
+        key = f"{version.digest}-{_LAYOUT}"
+        arrays = self._cache.open(key) or self._build(key, contents, work)
+        if isinstance(contents.model, GenomeModel):
+            return GenomeClassifier.of(contents, contents.model, self.store, arrays, parameters)
+        return CompositionClassifier.of(contents, contents.model, self.store, arrays, parameters)
+
+    def _build(self, key: str, contents: Contents, work: Work) -> Arrays:
+        if isinstance(contents.model, GenomeModel):
+            layout = choose_layout(contents)
+            work.reserve(build_memory(contents, layout))
+            write = partial(write_index, contents, layout, self.store, check=work.check)
+        else:
+            rows, columns = table_shape(contents, contents.model)
+            work.reserve(rows * columns)
+            write = partial(write_table, contents, contents.model, self.store, check=work.check)
+        return self._cache.build(key, write, work.check)
+
+    def _read_contents(self, version: Version) -> Contents:
+        with self.store.reading() as reader:
+            return reader.contents(version)

@@ -1,0 +1,1 @@
+"""What a panel holds: references, their taxonomy and their sequence."""

@@ -1,0 +1,90 @@
+"""What a version of a panel holds."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from seqbits.taxa import Lineage
+from seqbits_classify.panel.constants import Model, constants_json, recorded_model
+from seqbits_classify.panel.taxonomy import Taxonomy
+
+
+class StoredSequence(NamedTuple):
+    digest: str
+    bases: int
+    records: int
+    known_bases: int
+    gc_bases: int
+
+    @property
+    def gc(self) -> float:
+        return self.gc_bases / self.known_bases
+
+
+class Reference(NamedTuple):
+    name: str
+    taxid: int
+    sequence: StoredSequence
+
+
+@dataclass(frozen=True)
+class Contents:
+    model: Model
+    taxonomy: Taxonomy
+    references: tuple[Reference, ...]
+    """In the order of the taxonomy, and then of name. A reference's number is its place here."""
+
+    @classmethod
+    def of(cls, model: Model, taxonomy: Taxonomy, references: Iterable[Reference]) -> Self:
+        ordered = sorted(references, key=lambda r: (taxonomy.node_of[r.taxid], r.name))
+        return cls(model, taxonomy, tuple(ordered))
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for the same contents, whatever the panel's name, history or database."""
+        references = [(name, taxid, sequence.digest) for name, taxid, sequence in self.references]
+        contents = [self.model.name, constants_json(self.model), self.taxonomy.taxa, references]
+        return hashlib.sha256(json.dumps(contents).encode()).hexdigest()
+
+    @cached_property
+    def species(self) -> list[int]:
+        """For each reference, the node of the lowest call that it can get."""
+        nodes = (self.taxonomy.node_of[reference.taxid] for reference in self.references)
+        return list(map(self.taxonomy.species, nodes))
+
+    @cached_property
+    def members(self) -> dict[int, list[int]]:
+        """The references of each of those nodes, in order of node."""
+        members = defaultdict(list)
+        for reference, node in enumerate(self.species):
+            members[node].append(reference)
+        return dict(sorted(members.items()))
+
+    def lineage(self, reference: Reference) -> Lineage:
+        return self.taxonomy.lineage(self.taxonomy.node_of[reference.taxid])
+
+
+class Version(NamedTuple):
+    panel: str
+    number: int
+    digest: str
+    model_name: str
+    constants: str
+    """As JSON. They are read only when needed, so that any panel can at least be listed."""
+    created_at: datetime
+    note: str
+    reference_count: int
+    bases: int
+
+    @property
+    def label(self) -> str:
+        return f"{self.panel}@{self.number}"
+
+    @property
+    def model(self) -> Model:
+        return recorded_model(self.model_name, self.constants)

@@ -1,0 +1,138 @@
+"""ClassifyService: messages to domain calls, and back."""
+
+from collections.abc import Iterable, Iterator
+
+import grpc
+import numpy as np
+
+from seqbits.errors import LimitExceeded
+from seqbits.parameters.classify import (
+    ClassifyParameters,
+    KmerParameters,
+)
+from seqbits.sequences.chunks import Chunk, Records
+from seqbits.v1 import classify_pb2 as pb
+from seqbits.v1.classify_pb2_grpc import ClassifyServiceServicer
+from seqbits.v1.common_pb2 import Progress
+from seqbits.wire.messages import chunks_of, from_message, to_message
+from seqbits_classify.kernels.calls import NONE
+from seqbits_classify.models.batches import Batch, fragments_of
+from seqbits_classify.models.counting import count_kmers, counting_memory
+from seqbits_classify.models.library import Classifier, Library
+from seqbits_classify.panel.contents import Version
+from seqbits_classify.rpc.classify_replies import (
+    calls_reply,
+    kmer_replies,
+    sample_replies,
+    taxa_replies,
+)
+from seqbits_classify.rpc.intake import pairs, single_reads
+from seqbits_classify.rpc.wire import awaited, pinned, taxon_message, version_message
+from seqbits_classify.sample.summary import Sample
+from seqbits_common.serving.admission.capacity import Capacity
+from seqbits_common.serving.admission.work import Work
+from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.calls.upload import Upload
+
+MAX_UNARY_SEQUENCES = 1000
+
+_STREAM_MEMORY = 64 * 2**20
+
+Reply = pb.ClassifyResponse
+
+
+class ClassifyServicer(ClassifyServiceServicer):
+    def __init__(self, library: Library, capacity: Capacity) -> None:
+        self._library = library
+        self._capacity = capacity
+
+    def Classify(
+        self, requests: Iterator[pb.ClassifyRequest], context: grpc.ServicerContext
+    ) -> Iterator[Reply]:
+        upload = Upload(requests)
+        parameters = from_message(ClassifyParameters, upload.header.parameters)
+        version = self._library.version(parameters)
+        with self._capacity.admit(context, memory=_STREAM_MEMORY) as work:
+            classifier = yield from awaited(
+                work,
+                lambda: self._library.classifier(version, parameters, work),
+                lambda: Reply(progress=Progress(stage=f"Indexing {version.label}")),
+            )
+            resolved = _resolved(parameters, version, classifier)
+            yield Reply(header=Reply.Header(panel=version_message(version), parameters=resolved))
+            yield from taxa_replies(classifier.contents.taxonomy.taxa)
+
+            held = _STREAM_MEMORY + Sample.memory(classifier)
+            work.reserve(held)
+            sample = Sample(classifier, mates=1 + upload.header.paired)
+            reads = pairs(upload) if upload.header.paired else single_reads(upload, work, held)
+            yield from _call_replies(reads, classifier, sample, work)
+            upload.finish()
+            yield from sample_replies(sample, classifier.contents.taxonomy.taxa)
+
+    def ClassifySequences(
+        self, request: pb.ClassifySequencesRequest, context: grpc.ServicerContext
+    ) -> pb.ClassifySequencesResponse:
+        parameters = from_message(ClassifyParameters, request.parameters)
+        if len(request.sequences) > MAX_UNARY_SEQUENCES:
+            raise LimitExceeded(f"at most {MAX_UNARY_SEQUENCES:,}; stream more", "sequences")
+        reads = Records.join(chunks_of(request.sequences, "sequences"))
+        version = self._library.version(parameters)
+        with self._capacity.admit(context, memory=_STREAM_MEMORY) as work:
+            classifier = self._library.classifier(version, parameters, work)
+            calls = classifier.classify(fragments_of(reads)).calls
+        taxa = classifier.contents.taxonomy.taxa
+        return pb.ClassifySequencesResponse(
+            panel=version_message(version),
+            parameters=_resolved(parameters, version, classifier),
+            calls=[
+                pb.ClassifySequencesResponse.Call(
+                    name=name,
+                    taxon=None if call["node"] == NONE else taxon_message(taxa[call["node"]]),
+                    confidence=call["confidence"],
+                    reason=pb.Reason.ValueType(call["reason"].item()),
+                )
+                for name, call in zip(reads.names, calls, strict=True)
+            ],
+        )
+
+    def CountKmers(
+        self, requests: Iterator[pb.CountKmersRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.CountKmersResponse]:
+        upload = Upload(requests)
+        parameters = from_message(KmerParameters, upload.header)
+        memory = _STREAM_MEMORY + counting_memory(parameters.k)
+        with self._capacity.admit(context, memory=memory) as work:
+            yield pb.CountKmersResponse(header=to_message(parameters, pb.KmerParameters))
+            yield from kmer_replies(count_kmers(_then_finish(upload, "chunk"), parameters, work))
+
+
+def _resolved(
+    parameters: ClassifyParameters, version: Version, classifier: Classifier
+) -> pb.ClassifyParameters:
+    resolved = pinned(parameters, version, confidence=classifier.rule.confidence)
+    return to_message(resolved, pb.ClassifyParameters)
+
+
+def _then_finish(upload: Upload, field: str) -> Iterator[Chunk]:
+    yield from upload.chunks(field)
+    upload.finish()
+
+
+def _call_replies(
+    reads: Iterable[tuple[Records, ...]], classifier: Classifier, sample: Sample, work: Work
+) -> Iterator[Reply]:
+    # The extra 0 at the end is for NONE.
+    taxids = np.array([*(taxon.taxid for taxon in classifier.contents.taxonomy.taxa), 0], "<i4")
+
+    def call(mates: tuple[Records, ...]) -> tuple[Batch, Reply]:
+        batch = classifier.classify(fragments_of(*mates))
+        return batch, calls_reply(batch.calls, mates, taxids)
+
+    pacer = Pacer(Reply)
+    for called in work.map(call, reads):
+        if called is not None:
+            batch, reply = called
+            sample.add(batch)
+            yield reply
+        yield from pacer.progress(f"Classified {sample.reads:,} reads", sample.reads)

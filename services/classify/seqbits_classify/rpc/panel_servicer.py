@@ -1,0 +1,235 @@
+"""PanelService: messages to domain calls, and back."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+import grpc
+
+from seqbits.errors import InvalidInput
+from seqbits.parameters.classify import ClassifyParameters
+from seqbits.parameters.panel import (
+    AddParameters,
+    OnPanel,
+    PanelToChange,
+    RemoveParameters,
+    ValidateParameters,
+)
+from seqbits.taxa import MAIN_RANKS
+from seqbits.v1 import panel_pb2 as pb
+from seqbits.v1.common_pb2 import Progress
+from seqbits.v1.panel_pb2_grpc import PanelServiceServicer
+from seqbits.wire.messages import chunks_of, from_message, to_message
+from seqbits_classify.curation import editing
+from seqbits_classify.curation.changes import differences
+from seqbits_classify.curation.validation import Check, RankCounts, Validation, simulation_of
+from seqbits_classify.disk import explained_if_full
+from seqbits_classify.models.library import Library
+from seqbits_classify.panel.blocks import BLOCK_CODES
+from seqbits_classify.panel.contents import Contents, Reference, Version
+from seqbits_classify.rpc.references import incoming, uploaded_references
+from seqbits_classify.rpc.wire import awaited, in_batches, pinned, taxon_message, version_message
+from seqbits_classify.store.spool import Spool
+from seqbits_common.serving.access.callers import CALLER
+from seqbits_common.serving.admission.capacity import Capacity
+from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.calls.upload import Upload
+
+_BLOCK_MEMORY = 20 * BLOCK_CODES
+"""A block's codes, and its keys while they are sorted and packed."""
+_REFERENCE_MEMORY = 3000
+"""What each reference of a panel takes, while the next version is worked out and written."""
+_ROWS_PER_MESSAGE = 200
+
+Validated = pb.ValidatePanelResponse
+
+
+class PanelServicer(PanelServiceServicer):
+    def __init__(self, library: Library, capacity: Capacity, spool_folder: Path) -> None:
+        self._library = library
+        self._store = library.store
+        self._capacity = capacity
+        self._spool_folder = spool_folder
+
+    def AddReferences(
+        self, requests: Iterator[pb.AddReferencesRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.AddReferencesResponse]:
+        upload = Upload(requests)
+        header, references = upload.header, uploaded_references(upload)
+        return self._add(header.panel, header.parameters, references, context)
+
+    def AddReference(
+        self, request: pb.AddReferenceRequest, context: grpc.ServicerContext
+    ) -> pb.AddReferenceResponse:
+        reference = incoming(request.reference, chunks_of(request.sequences, "sequences"))
+        *_, last = self._add(request.panel, request.parameters, [reference], context)
+        return pb.AddReferenceResponse(change=last.summary)
+
+    def RemoveReferences(
+        self, request: pb.RemoveReferencesRequest, context: grpc.ServicerContext
+    ) -> pb.RemoveReferencesResponse:
+        asked = from_message(RemoveParameters, request)
+        change = editing.remove(self._store, asked, CALLER.get())
+        return pb.RemoveReferencesResponse(change=_change_message(change))
+
+    def ListPanels(
+        self, request: pb.ListPanelsRequest, context: grpc.ServicerContext
+    ) -> Iterator[pb.ListPanelsResponse]:
+        with self._store.reading() as reader:
+            versions = reader.latest_of_each()
+        return (pb.ListPanelsResponse(panel=version_message(version)) for version in versions)
+
+    def ShowPanel(
+        self, request: pb.ShowPanelRequest, context: grpc.ServicerContext
+    ) -> Iterator[pb.ShowPanelResponse]:
+        version = self._version(request.panel)
+        yield pb.ShowPanelResponse(header=version_message(version))
+        with self._store.reading() as reader:
+            history = reader.earlier(version)
+        for earlier in history:
+            yield pb.ShowPanelResponse(earlier=version_message(earlier))
+        contents = self._library.contents(version)
+        references = (_reference_message(reference, contents) for reference in contents.references)
+        for rows in in_batches(references, _ROWS_PER_MESSAGE):
+            yield pb.ShowPanelResponse(references=pb.ShowPanelResponse.References(rows=rows))
+
+    def DiffPanels(
+        self, request: pb.DiffPanelsRequest, context: grpc.ServicerContext
+    ) -> Iterator[pb.DiffPanelsResponse]:
+        reply = pb.DiffPanelsResponse
+        new_version = self._version(request.new_panel)
+        if not request.old_panel and new_version.number == 1:
+            raise InvalidInput(f"{new_version.label} is the first version; name another to compare")
+        previous = f"{new_version.panel}@{new_version.number - 1}"
+        old_version = self._version(request.old_panel or previous)
+        old, new = map(self._library.contents, (old_version, new_version))
+        old_panel, new_panel = map(version_message, (old_version, new_version))
+        yield reply(header=reply.Header(old_panel=old_panel, new_panel=new_panel))
+        messages = (
+            reply.Difference(
+                before=_reference_message(before, old) if before else None,
+                after=_reference_message(after, new) if after else None,
+            )
+            for before, after in differences(old, new)
+        )
+        for rows in in_batches(messages, _ROWS_PER_MESSAGE):
+            yield reply(differences=reply.Differences(rows=rows))
+
+    def ValidatePanel(
+        self, request: pb.ValidatePanelRequest, context: grpc.ServicerContext
+    ) -> Iterator[Validated]:
+        parameters = from_message(ValidateParameters, request.parameters)
+        version = self._library.version(parameters)
+        simulation = simulation_of(parameters, version.model)
+        resolved = pinned(
+            parameters, version, reads=simulation.reads, read_length=simulation.length
+        )
+        memory = self._capacity.threads(context) * simulation.memory
+        with self._capacity.admit(context, memory=memory) as work:
+            scoring = ClassifyParameters(panel=version.label, error_rate=parameters.error_rate)
+            classifier = yield from awaited(
+                work,
+                lambda: self._library.classifier(version, scoring, work),
+                lambda: Validated(progress=Progress(stage=f"Indexing {version.label}")),
+            )
+            work.reserve(memory + classifier.leave_out_memory)
+            echo = to_message(resolved, pb.ValidateParameters)
+            yield Validated(
+                header=Validated.Header(panel=version_message(version), parameters=echo)
+            )
+
+            validation = Validation(self._store, classifier, parameters)
+            references = validation.references()
+            ranks, done, shuffled_classified = RankCounts(), 0, 0
+            pacer = Pacer(Validated)
+            for check in work.map(validation.check, references):
+                if check is not None:
+                    ranks += check.ranks
+                    done += 1
+                    shuffled_classified += check.shuffled_classified
+                    yield Validated(check=_check_message(check, classifier.contents))
+                yield from pacer.progress("Validating", done, len(references))
+            yield Validated(
+                summary=Validated.Summary(
+                    ranks=_rank_messages(ranks),
+                    shuffled_reads=simulation.reads * len(references),
+                    shuffled_classified=shuffled_classified,
+                )
+            )
+
+    def _version(self, panel: str) -> Version:
+        return self._library.version(OnPanel.checked({"panel": panel}))
+
+    def _add(
+        self,
+        panel: str,
+        asked: pb.AddParameters,
+        references: Iterable[editing.Incoming],
+        context: grpc.ServicerContext,
+    ) -> Iterator[pb.AddReferencesResponse]:
+        name = PanelToChange.checked({"panel": panel}).panel
+        parameters = from_message(AddParameters, asked)
+        memory = self._capacity.threads(context) * _BLOCK_MEMORY
+        with (
+            self._capacity.admit(context, memory=memory) as work,
+            explained_if_full(),
+            closing(Spool(self._spool_folder)) as spool,
+        ):
+            adding = editing.Adding(self._store, name, parameters, spool, CALLER.get())
+            pacer = Pacer(pb.AddReferencesResponse)
+            for _ in adding.receive(references, work):
+                done = len(adding.additions)
+                work.reserve(memory + _REFERENCE_MEMORY * (adding.references_before + done))
+                yield from pacer.progress(f"Read {done:,} references", done)
+            storing = pb.AddReferencesResponse(progress=Progress(stage="Storing"))
+            change = yield from awaited(work, lambda: adding.commit(work), lambda: storing)
+            yield pb.AddReferencesResponse(summary=_change_message(change))
+
+
+def _change_message(change: editing.Change) -> pb.PanelChange:
+    counts = change._asdict()
+    return pb.PanelChange(panel=version_message(counts.pop("version")), **counts)
+
+
+def _reference_message(reference: Reference, contents: Contents) -> pb.StoredReference:
+    return pb.StoredReference(
+        name=reference.name,
+        taxid=reference.taxid,
+        lineage=contents.taxonomy.path_name(contents.taxonomy.node_of[reference.taxid]),
+        digest=reference.sequence.digest,
+        bases=reference.sequence.bases,
+        records=reference.sequence.records,
+        gc=reference.sequence.gc,
+    )
+
+
+def _check_message(check: Check, contents: Contents) -> pb.ReferenceCheck:
+    taxa, nearest = contents.taxonomy.taxa, check.nearest
+    return pb.ReferenceCheck(
+        name=contents.references[check.reference].name,
+        taxon=taxon_message(taxa[contents.species[check.reference]]),
+        resolved=check.resolved,
+        left_out_right=check.left_out_right,
+        left_out_wrong=check.left_out_wrong,
+        nearest=taxon_message(taxa[nearest.node]) if nearest else None,
+        nearest_share=nearest.share if nearest else 0,
+        nearest_identity=nearest.identity if nearest else None,
+        indistinct=check.indistinct,
+        suspicion=check.suspicion,
+    )
+
+
+def _rank_messages(counts: RankCounts) -> list[pb.RankAccuracy]:
+    return [
+        pb.RankAccuracy(
+            rank=rank,
+            left_out=left_out,
+            reads=counts[rank, left_out, "reads"],
+            callable=counts[rank, left_out, "callable"],
+            right=counts[rank, left_out, "right"],
+            wrong=counts[rank, left_out, "wrong"],
+        )
+        for left_out in (False, True)
+        for rank in MAIN_RANKS
+        if counts[rank, left_out, "reads"]
+    ]

@@ -1,0 +1,90 @@
+"""References as a client sends them, checked."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.formats.taxonomy.lineages import parse_lineage
+from seqbits.sequences.chunks import Chunk, Records
+from seqbits.sequences.validation import validated
+from seqbits.taxa import NO_RANK, ROOT_TAXID, Ancestor, Lineage, with_domain
+from seqbits.v1.panel_pb2 import Reference
+from seqbits.wire.messages import chunk_of
+from seqbits_classify.curation.editing import Incoming
+from seqbits_classify.panel.taxonomy import FIRST_MINTED_TAXID
+from seqbits_common.serving.calls.upload import Upload
+
+MAX_NAME_LENGTH = 300
+MAX_LINEAGE_STEPS = 100
+MAX_LINEAGE_LENGTH = 4000
+MAX_LINEAGE_TEXT = 2 * MAX_LINEAGE_LENGTH
+
+_LINEAGES_KEPT = 4096
+
+
+def uploaded_references(upload: Upload) -> Iterator[Incoming]:
+    """The rest of an `AddReferences` stream. Read each one's chunks before asking for the next."""
+    while (field := upload.next_field()) in ("reference", "short_references"):
+        if field == "reference":
+            yield incoming(upload.take(field), upload.chunks("chunk"))
+            continue
+        messages = upload.take(field).rows
+        records = Records.join(validated([chunk_of(upload.take("chunk"), "chunk")], "chunk"))
+        if len(records) != len(messages):
+            raise InvalidInput(f"there are {len(messages):,} for {len(records):,} records", field)
+        for number, message in enumerate(messages):
+            yield incoming(message, [records[number : number + 1].as_chunk()])
+    upload.finish()
+
+
+def incoming(message: Reference, chunks: Iterable[Chunk]) -> Incoming:
+    name = _text(message.name, "reference.name")
+    try:
+        return Incoming(name, _place(message), chunks)
+    except InvalidInput as error:
+        raise type(error)(f"reference {name!r}: {error}") from None
+
+
+def _place(message: Reference) -> Lineage | int:
+    """A lineage, or the taxid of a taxon that the panel should have."""
+    if message.ancestors:
+        steps = [Ancestor(t.rank or NO_RANK, t.name, t.taxid) for t in message.ancestors]
+        taxids = {taxon.taxid for taxon in message.ancestors}
+        in_range = min(taxids) > ROOT_TAXID and max(taxids) < FIRST_MINTED_TAXID
+        if len(taxids) < len(steps) or not in_range:
+            raise InvalidInput(f"taxids must differ, and be from 2 to {FIRST_MINTED_TAXID - 1:,}")
+        return _checked(steps)
+    if len(message.lineage) > MAX_LINEAGE_TEXT:
+        raise LimitExceeded(f"its lineage is over {MAX_LINEAGE_TEXT:,} characters long")
+    if message.lineage:
+        return _parsed(message.lineage)
+    if not message.taxid:
+        raise InvalidInput("it needs a lineage or a taxid")
+    return message.taxid
+
+
+@lru_cache(maxsize=_LINEAGES_KEPT)
+def _parsed(text: str) -> Lineage:
+    """In a database of marker genes, many references have one lineage, and so share one copy."""
+    return _checked(parse_lineage(text))
+
+
+def _checked(steps: Sequence[Ancestor]) -> Lineage:
+    length = sum(len(step.name.encode()) for step in steps)
+    if len(steps) > MAX_LINEAGE_STEPS or length > MAX_LINEAGE_LENGTH:
+        raise LimitExceeded(
+            f"a lineage has at most {MAX_LINEAGE_STEPS} taxa and {MAX_LINEAGE_LENGTH:,} bytes"
+        )
+    return with_domain(
+        Ancestor(_text(rank, "rank"), _text(name, "taxon"), taxid) for rank, name, taxid in steps
+    )
+
+
+def _text(text: str, field: str) -> str:
+    """Names go into tab-separated files, so all white space becomes one space."""
+    name = " ".join(text.split())
+    if not name or not name.isprintable():
+        raise InvalidInput(f"{name[:60]!r} is empty or holds a control character", field)
+    if len(name) > MAX_NAME_LENGTH:
+        raise LimitExceeded(f"{name[:60]!r}... is over {MAX_NAME_LENGTH} characters long", field)
+    return name

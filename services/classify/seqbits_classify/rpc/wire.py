@@ -1,0 +1,63 @@
+"""What both servicers need to turn messages into domain values, and back."""
+
+import json
+from collections.abc import Callable, Generator, Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from seqbits.parameters.panel import OnPanel
+from seqbits.taxa import Taxon
+from seqbits.v1 import panel_pb2
+from seqbits_classify.panel.contents import Version
+from seqbits_common.serving.admission.work import Work
+
+T = TypeVar("T")
+R = TypeVar("R")
+P = TypeVar("P", bound=OnPanel)
+
+
+def version_message(version: Version) -> panel_pb2.PanelVersion:
+    message = panel_pb2.PanelVersion(
+        name=version.panel,
+        version=version.number,
+        digest=version.digest,
+        model=dict(panel_pb2.Model.items()).get(
+            f"MODEL_{version.model_name.upper()}", panel_pb2.MODEL_UNSPECIFIED
+        ),
+        constants=[
+            panel_pb2.PanelVersion.Constant(name=name, value=json.dumps(value))
+            for name, value in json.loads(version.constants).items()
+        ],
+        note=version.note,
+        references=version.reference_count,
+        bases=version.bases,
+    )
+    message.create_time.FromDatetime(version.created_at)
+    return message
+
+
+def taxon_message(taxon: Taxon) -> panel_pb2.Taxon:
+    return panel_pb2.Taxon(**taxon._asdict())
+
+
+def pinned(parameters: P, version: Version, **resolved: object) -> P:
+    """The parameters that name this very version."""
+    update = {"panel": version.label, "panel_digest": version.digest, **resolved}
+    return parameters.model_copy(update=update)
+
+
+def in_batches(rows: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(rows)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def awaited(work: Work, task: Callable[[], R], progress: Callable[[], T]) -> Generator[T, None, R]:
+    """Run a long task, yielding a message for each second that it takes."""
+    results = []
+    for result in work.map(lambda _: task(), [None]):
+        if result is None:
+            yield progress()
+        else:
+            results.append(result)
+    return results[0]

@@ -1,0 +1,1 @@
+"""From the calls on single reads to the species in a sample."""

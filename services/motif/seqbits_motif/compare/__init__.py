@@ -1,0 +1,1 @@
+"""Comparing motifs with each other."""

@@ -1,0 +1,1 @@
+"""The Gibbs sampler, and the words that its chains start from."""

@@ -1,0 +1,148 @@
+"""Chains of the Gibbs sampler over one set of sequences."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.parameters.discovery import DiscoverParameters
+from seqbits_motif.discovery.sampler.seeds import Seed
+from seqbits_motif.discovery.sampler.windows import (
+    NO_NOISE,
+    PSEUDOCOUNT,
+    Counts,
+    Margins,
+    draw,
+    gumbel_noise,
+)
+from seqbits_motif.discovery.sequences.randomness import Randomness
+from seqbits_motif.kernels.discovery.chains import Schedule, run_full, run_textbook, scatter
+from seqbits_motif.kernels.discovery.chance import Stream
+from seqbits_motif.kernels.discovery.columns import count_bases
+from seqbits_motif.kernels.discovery.gibbs import NO_SITE, Noise, Priors, Sites, review, sweep
+from seqbits_motif.kernels.discovery.strands import STEPS_PER_NAT, Strands
+
+SWEEPS_PER_ROUND = 3
+
+_SITES_PER_OCCURRENCE = 2
+_CERTAIN = 1e9
+
+
+class Chain(NamedTuple):
+    sites: Sites
+    width: int
+    stream: Stream
+    log_evidence: float = -np.inf
+
+    @property
+    def held(self) -> int:
+        """The sequences that have a site."""
+        return int(np.count_nonzero(self.sites != NO_SITE))
+
+
+@lru_cache(maxsize=8)
+def priors(sequences: int, one_site_each: bool) -> Priors:
+    """A Dirichlet prior on each column. With zero or one site, it is as likely that every sequence
+    has one as that some share of them does, and then all shares are equally likely."""
+
+    def running(terms: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.cumsum(terms) - terms
+
+    counts = np.arange(sequences + 1)
+    log_count, log_total = np.log(counts + PSEUDOCOUNT), np.log(counts + 4 * PSEUDOCOUNT)
+    log_odds = np.log((counts + 1) / np.maximum(sequences - counts, 1))
+    log_share = running(log_odds) - np.log(2 * counts.size)
+    log_share[-1] = np.logaddexp(log_share[-1], np.log(0.5))
+    return Priors(
+        log_count=np.rint(log_count * STEPS_PER_NAT).astype(np.int16),
+        log_total=log_total * STEPS_PER_NAT,
+        log_site_odds=np.full(sequences, _CERTAIN) if one_site_each else np.diff(log_share),
+        log_count_rising=running(log_count),
+        log_total_rising=running(log_total),
+        log_share=np.zeros(counts.size) if one_site_each else log_share,
+    )
+
+
+class Sampler:
+    """Each method returns a new chain, so threads may share a sampler and its chains."""
+
+    def __init__(self, strands: Strands, parameters: DiscoverParameters) -> None:
+        self.strands = strands
+        self.sequences = strands.log_places.size
+        self.priors = priors(self.sequences, parameters.one_site_each)
+        self._parameters = parameters
+
+    def scattered(self, width: int, randomness: Randomness) -> Chain:
+        """A random site in every sequence."""
+        chain = Chain(np.empty(self.sequences, np.int64), width, randomness.stream())
+        scatter(self.strands, width, chain.stream, chain.sites)
+        return chain
+
+    def seeded(self, seed: Seed, randomness: Randomness) -> Chain:
+        """Sites that resemble a word. Exact copies alone would never admit another base."""
+        frequencies = seed.frequencies(self._parameters.min_width, self._parameters.max_width)
+        stream = randomness.stream()
+        margins, sites = draw(self.strands, frequencies, gumbel_noise(), stream)
+        ranked = np.argsort(-margins, kind="stable")
+        sites[ranked[_SITES_PER_OCCURRENCE * seed.occurrences :]] = NO_SITE
+        return Chain(sites, len(frequencies), stream)
+
+    def textbook(self, randomness: Randomness) -> Chain:
+        """One whole run of the textbook sampler."""
+        chain = self.scattered(self._parameters.min_width, randomness)
+        sites, width, stream, _ = chain
+        evidence = run_textbook(self.strands, self.priors, sites, width, gumbel_noise(), stream)
+        return chain._replace(log_evidence=evidence)
+
+    def warmed(self, chain: Chain, rounds: int) -> Chain:
+        """Sweep with a site in every sequence and a fixed width.
+
+        Random sites are no evidence for any column or for any site, and would lose both at once.
+        """
+        schedule = Schedule(rounds, SWEEPS_PER_ROUND, chain.width, chain.width)
+        return self._run(chain, priors(self.sequences, True), schedule, gumbel_noise())
+
+    def advanced(self, chain: Chain, rounds: int) -> Chain:
+        schedule = self._schedule(rounds, SWEEPS_PER_ROUND)
+        return self._run(chain, self.priors, schedule, gumbel_noise())
+
+    def settled(self, chain: Chain) -> Chain:
+        """Take each sequence's likeliest choice instead of drawing one, so that chains compare.
+
+        The entropy in those choices is credited back, since evidence for a motif comes from all its
+        alignments. Without it a weak motif in many sequences would lose to no motif at all.
+        """
+        chain = self._run(chain, self.priors, self._schedule(2, 1), NO_NOISE)
+        entropy, _ = review(self.strands, self.priors, chain.sites, chain.width)
+        return chain._replace(log_evidence=chain.log_evidence + entropy)
+
+    def unbiased_margins(self, chain: Chain) -> Margins:
+        """Each sequence's margin under the matrix of the other sequences' sites."""
+        return review(self.strands, self.priors, chain.sites, chain.width)[1]
+
+    def threshold(self, counts: Counts) -> float:
+        """The margin from which a site is likelier than none, among so many sites."""
+        return -float(self.priors.log_site_odds[min(round(counts[0].sum()), self.sequences - 1)])
+
+    def counts(self, chain: Chain) -> Counts:
+        return count_bases(self.strands, chain.sites, chain.width)
+
+    def mean_counts(self, chain: Chain, sweeps: int) -> Counts:
+        """The counts over many draws, which is EM's expectation without the noise of one draw."""
+        sites, width, stream = chain.sites.copy(), chain.width, chain.stream.copy()
+        total = np.zeros((width, 4))
+        for _ in range(sweeps):
+            sweep(self.strands, self.priors, sites, width, gumbel_noise(), stream)
+            total += count_bases(self.strands, sites, width)
+        return total / sweeps
+
+    def _schedule(self, rounds: int, sweeps: int) -> Schedule:
+        return Schedule(rounds, sweeps, self._parameters.min_width, self._parameters.max_width)
+
+    def _run(self, chain: Chain, priors: Priors, schedule: Schedule, noise: Noise) -> Chain:
+        sites, stream = chain.sites.copy(), chain.stream.copy()
+        width, evidence = run_full(
+            self.strands, priors, schedule, sites, chain.width, noise, stream
+        )
+        return Chain(sites, width, stream, evidence)

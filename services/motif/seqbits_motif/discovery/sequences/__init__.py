@@ -1,0 +1,1 @@
+"""The input and the control, prepared for a search."""

@@ -1,0 +1,73 @@
+"""The background that the sampler scores against."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.parameters.discovery import MAX_WIDTH, DiscoverParameters
+from seqbits_common.jit.encoding import UNKNOWN
+from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
+from seqbits_motif.kernels.discovery.strands import LANES, Strands, lay_out
+
+_SHARED_WEIGHT = 256.0
+_OVERWHELMING, _NEGLIGIBLE = 1e18, 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class BackgroundModel:
+    """Which strands are searched, and what chance would put on them."""
+
+    shared: NDArray[np.float64]
+    """[strands, 5, 4]: the probability of each base after each code, in the whole set."""
+    shared_weight: float
+    places: float | None = None
+    """Stands for every sequence's own number of places."""
+
+    @classmethod
+    def fitted(cls, sequences: SequenceSet, parameters: DiscoverParameters) -> "BackgroundModel":
+        """The model that the chosen sampler searches these sequences against."""
+        fit = cls.plain if parameters.sampler == "textbook" else cls.markov
+        return fit(sequences, parameters.strand_count)
+
+    @classmethod
+    def markov(cls, sequences: SequenceSet, strands: int) -> "BackgroundModel":
+        """Each sequence's own pairs of bases, steadied by the set's.
+
+        Against one background for all, a GC-rich minority would look like a wide, vague motif.
+        """
+        forward = sequences.pairs[:UNKNOWN] + 1
+        counts = np.stack([forward, forward[::-1, ::-1].T])[:strands]
+        counts = np.concatenate([counts, counts.sum(axis=1, keepdims=True)], axis=1)
+        return cls(counts / counts.sum(axis=2, keepdims=True), _SHARED_WEIGHT)
+
+    @classmethod
+    def plain(cls, sequences: SequenceSet, strands: int) -> "BackgroundModel":
+        """The set's base frequencies, and its mean length: a word has one margin anywhere."""
+        shared = np.tile(sequences.background(strands), (strands, UNKNOWN + 1, 1))
+        return cls(shared, _OVERWHELMING, strands * max(1.0, sequences.known.mean()))
+
+    def unshared(self) -> "BackgroundModel":
+        """Just each sequence's own pairs of bases, which are what a shuffle keeps."""
+        return BackgroundModel(self.shared, _NEGLIGIBLE)
+
+    @property
+    def strands(self) -> int:
+        return len(self.shared)
+
+    def lay_out(self, sequences: SequenceSet) -> Strands:
+        """The sequences as the kernels take them, with each base's chance under this model."""
+        blocks = -(-(sequences.lengths + 1) * self.strands // LANES)
+        starts = LANES * np.concatenate([[1], 1 + np.cumsum(blocks)])
+        size = starts[-1] + MAX_WIDTH + LANES
+        strands = Strands(
+            codes=np.full(size, UNKNOWN, np.int16),
+            surprise=np.zeros(size, np.int16),
+            room=np.zeros(size, np.int16),
+            starts=starts,
+            log_places=np.empty(len(sequences)),
+        )
+        lay_out(sequences.codes, sequences.offsets, self.shared, self.shared_weight, strands)
+        if self.places:
+            strands.log_places[:] = np.log(self.places)
+        return strands

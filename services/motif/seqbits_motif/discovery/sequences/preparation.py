@@ -1,0 +1,106 @@
+"""The sequences that a test may count: in random order, and with nothing in them twice.
+
+Duplicate and overlapping peaks, members of a repeat family and tandem repeats all share words
+that their shuffles lack, and would pass any test as motifs.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seqbits.errors import InvalidInput
+from seqbits.parameters.discovery import SequenceSetParameters
+from seqbits_motif.discovery.sequences.executor import Executor
+from seqbits_motif.discovery.sequences.randomness import Randomness
+from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
+from seqbits_motif.kernels.discovery.repeats import mask_copies, mask_tandem_repeats
+
+_LEAST_SAMPLED = 250
+"""However long the sequences are, a sample has so many of them."""
+
+_SLICE_BASES = 500_000
+_BEYOND_A_MOTIF = 10
+_LEAST_COPY_SCORE = 40
+_MAX_TABLE_BITS = 25
+
+
+def word_table_bytes(bases: int) -> int:
+    """The size of the table that finds copies among so many bases."""
+    return _word_table_size(bases) * np.dtype(np.int64).itemsize
+
+
+def _word_table_size(bases: int) -> int:
+    return 1 << min(bases.bit_length(), _MAX_TABLE_BITS)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What became of a set of sequences."""
+
+    sequences: int
+    bases: int
+    tested_sequences: int
+    tested_bases: int
+    repeat_bases: int
+    sampled: bool
+
+
+@dataclass(frozen=True)
+class PreparedSet:
+    sequences: SequenceSet
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class Preparer:
+    parameters: SequenceSetParameters
+    min_width: int
+    max_width: int
+    most_bases: int
+    """A larger set is sampled."""
+    executor: Executor
+
+    def input(self, sequences: SequenceSet) -> PreparedSet:
+        return self._prepared(sequences, sequences, "input")
+
+    def control(self, control: SequenceSet, like: SequenceSet) -> PreparedSet:
+        """Long sequences are cut to the input's size, so that a whole genome can serve."""
+        prepared = self._prepared(control, control.cut_like(like) if like else control, "control")
+        if len(prepared.sequences) < 2:
+            raise InvalidInput(
+                f"needs at least 2 sequences with {self.min_width} or more of A, C, G and T "
+                "outside repeats; without a control, shuffles of the input are used",
+                "control",
+            )
+        return prepared
+
+    def _prepared(self, given: SequenceSet, pieces: SequenceSet, name: str) -> PreparedSet:
+        randomness = Randomness(str(self.parameters.seed)).of("order", name)
+        usable = pieces.with_at_least(self.min_width)
+        sample = usable.sample(self.most_bases, _LEAST_SAMPLED, randomness)
+        masked = sample if self.parameters.keep_repeats else self._without_repeats(sample)
+        tested = masked.with_at_least(self.min_width)
+        usage = Usage(
+            sequences=len(given),
+            bases=given.codes.size,
+            tested_sequences=len(tested),
+            tested_bases=int(tested.known.sum()),
+            repeat_bases=int(sample.known.sum() - masked.known.sum()),
+            sampled=len(sample) < len(usable),
+        )
+        return PreparedSet(tested, usage)
+
+    def _without_repeats(self, sequences: SequenceSet) -> SequenceSet:
+        """Mask tandem repeats, and all but the first copy of anything longer than a motif."""
+        codes, offsets = sequences.codes, sequences.offsets
+        # Words are just long enough that few recur by chance, to catch diverged copies.
+        word_length = int(np.clip(codes.size.bit_length() // 2 + 2, 8, 15))
+        min_score = max(_LEAST_COPY_SCORE, self.max_width + _BEYOND_A_MOTIF)
+        seen = np.full(_word_table_size(codes.size), -1, np.int64)
+        masked = codes.copy()
+        for first, last in sequences.ranges(_SLICE_BASES):
+            self.executor.check()
+            self.executor.report("Masking repeats", first, len(sequences))
+            mask_copies(codes, offsets, (first, last), word_length, min_score, seen, masked)
+            mask_tandem_repeats(codes, offsets[first : last + 1], masked)
+        return SequenceSet(masked, offsets)

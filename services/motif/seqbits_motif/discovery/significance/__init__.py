@@ -1,0 +1,1 @@
+"""Testing whether a motif is more than chance."""

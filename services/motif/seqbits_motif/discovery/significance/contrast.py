@@ -1,0 +1,144 @@
+"""Whether more input sequences have a site than their shuffles, or than the control.
+
+A control seldom has the input's lengths and composition, and both change how many sequences have
+a site. So the null hypothesis is that sites beyond what each set's own shuffles show fall at one
+rate per base in both sets. That gives the odds ratio for Fisher's test, which is 1 for sets alike.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
+from seqbits_motif.kernels.discovery.fisher import log_fisher
+
+Values = NDArray[np.float64]
+
+_LENGTH_QUANTILES = 16
+_NEWTON_STEPS = 5
+_TINY = 1e-12
+
+
+class Tally(NamedTuple):
+    """For each of some thresholds, how many sequences of one set have a site."""
+
+    hits: NDArray[np.int64]
+    shuffled_hits: NDArray[np.int64]
+    """In all the shuffled copies of the set."""
+    sequences: int
+    copies: int
+    lengths: Values
+    """Quantiles of the sequences' known bases."""
+
+    @property
+    def share(self) -> Values:
+        return self.hits / self.sequences
+
+    @property
+    def chance(self) -> Values:
+        """The share of the shuffles that have a site."""
+        return self.shuffled_hits / (self.copies * self.sequences)
+
+
+def length_quantiles(sequences: SequenceSet) -> Values:
+    ranks = (np.arange(_LENGTH_QUANTILES) + 0.5) * len(sequences) / _LENGTH_QUANTILES
+    return np.sort(sequences.known)[ranks.astype(np.int64)].astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """With a control, a motif must beat both it and the shuffles, so the weaker result counts."""
+
+    input: Tally
+    control: Tally | None
+
+    def log_pvalues(self) -> Values:
+        ours = self.input
+        even = np.ones(ours.hits.size)
+        shuffles = ours.copies * ours.sequences
+        log_pvalues = log_fisher(ours.hits, ours.sequences, ours.shuffled_hits, shuffles, even)
+        weaker: Values = np.maximum(log_pvalues, self.control_log_pvalues())
+        return weaker
+
+    def control_log_pvalues(self) -> Values:
+        ours, control = self.input, self.control
+        if control is None:
+            return np.full(ours.hits.size, -np.inf)
+        odds = self._null_odds(control)
+        log_pvalues = log_fisher(ours.hits, ours.sequences, control.hits, control.sequences, odds)
+        # The odds come from a few shuffles. Their noise adds to the variance, and log p ∝ z².
+        noise = sum(s.chance / (s.copies * s.sequences) for s in (ours, control))
+        variance = sum(np.maximum(s.chance, s.share) / s.sequences for s in (ours, control))
+        inflation: Values = 1 + noise / np.maximum(variance, _TINY)
+        return log_pvalues / inflation
+
+    def separations(self) -> Values:
+        """A z-score that ranks as the p-value does, and is much quicker."""
+        ours, control = self.input, self.control
+        separations = _z_score(ours, ours.chance, ours.copies * ours.sequences)
+        if control is None:
+            return separations
+        return np.minimum(separations, _z_score(ours, self._like_input(control), control.sequences))
+
+    def expected_hits(self) -> Values:
+        """The input sequences that would have a site by the shuffles or by the control."""
+        share = self.input.chance
+        if self.control is not None:
+            share = np.maximum(share, self._like_input(self.control))
+        return share * self.input.sequences
+
+    def _like_input(self, control: Tally) -> Values:
+        """The control's share, had it the input's lengths and composition."""
+        weighted = control.hits * self._null_odds(control)
+        return weighted / (weighted + control.sequences - control.hits)
+
+    def _null_odds(self, control: Tally) -> Values:
+        sets = (self.input, control)
+        by_chance = [
+            _added_rate([s], [np.zeros(s.hits.size)], s.chance * s.sequences) for s in sets
+        ]
+        # Half a site more keeps the ratio defined where no sequence has one.
+        excess = _added_rate(sets, by_chance, self.input.hits + control.hits + 0.5)
+        ours, theirs = (
+            np.clip(_chance_of_none(s, rate + excess).mean(axis=1), _TINY, 1 - _TINY)
+            for s, rate in zip(sets, by_chance, strict=True)
+        )
+        # Where sites come one to a sequence, a longer control has no more of them.
+        odds: Values = np.maximum((1 - ours) / ours * theirs / (1 - theirs), 1)
+        return odds
+
+
+def _chance_of_none(tally: Tally, rate: Values) -> Values:
+    """[thresholds, lengths]: the chance of no site, at so many sites for each base."""
+    return np.exp(-rate[:, None] * tally.lengths)
+
+
+def _added_rate(sets: Sequence[Tally], rates: Sequence[Values], hits: Values) -> Values:
+    """The sites for each base, on top of each set's rate, that would give so many hits in all."""
+    misses = np.maximum(sum(s.sequences for s in sets) - hits, 0.5)
+    added = np.zeros(hits.size)
+    for _ in range(_NEWTON_STEPS):
+        siteless = [
+            s.sequences * _chance_of_none(s, r + added) for s, r in zip(sets, rates, strict=True)
+        ]
+        expected = sum(chances.mean(axis=1) for chances in siteless)
+        slope = sum((c * s.lengths).mean(axis=1) for s, c in zip(sets, siteless, strict=True))
+        # The log of the misses is all but linear in the rate, so few steps are needed.
+        added = np.maximum(added + np.log(expected / misses) * expected / (slope + _TINY), 0)
+    return added
+
+
+def _z_score(ours: Tally, other_share: Values, others: int) -> Values:
+    """The angles of two shares differ with a variance that depends only on the sets' sizes.
+
+    Both shares are moved in by one site, so that a handful of perfect matches cannot win.
+    """
+    angles = (
+        np.arcsin(np.sqrt((share * ours.sequences + 1) / (ours.sequences + 2)))
+        for share in (ours.share, other_share)
+    )
+    z_scores: Values = 2 * np.subtract(*angles) / np.sqrt(1 / ours.sequences + 1 / others)
+    return z_scores

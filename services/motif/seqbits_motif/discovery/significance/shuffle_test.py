@@ -1,0 +1,155 @@
+"""The search of a small set, which has no sequences to spare for a test."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from seqbits.parameters.discovery import SignificanceTest
+from seqbits_motif.discovery.sampler.chains import Chain, Sampler
+from seqbits_motif.discovery.sampler.search import Search, SearchResult
+from seqbits_motif.discovery.sampler.windows import Counts
+from seqbits_motif.discovery.sequences.background_model import BackgroundModel
+from seqbits_motif.discovery.sequences.randomness import Randomness
+from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
+from seqbits_motif.discovery.significance.brief_search import BriefSearch, by_evidence
+from seqbits_motif.discovery.significance.contrast import Contrast
+from seqbits_motif.discovery.significance.shuffles import ShuffledSet, copies_for
+from seqbits_motif.kernels.discovery.columns import log_evidence
+
+CONTROL_TESTS = 4
+"""How many motifs may fail against the control before the search gives up."""
+
+_DEPTH_BASES = 1_000_000
+"""The input gets as many brief searches as cover so many bases, within these bounds."""
+_DEPTHS = 2, 16
+_AVERAGED_RUNS, _SWEEPS_A_RUN = 12, 4
+_CONTROL_SHUFFLES = 400_000, 20
+_BOUND_SHARE = 0.01
+"""The part of the chance of a false motif that is spent on the Bayes bound."""
+_LOG_CHOICE_ALLOWANCE = math.log(1000)
+"""How far a motif must beat the control for it not to matter that it was chosen in the input."""
+
+
+def search_with_shuffles(search: Search) -> SearchResult | None:
+    """Search the input deeply, and then settle significance in the cheapest way that will do."""
+    sequences, brief = search.sequences, BriefSearch(search)
+    sampler = _sampler(search, sequences)
+    randomness = search.randomness.of("input")
+    depths = range(np.clip(_DEPTH_BASES // sequences.codes.size, *_DEPTHS))
+    chains = list(
+        search.executor.map(lambda d: brief.run(sequences, sampler, randomness, d), depths)
+    )
+    best = max(chains, key=by_evidence)
+    if best.held < 2:
+        return None
+    counts = _polished(search, sampler, best)
+    log_pvalue, test = _significance(search, brief, sampler, chains[0], best)
+    return SearchResult(counts, search.model, sampler.threshold(counts), log_pvalue, test)
+
+
+def _significance(
+    search: Search, brief: BriefSearch, sampler: Sampler, first: Chain, best: Chain
+) -> tuple[float, SignificanceTest]:
+    """The worst of the tests that a motif must pass. Only `first` compares with a brief search."""
+    log_level = math.log(search.parameters.pvalue)
+    by_control = _log_control_pvalue(search, best)
+    if by_control >= log_level:
+        return by_control, "control"
+    by_chance = _log_bayes_bound(search, sampler, best)
+    settled = max(by_chance, by_control + _LOG_CHOICE_ALLOWANCE)
+    if settled < log_level:
+        return settled, "bayes-bound"
+    if by_chance >= log_level:
+        in_shuffle = partial(_search_shuffle, search, brief)
+        by_chance = _log_sequential_pvalue(search, first, "shuffles", in_shuffle)
+    if search.control is None or by_chance >= log_level:
+        return by_chance, "shuffles"
+
+    # A faint motif fits the input better than the control just by having been found there.
+    pool = SequenceSet.joined([search.sequences, search.control])
+    in_mixture = partial(_search_mixture, search, pool)
+    by_mixtures = _log_sequential_pvalue(search, first, "mixtures", in_mixture)
+    if by_mixtures >= log_level:
+        return by_mixtures, "control"
+    return max(by_chance, by_control, by_mixtures), "shuffles"
+
+
+def _search_shuffle(search: Search, brief: BriefSearch, randomness: Randomness) -> Chain:
+    sequences = search.sequences.shuffled(randomness)
+    return brief.run(sequences, _sampler(search, sequences), randomness)
+
+
+def _search_mixture(search: Search, pool: SequenceSet, randomness: Randomness) -> Chain:
+    """Search a random draw from the pool as if it were the input, with a background of its own.
+
+    Against the input's background, a draw of another composition would seem full of motifs.
+    """
+    sequences = pool.take(randomness.order(len(pool))[: len(search.sequences)])
+    model = BackgroundModel.fitted(sequences, search.parameters)
+    drawn = replace(search, sequences=sequences, model=model, randomness=randomness)
+    return BriefSearch(drawn).run(sequences, _sampler(drawn, sequences), randomness)
+
+
+def _sampler(search: Search, sequences: SequenceSet) -> Sampler:
+    return Sampler(search.model.lay_out(sequences), search.parameters)
+
+
+def _polished(search: Search, sampler: Sampler, chain: Chain) -> Counts:
+    """The mean counts of many short runs from the chain. One long run could lose a faint motif."""
+    if search.parameters.sampler == "textbook":
+        return sampler.counts(chain)
+    streams = (search.randomness.of("polish", run).stream() for run in range(_AVERAGED_RUNS))
+    runs = [sampler.mean_counts(chain._replace(stream=s), _SWEEPS_A_RUN) for s in streams]
+    mean: Counts = np.mean(runs, axis=0)
+    return mean
+
+
+def _log_bayes_bound(search: Search, sampler: Sampler, chain: Chain) -> float:
+    """However hard one searches, chance reaches a Bayes factor of x at most once in x times.
+
+    One alignment's term is less than the whole factor, which sums over alignments and widths.
+    """
+    strands = search.model.unshared().lay_out(search.sequences)
+    widths = search.parameters.max_width - search.parameters.min_width + 1
+    evidence = log_evidence(strands, sampler.priors, chain.sites, chain.width)
+    return math.log(widths / _BOUND_SHARE) - evidence
+
+
+def _log_sequential_pvalue(
+    search: Search, observed: Chain, kind: str, search_null_set: Callable[[Randomness], Chain]
+) -> float:
+    """Besag and Clifford's test: the first null set in which the search does as well settles it."""
+
+    def evidence_by_chance(number: int) -> float:
+        return search_null_set(search.randomness.of(kind, number)).log_evidence
+
+    trials = math.floor(1 / search.parameters.pvalue)
+    for done, evidence in enumerate(search.executor.map(evidence_by_chance, range(trials)), 1):
+        search.executor.report(f"Searching {kind}", done, trials)
+        if evidence >= observed.log_evidence:
+            return math.log(1 / done)
+    return -math.log(trials + 1)
+
+
+def _log_control_pvalue(search: Search, chain: Chain) -> float:
+    """No input sequence is scored by a matrix that holds its own site."""
+    if search.control is None:
+        return -math.inf
+
+    def with_shuffles(sequences: SequenceSet, name: str) -> ShuffledSet:
+        return ShuffledSet.of(sequences, copies_for(sequences, *_CONTROL_SHUFFLES), search, name)
+
+    ours, theirs = (
+        with_shuffles(search.sequences, "shuffled input"),
+        with_shuffles(search.control, "control"),
+    )
+    sampler = Sampler(ours.strands, search.parameters)
+    counts, threshold = sampler.counts(chain), np.zeros(1)
+    contrast = Contrast(
+        ours.tally(counts, threshold, sampler.unbiased_margins(chain)),
+        theirs.tally(counts, threshold),
+    )
+    return min(0.0, float(contrast.control_log_pvalues()[0]) + math.log(CONTROL_TESTS))

@@ -1,0 +1,94 @@
+"""What a set of sites says about each column: its counts, and whether it belongs to the motif."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_common.jit.compiler import kernel
+from seqbits_common.jit.encoding import UNKNOWN
+from seqbits_common.jit.intrinsics import prefetch
+from seqbits_motif.kernels.discovery.gibbs import NO_SITE, Priors, Sites, anticipate, site_ahead
+from seqbits_motif.kernels.discovery.strands import STEPS_PER_NAT, Strands
+
+FLANK = 4
+"""How many columns beyond each end of a motif are considered for it."""
+
+_LOG_HALF = np.log(0.5)
+
+
+@kernel
+def _column_evidence(
+    strands: Strands, priors: Priors, sites: Sites, width: int
+) -> NDArray[np.float64]:
+    """The log Bayes factor against the background of each column, flanks included.
+
+    A column is as likely to be a spacer as not, and counts as whichever fits it better.
+    """
+    counts = np.zeros((width + 2 * FLANK, 4), np.int64)
+    evidence = np.zeros(width + 2 * FLANK)
+    for sequence, site in enumerate(sites):
+        anticipate(strands, site_ahead(sites, sequence))
+        if site == NO_SITE:
+            continue
+        first = site
+        while first > site - FLANK and strands.codes[first - 1] != UNKNOWN:
+            first -= 1
+        for position in range(first, site + min(width + FLANK, strands.room[site])):
+            column = position - site + FLANK
+            counts[column, strands.codes[position]] += 1
+            evidence[column] += np.int16(
+                strands.surprise[position + 1] - strands.surprise[position]
+            )
+    for column in range(evidence.size):
+        log_factor, total = evidence[column] / STEPS_PER_NAT, 0
+        for base in range(4):
+            log_factor += priors.log_count_rising[counts[column, base]]
+            total += counts[column, base]
+        evidence[column] = max(log_factor - priors.log_total_rising[total], 0.0) + _LOG_HALF
+    return evidence
+
+
+@kernel
+def reframe(
+    strands: Strands, priors: Priors, sites: Sites, width: int, min_width: int, max_width: int
+) -> int:
+    """Move all sites to the run of columns with the most evidence, and return its width."""
+    evidence = _column_evidence(strands, priors, sites, width)
+    best, shift = -np.inf, 0
+    for first in range(evidence.size):
+        total = 0.0
+        for columns in range(1, min(max_width, evidence.size - first) + 1):
+            total += evidence[first + columns - 1]
+            if columns >= min_width and total > best:
+                best, shift, width = total, first - FLANK, columns
+    for sequence in range(sites.size):
+        prefetch(strands.room, site_ahead(sites, sequence))
+        if sites[sequence] != NO_SITE:
+            site = sites[sequence] + shift
+            inside = strands.starts[sequence] <= site < strands.starts[sequence + 1]
+            sites[sequence] = site if inside and strands.room[site] >= width else NO_SITE
+    return width
+
+
+@kernel
+def log_evidence(strands: Strands, priors: Priors, sites: Sites, width: int) -> float:
+    """The log of these sites' prior probability times their Bayes factor against the background."""
+    total, held = 0.0, 0
+    for column_evidence in _column_evidence(strands, priors, sites, width)[FLANK:-FLANK]:
+        total += column_evidence
+    for sequence in range(sites.size):
+        if sites[sequence] != NO_SITE:
+            total -= strands.log_places[sequence]
+            held += 1
+    return float(total + priors.log_share[held])
+
+
+@kernel
+def count_bases(strands: Strands, sites: Sites, width: int) -> NDArray[np.float64]:
+    """[width, 4]: the bases in each column of the sites."""
+    counts = np.zeros((width, 4))
+    for sequence, site in enumerate(sites):
+        prefetch(strands.codes, site_ahead(sites, sequence))
+        if site != NO_SITE:
+            for column in range(width):
+                counts[column, strands.codes[site + column]] += 1
+    return counts

@@ -1,0 +1,191 @@
+"""The Gibbs site sampler.
+
+A site is drawn by adding Gumbel noise to every window's log likelihood ratio and taking the
+highest, which picks each window in proportion to its ratio. That needs no exponential, sum or
+search, so a draw is a few 16-bit vector operations for each column of each 32 windows.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_common.jit import lanes
+from seqbits_common.jit.compiler import inline_kernel, kernel
+from seqbits_common.jit.intrinsics import prefetch
+from seqbits_common.jit.lanes import TABLE_REACH
+from seqbits_motif.kernels.discovery.chance import Stream, below
+from seqbits_motif.kernels.discovery.strands import LANES, STEPS_PER_NAT, Strands
+
+NO_SITE = -1
+LOWEST = -(2**15)
+
+_SITES_AHEAD, _CODES_AHEAD = 12, 1024
+"""A large set does not fit the cache, and the processor does not foresee these reads by itself."""
+
+_NEGLIGIBLE = 12 * STEPS_PER_NAT
+_WEIGHT_BELOW_BEST = np.append(np.exp(-np.arange(_NEGLIGIBLE) / STEPS_PER_NAT), 0.0)
+
+Sites = NDArray[np.int64]
+"""[sequences]: a position in the `Strands`, or `NO_SITE`."""
+Table = NDArray[np.int16]
+"""The log weight of each base in each column, flat, followed by `TABLE_REACH` spare entries."""
+Noise = NDArray[np.int16]
+"""Gumbel variates: a power of two of them, then `LANES` more. Zeros make a draw take the best."""
+
+
+class Priors(NamedTuple):
+    """Terms that depend only on a count of sites, from none to one for each sequence."""
+
+    log_count: NDArray[np.int16]
+    """In steps: a base's count in a column, with its pseudocount."""
+    log_total: NDArray[np.float64]
+    """In steps: a column's total, with its pseudocounts."""
+    log_site_odds: NDArray[np.float64]
+    """The odds that a sequence has a site, given how many of the others do."""
+    log_count_rising: NDArray[np.float64]
+    """The sum, in nats, of `log_count` below each count."""
+    log_total_rising: NDArray[np.float64]
+    """The same of `log_total`."""
+    log_share: NDArray[np.float64]
+    """The prior probability that just these sequences have a site."""
+
+
+@inline_kernel
+def anticipate(strands: Strands, position: int) -> None:
+    prefetch(strands.codes, position)
+    prefetch(strands.surprise, position)
+    prefetch(strands.room, position)
+
+
+@inline_kernel
+def site_ahead(sites: Sites, sequence: int) -> int:
+    """A site that a loop over the sequences will soon need."""
+    return int(sites[min(sequence + _SITES_AHEAD, sites.size - 1)])
+
+
+@inline_kernel
+def _score_block(strands: Strands, block: int, table: Table, width: int, base: Any) -> Any:
+    """`base` plus the log likelihood ratio of `LANES` windows, or `LOWEST` where none fits."""
+    anticipate(strands, block + _CODES_AHEAD)
+    surprise = lanes.load(strands.surprise, block + width) - lanes.load(strands.surprise, block)
+    scores = surprise + base
+    for column in range(width):
+        bases = lanes.load(strands.codes, block + column)
+        scores = scores + lanes.look_up(table, 4 * column, bases)
+    return lanes.where(lanes.load(strands.room, block) < width, LOWEST, scores)
+
+
+@inline_kernel
+def _draw_window(
+    strands: Strands, sequence: int, table: Table, width: int, bias: int, noise: Noise, phase: int
+) -> tuple[int, int]:
+    """The highest noisy score in a sequence and its position; `NO_SITE` if no window fits."""
+    best, best_block = (LOWEST + 1) * LANES - 1, NO_SITE
+    phase_mask = noise.size - LANES - 1
+    for block in range(strands.starts[sequence], strands.starts[sequence + 1], LANES):
+        base = lanes.load(noise, (phase + block) & phase_mask) + bias
+        top = lanes.highest(_score_block(strands, block, table, width, base))
+        best_block = block if top > best else best_block
+        best = max(best, top)
+    return best // LANES, NO_SITE if best_block == NO_SITE else best_block + best % LANES
+
+
+@kernel
+def draw_windows(
+    strands: Strands,
+    table: Table,
+    noise: Noise,
+    stream: Stream,
+    margins: NDArray[np.float64],
+    sites: Sites,
+) -> None:
+    """Draw one window of each sequence from a fixed matrix.
+
+    Its margin is its noisy log likelihood ratio less the log of the places that it was chosen from.
+    """
+    width = (table.size - TABLE_REACH) // 4
+    for sequence in range(sites.size):
+        phase = below(stream, noise.size)
+        score, sites[sequence] = _draw_window(strands, sequence, table, width, 0, noise, phase)
+        margins[sequence] = score / STEPS_PER_NAT - strands.log_places[sequence]
+
+
+class _Matrix(NamedTuple):
+    """The sites' counts and their logs. Columns share one total, which is kept out of the table."""
+
+    counts: NDArray[np.int64]
+    table: Table
+
+
+@inline_kernel
+def _tally(strands: Strands, priors: Priors, matrix: _Matrix, site: int, change: int) -> int:
+    """Add a site to the matrix or take it out. Returns the change in the number of sites."""
+    if site == NO_SITE:
+        return 0
+    # Unsigned indices spare numba's check for negative ones.
+    for column in range(matrix.counts.size // 4):
+        cell = np.uint64(4 * column + strands.codes[np.uint64(site + column)])
+        matrix.counts[cell] += change
+        matrix.table[cell] = priors.log_count[np.uint64(matrix.counts[cell])]
+    return change
+
+
+@inline_kernel
+def _matrix_of(strands: Strands, priors: Priors, sites: Sites, width: int) -> tuple[_Matrix, int]:
+    table = np.full(4 * width + TABLE_REACH, priors.log_count[0], np.int16)
+    matrix, held = _Matrix(np.zeros(4 * width, np.int64), table), 0
+    for sequence, site in enumerate(sites):
+        prefetch(strands.codes, site_ahead(sites, sequence))
+        held += _tally(strands, priors, matrix, site, 1)
+    return matrix, held
+
+
+@kernel
+def sweep(
+    strands: Strands, priors: Priors, sites: Sites, width: int, noise: Noise, stream: Stream
+) -> None:
+    """Leave out each sequence in turn, and draw its site from the matrix of the other sites."""
+    matrix, held = _matrix_of(strands, priors, sites, width)
+    for sequence in range(sites.size):
+        held += _tally(strands, priors, matrix, sites[sequence], -1)
+        bias = -int(width * priors.log_total[held] + 0.5)
+        phase = below(stream, noise.size)
+        score, site = _draw_window(strands, sequence, matrix.table, width, bias, noise, phase)
+        # Having no site is one more candidate, with noise of its own.
+        log_odds = (score - noise[below(stream, noise.size)]) / STEPS_PER_NAT
+        log_odds += priors.log_site_odds[held] - strands.log_places[sequence]
+        sites[sequence] = site if log_odds >= 0 else NO_SITE
+        held += _tally(strands, priors, matrix, sites[sequence], 1)
+
+
+@kernel
+def review(
+    strands: Strands, priors: Priors, sites: Sites, width: int
+) -> tuple[float, NDArray[np.float64]]:
+    """Judge each sequence by the other sites alone.
+
+    Returns the doubt, which sums -log P(a sequence's likeliest choice), and the best margins.
+    """
+    matrix, held = _matrix_of(strands, priors, sites, width)
+    scores = np.empty(strands.codes.size, np.int16)
+    doubt, margins = 0.0, np.empty(sites.size)
+    for sequence in range(sites.size):
+        site, start, end = sites[sequence], strands.starts[sequence], strands.starts[sequence + 1]
+        held += _tally(strands, priors, matrix, site, -1)
+        bias = -int(width * priors.log_total[held] + 0.5)
+        best = LOWEST
+        for block in range(start, end, LANES):
+            block_scores = _score_block(strands, block, matrix.table, width, bias)
+            lanes.store(scores, block, block_scores)
+            best = max(best, lanes.highest(block_scores) // LANES)
+        margins[sequence] = best / STEPS_PER_NAT - strands.log_places[sequence]
+        if best > LOWEST:
+            weight = 0.0
+            for score in scores[start:end]:
+                weight += _WEIGHT_BELOW_BEST[np.uint64(min(best - score, _NEGLIGIBLE))]
+            no_site = strands.log_places[sequence] - priors.log_site_odds[held]
+            doubt += np.logaddexp(no_site, best / STEPS_PER_NAT + np.log(weight))
+            doubt -= max(no_site, best / STEPS_PER_NAT)
+        held += _tally(strands, priors, matrix, site, 1)
+    return doubt, margins

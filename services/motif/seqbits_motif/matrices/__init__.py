@@ -1,0 +1,1 @@
+"""Position weight matrices: building them, and their scores and p-values."""

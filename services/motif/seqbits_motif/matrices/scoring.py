@@ -1,0 +1,99 @@
+"""Log-odds matrices in whole steps, and the exact p-values of their scores."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.motifs import STEPS_PER_BIT, Motif
+from seqbits.parameters.motif import DEFAULT_PSEUDOCOUNT
+from seqbits_motif.kernels.distributions import Chances, penalty_tail
+from seqbits_motif.kernels.hits import Penalties
+from seqbits_motif.matrices.background import Background
+
+_LOWEST_ODDS = 2.0**-40  # stands for zero, which only a pseudocount of 0 allows
+_FIRST_MARGIN = 6 * STEPS_PER_BIT
+
+
+def smoothed_frequencies(
+    motif: Motif, background: Background, pseudocount: float
+) -> NDArray[np.float64]:
+    """[width, 4], with the pseudocount shared out by the background."""
+    counts = motif.counts + pseudocount * background
+    totals = counts.sum(axis=1, keepdims=True)
+    # With no pseudocount, a column of gaps has nothing to go by but the background.
+    frequencies = np.tile(background, (motif.width, 1))
+    np.divide(counts, totals, out=frequencies, where=totals > 0)
+    return frequencies
+
+
+def log_odds(frequencies: NDArray[np.float64], background: Background) -> NDArray[np.float64]:
+    """[width, 4], in bits."""
+    bits: NDArray[np.float64] = np.log2(np.maximum(frequencies / background, _LOWEST_ODDS))
+    return bits
+
+
+@dataclass(frozen=True, eq=False)
+class ScoringMatrix:
+    """Scores in hundredths of a bit. A window scores `best` less its bases' penalties."""
+
+    penalties: NDArray[np.int32]
+    """[width, 4]: how far each base scores below the best of its column."""
+    column_bests: NDArray[np.int32]
+    """[width]"""
+    best: int
+    background: Background
+
+    @classmethod
+    def of(
+        cls, motif: Motif, background: Background, pseudocount: float = DEFAULT_PSEUDOCOUNT
+    ) -> Self:
+        bits = log_odds(smoothed_frequencies(motif, background, pseudocount), background)
+        scores = np.rint(bits * STEPS_PER_BIT).astype(np.int32)
+        column_bests = scores.max(axis=1)
+        return cls(
+            column_bests[:, None] - scores, column_bests, int(column_bests.sum()), background
+        )
+
+    @property
+    def width(self) -> int:
+        return len(self.penalties)
+
+    @property
+    def scores(self) -> NDArray[np.int32]:
+        """[width, 4]"""
+        return self.column_bests[:, None] - self.penalties
+
+    @property
+    def worst_penalty(self) -> int:
+        return int(self.penalties.max(axis=1).sum())
+
+    def tail(self, limit: int) -> Chances:
+        """The p-value of each penalty from 0 to `limit`."""
+        return penalty_tail(self.penalties, self.background, limit)
+
+    def tail_past(self, pvalue: float) -> Chances:
+        """The p-values of the penalties from 0, on to the first above `pvalue` if there is one."""
+        # Odds average 1 under the background, so the threshold lies below log2(1 / p) bits.
+        limit = max(0, self.best + round(STEPS_PER_BIT * math.log2(pvalue))) + _FIRST_MARGIN
+        tail = self.tail(limit)
+        while tail[-1] <= pvalue and limit < self.worst_penalty:
+            limit = min(2 * limit, self.worst_penalty)
+            tail = self.tail(limit)
+        return tail[: tail.searchsorted(pvalue, "right") + 1].copy()
+
+    def pvalues(self, scores: NDArray[np.integer[Any]]) -> Chances:
+        """The chance that a window of background scores at least each of these."""
+        penalties = np.minimum(self.best - scores.astype(np.int64), self.worst_penalty)
+        pvalues = self.tail(int(penalties.max(initial=0)))[np.maximum(penalties, 0)]
+        return np.where(penalties < 0, 0.0, pvalues)
+
+
+def stranded_penalties(matrices: Sequence[ScoringMatrix], strands: int) -> Penalties:
+    """Each matrix, followed by its reverse complement if there are two strands."""
+    oriented = [p for m in matrices for p in (m.penalties, m.penalties[::-1, ::-1])[:strands]]
+    columns = np.concatenate([np.empty((0, 4), np.int32), *oriented])
+    return Penalties(columns, np.cumsum([0, *map(len, oriented)]))

@@ -1,0 +1,68 @@
+"""The results of DiscoveryService as messages."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import numpy as np
+
+from seqbits.motifs import BASES, Motif
+from seqbits.v1 import discovery_pb2 as pb
+from seqbits.wire.messages import enum_number
+from seqbits_motif.discovery.discovering import DiscoveredMotif, Discovery
+from seqbits_motif.discovery.enriching import Enrichment
+from seqbits_motif.discovery.sampler.search import SearchResult
+from seqbits_motif.discovery.sites import ScoredSites
+from seqbits_motif.rpc.motif_replies import composition
+
+_SITES_A_BATCH = 8_192
+_LETTERS = np.frombuffer(BASES.encode(), np.uint8)
+
+
+def discovered_motif(found: DiscoveredMotif) -> pb.DiscoveredMotif:
+    return pb.DiscoveredMotif(
+        motif=found.motif.to_message(),
+        log10_pvalue=found.log_pvalue / math.log(10),
+        test=enum_number(pb.SignificanceTest.DESCRIPTOR, found.test),
+    )
+
+
+def _rejected_motif(tested: SearchResult) -> pb.RejectedMotif:
+    return pb.RejectedMotif(
+        consensus=Motif("rejected", tested.counts).consensus,
+        pvalue=math.exp(tested.log_pvalue),
+        test=enum_number(pb.SignificanceTest.DESCRIPTOR, tested.test),
+    )
+
+
+def site_batches(motif_number: int, sites: ScoredSites) -> Iterator[pb.SiteBatch]:
+    word = f"S{sites.bases.shape[1]}"
+    for first in range(0, sites.scores.size, _SITES_A_BATCH):
+        rows = slice(first, first + _SITES_A_BATCH)
+        records, starts, reverse = (column[rows].tolist() for column in sites.locations)
+        yield pb.SiteBatch(
+            motif=motif_number,
+            records=records,
+            starts=starts,
+            reverse=reverse,
+            scores=sites.scores[rows].tolist(),
+            pvalues=sites.pvalues[rows].tolist(),
+            qvalues=sites.qvalues[rows].tolist(),
+            matched=_LETTERS[sites.bases[rows]].view(word).ravel().tolist(),
+        )
+
+
+def set_summary(method: Discovery | Enrichment) -> pb.SetSummary:
+    return pb.SetSummary(
+        input=pb.SequenceUsage(**asdict(method.input.usage)),
+        control=pb.SequenceUsage(**asdict(method.control.usage)) if method.control else None,
+        background=composition(method.background),
+    )
+
+
+def discover_summary(discovery: Discovery) -> pb.DiscoverSummary:
+    rejected = discovery.rejected
+    return pb.DiscoverSummary(
+        sets=set_summary(discovery),
+        rejected=_rejected_motif(rejected) if rejected else None,
+    )

@@ -1,0 +1,125 @@
+"""DiscoveryService: messages in, domain calls, messages out."""
+
+from collections.abc import Iterator, Sequence
+
+import grpc
+
+from seqbits.errors import LimitExceeded
+from seqbits.motifs import Motif, from_batches, motif_set
+from seqbits.parameters.discovery import DiscoverParameters, EnrichParameters
+from seqbits.v1 import discovery_pb2 as pb
+from seqbits.v1.discovery_pb2_grpc import DiscoveryServiceServicer
+from seqbits.wire.messages import chunks_of, from_message, to_message
+from seqbits_common.serving.admission.capacity import Capacity
+from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.calls.upload import Upload
+from seqbits_motif.discovery.discovering import SAMPLED_BASES, Discovery
+from seqbits_motif.discovery.enriching import Enrichment
+from seqbits_motif.discovery.sequences.executor import Executor
+from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
+from seqbits_motif.rpc import discovery_replies as replies
+from seqbits_motif.rpc.intake import BASE_MEMORY, Intake
+from seqbits_motif.rpc.motif_replies import columns
+
+MAX_UNARY_SEQUENCES = 1_000
+
+Sets = tuple[SequenceSet, SequenceSet | None]
+"""The input and the control."""
+
+
+class DiscoveryServicer(DiscoveryServiceServicer):
+    def __init__(self, capacity: Capacity) -> None:
+        self._capacity = capacity
+
+    def Discover(
+        self, requests: Iterator[pb.DiscoverRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.DiscoverResponse]:
+        upload = Upload(requests)
+        parameters = from_message(DiscoverParameters, upload.header.parameters).resolved()
+        with self._capacity.admit(context, memory=BASE_MEMORY) as work:
+            sets = _streamed_sets(
+                upload, Intake(parameters.mask_lowercase, work, SAMPLED_BASES[-1])
+            )
+            executor = Executor(work)
+            results = discover(sets, parameters, executor)
+            yield from executor.with_progress(results, Pacer(pb.DiscoverResponse))
+
+    def DiscoverInSequences(
+        self, request: pb.DiscoverInSequencesRequest, context: grpc.ServicerContext
+    ) -> pb.DiscoverInSequencesResponse:
+        parameters = from_message(DiscoverParameters, request.header.parameters).resolved()
+        with self._capacity.admit(context, memory=BASE_MEMORY) as work:
+            sets = _unary_sets(request, Intake(parameters.mask_lowercase, work, SAMPLED_BASES[-1]))
+            first, *results, last = discover(sets, parameters, Executor(work))
+        return pb.DiscoverInSequencesResponse(
+            header=first.header,
+            motifs=[reply.motif for reply in results if reply.HasField("motif")],
+            sites=[reply.sites for reply in results if reply.HasField("sites")],
+            summary=last.summary,
+        )
+
+    def Enrich(
+        self, requests: Iterator[pb.EnrichRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.EnrichResponse]:
+        upload = Upload(requests)
+        parameters = from_message(EnrichParameters, upload.header.parameters)
+        with self._capacity.admit(context, memory=BASE_MEMORY) as work:
+            intake = Intake(parameters.mask_lowercase, work)
+            motifs = intake.motifs(from_batches(upload.messages("motifs")))
+            sets = _streamed_sets(upload, intake)
+            executor = Executor(work)
+            results = enrich(motifs, sets, parameters, executor)
+            yield from executor.with_progress(results, Pacer(pb.EnrichResponse))
+
+    def EnrichInSequences(
+        self, request: pb.EnrichInSequencesRequest, context: grpc.ServicerContext
+    ) -> pb.EnrichInSequencesResponse:
+        parameters = from_message(EnrichParameters, request.header.parameters)
+        with self._capacity.admit(context, memory=BASE_MEMORY) as work:
+            intake = Intake(parameters.mask_lowercase, work)
+            motifs = intake.motifs(motif_set(map(Motif.from_message, request.motifs)))
+            sets = _unary_sets(request, intake)
+            first, result, last = enrich(motifs, sets, parameters, Executor(work))
+        return pb.EnrichInSequencesResponse(
+            header=first.header, table=result.table, summary=last.summary
+        )
+
+
+def discover(
+    sets: Sets, parameters: DiscoverParameters, executor: Executor
+) -> Iterator[pb.DiscoverResponse]:
+    header = pb.DiscoverHeader(parameters=to_message(parameters, pb.DiscoverParameters))
+    yield pb.DiscoverResponse(header=header)
+    discovery = Discovery(*sets, parameters, executor)
+    for number, found in enumerate(discovery.run()):
+        yield pb.DiscoverResponse(motif=replies.discovered_motif(found))
+        for batch in replies.site_batches(number, found.sites):
+            yield pb.DiscoverResponse(sites=batch)
+    yield pb.DiscoverResponse(summary=replies.discover_summary(discovery))
+
+
+def enrich(
+    motifs: Sequence[Motif], sets: Sets, parameters: EnrichParameters, executor: Executor
+) -> Iterator[pb.EnrichResponse]:
+    header = pb.EnrichHeader(parameters=to_message(parameters, pb.EnrichParameters))
+    yield pb.EnrichResponse(header=header)
+    enrichment = Enrichment(motifs, *sets, parameters, executor)
+    yield pb.EnrichResponse(table=pb.EnrichmentTable(**columns(enrichment.run())))
+    yield pb.EnrichResponse(summary=replies.set_summary(enrichment))
+
+
+def _streamed_sets(upload: Upload, intake: Intake) -> Sets:
+    sequences = intake.sequences(upload.chunks("sequences"))
+    control = intake.control(upload.chunks("control")) if upload.next_field() == "control" else None
+    upload.finish()
+    return sequences, control
+
+
+def _unary_sets(
+    request: pb.DiscoverInSequencesRequest | pb.EnrichInSequencesRequest, intake: Intake
+) -> Sets:
+    if len(request.sequences) > MAX_UNARY_SEQUENCES:
+        raise LimitExceeded(f"more than {MAX_UNARY_SEQUENCES:,}; use the stream", "sequences")
+    sequences = intake.sequences(chunks_of(request.sequences, "sequences"))
+    control = intake.control(chunks_of(request.control, "control")) if request.control else None
+    return sequences, control

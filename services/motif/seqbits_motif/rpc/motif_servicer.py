@@ -1,0 +1,243 @@
+"""MotifService: messages in, domain calls, messages out."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import grpc
+
+from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.formats.motifs import format_motifs, parse_motifs
+from seqbits.motifs import (
+    MAX_MOTIFS,
+    MAX_WIDTH,
+    Motif,
+    base_counts,
+    comparable,
+    from_batches,
+    motif_set,
+    to_batches,
+)
+from seqbits.parameters.motif import (
+    BuildParameters,
+    CompareParameters,
+    ConvertParameters,
+    LogoParameters,
+    ScanParameters,
+)
+from seqbits.sequences.chunks import CHUNK_BASES, Chunk, with_unique_names
+from seqbits.v1 import common_pb2
+from seqbits.v1 import motif_pb2 as pb
+from seqbits.v1.motif_pb2_grpc import MotifServiceServicer
+from seqbits.wire.messages import chunks_of, from_message, to_message
+from seqbits_common.serving.admission.capacity import Capacity
+from seqbits_common.serving.admission.work import Work
+from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.calls.upload import Upload
+from seqbits_motif.compare.comparison import Library, Matches
+from seqbits_motif.matrices import background
+from seqbits_motif.matrices.building import build
+from seqbits_motif.rpc import motif_replies as replies
+from seqbits_motif.scan.ranking import Ranks
+from seqbits_motif.scan.scanning import Scan
+from seqbits_motif.scan.search import HitColumns
+
+MAX_UNARY_HITS = 1_000
+MAX_UNARY_SEQUENCES = 10_000
+MAX_FILE_CHARACTERS = 32 << 20
+
+_LOGOS_A_MESSAGE = 8
+_MOTIF_SET_BYTES = 64 << 20  # the largest set of motifs, with room to work
+_BYTES_A_CHARACTER = 100  # of a file being parsed, if its lines are as short as can be
+
+
+class MotifServicer(MotifServiceServicer):
+    def __init__(self, capacity: Capacity) -> None:
+        self._capacity = capacity
+
+    def Build(
+        self, requests: Iterator[pb.BuildRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.BuildResponse]:
+        upload = Upload(requests)
+        with self._capacity.admit(context, memory=_MOTIF_SET_BYTES):
+            built = _build(upload.header, upload.chunks("chunk"))
+        upload.finish()
+        yield pb.BuildResponse(header=built.header)
+        yield pb.BuildResponse(matrices=built.matrices)
+
+    def BuildSites(
+        self, request: pb.BuildSitesRequest, context: grpc.ServicerContext
+    ) -> pb.BuildSitesResponse:
+        with self._capacity.admit(context, memory=_MOTIF_SET_BYTES):
+            sites = (common_pb2.Sequence(bases=site) for site in request.sites)
+            return _build(request.header, chunks_of(sites, "sites"))
+
+    def DrawLogos(
+        self, requests: Iterator[pb.DrawLogosRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.DrawLogosResponse]:
+        upload = Upload(requests)
+        parameters = from_message(LogoParameters, upload.header.parameters)
+        with self._capacity.admit(context, memory=2 * _MOTIF_SET_BYTES) as work:
+            motifs = from_batches(upload.messages("motifs"))
+            upload.finish()
+            header = pb.DrawLogosHeader(parameters=to_message(parameters, pb.LogoParameters))
+            yield pb.DrawLogosResponse(header=header)
+            pacer, done = Pacer(pb.DrawLogosResponse), 0
+            draw = partial(replies.logos, parameters=parameters)
+            for batch in work.map(draw, _batches(motifs, _LOGOS_A_MESSAGE)):
+                if batch is not None:
+                    done += len(batch.logos)
+                    yield pb.DrawLogosResponse(logos=batch)
+                yield from pacer.progress("Drawing logos", done, len(motifs))
+
+    def Convert(
+        self, requests: Iterator[pb.ConvertRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.ConvertResponse]:
+        upload = Upload(requests)
+        parameters = from_message(ConvertParameters, upload.header)
+        with self._capacity.admit(context, memory=_MOTIF_SET_BYTES) as work:
+            file = io.StringIO()
+            for piece in upload.messages("text"):
+                file.write(piece)
+                if file.tell() > MAX_FILE_CHARACTERS:
+                    raise LimitExceeded(f"more than {MAX_FILE_CHARACTERS:,} characters", "text")
+            upload.finish()
+            work.reserve(_MOTIF_SET_BYTES + file.tell() * _BYTES_A_CHARACTER)
+            motifs = parse_motifs(file.getvalue().removeprefix("\ufeff"), parameters.file_name)
+            if parameters.to is None:
+                yield from (pb.ConvertResponse(motifs=batch) for batch in to_batches(motifs))
+                return
+            text = format_motifs(motifs, parameters.to)
+            for start in range(0, len(text), CHUNK_BASES):
+                yield pb.ConvertResponse(text=text[start : start + CHUNK_BASES])
+
+    def Scan(
+        self, requests: Iterator[pb.ScanRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.ScanResponse]:
+        upload = Upload(requests)
+
+        def chunks() -> Iterator[Chunk]:
+            yield from upload.chunks("chunk")
+            upload.finish()
+
+        with self._capacity.admit(context, memory=_MOTIF_SET_BYTES) as work:
+            yield from _scan(upload.header, from_batches(upload.messages("motifs")), chunks(), work)
+
+    def ScanSequences(
+        self, request: pb.ScanSequencesRequest, context: grpc.ServicerContext
+    ) -> pb.ScanSequencesResponse:
+        if len(request.sequences) > MAX_UNARY_SEQUENCES:
+            raise LimitExceeded(f"more than {MAX_UNARY_SEQUENCES:,}; use Scan", "sequences")
+        with self._capacity.admit(context, memory=_MOTIF_SET_BYTES) as work:
+            motifs = motif_set(map(Motif.from_message, request.motifs))
+            chunks = list(with_unique_names(chunks_of(request.sequences, "sequences")))
+            if not request.header.WhichOneof("null_model"):
+                counts = base_counts(b"".join(chunk.bases for chunk in chunks))
+                request.header.input_counts.CopyFrom(replies.composition(counts))
+            streamed, hits = [], 0
+            for reply in _scan(request.header, motifs, chunks, work):
+                streamed.append(reply)
+                hits += len(reply.hits.reverse)
+                if hits > MAX_UNARY_HITS:
+                    raise LimitExceeded(f"there are over {MAX_UNARY_HITS:,} hits; use Scan")
+        names = [name for chunk in chunks for name in chunk.names]
+        whole = pb.ScanSequencesResponse(
+            header=streamed[0].header,
+            hits=replies.readable_hits(streamed, motifs, names),
+            summary=streamed[-1].summary,
+        )
+        for reply in streamed:
+            if reply.HasField("ranks"):
+                whole.ranks.MergeFrom(reply.ranks)
+        return whole
+
+    def Compare(
+        self, requests: Iterator[pb.CompareRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.CompareResponse]:
+        upload = Upload(requests)
+        parameters = from_message(CompareParameters, upload.header.parameters)
+        with self._capacity.admit(context, memory=2 * _MOTIF_SET_BYTES) as work:
+            library = Library(comparable(from_batches(upload.messages("library")), "library"))
+            queries = comparable(from_batches(upload.messages("queries")), "queries")
+            upload.finish()
+            work.reserve(2 * _MOTIF_SET_BYTES + work.threads * library.memory_to_compare(queries))
+            header = pb.CompareHeader(parameters=to_message(parameters, pb.CompareParameters))
+            yield pb.CompareResponse(header=header)
+            pacer, done = Pacer(pb.CompareResponse), 0
+
+            def compare(batch: list[Motif]) -> list[Matches]:
+                return [library.compare(query, parameters.qvalue) for query in batch]
+
+            for results in work.map(compare, _batches(queries, MAX_MOTIFS // len(library))):
+                if results is not None:
+                    yield replies.matches(results, first_query=done)
+                    done += len(results)
+                yield from pacer.progress("Comparing motifs", done, len(queries))
+
+
+def _batches(motifs: Iterable[Motif], most: int) -> Iterator[list[Motif]]:
+    """A message costs as much as a small motif's work, so they go several at a time.
+
+    No batch has more columns than the widest motif could, which bounds its time and its reply.
+    """
+    batch: list[Motif] = []
+    for motif in motifs:
+        if len(batch) == most or motif.width + sum(m.width for m in batch) > MAX_WIDTH:
+            yield batch
+            batch = []
+        batch.append(motif)
+    if batch:
+        yield batch
+
+
+def _build(header: pb.BuildHeader, sites: Iterable[Chunk]) -> pb.BuildSitesResponse:
+    parameters = from_message(BuildParameters, header.parameters)
+    frequencies = background.UNIFORM
+    if header.HasField("background"):
+        frequencies = background.from_frequencies(_amounts(header.background))
+    motif = build(sites, parameters.id)
+    resolved = to_message(parameters.model_copy(update={"id": motif.id}), pb.BuildParameters)
+    return pb.BuildSitesResponse(
+        header=pb.BuildHeader(parameters=resolved, background=replies.composition(frequencies)),
+        matrices=replies.matrices(motif, frequencies, parameters.pseudocount),
+    )
+
+
+def _scan(
+    header: pb.ScanHeader, motifs: Sequence[Motif], chunks: Iterable[Chunk], work: Work
+) -> Iterator[pb.ScanResponse]:
+    parameters = from_message(ScanParameters, header.parameters)
+    frequencies = background.of_strands(_null_model(header), parameters.strand_count)
+    yield pb.ScanResponse(
+        header=pb.ScanHeader(
+            parameters=to_message(parameters, pb.ScanParameters),
+            background=replies.composition(frequencies),
+        )
+    )
+    pacer, known = Pacer(pb.ScanResponse), round(sum(_amounts(header.input_counts)))
+    # The tables of a large library can take longer than a proxy lets a stream be idle.
+    preparing = work.map(lambda own: Scan(own, frequencies, parameters, work), [motifs])
+    while (scan := next(preparing)) is None:
+        yield from pacer.progress("Preparing motifs")
+    for result in scan.run(chunks):
+        if isinstance(result, HitColumns):
+            yield from replies.hits(result)
+        elif isinstance(result, Ranks):
+            yield pb.ScanResponse(ranks=pb.RankBatch(**replies.columns(result)))
+        # The header counts no unknown bases, and without counts the total is not known.
+        yield from pacer.progress("Scanning", scan.bases, known and max(known, scan.bases))
+    qvalues, totals = scan.finish()
+    yield from replies.qvalue_table(qvalues)
+    yield pb.ScanResponse(summary=pb.ScanSummary(**replies.columns(totals)))
+
+
+def _null_model(header: pb.ScanHeader) -> background.Background:
+    if header.HasField("background"):
+        return background.from_frequencies(_amounts(header.background))
+    if header.HasField("input_counts"):
+        return background.from_counts(_amounts(header.input_counts))
+    raise InvalidInput("give this, or the count of each base as `input_counts`", "background")
+
+
+def _amounts(composition: pb.Composition) -> list[float]:
+    return [composition.a, composition.c, composition.g, composition.t]

@@ -1,0 +1,1 @@
+"""Finding the sites of known motifs."""

@@ -1,0 +1,165 @@
+"""A whole scan: hits as the sequences stream past, and then their q-values."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.motifs import Motif
+from seqbits.parameters.motif import ScanParameters
+from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.sequences.chunks import Chunk
+from seqbits_common.jit.encoding import encode
+from seqbits_common.serving.admission.work import Work
+from seqbits_motif.compare.redundancy import find_redundant
+from seqbits_motif.kernels.distributions import Chances
+from seqbits_motif.kernels.words import TABLE_BYTES
+from seqbits_motif.matrices.background import Background
+from seqbits_motif.matrices.scoring import ScoringMatrix
+from seqbits_motif.matrices.significance import step_up
+from seqbits_motif.scan.ranking import Ranking, Ranks
+from seqbits_motif.scan.search import BATCH_HITS, HitColumns, Search, Thresholds
+from seqbits_motif.scan.stretches import Stretch, cut
+
+_STRETCH_BASES = range(1 << 12, 1 << 19)
+_STRETCH_WORK = 1 << 32  # columns times bases, which is some 20 ms
+_STRETCH_RECORDS = 1 << 12
+_STRETCH_CELLS = 1 << 18  # records times motifs, when ranking
+_BYTES_IN_FLIGHT = 24 << 20  # one stretch with its hits
+_BYTES_A_COLUMN = TABLE_BYTES // 64  # a table holds 128 columns on both strands, less padding
+
+
+@dataclass(frozen=True, eq=False)
+class Qvalues:
+    """A row for each score that some hit of a motif has, by motif and then from the best down."""
+
+    motifs: NDArray[np.int64]
+    scores: NDArray[np.int64]
+    qvalues: Chances
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """An entry for each motif."""
+
+    windows: NDArray[np.int64]
+    hits: NDArray[np.int64]
+    expected_hits: Chances
+    significant_hits: NDArray[np.int64]
+    best_pvalues: Chances
+    redundant: NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class _Scanned:
+    stretch: Stretch
+    hits: Iterator[HitColumns]
+    windows: NDArray[np.int64]
+    """[records, distinct widths], on all the strands scanned."""
+    best_scores: NDArray[np.int32] | None
+
+
+class Scan:
+    """Its memory depends on the motifs and the threads, never on the sequences or the hits."""
+
+    def __init__(
+        self,
+        motifs: Sequence[Motif],
+        background: Background,
+        parameters: ScanParameters,
+        work: Work,
+    ) -> None:
+        """To scan both strands, the background must be the same on each."""
+        self._strands = parameters.strand_count
+        self.bases = 0
+        self._work = work
+        widths = np.array([motif.width for motif in motifs], np.int64)
+        self._columns = int(widths.sum())
+        self._memory = 0
+        self._grow((work.threads + 3) * _BYTES_IN_FLIGHT + self._columns * _BYTES_A_COLUMN)
+
+        matrices = [ScoringMatrix.of(m, background, parameters.pseudocount) for m in motifs]
+        self._thresholds = Thresholds(matrices, parameters.pvalue, self._grow)
+        self._search = Search(matrices, self._thresholds, self._strands)
+        self._redundant = np.zeros(len(motifs), np.bool_)
+        self._ranking = None
+        if parameters.rank:
+            self._redundant = find_redundant(motifs, work.check)
+            ranked = np.flatnonzero(~self._redundant)
+            self._ranking = Ranking(matrices, ranked, self._strands, self._grow, work.check)
+
+        self._widths, self._width_of_motif = np.unique(widths, return_inverse=True)
+        self._windows = np.zeros(self._widths.size, np.int64)
+        self._hits_by_score = np.zeros(self._thresholds.pvalues.size, np.int64)
+
+    def run(self, chunks: Iterable[Chunk]) -> Iterator[HitColumns | Ranks | None]:
+        """Results in input order, and None for each second without one."""
+        encoded = ((encode(chunk.bases), chunk.starts) for chunk in chunks)
+        for scanned in self._work.map(self._scan, cut(encoded, *self._stretch_limits())):
+            if scanned is None:
+                yield None
+                continue
+            for found in scanned.hits:
+                self._work.check()
+                np.add.at(
+                    self._hits_by_score, self._thresholds.cells(found.motifs, found.scores), 1
+                )
+                yield found
+            self._windows += scanned.windows.sum(axis=0)
+            self.bases += scanned.stretch.bases
+            if self._ranking and scanned.best_scores is not None:
+                windows = scanned.windows[:, self._width_of_motif[self._ranking.motifs]]
+                yield self._ranking.add(scanned.best_scores, windows, scanned.stretch.ends_record)
+
+    def finish(self) -> tuple[Qvalues, Totals]:
+        """What can only be known once every window has been tested."""
+        thresholds = self._thresholds
+        windows = self._windows[self._width_of_motif]
+        cells = np.flatnonzero(self._hits_by_score)
+        hits, qvalues = self._hits_by_score[cells], np.empty(cells.size)
+        first_rows = cells.searchsorted(thresholds.offsets)
+        for tests, (first, last) in zip(windows.tolist(), pairwise(first_rows), strict=True):
+            pvalues = thresholds.pvalues[cells[first:last]]
+            qvalues[first:last] = step_up(pvalues, hits[first:last].cumsum(), tests)
+        motifs = np.arange(windows.size).repeat(np.diff(first_rows))
+
+        def by_motif(counts: NDArray[np.int64]) -> NDArray[np.int64]:
+            return np.diff(np.append(0, counts.cumsum())[first_rows])
+
+        scores = thresholds.bests[motifs] - (cells - thresholds.offsets[motifs])
+        return Qvalues(motifs, scores, qvalues), Totals(
+            windows=windows,
+            hits=by_motif(hits),
+            expected_hits=windows * thresholds.hit_chances,
+            significant_hits=by_motif(hits * (qvalues < SIGNIFICANT_QVALUE)),
+            best_pvalues=thresholds.best_pvalues,
+            redundant=self._redundant,
+        )
+
+    def _scan(self, stretch: Stretch) -> _Scanned:
+        # Nearly always the first batch is the only one. Any more are found as they are sent, so
+        # that a repeat full of hits takes time but no memory.
+        hits = self._search.hits_in(stretch)
+        return _Scanned(
+            stretch,
+            chain([next(hits)], hits),
+            stretch.windows(self._widths) * self._strands,
+            self._ranking.best_scores.of_stretch(stretch) if self._ranking else None,
+        )
+
+    def _stretch_limits(self) -> tuple[int, int]:
+        """The bases and records of a stretch that is quick to scan and has one batch of hits."""
+        hits_a_base = self._thresholds.hit_chances.sum() * self._strands
+        cost = max(self._columns / _STRETCH_WORK, 2 * hits_a_base / BATCH_HITS)
+        bases = max(_STRETCH_BASES.start, int(1 / max(cost, 1 / _STRETCH_BASES.stop)))
+        if self._ranking:
+            return bases, min(_STRETCH_RECORDS, _STRETCH_CELLS // max(1, self._ranking.motifs.size))
+        return bases, _STRETCH_RECORDS
+
+    def _grow(self, more_bytes: int) -> None:
+        """Reserve memory as it becomes known: the size of a table depends on its motif's scores."""
+        self._memory += more_bytes
+        self._work.reserve(self._memory)
+        self._work.check()

@@ -1,0 +1,1 @@
+"""The finite-context models that give each base its information content."""

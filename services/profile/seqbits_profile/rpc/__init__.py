@@ -1,0 +1,1 @@
+"""The gRPC methods: protobuf messages to Python values, and back."""

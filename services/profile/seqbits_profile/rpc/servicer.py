@@ -1,0 +1,159 @@
+"""`ProfileService`: messages in, messages out."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import starmap
+
+import grpc
+import numpy as np
+
+from seqbits.client.calls import upload
+from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.parameters.profile import ProfileParameters, check_limits
+from seqbits.results.tracks import Candidate
+from seqbits.sequences.chunks import with_unique_names
+from seqbits.v1 import profile_pb2 as wire
+from seqbits.v1.profile_pb2_grpc import ProfileServiceServicer
+from seqbits.wire.messages import chunk_message, chunks_of, enum_number, from_message, to_message
+from seqbits_common.serving.admission.capacity import Capacity
+from seqbits_common.serving.admission.work import Work
+from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.calls.upload import Upload
+from seqbits_profile.models.genome import Genome, Sizes
+from seqbits_profile.models.memory import NAME_BYTES, check_fits, memory_needed
+from seqbits_profile.models.surprise import Surprise
+from seqbits_profile.tracks.regions import mean_bits, scores
+from seqbits_profile.tracks.reporter import Batch, Reporter
+
+_MAX_UNARY_RECORDS = 1_000
+_MAX_UNARY_BINS = 100_000
+
+
+class ProfileServicer(ProfileServiceServicer):
+    def __init__(self, capacity: Capacity) -> None:
+        self._capacity = capacity
+
+    def Profile(
+        self, request_iterator: Iterator[wire.ProfileRequest], context: grpc.ServicerContext
+    ) -> Iterator[wire.ProfileResponse]:
+        request = Upload(request_iterator)
+        parameters = from_message(ProfileParameters, request.header.parameters).resolved()
+        sizes = _declared_sizes(request.header)
+        budget = self._capacity.memory_budget
+        check_fits(parameters.models, sizes, budget)
+        # A second set of tables only buys time, so it must leave room for other calls.
+        threads = self._capacity.threads(context) if parameters.direction == "both" else 1
+        side_by_side = (
+            threads > 1 and memory_needed(parameters.models, sizes, threads) <= budget / 2
+        )
+        memory = memory_needed(parameters.models, sizes, threads if side_by_side else 1)
+        with self._capacity.admit(context, memory=memory) as work:
+            yield wire.ProfileResponse(header=to_message(parameters, wire.ProfileParameters))
+            genome, pacer = Genome(sizes), Pacer(wire.ProfileResponse)
+            for _ in _receive(request, genome):
+                work.reserve(memory + genome.name_bytes - NAME_BYTES * sizes.records)
+                yield from pacer.progress(
+                    "Receiving", genome.received, sizes.bases + sizes.given_bases
+                )
+            yield from _results(genome, parameters, work, side_by_side, pacer)
+
+    def ProfileSequences(
+        self, request: wire.ProfileSequencesRequest, context: grpc.ServicerContext
+    ) -> wire.ProfileSequencesResponse:
+        reply = wire.ProfileSequencesResponse()
+        for part in self.Profile(_as_stream(request), context):
+            match part.WhichOneof("part"):
+                case "header":
+                    reply.parameters.CopyFrom(part.header)
+                case "batch":
+                    reply.bits.extend(np.frombuffer(part.batch.bits, "<f4").tolist())
+                    reply.records.MergeFrom(part.batch.records)
+                    reply.regions.MergeFrom(part.batch.regions)
+                    reply.candidates.extend(part.batch.candidates)
+                case "summary":
+                    reply.summary.CopyFrom(part.summary)
+        return reply
+
+
+def _declared_sizes(header: wire.ProfileHeader) -> Sizes:
+    sizes = Sizes(header.records, header.bases, header.given_bases)
+    for field, size in asdict(sizes).items():
+        if size < 0:
+            raise InvalidInput("cannot be negative", f"header.{field}")
+    check_limits(sizes.records, sizes.bases + sizes.given_bases)
+    return sizes
+
+
+def _receive(request: Upload, genome: Genome) -> Iterator[None]:
+    yield from map(genome.add_given, request.chunks("given"))
+    yield from map(genome.add, with_unique_names(request.chunks("sequences")))
+    request.finish()
+    genome.check_sizes(finished=True)
+
+
+def _results(
+    genome: Genome,
+    parameters: ProfileParameters,
+    work: Work,
+    side_by_side: bool,
+    pacer: Pacer[wire.ProfileResponse],
+) -> Iterator[wire.ProfileResponse]:
+    surprise = Surprise(genome, parameters)
+    reporter = Reporter(genome, surprise.raw, parameters)
+    for final in surprise.compute(work, side_by_side=side_by_side):
+        # Side by side, most bases become final only at the end, when the threads are free again.
+        helpers = work if side_by_side and final == len(genome.codes) else None
+        for batch in reporter.batches(final, helpers):
+            yield wire.ProfileResponse(batch=_batch_message(batch))
+        yield from pacer.progress("Profiling", surprise.done, surprise.total)
+    yield wire.ProfileResponse(summary=wire.ProfileSummary(**asdict(reporter.summary())))
+
+
+def _batch_message(batch: Batch) -> wire.ProfileBatch:
+    return wire.ProfileBatch(
+        bits=batch.bits.astype("<f4").tobytes(),
+        regions=wire.RegionColumns(
+            records=batch.regions["record"].tolist(),
+            starts=batch.regions["start"].tolist(),
+            ends=batch.regions["end"].tolist(),
+            mean_bits=mean_bits(batch.regions).tolist(),
+            scores=scores(batch.regions).tolist(),
+        ),
+        records=wire.RecordColumns(
+            names=batch.names,
+            lengths=batch.lengths.tolist(),
+            known_bases=batch.known_bases.tolist(),
+            mean_bits=batch.mean_bits.tolist(),
+        ),
+        candidates=starmap(_candidate_message, batch.candidates),
+    )
+
+
+def _candidate_message(record: int, candidate: Candidate) -> wire.Candidate:
+    values = asdict(candidate)
+    values["kind"] = enum_number(wire.CandidateKind.DESCRIPTOR, candidate.kind)
+    return wire.Candidate(record=record, **values)
+
+
+def _as_stream(request: wire.ProfileSequencesRequest) -> Iterator[wire.ProfileRequest]:
+    step = from_message(ProfileParameters, request.parameters).step
+    lengths = [len(sequence.bases) for sequence in request.sequences]
+    bins = sum(-(-length // step) for length in lengths)
+    if len(lengths) > _MAX_UNARY_RECORDS or bins > _MAX_UNARY_BINS:
+        raise LimitExceeded(
+            f"past {_MAX_UNARY_RECORDS:,} records or {_MAX_UNARY_BINS:,} bins, call `Profile`",
+            "sequences",
+        )
+    given, sequences = chunks_of(request.given, "given"), chunks_of(request.sequences, "sequences")
+    header = wire.ProfileHeader(
+        parameters=request.parameters,
+        records=len(lengths),
+        bases=sum(len(chunk.bases) for chunk in sequences),
+        given_bases=sum(len(chunk.bases) for chunk in given),
+    )
+    return upload(
+        wire.ProfileRequest,
+        header,
+        given=map(chunk_message, given),
+        sequences=map(chunk_message, sequences),
+    )

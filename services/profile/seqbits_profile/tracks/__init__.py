@@ -1,0 +1,1 @@
+"""From each base's information content to bins, regions and candidates."""

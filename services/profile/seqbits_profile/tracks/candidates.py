@@ -1,0 +1,97 @@
+"""Clusters of regions that may be a chromosome's centromere or its terminal repeats."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from seqbits.results.tracks import Candidate, CandidateKind
+from seqbits_profile.tracks.regions import RANDOM_BITS, Regions, lengths
+
+LONG_RECORD = 100_000
+MIN_CLUSTERED_REGION = 100
+"""Shorter regions are mostly chance, and a chromosome can have tens of millions of them."""
+
+_TERMINAL_REACH = 20_000  # Assemblies often open with 10 kb of N.
+_MIN_CLUSTER_BASES = 1_000
+_MIN_CENTROMERE_BASES = 15_000  # More than a transposon, or two in tandem.
+_MAX_CENTROMERES = 3
+
+
+class Cluster(NamedTuple):
+    start: int
+    end: int
+    repeat_bases: int
+    saved_bits: float
+
+
+def find_candidates(regions: Regions, length: int) -> list[Candidate]:
+    """The candidates among one record's regions, best first within each kind."""
+    clusters = [
+        cluster
+        for cluster in _clusters(regions, length)
+        # What makes up most of a record is no landmark within it.
+        if cluster.repeat_bases >= _MIN_CLUSTER_BASES and cluster.end - cluster.start <= length / 2
+    ]
+    clusters.sort(key=lambda cluster: -cluster.saved_bits)
+    at_start = [c for c in clusters if c.start <= _TERMINAL_REACH]
+    at_end = [c for c in clusters if c.end >= length - _TERMINAL_REACH]
+    terminal = [c for c in clusters if c in at_start[:1] + at_end[:1]]
+    inner = [
+        c
+        for c in clusters
+        if c.repeat_bases >= _MIN_CENTROMERE_BASES and c not in at_start + at_end
+    ]
+    return _ranked("centromere", inner[:_MAX_CENTROMERES]) + _ranked("terminal", terminal)
+
+
+def _ranked(kind: CandidateKind, best_first: list[Cluster]) -> list[Candidate]:
+    return [
+        Candidate(kind, rank, start, end, bases, RANDOM_BITS - saved / bases, saved)
+        for rank, (start, end, bases, saved) in enumerate(best_first, 1)
+    ]
+
+
+def _clusters(regions: Regions, length: int) -> list[Cluster]:
+    """The stretches that save more bits than a toll on each of their bases, gaps and all.
+
+    The toll is halfway between the record's own saving and a perfect repeat's. Joining neighbours
+    by distance instead would chain all the transposons of a large genome into one cluster.
+    """
+    starts, ends = regions["start"], regions["end"]
+    bases = np.append(0, np.cumsum(lengths(regions)))
+    saved = RANDOM_BITS * bases - np.append(0, np.cumsum(regions["bits"]))
+    toll = (saved[-1] / length + RANDOM_BITS) / 2
+    before, after = saved[:-1] - toll * starts, saved[1:] - toll * ends
+    return [
+        Cluster(
+            int(starts[first]),
+            int(ends[last]),
+            int(bases[last + 1] - bases[first]),
+            float(saved[last + 1] - saved[first]),
+        )
+        for first, last in maximal_segments(before.tolist(), after.tolist())
+    ]
+
+
+def maximal_segments(before: Sequence[float], after: Sequence[float]) -> list[tuple[int, int]]:
+    """The first and last item of each maximal scoring segment, by Ruzzo and Tompa's algorithm.
+
+    `before` and `after` are the running score on either side of each item. It falls between items.
+    """
+    # Each with the nearest earlier one that starts lower.
+    segments: list[tuple[int, int, int]] = []
+    for last in range(len(after)):
+        if after[last] <= before[last]:
+            continue
+        first, lower = last, len(segments) - 1
+        while True:
+            while lower >= 0 and before[segments[lower][0]] >= before[first]:
+                lower = segments[lower][2]
+            if lower < 0 or after[segments[lower][1]] >= after[last]:
+                break
+            absorbed = lower
+            first, _, lower = segments[absorbed]
+            del segments[absorbed:]
+        segments.append((first, last, lower))
+    return [(first, last) for first, last, _ in segments]

@@ -1,0 +1,111 @@
+"""From a raw profile to what is reported: bins, regions, candidates and totals."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.parameters.profile import ProfileParameters
+from seqbits.results.tracks import Candidate, Summary
+from seqbits_common.serving.admission.work import Work
+from seqbits_profile.kernels.mixing import UNITS_PER_BIT
+from seqbits_profile.kernels.smoothing import Positions, Raw
+from seqbits_profile.kernels.totals import sum_records
+from seqbits_profile.models.genome import Genome
+from seqbits_profile.tracks.bins import Bins, Smoother, Span
+from seqbits_profile.tracks.candidates import LONG_RECORD, MIN_CLUSTERED_REGION, find_candidates
+from seqbits_profile.tracks.regions import (
+    NO_REGIONS,
+    RegionCaller,
+    Regions,
+    default_threshold,
+    lengths,
+)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The next bins, and the regions and records that end among them."""
+
+    bits: NDArray[np.float32]
+    regions: Regions
+    names: list[str]
+    lengths: Positions
+    known_bases: Positions
+    mean_bits: NDArray[np.float64]
+    candidates: list[tuple[int, Candidate]]
+    """Each with the number of its record."""
+
+
+class Reporter:
+    """Reports on the raw profile from its start on, as more of it becomes final."""
+
+    def __init__(self, genome: Genome, raw: Raw, parameters: ProfileParameters) -> None:
+        self._genome, self._raw = genome, raw
+        self._threshold = parameters.threshold or default_threshold(genome.entropy)
+        self._smoother = Smoother(genome.offsets, parameters.window, parameters.step)
+        self._caller = RegionCaller(self._threshold, parameters.min_region)
+        self._spans = deque(self._smoother.spans())
+        self._waiting = [NO_REGIONS]  # The regions of the record that has yet to end.
+        self._known_bases = self._units = self._regions = self._region_bases = 0
+
+    def batches(self, final: int, helpers: Work | None = None) -> Iterator[Batch]:
+        """The batches that the first `final` bases add. Any `helpers` share the smoothing."""
+        spans = []
+        while self._spans and self._spans[0].reach <= final:
+            spans.append(self._spans.popleft())
+        apply = helpers.map if helpers and spans else map
+        smoothed = filter(None, apply(partial(self._smoother.bins, self._raw), spans))
+        return map(self._batch, spans, smoothed)
+
+    def summary(self) -> Summary:
+        known = self._known_bases
+        return Summary(
+            records=len(self._genome.names),
+            bases=len(self._raw),
+            known_bases=known,
+            mean_bits=self._units / known / UNITS_PER_BIT if known else None,
+            entropy=self._genome.entropy,
+            threshold=self._threshold,
+            regions=self._regions,
+            region_bases=self._region_bases,
+        )
+
+    def _batch(self, span: Span, bins: Bins) -> Batch:
+        first, stop = span.finished.start, span.finished.stop
+        regions = self._caller.add(bins, unfinished_record=stop)
+        offsets = self._genome.offsets[first : stop + 1]
+        known, units = np.empty((2, stop - first), np.int64)
+        sum_records(self._raw, offsets, known, units)
+
+        self._known_bases += int(known.sum())
+        self._units += int(units.sum())
+        self._regions += len(regions)
+        self._region_bases += int(lengths(regions).sum())
+        return Batch(
+            bins.bits,
+            regions,
+            names=self._genome.names[first:stop],
+            lengths=np.diff(offsets),
+            known_bases=known,
+            mean_bits=units / np.where(known, known, np.nan) / UNITS_PER_BIT,
+            candidates=self._candidates(regions, span.finished, np.diff(offsets)),
+        )
+
+    def _candidates(
+        self, new_regions: Regions, finished: range, record_lengths: Positions
+    ) -> list[tuple[int, Candidate]]:
+        self._waiting.append(new_regions[lengths(new_regions) >= MIN_CLUSTERED_REGION])
+        if not finished:
+            return []
+        regions = np.concatenate(self._waiting)
+        self._waiting = [regions[regions["record"] == finished.stop]]
+        return [
+            (record, candidate)
+            for record, length in zip(finished, record_lengths.tolist(), strict=True)
+            if length >= LONG_RECORD
+            for candidate in find_candidates(regions[regions["record"] == record], length)
+        ]
