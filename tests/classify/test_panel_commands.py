@@ -12,6 +12,7 @@ from seqbits.taxa import Ancestor
 from seqbits.v1 import panel_pb2
 from seqbits.v1.common_pb2 import End, SequenceChunk
 from seqbits.v1.panel_pb2_grpc import PanelServiceStub
+from tests.classify.panel.test_taxonomy import write_taxdump
 from tests.classify.synthetic import (
     ALPHA,
     BETA,
@@ -26,7 +27,6 @@ from tests.classify.synthetic import (
     reference,
     table,
 )
-from tests.classify.test_taxonomy import write_taxdump
 
 
 def write_genomes(folder, **genomes):

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.calls import random_dna
-from tests.classify.test_taxonomy import write_taxdump
+from tests.classify.panel.test_taxonomy import write_taxdump
 from tests.classify.twins import reverse_complement
 from tests.motif.outputs import table
 from tests.ordinary.routes import Refused, fasta

@@ -9,7 +9,7 @@ import pytest
 from tests.lims import GENOMES
 from tests.motif.outputs import table
 from tests.ordinary.routes import Refused
-from tests.sdk.formats.test_sequence_files import bgzip
+from tests.sdk.formats.sequences.test_sequence_files import bgzip
 
 ALPHA, BETA = GENOMES["Alpha one"], GENOMES["Beta two"]
 UNTIDY = [

@@ -75,5 +75,5 @@ def test_the_demo_finds_what_is_known_to_be_there(cli, tmp_path):
 
 
 def test_the_demos_data_stays_under_2_mb():
-    files = (Path(__file__).parents[1] / "cli/seqbits_cli/demo/data").iterdir()
+    files = (Path(__file__).parents[2] / "cli/seqbits_cli/demo/data").iterdir()
     assert sum(file.stat().st_size for file in files) < 2_000_000

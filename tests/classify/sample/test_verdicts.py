@@ -14,6 +14,7 @@ from seqbits_classify.kernels.tally import (
     add_calls,
 )
 from seqbits_classify.models.batches import fragments_of
+from tests.classify.models.test_features import keys_of
 from tests.classify.synthetic import (
     ALPHA,
     BETA,
@@ -26,7 +27,6 @@ from tests.classify.synthetic import (
     reference,
     sample_of,
 )
-from tests.classify.test_features import keys_of
 from tests.classify.twins import reverse_complement
 
 STRAIN, RELATIVE = mutated(BETA, 0.01, seed=1), mutated(BETA, 0.06, seed=2)
