@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import os
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -51,13 +52,16 @@ def _cache_folder(package: Path) -> Path | None:
     """A cache for this exact source of a `kernels` package, or None where nothing is writable.
 
     numba only watches a function's own file, and would serve stale code after a callee changed.
-    Kernels may therefore import from their own package and from this one, and from no other.
+    Kernels may therefore import from their own package and from `seqbits_common`'s packages of
+    kernels, which are watched too, and from no other.
     """
     # The processor too: machines that share a home folder could otherwise race for a file name.
     target = numba.__version__, numba.config.CPU_NAME, get_host_cpu_features()
     digest = hashlib.sha256(repr((target, numba.config.BOUNDSCHECK)).encode())
-    for source in sorted([*package.glob("*.py"), *Path(__file__).parent.glob("*.py")]):
-        digest.update(source.read_bytes())
+    own = _source_of(package)
+    digest.update(own)
+    for shared in sorted({b"jit", *re.findall(rb"from seqbits_common\.(\w+)", own)}):
+        digest.update(_source_of(Path(__file__).parents[1] / shared.decode()))
     root = os.environ.get("SEQBITS_KERNEL_CACHE") or platformdirs.user_cache_path("seqbits")
     folder = Path(root, digest.hexdigest()[:16])
     try:
@@ -65,3 +69,7 @@ def _cache_folder(package: Path) -> Path | None:
     except OSError:
         return None
     return folder if os.access(folder, os.W_OK) else None
+
+
+def _source_of(package: Path) -> bytes:
+    return b"".join(module.read_bytes() for module in sorted(package.glob("*.py")))
