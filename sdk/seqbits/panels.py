@@ -1,4 +1,4 @@
-"""What goes into a panel, and what the service says of one."""
+"""The types of the panel API: references to add, and descriptions of stored panels."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -38,7 +38,7 @@ class PanelVersion:
         return f"{self.name}@{self.version}"
 
     def provenance(self) -> dict[str, Any]:
-        """What a result records of its panel."""
+        """The fields that result.json records about the panel."""
         fields = ("name", "version", "digest", "model", "constants", "references")
         return {field: getattr(self, field) for field in fields}
 
@@ -82,7 +82,7 @@ class Difference:
 
     @property
     def reference(self) -> StoredReference:
-        """As it is now, or as it last was."""
+        """The reference after the change, or before it if it was removed."""
         return next(filter(None, (self.after, self.before)))
 
     @property
@@ -103,7 +103,7 @@ class PanelDiff:
 
 @dataclass(frozen=True)
 class ReferenceCheck:
-    """How reads simulated from one reference fared. The shares are of all its reads."""
+    """How the reads simulated from one reference were classified, as fractions of them all."""
 
     name: str
     taxon: Taxon

@@ -1,4 +1,4 @@
-"""Taxa and lineages, as clients and the service both know them."""
+"""The types for taxa and lineages, shared by clients and the service."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class Taxon(NamedTuple):
 
 
 class Ancestor(NamedTuple):
-    """One step of a lineage."""
+    """One taxon of a lineage."""
 
     rank: str
     name: str
@@ -29,7 +29,7 @@ class Ancestor(NamedTuple):
 
 
 Lineage = tuple[Ancestor, ...]
-"""From below the root downwards."""
+"""The taxa from the highest to the lowest, without the root."""
 
 
 def with_domain(lineage: Iterable[Ancestor]) -> Lineage:

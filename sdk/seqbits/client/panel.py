@@ -36,7 +36,7 @@ T = TypeVar("T")
 
 _SHORT_BASES = 10_000
 _SHORT_PER_MESSAGE = 200
-"""So many of the longest sequences, or of the longest lineages, still fit in a message."""
+"""This many fit in one gRPC message, even with the longest sequences and lineages."""
 
 
 class PanelCalls(Calls):
@@ -48,7 +48,7 @@ class PanelCalls(Calls):
         references: Iterable[NewReference],
         parameters: AddParameters | None = None,
     ) -> PanelChange:
-        """Make a new version with these references too. Creates the panel if it is new."""
+        """Add references, which makes a new version. Creates the panel if it is new."""
         if not isinstance(references, LabelledRecords):
             references = [replace(r, sequences=rereadable(r.sequences)) for r in references]
         asked = to_message(parameters or AddParameters(), pb.AddParameters)
@@ -68,7 +68,7 @@ class PanelCalls(Calls):
         taxids: Collection[int] = (),
         note: str = "",
     ) -> PanelChange:
-        """Make a new version without these references, or any at or below these taxa."""
+        """Make a new version without the named references and those in the given clades."""
         asked = RemoveParameters.checked(
             {"panel": panel, "names": names, "taxids": taxids, "note": note}
         )
@@ -80,7 +80,7 @@ class PanelCalls(Calls):
         return _change(reply.change)
 
     def list_panels(self) -> list[PanelVersion]:
-        """The latest version of each."""
+        """The latest version of each panel."""
         replies = self._connection.stream(
             "PanelService.ListPanels", lambda: [pb.ListPanelsRequest()], pb.ListPanelsResponse
         )
@@ -101,7 +101,7 @@ class PanelCalls(Calls):
             "PanelService.ShowPanel", lambda: [request], pb.ShowPanelResponse
         )
         shown = Panel(panel_version(next(replies).header), [], [])
-        request.panel = shown.version.label  # For a rerun.
+        request.panel = shown.version.label  # A retry must see the same version.
         for reply in replies:
             if reply.HasField("earlier"):
                 shown.earlier.append(panel_version(reply.earlier))
@@ -172,7 +172,7 @@ def unpacked(kind: type[T], message: Any, **converted: Any) -> T:
 
 
 def _reference_parts(references: Iterable[NewReference]) -> Iterator[tuple[str, Message]]:
-    """A message costs far more than a marker gene, so short references travel together."""
+    """The messages of an upload. Short references are batched, as each message has a fixed cost."""
     for is_short, run in groupby(references, lambda reference: bool(_short_record(reference))):
         if is_short:
             while batch := list(islice(run, _SHORT_PER_MESSAGE)):

@@ -1,4 +1,4 @@
-"""The files that references come in: a table of genomes, one genome, or many labelled records."""
+"""Reading references: from a table of genomes, one genome's FASTA, or a marker gene database."""
 
 import re
 import sys
@@ -39,7 +39,7 @@ def read_references(
     taxdump: Taxdump | None = None,
     taxonomy: File | None = None,
 ) -> Iterable[NewReference]:
-    """One genome if it has a lineage or a taxid, else labelled records or a table of genomes."""
+    """The references in a file. Given a `lineage` or a `taxid`, the file is a single genome."""
     source = InputFile.of(file)
     if taxid is not None and not 1 < taxid <= MAX_TAXID:
         raise InvalidInput(f"must be from 2 to {MAX_TAXID:,}", "taxid")
@@ -54,9 +54,9 @@ def read_references(
 
 
 def read_genome_table(table: File, taxdump: Taxdump | None = None) -> list[NewReference]:
-    """A row for each genome: its `file`, relative to the table, and its `lineage` or `taxid`.
+    """Read a table whose rows give a genome's `file` and its `lineage` or `taxid`.
 
-    It is named by its `name` or `accession`, or else by its file.
+    Paths are relative to the table. The `name` or `accession` column, if any, names the genome.
     """
     source = InputFile.of(table)
     rows = read_table(source, ["file"], _OTHER_NAMES)
@@ -93,7 +93,7 @@ class LabelledRecords:
 
     file: InputFile
     taxonomy: InputFile | None = None
-    """Lines of a record's name, a tab and its lineage. Without it, lineages are in the headers."""
+    """A tab-separated file of record ids and lineages. Without it, the headers hold them."""
 
     def __iter__(self) -> Iterator[NewReference]:
         lineages = _read_taxonomy(self.taxonomy) if self.taxonomy else {}
@@ -138,7 +138,7 @@ def _lineage(row: Row) -> str | None:
         if cells and may_run_on(lineage, cells[0]):
             raise InvalidInput(
                 f"{row.place}: the lineage may run on into the next column, {cells[0][:60]!r}; "
-                "put all of it in quotation marks, or part the columns with tabs"
+                "put all of it in quotation marks, or separate the columns with tabs"
             )
     return lineage
 
@@ -153,7 +153,7 @@ def _taxid(row: Row) -> int | None:
 
 
 def _read_taxonomy(file: InputFile) -> dict[str, str]:
-    """Read as a stream: SILVA's and GTDB's are far larger than a table that someone typed."""
+    """Each id's lineage. The file is streamed, because SILVA's and GTDB's are large."""
     lineages: dict[str, str] = {}
     lines = (
         (number, line.split("\t"))

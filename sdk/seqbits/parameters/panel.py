@@ -69,9 +69,9 @@ class AddParameters(Parameters):
     pseudocount: float | None = Field(default=None, ge=1e-9, le=1e3)
     """Added to each k-mer count of a new composition panel. Unset: 0.01."""
     lowest_rank: Literal["phylum", "class", "order", "family", "genus", "species"] | None = None
-    """Cut the lineages below this rank."""
+    """Drop the taxa below this rank from each lineage."""
     replace: bool = False
-    """Let a reference take the place of a different one that has its name."""
+    """Replace any reference that has the same name but another sequence or taxon."""
     note: Note = ""
     """Why the change is made. It is kept with the version."""
 
@@ -84,7 +84,7 @@ class SimulationParameters(Parameters):
     error_rate: float = Field(default=0.005, ge=0, le=0.25)
     """The chance that a base is substituted."""
     max_references: int = Field(default=2000, ge=1, le=100_000)
-    """Past this many references, a random sample of them is tested."""
+    """If the panel has more references than this, test a random sample of this size."""
     seed: int = Field(default=1, ge=0, lt=2**63)
     """Seeds the simulation."""
 

@@ -126,7 +126,7 @@ class PanelVersion(google.protobuf.message.Message):
     references: builtins.int
     """How many references there are. Always set."""
     bases: builtins.int
-    """Their length in all. Always set."""
+    """Their total length. Always set."""
     @property
     def constants(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___PanelVersion.Constant]:
         """The model's constants, fixed when the panel was created. Always set."""
@@ -155,8 +155,8 @@ Global___PanelVersion: typing_extensions.TypeAlias = PanelVersion
 
 @typing.final
 class Reference(google.protobuf.message.Message):
-    """Names a genome, or a marker gene, and places it. Set `ancestors`, `lineage` or `taxid`; the first
-    of these that is set counts.
+    """The name and taxon of a genome or a marker gene. Set `ancestors`, `lineage` or `taxid`; the first
+    of these that is set is used.
     """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -189,7 +189,7 @@ Global___Reference: typing_extensions.TypeAlias = Reference
 
 @typing.final
 class StoredReference(google.protobuf.message.Message):
-    """A reference as a version holds it."""
+    """A reference that is in a panel."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -291,9 +291,9 @@ class AddParameters(google.protobuf.message.Message):
     pseudocount: builtins.float
     """Added to each count of the composition model. Unset: 0.01."""
     lowest_rank: builtins.str
-    """Cut lineages below this rank, such as "genus". Unset: keep them whole."""
+    """Drop the taxa below this rank, such as "genus", from each lineage. Unset: keep them all."""
     replace: builtins.bool
-    """Let a reference take the place of a different one of its name. Unset: refuse that."""
+    """Replace a reference that has the same name but another sequence or taxon. Unset: refuse it."""
     note: builtins.str
     """Kept with the version. Unset: none."""
     def __init__(
@@ -498,7 +498,7 @@ Global___AddReferenceResponse: typing_extensions.TypeAlias = AddReferenceRespons
 
 @typing.final
 class RemoveReferencesRequest(google.protobuf.message.Message):
-    """What to remove. One that the panel never had is an error; one removed earlier is not."""
+    """What to remove. A name or taxid that the panel never had is an error; one removed earlier is not."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -796,7 +796,7 @@ class ValidateParameters(google.protobuf.message.Message):
     error_rate: builtins.float
     """The chance that a base is substituted. Unset: 0.005."""
     max_references: builtins.int
-    """Past this many references, a random sample of them is tested. Unset: 2,000."""
+    """If the panel has more references than this, a random sample is tested. Unset: 2,000."""
     seed: builtins.int
     """Unset: 1."""
     def __init__(
@@ -852,7 +852,7 @@ Global___ValidatePanelRequest: typing_extensions.TypeAlias = ValidatePanelReques
 
 @typing.final
 class ReferenceCheck(google.protobuf.message.Message):
-    """How the reads of one reference fared."""
+    """How the reads simulated from one reference were classified."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -968,7 +968,7 @@ class ValidatePanelResponse(google.protobuf.message.Message):
 
         @property
         def parameters(self) -> Global___ValidateParameters:
-            """Resolved. Always set."""
+            """With the defaults filled in. Always set."""
 
         def __init__(
             self,

@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class PanelServiceStub(object):
     """Each change is one transaction and makes a new version. Versions never change. A request that
-    would change nothing makes no version, so it is safe to repeat one.
+    would change nothing makes no version, so requests are safe to retry.
     """
 
     def __init__(self, channel):
@@ -75,7 +75,7 @@ class PanelServiceStub(object):
 
 class PanelServiceServicer(object):
     """Each change is one transaction and makes a new version. Versions never change. A request that
-    would change nothing makes no version, so it is safe to repeat one.
+    would change nothing makes no version, so requests are safe to retry.
     """
 
     def AddReferences(self, request_iterator, context):
@@ -176,7 +176,7 @@ def add_PanelServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class PanelService(object):
     """Each change is one transaction and makes a new version. Versions never change. A request that
-    would change nothing makes no version, so it is safe to repeat one.
+    would change nothing makes no version, so requests are safe to retry.
     """
 
     @staticmethod

@@ -142,7 +142,7 @@ _PanelServiceValidatePanelType = typing_extensions.TypeVar(
 
 class PanelServiceStub(typing.Generic[_PanelServiceAddReferencesType, _PanelServiceAddReferenceType, _PanelServiceRemoveReferencesType, _PanelServiceListPanelsType, _PanelServiceShowPanelType, _PanelServiceDiffPanelsType, _PanelServiceValidatePanelType]):
     """Each change is one transaction and makes a new version. Versions never change. A request that
-    would change nothing makes no version, so it is safe to repeat one.
+    would change nothing makes no version, so requests are safe to retry.
     """
 
     @typing.overload
@@ -265,7 +265,7 @@ PanelServiceAsyncStub: typing_extensions.TypeAlias = PanelServiceStub[
 
 class PanelServiceServicer(metaclass=abc.ABCMeta):
     """Each change is one transaction and makes a new version. Versions never change. A request that
-    would change nothing makes no version, so it is safe to repeat one.
+    would change nothing makes no version, so requests are safe to retry.
     """
 
     @abc.abstractmethod

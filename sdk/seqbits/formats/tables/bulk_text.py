@@ -1,4 +1,4 @@
-"""Lines of text made a column at a time, so that a line costs no Python call.
+"""Fast formatting of large tables: numpy builds whole columns, with no Python loop over rows.
 
 A column is an array of byte strings. numpy pads those with zero bytes to one width, so columns can
 be laid side by side; deleting every zero byte then closes up all the lines at once.
@@ -34,7 +34,7 @@ def beside(*columns: Text | bytes) -> Text:
 
 
 def spelled(keys: NDArray[np.integer], spell: Callable[[int], str]) -> Text:
-    """The text of each key. A run of equal keys is spelled only once."""
+    """`spell(key)` for each key. It is called only once for a run of equal keys."""
     firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
     texts: Text = np.array([spell(key).encode() for key in keys[firsts].tolist()])
     return np.repeat(texts, np.diff(firsts, append=keys.size))
@@ -57,7 +57,7 @@ def integers(values: NDArray[np.integer]) -> Text:
 
 @cache
 def _digit_groups() -> Text:
-    """0 to 9999, then 0000 to 9999, then nothing."""
+    """A lookup table of "0" to "9999", then "0000" to "9999", then the empty string."""
     plain, padded = ([form % number for number in range(_GROUP)] for form in (b"%d", b"%04d"))
     return np.array([*plain, *padded, b""], "S4")
 

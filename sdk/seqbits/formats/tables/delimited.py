@@ -18,13 +18,13 @@ _MAX_TITLE_LINES = 50
 _MAX_SECTIONS = 100
 _NO_VALUE = ("-", "na", "n/a", "#n/a", "nan", "none")
 _MARK = re.compile(r'"?\[\w+\]"?[\s,;]*')
-# A sign alone is a strand, and no formula.
+# A lone + or - is a strand, not a formula.
 _FORMULA = re.compile(r"^(?=[=@]|[+-][^\t\n])", re.MULTILINE)
 
 
 class _Header(NamedTuple):
     table: range
-    """The indexes of its own line and of those under it."""
+    """The indexes of the header line and of the lines under it."""
     separator: str
     columns: list[str]
     lacking: list[str]
@@ -35,16 +35,16 @@ class Row:
     place: str
     """The file and line, for messages."""
     cells: dict[str, str]
-    """The cells that are not blank, by column: `Sample ID` is `sample_id`."""
+    """The non-blank cells, keyed by normalised column name: `Sample ID` becomes `sample_id`."""
     separator: str
 
     def value(self, column: str) -> str | None:
-        """The cell, unless it is blank or says that it has no value, as `NA` does."""
+        """The cell, or None if it is blank or holds a missing-value marker such as `NA`."""
         cell = self.cells.get(column)
         return None if cell is None or cell.lower() in _NO_VALUE else cell
 
     def taxon(self, column: str) -> str | None:
-        """A taxid or a name. A data frame with a gap in the column saves 562 as 562.0."""
+        """A taxid or a name. pandas writes 562 as 562.0 if the column has missing values."""
         cell = self.value(column)
         return cell and re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", " ".join(cell.split()))
 
@@ -57,7 +57,7 @@ def read_table(
 ) -> list[Row]:
     """The rows under the first line that names the required columns. Empty rows are left out.
 
-    `other_names` has what else people call each column.
+    `other_names` gives the aliases of each column.
     """
     lines = list(file.lines(limit))
     headers = [_header(lines, part, required, other_names or {}) for part in _sections(lines)]
@@ -70,7 +70,7 @@ def read_table(
 
 
 def path_in_table(table: InputFile, cell: str) -> Path:
-    """The file that a cell names: relative to the table, and perhaps typed on Windows."""
+    """The path in a cell. It is relative to the table, and may have Windows backslashes."""
     folder = Path() if table.spool or PureWindowsPath(cell).is_absolute() else table.path.parent
     # Unlike pathlib's, this leaves an unknown user's `~` as it is.
     return folder / os.path.expanduser(cell.replace("\\", "/"))  # noqa: PTH111
@@ -94,7 +94,7 @@ def inert(text: str) -> str:
 
 
 def _sections(lines: list[str]) -> list[range]:
-    """What lies under each mark of an Illumina sheet, such as `[Data]`. Other tables are whole."""
+    """The lines of each section of an Illumina sheet, such as `[Data]`. Other tables have one."""
     marks = [index for index, line in enumerate(lines) if _MARK.fullmatch(line)]
     if marks[:1] != [0] or "[Header]" not in lines[0] or len(marks) > _MAX_SECTIONS:
         return [range(len(lines))]
@@ -107,7 +107,7 @@ def _header(
     required: Collection[str],
     other_names: Mapping[str, Sequence[str]],
 ) -> _Header:
-    """The first line that has the required columns, or else the one that lacks fewest."""
+    """The first line that has the required columns, or else the one that lacks the fewest."""
     best = _Header(section, "", [], list(required))
     for index, separator in product(section[:_MAX_TITLE_LINES], _SEPARATORS):
         line = lines[index][: csv.field_size_limit()]

@@ -48,7 +48,7 @@ class Sheet:
 
 
 def read_sheet(file: InputFile) -> Sheet:
-    """The sheet's text alone: no file that it names is opened."""
+    """Parse and check a sheet, without opening the files that it names."""
     limit = SMALL_TEXT._replace(size=MAX_SHEET_BYTES)
     rows = read_table(file, ("sample_id", "reads"), _OTHER_NAMES, limit)
     lanes: dict[str, list[Row]] = {}
@@ -80,7 +80,7 @@ def _check_cells(row: Row) -> None:
 
 def _sample(rows: Sequence[Row]) -> PlateSample:
     first, sample_id = rows[0], rows[0].cells["sample_id"]
-    # A spreadsheet turns 007 into 7 unasked, so a repeated id alone must not pool two samples.
+    # Spreadsheets turn 007 into 7, so two rows with the same id may be different samples.
     if len(rows) > 1 and len({row.value("lane") for row in rows} - {None}) < len(rows):
         raise InvalidInput(
             f"{rows[-1].place} repeats the sample id {sample_id!r}; if its rows are lanes of one "

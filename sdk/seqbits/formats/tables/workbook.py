@@ -1,4 +1,4 @@
-"""Excel workbooks, whose cells have types: opened from CSV, the ids 007 and 7 both become 7."""
+"""Writing Excel workbooks. Their cells are typed, so Excel does not turn the id 007 into 7."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from seqbits.results.sections import Table
 
-# The same tables must give the same bytes.
+# A fixed date, so that the same tables always give the same bytes.
 _CREATED = datetime(2000, 1, 1)
 _COLUMN_WIDTH = 16
 _SHEET_ROWS = 2**20 - 1  # Under the header. XlsxWriter silently drops any more.
@@ -31,7 +31,7 @@ def write_workbook(path: Path, tables: Mapping[str, Table]) -> None:
 
 
 def _sheets(tables: Mapping[str, Table]) -> Iterator[tuple[str, Table]]:
-    """A table that is too long for one worksheet goes on in `TITLE 2`."""
+    """A table that is too long for one worksheet continues in `TITLE 2`."""
     for title, table in tables.items():
         for number, first in enumerate(range(0, max(len(table.rows), 1), _SHEET_ROWS), 1):
             part = Table(table.columns, table.rows[first : first + _SHEET_ROWS])

@@ -1,1 +1,1 @@
-"""Files of taxa: lineages in, and classified reads out."""
+"""Taxonomy formats: lineages and taxdumps to read, and reports of classified reads to write."""

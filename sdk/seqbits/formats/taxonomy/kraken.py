@@ -10,7 +10,7 @@ _RANK_CODES = {rank: rank[0].upper() for rank in (*MAIN_RANKS, "kingdom")}
 
 
 def report_lines(sample: Sample) -> Iterator[str]:
-    """Depth first, larger clades first. A rank without a code counts on from the last with one."""
+    """Depth first, larger clades first. Minor ranks get codes such as G1, one level below G."""
 
     def line(count: CladeCount, code: str, taxid: int, depth: int) -> str:
         percent = 100 * count.clade_reads / max(sample.reads, 1)
@@ -35,7 +35,7 @@ def report_lines(sample: Sample) -> Iterator[str]:
 
 
 def output_lines(calls: ReadCalls) -> Iterator[str]:
-    """In place of Kraken's runs of k-mers, the last field has the hits and then the misses."""
+    """Kraken's last field lists k-mers in read order; ours gives total hits, then total misses."""
     columns = (calls.taxids, calls.lengths, calls.hits, calls.kmers - calls.hits)
     rows = zip(calls.names, *(column.tolist() for column in columns), strict=True)
     for name, taxid, lengths, hits, misses in rows:

@@ -8,7 +8,7 @@ from seqbits.results.samples import Sample
 
 
 def krona_lines(sample: Sample) -> Iterator[str]:
-    """The reads called at each taxon, then its lineage."""
+    """One line for each taxon: the number of reads called there, then its lineage."""
     yield f"{sample.unclassified}\tUnclassified\n"
     for taxid, count in sample.counts.items():
         if count.reads:
@@ -17,5 +17,5 @@ def krona_lines(sample: Sample) -> Iterator[str]:
 
 
 def _label(name: str) -> str:
-    """`ktImportText` copies a name into an attribute of its page as it is."""
+    """Escape a name, because `ktImportText` copies it into an HTML attribute unescaped."""
     return inert(html.escape(name, quote=False).replace('"', "&quot;"))

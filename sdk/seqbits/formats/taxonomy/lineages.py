@@ -21,7 +21,7 @@ _LAST_STEP = re.compile(r"(?<! ) ++\[\w+=.*")
 
 
 def parse_lineage(text: str) -> Lineage:
-    """Ranks come from prefixes, from RDP's pairs, or from position in a prokaryote's lineage.
+    """Parse a lineage. Ranks come from prefixes, RDP's name;rank pairs, or (prokaryotes) position.
 
     >>> [step[:2] for step in parse_lineage("k__Bacteria; p__Bacillota; c__")]
     [('domain', 'Bacteria'), ('phylum', 'Bacillota')]
@@ -52,7 +52,7 @@ def lineage_in_header(header: str) -> str | None:
 
 
 def may_run_on(lineage: str, following: str) -> bool:
-    """Whether these may be the first two steps of one lineage, cut at its semicolon."""
+    """Whether two cells may be the start of one lineage that was split at its semicolon."""
     if ";" in lineage:
         return False
     if _PREFIXED.fullmatch(lineage):
@@ -61,7 +61,7 @@ def may_run_on(lineage: str, following: str) -> bool:
 
 
 def _name(step: str) -> str:
-    """GenBank ends a lineage with a full stop, and R fills its gaps with NA."""
+    """A taxon's name, without GenBank's final full stop. R's `NA` gives an empty name."""
     name = " ".join(step.split()).strip('"')
     if name in _NO_NAME:
         return ""
@@ -76,14 +76,14 @@ def _by_prefix(text: str) -> Ancestor:
 
 
 def _by_position(names: list[str]) -> list[Ancestor]:
-    """Only bacteria and archaea keep to the seven ranks; a wrong rank is worse than none."""
+    """Assign ranks by position. That is safe only for bacteria and archaea, which have seven."""
     if len(names) == 1 and _BINOMIAL.fullmatch(names[0]):
         names = [names[0].split()[0], names[0]]
     top = names[0].lower() if names else ""
     if top in ("bacteria", "archaea"):
         kingdom = {name: "kingdom" for name in names[1:2] if _KINGDOM.fullmatch(name)}
         groups = {name: NO_RANK for name in names if name.endswith(_GROUP_ENDINGS)}
-        # SILVA calls some genera groups, so those are left out only if they do not fit.
+        # Some SILVA genera are named "... group", so first try counting groups as main ranks.
         for between in (kingdom, kingdom | groups):
             if _fit_main_ranks([name for name in names if name not in between]):
                 main = iter(MAIN_RANKS)
@@ -95,7 +95,7 @@ def _by_position(names: list[str]) -> list[Ancestor]:
 
 
 def _fit_main_ranks(names: list[str]) -> bool:
-    """Whether an order with its family, and a species, stand where their ranks do."""
+    """Whether the order (-ales), family (-aceae) and species are at their usual positions."""
     for rank, (order, family) in zip(MAIN_RANKS, pairwise(names), strict=False):
         if order.endswith("ales") and family.endswith("aceae") and rank != "order":
             return False
@@ -105,7 +105,7 @@ def _fit_main_ranks(names: list[str]) -> bool:
 
 
 def _place_of_species(names: list[str]) -> int | None:
-    """The last binomial below its genus. NCBI may put a group between them, and a strain below."""
+    """The index of the last binomial whose genus comes earlier in the lineage."""
     above, found = set(), None
     for place, name in enumerate(names):
         if _BINOMIAL.fullmatch(name) and name.split()[0] in above:

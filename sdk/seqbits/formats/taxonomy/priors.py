@@ -8,7 +8,7 @@ from seqbits.io.inputs import InputFile
 from seqbits.parameters.classify import Prior
 
 _OTHER_NAMES = {"taxon": ("taxid", "tax_id", "name", "species"), "weight": ("prior",)}
-# 1,500 could be either, and is refused.
+# 1,500 could mean 1.5 or 1500, so it does not match, and is refused.
 _DECIMAL_COMMA = re.compile(r"(?![1-9]\d{0,2},\d{3}$)\d+,\d+(E[-+]\d+)?")
 
 

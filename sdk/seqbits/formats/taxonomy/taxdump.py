@@ -12,7 +12,7 @@ from seqbits.taxa import ROOT_TAXID, Ancestor, Lineage, with_domain
 
 _LIMIT = TextLimit(2**30, 12_000_000)
 
-# Taxids stay text until they are needed: of millions of lines, a few are.
+# Each taxid's parent and rank. Taxids stay text, since only a few of the millions are used.
 _Nodes = dict[str, tuple[str, str]]
 
 
@@ -30,7 +30,7 @@ class Taxdump:
         return cls(InputFile.of(folder / "nodes.dmp"), InputFile.of(folder / "names.dmp"), merged)
 
     def lineages(self, taxids: Collection[int]) -> dict[int, Lineage]:
-        """The lineage of each taxid. One that was merged gets that of its successor."""
+        """The lineage of each taxid, following merged.dmp where a taxid has been replaced."""
         nodes = {taxid: (parent, sys.intern(rank)) for taxid, parent, rank in _rows(self.nodes, 3)}
         successors = {row[0]: row[1] for row in _rows(self.merged, 2)} if self.merged else {}
         current = {taxid: successors.get(str(taxid), str(taxid)) for taxid in taxids}

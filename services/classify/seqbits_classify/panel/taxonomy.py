@@ -16,12 +16,12 @@ FIRST_MINTED_TAXID = 1_000_000_000
 """Taxa that come without a taxid get one from here up, far above NCBI's."""
 
 _NAMESAKES = 8
-"""A name that more taxa have, such as "Incertae Sedis", locates nothing."""
+"""A name shared by more taxa than this, such as "Incertae Sedis", does not identify a taxon."""
 _ROOT = Taxon(ROOT_TAXID, 0, NO_RANK, "root")
 
 
 class Taxonomy:
-    """Taxa in depth-first order, children by name. A node is a place in that order."""
+    """Taxa in depth-first order, with siblings sorted by name. A node is an index into them."""
 
     def __init__(self, taxa: Iterable[Taxon]) -> None:
         children = defaultdict(list)
@@ -60,21 +60,21 @@ class Taxonomy:
         return next((step for step in self.path(node) if self.taxa[step].rank == rank), None)
 
     def species(self, node: int) -> int:
-        """The lowest call for a reference here. A read never shows which strain it is from."""
+        """The species above a node, or else the node. Reads are never called below species."""
         return self.at_rank(node, "species") or node
 
     def genus(self, species: int) -> int:
-        """The call for a read that is only related to this species."""
+        """The taxon to call for a read from a relative of this species."""
         if self.taxa[species].rank in MAIN_RANKS[:-1]:
             return species
         return self.at_rank(species, "genus") or self._parents[species]
 
     def domain(self, species: int) -> int:
-        """The call for a contig that is only distantly related to it."""
+        """The taxon to call for a contig that is only distantly related to this species."""
         return min(self.at_rank(species, "domain") or ROOT, self.genus(species))
 
     def lineage(self, node: int) -> Lineage:
-        """Without the minted taxids, so that those taxa can give way to NCBI's."""
+        """A node's lineage. Generated taxids are left out, so that NCBI's can replace them."""
         taxa = (self.taxa[step] for step in self.path(node))
         return tuple(
             Ancestor(rank, name, taxid if taxid < FIRST_MINTED_TAXID else None)
@@ -121,7 +121,7 @@ class Taxonomy:
 
 
 def is_placeholder(name: str) -> bool:
-    """As SILVA's "uncultured" and "metagenome", which repeat by design."""
+    """Whether it is a name like SILVA's "uncultured" or "metagenome", which many taxa share."""
     return name[0].islower()
 
 
@@ -139,10 +139,10 @@ def build_taxonomy(lineages: Sequence[Lineage]) -> tuple[Taxonomy, list[int]]:
 
 
 def _joined(lineages: Sequence[Lineage]) -> tuple[Taxonomy, dict[Lineage, int]]:
-    """The tree of these lineages as they are, and the taxid that each ends at.
+    """Merge lineages into a tree, without completing them. Also gives each one's last taxid.
 
-    Where lineages disagree about a taxid, the last one counts. A step without a taxid joins the
-    taxon of its rank and name in the same place, so lineage strings and taxdumps can be mixed.
+    Where lineages disagree about a taxid, the last one wins. A taxon without a taxid is matched
+    by its parent, rank and name, so lineage strings and taxdumps can be mixed.
     """
     distinct = list(dict.fromkeys(reversed(lineages)))
     taxa = {ROOT_TAXID: _ROOT}
@@ -155,7 +155,7 @@ def _joined(lineages: Sequence[Lineage]) -> tuple[Taxonomy, dict[Lineage, int]]:
     places = {place: taxid for taxid in sorted(taxa) for place in _places(taxa, taxid)}
 
     ends = {}
-    # In order of name, so that of two paths that mint the same taxid, the same one gets it.
+    # Sorted, so that a collision of two generated taxids is resolved the same way every time.
     for lineage in sorted(distinct, key=lambda lineage: [step[:2] for step in lineage]):
         parent = ROOT_TAXID
         for rank, name, taxid in lineage:
@@ -177,7 +177,7 @@ def _ancestors(taxa: dict[int, Taxon], taxid: int) -> Iterator[int]:
 
 
 def _places(taxa: dict[int, Taxon], taxid: int) -> Iterator[tuple[int, str, str]]:
-    """How a lineage can reach a taxon: from its parent, or past ancestors of minor ranks."""
+    """The (parent, rank, name) keys that match a taxon. A lineage may omit minor ranks."""
     for ancestor in _ancestors(taxa, taxid):
         yield ancestor, taxa[taxid].rank, taxa[taxid].name
         if taxa[ancestor].rank in MAIN_RANKS:
@@ -185,7 +185,7 @@ def _places(taxa: dict[int, Taxon], taxid: int) -> Iterator[tuple[int, str, str]
 
 
 def _minted_taxids(parent: int, rank: str, name: str) -> Iterator[int]:
-    """The same path gets the same taxid in every panel, unless that one is taken."""
+    """Candidate taxids from a hash of the lineage, so that panels agree barring a collision."""
     for attempt in count():
         digest = hashlib.sha256(f"{parent};{rank};{name};{attempt}".encode()).digest()
         yield FIRST_MINTED_TAXID + int.from_bytes(digest[:8]) % (MAX_TAXID - FIRST_MINTED_TAXID)

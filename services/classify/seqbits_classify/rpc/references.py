@@ -1,4 +1,4 @@
-"""References as a client sends them, checked."""
+"""Validation of the references that a client uploads."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -23,7 +23,7 @@ _LINEAGES_KEPT = 4096
 
 
 def uploaded_references(upload: Upload) -> Iterator[Incoming]:
-    """The rest of an `AddReferences` stream. Read each one's chunks before asking for the next."""
+    """The references of an `AddReferences` stream. Read each one's chunks before the next one."""
     while (field := upload.next_field()) in ("reference", "short_references"):
         if field == "reference":
             yield incoming(upload.take(field), upload.chunks("chunk"))
@@ -65,7 +65,7 @@ def _place(message: Reference) -> Lineage | int:
 
 @lru_cache(maxsize=_LINEAGES_KEPT)
 def _parsed(text: str) -> Lineage:
-    """In a database of marker genes, many references have one lineage, and so share one copy."""
+    """Cached, because in a marker gene database many references have the same lineage."""
     return _checked(parse_lineage(text))
 
 
