@@ -36,6 +36,20 @@ def test_kernels_run_where_nothing_is_writable(run):
     assert run(1, cache="/dev/null/cache") == (1, False)
 
 
+def test_a_damaged_or_unwritable_file_is_compiled_again(run, tmp_path):
+    run(1)
+    inner, outer = sorted(tmp_path.glob("cache/*/*"))
+    inner.write_bytes(b"")
+    flipped = bytearray(outer.read_bytes())
+    flipped[len(flipped) // 3] ^= 1
+    outer.write_bytes(flipped)
+    assert [run(1), run(1)] == [(1, False), (1, True)]
+    outer.unlink()
+    outer.mkdir()
+    assert run(1) == (1, False)
+    assert sorted(tmp_path.glob("cache/*/*")) == [inner, outer]
+
+
 @kernel
 def _allocate():
     return np.ones(3).sum()

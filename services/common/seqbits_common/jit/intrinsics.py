@@ -10,7 +10,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic as numba_intrinsic
 
 i64: Callable[[Any], int] = cast(Any, np.int64)
-"""A cast to what `int` means in a kernel. It also keeps numba from compiling for a literal."""
+"""Cast to a kernel's `int`. On a constant, it keeps numba from compiling for that one value."""
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -57,7 +57,7 @@ def trailing_zeros(_typing: Any, word: Any) -> Any:
 
 @intrinsic
 def rarely(_typing: Any, condition: Any) -> Any:
-    """The condition, with a hint that keeps registers for the path on which it is false."""
+    """Return the condition, and tell the compiler to optimise for its being false."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         bit = cgutils.bool_t
@@ -71,6 +71,6 @@ def rarely(_typing: Any, condition: Any) -> Any:
 
 @intrinsic
 def shift_right(_typing: Any, word: Any, bits: Any) -> Any:
-    """`word >> bits` in 32 bits. numba's own shifts take 64, and so half as many vector lanes."""
+    """`word >> bits` in 32 bits. numba widens to 64 bits, which halves a vector's lanes."""
     signature = types.uint32(types.uint32, types.uint32)
     return signature, lambda _context, builder, _signature, arguments: builder.lshr(*arguments)

@@ -1,4 +1,4 @@
-"""64 bytes of an array as one value, with a lane for each element, and numpy's operators on it.
+"""SIMD for kernels: a vector of 64 bytes, with one lane for each element and numpy's operators.
 
 LLVM keeps it in vector registers: one with AVX-512, two with AVX2, four with SSE2 or NEON. Only
 portable operations are used, so results are the same on every processor. Integers wrap around. A
@@ -124,7 +124,7 @@ def load(_typing: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def load_few(_typing: Any, array: Any, index: Any, number: Any) -> Any:
-    """As `load`, into a literal number of lanes."""
+    """As `load`, for a shorter vector. `number` must be a constant."""
     if not isinstance(number, types.IntegerLiteral):
         return None
     return _Lanes(array.dtype, number.literal_value)(array, types.intp, number), _load
@@ -132,7 +132,7 @@ def load_few(_typing: Any, array: Any, index: Any, number: Any) -> Any:
 
 @intrinsic
 def store(_typing: Any, array: Any, index: Any, values: Any) -> Any:
-    """Write where `load` reads."""
+    """Write the lanes to a contiguous array from `array.flat[index]` on."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _address(context, builder, signature, arguments, arguments[2].type)
@@ -197,7 +197,7 @@ def total(_typing: Any, values: Any) -> Any:
 
 @intrinsic
 def highest(_typing: Any, values: Any) -> Any:
-    """Of signed 16-bit lanes: the highest value times their number, plus its last lane."""
+    """Maximum and argmax of int16 lanes as `maximum * lanes + lane`. The last tied lane wins."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         wide = ir.VectorType(_INT, values.count)
@@ -220,7 +220,7 @@ def last(_typing: Any, values: Any) -> Any:
 
 @intrinsic
 def delayed(_typing: Any, values: Any, steps: Any) -> Any:
-    """Each value a literal number of lanes later, with zeros before them."""
+    """Shift the values up by a constant number of lanes, and fill the first lanes with zeros."""
     if not isinstance(steps, types.IntegerLiteral):
         return None
 
