@@ -1,10 +1,14 @@
-"""How well does the composition model find the genus of held-out 16S genes? Ten folds of 5,181."""
+"""How often does a 16S gene get the right genus?
+
+The composition model is cross-validated in ten folds on 5,181 genes. A gene's genus is absent when
+no gene of the other nine folds has it, so any genus that such a gene is given is wrong.
+"""
 
 from collections import Counter
 
 import numpy as np
 
-from benchmarks.measuring import row, warm_gateway
+from benchmarks.measuring import row, table, warm_gateway
 from seqbits.formats.references import read_references
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.parameters.panel import AddParameters
@@ -59,20 +63,21 @@ def main():
             counts += count_fold(
                 client, f"fold{fold}", held_out, {g.lineage for g in training}, random
             )
+    table("Reads", "Right genus", "Precision", "Given a genus though theirs is absent")
     for confidence in CONFIDENCES:
         for length, target in TARGETS.items():
             known, novel = (length, confidence, "known"), (length, confidence, "novel")
             right = 100 * counts[*known, "right"] / counts[known]
             precision = counts[*known, "right"] / counts[*known, "called"]
-            figures = (
-                f"{right:.1f}% right, {precision:.1%} of calls; "
-                f"{counts[*novel, 'called'] / counts[novel]:.0%} of genes of absent genera get one"
-            )
+            absent = counts[*novel, "called"] / counts[novel]
+            figures = f"{right:.1f}%", f"{precision:.1%}", f"{absent:.0%}"
             goal = {} if confidence else {"target": f"{target}%", "met": right >= target}
-            row(f"{length}, confidence {confidence or 'default'}", figures, **goal)
+            row(f"{length}, confidence {confidence or 'default'}", *figures, **goal)
     classified = counts["shuffled classified"]
     row(
-        "shuffled reads classified",
+        "shuffled",
+        "",
+        "",
         f"{classified} of {counts['shuffled']:,}",
         target="0",
         met=not classified,

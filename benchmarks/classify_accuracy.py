@@ -1,7 +1,12 @@
-"""How well are reads classified against 31 genomes? Sensitivity / precision, beside Kraken2."""
+"""How accurately are reads classified?
+
+Both tools have the same 31 genomes. Pairs of figures are sensitivity and precision. The simulated
+reads come from those genomes and from 23 others, which range from new strains to distant
+organisms. seqbits's constants were chosen on these reads.
+"""
 
 from benchmarks import kraken2
-from benchmarks.measuring import row, warm_gateway
+from benchmarks.measuring import row, table, warm_gateway
 from seqbits.parameters.classify import ClassifyParameters
 from tests.classify import real
 
@@ -12,6 +17,7 @@ TARGETS = {
     "real_hiseq": (0, 0, -0.5),
     "real_nanopore": (0, 0, -0.5),
 }
+FOREIGN = {"far": "reads of distant organisms", "random": "random reads", "host": "host reads"}
 
 
 def compare(client, database, reads, error_rate):
@@ -26,7 +32,7 @@ def rank_rows(what, scores, targets=None):
         ours, theirs = (
             [getattr(s, f"{rank}_{n}") for n in ("sensitivity", "precision")] for s in scores
         )
-        figures = "{:.1f}% / {:.2f}%".format(*ours), "Kraken2 {:.1f}% / {:.2f}%".format(*theirs)
+        figures = "{:.1f}% / {:.2f}%".format(*ours), "{:.1f}% / {:.2f}%".format(*theirs)
         if targets is None:
             row(f"{what}, {rank}", *figures)
             continue
@@ -37,9 +43,9 @@ def rank_rows(what, scores, targets=None):
 
 def false_call_rows(client, ours, theirs):
     for grade, most in (("far", theirs["far"]), ("random", 0.01), ("host", 0.01)):
-        figures = f"{ours[grade]:.3f}%", f"Kraken2 {theirs[grade]:.3f}%"
+        figures = f"{ours[grade]:.3f}%", f"{theirs[grade]:.3f}%"
         row(
-            f"short `{grade}` reads given a genus",
+            f"short {FOREIGN[grade]} given a genus",
             *figures,
             target=f"≤ {most:.3f}%",
             met=ours[grade] <= most,
@@ -54,7 +60,7 @@ def false_call_rows(client, ours, theirs):
     for number, reference in enumerate(real.references()):
         client.add_to_panel(f"alone{number}", [reference])
         shares.append(100 * client.classify(far, f"alone{number}").classified / len(far))
-    what = "`far` reads classified by a one-genome panel, worst of 31"
+    what = "the distant reads classified by a panel of one genome, worst of 31"
     row(what, f"{max(shares):.3f}%", target="≤ 0.3%", met=max(shares) <= 0.3)
 
 
@@ -63,6 +69,7 @@ def main():
         client.add_to_panel("lab", real.references())
         kraken2.build(database := gateway.home / "kraken2", real.references())
         scores = {}
+        table("Reads", "seqbits", "Kraken2")
         for name, error_rate in real.ERROR_RATES.items():
             scores[name] = compare(client, database, real.reads_file(name), error_rate)
             rank_rows(name, scores[name], TARGETS[name])

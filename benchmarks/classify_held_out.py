@@ -1,13 +1,16 @@
-"""Does that hold on a panel and reads that no constant was chosen on? The two sets swap roles."""
+"""Does that accuracy hold on other genomes?
+
+The panel and the other genomes swap roles, so no constant was chosen on this panel or these reads.
+ART simulates the short reads and PBSIM the long ones. The figures are sensitivity and precision.
+"""
 
 from benchmarks import kraken2, simulators
 from benchmarks.classify_accuracy import compare, rank_rows
-from benchmarks.measuring import peer, warm_gateway
+from benchmarks.measuring import peer, table, warm_gateway
 from seqbits.io.inputs import InputFile
 from seqbits.panels import NewReference
 from seqbits.taxa import MAIN_RANKS, Ancestor
-from tests.classify import real
-from tests.classify.synthetic import table
+from tests.classify import real, synthetic
 
 READS = {
     "150-base reads": (simulators.illumina, {"length": 150, "reads": 3000}, None),
@@ -17,7 +20,7 @@ READS = {
 
 
 def swapped_panel(sources):
-    for row in table(real.FOLDER / "truth.tsv"):
+    for row in synthetic.table(real.FOLDER / "truth.tsv"):
         if row["grade"] in real.SIMULATED:
             taxids = map(int, row["lineage_taxids"].split(";"))
             lineage = tuple(
@@ -43,6 +46,7 @@ def main():
         client.add_to_panel("lab", panel)
         kraken2.build(database := gateway.home / "kraken2", panel)
         reads = gateway.home / "reads.fq"
+        table("Reads", "seqbits", "Kraken2")
         for what, (simulate, sizes, error_rate) in READS.items():
             reads.write_text(
                 "".join(
@@ -52,5 +56,10 @@ def main():
             rank_rows(what, compare(client, database, reads, error_rate))
 
 
-if __name__ == "__main__" and kraken2.available() and peer("art_illumina") and peer("pbsim"):
+if (
+    __name__ == "__main__"
+    and kraken2.available()
+    and peer("art_illumina", "ART")
+    and peer("pbsim", "PBSIM")
+):
     main()

@@ -1,6 +1,7 @@
-"""Does a panel of 1,000 genomes, in families of close relatives, keep its speed?
+"""Does classification stay fast with 1,000 genomes?
 
-This one takes several minutes, and 15 GB of disk.
+The simulated genomes have 2 Mb each, and come in genera of close relatives. The reads are of new
+strains, so all of them are classified, against a third of the reads on 31 genomes.
 """
 
 import time
@@ -8,7 +9,7 @@ import time
 import numpy as np
 
 from benchmarks.classify_speed import READS, classify, index_bytes, mixed_reads, write_fastq
-from benchmarks.measuring import row, warm_gateway
+from benchmarks.measuring import row, table, warm_gateway
 from seqbits.panels import NewReference
 from tests.classify import real
 from tests.classify.synthetic import LETTERS
@@ -56,7 +57,8 @@ def main():
         stored = time.perf_counter()
         size = index_bytes(gateway, client, "families")
         times = f"{stored - started:.0f} s to store, {time.perf_counter() - stored:.0f} s to index"
-        row("1,000 genomes of 2 Mb", f"{times}, {size / 1e9:.1f} GB")
+        table("", "seqbits")
+        row("Adding 1,000 genomes", f"{times}, {size / 1e9:.1f} GB")
 
         client.add_to_panel("lab", real.references())
         client.classify({}, "lab")
@@ -64,16 +66,14 @@ def main():
         small = classify(gateway, write_fastq(fastq, mixed_reads(), READS), "lab", "--no-report")
         large = classify(gateway, write_fastq(fastq, reads, READS), "families", "--no-report")
         speed = small.cpu / large.cpu
-        figures = (
-            f"{large.cpu:.1f} CPU s, {speed:.2f} of the speed",
-            f"{small.cpu:.1f} CPU s on 31 genomes",
-        )
-        row("2M reads, all from the families", *figures, target="≥ 0.5", met=speed >= 0.5)
+        row("2 million reads against 31 genomes", f"{small.cpu:.1f} CPU s")
+        figure = f"{large.cpu:.1f} CPU s"
+        row("2 million reads against 1,000", figure, target="half the speed", met=speed >= 0.5)
         verdicts = [
             line.split("\t")[5]
             for line in (gateway.home / "out/abundance.tsv").read_text().splitlines()
         ]
-        row("species found present", f"{verdicts.count('present')} of {GENERA * SPECIES}")
+        row("Species found present", f"{verdicts.count('present')} of {GENERA * SPECIES}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""What do 2 million reads cost, from FASTQ to files through a warm gateway, and a new genome?"""
+"""How fast is classification?
+
+Two million reads of 150 bases are classified against 31 genomes, from FASTQ to result files. The
+last column is seqbits's figure divided by Kraken2's, so lower is better.
+"""
 
 import os
 from contextlib import contextmanager, suppress
@@ -7,7 +11,7 @@ import numpy as np
 from xopen import xopen
 
 from benchmarks import kraken2
-from benchmarks.measuring import row, run_seqbits, warm_gateway
+from benchmarks.measuring import row, run_seqbits, table, warm_gateway
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.sequences.chunks import Records
 from tests.classify import real
@@ -58,7 +62,7 @@ def on_cores(gateway, count):
 
 
 def ratio_row(what, ours, theirs, unit, most):
-    figures = f"{ours:.1f} {unit}, {ours / theirs:.2f} times", f"Kraken2 {theirs:.1f} {unit}"
+    figures = f"{ours:.1f} {unit}", f"{theirs:.1f} {unit}", f"{ours / theirs:.2f}"
     row(what, *figures, target=f"≤ {most:.2f} times", met=ours <= most * theirs)
 
 
@@ -69,7 +73,8 @@ def main():
         reads = write_fastq(gateway.home / "reads.fq", mixed_reads(), READS)
         tenth = write_fastq(gateway.home / "tenth.fq", mixed_reads(), READS // 10)
         sizes = index_bytes(gateway, client, "lab"), (database / "hash.k2d").stat().st_size
-        ratio_row("index", *(size / 1e6 for size in sizes), "MB", 2)
+        table("", "seqbits", "Kraken2", "Ratio")
+        ratio_row("Size of the index", *(size / 1e6 for size in sizes), "MB", 2)
 
         few = classify(gateway, tenth, "lab", "--no-report")
         with on_cores(gateway, 1):
@@ -78,19 +83,19 @@ def main():
         with on_cores(gateway, 2):
             two = classify(gateway, reads, "lab", "--no-report", "--threads", 2)
             reported = classify(gateway, reads, "lab", "--threads", 2)
-        ratio_row("CPU of client and servers, on one core", one.cpu, theirs.cpu, "s", 0.5)
-        ratio_row("on two cores, with the plot and the page", reported.cpu, theirs.cpu, "s", 0.5)
+        ratio_row("CPU on one core", one.cpu, theirs.cpu, "s", 0.5)
+        ratio_row("CPU on two cores, with the report", reported.cpu, theirs.cpu, "s", 0.5)
         gain = one.wall / two.wall
         row(
-            "two cores against one",
-            f"{gain:.2f} times, {two.wall:.1f} s",
+            "Elapsed on two cores",
+            f"{two.wall:.1f} s, {gain:.2f} times as fast as on one",
             target="≥ 1.6 times",
             met=gain >= 1.6,
         )
         for side in ("client", "server"):
             small, large = (getattr(cost, f"{side}_memory") / 1e6 for cost in (few, two))
-            figures = f"{large:.0f} MB", f"{small:.0f} MB for a tenth of the reads"
-            row(f"{side} memory", *figures, target="≤ 1.25 times", met=large <= 1.25 * small)
+            figure = f"{large:.0f} MB ({small:.0f} MB for a tenth of the reads)"
+            row(f"Memory of the {side}", figure, target="≤ 1.25 times", met=large <= 1.25 * small)
 
         trimmed = [read[: len(read) - place % 40] for place, read in enumerate(mixed_reads())]
         first, second = (
@@ -99,7 +104,7 @@ def main():
         )
         pairs = classify(gateway, first, "lab", "--mates", second, "--no-report")
         their_pairs = kraken2.classify(database, first, second)
-        ratio_row("a million trimmed, gzipped pairs", pairs.cpu, their_pairs.cpu, "s", 0.5)
+        ratio_row("CPU for a million trimmed, gzipped pairs", pairs.cpu, their_pairs.cpu, "s", 0.5)
 
         isolate = next(source for source in real.sources().values() if source.grade == "strain")
         added = run_seqbits(
@@ -107,7 +112,7 @@ def main():
         )
         first_use = classify(gateway, write_fastq(tenth, mixed_reads(), 1000), "lab", "--no-report")
         ratio_row(
-            "adding a genome and classifying with it",
+            "Adding a genome and classifying with it",
             added.wall + first_use.wall,
             rebuild.wall,
             "s",

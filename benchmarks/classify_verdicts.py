@@ -1,9 +1,13 @@
-"""With each of 23 other genomes as a sample, which species are `present`? Eight are new strains."""
+"""When is a species called present?
+
+Each of 23 genomes outside the panel is a sample in turn. Eight are new strains of the panel's
+species, which should be found. Any other species that is called `present` is false.
+"""
 
 from collections import defaultdict
 
 from benchmarks import simulators
-from benchmarks.measuring import peer, row, warm_gateway
+from benchmarks.measuring import peer, row, table, warm_gateway
 from seqbits.parameters.classify import ClassifyParameters
 from tests.classify import real
 
@@ -28,17 +32,16 @@ def report(what, samples, least=0):
     samples = list(samples)
     found, false = real.judge_verdicts(samples)
     errors = sorted(sample.error_rate for source, sample in samples if source.grade == "strain")[4]
-    figures = (
-        f"{len(found)} of 8 strains, {', '.join(false) or 'none'} false; error rate {errors:.4f}"
-    )
+    figures = f"{len(found)} of 8", ", ".join(false) or "none", f"{errors:.4f}"
     target = f"{least} of 8, none false" if least else "none false"
-    row(what, figures, target=target, met=len(found) >= least and not false)
+    row(what, *figures, target=target, met=len(found) >= least and not false)
 
 
 def main():
     queries = [source for source in real.sources().values() if source.grade in real.SIMULATED]
     with warm_gateway("classify") as gateway, gateway.client() as client:
         client.add_to_panel("lab", real.references())
+        table("Reads", "Strains found", "False species", "Error rate used")
         for name in ("simulated_short", "simulated_long"):
             parameters = ClassifyParameters(panel="lab", error_rate=real.ERROR_RATES[name])
             by_source = real.reads_by_source(real.reads_file(name))
@@ -76,5 +79,5 @@ def main():
                 report(f"pbsim, {count:,} reads, 88% accurate, {what}", judged)
 
 
-if __name__ == "__main__" and peer("art_illumina") and peer("pbsim"):
+if __name__ == "__main__" and peer("art_illumina", "ART") and peer("pbsim", "PBSIM"):
     main()

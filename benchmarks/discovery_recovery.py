@@ -1,4 +1,9 @@
-"""Does discovery find the known motifs of real sequences, and do compare and enrich name them?"""
+"""Does discovery find the known motif?
+
+The inputs are two classic sets of promoters, run with 20 seeds, and the ChIP peaks of 12 factors.
+A diluted set is 400 of a factor's peaks among 3,600 shuffles. Discovery's priors were chosen with
+crp0 and these peaks in view.
+"""
 
 import re
 import subprocess
@@ -6,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import DATA, peer, row, warm_gateway
+from benchmarks.measuring import DATA, peer, row, table, warm_gateway
 from seqbits.formats.motifs import read_motifs
 from seqbits.parameters.discovery import DiscoverParameters
 from tests.motif.discovery import simulation
@@ -100,15 +105,15 @@ def by_streme(streme, path, scratch):
 
 
 def diluted_sets(client, truth, scratch):
-    streme, ours, theirs = peer("streme"), 0, 0
+    streme, ours, theirs = peer("streme", "STREME"), 0, 0
     for path in sorted((FOLDER / "diluted").glob("*.fa.gz")):
         known = truth[path.name.split(".")[0]]
         ours += any(matches(f.motif, known) for f in client.discover_motifs(path).motifs[:1])
         theirs += bool(streme) and any(matches(m, known) for m in by_streme(streme, path, scratch))
     row(
-        "Sets of 10% peaks whose first motif is the known one, at p < 0.01",
+        "Diluted sets whose first motif is the known one, at p < 0.01",
         f"{ours} of 8",
-        f"STREME {theirs} of 8" if streme else "",
+        f"{theirs} of 8" if streme else "",
         target="7",
         met=ours >= 7,
     )
@@ -119,6 +124,7 @@ def main():
     lines = [line.split() for line in (FOLDER / "peaks" / "truth.tsv").read_text().splitlines()[1:]]
     truth = {name: [m for m in library if m.id in ids.split(",")] for name, ids in lines}
     with warm_gateway("motif") as gateway, gateway.client() as client:
+        table("", "seqbits", "STREME")
         promoters(client)
         peak_sets(client, library, truth)
         diluted_sets(client, truth, Path(gateway.home))

@@ -1,11 +1,14 @@
-"""What do discovery and enrichment cost beside STREME and SEA, and how does the cost grow?"""
+"""How fast are discovery and enrichment?
+
+The figures are CPU seconds. The commands go from file to files, without the report.
+"""
 
 import time
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import DATA, measure, peer, row, run_seqbits, warm_gateway
+from benchmarks.measuring import DATA, measure, peer, row, run_seqbits, table, warm_gateway
 from seqbits.formats.motifs import format_motifs, read_motifs
 from seqbits.parameters.discovery import DiscoverParameters
 from tests.motif.discovery.simulation import fasta, planted, random_set, read
@@ -45,7 +48,7 @@ class Bench:
 
 
 def beside_streme(bench, peaks):
-    streme = peer("streme")
+    streme = peer("streme", "STREME")
     theirs = streme and measure([streme, "--p", peaks, "--dna", "--nmotifs", 1, "--text"]).cpu
     for how, ours in (
         ("the command", bench.command("discover", peaks, "--motifs", 1)),
@@ -53,20 +56,25 @@ def beside_streme(bench, peaks):
     ):
         what = f"One motif from REST's 5,000 peaks, {how}"
         if theirs:
-            figure = f"{ours:.2f} CPU s, {ours / theirs:.3f} of STREME's"
-            row(what, figure, f"STREME {theirs:.1f} CPU s", target="0.1", met=ours <= theirs / 10)
+            row(
+                what,
+                f"{ours:.2f} s",
+                f"STREME {theirs:.1f} s",
+                target="0.1",
+                met=ours <= theirs / 10,
+            )
         else:
-            row(what, f"{ours:.2f} CPU s")
+            row(what, f"{ours:.2f} s")
 
 
 def beside_sea(bench, peaks):
     motifs = read_motifs(FOLDER / "jaspar2024_100.jaspar")
-    library, sea = bench.write("library.meme", format_motifs(motifs, "meme")), peer("sea")
+    library, sea = bench.write("library.meme", format_motifs(motifs, "meme")), peer("sea", "SEA")
     theirs = sea and measure([sea, "--p", peaks, "--m", library, "--text"]).cpu
     row(
         f"Enrichment of {len(motifs)} motifs in REST's 5,000 peaks, the command",
-        f"{bench.command('enrich', library, peaks):.2f} CPU s",
-        f"SEA {theirs:.1f} CPU s" if theirs else "",
+        f"{bench.command('enrich', library, peaks):.2f} s",
+        f"SEA {theirs:.1f} s" if theirs else "",
     )
 
 
@@ -79,7 +87,7 @@ def growth(bench, rng):
         )
         row(
             f"One motif from {count:,} and from {10 * count:,} simulated peaks",
-            f"{few:.2f} and {many:.2f} CPU s, {many / few:.1f} times",
+            f"{few:.2f} and {many:.2f} s, {many / few:.1f} times",
             target="at most 10 times",
             met=many <= 10 * few,
         )
@@ -94,7 +102,7 @@ def ordinary_inputs(bench, rng, peaks):
         "REST's 5,000 peaks": peaks,
     }
     for name, path in inputs.items():
-        row(f"Up to three motifs from {name}, from Python", f"{bench.call(path):.2f} CPU s")
+        row(f"Up to three motifs from {name}, from Python", f"{bench.call(path):.2f} s")
 
 
 def main():
@@ -102,6 +110,7 @@ def main():
     with warm_gateway("motif") as gateway, gateway.client() as client:
         bench = Bench(gateway, client)
         peaks = bench.write("rest.fa", fasta(read(FOLDER / "peaks" / "REST.fa.gz")))
+        table("Task", "seqbits", "Peer")
         beside_streme(bench, peaks)
         beside_sea(bench, peaks)
         growth(bench, rng)

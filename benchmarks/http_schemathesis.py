@@ -1,10 +1,13 @@
-"""Can requests generated from the OpenAPI description cause a server error?"""
+"""Can a malformed HTTP request cause a server error?
+
+Schemathesis generates requests from the OpenAPI description, and checks each reply against it.
+"""
 
 import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.measuring import row, warm_gateway
+from benchmarks.measuring import python_peer, row, table, warm_gateway
 from tests.lims import Lims, add_panel, reads
 
 CHECKS = "not_a_server_error,response_schema_conformance,content_type_conformance"
@@ -25,8 +28,9 @@ def main():
         )
     if done.returncode:
         print(done.stdout, file=sys.stderr)
-    figure = f"{errors:.0f} in {requests:,.0f} requests"
-    row("Server errors under Schemathesis", figure, target="0", met=not (errors or done.returncode))
+    python_peer("schemathesis")
+    table("Requests", "Server errors")
+    row(f"{requests:,.0f}", f"{errors:.0f}", target="0", met=not (errors or done.returncode))
 
 
 if __name__ == "__main__":

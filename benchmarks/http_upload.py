@@ -1,9 +1,9 @@
-"""Does a 2 GB upload pass in flat memory?"""
+"""Does a large upload need more memory?"""
 
 import hashlib
 import random
 
-from benchmarks.measuring import row, warm_gateway
+from benchmarks.measuring import row, table, warm_gateway
 from tests.lims import Lims
 
 BLOCK = random.Random(0).randbytes(1_000_000)
@@ -27,9 +27,11 @@ def main():
             return max(sizes)
 
         small, large = peak_during_upload(100), peak_during_upload(2000)
+    table("Upload", "The gateway's peak memory")
+    row("0.1 GB", f"{small / 1e6:.0f} MB")
     row(
-        "Gateway's peak memory, uploading 2 GB",
-        f"{large / 1e6:.0f} MB ({small / 1e6:.0f} MB for 0.1 GB)",
+        "2 GB",
+        f"{large / 1e6:.0f} MB",
         target=f"under {MOST_GROWTH / 1e6:.0f} MB more",
         met=large - small < MOST_GROWTH,
     )

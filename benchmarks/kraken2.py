@@ -7,7 +7,7 @@ from benchmarks.measuring import measure, peer
 
 
 def available():
-    return peer("kraken2") and peer("kraken2-build")
+    return peer("kraken2", "Kraken2") and shutil.which("kraken2-build")
 
 
 def build(folder, references):

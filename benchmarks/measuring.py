@@ -1,7 +1,9 @@
-"""What the benchmarks share: a warm gateway, CPU accounting, and rows of figures."""
+"""What the benchmarks share: a warm gateway, CPU accounting, peers, and tables of figures."""
 
+import importlib.metadata
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,11 +16,18 @@ from pathlib import Path
 
 import psutil
 
-from tests.servers import DATA, SEQBITS, Gateway, environment
+from tests.servers import DATA as DATA
+from tests.servers import SEQBITS, Gateway, environment
 
-__all__ = ["DATA", "Cost", "cpu_seconds", "measure", "peer", "row", "run_seqbits", "warm_gateway"]
-
-ROWS_VARIABLE = "SEQBITS_BENCHMARK_ROWS"
+RECORD_VARIABLE = "SEQBITS_BENCHMARK_RECORD"
+# How to make a program print its version, where that is not `--version`.
+VERSION_OPTIONS = {
+    "GeCo2": ["-V"],
+    "Red": [],
+    "art_illumina": [],
+    "trf": ["-v"],
+    "windowmasker": ["-version"],
+}
 
 
 @dataclass(frozen=True)
@@ -84,17 +93,37 @@ def cpu_seconds(function, repeats=3):
     return min(times)
 
 
-def peer(name):
-    """A rival program's path. Without it, says so and returns None."""
-    if not (path := shutil.which(name)):
-        print(f"{name} is not on PATH; leaving its rows out", file=sys.stderr)
+def peer(program, name=None):
+    """The path of another program, whose name and version go on the page. None if it is missing."""
+    if not (path := shutil.which(program)):
+        print(f"{program} is not on PATH; leaving its rows out", file=sys.stderr)
+        return None
+    command = [path, *VERSION_OPTIONS.get(program, ["--version"])]
+    said = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    versions = re.findall(r"\d+(?:\.\d+)+", said.stdout + said.stderr)
+    _record("peer", [name or program, *versions[:1]])
     return path
 
 
-def row(what, ours, theirs="", *, target="", met=None):
-    """Report one figure: ours and the peer's, as text with units, and whether a target is met."""
-    verdict = {True: "met", False: "MISSED", None: ""}[None if met is None else bool(met)]
-    print(" | ".join(filter(None, [what, ours, theirs, target and f"target {target}", verdict])))
-    if path := os.environ.get(ROWS_VARIABLE):
-        with Path(path).open("a") as rows:
-            print(json.dumps([what, ours, theirs, target, verdict]), file=rows)
+def python_peer(distribution):
+    """Put the name and version of an installed Python package on the page."""
+    _record("peer", [distribution, importlib.metadata.version(distribution)])
+
+
+def table(*columns):
+    """Start a table with these column headings. The rows that follow belong to it."""
+    print(" | ".join(columns))
+    _record("table", columns)
+
+
+def row(*cells, target="", met=None):
+    """Add a row of text; empty cells at its end may be left out. Targets go to the terminal."""
+    verdict = "" if met is None else "met" if met else "MISSED"
+    print(" | ".join(filter(None, [*cells, target and f"target {target}", verdict])), flush=True)
+    _record("row", cells)
+
+
+def _record(kind, cells):
+    if path := os.environ.get(RECORD_VARIABLE):
+        with Path(path).open("a") as record:
+            print(json.dumps([kind, cells]), file=record)

@@ -1,9 +1,13 @@
-"""Are scans, ranks and comparisons right on real motifs and genomes?"""
+"""Are scans and comparisons right?
+
+Hits are checked against scoring every window in full. Fur is a bacterial regulator, so it should
+have sites in *E. coli* and none in *S. pombe*. memelite implements Tomtom's method of comparison.
+"""
 
 import numba
 import numpy as np
 
-from benchmarks.measuring import DATA, cpu_seconds, row, warm_gateway
+from benchmarks.measuring import DATA, cpu_seconds, python_peer, row, table, warm_gateway
 from seqbits.formats.motifs import read_motifs
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.parameters.motif import ScanParameters
@@ -109,6 +113,8 @@ def comparison(queries, library):
 
 
 def main():
+    python_peer("memelite")
+    table("", "seqbits", "Compared with")
     hundred = read_motifs(DATA / "motif/jaspar2024_100.jaspar")
     library = read_motifs(DATA / "motif/jaspar2024_vertebrates.jaspar")
     with warm_gateway("motif") as gateway, gateway.client() as client:

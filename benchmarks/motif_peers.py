@@ -70,4 +70,5 @@ def memelite(motifs, bases, pvalue):
     return lambda: int(fimo(matrices, one_hot, eps=0, threshold=pvalue, return_counts=True).sum())
 
 
+DISTRIBUTIONS = "MOODS-python", "lightmotif", "memelite"
 PEERS = {"MOODS": moods, "lightmotif": lightmotif, "memelite": memelite}

@@ -1,9 +1,13 @@
-"""How fast is scanning on one core, from letters to scored hits, thresholds included?"""
+"""How fast is the scan itself?
+
+Each tool scans both strands of *E. coli* at p < 0.0001, in memory and on one core, thresholds
+included. Speed is motifs times megabases in a CPU second, so higher is better.
+"""
 
 from contextlib import closing
 
-from benchmarks.measuring import DATA, cpu_seconds, row
-from benchmarks.motif_peers import PEERS
+from benchmarks.measuring import DATA, cpu_seconds, python_peer, row, table
+from benchmarks.motif_peers import DISTRIBUTIONS, PEERS
 from seqbits.formats.motifs import read_motifs
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.hosting.parts import reuse_freed_memory
@@ -36,7 +40,7 @@ def against_peers(what, motifs, chunks, target):
     fastest = max(speeds, key=speeds.get)
     ratio = ours / speeds[fastest]
     row(
-        f"Scanning E. coli for {what}, motif·Mb a CPU second",
+        what,
         f"{ours:,.0f} ({ratio:.1f}×)",
         f"{fastest} {speeds[fastest]:,.0f}",
         target=f"{target}×",
@@ -49,12 +53,15 @@ def short_records(motifs, chunks):
     peaks = {str(i): bases[i * PEAK_LENGTH : (i + 1) * PEAK_LENGTH] for i in range(PEAKS)}
     whole, cut = list(read_chunks({"whole": bases})), list(read_chunks(peaks))
     long, short = (cpu_seconds(lambda c=c: scan(motifs, c), repeats=5) for c in (whole, cut))
-    row(f"Scanning {PEAKS:,} peaks, CPU against one record as long", f"{short / long:.2f}×")
+    row(f"100 motifs in {PEAKS:,} peaks", f"{short / long:.2f} times the CPU of one long record")
 
 
 def main():
     # As the service does. The peers run in this process, and so get the same.
     reuse_freed_memory()
+    for distribution in DISTRIBUTIONS:
+        python_peer(distribution)
+    table("Scanning for", "seqbits", "The fastest peer")
     chunks = list(read_chunks(DATA / "motif/ecoli536.fa.gz"))
     library = read_motifs(DATA / "motif/jaspar2024_100.jaspar")
     against_peers("100 motifs", library, chunks, target=8)

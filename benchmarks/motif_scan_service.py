@@ -1,10 +1,22 @@
-"""What does a whole scan cost, through a warm gateway to files, and does memory stay flat?"""
+"""How fast is a whole scan?
+
+*S. pombe* is scanned for 879 motifs against a uniform background. seqbits goes from file to files,
+with its report. The peers get their sequence prepared in memory, and write nothing.
+"""
 
 import json
 from pathlib import Path
 
-from benchmarks.measuring import DATA, cpu_seconds, row, run_seqbits, warm_gateway
-from benchmarks.motif_peers import PEERS
+from benchmarks.measuring import (
+    DATA,
+    cpu_seconds,
+    python_peer,
+    row,
+    run_seqbits,
+    table,
+    warm_gateway,
+)
+from benchmarks.motif_peers import DISTRIBUTIONS, PEERS
 from seqbits.formats.motifs import read_motifs
 from seqbits.formats.sequences.reading import read_chunks
 
@@ -31,10 +43,13 @@ def main():
     }
     fastest = min(seconds, key=seconds.get)
     share = usual.cpu / seconds[fastest]
+    for distribution in DISTRIBUTIONS:
+        python_peer(distribution)
+    table("", "seqbits", "The fastest peer")
     row(
-        f"879 motifs over S. pombe to files and report ({hits:,} hits), CPU of client and servers",
+        f"CPU, with {hits:,} hits",
         f"{usual.cpu:.2f} s ({share:.2f}×)",
-        f"{fastest} {seconds[fastest]:.2f} s, in memory",
+        f"{fastest} {seconds[fastest]:.2f} s",
         target="0.5×",
         met=share <= 0.5,
     )
@@ -44,7 +59,7 @@ def main():
         target="flat",
         met=many.server_memory < 1.2 * some.server_memory,
     )
-    row(f"The same scan with {many_hits:,} hits, CPU of client and servers", f"{many.cpu:.1f} s")
+    row(f"CPU, with {many_hits:,} hits", f"{many.cpu:.1f} s")
 
 
 if __name__ == "__main__":

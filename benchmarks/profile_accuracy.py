@@ -1,36 +1,33 @@
-"""How well do the default regions match known repeats, and do they stay out of random DNA?"""
+"""Do a profile's regions match known repeats?
 
-from benchmarks.measuring import DATA, row, warm_gateway
+Regions of *S. pombe* are compared, base by base, with the repeats that megablast finds by aligning
+the genome to itself.
+"""
+
+from benchmarks.measuring import DATA, row, table, warm_gateway
 from seqbits.parameters.profile import ProfileParameters
 from tests.profile import pombe
 from tests.profile.twin import random_dna
 
-MEASURES = "precision", "recall", "recall of long repeats"
-TARGETS = {"paper": (0.92, None, 0.98), "fast": (None,) * 3, "sensitive": (0.90, 0.87, None)}
+# The least precision, recall, and recall of long repeats.
+TARGETS = {"paper": (0.92, 0, 0.98), "fast": (0, 0, 0), "sensitive": (0.90, 0.87, 0)}
 
 
 def main():
     with warm_gateway("profile") as gateway, gateway.client() as client:
+        table("Preset", "Precision", "Recall", "Recall of long repeats")
         for preset, targets in TARGETS.items():
             tracks = list(client.profile(pombe.chromosomes(DATA), ProfileParameters(preset=preset)))
             figures = pombe.accuracy(DATA, tracks)
-            for measure, figure, target in zip(MEASURES, figures, targets, strict=True):
-                row(
-                    f"Regions of S. pombe with `{preset}`: {measure}",
-                    f"{figure:.3f}",
-                    target=f"{target:.2f}" if target else "",
-                    met=figure >= target if target else None,
-                )
+            met = all(figure >= target for figure, target in zip(figures, targets, strict=True))
+            cells = (f"{figure:.3f}" for figure in figures)
+            row(f"`{preset}`", *cells, target=str(targets), met=met)
 
+        table("Where there should be none", "Found")
         for gc in (0.2, 0.5, 0.7):
             [track] = client.profile({"random": random_dna(10_000_000, seed=1, gc=gc)})
-            found = len(track.regions)
-            row(
-                f"Regions in 10 Mb of random DNA, {gc:.0%} GC",
-                str(found),
-                target="0",
-                met=not found,
-            )
+            what = f"Regions in 10 Mb of random DNA, {gc:.0%} GC"
+            row(what, str(len(track.regions)), target="0", met=not track.regions)
 
         genomes = sorted((DATA / "classify/genomes").iterdir())
         with_candidate = sum(

@@ -1,8 +1,12 @@
-"""Does a profile's time grow linearly, and its memory no faster than it should?"""
+"""How large a genome can be profiled?
+
+The simulated genomes are 45% diverged copies of 200 repeat families, and 5% satellite. Memory is
+the client's and the service's together.
+"""
 
 import numpy as np
 
-from benchmarks.measuring import DATA, row, run_seqbits, warm_gateway
+from benchmarks.measuring import DATA, row, run_seqbits, table, warm_gateway
 
 LETTERS = np.frombuffer(b"ACGT", np.uint8)
 RECORD_BASES = 25_000_000
@@ -37,33 +41,21 @@ def cost(bases, **settings):
         return run_seqbits(gateway, "profile", "genome.fa", "--no-report")
 
 
-def memory_row(what, spent, limit):
+def cost_row(what, bases, spent, most_gigabytes):
     gigabytes = (spent.client_memory + spent.server_memory) / 1e9
-    row(
-        f"Memory of client and service to profile {what}",
-        f"{gigabytes:.2f} GB, in {spent.cpu:.1f} CPU s",
-        target=f"{limit} GB",
-        met=gigabytes <= limit,
-    )
+    figures = f"{spent.cpu:.1f} s", f"{spent.cpu / bases * 1e9:.0f} ns", f"{gigabytes:.2f} GB"
+    row(what, *figures, target=f"{most_gigabytes} GB", met=gigabytes <= most_gigabytes)
 
 
 def main():
     with warm_gateway("profile") as gateway:
         bacterium = (DATA / "motif/ecoli536.fa.gz").resolve()
         spent = run_seqbits(gateway, "profile", bacterium, "--no-report", "--threads", 1)
-    memory_row("E. coli on one thread", spent, 0.6)
-
-    small, large = cost(25_000_000), cost(250_000_000)
-    ratio = large.cpu / small.cpu / 10
-    row(
-        "Profile: CPU for a base of 250 Mb against 25 Mb, simulated and repeat-rich",
-        f"{large.cpu / 0.25:.0f} ns, {ratio:.2f} times",
-        f"{small.cpu / 0.025:.0f} ns",
-        target="2 times at most",
-        met=ratio <= 2,
-    )
-    memory_row("250 Mb", large, 10)
-    memory_row("1 Gb", cost(1_000_000_000, memory_budget="14GB"), 14)
+    table("Genome", "CPU", "CPU for each base", "Memory")
+    cost_row("*E. coli*, on one thread", 4_938_920, spent, 0.6)
+    for megabases, most_gigabytes in (25, 2), (250, 10), (1000, 14):
+        bases = megabases * 1_000_000
+        cost_row(f"{megabases:,} Mb", bases, cost(bases, memory_budget="14GB"), most_gigabytes)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""How fast is a profile of S. pombe, beside a plain numba loop, GeCo2 and AlcoR?"""
+"""How fast is a profile?
+
+The figures are CPU seconds for *S. pombe*, from file to files without the report. The kernel's
+rows run the paper's eight models in one direction over chromosome III.
+"""
 
 import gzip
 import math
@@ -7,7 +11,16 @@ import time
 import numba
 import numpy as np
 
-from benchmarks.measuring import DATA, cpu_seconds, measure, peer, row, run_seqbits, warm_gateway
+from benchmarks.measuring import (
+    DATA,
+    cpu_seconds,
+    measure,
+    peer,
+    row,
+    run_seqbits,
+    table,
+    warm_gateway,
+)
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.parameters.profile import models_of
 from seqbits.sequences.chunks import Records
@@ -71,9 +84,10 @@ def compare_kernels(folder):
 
     def report(name, theirs, target):
         row(
-            f"Profile kernel against {name}",
-            f"{len(codes) / ours / 1e6:.1f} Mbase/s, {theirs / ours:.0f} times",
-            f"{len(codes) / theirs / 1e6:.2f} Mbase/s",
+            "The kernel alone",
+            f"{ours:.3f} s",
+            f"{name}, {theirs:.1f} s",
+            f"{theirs / ours:.0f}",
             target=f"{target} times",
             met=theirs / ours >= target,
         )
@@ -104,20 +118,16 @@ def compare_commands(gateway):
             measure([alcor, "mapper", "--dna", "pombe.fa"], cwd=gateway.home).cpu for _ in range(2)
         )
         row(
-            "Profile of S. pombe through the gateway against AlcoR",
-            f"{paper:.2f} CPU s, 1/{theirs / paper:.1f}",
-            f"{theirs:.1f} CPU s",
-            target="1/8",
+            "`seqbits profile`",
+            f"{paper:.2f} s",
+            f"AlcoR, {theirs:.1f} s",
+            f"{theirs / paper:.1f}",
+            target="8 times",
             met=theirs / paper >= 8,
         )
-    ratio = sensitive / paper
-    row(
-        "Profile with `sensitive`",
-        f"{ratio:.1f} times the CPU of `paper`",
-        target="5 at most",
-        met=ratio <= 5,
-    )
-    row("Profile with `fast`", f"{fast / paper:.1f} times the CPU of `paper`")
+    met = sensitive <= 5 * paper
+    row("With `--preset sensitive`", f"{sensitive:.1f} s", target="5 times `paper`", met=met)
+    row("With `--preset fast`", f"{fast:.1f} s")
 
 
 def compare_threads(gateway):
@@ -129,9 +139,8 @@ def compare_threads(gateway):
     with gateway.client() as client:
         one, two = (min(wall(threads) for _ in range(5)) for threads in (1, 2))
     row(
-        "Profile of S. pombe on two cores against one, from file to tracks",
-        f"{two:.2f} s, {one / two:.2f} times",
-        f"{one:.2f} s",
+        "Elapsed, from Python",
+        f"{one:.2f} s on one core, {two:.2f} s on two",
         target="1.6 times",
         met=one / two >= 1.6,
     )
@@ -141,9 +150,10 @@ def main():
     with warm_gateway("profile") as gateway:
         genome = b"".join(gzip.decompress(file.read_bytes()) for file in pombe.chromosomes(DATA))
         (gateway.home / "pombe.fa").write_bytes(genome)
-        compare_kernels(gateway.home)
+        table("", "seqbits", "Peer", "Times less CPU")
         compare_commands(gateway)
         compare_threads(gateway)
+        compare_kernels(gateway.home)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""Does the suite stay right and level under 50 mixed clients, some of them badly behaved?"""
+"""How do the servers behave under load?
+
+Fifty clients call all three services for 30 seconds, from the same cores as the servers. Twelve of
+them stall, cancel or vanish in the middle of a call.
+"""
 
 import random
 import statistics
@@ -9,7 +13,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.measuring import row, warm_gateway
+from benchmarks.measuring import row, table, warm_gateway
 from seqbits.errors import SeqbitsError
 from seqbits.hosting.parts import SERVICES
 from seqbits.panels import NewReference
@@ -116,22 +120,22 @@ def under_load(gateway):
     over.set()
     memory, threads = settled(gateway)
 
-    row("50 mixed clients: calls a second, clients on the same cores", f"{rate:.0f}")
+    row("Calls a second", f"{rate:.0f}")
     row(
-        "calls that ended right, with a retryable status, and otherwise",
+        "Calls that were right, were told to retry, and failed",
         f"{outcomes['right']:,}, {outcomes['retryable']:,}, {outcomes['wrong']}",
         target="none otherwise",
         met=not outcomes["wrong"],
     )
-    row("health checks answered", f"{sum(health)} of {len(health)}", target="all", met=all(health))
+    row("Health checks answered", f"{sum(health)} of {len(health)}", target="all", met=all(health))
     row(
-        "all servers' memory, before and after",
+        "All servers' memory, before and after",
         f"{memory_before / 1e6:.0f} MB, {memory / 1e6:.0f} MB",
         target="within 10%",
         met=memory <= 1.1 * memory_before,
     )
     row(
-        "all servers' threads, before and after",
+        "All servers' threads, before and after",
         f"{threads_before}, {threads}",
         target="within 10%",
         met=threads <= 1.1 * threads_before,
@@ -153,11 +157,9 @@ def latency(served):
 def main():
     with warm_gateway(*SERVICES, stall_seconds=STALL_SECONDS) as gateway:
         through, direct = latency(gateway), latency(gateway.services["motif"])
-        row(
-            "a small call's median latency, and direct",
-            f"{through * 1e3:.2f} ms, {direct * 1e3:.2f} ms",
-        )
-        row("the gateway's share of it", f"{1 - direct / through:.0%}")
+        table("", "Result")
+        row("Median latency of a small call through the gateway", f"{through * 1e3:.2f} ms")
+        row("The same, straight to the service", f"{direct * 1e3:.2f} ms")
         under_load(gateway)
 
 

@@ -1,9 +1,12 @@
-"""How long does a one-off command take on a small input, with its kernels cached?"""
+"""How long does a one-off command take?
+
+Each command starts its own service and writes its report. Its kernels are already compiled.
+"""
 
 import tempfile
 from pathlib import Path
 
-from benchmarks.measuring import DATA, measure, row
+from benchmarks.measuring import DATA, measure, row, table
 from tests.calls import random_dna
 from tests.servers import SEQBITS, environment
 
@@ -32,16 +35,12 @@ def main():
         Path(scratch, "reads.fa").write_bytes(b"".join(reads))
         seconds("panel", "add", "small", "genome.fa", "--lineage", LINEAGE)
 
+        table("Command", "Elapsed")
         row("`seqbits --help`", f"{seconds('--help'):.2f} s")
         for name, arguments in COMMANDS.items():
             taken = seconds(*arguments, "--force")
             target = f"under {TARGET_SECONDS} s"
-            row(
-                f"{name}, with its report",
-                f"{taken:.2f} s",
-                target=target,
-                met=taken < TARGET_SECONDS,
-            )
+            row(name, f"{taken:.2f} s", target=target, met=taken < TARGET_SECONDS)
 
 
 if __name__ == "__main__":
