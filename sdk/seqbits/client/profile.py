@@ -23,7 +23,7 @@ class Profile(Iterator[Track]):
     lengths: dict[str, int]
     """The length of each record, known from the start."""
     parameters: ProfileParameters
-    """As the service resolved them. Set from the first track on."""
+    """With the service's defaults filled in. Set once the first track has arrived."""
     summary: Summary
     """Set after the last track."""
 
@@ -88,7 +88,7 @@ class ProfileCalls(Calls):
 
 
 class _Assembler:
-    """Gathers the results of a record that spans batches, and parts those that share one."""
+    """Builds a track for each record. A record may span batches, and a batch may hold many."""
 
     def __init__(self, step: int) -> None:
         self._step = step

@@ -9,7 +9,7 @@ from seqbits.errors import LimitExceeded
 from seqbits.parameters import Parameters
 
 MAX_BASES = 4_000_000_000
-"""Of the input and its reference together. A count of them fits 32 bits."""
+"""In the input and its reference together, so that a position fits 32 bits."""
 MAX_RECORDS = 5_000_000
 
 Preset = Literal["paper", "fast", "sensitive"]
@@ -49,9 +49,9 @@ class ProfileParameters(Parameters):
     models: tuple[ContextModel, ...] = Field(default=(), max_length=32)
     """Your own models, in place of a preset."""
     gamma: float = Field(default=0.99, ge=0, le=0.999)
-    """How much of a model's past success its weight keeps at each base."""
+    """The forgetting factor: how slowly a model's weight forgets its past predictions."""
     direction: Literal["both", "forward", "backward"] = "both"
-    """Which way to read. `both` keeps the smaller value, so that a first copy dips too."""
+    """Which way to read. `both` keeps the smaller value, so a repeat's first copy dips too."""
     each_record: bool = False
     """Profile each record alone, so that repeats between records do not count."""
     window: int = Field(default=1001, ge=1, le=1_000_001)
@@ -82,7 +82,7 @@ class ProfileParameters(Parameters):
         return models
 
     def resolved(self) -> Self:
-        """With the models spelled out."""
+        """A copy that lists the preset's models."""
         if self.models:
             return self
         preset = self.preset or "paper"

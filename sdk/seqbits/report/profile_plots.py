@@ -22,7 +22,7 @@ _DPI = 120
 _WIDTH, _LEFT, _RIGHT, _TOP, _ABOVE_ROW, _BELOW_ROW = 12.0, 0.65, 0.35, 0.35, 0.27, 0.3
 _LETTERS_ACROSS = 170
 _MAX_NAME = 40
-# In bits: the lanes that lie under a curve.
+# In bits: the heights of the rows of marks beneath a curve.
 _REGION_LANE, _FEATURE_LANE, _LABEL_LANE = -0.13, -0.37, -0.52
 
 
@@ -37,7 +37,7 @@ class Layers:
 def draw_views(
     path: Path, views: Sequence[View], alone: Sequence[View], layers: Layers, *, one_scale: bool
 ) -> None:
-    """A row for each view, over the same view without the reference if `alone` has any."""
+    """Draw a row for each view. `alone` holds the same views without the reference, if any."""
     row_height = 1.35 if len(views) <= 8 else 0.8
     pitch = _ABOVE_ROW + row_height + _BELOW_ROW
     height = _TOP + pitch * len(views) + 0.05

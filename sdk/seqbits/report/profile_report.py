@@ -60,7 +60,7 @@ class ProfileReport:
         if self._views.rows:
             path = folder / "profile.png"
             draw_views(path, self._views.rows, self._alone.rows, layers, one_scale=True)
-            text = "New sequence costs about two bits a base, and a repeat costs less."
+            text = "Unique sequence carries about two bits per base, and a repeat carries less."
             if summary.records > MAX_ROWS:
                 text += f" These are the {MAX_ROWS} longest of {summary.records:,} records."
             sections.append(Section("Profile", text, [Picture(path, "The profile of each record")]))

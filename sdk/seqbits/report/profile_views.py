@@ -47,7 +47,7 @@ class View:
 
 
 class Views:
-    """The longest records whole, and zooms: those asked for, or else their best centromeres."""
+    """The longest records in full, and zooms on the ranges asked for or else on centromeres."""
 
     def __init__(self, lengths: Mapping[str, int], zooms: Sequence[Range]) -> None:
         longest = heapq.nlargest(MAX_ROWS, filter(lengths.get, lengths), key=lengths.__getitem__)

@@ -27,7 +27,7 @@ class Candidate:
     """The bases in its regions."""
     mean_bits: float
     saved_bits: float
-    """How much less its regions cost than two bits a base."""
+    """The bits by which its regions fall short of two per base, summed."""
 
     @property
     def is_best_centromere(self) -> bool:
@@ -65,7 +65,7 @@ class Summary:
     known_bases: int
     mean_bits: float | None
     entropy: float
-    """The bits that a base costs after the two before it."""
+    """The order-2 entropy, in bits per base."""
     threshold: float
     regions: int
     region_bases: int

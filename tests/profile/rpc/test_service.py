@@ -155,4 +155,4 @@ def test_the_unary_form_sends_large_inputs_to_the_stream(stub, service):
         parameters={"step": 1}, sequences=[Sequence(bases="A" * 100_001)]
     )
     _, details = refusal(lambda: stub.ProfileSequences(request, metadata=service.metadata))
-    assert "call `Profile`" in details
+    assert "use `Profile`" in details

@@ -30,7 +30,7 @@ def read_features(file: InputFile) -> dict[str, list[Feature]]:
             continue
         place = f"{file.name}: line {number}"
         if not last:
-            raise InvalidInput(f"{place} is not BED: a record, a start and an end, parted by tabs")
+            raise InvalidInput(f"{place} is not BED: it needs a record, a start and an end")
         start, end = _position(first, place), _position(last, place)
         if start > end:
             raise InvalidInput(f"{place} starts at {start}, after its end")
@@ -51,7 +51,7 @@ def write_sizes(path: Path, lengths: Mapping[str, int]) -> None:
 
 
 def _lines(file: InputFile) -> Iterator[NumberedCells]:
-    """Columns are parted by tabs or, failing those, by spaces."""
+    """Columns are separated by tabs or, in a line without them, by spaces."""
     for number, line in enumerate(file.lines(LARGE_TEXT), 1):
         words = line.split()
         if words and not words[0].startswith("#") and words[0] not in ("track", "browser"):

@@ -1,4 +1,4 @@
-"""The three layouts of a model's counts. All are exact, so the layout never changes a result."""
+"""Three ways to store a model's counts. All are exact, so the choice never changes a result."""
 
 from typing import NamedTuple
 
@@ -13,18 +13,18 @@ from seqbits_profile.kernels.keys import CELL_BITS, IN_CELL, Keys, mirrored
 WIDE = 0
 """A 32-bit counter for every key."""
 NARROW = 1
-"""A small counter for every key, in a byte."""
+"""A one-byte counter for every key."""
 HASHED = 2
-"""A small counter for each key that occurs, beside a tag that tells it from its neighbours."""
+"""A hash table of the keys that occur. An entry holds a 7-bit counter and part of its key."""
 
 FULL = 127
-"""A small counter stops here. The rest of its count is in a hash table of the excess."""
+"""Narrow and hashed counters stop here. Any further count goes to a second table, `excess`."""
 
 LOOKAHEAD = 96
-"""How many bases early a counter is asked for, so that many cache misses overlap."""
+"""How many bases ahead a counter is prefetched, so that many cache misses overlap."""
 
 MIN_BUCKETS = 1 << 16
-"""Keys with one tag then have homes at least 64 buckets apart, far more than any search covers."""
+"""With this many, keys that share a tag start 64 or more buckets apart, so never collide."""
 
 Words = NDArray[np.uint32]
 Excess = NDArray[np.uint64]
@@ -40,7 +40,7 @@ _GOLDEN_RATIO = 0x278DDE6D  # Odd, so that multiplying by it permutes the cells'
 
 
 class Table(NamedTuple):
-    """One model's counts. `words` and `narrow` are the same memory, which the layout interprets."""
+    """One model's counts. `words` and `narrow` view the same memory; `layout` says which to use."""
 
     layout: int
     words: Words
@@ -52,9 +52,9 @@ class Counts(NamedTuple):
     """For each base of a block, what a model had counted before it."""
 
     seen: NDArray[np.uint32]
-    """This base after this context."""
+    """How often this base had followed this context."""
     total: NDArray[np.uint32]
-    """Any base after this context."""
+    """How often the context had occurred."""
 
 
 @borrowing_kernel
@@ -106,7 +106,7 @@ def anticipate(table: Table, key: int) -> None:
 
 @inline_kernel
 def update(table: Table, key: int, stride: int, palindromic: bool, change: int) -> tuple[int, int]:
-    """As `tally`, and also change the key's mirror image if it shares the cell."""
+    """As `tally`, and also count the reverse complement if it has a counter of its own."""
     counts = tally(table, key, stride, change)
     if palindromic:
         tally(table, mirrored(key), stride, change)
@@ -115,7 +115,7 @@ def update(table: Table, key: int, stride: int, palindromic: bool, change: int) 
 
 @borrowing_kernel
 def tally(table: Table, key: int, stride: int, change: int) -> tuple[int, int]:
-    """The counts of a key and of its context, after which `change` is added to the key's."""
+    """Return the counts of a key and of its context, and then add `change` to the key's."""
     layout, words, narrow, excess = table
     if layout == WIDE:
         return _tally_wide(words, key, stride, change)
@@ -165,7 +165,7 @@ def _look_up(counters: NDArray[np.unsignedinteger], key: int, stride: int) -> tu
 def _with_excess(
     excess: Excess, key: int, stride: int, change: int, seen: int, total: int
 ) -> tuple[int, int]:
-    """Complete the counts that small counters gave, and pass a full counter's change on."""
+    """Add the overflow in `excess` to the counts, and apply `change` there if the key is full."""
     whole = _shortened(key, _WHOLE_KEY_BITS)
     slot, more, more_total = _search(excess, _home(excess, key), whole, _WHOLE_KEY_BITS, stride)
     if seen == FULL and more + change >= 0:
@@ -177,9 +177,9 @@ def _with_excess(
 def _search(
     entries: NDArray[np.unsignedinteger], home: int, key: int, key_bits: int, stride: int
 ) -> tuple[int, int, int]:
-    """Where a key is or would go, its count, and its context's.
+    """The slot that holds a key or is free for it, the key's count, and its context's count.
 
-    A cell's keys share a home bucket and spill into the next ones. Entries are never freed, so
+    A cell's keys start at one bucket and spill into the next ones. Entries are never freed, so
     the first bucket with room ends the search.
     """
     first, bucket_size = home, lanes.count(entries)
@@ -211,7 +211,7 @@ def _search_bucket(
 
 @inline_kernel
 def _tagged(key: int) -> int:
-    """What a hashed entry keeps of its key. Its home implies the rest."""
+    """The part of a key that a hashed entry stores. Its bucket implies the rest."""
     return _shortened(_scattered(key) << CELL_BITS | key & IN_CELL, _TAGGED_KEY_BITS)
 
 

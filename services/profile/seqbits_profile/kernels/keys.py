@@ -17,7 +17,7 @@ from seqbits_common.jit.intrinsics import i64, shift_right
 
 CELL_BITS = 4
 IN_CELL = (1 << CELL_BITS) - 1
-"""The bits of a key that choose a counter of its cell. To flip them complements both bases."""
+"""The bits of a key that choose a counter in its cell. Flipping them complements both bases."""
 ROW, COLUMN = 1, 4
 """The strides of a context that is stored as it was read, and as its reverse complement."""
 
@@ -39,7 +39,7 @@ class Block(NamedTuple):
 
 
 class Keys(NamedTuple):
-    """One model's view of a block."""
+    """For each base of a block, where one model keeps its counter."""
 
     keys: NDArray[np.int64]
     strides: NDArray[np.uint8]
@@ -47,7 +47,7 @@ class Keys(NamedTuple):
     """Where `inner` is its own reverse complement, which takes a second update in the same cell."""
     homes: NDArray[np.int64]
     tags: NDArray[np.uint32]
-    """Scratch for a hashed table."""
+    """Working space for a hashed table: each key's first bucket, and its stored part."""
 
 
 @kernel

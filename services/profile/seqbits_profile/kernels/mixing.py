@@ -32,7 +32,7 @@ _EXP2 = tuple(map(f32, [1.0, 0.693121, 0.2402235, 0.055921976, 0.009666368]))
 def weigh(
     counts: Counts, size: int, alpha: float, decays: Floats, chances: Floats, log_weights: Floats
 ) -> None:
-    """One model's probability of each base, and the log of the weight that it has earned.
+    """One model's probability of each base, and the log of its weight in the mixture.
 
     `log_weights[0]` is given, and `log_weights[at]` is the weight before base `at`.
     """
@@ -50,7 +50,7 @@ def weigh(
 def _add_decayed(values: Floats, size: int, decays: Floats, carry: np.float32) -> None:
     """Run `carry = γ * carry + value` along the values, in place. `decays` is γ¹ to γ¹⁶.
 
-    Four delayed sums replace sixteen steps that would each wait for the last.
+    A prefix sum in four vector steps replaces sixteen that would each wait for the last.
     """
     powers = lanes.load(decays, 0)
     after_1, after_2, after_4, after_8 = decays[0], decays[1], decays[3], decays[7]
@@ -69,7 +69,7 @@ def _add_decayed(values: Floats, size: int, decays: Floats, carry: np.float32) -
 def mix(
     chances: Floats, log_weights: Floats, size: int, sums: Floats, units: NDArray[np.uint16]
 ) -> None:
-    """The surprise of each base under the weighted models, which are the rows of the arrays."""
+    """Each base's information content under the mixture. The arrays have a row for each model."""
     heaviest, weights, weighted = sums[0], sums[1], sums[2]
     for at in range(size):
         heaviest[at], weights[at], weighted[at] = log_weights[0, at], 0, 0

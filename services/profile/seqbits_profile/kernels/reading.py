@@ -31,13 +31,13 @@ MODEL = np.dtype(
 
 
 class Reader(NamedTuple):
-    """Everything that one direction has learned so far."""
+    """The state of the models that read in one direction."""
 
     models: NDArray[np.void]
     memory: NDArray[np.uint8]
     history: NDArray[np.uint32]
     log_weights: Floats
-    """One for each member of the mixture: each model, after its tolerant model if it has one."""
+    """One for each model. A tolerant model has its own, just before that of its parent."""
     decays: Floats
     """γ¹ to γ¹⁶."""
 
@@ -57,7 +57,7 @@ class Scratch(NamedTuple):
 
 @borrowing_kernel
 def learn(reader: Reader, codes: Codes, backward: bool, change: int, scratch: Scratch) -> None:
-    """Count the codes without predicting them. A `change` of -1 takes the counts back."""
+    """Count the codes without predicting them. A `change` of -1 undoes that."""
     for done in range(0, codes.size, BLOCK):
         start, stop = _next_block(done, codes.size, backward)
         size = read_block(codes[start:stop], backward, reader.history, scratch.block)
@@ -70,7 +70,7 @@ def learn(reader: Reader, codes: Codes, backward: bool, change: int, scratch: Sc
 def predict(
     reader: Reader, codes: Codes, backward: bool, scratch: Scratch, surprise: NDArray[np.uint16]
 ) -> None:
-    """Predict, then count, each known base, and write its surprise at its place in `surprise`."""
+    """Predict, then count, each known base, and write its information content to `surprise`."""
     block, found, counts = scratch.block, scratch.found, scratch.counts
     for done in range(0, codes.size, BLOCK):
         start, stop = _next_block(done, codes.size, backward)

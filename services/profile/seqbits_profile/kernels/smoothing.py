@@ -24,7 +24,7 @@ u64 = np.uint64
 
 
 class Windows(NamedTuple):
-    """Each column is in rising order."""
+    """The bounds and middle of each window, in rising order."""
 
     starts: Positions
     middles: Positions

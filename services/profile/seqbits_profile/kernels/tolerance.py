@@ -1,4 +1,4 @@
-"""The substitution-tolerant model, which reads another model's counts through its own context."""
+"""The substitution-tolerant model: another model's counts, read with a corrected context."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ FOLLOWER = [
     ("inverted", np.uint32),
     ("misses", np.int64),
 ]
-"""A model's fields for whether it follows its own context, that context, and its recent misses."""
+"""Its state: whether it is using a corrected context, that context, and its recent misses."""
 
 
 @kernel

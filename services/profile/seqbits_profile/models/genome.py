@@ -67,7 +67,7 @@ class Genome:
 
     @cached_property
     def entropy(self) -> float:
-        """The bits that a base costs after the two before it, on either strand."""
+        """The order-2 entropy of both strands, in bits per base."""
         forward = self._triples[:UNKNOWN, :UNKNOWN, :UNKNOWN]
         triples = forward + np.flip(forward).T
         seen = triples > 0

@@ -15,7 +15,7 @@ from seqbits_profile.kernels.reading import MODEL
 from seqbits_profile.models.genome import Sizes
 
 NAME_BYTES = 100
-"""What is set aside for a name. A request with longer ones reserves the rest as they come."""
+"""The memory reserved for each record's name. Longer names reserve more as they arrive."""
 
 _BASES_A_BUCKET = 10  # Of 16 entries. Any fuller, and searches spill into a second cache line.
 _CACHED_BYTES = 1 << 20

@@ -54,9 +54,9 @@ class Mixture:
         return self._count(codes, 1)
 
     def forget(self, codes: Codes, *, keeping: Codes, room_for: int) -> Iterator[object]:
-        """Go back to having learned only `keeping`, with room to count so many more bases.
+        """Unlearn `codes`, leaving the counts of `keeping` and room for `room_for` more bases.
 
-        Counting a short record back out is quicker than clearing, but frees none of its entries.
+        Subtracting a short record is quicker than clearing the tables, but frees no hashed entry.
         """
         memory = self._reader.memory
         is_short = len(codes) < len(keeping) + len(memory) // _BYTES_CLEARED_A_BASE
@@ -70,7 +70,7 @@ class Mixture:
         yield from self.learn(keeping)
 
     def predict(self, codes: Codes) -> Iterator[tuple[slice, Raw]]:
-        """The surprise of each base. The models count the bases as they go."""
+        """The information content of each base. The models count the bases as they go."""
         self._room -= len(codes)
         for part in self._read(codes):
             surprise = np.full(part.stop - part.start, NO_DATA, np.uint16)
@@ -83,7 +83,7 @@ class Mixture:
             yield part
 
     def _read(self, codes: Codes) -> Iterator[slice]:
-        """Start afresh, but for the counts, and give the slices in the order that they are read."""
+        """Reset the contexts and weights, and yield the slices in the order that they are read."""
         self._reader.history[:] = ALL_A, ALL_T
         self._reader.models["following"] = False
         self._reader.log_weights.fill(0)

@@ -1,4 +1,4 @@
-"""The raw profile: each base's surprise, as the smaller of its directions' values."""
+"""The raw profile: each base's information content, the smaller of the two directions' values."""
 
 import threading
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ class Surprise:
         """For each pass, how much of the start of `raw` it has finished with."""
         self.raw: Raw = np.empty(len(genome.codes), np.uint16)
         self.done, self.total = 0, self._bases * len(self._reached)
-        """The bases read so far by all passes, and in the end."""
+        """For progress: the bases that all passes have read so far, and will have read in all."""
 
     def compute(self, work: Work, *, side_by_side: bool) -> Iterator[int]:
         """Fill `raw`, and say at least once a second how much of its start is final."""
@@ -54,8 +54,8 @@ class Surprise:
         genome, parameters = self._genome, self._parameters
         edges = genome.offsets if parameters.each_record else np.array([0, len(genome.codes)])
         longest = int(np.diff(edges).max(initial=0))
-        # Records that are read alone need tables only for the longest. Twice that, and as much as
-        # the reference, lets enough of them pass between two clearings to repay one.
+        # With `each_record` the tables need only hold the reference and the longest record. Twice
+        # that leaves room for many records between two clearings, which are slow.
         capacity = min(self._bases, 2 * (len(genome.given) + longest) + _LEAST_CAPACITY)
         mixture = Mixture(parameters.models, parameters.gamma, capacity, backward=backward)
         yield from mixture.claim_memory()

@@ -1,4 +1,4 @@
-"""`ProfileService`: messages in, messages out."""
+"""The methods of `ProfileService`."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -41,7 +41,7 @@ class ProfileServicer(ProfileServiceServicer):
         sizes = _declared_sizes(request.header)
         budget = self._capacity.memory_budget
         check_fits(parameters.models, sizes, budget)
-        # A second set of tables only buys time, so it must leave room for other calls.
+        # Running both directions at once doubles the tables, so only if other calls keep room.
         threads = self._capacity.threads(context) if parameters.direction == "both" else 1
         side_by_side = (
             threads > 1 and memory_needed(parameters.models, sizes, threads) <= budget / 2
@@ -141,7 +141,7 @@ def _as_stream(request: wire.ProfileSequencesRequest) -> Iterator[wire.ProfileRe
     bins = sum(-(-length // step) for length in lengths)
     if len(lengths) > _MAX_UNARY_RECORDS or bins > _MAX_UNARY_BINS:
         raise LimitExceeded(
-            f"past {_MAX_UNARY_RECORDS:,} records or {_MAX_UNARY_BINS:,} bins, call `Profile`",
+            f"for over {_MAX_UNARY_RECORDS:,} records or {_MAX_UNARY_BINS:,} bins, use `Profile`",
             "sequences",
         )
     given, sequences = chunks_of(request.given, "given"), chunks_of(request.sequences, "sequences")

@@ -1,4 +1,4 @@
-"""The smoothed track. Bins are numbered through all records, and handled in spans."""
+"""The smoothed track. Bins are numbered across all records, and smoothed a span at a time."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Span:
     finished: range
     """The records that end in it."""
     reach: int
-    """How much of the raw profile it needs."""
+    """The raw profile must be final up to this position before the span can be smoothed."""
 
 
 @dataclass(frozen=True)

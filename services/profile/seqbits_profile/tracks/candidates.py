@@ -30,7 +30,7 @@ def find_candidates(regions: Regions, length: int) -> list[Candidate]:
     clusters = [
         cluster
         for cluster in _clusters(regions, length)
-        # What makes up most of a record is no landmark within it.
+        # A cluster that spans most of its record marks no particular place in it.
         if cluster.repeat_bases >= _MIN_CLUSTER_BASES and cluster.end - cluster.start <= length / 2
     ]
     clusters.sort(key=lambda cluster: -cluster.saved_bits)
@@ -53,16 +53,16 @@ def _ranked(kind: CandidateKind, best_first: list[Cluster]) -> list[Candidate]:
 
 
 def _clusters(regions: Regions, length: int) -> list[Cluster]:
-    """The stretches that save more bits than a toll on each of their bases, gaps and all.
+    """The stretches whose regions save more bits than a penalty on every base that they span.
 
-    The toll is halfway between the record's own saving and a perfect repeat's. Joining neighbours
-    by distance instead would chain all the transposons of a large genome into one cluster.
+    The penalty is halfway between the record's mean saving and two bits. Joining neighbours by
+    distance instead would chain all the transposons of a large genome into one cluster.
     """
     starts, ends = regions["start"], regions["end"]
     bases = np.append(0, np.cumsum(lengths(regions)))
     saved = RANDOM_BITS * bases - np.append(0, np.cumsum(regions["bits"]))
-    toll = (saved[-1] / length + RANDOM_BITS) / 2
-    before, after = saved[:-1] - toll * starts, saved[1:] - toll * ends
+    penalty = (saved[-1] / length + RANDOM_BITS) / 2
+    before, after = saved[:-1] - penalty * starts, saved[1:] - penalty * ends
     return [
         Cluster(
             int(starts[first]),

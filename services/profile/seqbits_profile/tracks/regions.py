@@ -19,9 +19,9 @@ _LOWEST_THRESHOLD = 1.0
 
 
 def default_threshold(entropy: float) -> float:
-    """A share of the entropy, since DNA that is rich in AT or in GC is cheap everywhere.
+    """A share of the entropy, since AT-rich or GC-rich DNA has low values everywhere.
 
-    Input that is nearly all satellite has hardly any entropy, and would hide without the floor.
+    Input that is nearly all satellite has hardly any entropy, so the threshold has a floor.
     """
     return round(max(_SHARE_OF_ENTROPY * entropy, _LOWEST_THRESHOLD), 3)
 
@@ -37,7 +37,7 @@ def mean_bits(regions: Regions) -> NDArray[np.float64]:
 
 
 def scores(regions: Regions) -> NDArray[np.int64]:
-    """The share of two bits a base that each region saves, in BED's thousandths."""
+    """Each region's BED score: 0 at two bits per base, and 1000 at none."""
     return np.rint(1000 * (1 - mean_bits(regions) / RANDOM_BITS)).astype(np.int64)
 
 

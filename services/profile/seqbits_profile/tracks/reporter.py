@@ -53,7 +53,7 @@ class Reporter:
         self._known_bases = self._units = self._regions = self._region_bases = 0
 
     def batches(self, final: int, helpers: Work | None = None) -> Iterator[Batch]:
-        """The batches that the first `final` bases add. Any `helpers` share the smoothing."""
+        """The new batches now that `final` bases are done. `helpers` are threads for smoothing."""
         spans = []
         while self._spans and self._spans[0].reach <= final:
             spans.append(self._spans.popleft())
