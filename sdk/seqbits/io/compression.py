@@ -1,8 +1,6 @@
-"""Reading a compressed file so that no damage to it goes unnoticed."""
+"""Opens plain or compressed files, and refuses those that are cut short or damaged."""
 
-import bz2
 import io
-import lzma
 import os
 import re
 from collections.abc import Iterator
@@ -14,8 +12,7 @@ from xopen import xopen
 
 from seqbits.errors import InvalidInput
 
-_BGZF_HEADER_BYTES = 18
-_BGZF_END_BYTES = 28
+_BGZF_HEADER = re.compile(rb"\x1f\x8b\x08\x04.{8}BC\x02\0(?!\x1b\0)(..)", re.DOTALL)
 # pzstd starts its files with a skippable frame (RFC 8878), which xopen does not take for zstd.
 _SKIPPABLE_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 
@@ -23,40 +20,39 @@ _SKIPPABLE_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 @contextmanager
 def decompressed(path: Path, name: str) -> Iterator[io.BufferedReader]:
     # By descriptor, so that the content decides: browsers unpack a file and keep its `.gz`.
-    with os.fdopen(os.open(path, os.O_RDONLY), "rb") as raw:
-        if _is_unfinished_bgzf(raw.fileno()):
-            raise InvalidInput(f"{name}: cut short; it lacks the block that ends a BGZF file")
-        is_zstd = _SKIPPABLE_FRAME.match(os.pread(raw.fileno(), 4, 0))
+    with _Compressed(io.FileIO(os.open(path, os.O_RDONLY))) as raw:
+        # A killed BGZF writer leaves valid gzip, but its last block is not the empty one.
+        tail = os.pread(raw.fileno(), 2**16, max(0, path.stat().st_size - 2**16))
+        for block in _BGZF_HEADER.finditer(tail):
+            if block.start() + int.from_bytes(block[1], "little") + 1 == len(tail):
+                raise InvalidInput(f"{name}: cut short; it lacks the block that ends a BGZF file")
+        is_zstd = _SKIPPABLE_FRAME.match(raw.peek())
         with xopen(raw, "rb", threads=0, format="zst" if is_zstd else None) as stream:
-            if isinstance(stream, lzma.LZMAFile | bz2.BZ2File):
-                # These two would take a damaged second stream for the end of the file.
-                stream._buffer.raw._trailing_error = ()  # type: ignore[union-attr]
-            yield io.BufferedReader(_Named(name, stream))
+            yield io.BufferedReader(_Decompressed(name, stream, raw))
 
 
-def _is_unfinished_bgzf(descriptor: int) -> bool:
-    """BGZF is written in whole gzip members, so what a killed writer leaves is valid gzip."""
-    offset, size = 0, _BGZF_END_BYTES
-    while header := os.pread(descriptor, _BGZF_HEADER_BYTES, offset):
-        if (header[:4], header[12:14]) != (b"\x1f\x8b\x08\x04", b"BC"):
-            return False
-        size = int.from_bytes(header[16:], "little") + 1
-        offset += size
-    return size > _BGZF_END_BYTES
+class _Compressed(io.BufferedReader):
+    has_more = False
+    """Whether the last `read` gave data. lzma and bz2 stop silently at a damaged later stream."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        self.has_more = bool(data := super().read(size))
+        return data
 
 
-class _Named(io.RawIOBase):
-    """Names the file when it cannot be read. Each decompressor raises classes of its own."""
+class _Decompressed(io.RawIOBase):
+    """Turns the errors of every decompressor into one, which names the file."""
 
-    def __init__(self, name: str, stream: Any) -> None:
-        self._name = name
-        self._stream = stream
+    def __init__(self, name: str, stream: Any, raw: _Compressed) -> None:
+        self._name, self._stream, self._raw = name, stream, raw
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         try:
-            return int(self._stream.readinto(buffer))
+            if not (size := self._stream.readinto(buffer)) and self._raw.has_more:
+                raise ValueError("other data follows the compressed data")
         except Exception as error:
             raise InvalidInput(f"{self._name}: cut short or damaged ({error})") from error
+        return int(size)
