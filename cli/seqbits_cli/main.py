@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import warnings
 from typing import NoReturn
 
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
@@ -68,6 +69,7 @@ def main() -> None:
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
     os.environ.update(LIBRARY_DEFAULTS | dict(os.environ))
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     reuse_freed_memory()
     # Collecting while modules load, and again at exit, would be a third of a short command's time.
     gc.set_threshold(200_000)

@@ -1,10 +1,10 @@
-"""Every way that a call can fail. Each class is one row of the table of errors."""
+"""The errors that seqbits raises, each with its gRPC status, HTTP status and exit code."""
 
 from typing import ClassVar
 
 
 class SeqbitsError(Exception):
-    """A failure with a message for the user. The same class is raised on both sides of the wire."""
+    """A failure with a message for the user. Server and client raise the same class."""
 
     code: ClassVar[str] = "INTERNAL"
     """The name of the gRPC status."""
@@ -54,7 +54,7 @@ class Unauthenticated(SeqbitsError):
 
 
 class PermissionDenied(SeqbitsError):
-    """The token lacks the scope."""
+    """The token does not allow this method."""
 
     code, reason, http_status = "PERMISSION_DENIED", "MISSING_SCOPE", 403
 
@@ -66,7 +66,7 @@ class OverBudget(SeqbitsError):
 
 
 class Busy(SeqbitsError):
-    """Other calls hold the slots or the memory for now."""
+    """The server is at its limit of concurrent calls, or of memory. Try again later."""
 
     code, reason, http_status, retryable = "RESOURCE_EXHAUSTED", "BUSY", 429, True
 
@@ -83,16 +83,6 @@ class Cancelled(SeqbitsError):
     code, reason, http_status = "CANCELLED", "CANCELLED", 499
 
 
-KINDS: tuple[type[SeqbitsError], ...] = (
-    SeqbitsError,
-    InvalidInput,
-    LimitExceeded,
-    NotFound,
-    Conflict,
-    Unauthenticated,
-    PermissionDenied,
-    OverBudget,
-    Busy,
-    Unavailable,
-    Cancelled,
+KINDS: tuple[type[SeqbitsError], ...] = tuple(
+    kind for kind in list(globals().values()) if isinstance(kind, type) and hasattr(kind, "reason")
 )

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
@@ -36,8 +37,10 @@ def run_analysis(
     """`caller` names whom a worker runs this for; otherwise the service says who called."""
     started = datetime.now(UTC)
     analysis.check_roles(inputs)
+    oddities: set[str] = set()
     files = {
-        r.name: [InputFile.of(file) for file in inputs.get(r.name, ())] for r in analysis.roles
+        r.name: [replace(InputFile.of(file), warn=oddities.add) for file in inputs.get(r.name, ())]
+        for r in analysis.roles
     }
     stamps = {file: _stamp(file) for role in files.values() for file in role}
     with whole_folder(folder, force=force, inputs=[file.path for file in stamps]) as draft:
@@ -55,7 +58,7 @@ def run_analysis(
             sample_id=sample_id,
             findings=list(outcome.findings),
             summary=dict(outcome.summary),
-            warnings=list(outcome.warnings),
+            warnings=[*outcome.warnings, *sorted(oddities)],
             parameters=outcome.parameters.model_dump(mode="json"),
             inputs=described.result(),
             outputs=[_output(draft, name) for name in files_in(draft)],

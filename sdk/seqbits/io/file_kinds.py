@@ -1,9 +1,6 @@
-"""Files that people give by mistake, told by how they start. No reader takes any of these."""
+"""Recognises files that were given by mistake, to explain why a parser has refused one."""
 
 import re
-
-_AS_READS = "convert it to FASTQ"
-_AS_GENOME = "give the sequence as FASTA"
 
 _KINDS = {
     rb"\xd0\xcf\x11\xe0|PK\x03\x04.{26}(?:\[Content_Types|_rels/|docProps/|xl/|mimetype)": (
@@ -17,14 +14,14 @@ _KINDS = {
     rb"\s*<(?i:!doctype|html|head|\?xml)": "an HTML or XML page; give the data as plain text",
     rb'[\s\[]*\{\s*"': "JSON; give the data as plain text",
     rb"version https://git-lfs": "a Git LFS pointer; fetch the file with `git lfs pull`",
-    rb"@(?:HD|SQ|RG|PG)\t(?:VN|SO|SN|ID):": f"SAM; {_AS_READS} with `samtools fastq`",
-    rb"BAM\x01": f"BAM; {_AS_READS} with `samtools fastq`",
-    rb"CRAM[\x01-\x04]": f"CRAM; {_AS_READS} with `samtools fastq`",
-    rb"NCBI\.sra": f"an SRA archive; {_AS_READS} with `fasterq-dump`",
-    rb"ABIF\0": f"a Sanger trace; {_AS_READS}",
+    rb"@(?:HD|SQ|RG|PG)\t(?:VN|SO|SN|ID):": "SAM; convert it with `samtools fastq`",
+    rb"BAM\x01": "BAM; convert it with `samtools fastq`",
+    rb"CRAM[\x01-\x04]": "CRAM; convert it with `samtools fastq`",
+    rb"NCBI\.sra": "an SRA archive; convert it to FASTQ with `fasterq-dump`",
+    rb"ABIF\0": "a Sanger trace; convert it to FASTQ",
     rb"\x8bPOD|\x89HDF": "POD5 or FAST5 signal; basecall it",
-    rb"LOCUS {2}": f"GenBank; {_AS_GENOME}",
-    rb"ID {3}\S+; SV ": f"EMBL; {_AS_GENOME}",
+    rb"LOCUS {2}": "GenBank; give the sequence as FASTA",
+    rb"ID {3}\S+; SV ": "EMBL; give the sequence as FASTA",
     rb"C'A\x1a": "2bit; convert it with `twoBitToFa`",
     rb"##gff-version": "GFF; give sequence as FASTA, and features as BED",
     rb"##fileformat=VCF": "VCF; give sequence as FASTA, and features as BED",

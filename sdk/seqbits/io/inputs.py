@@ -7,8 +7,9 @@ import os
 import shutil
 import sys
 import tempfile
+import warnings
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -21,7 +22,7 @@ from seqbits.io.file_kinds import mistaken_kind
 
 
 class TextLimit(NamedTuple):
-    """Parsed text takes many times its size, and a small compressed file can hold a lot of it."""
+    """The most text that a parser takes, as parsed text needs many times its size in memory."""
 
     size: int
     lines: int
@@ -41,10 +42,12 @@ class InputFile:
     """The temporary file behind `path`, for what came through a pipe."""
     stored: bool = False
     """Whether it is an upload, whose path means nothing to the user."""
+    warn: Callable[[str], None] = field(default=warnings.warn, repr=False, compare=False)
+    """Told of whatever is odd about the content, but no reason to refuse it."""
 
     @classmethod
     def of(cls, file: "File") -> "InputFile":
-        """Check that a file can be read. Standard input (`-`) and other pipes are spooled."""
+        """Check that a file can be read. Standard input (`-`) and pipes are copied to disk."""
         if isinstance(file, InputFile):
             return file
         name = os.fspath(file)
@@ -68,10 +71,19 @@ class InputFile:
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
         """The decompressed bytes."""
-        with decompressed(self.path, self.name) as stream:
-            if kind := mistaken_kind(stream.peek()):
-                raise InvalidInput(f"{self.name}: this is {kind}")
+        with self.parsing(), decompressed(self.path, self.name) as stream:
             yield stream
+
+    @contextmanager
+    def parsing(self) -> Iterator[None]:
+        """If the block refuses the file, and it is of another well-known kind, say that instead."""
+        try:
+            yield
+        except InvalidInput:
+            with decompressed(self.path, self.name) as stream:
+                if kind := mistaken_kind(stream.peek()):
+                    raise InvalidInput(f"{self.name}: this is {kind}") from None
+            raise
 
     def holds_sequences(self) -> bool:
         """Whether it starts as FASTA or FASTQ does."""

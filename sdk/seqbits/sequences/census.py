@@ -1,4 +1,4 @@
-"""A first pass over sequences, for calls that must know them before they are sent."""
+"""The names and lengths of all records, for requests that must state them in advance."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Census:
 
     @classmethod
     def of(cls, chunks: Iterable[Chunk], *, max_records: int, max_bases: int | None = None) -> Self:
-        """Stops at the first repeated name or broken limit."""
+        """Raises at the first repeated name, or as soon as a limit is passed."""
         names: list[str] = []
         starts, bases = [np.empty(0, np.int64)], 0
         for chunk in with_unique_names(chunks):

@@ -1,4 +1,4 @@
-"""Sequence in bulk. Records are packed into a few buffers, so that a read costs no Python call."""
+"""Many records in a few shared buffers, so that a read needs no Python object."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.sequences.texts import Texts, offsets_of
 
 CHUNK_BASES = 512 * 1024
-"""Enough to make light of each message's fixed cost. With qualities, a message is 1 MiB."""
+"""Large enough that a message's fixed cost is negligible. With qualities, it is 1 MiB."""
 CHUNK_RECORDS = 16 * 1024
 
 
@@ -32,7 +32,7 @@ class _Packed:
 
 @dataclass(frozen=True, eq=False)
 class Chunk(_Packed):
-    """A stretch of a stream of records. Bases before the first start continue the last record."""
+    """Part of a stream of records. Bases before its first start continue the previous record."""
 
     starts: NDArray[np.int64]
     """Where in `bases` each record of `headers` starts."""
@@ -56,9 +56,6 @@ class Chunk(_Packed):
 
     def split(self) -> Iterator["Chunk"]:
         """The same data in chunks of at most `CHUNK_BASES` bases and `CHUNK_RECORDS` records."""
-        if 0 < len(self.bases) <= CHUNK_BASES and len(self.starts) <= CHUNK_RECORDS:
-            yield self
-            return
         base = record = 0
         while base < len(self.bases) or record < len(self.starts):
             base_end = min(base + CHUNK_BASES, len(self.bases))
@@ -126,7 +123,9 @@ def whole_records(chunks: Iterable[Chunk], *, max_length: int) -> Iterator[Recor
     length = 0
     for chunk in chunks:
         if chunk.headers:
-            if unfinished and _starts_another_format(chunk, unfinished):
+            # One batch cannot hold both FASTA and FASTQ.
+            switches = unfinished and bool(chunk.qualities) != bool(unfinished[-1].qualities)
+            if switches and chunk.starts[0] == 0:
                 yield _within(max_length, Records.join(unfinished))
                 unfinished = []
             last = int(chunk.starts[-1])
@@ -144,7 +143,7 @@ def whole_records(chunks: Iterable[Chunk], *, max_length: int) -> Iterator[Recor
 
 
 def with_unique_names(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
-    """Pass chunks on, for results that are keyed by name."""
+    """Pass the chunks on, but refuse a name that is repeated."""
     seen: set[str] = set()
     for chunk in chunks:
         for name in chunk.names:
@@ -154,11 +153,6 @@ def with_unique_names(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
                 )
             seen.add(name)
         yield chunk
-
-
-def _starts_another_format(chunk: Chunk, previous: list[Chunk]) -> bool:
-    """Whether FASTA follows FASTQ or the reverse, which one batch cannot hold."""
-    return bool(chunk.starts[0] == 0) and bool(chunk.qualities) != bool(previous[-1].qualities)
 
 
 def _within(max_length: int, batch: Records) -> Records:

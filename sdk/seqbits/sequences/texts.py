@@ -1,4 +1,4 @@
-"""Many short texts in one buffer, so that a read's name costs no Python object."""
+"""Many short strings in one buffer, so that a read's name needs no Python object."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Texts:
 
     @classmethod
     def numerals(cls, start: int, stop: int) -> Self:
-        """The numbers of a range, from 1 up."""
+        """The numbers of `range(start, stop)` as text. `start` must be positive."""
         parts = []
         for width in range(len(str(start)), len(str(stop)) + 1):
             numbers = np.arange(max(start, 10 ** (width - 1)), min(stop, 10**width))
@@ -50,8 +50,8 @@ class Texts:
     def gather(cls, data: bytes, starts: Offsets, stops: Offsets) -> Self:
         """`data[start:stop]` for each start and stop.
 
-        numpy copies quickly only items of one width. A text is covered by two windows, one at each
-        of its ends, of the greatest power of two that fits in it; and there are few such widths.
+        numpy is fast only at copying items of one width. So each text is copied as two overlapping
+        pieces, its start and its end, whose width is the greatest power of two that fits in it.
         """
         lengths = stops - starts
         offsets = _running_sums(lengths)
@@ -99,6 +99,8 @@ class Texts:
 
     def __getitem__(self, texts: slice) -> "Texts":
         first, last, _ = texts.indices(len(self))
+        if (first, last) == (0, len(self)):
+            return self  # With its cached properties.
         offsets = self.offsets[first : last + 1]
         return Texts(self.data[offsets[0] : offsets[-1]], offsets - offsets[0])
 

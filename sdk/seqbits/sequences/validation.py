@@ -1,4 +1,4 @@
-"""What makes a stream of chunks DNA. Files and request streams pass the same check."""
+"""Checks that a stream of chunks is DNA. Files and request streams get the same check."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -60,7 +60,7 @@ def _named_headers(chunk: Chunk, source: str, records_before: int) -> Texts:
 
 
 def _stray_base(bases: bytes) -> tuple[int, str] | None:
-    """Where the first one is, and what is wrong with it."""
+    """The offset of the first byte that is not a nucleotide, and a message about it."""
     if not (stray := bases.translate(None, _NUCLEOTIDES)[:1]):
         return None
     hint = next((hint for letters, hint in _HINTS.items() if stray in letters), "")

@@ -9,6 +9,7 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
 from seqbits.errors import InvalidInput
+from seqbits.formats.references import read_genome_table
 from seqbits.io.inputs import InputFile
 from tests.parsers import PARSERS
 
@@ -36,7 +37,7 @@ def mistakes(tmp_path_factory):
         "EMBL": record.format("embl").encode(),
         "SAM": b"@HD\tVN:1.6\nr\t4\t*\t0\t0\t*\t*\t0\t0\tACGT\tIIII\n",
         "BAM": gzip.compress(b"BAM\1\0\0\0\0"),
-        "GFF": b"##gff-version 3\n",
+        "GFF": b"##gff-version 3\na\t.\tgene\t1\t9\t.\t+\t.\tID=g\n",
         "rich text": rb"{\rtf1\ansi >a",
         "an HTML": b"\n<!DOCTYPE html>",
         "JSON": b'{"matrix_id": "MA0139.1"}',
@@ -45,10 +46,11 @@ def mistakes(tmp_path_factory):
 
 @pytest.mark.parametrize("reader", ["sequences", "motifs", "background", "bed", "genomes", "sheet"])
 def test_every_reader_says_what_a_file_of_another_kind_is(mistakes, tmp_path, reader):
+    parse = read_genome_table if reader == "genomes" else PARSERS[reader][0]
     for kind, content in mistakes.items():
         (tmp_path / "input").write_bytes(content)
         with pytest.raises(InvalidInput, match=f"^input: this is {kind}"):
-            PARSERS[reader][0](InputFile("input", tmp_path / "input"))
+            parse(InputFile("input", tmp_path / "input"))
 
 
 def test_zstd_may_have_skippable_frames_as_pzstd_writes_it(tmp_path):
@@ -56,3 +58,14 @@ def test_zstd_may_have_skippable_frames_as_pzstd_writes_it(tmp_path):
     (tmp_path / "input").write_bytes((skippable + ZSTD) * 2)
     with InputFile.of(tmp_path / "input").open() as stream:
         assert stream.read() == FASTA * 2
+
+
+def test_a_zstd_file_that_is_cut_short_is_refused(tmp_path):
+    (tmp_path / "input").write_bytes(ZSTD + ZSTD[:-8])
+    with pytest.raises(InvalidInput, match="cut short"):
+        list(InputFile.of(tmp_path / "input").lines())
+
+
+def test_a_file_that_its_parser_takes_is_not_judged_by_how_it_starts(tmp_path):
+    (tmp_path / "input").write_text("LOCUS   0   10\n")
+    assert list(PARSERS["bed"][0](InputFile.of(tmp_path / "input"))) == ["LOCUS"]

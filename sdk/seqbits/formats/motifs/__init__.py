@@ -27,7 +27,8 @@ _WRITERS: dict[MotifFormat, Callable[[Sequence[Motif]], str]] = {
 def read_motifs(file: File) -> list[Motif]:
     """The motifs of a file in any format. Aligned sites are counted into one motif."""
     source = InputFile.of(file)
-    return parse_motifs("".join(source.lines()), source.name)
+    with source.parsing():
+        return parse_motifs("".join(source.lines()), source.name)
 
 
 def parse_motifs(text: str, file_name: str) -> list[Motif]:
@@ -42,7 +43,7 @@ def read_sites(file: File) -> list[str]:
     lines = content_lines("".join(source.lines()))
     if lines and lines[0].text.startswith("@"):
         return [site.decode() for site in Records.join(read_chunks(source)).sequences()]
-    with _naming(source.name):
+    with source.parsing(), _naming(source.name):
         if not lines:
             raise InvalidInput("there are no sites")
         return sites.parse_sites(lines)

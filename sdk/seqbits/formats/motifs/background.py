@@ -26,7 +26,8 @@ def read_background(file: File) -> list[float]:
     else:
         amounts = _parse_frequencies(source)
     if not all(0 < amount < np.inf for amount in amounts):
-        raise InvalidInput(f"{source.name}: a background needs some of each of A, C, G and T")
+        with source.parsing():
+            raise InvalidInput(f"{source.name}: a background needs some of each of A, C, G and T")
     return list(amounts)
 
 
@@ -38,7 +39,7 @@ def _parse_frequencies(source: InputFile) -> list[float]:
     found = [pair for line in lines for pair in _FREQUENCY.findall(" ".join(line.cells))]
     amounts = {base.upper().replace("U", "T"): float(amount) for base, amount in found}
     if not len(found) == len(amounts) == len(BASES):
-        raise InvalidInput(
-            f"{source.name}: expected one frequency for each base, as in 'A 0.3', or FASTA to count"
-        )
+        example = "as in 'A 0.3', or FASTA to count"
+        with source.parsing():
+            raise InvalidInput(f"{source.name}: expected one frequency for each base, {example}")
     return [amounts[base] for base in BASES]

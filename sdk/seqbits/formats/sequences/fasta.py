@@ -1,40 +1,57 @@
-"""FASTA, parsed a block at a time, so that a chromosome is never held whole."""
+"""Parses FASTA a block at a time, so that a chromosome is never held whole."""
 
 import re
 from collections.abc import Iterator
 from typing import IO
 
 from seqbits.errors import LimitExceeded
+from seqbits.io.inputs import InputFile
 from seqbits.sequences.chunks import CHUNK_BASES, Chunk
 from seqbits.sequences.texts import Texts, offsets_of
 
 MAX_HEADER_BYTES = 2**20
 
+BLANKS = b" \t\r\n\x1a"
+"""White space, and the Ctrl-Z that Windows puts after the files that it joins."""
+
 # Not anchored to a line's start: `cat` joins files that lack a final newline.
 _HEADER = re.compile(rb">([^\r\n]*)")
+# How many more bytes complete a no-break space or a byte-order mark that a block's end has split.
+_REST_OF_MARK = {0xC2: 1, 0xEF: 2, 0xBB: 1}
 
-INVISIBLE = " \t\r\n\N{NO-BREAK SPACE}\N{BYTE ORDER MARK}\x1a".encode()
-"""White space, and what Windows leaves between and after the files that it joins."""
 
-
-def parse_fasta(stream: IO[bytes], source: str) -> Iterator[Chunk]:
-    unfinished_header = b""
+def parse_fasta(stream: IO[bytes], file: InputFile) -> Iterator[Chunk]:
+    unfinished_header, last_byte, warned = b"", b"\n", False
     while block := stream.read(CHUNK_BASES):
-        block = unfinished_header + block
+        block = unfinished_header + block + stream.read(_REST_OF_MARK.get(block[-1], 0))
         # Sequence, then a header and its sequence for each record that starts here.
         pieces = _HEADER.split(block) if b">" in block else [block]
-        unfinished_header = b""
+        if not block.isascii():
+            pieces[::2] = map(marks_as_spaces, pieces[::2])
+        for before, header in zip([last_byte + pieces[0], *pieces[2::2]], pieces[1::2]):  # noqa: B905
+            if not warned and before.rstrip(b" \t\x1a")[-1] not in b"\r\n":
+                warned = True
+                file.warn(
+                    f"{file.name}: the header {header[:60].decode(errors='replace')!r} starts in "
+                    "the middle of a line of bases. It was read as the start of a new record."
+                )
+        unfinished_header, last_byte = b"", pieces[-1].rstrip(b" \t\x1a")[-1:] or last_byte
         if not pieces[-1]:
-            unfinished_header = b">" + pieces[-2]
+            unfinished_header, last_byte = b">" + pieces[-2], b"\n"
             del pieces[-2:]
         if len(unfinished_header) > MAX_HEADER_BYTES:
-            raise LimitExceeded(f"{source}: a header is over {MAX_HEADER_BYTES:,} bytes long")
+            raise LimitExceeded(f"{file.name}: a header is over {MAX_HEADER_BYTES:,} bytes long")
         yield _pack(pieces)
     if unfinished_header:
         yield _pack([b"", unfinished_header[1:], b""])
 
 
+def marks_as_spaces(text: bytes) -> bytes:
+    """No-break spaces come from web pages, and byte-order marks from files joined on Windows."""
+    return text.replace("\N{NO-BREAK SPACE}".encode(), b"  ").replace("\ufeff".encode(), b"   ")
+
+
 def _pack(pieces: list[bytes]) -> Chunk:
-    sequences = [piece.translate(None, INVISIBLE) for piece in pieces[::2]]
+    sequences = [piece.translate(None, BLANKS) for piece in pieces[::2]]
     headers = Texts.of_bytes(pieces[1::2])
     return Chunk(b"".join(sequences), headers, b"", offsets_of(sequences)[1:-1])

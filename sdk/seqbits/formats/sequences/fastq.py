@@ -1,4 +1,4 @@
-"""FASTQ, parsed a block at a time with no Python step for each read."""
+"""Parses FASTQ a block at a time, without a Python loop over the reads."""
 
 from collections.abc import Iterator
 from typing import IO
@@ -6,7 +6,7 @@ from typing import IO
 import numpy as np
 
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.formats.sequences.fasta import INVISIBLE
+from seqbits.formats.sequences.fasta import BLANKS, marks_as_spaces
 from seqbits.sequences.chunks import CHUNK_BASES, Chunk
 from seqbits.sequences.texts import Texts
 
@@ -35,15 +35,15 @@ def parse_fastq(stream: IO[bytes], source: str) -> Iterator[Chunk]:
                 f"{MAX_RECORD_BYTES >> 20} MiB or {MAX_RECORD_LINES:,} lines"
             )
     chunk, unfinished = _any_records(unfinished, source, records)
-    if unfinished.strip(INVISIBLE):
+    if marks_as_spaces(unfinished).strip(BLANKS):
         raise InvalidInput(f"{source}: record {records + len(chunk.headers) + 1} is cut short")
     yield chunk
 
 
 def _read_on(stream: IO[bytes], left_over: int) -> bytes:
-    """A block, or as much again as is left over, which keeps a very long read linear.
+    """Read a block, or as many bytes as are left over, so that a huge read takes linear time.
 
-    Lines cost memory to parse, so it stops at more of them than one record may have.
+    Each line costs memory to parse, so reading stops once there are more than a record may have.
     """
     blocks, lines = [stream.read(_BLOCK_BYTES)], 0
     while len(blocks) * _BLOCK_BYTES < left_over and lines <= MAX_RECORD_LINES:
@@ -70,8 +70,8 @@ def _regular_records(text: bytes) -> tuple[Chunk, bytes] | None:
 
 
 def _any_records(text: bytes, source: str, records_before: int) -> tuple[Chunk, bytes]:
-    """The same a line at a time, for records with blank, padded or wrapped lines."""
-    *lines, open_line = text.split(b"\n")
+    """Parse a line at a time, which is slower but copes with blank, padded or wrapped lines."""
+    *lines, open_line = marks_as_spaces(text).split(b"\n")
     headers: list[bytes] = []
     sequences: list[bytes] = []
     qualities = bytearray()
@@ -81,7 +81,7 @@ def _any_records(text: bytes, source: str, records_before: int) -> tuple[Chunk, 
     def refusal(cause: str) -> InvalidInput:
         return InvalidInput(f"{source}: record {records_before + len(headers) + 1} {cause}")
 
-    for count, line in enumerate((line.lstrip(INVISIBLE).rstrip() for line in lines), 1):
+    for count, line in enumerate((line.lstrip(BLANKS).rstrip() for line in lines), 1):
         if not header:
             if line and not line.startswith(b"@"):
                 raise refusal("does not start with '@'")
@@ -93,7 +93,7 @@ def _any_records(text: bytes, source: str, records_before: int) -> tuple[Chunk, 
         elif line.startswith(b"@"):
             raise refusal("has no '+' line")
         else:
-            sequence += line.translate(None, INVISIBLE)
+            sequence += line.translate(None, BLANKS)
         if quality is not None and len(quality) >= len(sequence):
             if len(quality) > len(sequence):
                 raise refusal("does not have one quality for each of its bases")

@@ -1,6 +1,6 @@
 """Writes soft-masked FASTA: regions in lower case, and all else in upper case."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ _LINE = 60
 
 
 def write_masked(path: Path, chunks: Iterable[Chunk], regions: Iterable[NDArray[np.void]]) -> None:
-    """`regions` has each record's in turn."""
+    """`regions` has one array of regions for each record, in order."""
     records = (
         record
         for batch in whole_records(chunks, max_length=MAX_BASES)
@@ -25,8 +25,5 @@ def write_masked(path: Path, chunks: Iterable[Chunk], regions: Iterable[NDArray[
             for start, end in own_regions[["start", "end"]].tolist():
                 letters[start:end] = letters[start:end].lower()
             stream.write(f">{header}\n".encode())
-            stream.writelines(_lines(letters))
-
-
-def _lines(letters: bytearray) -> Iterator[bytearray]:
-    return (letters[start : start + _LINE] + b"\n" for start in range(0, len(letters), _LINE))
+            starts = range(0, len(letters), _LINE)
+            stream.writelines(letters[start : start + _LINE] + b"\n" for start in starts)

@@ -1,4 +1,4 @@
-"""Paired reads, from two sets of files or interleaved, kept in step."""
+"""Reads pairs, from two sets of files or from interleaved ones, and checks that they match."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from operator import eq
@@ -18,21 +18,18 @@ Held = list[InputFile] | InMemory
 
 # Older Illumina software writes /1 and /2, and `fastq-dump -I` writes .1 and .2.
 _MATE_NUMBERS = [mark << 8 | digit for mark in b"/._" for digit in b"12"]
-_TELLING_READS = 4
+_NAMES_COMPARED = 4
 
 
 class Pairs(NamedTuple):
     names: Texts
-    """Without their mate numbers."""
+    """Without endings such as `/1`."""
     reads: Records
     mates: Records
 
 
 def read_pairs(reads: Held, mates: Held) -> Iterator[Pairs]:
-    """Each file of reads goes with the file of mates in the same place.
-
-    A file that is its own mates is interleaved.
-    """
+    """The n-th file of reads goes with the n-th of mates. A file given as both is interleaved."""
     if isinstance(reads, Mapping) or isinstance(mates, Mapping):
         yield from _named(_side_by_side(reads, mates), "reads and mates are")
         return
@@ -48,20 +45,20 @@ def read_pairs(reads: Held, mates: Held) -> Iterator[Pairs]:
 
 
 def hidden_pairs(files: Iterable[InputFile]) -> Iterator[str]:
-    """Warnings for FASTQ that was given as single reads, but starts with the names of pairs."""
+    """Warn of FASTQ files that were given as single reads, but whose names look like pairs."""
     seen: dict[str, InputFile] = {}
     for file in files:
         chunk = next(read_chunks(file), None)
-        if chunk is None or not chunk.qualities or len(chunk.headers) < _TELLING_READS:
+        if chunk is None or not chunk.qualities or len(chunk.headers) < _NAMES_COMPARED:
             continue
-        names = chunk.headers.first_words[:_TELLING_READS]
+        names = chunk.headers.first_words[:_NAMES_COMPARED]
         stems = list(_without_endings(names, _mate_numbers(names) > 0))
         if stems[::2] == stems[1::2]:
-            yield f"{file.name} seems to hold pairs; to call each as one, give --interleaved."
+            yield f"{file.name} seems to hold pairs; to classify them as pairs, give --interleaved."
         elif (other := seen.setdefault(" ".join(stems), file)).path != file.path:
             yield (
                 f"{file.name} seems to hold the mates of {other.name}; "
-                "to call each pair as one, give it after --mates."
+                "to classify them as pairs, give it after --mates."
             )
 
 
@@ -70,7 +67,7 @@ def _batches(held: Held) -> Iterator[Records]:
 
 
 def _side_by_side(reads: Held, mates: Held) -> Iterator[tuple[Records, Records]]:
-    """Batches of equal size, and then what is left over of either."""
+    """Batches of reads with as many mates, and last whatever is left of the longer input."""
     firsts, seconds, none = _batches(reads), _batches(mates), Records.join([])
     first, second = next(firsts, none), next(seconds, none)
     while count := min(len(first), len(second)):
@@ -80,7 +77,7 @@ def _side_by_side(reads: Held, mates: Held) -> Iterator[tuple[Records, Records]]
 
 
 def _interleaved(file: InputFile) -> Iterator[tuple[Records, Records]]:
-    """The same, of alternate records."""
+    """As `_side_by_side`, where reads and mates alternate in one file."""
     odd_one = none = Records.join([])
     for batch in _batches([file]):
         records = Records.join([odd_one.as_chunk(), batch.as_chunk()])
@@ -112,7 +109,7 @@ def _named(batches: Iterable[tuple[Records, Records]], subject: str) -> Iterator
 
 
 def _stems(names: Texts, mate_names: Texts) -> tuple[Texts, Texts]:
-    """An ending that both have is part of the name, as in `SRR001666.1`."""
+    """Cut off mate numbers. An ending that both share is part of the name, as in `SRR1.1`."""
     if names == mate_names:
         return names, mate_names
     own, other = _mate_numbers(names), _mate_numbers(mate_names)

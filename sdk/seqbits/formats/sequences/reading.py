@@ -1,4 +1,4 @@
-"""The one way in for sequence: FASTA or FASTQ, plain or compressed, or held in memory.
+"""Reads sequence from FASTA or FASTQ files, plain or compressed, or from memory.
 
 The parsers are our own because the libraries' hold each record whole, make an object of each
 read, and refuse byte-order marks or accents.
@@ -22,7 +22,7 @@ Sequences = File | Sequence[File] | InMemory
 
 
 def rereadable(source: Sequences) -> list[InputFile] | InMemory:
-    """Check every file now and spool pipes, so that `read_chunks` can be called many times."""
+    """Check every file, and copy pipes to disk, so that `read_chunks` can be called again."""
     if isinstance(source, Mapping):
         return source
     if isinstance(source, str | os.PathLike | InputFile):
@@ -38,21 +38,21 @@ def read_chunks(source: Sequences) -> Iterator[Chunk]:
         return
     for file in held:
         with file.open() as stream:
-            for chunk in validated(_parse(stream, file.name), file.name):
+            for chunk in validated(_parse(stream, file), file.name):
                 yield from chunk.split()
 
 
-def _parse(stream: io.BufferedReader, source: str) -> Iterator[Chunk]:
+def _parse(stream: io.BufferedReader, file: InputFile) -> Iterator[Chunk]:
     if stream.peek().startswith(codecs.BOM_UTF8):
         stream.read(len(codecs.BOM_UTF8))
     while (start := stream.peek()).isspace():
         stream.read(len(start))
     start = start.lstrip()
     if start.startswith(b"@"):
-        return parse_fastq(stream, source)
+        return parse_fastq(stream, file.name)
     if start.startswith(b">") or not start:
-        return parse_fasta(stream, source)
-    raise InvalidInput(f"{source}: not FASTA or FASTQ; {_fault_of(start)}")
+        return parse_fasta(stream, file)
+    raise InvalidInput(f"{file.name}: not FASTA or FASTQ; {_fault_of(start)}")
 
 
 def _fault_of(start: bytes) -> str:

@@ -19,7 +19,7 @@ _REGION = re.compile(
 
 
 class Regions:
-    """The place of each record. One whose name is no region stands for itself."""
+    """Each record's place in the genome. One without a region counts as its own chromosome."""
 
     def __init__(self, names: Sequence[str], lengths: NDArray[np.int64]) -> None:
         self.chromosomes = list(names)

@@ -63,9 +63,10 @@ def read_table(
     headers = [_header(lines, part, required, other_names or {}) for part in _sections(lines)]
     if lacking := min((header.lacking for header in headers), key=len):
         hint = f"; add {', '.join(lacking)}" if len(lacking) < len(required) else ""
-        raise InvalidInput(
-            f"{file.name}: no header line with the columns {', '.join(required)}{hint}"
-        )
+        with file.parsing():
+            raise InvalidInput(
+                f"{file.name}: no header line with the columns {', '.join(required)}{hint}"
+            )
     return [row for h in headers if not h.lacking for row in _rows(lines, h, file.name)]
 
 

@@ -1,6 +1,6 @@
-"""Two lines run into one when `cat` joins a file that lacks its last line end.
+"""Finds two lines that ran together when `cat` joined a file without a final newline.
 
-A table with a header shows this as too many cells. One without has only its other lines to go by.
+In a file without a header, such a line can parse without error and give a wrong result.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +14,7 @@ NumberedCells = tuple[int, list[str]]
 def refusing_joined(
     lines: Iterable[NumberedCells], is_line: Callable[[list[str]], bool], source: str
 ) -> Iterator[NumberedCells]:
-    """Pass the lines on, unless one is as wide as both its neighbours and ends in a line."""
+    """Refuse a line that has the cells of its two neighbours, and ends with a valid line."""
     above = 0
     for (number, cells), (_, below) in pairwise(chain(lines, [(0, [])])):
         first, second = above or len(below), len(below) or above

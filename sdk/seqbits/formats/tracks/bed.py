@@ -24,17 +24,18 @@ class Feature(NamedTuple):
 def read_features(file: InputFile) -> dict[str, list[Feature]]:
     """The features of each record."""
     features: dict[str, list[Feature]] = defaultdict(list)
-    for number, cells in refusing_joined(_lines(file), _is_line, file.name):
-        record, first, last, name, *_ = *cells, "", "", ""
-        if _is_title(first):
-            continue
-        place = f"{file.name}: line {number}"
-        if not last:
-            raise InvalidInput(f"{place} is not BED: it needs a record, a start and an end")
-        start, end = _position(first, place), _position(last, place)
-        if start > end:
-            raise InvalidInput(f"{place} starts at {start}, after its end")
-        features[record].append(Feature(start, end, "" if name == "." else name))
+    with file.parsing():
+        for number, cells in refusing_joined(_lines(file), _is_line, file.name):
+            record, first, last, name, *_ = *cells, "", "", ""
+            if _is_title(first):
+                continue
+            place = f"{file.name}: line {number}"
+            if not last:
+                raise InvalidInput(f"{place} is not BED: it needs a record, a start and an end")
+            start, end = _position(first, place), _position(last, place)
+            if start > end:
+                raise InvalidInput(f"{place} starts at {start}, after its end")
+            features[record].append(Feature(start, end, "" if name == "." else name))
     return dict(features)
 
 

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.sequences import fasta, fastq
 from seqbits.formats.sequences.reading import read_chunks, rereadable
+from seqbits.io.inputs import InputFile
 from seqbits.sequences.chunks import CHUNK_BASES, CHUNK_RECORDS, Records
 
 FASTA = b">one first\nACGT\nAC\n>two\nGGN\n"
@@ -78,13 +79,30 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, clean, form):
     "content",
     [
         b"> one\nAC GT\tAC\n>two\nGGN",
-        b">one\nACGTAC>two\nGGN\n",
         b"@one\nACG\nTAC\n+\n@II\n+II\n@two\nGGN\n+\nIII\n",
     ],
-    ids=["spaces", "joined without a newline", "wrapped fastq"],
+    ids=["spaces", "wrapped fastq"],
 )
 def test_other_layouts_read_the_same(read, content):
     assert pairs(read(content)) == RECORDS
+
+
+@pytest.mark.parametrize("block", range(1, 30))
+def test_only_a_header_after_bases_is_warned_of(tmp_path, monkeypatch, block):
+    monkeypatch.setattr(fasta, "CHUNK_BASES", block)
+    for between, count in ("", 1), (" \ufeff", 1), ("\r", 0), ("\n\x1a\ufeff\xa0", 0):
+        (path := tmp_path / "a.fa").write_text(f">one 5'->3'\nACGTAC{between}>two\nGGN\n")
+        warnings = []
+        file = InputFile("a.fa", path, warn=warnings.append)
+        assert pairs(Records.join(read_chunks(file))) == RECORDS
+        assert [text.startswith("a.fa: the header ") for text in warnings] == [True] * count
+
+
+@pytest.mark.parametrize("layout", [b">a\nAC%sGT\n", b"@a\nAC%sGT\n+\nIIIII\n"])
+@pytest.mark.parametrize("byte", b"\xc2\xa0\xef\xbb\xbf")
+def test_a_part_of_a_mark_is_a_stray_byte(read, layout, byte):
+    with pytest.raises(InvalidInput, match=rf"record 1 \('a'\), base 3: '\\x{byte:x}'"):
+        read(layout % bytes([byte]))
 
 
 def test_content_decides_the_compression_not_the_name(read):
@@ -129,6 +147,8 @@ def test_a_record_without_a_name_gets_its_number(read):
         (bz2.compress(FASTA) + gzip.compress(FASTA), "cut short or damaged"),
         (gzip.compress(FASTA) + lzma.compress(FASTA), "cut short or damaged"),
         (bgzip(FASTA)[:-28], "cut short"),
+        (gzip.compress(FASTA) + bgzip(FASTA * 9000)[:-28], "cut short"),
+        (lzma.compress(FASTA) + lzma.compress(FASTA).replace(b"7z", b"8z"), "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
