@@ -5,17 +5,10 @@ import os
 from collections.abc import Sequence
 from functools import cache
 
+from seqbits.analyses.registry import ANALYSES
 from seqbits.hosting.processes import OneOffServices
 
-_PART_OF_COMMAND = {
-    "profile": "profile",
-    "motif": "motif",
-    "classify": "classify",
-    "kmers": "classify",
-    "panel": "classify",
-    "batch": "classify",
-}
-_NEEDS_NONE = {"--server", "--help", "-h", "convert"}
+_NEEDS_NO_SERVICE = {"--server", "--help", "-h"}
 
 
 @cache
@@ -26,9 +19,11 @@ def own_services() -> OneOffServices:
 
 
 def give_head_start(arguments: Sequence[str]) -> None:
-    """A guess from unparsed arguments. A wrong one costs time, and changes nothing else."""
+    """Guess the service from the unparsed arguments. A wrong guess only costs time."""
     words = {argument.partition("=")[0] for argument in arguments}
-    if len(arguments) < 2 or words & _NEEDS_NONE or os.environ.get("SEQBITS_SERVER"):
+    if len(arguments) < 2 or words & _NEEDS_NO_SERVICE or os.environ.get("SEQBITS_SERVER"):
         return
-    if part := _PART_OF_COMMAND.get(arguments[0]):
-        own_services().prepare(part)
+    name = "classify" if arguments[0] in ("panel", "batch") else arguments[0]
+    entry = ANALYSES.get(name) or ANALYSES.get("-".join(arguments[:2]))
+    if entry and entry.service:
+        own_services().prepare(entry.service)

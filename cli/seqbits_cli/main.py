@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
 
+from seqbits.analyses.registry import ANALYSES
 from seqbits.errors import SeqbitsError
 from seqbits.hosting.parts import LIBRARY_DEFAULTS, VERSION, reuse_freed_memory
 from seqbits_cli.head_start import give_head_start
@@ -19,30 +20,22 @@ _GROUPS = {
     "panel": "Keep the reference panels that reads are classified against.",
     "token": "Make and revoke the tokens that servers accept.",
 }
+# Every registered analysis gets a command. A later entry of the same name takes its place.
 _COMMANDS = {
     "demo": ("demo.command:demo", "Run all three analyses on bundled data, through the gateway."),
-    "profile": ("commands.profile:profile", "Find repeats from each base's information content."),
-    "motif build": ("commands.motif:build", "Make a matrix and a logo from aligned sites."),
-    "motif logo": ("commands.motif:logo", "Draw logos."),
-    "motif convert": ("commands.motif:convert", "Write motifs in another format."),
-    "motif scan": ("commands.motif:scan", "Find the sites of motifs, with exact p-values."),
-    "motif discover": ("commands.discovery:discover", "Discover motifs by Gibbs sampling."),
-    "motif compare": ("commands.motif:compare", "Match motifs against a library."),
-    "motif enrich": ("commands.discovery:enrich", "Find which known motifs are over-represented."),
-    "classify": ("commands.classify:classify", "Classify reads against a panel."),
-    "kmers": ("commands.classify:kmers", "Count strand-invariant k-mers."),
-    "panel add": ("commands.panel:add", "Add genomes, as a new version."),
-    "panel remove": ("commands.panel:remove", "Remove genomes, as a new version."),
-    "panel list": ("commands.panel:list_panels", "List the panels."),
-    "panel show": ("commands.panel:show", "Show a version's genomes."),
-    "panel diff": ("commands.panel:diff", "Say what changed between two versions."),
-    "panel validate": ("commands.panel:validate", "Measure a panel's accuracy on simulated reads."),
+    **{name: (f"commands.analysis:{name}", entry.summary) for name, entry in ANALYSES.items()},
+    "motif-convert": ("commands.motif:convert", "Write motifs in another format."),
+    "panel-add": ("commands.panel:add", "Add genomes, as a new version."),
+    "panel-remove": ("commands.panel:remove", "Remove genomes, as a new version."),
+    "panel-list": ("commands.panel:list_panels", "List the panels."),
+    "panel-show": ("commands.panel:show", "Show a version's genomes."),
+    "panel-diff": ("commands.panel:diff", ANALYSES["panel-diff"].summary),
     "batch": ("commands.batch:batch", "Classify a plate of samples from a sheet."),
     "replay": ("commands.replay:replay", "Run a result again, and say whether it is the same."),
     "serve": ("commands.serve:serve", "Run the whole suite, or one part of it."),
-    "token create": ("commands.tokens:create", "Make a token and print it."),
-    "token list": ("commands.tokens:list_tokens", "List the tokens' ids, names and scopes."),
-    "token revoke": ("commands.tokens:revoke", "Revoke tokens by name or id."),
+    "token-create": ("commands.tokens:create", "Make a token and print it."),
+    "token-list": ("commands.tokens:list_tokens", "List the tokens' ids, names and scopes."),
+    "token-revoke": ("commands.tokens:revoke", "Revoke tokens by name or id."),
 }
 _USAGE_ERROR = 2
 
@@ -54,12 +47,14 @@ def build_app() -> App:
         version=VERSION,
         default_parameter=Parameter(negative_iterable=(), negative_none=()),
     )
-    for position, (words, (target, summary)) in enumerate(_COMMANDS.items()):
-        group, _, name = words.rpartition(" ")
-        if group and group not in app:
+    for position, (name, (target, summary)) in enumerate(_COMMANDS.items()):
+        group, _, verb = name.partition("-")
+        if group not in _GROUPS:
+            app.command(f"seqbits_cli.{target}", name=name, help=summary, sort_key=position)
+            continue
+        if group not in app:
             app.command(App(name=group, help=_GROUPS[group], sort_key=position))
-        parent = app[group] if group else app
-        parent.command(f"seqbits_cli.{target}", name=name, help=summary, sort_key=position)
+        app[group].command(f"seqbits_cli.{target}", name=verb, help=summary)
     return app
 
 

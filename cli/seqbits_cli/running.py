@@ -9,6 +9,7 @@ from typing import Annotated, TypeVar
 from cyclopts import Group, Parameter, validators
 
 from seqbits.analyses.analysis import Analysis, P
+from seqbits.analyses.registry import ANALYSES
 from seqbits.analyses.runner import run_analysis
 from seqbits.client.suite import Client, client_of, connect
 from seqbits.results.record import Result
@@ -20,6 +21,8 @@ T = TypeVar("T")
 
 Flat = Annotated[T, Parameter(name="*")]
 """A model whose fields become the command's own options."""
+Files = Annotated[list[str] | None, Parameter(consume_multiple=True)]
+"""An option that takes all the files after it, as a shell's wildcard gives them."""
 
 _RUNNING = Group("Running", sort_key=1)
 
@@ -32,14 +35,15 @@ class ServerOptions:
     threads: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None
     """The most threads to use. It never changes a result."""
 
-    def connect(self, part: str) -> Client:
+    def connect(self, part: str | None) -> Client:
         if self.server:
             return connect(self.server)
-        own_services().prepare(part)
+        if part:
+            own_services().prepare(part)
         return client_of(own_services(), ClientSettings())
 
     @contextmanager
-    def client(self, part: str, title: str) -> Iterator[Client]:
+    def client(self, part: str | None, title: str) -> Iterator[Client]:
         """A client whose progress shows on the terminal."""
         with self.connect(part) as client, progress_bar(title) as on_progress:
             yield client.with_options(threads=self.threads, on_progress=on_progress)
@@ -60,7 +64,7 @@ class RunOptions(ServerOptions):
 
 def run_command(
     analysis: Analysis[P],
-    options: P | None,
+    options: P,
     run: RunOptions | None,
     **inputs: str | Sequence[str] | None,
 ) -> Result:
@@ -72,12 +76,12 @@ def run_command(
         for role, given in inputs.items()
         if given is not None
     }
-    with run.client(analysis.part, analysis.title) as client:
+    with run.client(ANALYSES[analysis.name].service, analysis.title) as client:
         result = run_analysis(
             analysis,
             client,
             files,
-            options or analysis.options.checked({}),
+            options,
             folder,
             sample_id=run.sample_id,
             report=run.report,

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, Literal
 
 from seqbits.analyses.analysis import Analysis
-from seqbits.analyses.registry import NAMES, analysis_named
+from seqbits.analyses.registry import ANALYSES, analysis_named
 from seqbits.analyses.runner import run_analysis
 from seqbits.errors import InvalidInput
 from seqbits.formats.tables.sample_sheet import read_sheet
@@ -55,7 +55,7 @@ def replay(
 
 
 def analysis_behind(recorded: Result) -> Analysis[Any]:
-    if recorded.analysis not in (*NAMES, BATCH):
+    if recorded.analysis not in (*ANALYSES, BATCH):
         raise InvalidInput(f"a result of {recorded.analysis!r} cannot be replayed")
     return analysis_named("classify" if recorded.analysis == BATCH else recorded.analysis)
 

@@ -26,7 +26,7 @@ def test_help_loads_nothing_heavy():
     ("arguments", "cause"),
     [
         (["frobnicate"], "frobnicate"),
-        (["profile"], "FASTA needs a value; see `seqbits profile --help`"),
+        (["profile"], "SEQUENCES needs a value; see `seqbits profile --help`"),
         (["panel", "add", "lab", "a.fa", "b.fa"], "too many arguments, from 'b.fa' on"),
         (["profile", "absent.fa"], "absent.fa: No such file"),
         (["profile", "-", "--step", "0"], "step"),

@@ -14,16 +14,14 @@ from seqbits.analyses.classify.panel_diff import (
     change_findings,
     change_row,
 )
-from seqbits.analyses.classify.panel_validate import PANEL_VALIDATE
 from seqbits.formats.references import read_references
 from seqbits.formats.tables.delimited import inert
 from seqbits.formats.taxonomy.taxdump import Taxdump
 from seqbits.panels import PanelChange, PanelVersion
 from seqbits.parameters.classify import CallParameters
-from seqbits.parameters.panel import AddParameters, SimulationParameters, ValidateParameters
+from seqbits.parameters.panel import AddParameters
 from seqbits.wording import counted
-from seqbits_cli.commands.classify import Files
-from seqbits_cli.running import Flat, RunOptions, ServerOptions, run_command
+from seqbits_cli.running import Files, Flat, RunOptions, ServerOptions, run_command
 from seqbits_cli.terminal import printable
 
 _VERSION_COLUMNS = ("panel", "model", "references", "bases", "created", "digest", "note")
@@ -139,22 +137,6 @@ def diff(
         changes = client.diff_panels(old, new)
     print(*map(printable, change_findings(changes)), sep="\n", file=sys.stderr)
     _print_table(CHANGE_COLUMNS[:4], (change_row(row)[:4] for row in changes.differences))
-
-
-def validate(
-    panel: str,
-    /,
-    *,
-    options: Flat[SimulationParameters | None] = None,
-    run: RunOptions | None = None,
-) -> None:
-    """Classify reads simulated from each reference, with it in the panel and with it left out.
-
-    Args:
-        panel: NAME for its latest version, or NAME@VERSION.
-    """
-    asked = ValidateParameters.checked({"panel": panel, **dict(options or SimulationParameters())})
-    run_command(PANEL_VALIDATE, asked, run)
 
 
 def _show_change(change: PanelChange) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from seqbits.analyses.registry import ANALYSES
 from seqbits.errors import SeqbitsError
 from seqbits.replay import analysis_behind
 from seqbits.replay import replay as run_again
@@ -28,7 +29,8 @@ def replay(
         inputs: Input files that have moved or were uploaded, or the folders that hold them.
     """
     recorded = Result.read(result_dir)
-    with (options or ServerOptions()).client(analysis_behind(recorded).part, "Replay") as client:
+    service = ANALYSES[analysis_behind(recorded).name].service
+    with (options or ServerOptions()).client(service, "Replay") as client:
         verdicts, again = run_again(client, result_dir, inputs or ())
     for name, verdict in verdicts.items():
         print(f"{verdict}\t{printable(name)}")

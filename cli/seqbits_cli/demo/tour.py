@@ -109,4 +109,4 @@ def _intervals(bed: Path) -> list[tuple[int, int]]:
     return [(int(row[1]), int(row[2])) for row in rows]
 
 
-TOUR = Analysis("demo", "seqbits on real DNA", "gateway", (), Parameters, _tour)
+TOUR = Analysis("demo", "seqbits on real DNA", (), Parameters, _tour)

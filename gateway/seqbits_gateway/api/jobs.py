@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from pydantic import Field, RootModel, create_model
 
 from seqbits.analyses.analysis import Analysis
-from seqbits.analyses.registry import NAMES, analysis_named
+from seqbits.analyses.registry import ANALYSES, analysis_named
 from seqbits.formats.tables.sample_sheet import MAX_FILES
 from seqbits.parameters import Parameters
 from seqbits_gateway.api.context import Analyst, Services
@@ -42,6 +42,7 @@ def _request_model(analysis: Analysis[Any]) -> type[_Common]:
             Annotated[
                 list[Id],
                 Field(min_length=int(role.required), max_length=MAX_FILES if role.many else 1),
+                Field(description=role.help),
             ],
             ... if role.required else [],
         )
@@ -59,7 +60,7 @@ def _request_model(analysis: Analysis[Any]) -> type[_Common]:
     )
 
 
-_AnyRequest: Any = reduce(operator.or_, (_request_model(analysis_named(name)) for name in NAMES))
+_AnyRequest: Any = reduce(operator.or_, (_request_model(analysis_named(n)) for n in ANALYSES))
 
 
 class JobRequest(RootModel[Any]):

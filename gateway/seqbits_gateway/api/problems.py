@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from seqbits.analyses.registry import NAMES
+from seqbits.analyses.registry import ANALYSES
 from seqbits.errors import InvalidInput, SeqbitsError
 from seqbits_gateway.jobs.records import Failure
 
@@ -63,9 +63,9 @@ def _invalid_request(error: RequestValidationError) -> InvalidInput:
     if fault["type"] == "json_invalid":
         return InvalidInput(f"the body is not JSON: {fault['ctx']['error']} at {fault['loc'][-1]}")
     if fault["type"].startswith("union_tag"):
-        return InvalidInput(f"must be one of {', '.join(NAMES)}", "analysis")
+        return InvalidInput(f"must be one of {', '.join(ANALYSES)}", "analysis")
     source, *place = fault["loc"]
-    if source == "body" and place and place[0] in NAMES:
+    if source == "body" and place and place[0] in ANALYSES:
         place.pop(0)
     message = fault["msg"].removeprefix("Value error, ")
     return InvalidInput(message, ".".join(map(str, place)) or source)

@@ -65,7 +65,6 @@ def _references(run: Run, options: AdditionOptions) -> Iterable[NewReference]:
 PANEL_ADD = Analysis(
     name="panel-add",
     title="Panel change",
-    part="classify",
     roles=(
         Role("genomes", many=True, required=False),
         *(Role(n, required=False) for n in ("records", "taxonomy", "nodes", "names", "merged")),

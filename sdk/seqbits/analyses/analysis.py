@@ -1,7 +1,7 @@
 """What an analysis is given, and what it hands back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -21,6 +21,9 @@ class Role:
     """A kind of input file, such as `sequences` or `control`."""
 
     name: str
+    help: str = ""
+    """What the files hold, for `--help` and the OpenAPI schema."""
+    _: KW_ONLY
     many: bool = False
     required: bool = True
 
@@ -57,14 +60,15 @@ class Outcome:
 @dataclass(frozen=True)
 class Analysis(Generic[P]):
     name: str
+    """Its key in the registry. `motif-scan` is the command `seqbits motif scan`."""
     title: str
-    part: str
-    """The service that it calls."""
     roles: tuple[Role, ...]
     options: type[P]
     run: Callable[[Run, P], Outcome]
     plots: str | None = None
-    """The module that draws its report. It is slow to load, so it loads while the service does."""
+    """The module that draws its report. Matplotlib loads slowly, so it loads during start-up."""
+    arguments: tuple[str, ...] = ()
+    """The roles or parameters that its command takes by position. Default: the required roles."""
 
     def check_roles(self, inputs: Mapping[str, Sequence[object]]) -> None:
         names = [role.name for role in self.roles]

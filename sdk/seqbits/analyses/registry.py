@@ -1,29 +1,46 @@
-"""Every analysis by name. Each is imported when it is asked for."""
+"""The list of analyses. Each entry gives a command, an HTTP job with its schema, and replay.
+
+`seqbits --help` reads this module, so an analysis is imported only when it is asked for.
+"""
 
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from seqbits.analyses.analysis import Analysis
 from seqbits.errors import InvalidInput
 
-_LOCATIONS = {
-    "profile": "profile.information:PROFILE",
-    "motif-build": "motif.build:MOTIF_BUILD",
-    "motif-logo": "motif.logos:MOTIF_LOGO",
-    "motif-scan": "motif.scan:MOTIF_SCAN",
-    "motif-discover": "motif.discover:MOTIF_DISCOVER",
-    "motif-compare": "motif.compare:MOTIF_COMPARE",
-    "motif-enrich": "motif.enrich:MOTIF_ENRICH",
-    "classify": "classify.sample:CLASSIFY",
-    "kmers": "classify.kmers:KMERS",
-    "panel-diff": "classify.panel_diff:PANEL_DIFF",
-    "panel-validate": "classify.panel_validate:PANEL_VALIDATE",
+if TYPE_CHECKING:
+    from seqbits.analyses.analysis import Analysis
+
+
+class Entry(NamedTuple):
+    location: str
+    """`module:NAME` below `seqbits.analyses`, in the folder of the service that it calls."""
+    summary: str
+    """Its line in `seqbits --help`."""
+    calls_service: bool = True
+
+    @property
+    def service(self) -> str | None:
+        return self.location.partition(".")[0] if self.calls_service else None
+
+
+ANALYSES = {
+    "profile": Entry("profile.information:PROFILE", "Plot information content, where repeats dip."),
+    "motif-build": Entry("motif.build:MOTIF_BUILD", "Make a matrix and a logo from aligned sites."),
+    "motif-logo": Entry("motif.logos:MOTIF_LOGO", "Draw each motif's logo."),
+    "motif-scan": Entry("motif.scan:MOTIF_SCAN", "Find the sites of motifs, with exact p-values."),
+    "motif-discover": Entry("motif.discover:MOTIF_DISCOVER", "Discover motifs by Gibbs sampling."),
+    "motif-compare": Entry("motif.compare:MOTIF_COMPARE", "Match motifs against a library."),
+    "motif-enrich": Entry("motif.enrich:MOTIF_ENRICH", "Find which known motifs are enriched."),
+    "classify": Entry("classify.sample:CLASSIFY", "Classify a sample's reads against a panel."),
+    "kmers": Entry("classify.kmers:KMERS", "Count k-mers, each with its reverse complement."),
+    "panel-diff": Entry("classify.panel_diff:PANEL_DIFF", "Say what changed between two versions."),
+    "panel-validate": Entry("classify.panel_validate:PANEL_VALIDATE", "Test on simulated reads."),
 }
-NAMES = tuple(_LOCATIONS)
 
 
-def analysis_named(name: str) -> Analysis[Any]:
-    if name not in _LOCATIONS:
-        raise InvalidInput(f"{name!r} is not one of {', '.join(NAMES)}", "analysis")
-    analysis: Analysis[Any] = resolve_name(f"seqbits.analyses.{_LOCATIONS[name]}")
+def analysis_named(name: str) -> "Analysis[Any]":
+    if name not in ANALYSES:
+        raise InvalidInput(f"{name!r} is not one of {', '.join(ANALYSES)}", "analysis")
+    analysis: Analysis[Any] = resolve_name(f"seqbits.analyses.{ANALYSES[name].location}")
     return analysis

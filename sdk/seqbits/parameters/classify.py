@@ -34,6 +34,6 @@ class ClassifyParameters(CallParameters, OnPanel):
 
 class KmerParameters(Parameters):
     k: int = Field(default=4, ge=1, le=MAX_K)
-    """The length of a k-mer."""
+    """The length of a k-mer, from 1 to 12."""
     each_record: bool = False
     """Give each record its own frequencies, of the k-mers that it has."""

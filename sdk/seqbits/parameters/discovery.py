@@ -30,9 +30,7 @@ class SequenceSetParameters(StrandParameters):
     """Fixes every random choice."""
 
 
-class DiscoverChoices(SequenceSetParameters):
-    """All but the widths, which the command line takes as one range."""
-
+class DiscoverParameters(SequenceSetParameters):
     motifs: Annotated[int, Field(ge=1, le=25)] = 3
     """The most motifs to report."""
     sites: Literal["zoops", "oops"] = "zoops"
@@ -41,9 +39,6 @@ class DiscoverChoices(SequenceSetParameters):
     """The textbook sampler needs one width, and takes one forward site from each sequence."""
     pvalue: Annotated[float, Field(ge=0.001, le=0.5)] = 0.01
     """Report a motif if its p-value is below this."""
-
-
-class DiscoverParameters(DiscoverChoices):
     min_width: Width = 6
     """The fewest columns that a motif may have."""
     max_width: Width = 30

@@ -76,7 +76,7 @@ class AddParameters(Parameters):
     """Why the change is made. It is kept with the version."""
 
 
-class SimulationParameters(Parameters):
+class ValidateParameters(OnPanel):
     reads: int | None = Field(default=None, ge=1, le=10_000)
     """Reads to simulate from each reference. Unset: 1,000, or 20 for a composition panel."""
     read_length: int | None = Field(default=None, ge=30, le=20_000)
@@ -87,7 +87,3 @@ class SimulationParameters(Parameters):
     """If the panel has more references than this, test a random sample of this size."""
     seed: int = Field(default=1, ge=0, lt=2**63)
     """Seeds the simulation."""
-
-
-class ValidateParameters(SimulationParameters, OnPanel):
-    """A panel, and how to simulate its reads."""

@@ -58,7 +58,7 @@ def write_plate(
 ) -> Result:
     """Write all but the samples' folders. result.json vouches for their files as well."""
     summarise = partial(_summarise, sheet, outcomes)
-    analysis = Analysis(BATCH, "Plate", "classify", (Role("sheet"),), ClassifyOptions, summarise)
+    analysis = Analysis(BATCH, "Plate", (Role("sheet"),), ClassifyOptions, summarise)
     own = run_analysis(
         analysis, client, {"sheet": [sheet.file]}, options, folder, report=report, caller=caller
     )

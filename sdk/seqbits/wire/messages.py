@@ -19,8 +19,15 @@ P = TypeVar("P", bound=Parameters)
 
 
 def to_message(parameters: Parameters, kind: type[M]) -> M:
-    """Copy the fields that the message has too. `"both"` becomes `DIRECTION_BOTH`."""
-    return kind(**_for_message(parameters.model_dump(exclude_none=True), kind.DESCRIPTOR))
+    """The parameters as a message; `"both"` becomes `DIRECTION_BOTH`.
+
+    Every field is sent, and one that the message lacks is a `KeyError`. Only a subclass of the
+    class that is named like the message may add fields of its own: options for the client alone.
+    """
+    namesakes = (base for base in type(parameters).__mro__ if base.__name__ == kind.__name__)
+    sent: Any = next(namesakes, type(parameters))
+    values = parameters.model_dump(include=set(sent.model_fields))
+    return kind(**_for_message(values, kind.DESCRIPTOR))
 
 
 def from_message(kind: type[P], message: Message) -> P:
@@ -76,7 +83,10 @@ def _for_message(values: dict[str, Any], descriptor: Descriptor | Any) -> dict[s
             return enum_number(field.enum_type, value)
         return _for_message(value, field.message_type) if field.message_type else value
 
-    return {f.name: convert(values[f.name], f) for f in descriptor.fields if f.name in values}
+    fields = {name: descriptor.fields_by_name[name] for name in values}
+    return {
+        name: convert(values[name], fields[name]) for name in values if values[name] is not None
+    }
 
 
 def _for_model(message: Message) -> dict[str, Any]:

@@ -24,7 +24,7 @@ def copy(run, options):
 def run(tmp_path):
     def run(text, source=tmp_path / "input", **options):
         source.write_text(text)
-        analysis = Analysis("copy", "Copy", "profile", (Role("text"),), Parameters, copy)
+        analysis = Analysis("copy", "Copy", (Role("text"),), Parameters, copy)
         with seqbits.local() as client:
             inputs = {"text": [source]}
             return run_analysis(analysis, client, inputs, Parameters(), tmp_path / "out", **options)

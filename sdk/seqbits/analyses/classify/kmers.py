@@ -48,8 +48,7 @@ def _commonest(counts: NDArray[np.int64], most: int) -> NDArray[np.intp]:
 KMERS = Analysis(
     name="kmers",
     title="K-mer frequencies",
-    part="classify",
-    roles=(Role("sequences", many=True),),
+    roles=(Role("sequences", "FASTA or FASTQ files, or - for standard input.", many=True),),
     options=KmerParameters,
     run=_count,
 )

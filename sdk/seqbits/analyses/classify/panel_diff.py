@@ -165,8 +165,10 @@ def _call_findings(comparison: _Comparison) -> Iterator[str]:
 PANEL_DIFF = Analysis(
     name="panel-diff",
     title="Panel changes",
-    part="classify",
-    roles=(Role("reads", many=True, required=False), Role("mates", many=True, required=False)),
+    roles=(
+        Role("reads", "A sample to classify against both.", many=True, required=False),
+        Role("mates", "The second reads of its pairs.", many=True, required=False),
+    ),
     options=DiffOptions,
     run=_diff,
 )

@@ -133,8 +133,8 @@ def _sections(validation: PanelValidation, run: Run) -> Iterator[Section]:
 PANEL_VALIDATE = Analysis(
     name="panel-validate",
     title="Panel validation",
-    part="classify",
     roles=(),
     options=ValidateParameters,
     run=_validate,
+    arguments=("panel",),
 )

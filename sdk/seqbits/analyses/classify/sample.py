@@ -147,11 +147,16 @@ def _findings(sample: Sample, unit: str) -> Iterator[str]:
 CLASSIFY = Analysis(
     name="classify",
     title="Read classification",
-    part="classify",
     roles=(
-        Role("reads", many=True),
-        Role("mates", many=True, required=False),
-        Role("priors", required=False),
+        Role(
+            "reads", "FASTA or FASTQ files, one for each lane, or - for standard input.", many=True
+        ),
+        Role(
+            "mates", "The second reads of pairs, in the order of READS.", many=True, required=False
+        ),
+        Role(
+            "priors", "A table of `taxon` and `weight`: how likely each taxon is.", required=False
+        ),
     ),
     options=ClassifyOptions,
     run=_classify,

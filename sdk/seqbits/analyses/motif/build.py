@@ -84,8 +84,12 @@ def _without_frequencies(table: Table) -> Table:
 MOTIF_BUILD = Analysis(
     name="motif-build",
     title="Motif from aligned sites",
-    part="motif",
-    roles=(Role("sites"), Role("background", required=False)),
+    roles=(
+        Role("sites", "Aligned FASTA, or one site a line. Gaps are allowed."),
+        Role(
+            "background", "Base frequencies, or FASTA to count. Default: uniform.", required=False
+        ),
+    ),
     options=BuildOptions,
     run=_run,
 )

@@ -108,8 +108,10 @@ def _section(run: Run, by_query: Sequence[Sequence[Match]]) -> Section:
 MOTIF_COMPARE = Analysis(
     name="motif-compare",
     title="Motif comparison",
-    part="motif",
-    roles=(Role("motifs"), Role("library")),
+    roles=(
+        Role("motifs", "The motifs to look up, in any motif format."),
+        Role("library", "Known motifs, such as JASPAR's."),
+    ),
     options=CompareParameters,
     run=_run,
 )

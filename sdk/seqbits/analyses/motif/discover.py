@@ -151,11 +151,10 @@ def _section(
 MOTIF_DISCOVER = Analysis(
     name="motif-discover",
     title="Motif discovery",
-    part="motif",
     roles=(
-        Role("sequences", many=True),
-        Role("control", required=False),
-        Role("library", required=False),
+        Role("sequences", "The sequences, such as ChIP peaks or promoters.", many=True),
+        Role("control", "Sequences in which a motif must be rarer.", required=False),
+        Role("library", "Known motifs, by which to name those found.", required=False),
     ),
     options=DiscoverParameters,
     run=_run,

@@ -90,8 +90,11 @@ def _section(run: Run, result: EnrichResult, enriched: int) -> Section:
 MOTIF_ENRICH = Analysis(
     name="motif-enrich",
     title="Motif enrichment",
-    part="motif",
-    roles=(Role("motifs"), Role("sequences", many=True), Role("control", required=False)),
+    roles=(
+        Role("motifs", "The motifs to test, such as JASPAR's, in any motif format."),
+        Role("sequences", "The sequences, such as ChIP peaks or promoters.", many=True),
+        Role("control", "Sequences in which a motif must be rarer.", required=False),
+    ),
     options=EnrichParameters,
     run=_run,
 )

@@ -65,4 +65,10 @@ def _run(run: Run, options: LogoParameters) -> Outcome:
     )
 
 
-MOTIF_LOGO = Analysis("motif-logo", "Motif logos", "motif", (Role("motifs"),), LogoParameters, _run)
+MOTIF_LOGO = Analysis(
+    "motif-logo",
+    "Motif logos",
+    (Role("motifs", "MEME, STREME, JASPAR, TRANSFAC or HOMER motifs, matrices, or sites."),),
+    LogoParameters,
+    _run,
+)

@@ -27,16 +27,11 @@ from seqbits.results.motifs import ScanResult
 from seqbits.wording import counted, listed
 
 
-class ScanChoices(ScanParameters):
-    """The options apart from the background, which the command line gives as a word or a file."""
-
+class ScanOptions(ScanParameters):
     genome_coordinates: bool = False
     """Place hits in the genome, for records with names such as chr1:1000-1200."""
     gff3: bool = False
     """Also write hits.gff3."""
-
-
-class ScanOptions(ScanChoices):
     background: Literal["input", "uniform", "file"] = "input"
     """The composition of the sequences, equal frequencies, or the `background` input."""
 
@@ -157,8 +152,11 @@ def _warnings(
 MOTIF_SCAN = Analysis(
     name="motif-scan",
     title="Motif scan",
-    part="motif",
-    roles=(Role("motifs"), Role("sequences", many=True), Role("background", required=False)),
+    roles=(
+        Role("motifs", "MEME, STREME, JASPAR, TRANSFAC or HOMER motifs, matrices, or sites."),
+        Role("sequences", "The sequences to scan.", many=True),
+        Role("background", "Base frequencies, or FASTA to count.", required=False),
+    ),
     options=ScanOptions,
     run=_run,
 )

@@ -145,11 +145,16 @@ def _warnings(lengths: Mapping[str, int], features: Mapping[str, Sequence[Featur
 PROFILE = Analysis(
     name="profile",
     title="Information profile",
-    part="profile",
     roles=(
-        Role("sequences", many=True),
-        Role("given", many=True, required=False),
-        Role("annotation", required=False),
+        Role("sequences", "FASTA or FASTQ files, or - for standard input.", many=True),
+        Role(
+            "given",
+            "A reference for the models to learn first, so that whatever it shares dips too; "
+            "repeat for more files.",
+            many=True,
+            required=False,
+        ),
+        Role("annotation", "A BED file to draw beneath the plots.", required=False),
     ),
     options=ProfileOptions,
     run=_run,
