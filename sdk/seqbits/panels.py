@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from seqbits.formats.sequences.reading import Sequences
 from seqbits.parameters.panel import ValidateParameters
 from seqbits.taxa import Lineage, Taxon
+
+if TYPE_CHECKING:
+    from seqbits.formats.sequences.reading import Sequences
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,7 @@ class NewReference:
     """A genome, or a marker gene, to add. All its records belong to the one taxon."""
 
     name: str
-    sequences: Sequences
+    sequences: "Sequences"
     lineage: str | Lineage | None = None
     """A lineage string, or a lineage from a `Taxdump`."""
     taxid: int | None = None

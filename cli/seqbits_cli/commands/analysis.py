@@ -2,7 +2,10 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any
+from functools import reduce
+from operator import or_
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
 from cyclopts import Parameter
 
@@ -51,7 +54,8 @@ def _options(analysis: Analysis[Any]) -> Iterator[inspect.Parameter]:
         # A shell's wildcard gives `--mates` several files at once.
         described = Parameter(help=role.help, consume_multiple=role.name == "mates" or None)
         files: Any = list[str] if role.many else str
-        yield _option(role.name, files, described, _REQUIRED if role.required else None)
+        kind, default = (files, _REQUIRED) if role.required else (files | None, None)
+        yield _option(role.name, kind, described, default)
     for name, field in analysis.options.model_fields.items():
         described = Parameter(
             name=[f"--{name}", f"-{name}"] if len(name) == 1 else None,
@@ -59,7 +63,17 @@ def _options(analysis: Analysis[Any]) -> Iterator[inspect.Parameter]:
             show_default=False if field.default == () else None,
         )
         default = _REQUIRED if field.is_required() else field.default
-        yield _option(name, field.annotation, described, default)
+        yield _option(name, _unconstrained(field.annotation), described, default)
+
+
+def _unconstrained(kind: Any) -> Any:
+    """Bounds are left to the parameters' model, whose errors name the parameter."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is Annotated:
+        return _unconstrained(arguments[0])
+    if origin in (Union, UnionType):
+        return reduce(or_, map(_unconstrained, arguments))
+    return origin[tuple(map(_unconstrained, arguments))] if origin in (tuple, list) else kind
 
 
 def _option(name: str, kind: Any, described: Parameter, default: Any) -> inspect.Parameter:
