@@ -14,7 +14,7 @@ from seqbits.v1 import motif_pb2
 
 BASES = "ACGT"
 STEPS_PER_BIT = 100
-"""Scanning scores are whole numbers of these steps."""
+"""Scores are rounded to hundredths of a bit, and held as integers."""
 
 MAX_WIDTH = 300
 MAX_COMPARED_WIDTH = 100
@@ -48,7 +48,7 @@ class Motif:
     gaps: NDArray[np.float64] | None = None
     """[width]: the sites that have a gap or an ambiguous letter in each column."""
     log10_evalue: float | None = None
-    """What the program that discovered the motif reported."""
+    """The E-value that was reported when the motif was discovered."""
 
     def __post_init__(self) -> None:
         if not _WORD.fullmatch(self.id) or len(self.id) > _MAX_LABEL:

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from seqbits.client.calls import Calls, upload
-from seqbits.client.motif import Motifs, frequencies_of, held_motifs
+from seqbits.client.motif import Motifs, frequencies_of, load_motifs
 from seqbits.formats.sequences.reading import Sequences, read_chunks, rereadable
 from seqbits.motifs import STEPS_PER_BIT, Motif, to_batches
 from seqbits.parameters.discovery import (
@@ -77,7 +77,7 @@ class DiscoveryCalls(Calls):
         control: Sequences | None = None,
     ) -> EnrichResult:
         """How far each motif is over-represented, against shuffles and against any control."""
-        held = held_motifs(motifs)
+        loaded = load_motifs(motifs)
         source, control = rereadable(sequences), None if control is None else rereadable(control)
         message = to_message(parameters or EnrichParameters(), pb.EnrichParameters)
         first, result, last = self._connection.stream(
@@ -85,7 +85,7 @@ class DiscoveryCalls(Calls):
             lambda: upload(
                 pb.EnrichRequest,
                 pb.EnrichHeader(parameters=message),
-                motifs=to_batches(held),
+                motifs=to_batches(loaded),
                 sequences=map(chunk_message, read_chunks(source)),
                 control=_control_chunks(control),
             ),
@@ -93,7 +93,7 @@ class DiscoveryCalls(Calls):
         )
         table = result.table
         return EnrichResult(
-            motifs=[held[number] for number in table.motifs],
+            motifs=[loaded[number] for number in table.motifs],
             scores=np.array(table.scores) / STEPS_PER_BIT,
             hits=np.array(table.hits, np.int64),
             shuffled_hits=np.array(table.shuffled_hits),
@@ -117,7 +117,7 @@ def _control_chunks(control: Sequences | None) -> Iterator[SequenceChunk]:
 def _with_sites(
     message: pb.DiscoveredMotif, replies: Iterator[pb.DiscoverResponse]
 ) -> DiscoveredMotif:
-    """Read on until all the sites that the motif counts have come."""
+    """Read replies until all of the motif's sites have arrived."""
     motif, sites = Motif.from_message(message.motif), pb.SiteBatch()
     while len(sites.qvalues) < motif.sites:
         sites.MergeFrom(next(replies).sites)

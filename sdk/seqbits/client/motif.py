@@ -74,12 +74,12 @@ class MotifCalls(Calls):
 
     def logos(self, motifs: Motifs, parameters: LogoParameters | None = None) -> Iterator[Logo]:
         """The logo of each motif, in order."""
-        held = held_motifs(motifs)
+        loaded = load_motifs(motifs)
         message = to_message(parameters or LogoParameters(), pb.LogoParameters)
         header = pb.DrawLogosHeader(parameters=message)
         for reply in self._connection.stream(
             "MotifService.DrawLogos",
-            lambda: upload(pb.DrawLogosRequest, header, motifs=to_batches(held)),
+            lambda: upload(pb.DrawLogosRequest, header, motifs=to_batches(loaded)),
             pb.DrawLogosResponse,
         ):
             for logo in reply.logos.logos:
@@ -107,8 +107,8 @@ class MotifCalls(Calls):
         *,
         background: Literal["input", "uniform"] | Frequencies = "input",
     ) -> ScanResult:
-        """Every window that matches a motif. The sequences are read twice, the first to count."""
-        held, source = held_motifs(motifs), rereadable(sequences)
+        """Every window that matches a motif. The sequences are read twice: first to count bases."""
+        loaded, source = load_motifs(motifs), rereadable(sequences)
         census, counts = _census_and_base_counts(source)
         header = pb.ScanHeader(
             parameters=to_message(parameters or ScanParameters(), pb.ScanParameters)
@@ -125,28 +125,28 @@ class MotifCalls(Calls):
         replies = self._connection.stream(
             "MotifService.Scan",
             lambda: upload(
-                pb.ScanRequest, header, motifs=to_batches(held), chunk=_unnamed_chunks(source)
+                pb.ScanRequest, header, motifs=to_batches(loaded), chunk=_unnamed_chunks(source)
             ),
             pb.ScanResponse,
         )
-        return _gather_scan(replies, held, census)
+        return _gather_scan(replies, loaded, census)
 
     def compare_motifs(
         self, queries: Motifs, library: Motifs, parameters: CompareParameters | None = None
     ) -> list[Match]:
         """The library's motifs that resemble each query: by query, and then best first."""
-        held, targets = held_motifs(queries), held_motifs(library)
+        loaded, targets = load_motifs(queries), load_motifs(library)
         message = to_message(parameters or CompareParameters(), pb.CompareParameters)
         header = pb.CompareHeader(parameters=message)
         replies = self._connection.stream(
             "MotifService.Compare",
             lambda: upload(
-                pb.CompareRequest, header, library=to_batches(targets), queries=to_batches(held)
+                pb.CompareRequest, header, library=to_batches(targets), queries=to_batches(loaded)
             ),
             pb.CompareResponse,
         )
         return [
-            Match(held[m.query], targets[target], *rest)
+            Match(loaded[m.query], targets[target], *rest)
             for reply in replies
             for m in reply.matches.queries
             for target, *rest in zip(
@@ -155,7 +155,7 @@ class MotifCalls(Calls):
         ]
 
 
-def held_motifs(motifs: Motifs) -> list[Motif]:
+def load_motifs(motifs: Motifs) -> list[Motif]:
     """The motifs as a checked list, read from their file if need be."""
     if isinstance(motifs, str | os.PathLike | InputFile):
         return read_motifs(motifs)

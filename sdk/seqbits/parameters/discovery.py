@@ -23,11 +23,11 @@ class SequenceSetParameters(StrandParameters):
     """How a set of sequences is read and shuffled."""
 
     mask_lowercase: bool = False
-    """Leave out lower-case bases, with which genomes mark their repeats."""
+    """Ignore lower-case bases, which mark repeats in a soft-masked genome."""
     keep_repeats: bool = False
     """Count duplicates, overlaps and tandem repeats as evidence, which overstates significance."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
-    """Fixes every random choice."""
+    """The random seed. The same seed gives the same result."""
 
 
 class DiscoverParameters(SequenceSetParameters):
@@ -57,7 +57,7 @@ class DiscoverParameters(SequenceSetParameters):
         return self.sites == "oops"
 
     def resolved(self) -> Self:
-        """With what the choice of sampler implies."""
+        """With the strands and site model that the textbook sampler requires."""
         implied = {"strands": "forward", "sites": "oops"} if self.sampler == "textbook" else {}
         return self.model_copy(update=implied)
 

@@ -13,7 +13,7 @@ MotifFormat = Literal["meme", "jaspar", "transfac", "homer"]
 
 class ScoringParameters(Parameters):
     pseudocount: float = Field(DEFAULT_PSEUDOCOUNT, ge=0, le=1e6)
-    """Added to each column's counts, shared out by the background."""
+    """Added to each column's counts, in proportion to the background."""
 
 
 class BuildParameters(ScoringParameters):
@@ -25,7 +25,7 @@ class LogoParameters(Parameters):
     reverse: bool = False
     """Draw the reverse complement."""
     small_sample_correction: bool = False
-    """Subtract the information that so few sites would show by chance."""
+    """Subtract the information that a small number of sites shows by chance."""
     png: bool = True
     """Draw a PNG as well as an SVG."""
 

@@ -12,7 +12,7 @@ from seqbits.results.hits import Hits
 
 @dataclass(frozen=True)
 class SequenceUsage:
-    """What became of a set of sequences."""
+    """How much of a set of sequences was tested."""
 
     sequences: int
     bases: int
@@ -48,7 +48,7 @@ class RejectedMotif:
     consensus: str
     pvalue: float
     test: SignificanceTest
-    """The one that it failed."""
+    """The test that it failed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,14 +68,14 @@ class EnrichResult:
 
     motifs: list[Motif]
     scores: NDArray[np.float64]
-    """The bits that make a site."""
+    """The score threshold for a site, in bits."""
     hits: NDArray[np.int64]
     """The tested input sequences that have a site."""
     shuffled_hits: NDArray[np.float64]
     """The mean of that count over shuffles."""
     control_hits: NDArray[np.int64]
     expected_hits: NDArray[np.float64]
-    """The greater of `shuffled_hits` and what the control's sites would come to in the input."""
+    """The greater of `shuffled_hits` and `control_hits` scaled to the input."""
     ratios: NDArray[np.float64]
     log10_pvalues: NDArray[np.float64]
     log10_qvalues: NDArray[np.float64]

@@ -47,7 +47,7 @@ class MotifTotals:
     """The windows tested, on all strands."""
     hits: NDArray[np.int64]
     expected_hits: NDArray[np.float64]
-    """The hits that as many windows of background would have."""
+    """The hits expected by chance in that many windows."""
     significant_hits: NDArray[np.int64]
     """The hits with q < 0.05."""
     best_pvalues: NDArray[np.float64]

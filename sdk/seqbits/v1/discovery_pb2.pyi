@@ -84,11 +84,13 @@ class _SignificanceTestEnumTypeWrapper(google.protobuf.internal.enum_type_wrappe
     SIGNIFICANCE_TEST_HOLD_OUT: _SignificanceTest.ValueType  # 1
     """Fisher's test on sequences that the search did not see. For 200 sequences or more."""
     SIGNIFICANCE_TEST_SHUFFLES: _SignificanceTest.ValueType  # 2
-    """The search, repeated on shuffles. It cannot go far below the threshold."""
+    """Under 200 sequences, for a weak motif: compared with searches of shuffles of the input. The
+    p-value cannot be much below the threshold.
+    """
     SIGNIFICANCE_TEST_BAYES_BOUND: _SignificanceTest.ValueType  # 3
-    """An upper bound from the motif's Bayes factor, which made shuffles needless."""
+    """Under 200 sequences, for a strong motif: an upper bound from its Bayes factor."""
     SIGNIFICANCE_TEST_CONTROL: _SignificanceTest.ValueType  # 4
-    """A small set's motif was no commoner than in the control, and so was tested no further."""
+    """Under 200 sequences: the motif was not enriched over the control, and was rejected."""
 
 class SignificanceTest(_SignificanceTest, metaclass=_SignificanceTestEnumTypeWrapper):
     """Where a motif's p-value comes from."""
@@ -98,11 +100,13 @@ SIGNIFICANCE_TEST_UNSPECIFIED: SignificanceTest.ValueType  # 0
 SIGNIFICANCE_TEST_HOLD_OUT: SignificanceTest.ValueType  # 1
 """Fisher's test on sequences that the search did not see. For 200 sequences or more."""
 SIGNIFICANCE_TEST_SHUFFLES: SignificanceTest.ValueType  # 2
-"""The search, repeated on shuffles. It cannot go far below the threshold."""
+"""Under 200 sequences, for a weak motif: compared with searches of shuffles of the input. The
+p-value cannot be much below the threshold.
+"""
 SIGNIFICANCE_TEST_BAYES_BOUND: SignificanceTest.ValueType  # 3
-"""An upper bound from the motif's Bayes factor, which made shuffles needless."""
+"""Under 200 sequences, for a strong motif: an upper bound from its Bayes factor."""
 SIGNIFICANCE_TEST_CONTROL: SignificanceTest.ValueType  # 4
-"""A small set's motif was no commoner than in the control, and so was tested no further."""
+"""Under 200 sequences: the motif was not enriched over the control, and was rejected."""
 Global___SignificanceTest: typing_extensions.TypeAlias = SignificanceTest
 
 @typing.final
@@ -136,11 +140,11 @@ class DiscoverParameters(google.protobuf.message.Message):
     strands: seqbits.v1.motif_pb2.Strands.ValueType
     """Unset: both."""
     mask_lowercase: builtins.bool
-    """Leave out lower-case bases. Unset: false."""
+    """Ignore lower-case (soft-masked) bases. Unset: false."""
     keep_repeats: builtins.bool
     """Count duplicates, overlaps and tandem repeats as evidence. Unset: false."""
     seed: builtins.int
-    """Fixes every random choice. Unset: 0."""
+    """The random seed. Unset: 0."""
     def __init__(
         self,
         *,
@@ -215,7 +219,7 @@ class DiscoverRequest(google.protobuf.message.Message):
 
     @property
     def control(self) -> seqbits.v1.common_pb2.SequenceChunk:
-        """Sequences in which a motif must be rarer. Without any, only shuffles are compared."""
+        """Control sequences, over which a motif must be enriched as well as over shuffles."""
 
     @property
     def end(self) -> seqbits.v1.common_pb2.End:
@@ -245,7 +249,7 @@ class DiscoveredMotif(google.protobuf.message.Message):
     LOG10_PVALUE_FIELD_NUMBER: builtins.int
     TEST_FIELD_NUMBER: builtins.int
     log10_pvalue: builtins.float
-    """The base 10 logarithm of the chance of finding as good a motif where there is none.
+    """The base 10 logarithm of the chance of so good a motif in sequences that have none.
     Always set.
     """
     test: Global___SignificanceTest.ValueType
@@ -332,7 +336,7 @@ Global___SiteBatch: typing_extensions.TypeAlias = SiteBatch
 
 @typing.final
 class SequenceUsage(google.protobuf.message.Message):
-    """What became of a set of sequences."""
+    """How much of a set of sequences was tested."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -372,7 +376,7 @@ Global___SequenceUsage: typing_extensions.TypeAlias = SequenceUsage
 
 @typing.final
 class SetSummary(google.protobuf.message.Message):
-    """What both methods say of their input."""
+    """The input and the control, as discovery or enrichment used them."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -587,11 +591,11 @@ class EnrichParameters(google.protobuf.message.Message):
     strands: seqbits.v1.motif_pb2.Strands.ValueType
     """Unset: both."""
     mask_lowercase: builtins.bool
-    """Leave out lower-case bases. Unset: false."""
+    """Ignore lower-case (soft-masked) bases. Unset: false."""
     keep_repeats: builtins.bool
     """Count duplicates, overlaps and tandem repeats as evidence. Unset: false."""
     seed: builtins.int
-    """Fixes the shuffles. Unset: 0."""
+    """The random seed. Unset: 0."""
     def __init__(
         self,
         *,
@@ -657,7 +661,7 @@ class EnrichRequest(google.protobuf.message.Message):
 
     @property
     def control(self) -> seqbits.v1.common_pb2.SequenceChunk:
-        """Sequences in which a motif must be rarer. Without any, only shuffles are compared."""
+        """Control sequences, over which a motif must be enriched as well as over shuffles."""
 
     @property
     def end(self) -> seqbits.v1.common_pb2.End:
@@ -699,7 +703,7 @@ class EnrichmentTable(google.protobuf.message.Message):
 
     @property
     def scores(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
-        """The score that makes a site, in hundredths of a bit: the best of a few that were tried."""
+        """The score threshold for a site, in hundredths of a bit: the best of the few that were tried."""
 
     @property
     def hits(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
@@ -715,7 +719,7 @@ class EnrichmentTable(google.protobuf.message.Message):
 
     @property
     def expected_hits(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
-        """The greater of `shuffled_hits` and what the control's sites would come to in the input."""
+        """The greater of `shuffled_hits` and `control_hits` scaled to the input."""
 
     @property
     def ratios(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:

@@ -92,7 +92,7 @@ class Motif(google.protobuf.message.Message):
     name: builtins.str
     """Such as the factor's name. Unset: none."""
     log10_evalue: builtins.float
-    """The base 10 logarithm of the E-value that its discoverer reported. Unset: not known."""
+    """The base 10 logarithm of the E-value reported when it was discovered. Unset: not known."""
     @property
     def counts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """Four counts for each column, in the order A, C, G, T, for up to 300 columns. Counts may be
@@ -142,7 +142,7 @@ Global___MotifBatch: typing_extensions.TypeAlias = MotifBatch
 
 @typing.final
 class Composition(google.protobuf.message.Message):
-    """An amount of each base, on any scale."""
+    """The count or frequency of each base, on any scale."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -181,7 +181,7 @@ class BuildParameters(google.protobuf.message.Message):
     id: builtins.str
     """The motif's id. Unset: its consensus."""
     pseudocount: builtins.float
-    """Added to each column's counts, shared out by the background. Unset: 0.1."""
+    """Added to each column's counts, in proportion to the background. Unset: 0.1."""
     def __init__(
         self,
         *,
@@ -211,7 +211,7 @@ class BuildHeader(google.protobuf.message.Message):
 
     @property
     def background(self) -> Global___Composition:
-        """What scores are measured against. Unset: uniform."""
+        """The base frequencies that scores are measured against. Unset: uniform."""
 
     def __init__(
         self,
@@ -260,7 +260,7 @@ Global___BuildRequest: typing_extensions.TypeAlias = BuildRequest
 
 @typing.final
 class Matrices(google.protobuf.message.Message):
-    """A motif and what follows from its counts. Matrices have four values a column: A, C, G, T."""
+    """A motif and the matrices derived from it. Matrices have four values a column: A, C, G, T."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -395,7 +395,7 @@ class LogoParameters(google.protobuf.message.Message):
     reverse: builtins.bool
     """Draw the reverse complement. Unset: false."""
     small_sample_correction: builtins.bool
-    """Subtract the information that so few sites would show by chance. Unset: false."""
+    """Subtract the information that a small number of sites shows by chance. Unset: false."""
     png: builtins.bool
     """Draw a PNG as well as an SVG. Unset: true."""
     def __init__(
@@ -650,7 +650,7 @@ class ScanParameters(google.protobuf.message.Message):
     pvalue: builtins.float
     """Report windows whose p-value is at most this. Unset: 1e-4."""
     pseudocount: builtins.float
-    """Added to each column's counts, shared out by the background. Unset: 0.1."""
+    """Added to each column's counts, in proportion to the background. Unset: 0.1."""
     strands: Global___Strands.ValueType
     """Unset: both."""
     rank: builtins.bool
@@ -876,7 +876,7 @@ class ScanSummary(google.protobuf.message.Message):
 
     @property
     def expected_hits(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
-        """The hits that as many windows of background would have."""
+        """The hits expected by chance in that many windows."""
 
     @property
     def significant_hits(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
@@ -1135,7 +1135,7 @@ class CompareRequest(google.protobuf.message.Message):
 
     @property
     def library(self) -> Global___MotifBatch:
-        """The targets, of up to 100 columns each. Their columns also define chance."""
+        """The targets, of up to 100 columns each. Their columns also give the null distribution."""
 
     @property
     def queries(self) -> Global___MotifBatch:
@@ -1192,7 +1192,7 @@ class Matches(google.protobuf.message.Message):
 
     @property
     def pvalues(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
-        """The chance that as many random columns of the library align as well."""
+        """The chance that a motif of random columns from the library aligns at least as well."""
 
     @property
     def qvalues(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:

@@ -7,20 +7,14 @@ from seqbits.v1.motif_pb2_grpc import add_MotifServiceServicer_to_server
 from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.part import Part
 from seqbits_common.serving.settings import Settings
-from seqbits_motif import discovery_warm_up as discovery_warming
-from seqbits_motif import warm_up as warming
 from seqbits_motif.rpc.discovery_servicer import DiscoveryServicer
 from seqbits_motif.rpc.motif_servicer import MotifServicer
+from seqbits_motif.warm_up import warm_up
 
 
 def install(server: grpc.Server, _settings: Settings, capacity: Capacity) -> None:
     add_MotifServiceServicer_to_server(MotifServicer(capacity), server)
     add_DiscoveryServiceServicer_to_server(DiscoveryServicer(capacity), server)
-
-
-def warm_up() -> None:
-    warming.warm_up()
-    discovery_warming.warm_up()
 
 
 if __name__ == "__main__":

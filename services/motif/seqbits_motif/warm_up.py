@@ -1,24 +1,43 @@
-"""Runs each of MotifService's kernels once."""
+"""Runs each kernel once, so that no caller waits for it to compile."""
 
 from contextlib import closing
 
 import numpy as np
 
 from seqbits.motifs import Motif
+from seqbits.parameters.discovery import DiscoverParameters, EnrichParameters
 from seqbits.parameters.motif import LogoParameters, ScanParameters
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.texts import Texts
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.compare.comparison import Library
+from seqbits_motif.discovery.sequences.executor import Executor
+from seqbits_motif.discovery.sequences.randomness import Randomness
+from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 from seqbits_motif.matrices.background import UNIFORM
 from seqbits_motif.rpc import motif_replies as replies
+from seqbits_motif.rpc.discovery_servicer import discover, enrich
 from seqbits_motif.scan.scanning import Scan
+
+_SEQUENCES, _LENGTH, _WIDTH = 20, 50, 12
 
 
 def warm_up() -> None:
     motif = Motif("ACGT", np.eye(4))
     record = Chunk(b"ACGT", Texts.of(["record"]), b"", np.zeros(1, np.int64))
+    sets = _sequences_with_a_motif(), None
+    textbook = DiscoverParameters(sampler="textbook", min_width=_WIDTH, max_width=_WIDTH)
     with closing(Work(threads=1)) as work:
         list(Scan([motif], UNIFORM, ScanParameters(pvalue=0.01, rank=True), work).run([record]))
+        for parameters in (DiscoverParameters(motifs=1), textbook.resolved()):
+            list(discover(sets, parameters, Executor(work)))
+        list(enrich([motif], sets, EnrichParameters(), Executor(work)))
     Library([motif]).compare(motif, qvalue=1)
     replies.logos([motif], LogoParameters())
+
+
+def _sequences_with_a_motif() -> SequenceSet:
+    codes = (Randomness("warm-up").order(_SEQUENCES * _LENGTH) % 4).astype(np.uint8)
+    rows = codes.reshape(_SEQUENCES, _LENGTH)
+    rows[:, :_WIDTH] = rows[0, :_WIDTH]
+    return SequenceSet(codes, np.arange(_SEQUENCES + 1) * _LENGTH)

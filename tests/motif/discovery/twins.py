@@ -39,7 +39,7 @@ def windows(text, model, width):
     return found
 
 
-def log_places(text, model):
+def log_positions(text, model):
     return log(max(1, model.strands * (len(text) - text.count("N"))))
 
 
@@ -68,7 +68,7 @@ def log_prior(texts, model, choices, one_site_each):
     """Of a choice of window, or of None, for each text."""
     held, total = sum(choice is not None for choice in choices), len(texts)
     share = 0.5 / (total + 1) / comb(total, held) + 0.5 * (held == total)
-    places = (log_places(t, model) for t, c in zip(texts, choices, strict=True) if c is not None)
+    places = (log_positions(t, model) for t, c in zip(texts, choices, strict=True) if c is not None)
     return (0 if one_site_each else log(share)) - sum(places)
 
 

@@ -19,7 +19,7 @@ _COLUMNS = (
 )
 _QUERIES_IN_FINDINGS = 5
 _ROWS_IN_REPORT = 100
-_MOST_ROWS_A_QUERY = 10
+_MAX_ROWS_PER_QUERY = 10
 _SMALL_LIBRARY = 50
 _COMPLEMENTS = str.maketrans("ACGTMKRYVBHD", "TGCAKMYRBVDH")
 
@@ -33,7 +33,7 @@ def _run(run: Run, options: CompareParameters) -> Outcome:
     warnings = []
     if len(library) < _SMALL_LIBRARY:
         warnings.append(
-            f"Chance is estimated from the library's own columns, so with only "
+            f"The null distribution comes from the library's own columns, so with only "
             f"{counted(len(library), 'motif')} the p-values are rough."
         )
     return Outcome(
@@ -77,7 +77,7 @@ def _finding(best: Match) -> str:
 def _section(run: Run, by_query: Sequence[Sequence[Match]]) -> Section:
     # A query takes a row of its own, and at least one for its matches.
     by_query = by_query[: _ROWS_IN_REPORT // 2]
-    each = min(_MOST_ROWS_A_QUERY, _ROWS_IN_REPORT // len(by_query) - 1)
+    each = min(_MAX_ROWS_PER_QUERY, _ROWS_IN_REPORT // len(by_query) - 1)
     shown = [match for own in by_query for match in own[:each]]
     queries = thumbnails(run, (match.query for match in shown), "logos/queries")
     targets = {

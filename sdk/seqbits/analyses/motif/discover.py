@@ -32,7 +32,7 @@ _FAILURES = {
         "the strongest peaks, cut to their centres, or `motif enrich` for known motifs."
     ),
     "shuffles": (
-        "shuffled sequences yield motifs as good. Try more sequences, shorter ones, or a "
+        "shuffled sequences yield equally good motifs. Try more sequences, shorter ones, or a "
         "narrower --width."
     ),
     "control": (
@@ -143,7 +143,7 @@ def _section(
     return Section(
         "Motifs",
         "Each matrix counts the sites in sites.tsv, at most one in each sequence. The p-value is "
-        "the chance of finding as good a motif where there is none.",
+        "the chance of finding so good a motif in sequences that have none.",
         table=Table(columns, rows),
     )
 

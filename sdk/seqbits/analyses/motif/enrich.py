@@ -82,7 +82,7 @@ def _section(run: Run, result: EnrichResult, enriched: int) -> Section:
     ]
     return Section(
         "The most enriched motifs",
-        "Factors of one family have like motifs, and rise together. enrichment.tsv has them all.",
+        "Factors of one family have similar motifs, so they rank together. See enrichment.tsv.",
         table=Table(["motif", "logo", "sequences with a site", "expected", "ratio", "q"], rows),
     )
 

@@ -134,7 +134,7 @@ def _warnings(
     if too_short:
         yield (
             f"{counted(len(too_short), 'motif')} cannot reach p ≤ {options.pvalue:g} even with a "
-            f"perfect match, being too short, too weak or too like the background: "
+            f"perfect match, being too short, too weak or too near the background: "
             f"{listed(too_short)}."
         )
     if redundant:

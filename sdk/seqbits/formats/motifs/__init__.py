@@ -89,7 +89,7 @@ def _parse(lines: Sequence[Line], default_id: str) -> Iterator[Motif]:
 
 
 def _check_one_format(lines: Sequence[Line]) -> None:
-    """MEME's and TRANSFAC's files hold free text, as which another format would be skipped."""
+    """MEME and TRANSFAC allow free text, so a matrix in another format would be skipped."""
     formats = {
         "MEME": meme.is_meme(lines),
         "TRANSFAC": transfac.is_transfac(lines),

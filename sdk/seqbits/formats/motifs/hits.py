@@ -78,7 +78,7 @@ class HitFormatter:
 
 
 def _cell(text: str) -> str:
-    """As `write_table` spells it. One bare quote would make a reader swallow the rows after it."""
+    """Escaped as in `write_table`. One bare quote would make a reader swallow the rows after it."""
     text = inert(text)
     return '"' + text.replace('"', '""') + '"' if '"' in text else text
 

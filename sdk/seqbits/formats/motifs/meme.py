@@ -64,7 +64,7 @@ def _parse_motif(title: Line, body: Sequence[Line]) -> Motif:
 
 
 def _parse_evalue(text: str) -> float | None:
-    """Kept as a logarithm, since 4.8e-803 is no double. Zero is how files say "not known"."""
+    """Kept as a logarithm, since 4.8e-803 underflows. Zero is how files say "not known"."""
     parts = _EVALUE.fullmatch(text)
     if not parts or not float(parts[1]):
         return None

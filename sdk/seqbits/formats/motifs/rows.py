@@ -38,7 +38,7 @@ class Line(NamedTuple):
 
     @property
     def is_mostly_numbers(self) -> bool:
-        """A damaged row still counts as a row, so that it is reported and ends no matrix."""
+        """A damaged row still counts as a row, so it is reported and does not end the matrix."""
         return 2 * len(_NUMBER.findall(self.text)) >= len(self.cells)
 
     def fault(self, cause: str) -> InvalidInput:
@@ -93,7 +93,7 @@ def are_frequencies(matrix: Matrix) -> bool:
 
 
 def scale_frequencies(frequencies: Matrix, sites: float) -> Matrix:
-    """Counts from frequencies, and whole ones where that is what was rounded to write them."""
+    """Counts from frequencies. If all are within rounding error of integers, they are rounded."""
     counts: Matrix = frequencies / frequencies.sum(axis=1, keepdims=True) * sites
     return counts.round() if np.abs(counts - counts.round()).max() < 1e-3 else counts
 

@@ -47,7 +47,7 @@ def parse_sites(lines: Sequence[Line]) -> list[str]:
 
 
 def _without_flanks(sites: list[Line]) -> list[Line]:
-    """Case marks the sites only where their upper-case parts align and the wholes do not."""
+    """Cut off lower-case flanks, if the upper-case parts align and the whole sequences do not."""
     cores = [core for site in sites if (core := _FLANKED.fullmatch(site.text))]
     if len(cores) < len(sites) or len({len(core[1]) for core in cores}) > 1:
         return sites
@@ -69,6 +69,6 @@ def motif_of_consensus(identifier: str, consensus: str) -> Motif:
 
 
 def motif_of_sites(identifier: str, counts: NDArray[np.float64], sites: int) -> Motif:
-    """What a column's counts lack of the number of sites is its gaps."""
+    """A column's gaps are the sites that its counts do not account for."""
     gaps = sites - counts.sum(axis=1)
     return Motif(identifier, counts, gaps=gaps if gaps.any() else None)

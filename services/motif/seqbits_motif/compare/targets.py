@@ -9,10 +9,10 @@ from seqbits_motif.kernels.alignments import Similarities, align
 
 
 class Targets:
-    """Each matrix and then its reverse complement, widest first, dealt out a column at a time.
+    """Each matrix and then its reverse complement, widest first, stored column by column.
 
     `columns` has the first column of every target, then the second of those that have one, and so
-    on. One step of an alignment is then a sum of two runs of memory, which fills vectors.
+    on. One step of an alignment then adds two contiguous arrays, which vectorises.
     """
 
     def __init__(self, matrices: Sequence[NDArray[np.float64]]) -> None:

@@ -18,10 +18,10 @@ from seqbits_motif.discovery.significance.hold_out import search_with_hold_out
 from seqbits_motif.discovery.significance.shuffle_test import CONTROL_TESTS, search_with_shuffles
 
 LARGE_SET = 200
-"""From so many sequences on, some can be siteless for the test."""
+"""A set of at least this many sequences can spare some, which are held out for the test."""
 SAMPLED_BASES = 5_000_000, 25_000_000
-"""Motifs are sought in a sample of the first size, and when it has no more, in one of the second,
-which memory limits. Their sites are then found everywhere."""
+"""Motifs are sought in a sample of the first size. If that yields too few, the search goes on in a
+sample of the second, which memory limits. Sites are then listed for the whole input."""
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,12 @@ class Discovery:
         self._parameters, self._executor = parameters, executor
         self.background = sequences.background(parameters.strand_count)
         self.rejected: SearchResult | None = None
-        """Once `run` has ended: the first motif that failed, and so the strongest."""
+        """After `run`: the first, and so the strongest, motif that was not significant."""
         self._accepted: dict[str, SearchResult] = {}
-        self._unclaimed = sequences
+        self._erased = sequences
         first, second = sampled_bases
         self._take_sample(first)
-        # A second sample costs a share of the significance level, so it must add enough.
+        # A second sample doubles every p-value, so it must at least double the bases searched.
         doubled = min(sequences.codes.size, second) >= 2 * self.input.sequences.codes.size
         is_worthwhile = doubled and self.input.usage.sampled and self._is_large
         self._second_sample = second if is_worthwhile else None
@@ -87,7 +87,7 @@ class Discovery:
                 return
             if tested.log_pvalue >= math.log(parameters.pvalue):
                 self.rejected = self.rejected or tested
-                # A motif that the control has too may hide one that it lacks.
+                # A motif shared with the control may hide one that is specific to the input.
                 control_failures += 1
                 if tested.test != "control" or control_failures == CONTROL_TESTS:
                     return
@@ -96,7 +96,7 @@ class Discovery:
                 accepted[found.motif.id] = tested
                 if len(accepted) == parameters.motifs:
                     return
-                self._unclaimed = sites.erased(self._unclaimed, tested, self._executor)
+                self._erased = sites.erased(self._erased, tested, self._executor)
             else:
                 return
             search = _next_search(search, tested)
@@ -120,10 +120,10 @@ class Discovery:
         )
 
     def _with_sites(self, tested: SearchResult) -> DiscoveredMotif | None:
-        locations = sites.find(self._unclaimed, tested, self._executor)
+        locations = sites.find(self._erased, tested, self._executor)
         if not locations.records.size:
             return None
-        counts = sites.counts_of(locations.bases(self._unclaimed, len(tested.counts)))
+        counts = sites.counts_of(locations.bases(self._erased, len(tested.counts)))
         consensus, number = Motif("unnamed", counts).consensus, len(self._accepted) + 1
         motif = Motif(
             id=f"{consensus}-{number}" if consensus in self._accepted else consensus,

@@ -1,4 +1,4 @@
-"""Enrichment: which known motifs have sites in more sequences than chance or the control allows."""
+"""Enrichment: which known motifs have sites in more sequences than in shuffles and the control."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,16 +15,16 @@ from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet
 from seqbits_motif.discovery.significance.contrast import Contrast, Tally, Values, length_quantiles
 from seqbits_motif.discovery.significance.shuffles import copies_for
-from seqbits_motif.kernels.records import count_reaching
+from seqbits_motif.kernels.records import count_at_least
 from seqbits_motif.matrices.background import Background
 from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.scan.best_sites import BestScores
 
 CHANCE_SITES = np.array([1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.0003])
-"""A motif is tested at the scores that give an average sequence so many sites by chance."""
+"""The thresholds tried for a motif, as the number of chance sites in an average sequence."""
 
 _SHUFFLES = 1_500_000, 20
-"""The bases to shuffle, and the most copies."""
+"""How many shuffled bases to aim for, and the most copies to make."""
 _SLICE_WORK = 100_000_000
 """Bases times motifs."""
 _MAX_SLICE_BASES = 1_000_000
@@ -32,7 +32,7 @@ _MAX_SLICE_BASES = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Enriched:
-    """Columns with a row for each motif, best first, at the threshold that suits it best."""
+    """Columns with a row for each motif, best first, at its most significant threshold."""
 
     motifs: Indices
     scores: Indices
@@ -77,14 +77,14 @@ class Enrichment:
     def _prepared(
         self, background: Background, pvalues: Values
     ) -> tuple[list[ScoringMatrix], NDArray[np.int32]]:
-        """Each motif's matrix, and [motifs, p-values] the lowest score that is as rare as each."""
+        """Each motif's matrix, and [motifs, p-values] the score threshold for each p-value."""
         matrices, thresholds = [], np.empty((len(self._motifs), pvalues.size), np.int32)
         for number, motif in enumerate(self._motifs):
             self._executor.check()
             self._executor.report("Preparing motifs", number, len(self._motifs))
             matrix = ScoringMatrix.of(motif, background)
             tail = matrix.tail_past(pvalues[0])
-            # Where no score is rare enough the best one serves, and equal tails make one threshold.
+            # If no score is rare enough, use the best. Scores with equal p-values count as one.
             last = np.maximum(tail.searchsorted(pvalues, "right") - 1, 0)
             thresholds[number] = matrix.best - tail.searchsorted(tail[last])
             matrices.append(matrix)
@@ -104,7 +104,7 @@ class Enrichment:
             part = sequences.part(first, last)
             part = part.shuffled(randomness.of(copy, first)) if copy else part
             scores = scorer.of_records(part.codes, part.offsets)
-            return copy, count_reaching(scores, by_level).T
+            return copy, count_at_least(scores, by_level).T
 
         hits, shuffled_hits = np.zeros((2, *thresholds.shape), np.int64)
         counted = self._executor.map(count, product(range(copies + 1), slices))

@@ -19,7 +19,7 @@ from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.matrices.significance import benjamini_hochberg
 
 _SLICE_BASES = 250_000
-_MOST_ERASED = 8
+_MAX_ERASED_SITES = 8
 """Sites in each sequence."""
 
 
@@ -72,14 +72,14 @@ def erased(sequences: SequenceSet, tested: SearchResult, executor: Executor) -> 
     """Mask every site, not just each sequence's best, so that the motif is not found again."""
     result = SequenceSet(sequences.codes.copy(), sequences.offsets)
     records = np.arange(len(sequences))
-    for _ in range(_MOST_ERASED):
+    for _ in range(_MAX_ERASED_SITES):
         locations = find(result.take(records), tested, executor)
         records = records[locations.records]
         if not records.size:
             break
         positions = locations._replace(records=records).positions(result, len(tested.counts))
         result.codes[positions] = UNKNOWN
-        # That most sequences have one site says nothing for a second.
+        # The threshold is low when most sequences have a site, but a second site must earn it.
         tested = replace(tested, threshold=max(tested.threshold, 0.0))
     return result
 
@@ -95,7 +95,7 @@ def scored(
     background: Background,
     strands: int,
 ) -> ScoredSites:
-    """A q-value ranks a site among these alone, so it is never below what a scan would give."""
+    """The q-values rank only these sites, so they are never below those of a full scan."""
     matrix = ScoringMatrix.of(motif, background)
     bases = locations.bases(sequences, motif.width)
     scores = matrix.scores[np.arange(motif.width), bases].sum(axis=1, dtype=np.int64)

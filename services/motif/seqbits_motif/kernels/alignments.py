@@ -1,4 +1,4 @@
-"""Gapless alignments of one motif with many, and how often chance aligns as well."""
+"""Ungapped alignments of one motif with many, and their p-values."""
 
 import math
 
@@ -11,7 +11,7 @@ from seqbits_motif.kernels.distributions import Chances, accumulate, add_scaled
 STEPS = 100
 """Distances and correlations are whole numbers of steps, up to this."""
 
-_FARTHEST = math.sqrt(2)  # the distance between two columns that are each sure of a different base
+_FARTHEST = math.sqrt(2)  # the distance between two columns that each have only one, different base
 
 _WORST = np.iinfo(np.int16).min
 
@@ -61,7 +61,7 @@ def align(
     offsets: NDArray[np.int16],
     sums: NDArray[np.int16],
 ) -> None:
-    """Fill in each target's best score, and its column under the query's first one there.
+    """Fill in each target's best score, and the offset of the query that gives it.
 
     The targets' nth columns begin at `starts[n]`, as `Targets` lays them out. `sums` is scratch.
     """
@@ -81,16 +81,16 @@ def align(
 
 
 @kernel
-def chance_of_as_much(
+def alignment_pvalues(
     distance_chances: Chances,
     medians: NDArray[np.int64],
     scores: NDArray[np.int16],
     target_widths: NDArray[np.int64],
 ) -> Chances:
-    """For each target, the chance that random columns score as much at some offset of a strand.
+    """For each target, the chance that random columns score as well at any offset of a strand.
 
     `distance_chances` [query's columns, distances] is how far each column lies from a random one.
-    A column scores its median distance less its distance. Offsets are taken as independent. The
+    A column scores its median distance minus its distance. Offsets are taken as independent. The
     targets are widest first.
     """
     width, distances = distance_chances.shape
@@ -110,7 +110,7 @@ def chance_of_as_much(
             median += medians[last]
             tail = extended[:size]
             accumulate(chances[:size], tail)
-            # A target that lies under just these columns can overhang only at the query's ends.
+            # A target wider than the overlap must overhang one of the query's two ends.
             overlap, ends = last - first + 1, (first == 0) + (last == width - 1)
             too_wide = 0 if ends else at_least_as_wide[overlap + 1]
             for target in range(too_wide, at_least_as_wide[overlap]):

@@ -10,7 +10,7 @@ Chances = NDArray[np.float64]
 
 @kernel
 def penalty_tail(columns: NDArray[np.int32], background: Chances, limit: int) -> Chances:
-    """For each penalty from 0 to `limit`, the chance that a random window has no more.
+    """For each penalty from 0 to `limit`, the chance that a random window's is at most that.
 
     Penalties only grow from column to column, so those above the limit can be dropped at once.
     """

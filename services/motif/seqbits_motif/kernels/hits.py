@@ -1,4 +1,4 @@
-"""Every window under its matrix's limit: a filter in bytes that loses none, then exact scores."""
+"""Finding hits: a fast 8-bit filter that never misses one, then exact scores for what passes."""
 
 from typing import NamedTuple
 
@@ -120,14 +120,14 @@ def window_penalty(codes: Codes, start: int, penalties: Penalties, matrix: int) 
 
 
 @kernel
-def spell(
+def matched_letters(
     codes: Codes, starts: NDArray[np.int64], widths: NDArray[np.int64], reverse: NDArray[np.bool_]
 ) -> NDArray[np.uint8]:
     """The letters of each window as read on its strand, end to end."""
     letters = np.empty(widths.sum(), np.uint8)
     written = 0
     for window in range(starts.size):
-        # Strands are coin tosses, so they are arithmetic and not a branch.
+        # The strand is unpredictable, so arithmetic is faster here than a branch.
         width, flip = widths[window], 3 * reverse[window]
         first, step = starts[window] + (width - 1) * reverse[window], 1 - 2 * reverse[window]
         for column in range(width):

@@ -1,4 +1,4 @@
-"""What is done for each record: marking its end, finding its best windows, counting them all.
+"""Work on each record: separating it from the next, finding its best windows, counting windows.
 
 `bounds` [records + 1] holds the position at which each record's windows begin, then their end.
 """
@@ -17,7 +17,7 @@ NO_SITE = -(1 << 30)
 
 @kernel
 def separate(codes: Codes, starts: NDArray[np.int64]) -> Codes:
-    """The codes with an unknown one put in before each of `starts`."""
+    """The codes, with an unknown base inserted before each of `starts`."""
     separated = np.full(codes.size + starts.size, UNKNOWN, np.uint8)
     begin = 0
     for inserted in range(starts.size + 1):
@@ -48,7 +48,7 @@ def lower_penalties(rows: Rows, bounds: NDArray[np.int64], groups: Groups, least
 
 
 @kernel
-def best_of_strands(
+def scores_of_best_strand(
     least: Lanes, places: NDArray[np.uint32], bests: NDArray[np.int32], saturated: int
 ) -> NDArray[np.int32]:
     """[records, matrices] scores, from the penalties in `least` [records, lanes].
@@ -67,7 +67,7 @@ def best_of_strands(
 
 
 @kernel
-def count_reaching(scores: NDArray[np.int32], thresholds: NDArray[np.int32]) -> NDArray[np.int32]:
+def count_at_least(scores: NDArray[np.int32], thresholds: NDArray[np.int32]) -> NDArray[np.int32]:
     """How many rows of `scores` [records, matrices] reach each of `thresholds` [n, matrices]."""
     counts = np.zeros(thresholds.shape, np.int32)
     for record in range(len(scores)):

@@ -34,12 +34,12 @@ class Groups(NamedTuple):
     strides: NDArray[np.int64]
     """[groups]: the windows covered at once. A matrix has that many lanes, each shifted by one."""
     matrices: NDArray[np.int64]
-    """[groups, lanes]: whose lane it is; -1 for a spare lane, which is always saturated."""
+    """[groups, lanes]: the matrix in each lane; -1 for a spare lane, which is always saturated."""
 
 
 @kernel
 def find_rows(codes: Codes, tables: Lanes) -> Rows:
-    """How far into any of the tables the row of each position's word begins."""
+    """For each position, the offset within a table of the row for the 4-mer that starts there."""
     rows = np.empty(codes.size - WORD + 1, np.uint16)
     first, second, third, fourth = codes[0:], codes[1:], codes[2:], codes[3:]
     for position in range(rows.size):

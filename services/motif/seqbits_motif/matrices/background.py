@@ -30,7 +30,7 @@ def from_frequencies(amounts: ArrayLike) -> Background:
 
 
 def of_strands(background: Background, strands: int) -> Background:
-    """With two strands, the composition of both together, which gives them the same p-values."""
+    """For two strands, average A with T and C with G, so that both have the same p-values."""
     return (background + background[::-1]) / 2 if strands == 2 else background
 
 

@@ -1,4 +1,4 @@
-"""Log-odds matrices in whole steps, and the exact p-values of their scores."""
+"""Log-odds matrices with integer scores, and the exact p-values of their scores."""
 
 import math
 from collections.abc import Sequence
@@ -21,10 +21,10 @@ _FIRST_MARGIN = 6 * STEPS_PER_BIT
 def smoothed_frequencies(
     motif: Motif, background: Background, pseudocount: float
 ) -> NDArray[np.float64]:
-    """[width, 4], with the pseudocount shared out by the background."""
+    """[width, 4], with the pseudocount divided in proportion to the background."""
     counts = motif.counts + pseudocount * background
     totals = counts.sum(axis=1, keepdims=True)
-    # With no pseudocount, a column of gaps has nothing to go by but the background.
+    # With no pseudocount, a column that has only gaps takes the background's frequencies.
     frequencies = np.tile(background, (motif.width, 1))
     np.divide(counts, totals, out=frequencies, where=totals > 0)
     return frequencies
@@ -38,7 +38,7 @@ def log_odds(frequencies: NDArray[np.float64], background: Background) -> NDArra
 
 @dataclass(frozen=True, eq=False)
 class ScoringMatrix:
-    """Scores in hundredths of a bit. A window scores `best` less its bases' penalties."""
+    """Scores in hundredths of a bit. A window scores `best` minus its bases' penalties."""
 
     penalties: NDArray[np.int32]
     """[width, 4]: how far each base scores below the best of its column."""
@@ -76,8 +76,8 @@ class ScoringMatrix:
         return penalty_tail(self.penalties, self.background, limit)
 
     def tail_past(self, pvalue: float) -> Chances:
-        """The p-values of the penalties from 0, on to the first above `pvalue` if there is one."""
-        # Odds average 1 under the background, so the threshold lies below log2(1 / p) bits.
+        """The p-value of each penalty from 0 up to the first whose p-value exceeds `pvalue`."""
+        # By Markov's inequality, the threshold score is at most log2(1 / p) bits.
         limit = max(0, self.best + round(STEPS_PER_BIT * math.log2(pvalue))) + _FIRST_MARGIN
         tail = self.tail(limit)
         while tail[-1] <= pvalue and limit < self.worst_penalty:

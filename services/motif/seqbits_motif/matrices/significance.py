@@ -1,4 +1,4 @@
-"""Corrections for testing many times."""
+"""Multiple-testing corrections, and combining p-values."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,7 +7,7 @@ from seqbits_motif.kernels.distributions import Chances
 
 
 def benjamini_hochberg(pvalues: Chances, tests: int) -> Chances:
-    """The q-value of each p-value, in the order given. Those of any further tests count as 1.
+    """The q-value of each p-value, in the order given. Tests with none given count as p = 1.
 
     >>> benjamini_hochberg(np.array([0.9, 0.01, 0.04, 0.03]), 4).round(4).tolist()
     [0.9, 0.04, 0.0533, 0.0533]
@@ -25,7 +25,7 @@ def step_up(pvalues: Chances, ranks: NDArray[np.int64], tests: int) -> Chances:
 
 
 def log_pvalue_of_product(log_products: Chances, factors: NDArray[np.int64]) -> Chances:
-    """The log of the chance that so many independent p-values have a product as small.
+    """The log p-value of a product P of `factors` independent p-values (Fisher's method).
 
     That is P · Σ (−ln P)^i / i!, over i below the number of factors. Logarithms keep strong
     results in order long after they would underflow.

@@ -15,7 +15,7 @@ from seqbits_motif.discovery.sampler.search import SearchResult
 from seqbits_motif.discovery.sites import ScoredSites
 from seqbits_motif.rpc.motif_replies import composition
 
-_SITES_A_BATCH = 8_192
+_SITES_PER_BATCH = 8_192
 _LETTERS = np.frombuffer(BASES.encode(), np.uint8)
 
 
@@ -37,8 +37,8 @@ def _rejected_motif(tested: SearchResult) -> pb.RejectedMotif:
 
 def site_batches(motif_number: int, sites: ScoredSites) -> Iterator[pb.SiteBatch]:
     word = f"S{sites.bases.shape[1]}"
-    for first in range(0, sites.scores.size, _SITES_A_BATCH):
-        rows = slice(first, first + _SITES_A_BATCH)
+    for first in range(0, sites.scores.size, _SITES_PER_BATCH):
+        rows = slice(first, first + _SITES_PER_BATCH)
         records, starts, reverse = (column[rows].tolist() for column in sites.locations)
         yield pb.SiteBatch(
             motif=motif_number,

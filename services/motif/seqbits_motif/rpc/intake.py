@@ -12,12 +12,12 @@ from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 
 BASE_MEMORY = 96 << 20
 
-_BYTES_A_MOTIF = 10_000
-_BYTES_A_COLUMN = 600
-_BYTES_A_BASE = 6
-_BYTES_A_SEQUENCE = 500
-_BYTES_A_SAMPLED_BASE = 40
-"""The sequences and their shuffles, laid out for the sampler."""
+_BYTES_PER_MOTIF = 10_000
+_BYTES_PER_COLUMN = 600
+_BYTES_PER_BASE = 6
+_BYTES_PER_SEQUENCE = 500
+_BYTES_PER_SAMPLED_BASE = 40
+"""For the sampler's copies of the sequences and of their shuffles."""
 
 
 class Intake:
@@ -27,7 +27,7 @@ class Intake:
         self._memory = BASE_MEMORY
 
     def motifs(self, motifs: list[Motif]) -> list[Motif]:
-        self._reserve(sum(_BYTES_A_MOTIF + motif.width * _BYTES_A_COLUMN for motif in motifs))
+        self._reserve(sum(_BYTES_PER_MOTIF + motif.width * _BYTES_PER_COLUMN for motif in motifs))
         return motifs
 
     def sequences(self, chunks: Iterable[Chunk]) -> SequenceSet:
@@ -44,7 +44,7 @@ class Intake:
             ]
         )
         bases = sequences.codes.size
-        sampler_bytes = min(bases, self._sampled_bases) * _BYTES_A_SAMPLED_BASE
+        sampler_bytes = min(bases, self._sampled_bases) * _BYTES_PER_SAMPLED_BASE
         self._reserve(max(sampler_bytes, word_table_bytes(bases)))
         return sequences
 
@@ -56,7 +56,9 @@ class Intake:
                 raise LimitExceeded(
                     f"the limit is {MAX_SEQUENCES:,} records and {MAX_BASES:,} bases in all", field
                 )
-            self._reserve(len(chunk.starts) * _BYTES_A_SEQUENCE + len(chunk.bases) * _BYTES_A_BASE)
+            self._reserve(
+                len(chunk.starts) * _BYTES_PER_SEQUENCE + len(chunk.bases) * _BYTES_PER_BASE
+            )
             yield chunk
 
     def _reserve(self, more: int) -> None:

@@ -19,7 +19,7 @@ from seqbits_motif.scan.scanning import Qvalues
 from seqbits_motif.scan.search import HitColumns
 
 _BATCH_BYTES = 1 << 20
-_BYTES_A_ROW = 33  # at most, apart from the matched bases
+_BYTES_PER_ROW = 33  # at most, apart from the matched bases
 
 
 def columns(result: Any, rows: slice = slice(None)) -> dict[str, Any]:
@@ -72,7 +72,7 @@ def matches(results: Sequence[Matches], first_query: int) -> motif_pb2.CompareRe
 
 def hits(found: HitColumns) -> Iterator[motif_pb2.ScanResponse]:
     offsets = found.letter_offsets
-    size = _BATCH_BYTES // (_BYTES_A_ROW + int(np.diff(offsets).max(initial=0)))
+    size = _BATCH_BYTES // (_BYTES_PER_ROW + int(np.diff(offsets).max(initial=0)))
     for first in range(0, found.starts.size, size):
         rows = slice(first, min(first + size, found.starts.size))
         packed = {
@@ -84,7 +84,7 @@ def hits(found: HitColumns) -> Iterator[motif_pb2.ScanResponse]:
 
 
 def qvalue_table(qvalues: Qvalues) -> Iterator[motif_pb2.ScanResponse]:
-    size = _BATCH_BYTES // _BYTES_A_ROW
+    size = _BATCH_BYTES // _BYTES_PER_ROW
     for first in range(0, qvalues.motifs.size, size):
         batch = motif_pb2.QvalueBatch(**columns(qvalues, slice(first, first + size)))
         yield motif_pb2.ScanResponse(qvalues=batch)

@@ -46,9 +46,9 @@ MAX_UNARY_HITS = 1_000
 MAX_UNARY_SEQUENCES = 10_000
 MAX_FILE_CHARACTERS = 32 << 20
 
-_LOGOS_A_MESSAGE = 8
+_LOGOS_PER_MESSAGE = 8
 _MOTIF_SET_BYTES = 64 << 20  # the largest set of motifs, with room to work
-_BYTES_A_CHARACTER = 100  # of a file being parsed, if its lines are as short as can be
+_BYTES_PER_CHARACTER = 100  # of a file being parsed, if its lines are as short as can be
 
 
 class MotifServicer(MotifServiceServicer):
@@ -84,7 +84,7 @@ class MotifServicer(MotifServiceServicer):
             yield pb.DrawLogosResponse(header=header)
             pacer, done = Pacer(pb.DrawLogosResponse), 0
             draw = partial(replies.logos, parameters=parameters)
-            for batch in work.map(draw, _batches(motifs, _LOGOS_A_MESSAGE)):
+            for batch in work.map(draw, _batches(motifs, _LOGOS_PER_MESSAGE)):
                 if batch is not None:
                     done += len(batch.logos)
                     yield pb.DrawLogosResponse(logos=batch)
@@ -102,7 +102,7 @@ class MotifServicer(MotifServiceServicer):
                 if file.tell() > MAX_FILE_CHARACTERS:
                     raise LimitExceeded(f"more than {MAX_FILE_CHARACTERS:,} characters", "text")
             upload.finish()
-            work.reserve(_MOTIF_SET_BYTES + file.tell() * _BYTES_A_CHARACTER)
+            work.reserve(_MOTIF_SET_BYTES + file.tell() * _BYTES_PER_CHARACTER)
             motifs = parse_motifs(file.getvalue().removeprefix("\ufeff"), parameters.file_name)
             if parameters.to is None:
                 yield from (pb.ConvertResponse(motifs=batch) for batch in to_batches(motifs))
@@ -176,7 +176,7 @@ class MotifServicer(MotifServiceServicer):
 
 
 def _batches(motifs: Iterable[Motif], most: int) -> Iterator[list[Motif]]:
-    """A message costs as much as a small motif's work, so they go several at a time.
+    """Group motifs, since sending a message costs as much as the work on one small motif.
 
     No batch has more columns than the widest motif could, which bounds its time and its reply.
     """
@@ -224,7 +224,7 @@ def _scan(
             yield from replies.hits(result)
         elif isinstance(result, Ranks):
             yield pb.ScanResponse(ranks=pb.RankBatch(**replies.columns(result)))
-        # The header counts no unknown bases, and without counts the total is not known.
+        # The header's total leaves out unknown bases, and is 0 if it gave no counts.
         yield from pacer.progress("Scanning", scan.bases, known and max(known, scan.bases))
     qvalues, totals = scan.finish()
     yield from replies.qvalue_table(qvalues)

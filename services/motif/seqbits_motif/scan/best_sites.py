@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits_common.jit.encoding import Codes
-from seqbits_motif.kernels.records import NO_SITE, best_of_strands, lower_penalties
+from seqbits_motif.kernels.records import NO_SITE, lower_penalties, scores_of_best_strand
 from seqbits_motif.kernels.words import find_rows
 from seqbits_motif.matrices.scoring import ScoringMatrix, stranded_penalties
 from seqbits_motif.scan.packing import pack
@@ -35,7 +35,7 @@ class BestScores:
         groups, records = self._groups, stretch.origins.size
         least = np.full((records, *groups.matrices.shape), self._saturated, groups.tables.dtype)
         lower_penalties(find_rows(stretch.codes, groups.tables), stretch.bounds, groups, least)
-        return best_of_strands(
+        return scores_of_best_strand(
             least.reshape(records, -1), self._lanes, self._bests, self._saturated
         )
 

@@ -1,4 +1,4 @@
-"""Packs matrices into the lanes of penalty tables."""
+"""Packs matrices into penalty tables, one matrix in each SIMD lane."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -56,10 +56,10 @@ def pack(
 def _plan_groups(
     widths: Sequence[int], lane_count: int, strides: Sequence[int]
 ) -> list[tuple[slice, int]]:
-    """Cut matrices, sorted by width, into the groups and strides that need the fewest loads a base.
+    """Cut matrices, sorted by width, into the groups and strides that need the fewest table loads.
 
-    Lanes that few or unusually wide matrices would leave spare hold shifted copies of them instead,
-    so that one step covers `stride` windows.
+    When a group has fewer matrices than lanes, the spare lanes hold shifted copies of them, so that
+    one step scores `stride` adjacent windows.
     """
     costs = {
         width: [(_cost(width, s), lane_count // s, s) for s in strides] for width in set(widths)

@@ -12,7 +12,7 @@ from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.matrices.significance import log_pvalue_of_product
 from seqbits_motif.scan.best_sites import BestScores
 
-_BYTES_A_COLUMN = TABLE_BYTES // 30  # a table of 32-bit lanes holds 32 columns on both strands
+_BYTES_PER_COLUMN = TABLE_BYTES // 30  # a table of 32-bit lanes holds 32 columns on both strands
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Ranking:
         chosen = [matrices[motif] for motif in motifs]
         sizes = np.array([matrix.worst_penalty + 1 for matrix in chosen], np.int64)
         columns = sum(matrix.width for matrix in chosen)
-        grow(int(sizes.sum()) * np.dtype(np.float64).itemsize + columns * _BYTES_A_COLUMN)
+        grow(int(sizes.sum()) * np.dtype(np.float64).itemsize + columns * _BYTES_PER_COLUMN)
         self.best_scores = BestScores(chosen, strands)
         self.motifs = motifs
         self._pvalues = np.empty(sizes.sum())
@@ -71,5 +71,5 @@ class Ranking:
         logs = np.log(record_pvalues, out=np.zeros_like(record_pvalues), where=fits)
         combined = log_pvalue_of_product(logs.sum(axis=1), fits.sum(axis=1))
         # A last column, for "no motif", wins only where none fits.
-        contenders = np.column_stack([np.where(fits, logs, np.inf), np.ones(len(logs))])
-        return Ranks(combined / np.log(10), np.append(self.motifs, -1)[contenders.argmin(axis=1)])
+        per_motif = np.column_stack([np.where(fits, logs, np.inf), np.ones(len(logs))])
+        return Ranks(combined / np.log(10), np.append(self.motifs, -1)[per_motif.argmin(axis=1)])

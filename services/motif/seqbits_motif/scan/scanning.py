@@ -28,7 +28,7 @@ _STRETCH_WORK = 1 << 32  # columns times bases, which is some 20 ms
 _STRETCH_RECORDS = 1 << 12
 _STRETCH_CELLS = 1 << 18  # records times motifs, when ranking
 _BYTES_IN_FLIGHT = 24 << 20  # one stretch with its hits
-_BYTES_A_COLUMN = TABLE_BYTES // 64  # a table holds 128 columns on both strands, less padding
+_BYTES_PER_COLUMN = TABLE_BYTES // 64  # a table holds 128 columns on both strands, less padding
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ class Scan:
         widths = np.array([motif.width for motif in motifs], np.int64)
         self._columns = int(widths.sum())
         self._memory = 0
-        self._grow((work.threads + 3) * _BYTES_IN_FLIGHT + self._columns * _BYTES_A_COLUMN)
+        self._grow((work.threads + 3) * _BYTES_IN_FLIGHT + self._columns * _BYTES_PER_COLUMN)
 
         matrices = [ScoringMatrix.of(m, background, parameters.pseudocount) for m in motifs]
         self._thresholds = Thresholds(matrices, parameters.pvalue, self._grow)
@@ -95,7 +95,7 @@ class Scan:
         self._hits_by_score = np.zeros(self._thresholds.pvalues.size, np.int64)
 
     def run(self, chunks: Iterable[Chunk]) -> Iterator[HitColumns | Ranks | None]:
-        """Results in input order, and None for each second without one."""
+        """Results in input order. A None, after a second without one, lets the caller report."""
         encoded = ((encode(chunk.bases), chunk.starts) for chunk in chunks)
         for scanned in self._work.map(self._scan, cut(encoded, *self._stretch_limits())):
             if scanned is None:
@@ -114,7 +114,7 @@ class Scan:
                 yield self._ranking.add(scanned.best_scores, windows, scanned.stretch.ends_record)
 
     def finish(self) -> tuple[Qvalues, Totals]:
-        """What can only be known once every window has been tested."""
+        """The q-values and totals, which need every window to have been tested."""
         thresholds = self._thresholds
         windows = self._windows[self._width_of_motif]
         cells = np.flatnonzero(self._hits_by_score)
@@ -151,8 +151,8 @@ class Scan:
 
     def _stretch_limits(self) -> tuple[int, int]:
         """The bases and records of a stretch that is quick to scan and has one batch of hits."""
-        hits_a_base = self._thresholds.hit_chances.sum() * self._strands
-        cost = max(self._columns / _STRETCH_WORK, 2 * hits_a_base / BATCH_HITS)
+        hits_per_base = self._thresholds.hit_chances.sum() * self._strands
+        cost = max(self._columns / _STRETCH_WORK, 2 * hits_per_base / BATCH_HITS)
         bases = max(_STRETCH_BASES.start, int(1 / max(cost, 1 / _STRETCH_BASES.stop)))
         if self._ranking:
             return bases, min(_STRETCH_RECORDS, _STRETCH_CELLS // max(1, self._ranking.motifs.size))

@@ -13,7 +13,7 @@ from seqbits_motif.kernels.hits import (
     SATURATED,
     START_SHIFT,
     find_hits,
-    spell,
+    matched_letters,
 )
 from seqbits_motif.kernels.words import find_rows
 from seqbits_motif.matrices.scoring import ScoringMatrix, stranded_penalties
@@ -49,7 +49,7 @@ class Thresholds:
         """`grow` is told of the bytes that each matrix adds, and may refuse them."""
         tails = []
         self.limits = np.empty(len(matrices), np.int64)
-        """The largest penalty that a hit may have; -1 where even a perfect match is too likely."""
+        """The largest penalty of a hit; -1 where even a perfect match misses the threshold."""
         for index, matrix in enumerate(matrices):
             tails.append(matrix.tail_past(pvalue))
             self.limits[index] = tails[-1].searchsorted(pvalue, "right") - 1
@@ -124,6 +124,6 @@ class Search:
             reverse=reverse,
             scores=scores,
             pvalues=self._thresholds.pvalues[self._thresholds.cells(motifs, scores)],
-            letters=spell(stretch.codes, positions, widths, reverse),
+            letters=matched_letters(stretch.codes, positions, widths, reverse),
             letter_offsets=np.append(0, widths.cumsum()),
         )

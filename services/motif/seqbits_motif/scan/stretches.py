@@ -37,7 +37,7 @@ class Stretch:
 
     @property
     def bases(self) -> int:
-        """How many of the `size` codes are of records, and not marks of their ends."""
+        """How many of the `size` codes are bases, and not separators between records."""
         return self.size - (self.origins.size - 1 + self.ends_record)
 
     @property

@@ -14,8 +14,8 @@ from seqbits_motif.discovery.sampler.chains import Sampler
 from seqbits_motif.discovery.sampler.windows import best_windows, gumbel_noise, smoothed
 from seqbits_motif.discovery.sequences.background_model import BackgroundModel
 from seqbits_motif.discovery.sequences.randomness import Randomness
-from seqbits_motif.kernels.discovery.columns import log_evidence, reframe
-from seqbits_motif.kernels.discovery.gibbs import NO_SITE, review, sweep
+from seqbits_motif.kernels.discovery.columns import log_evidence, refit_columns
+from seqbits_motif.kernels.discovery.gibbs import NO_SITE, rescore, sweep
 from seqbits_motif.kernels.discovery.strands import STEPS_PER_NAT
 from tests.motif.discovery import twins
 from tests.motif.discovery.simulation import as_set, planted, random_set
@@ -49,7 +49,7 @@ def test_the_best_window_is_the_plain_best(texts, width, strands, seed):
         if not ratios:
             assert (choice, margin) == (None, -np.inf)
             continue
-        expected = ratios[choice] - twins.log_places(text, model)
+        expected = ratios[choice] - twins.log_positions(text, model)
         assert margin == pytest.approx(expected, abs=width * ROUNDING)
         assert ratios[choice] >= max(ratios.values()) - 2 * width * ROUNDING
 
@@ -86,7 +86,7 @@ def test_evidence_doubt_and_unbiased_margins_are_the_plain_ones(seed):
     evidence = log_evidence(sampler.strands, sampler.priors, sites, width)
     assert evidence == pytest.approx(expected, abs=0.3)
 
-    entropy, margins = review(sampler.strands, sampler.priors, sites, width)
+    entropy, margins = rescore(sampler.strands, sampler.priors, sites, width)
     expected = 0
     for i, own in enumerate(windows):
         states = [(*choices[:i], other, *choices[i + 1 :]) for other in [*own, None]]
@@ -106,7 +106,7 @@ def test_reframing_moves_every_site_onto_the_motif(shift, width):
     texts = [flank[:10] + "TGACGTCATC" + flank[10:] for flank in flanks]
     _, sampler = prepared(texts)
     sites = sampler.strands.starts[:-1] + 10 + shift
-    assert reframe(sampler.strands, sampler.priors, sites, width, 6, 30) == 10
+    assert refit_columns(sampler.strands, sampler.priors, sites, width, 6, 30) == 10
     assert set(choices_of(sampler, sites)) == {10}
 
 
@@ -115,7 +115,7 @@ def test_reframing_drops_a_site_that_would_leave_its_sequence():
     texts = ["ACGTCATCGG"] + [flank[:10] + "TGACGTCATC" + flank[10:] for flank in flanks]
     _, sampler = prepared(texts)
     sites = sampler.strands.starts[:-1] + np.array([0] + [12] * len(flanks))
-    reframe(sampler.strands, sampler.priors, sites, 8, 6, 30)
+    refit_columns(sampler.strands, sampler.priors, sites, 8, 6, 30)
     assert choices_of(sampler, sites) == (None, *[10] * len(flanks))
 
 
@@ -136,7 +136,9 @@ def scores_of_a_fixed_case():
 
 
 def test_a_processor_without_avx2_gets_the_same_scores(tmp_path):
-    code = "from tests.motif.discovery.test_sampler import *; print(scores_of_a_fixed_case())"
+    code = (
+        "from tests.motif.discovery.sampler.test_sampler import *; print(scores_of_a_fixed_case())"
+    )
     generic = {**environment(tmp_path), "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     printed = subprocess.check_output([sys.executable, "-c", code], env=generic, text=True)
     assert printed.strip() == scores_of_a_fixed_case()

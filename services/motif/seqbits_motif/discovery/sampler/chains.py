@@ -18,9 +18,9 @@ from seqbits_motif.discovery.sampler.windows import (
 )
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.kernels.discovery.chains import Schedule, run_full, run_textbook, scatter
-from seqbits_motif.kernels.discovery.chance import Stream
 from seqbits_motif.kernels.discovery.columns import count_bases
-from seqbits_motif.kernels.discovery.gibbs import NO_SITE, Noise, Priors, Sites, review, sweep
+from seqbits_motif.kernels.discovery.gibbs import NO_SITE, Noise, Priors, Sites, rescore, sweep
+from seqbits_motif.kernels.discovery.random_numbers import Stream
 from seqbits_motif.kernels.discovery.strands import STEPS_PER_NAT, Strands
 
 SWEEPS_PER_ROUND = 3
@@ -36,15 +36,15 @@ class Chain(NamedTuple):
     log_evidence: float = -np.inf
 
     @property
-    def held(self) -> int:
-        """The sequences that have a site."""
+    def site_count(self) -> int:
+        """How many sequences have a site."""
         return int(np.count_nonzero(self.sites != NO_SITE))
 
 
 @lru_cache(maxsize=8)
 def priors(sequences: int, one_site_each: bool) -> Priors:
-    """A Dirichlet prior on each column. With zero or one site, it is as likely that every sequence
-    has one as that some share of them does, and then all shares are equally likely."""
+    """A Dirichlet prior on each column. With zero or one site, half of the prior says that every
+    sequence has one, and the other half is uniform over the fraction of sequences that do."""
 
     def running(terms: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.cumsum(terms) - terms
@@ -52,15 +52,15 @@ def priors(sequences: int, one_site_each: bool) -> Priors:
     counts = np.arange(sequences + 1)
     log_count, log_total = np.log(counts + PSEUDOCOUNT), np.log(counts + 4 * PSEUDOCOUNT)
     log_odds = np.log((counts + 1) / np.maximum(sequences - counts, 1))
-    log_share = running(log_odds) - np.log(2 * counts.size)
-    log_share[-1] = np.logaddexp(log_share[-1], np.log(0.5))
+    log_prior = running(log_odds) - np.log(2 * counts.size)
+    log_prior[-1] = np.logaddexp(log_prior[-1], np.log(0.5))
     return Priors(
         log_count=np.rint(log_count * STEPS_PER_NAT).astype(np.int16),
         log_total=log_total * STEPS_PER_NAT,
-        log_site_odds=np.full(sequences, _CERTAIN) if one_site_each else np.diff(log_share),
+        log_site_odds=np.full(sequences, _CERTAIN) if one_site_each else np.diff(log_prior),
         log_count_rising=running(log_count),
         log_total_rising=running(log_total),
-        log_share=np.zeros(counts.size) if one_site_each else log_share,
+        log_prior=np.zeros(counts.size) if one_site_each else log_prior,
     )
 
 
@@ -69,7 +69,7 @@ class Sampler:
 
     def __init__(self, strands: Strands, parameters: DiscoverParameters) -> None:
         self.strands = strands
-        self.sequences = strands.log_places.size
+        self.sequences = strands.log_positions.size
         self.priors = priors(self.sequences, parameters.one_site_each)
         self._parameters = parameters
 
@@ -80,7 +80,7 @@ class Sampler:
         return chain
 
     def seeded(self, seed: Seed, randomness: Randomness) -> Chain:
-        """Sites that resemble a word. Exact copies alone would never admit another base."""
+        """Start from windows that resemble a word. From exact copies it could never vary."""
         frequencies = seed.frequencies(self._parameters.min_width, self._parameters.max_width)
         stream = randomness.stream()
         margins, sites = draw(self.strands, frequencies, gumbel_noise(), stream)
@@ -98,7 +98,7 @@ class Sampler:
     def warmed(self, chain: Chain, rounds: int) -> Chain:
         """Sweep with a site in every sequence and a fixed width.
 
-        Random sites are no evidence for any column or for any site, and would lose both at once.
+        From random sites, a free sampler would drop every column and every site straight away.
         """
         schedule = Schedule(rounds, SWEEPS_PER_ROUND, chain.width, chain.width)
         return self._run(chain, priors(self.sequences, True), schedule, gumbel_noise())
@@ -108,21 +108,21 @@ class Sampler:
         return self._run(chain, self.priors, schedule, gumbel_noise())
 
     def settled(self, chain: Chain) -> Chain:
-        """Take each sequence's likeliest choice instead of drawing one, so that chains compare.
+        """Take each sequence's likeliest choice instead of a draw, to make chains comparable.
 
-        The entropy in those choices is credited back, since evidence for a motif comes from all its
+        The entropy in those choices is added back, since the evidence for a motif sums over all its
         alignments. Without it a weak motif in many sequences would lose to no motif at all.
         """
         chain = self._run(chain, self.priors, self._schedule(2, 1), NO_NOISE)
-        entropy, _ = review(self.strands, self.priors, chain.sites, chain.width)
+        entropy, _ = rescore(self.strands, self.priors, chain.sites, chain.width)
         return chain._replace(log_evidence=chain.log_evidence + entropy)
 
     def unbiased_margins(self, chain: Chain) -> Margins:
         """Each sequence's margin under the matrix of the other sequences' sites."""
-        return review(self.strands, self.priors, chain.sites, chain.width)[1]
+        return rescore(self.strands, self.priors, chain.sites, chain.width)[1]
 
     def threshold(self, counts: Counts) -> float:
-        """The margin from which a site is likelier than none, among so many sites."""
+        """The margin above which a site is likelier than none, given how many sites there are."""
         return -float(self.priors.log_site_odds[min(round(counts[0].sum()), self.sequences - 1)])
 
     def counts(self, chain: Chain) -> Counts:

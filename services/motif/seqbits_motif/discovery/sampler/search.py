@@ -23,7 +23,7 @@ class Search:
 
     @cached_property
     def contrast_model(self) -> BackgroundModel:
-        """Beside a control, no site may score better for lying in one set than in the other."""
+        """With a control, both sets share one background, so a site scores the same in each."""
         if self.control is None:
             return self.model
         return BackgroundModel.plain(self.sequences, self.model.strands)

@@ -32,7 +32,7 @@ class Seed(NamedTuple):
     occurrences: int
 
     def frequencies(self, min_width: int, max_width: int) -> NDArray[np.float64]:
-        """[width, 4]: the word, softened, with free columns around it and in its gap."""
+        """[width, 4]: the word with mismatches allowed, and uniform columns in gap and flanks."""
         if self.word < OCTAMERS:
             bases = [self.word >> shift & 3 for shift in range(14, -1, -2)]
         else:

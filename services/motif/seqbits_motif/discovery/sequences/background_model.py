@@ -16,13 +16,13 @@ _OVERWHELMING, _NEGLIGIBLE = 1e18, 1e-6
 
 @dataclass(frozen=True, eq=False)
 class BackgroundModel:
-    """Which strands are searched, and what chance would put on them."""
+    """A first-order Markov model for each strand that is searched."""
 
     shared: NDArray[np.float64]
     """[strands, 5, 4]: the probability of each base after each code, in the whole set."""
     shared_weight: float
-    places: float | None = None
-    """Stands for every sequence's own number of places."""
+    positions: float | None = None
+    """If set, replaces each sequence's own number of start positions."""
 
     @classmethod
     def fitted(cls, sequences: SequenceSet, parameters: DiscoverParameters) -> "BackgroundModel":
@@ -32,7 +32,7 @@ class BackgroundModel:
 
     @classmethod
     def markov(cls, sequences: SequenceSet, strands: int) -> "BackgroundModel":
-        """Each sequence's own pairs of bases, steadied by the set's.
+        """Each sequence's own dinucleotide frequencies, shrunk toward the whole set's.
 
         Against one background for all, a GC-rich minority would look like a wide, vague motif.
         """
@@ -43,12 +43,12 @@ class BackgroundModel:
 
     @classmethod
     def plain(cls, sequences: SequenceSet, strands: int) -> "BackgroundModel":
-        """The set's base frequencies, and its mean length: a word has one margin anywhere."""
+        """The set's base frequencies and mean length, so a window scores the same anywhere."""
         shared = np.tile(sequences.background(strands), (strands, UNKNOWN + 1, 1))
         return cls(shared, _OVERWHELMING, strands * max(1.0, sequences.known.mean()))
 
     def unshared(self) -> "BackgroundModel":
-        """Just each sequence's own pairs of bases, which are what a shuffle keeps."""
+        """Only each sequence's own dinucleotide frequencies, which are what a shuffle keeps."""
         return BackgroundModel(self.shared, _NEGLIGIBLE)
 
     @property
@@ -65,9 +65,9 @@ class BackgroundModel:
             surprise=np.zeros(size, np.int16),
             room=np.zeros(size, np.int16),
             starts=starts,
-            log_places=np.empty(len(sequences)),
+            log_positions=np.empty(len(sequences)),
         )
         lay_out(sequences.codes, sequences.offsets, self.shared, self.shared_weight, strands)
-        if self.places:
-            strands.log_places[:] = np.log(self.places)
+        if self.positions:
+            strands.log_positions[:] = np.log(self.positions)
         return strands

@@ -1,4 +1,4 @@
-"""The sequences that a test may count: in random order, and with nothing in them twice.
+"""Preparing sequences for a test: a random order, a sample if need be, and copies masked.
 
 Duplicate and overlapping peaks, members of a repeat family and tandem repeats all share words
 that their shuffles lack, and would pass any test as motifs.
@@ -15,12 +15,12 @@ from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 from seqbits_motif.kernels.discovery.repeats import mask_copies, mask_tandem_repeats
 
-_LEAST_SAMPLED = 250
-"""However long the sequences are, a sample has so many of them."""
+_MIN_SAMPLED = 250
+"""A sample has at least this many sequences, however long they are."""
 
 _SLICE_BASES = 500_000
-_BEYOND_A_MOTIF = 10
-_LEAST_COPY_SCORE = 40
+_COPY_BEYOND_WIDTH = 10
+_MIN_COPY_SCORE = 40
 _MAX_TABLE_BITS = 25
 
 
@@ -35,7 +35,7 @@ def _word_table_size(bases: int) -> int:
 
 @dataclass(frozen=True)
 class Usage:
-    """What became of a set of sequences."""
+    """How much of a set of sequences was tested."""
 
     sequences: int
     bases: int
@@ -77,7 +77,7 @@ class Preparer:
     def _prepared(self, given: SequenceSet, pieces: SequenceSet, name: str) -> PreparedSet:
         randomness = Randomness(str(self.parameters.seed)).of("order", name)
         usable = pieces.with_at_least(self.min_width)
-        sample = usable.sample(self.most_bases, _LEAST_SAMPLED, randomness)
+        sample = usable.sample(self.most_bases, _MIN_SAMPLED, randomness)
         masked = sample if self.parameters.keep_repeats else self._without_repeats(sample)
         tested = masked.with_at_least(self.min_width)
         usage = Usage(
@@ -95,7 +95,7 @@ class Preparer:
         codes, offsets = sequences.codes, sequences.offsets
         # Words are just long enough that few recur by chance, to catch diverged copies.
         word_length = int(np.clip(codes.size.bit_length() // 2 + 2, 8, 15))
-        min_score = max(_LEAST_COPY_SCORE, self.max_width + _BEYOND_A_MOTIF)
+        min_score = max(_MIN_COPY_SCORE, self.max_width + _COPY_BEYOND_WIDTH)
         seen = np.full(_word_table_size(codes.size), -1, np.int64)
         masked = codes.copy()
         for first, last in sequences.ranges(_SLICE_BASES):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_motif.kernels.discovery.chance import Stream
+from seqbits_motif.kernels.discovery.random_numbers import Stream
 
 
 @dataclass(frozen=True)

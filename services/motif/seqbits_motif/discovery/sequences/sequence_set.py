@@ -50,7 +50,7 @@ class SequenceSet:
 
     @cached_property
     def known(self) -> Indices:
-        """The A, C, G and T of each sequence."""
+        """How many A, C, G and T each sequence has."""
         return count_known(self.codes, self.offsets)
 
     @cached_property
@@ -74,24 +74,24 @@ class SequenceSet:
         return SequenceSet(self.codes[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     def ranges(self, bases: int) -> Iterator[tuple[int, int]]:
-        """Split into ranges of about so many bases, counting each sequence as a few more."""
+        """Split into ranges of about `bases` bases, allowing a few more for each sequence."""
         costs = self.offsets[:-1] + 32 * np.arange(len(self))
         firsts = np.unique(costs // bases, return_index=True)[1]
         return pairwise([*firsts.tolist(), len(self)])
 
     def sample(self, bases: int, least: int, randomness: Randomness) -> "SequenceSet":
-        """The sequences in random order: about so many bases, but at least so many sequences."""
+        """The sequences in random order: about `bases` bases, but `least` sequences or more."""
         order = randomness.order(len(self))
         enough = int(np.cumsum(self.lengths[order]).searchsorted(bases)) + 1
         return self.take(order[: max(enough, least)])
 
     def with_at_least(self, known: int) -> "SequenceSet":
-        """The sequences that have so many known bases."""
+        """The sequences that have at least this many A, C, G and T."""
         kept = np.flatnonzero(self.known >= known)
         return self if kept.size == len(self) else self.take(kept)
 
     def shuffled(self, randomness: Randomness) -> "SequenceSet":
-        """Each sequence keeps its pairs of adjacent bases, and its unknown bases stay put."""
+        """A dinucleotide shuffle of each sequence. Unknown bases stay in place."""
         codes = np.empty_like(self.codes)
         shuffle(self.codes, self.offsets, randomness.stream(), codes)
         return SequenceSet(codes, self.offsets)

@@ -12,15 +12,15 @@ from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 from seqbits_motif.discovery.significance.shuffles import copies_for
 
 _WORD_SHUFFLES = 400_000, 32
-"""The bases to shuffle, and the most copies."""
+"""How many shuffled bases to aim for, and the most copies to make."""
 _CHAIN_BASES = 60_000
-"""There are as many chains as sweep so many bases between them, within these bounds."""
+"""The number of chains is this over the set's bases, kept within `_CHAINS`."""
 _CHAINS = 6, 24
 _START_WIDTHS = (14, 20, 8)
 _WARMING_ROUNDS = 6
 _FIRST_ROUNDS = 2
 _FINAL_ROUNDS = 6
-_CHAINS_A_FINALIST = 4
+_CHAINS_PER_FINALIST = 4
 
 by_evidence = attrgetter("log_evidence")
 
@@ -51,7 +51,7 @@ class BriefSearch:
         ]
         chains = [self._continued(sampler, start, _FIRST_ROUNDS) for start in starts]
         chains.sort(key=by_evidence, reverse=True)
-        finalists = chains[: -(-len(chains) // _CHAINS_A_FINALIST)]
+        finalists = chains[: -(-len(chains) // _CHAINS_PER_FINALIST)]
         chains += [self._continued(sampler, chain, _FINAL_ROUNDS) for chain in finalists]
         return max(chains, key=by_evidence)
 

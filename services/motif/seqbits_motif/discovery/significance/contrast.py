@@ -1,8 +1,8 @@
 """Whether more input sequences have a site than their shuffles, or than the control.
 
 A control seldom has the input's lengths and composition, and both change how many sequences have
-a site. So the null hypothesis is that sites beyond what each set's own shuffles show fall at one
-rate per base in both sets. That gives the odds ratio for Fisher's test, which is 1 for sets alike.
+a site. So the null hypothesis is that both sets have the same excess of sites per base over their
+own shuffles. That gives the odds ratio for Fisher's test, which is 1 for well-matched sets.
 """
 
 from collections.abc import Sequence
@@ -75,23 +75,23 @@ class Contrast:
         inflation: Values = 1 + noise / np.maximum(variance, _TINY)
         return log_pvalues / inflation
 
-    def separations(self) -> Values:
+    def z_scores(self) -> Values:
         """A z-score that ranks as the p-value does, and is much quicker."""
         ours, control = self.input, self.control
-        separations = _z_score(ours, ours.chance, ours.copies * ours.sequences)
+        z_scores = _z_score(ours, ours.chance, ours.copies * ours.sequences)
         if control is None:
-            return separations
-        return np.minimum(separations, _z_score(ours, self._like_input(control), control.sequences))
+            return z_scores
+        return np.minimum(z_scores, _z_score(ours, self._like_input(control), control.sequences))
 
     def expected_hits(self) -> Values:
-        """The input sequences that would have a site by the shuffles or by the control."""
+        """How many input sequences would have a site at the shuffles' or the control's rate."""
         share = self.input.chance
         if self.control is not None:
             share = np.maximum(share, self._like_input(self.control))
         return share * self.input.sequences
 
     def _like_input(self, control: Tally) -> Values:
-        """The control's share, had it the input's lengths and composition."""
+        """The control's share with a site, adjusted to the input's lengths and composition."""
         weighted = control.hits * self._null_odds(control)
         return weighted / (weighted + control.sequences - control.hits)
 
@@ -106,35 +106,35 @@ class Contrast:
             np.clip(_chance_of_none(s, rate + excess).mean(axis=1), _TINY, 1 - _TINY)
             for s, rate in zip(sets, by_chance, strict=True)
         )
-        # Where sites come one to a sequence, a longer control has no more of them.
+        # Never below 1: if each sequence has one site, longer controls do not have more.
         odds: Values = np.maximum((1 - ours) / ours * theirs / (1 - theirs), 1)
         return odds
 
 
 def _chance_of_none(tally: Tally, rate: Values) -> Values:
-    """[thresholds, lengths]: the chance of no site, at so many sites for each base."""
+    """[thresholds, lengths]: the chance of no site, at this rate of sites per base."""
     return np.exp(-rate[:, None] * tally.lengths)
 
 
 def _added_rate(sets: Sequence[Tally], rates: Sequence[Values], hits: Values) -> Values:
-    """The sites for each base, on top of each set's rate, that would give so many hits in all."""
+    """The rate per base to add to each set's own, so that `hits` sequences have a site."""
     misses = np.maximum(sum(s.sequences for s in sets) - hits, 0.5)
     added = np.zeros(hits.size)
     for _ in range(_NEWTON_STEPS):
-        siteless = [
+        without_site = [
             s.sequences * _chance_of_none(s, r + added) for s, r in zip(sets, rates, strict=True)
         ]
-        expected = sum(chances.mean(axis=1) for chances in siteless)
-        slope = sum((c * s.lengths).mean(axis=1) for s, c in zip(sets, siteless, strict=True))
-        # The log of the misses is all but linear in the rate, so few steps are needed.
+        expected = sum(chances.mean(axis=1) for chances in without_site)
+        slope = sum((c * s.lengths).mean(axis=1) for s, c in zip(sets, without_site, strict=True))
+        # The log of the misses is nearly linear in the rate, so few steps are needed.
         added = np.maximum(added + np.log(expected / misses) * expected / (slope + _TINY), 0)
     return added
 
 
 def _z_score(ours: Tally, other_share: Values, others: int) -> Values:
-    """The angles of two shares differ with a variance that depends only on the sets' sizes.
+    """Compare two proportions after the arcsine transform, which stabilises their variance.
 
-    Both shares are moved in by one site, so that a handful of perfect matches cannot win.
+    Both get a pseudocount of one, so that a handful of perfect matches cannot win.
     """
     angles = (
         np.arcsin(np.sqrt((share * ours.sequences + 1) / (ours.sequences + 2)))

@@ -16,16 +16,16 @@ HELD_OUT = 0.3
 
 _FIRST_SEEDS = 12
 _ALL_SEEDS = 42
-_CLEAR_SEPARATION = 12.0
+_CLEAR_Z_SCORE = 12.0
 """A z-score that no fit to noise reaches."""
 _FIRST_ROUNDS = 2
 _FINALISTS = 4
 _FINAL_ROUNDS = 4
 _AVERAGED_SWEEPS = 12
-_FAINT_BITS = 0.15
+_MIN_END_BITS = 0.15
 _TEXTBOOK_CHAINS = 8
 _TRAINING_SHUFFLES, _TESTING_SHUFFLES = (700_000, 4), (1_000_000, 12)
-"""The bases to shuffle, and the most copies."""
+"""How many shuffled bases to aim for, and the most copies to make."""
 _THRESHOLDS: Values = np.arange(-4.0, 16.0, 0.25)
 
 
@@ -34,7 +34,7 @@ class _Candidate:
     chain: Chain
     counts: Counts
     threshold: float
-    separation: float
+    z_score: float
 
 
 class _Partition:
@@ -55,9 +55,9 @@ class _Partition:
         return Contrast(self.input.tally(counts, thresholds), control)
 
     def judged(self, chain: Chain, counts: Counts) -> _Candidate:
-        separations = self.contrast(counts, _THRESHOLDS).separations()
-        best = separations.argmax()
-        return _Candidate(chain, counts, float(_THRESHOLDS[best]), float(separations[best]))
+        z_scores = self.contrast(counts, _THRESHOLDS).z_scores()
+        best = z_scores.argmax()
+        return _Candidate(chain, counts, float(_THRESHOLDS[best]), float(z_scores[best]))
 
     def seeds(self, search: Search) -> list[Seed]:
         sequences = self.input.sequences
@@ -86,23 +86,24 @@ def search_with_hold_out(search: Search) -> SearchResult | None:
 
 
 def _ranked(candidates: list[_Candidate], sampler: Sampler) -> list[_Candidate]:
-    """Best first: by separation, since a faint motif's evidence is mostly noise.
+    """Best first. Weak motifs are ranked by z-score, since their evidence is mostly noise.
 
-    Those that clearly separate go by the evidence in their sites, with no credit for the share of
+    Clear ones are ranked by the evidence in their sites, with no credit for the fraction of
     sequences that they cover. Otherwise a blend of two motifs would beat either.
     """
-    clear = max([_CLEAR_SEPARATION, *(candidate.separation / 2 for candidate in candidates)])
+    clear = max([_CLEAR_Z_SCORE, *(candidate.z_score / 2 for candidate in candidates)])
 
     def merit(candidate: _Candidate) -> tuple[bool, float]:
-        if candidate.separation < clear:
-            return False, candidate.separation
-        return True, candidate.chain.log_evidence - sampler.priors.log_share[candidate.chain.held]
+        if candidate.z_score < clear:
+            return False, candidate.z_score
+        chain = candidate.chain
+        return True, chain.log_evidence - sampler.priors.log_prior[chain.site_count]
 
     return sorted(candidates, key=merit, reverse=True)
 
 
 def _full_candidates(search: Search, training: _Partition, sampler: Sampler) -> list[_Candidate]:
-    """Short chains, more where the signal is thin; the best go on."""
+    """Run short chains, more of them if none is clearly right, and then continue the best."""
 
     def begin(numbered: tuple[int, Seed]) -> _Candidate:
         chain = sampler.seeded(numbered[1], search.randomness.of("chain", numbered[0]))
@@ -118,19 +119,19 @@ def _full_candidates(search: Search, training: _Partition, sampler: Sampler) -> 
     seeds = list(enumerate(training.seeds(search)))
     begun = list(search.executor.map(begin, seeds[:_FIRST_SEEDS]))
     finalists = _FINALISTS // 2
-    if all(candidate.separation < _CLEAR_SEPARATION for candidate in begun):
+    if all(candidate.z_score < _CLEAR_Z_SCORE for candidate in begun):
         begun += search.executor.map(begin, seeds[_FIRST_SEEDS:])
         finalists = _FINALISTS
     return list(search.executor.map(finish, _ranked(begun, sampler)[:finalists]))
 
 
 def _trimmed(counts: Counts, search: Search) -> Counts:
-    """Without faint ends. Among thousands of sites the slightest bias is evidence for a column."""
+    """Trim uninformative ends: with thousands of sites, any slight bias passes for a column."""
     background = search.sequences.background(search.model.strands)
     frequencies = smoothed(counts)
     bits = (frequencies * np.log2(frequencies / background)).sum(axis=1)
     first, last = 0, len(counts) - 1
-    while last - first >= search.parameters.min_width and min(bits[[first, last]]) < _FAINT_BITS:
+    while last - first >= search.parameters.min_width and min(bits[[first, last]]) < _MIN_END_BITS:
         first, last = (first + 1, last) if bits[first] < bits[last] else (first, last - 1)
     return counts[first : last + 1]
 

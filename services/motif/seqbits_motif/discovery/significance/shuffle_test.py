@@ -23,18 +23,18 @@ CONTROL_TESTS = 4
 """How many motifs may fail against the control before the search gives up."""
 
 _DEPTH_BASES = 1_000_000
-"""The input gets as many brief searches as cover so many bases, within these bounds."""
+"""The number of brief searches of the input is this over its bases, kept within `_DEPTHS`."""
 _DEPTHS = 2, 16
-_AVERAGED_RUNS, _SWEEPS_A_RUN = 12, 4
+_AVERAGED_RUNS, _SWEEPS_PER_RUN = 12, 4
 _CONTROL_SHUFFLES = 400_000, 20
 _BOUND_SHARE = 0.01
-"""The part of the chance of a false motif that is spent on the Bayes bound."""
+"""The fraction of the significance level that is spent on the Bayes bound."""
 _LOG_CHOICE_ALLOWANCE = math.log(1000)
-"""How far a motif must beat the control for it not to matter that it was chosen in the input."""
+"""A motif that beats the control by this factor needs no correction for fitting the input."""
 
 
 def search_with_shuffles(search: Search) -> SearchResult | None:
-    """Search the input deeply, and then settle significance in the cheapest way that will do."""
+    """Search the input deeply, then use the cheapest test that can decide significance."""
     sequences, brief = search.sequences, BriefSearch(search)
     sampler = _sampler(search, sequences)
     randomness = search.randomness.of("input")
@@ -43,7 +43,7 @@ def search_with_shuffles(search: Search) -> SearchResult | None:
         search.executor.map(lambda d: brief.run(sequences, sampler, randomness, d), depths)
     )
     best = max(chains, key=by_evidence)
-    if best.held < 2:
+    if best.site_count < 2:
         return None
     counts = _polished(search, sampler, best)
     log_pvalue, test = _significance(search, brief, sampler, chains[0], best)
@@ -53,7 +53,7 @@ def search_with_shuffles(search: Search) -> SearchResult | None:
 def _significance(
     search: Search, brief: BriefSearch, sampler: Sampler, first: Chain, best: Chain
 ) -> tuple[float, SignificanceTest]:
-    """The worst of the tests that a motif must pass. Only `first` compares with a brief search."""
+    """The largest p-value of the tests to pass. Null sets get one brief search, like `first`."""
     log_level = math.log(search.parameters.pvalue)
     by_control = _log_control_pvalue(search, best)
     if by_control >= log_level:
@@ -102,13 +102,13 @@ def _polished(search: Search, sampler: Sampler, chain: Chain) -> Counts:
     if search.parameters.sampler == "textbook":
         return sampler.counts(chain)
     streams = (search.randomness.of("polish", run).stream() for run in range(_AVERAGED_RUNS))
-    runs = [sampler.mean_counts(chain._replace(stream=s), _SWEEPS_A_RUN) for s in streams]
+    runs = [sampler.mean_counts(chain._replace(stream=s), _SWEEPS_PER_RUN) for s in streams]
     mean: Counts = np.mean(runs, axis=0)
     return mean
 
 
 def _log_bayes_bound(search: Search, sampler: Sampler, chain: Chain) -> float:
-    """However hard one searches, chance reaches a Bayes factor of x at most once in x times.
+    """By Markov's inequality, a null set reaches a Bayes factor of x with a chance under 1/x.
 
     One alignment's term is less than the whole factor, which sums over alignments and widths.
     """
@@ -121,7 +121,7 @@ def _log_bayes_bound(search: Search, sampler: Sampler, chain: Chain) -> float:
 def _log_sequential_pvalue(
     search: Search, observed: Chain, kind: str, search_null_set: Callable[[Randomness], Chain]
 ) -> float:
-    """Besag and Clifford's test: the first null set in which the search does as well settles it."""
+    """Besag and Clifford's test, which stops at the first null set that does as well."""
 
     def evidence_by_chance(number: int) -> float:
         return search_null_set(search.randomness.of(kind, number)).log_evidence
@@ -135,7 +135,7 @@ def _log_sequential_pvalue(
 
 
 def _log_control_pvalue(search: Search, chain: Chain) -> float:
-    """No input sequence is scored by a matrix that holds its own site."""
+    """Compare with the control, scoring each input sequence without its own site in the matrix."""
     if search.control is None:
         return -math.inf
 

@@ -13,7 +13,7 @@ from seqbits_motif.kernels.discovery.strands import Strands
 
 
 def copies_for(sequences: SequenceSet, bases: int, most: int) -> int:
-    """How many shuffled copies make about so many bases. More copies make chance better known."""
+    """How many shuffled copies make about `bases` bases. More copies give a steadier null."""
     return int(np.clip(bases // max(1, sequences.codes.size), 1, most))
 
 
@@ -34,7 +34,7 @@ class ShuffledSet:
         return cls(sequences, strands[0], versions[1:], strands[1:])
 
     def tally(self, counts: Counts, thresholds: Values, margins: Margins | None = None) -> Tally:
-        """`margins` stands in for the sequences' own, where the matrix has seen them."""
+        """Pass leave-one-out `margins` if the matrix was built from these sequences."""
         if margins is None:
             margins = best_windows(self.strands, counts).margins
         by_chance = [best_windows(strands, counts).margins for strands in self.shuffled_strands]

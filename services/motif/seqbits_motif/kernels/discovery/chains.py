@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from seqbits_common.jit.compiler import kernel
-from seqbits_motif.kernels.discovery.chance import Stream, below
-from seqbits_motif.kernels.discovery.columns import log_evidence, reframe
+from seqbits_motif.kernels.discovery.columns import log_evidence, refit_columns
 from seqbits_motif.kernels.discovery.gibbs import NO_SITE, Noise, Priors, Sites, sweep
+from seqbits_motif.kernels.discovery.random_numbers import Stream, below
 from seqbits_motif.kernels.discovery.strands import Strands
 
 _MAX_TEXTBOOK_SWEEPS = 300
-_PATIENCE = 15
+_MAX_IDLE_SWEEPS = 15
 
 
 class Schedule(NamedTuple):
@@ -52,7 +52,7 @@ def run_full(
     for _ in range(schedule.rounds):
         for _ in range(schedule.sweeps):
             sweep(strands, priors, sites, width, noise, stream)
-        width = reframe(strands, priors, sites, width, schedule.min_width, schedule.max_width)
+        width = refit_columns(strands, priors, sites, width, schedule.min_width, schedule.max_width)
     return width, log_evidence(strands, priors, sites, width)
 
 
@@ -62,7 +62,7 @@ def run_textbook(
 ) -> float:
     """Sweep until the sites or the matrix stop changing, and keep the best sites that were seen.
 
-    The matrix has stopped when many sweeps in a row bring none better. Returns the log evidence.
+    The matrix has converged when many sweeps in a row fail to improve it. Returns its log evidence.
     """
     best = -np.inf
     current, before = sites.copy(), sites.copy()
@@ -78,6 +78,6 @@ def run_textbook(
             before[sequence] = current[sequence]
             if idle == 0:
                 sites[sequence] = current[sequence]
-        if not moved or idle == _PATIENCE:
+        if not moved or idle == _MAX_IDLE_SWEEPS:
             break
     return best

@@ -1,4 +1,4 @@
-"""What a set of sites says about each column: its counts, and whether it belongs to the motif."""
+"""The columns of a set of aligned sites: their counts, and the evidence that each is conserved."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from seqbits_common.jit.compiler import kernel
 from seqbits_common.jit.encoding import UNKNOWN
 from seqbits_common.jit.intrinsics import prefetch
-from seqbits_motif.kernels.discovery.gibbs import NO_SITE, Priors, Sites, anticipate, site_ahead
+from seqbits_motif.kernels.discovery.gibbs import NO_SITE, Priors, Sites, prefetch_at, site_ahead
 from seqbits_motif.kernels.discovery.strands import STEPS_PER_NAT, Strands
 
 FLANK = 4
@@ -21,12 +21,12 @@ def _column_evidence(
 ) -> NDArray[np.float64]:
     """The log Bayes factor against the background of each column, flanks included.
 
-    A column is as likely to be a spacer as not, and counts as whichever fits it better.
+    A column is conserved or is background, with equal priors, and counts as whichever fits better.
     """
     counts = np.zeros((width + 2 * FLANK, 4), np.int64)
     evidence = np.zeros(width + 2 * FLANK)
     for sequence, site in enumerate(sites):
-        anticipate(strands, site_ahead(sites, sequence))
+        prefetch_at(strands, site_ahead(sites, sequence))
         if site == NO_SITE:
             continue
         first = site
@@ -48,7 +48,7 @@ def _column_evidence(
 
 
 @kernel
-def reframe(
+def refit_columns(
     strands: Strands, priors: Priors, sites: Sites, width: int, min_width: int, max_width: int
 ) -> int:
     """Move all sites to the run of columns with the most evidence, and return its width."""
@@ -72,14 +72,14 @@ def reframe(
 @kernel
 def log_evidence(strands: Strands, priors: Priors, sites: Sites, width: int) -> float:
     """The log of these sites' prior probability times their Bayes factor against the background."""
-    total, held = 0.0, 0
+    total, site_count = 0.0, 0
     for column_evidence in _column_evidence(strands, priors, sites, width)[FLANK:-FLANK]:
         total += column_evidence
     for sequence in range(sites.size):
         if sites[sequence] != NO_SITE:
-            total -= strands.log_places[sequence]
-            held += 1
-    return float(total + priors.log_share[held])
+            total -= strands.log_positions[sequence]
+            site_count += 1
+    return float(total + priors.log_prior[site_count])
 
 
 @kernel

@@ -32,7 +32,7 @@ def log_fisher(
     other_total: int,
     odds: NDArray[np.float64],
 ) -> NDArray[np.float64]:
-    """The log chance of at least so many `hits`, given both sets' together and their odds ratio."""
+    """The log p-value of at least `hits` of `total`, under a null with the given odds ratio."""
     log_pvalues = np.empty(hits.size)
     for test in range(hits.size):
         ours, theirs = hits[test], other_hits[test]

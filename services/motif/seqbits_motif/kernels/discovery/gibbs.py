@@ -14,14 +14,14 @@ from seqbits_common.jit import lanes
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.intrinsics import prefetch
 from seqbits_common.jit.lanes import TABLE_REACH
-from seqbits_motif.kernels.discovery.chance import Stream, below
+from seqbits_motif.kernels.discovery.random_numbers import Stream, below
 from seqbits_motif.kernels.discovery.strands import LANES, STEPS_PER_NAT, Strands
 
 NO_SITE = -1
 LOWEST = -(2**15)
 
 _SITES_AHEAD, _CODES_AHEAD = 12, 1024
-"""A large set does not fit the cache, and the processor does not foresee these reads by itself."""
+"""How far ahead to prefetch: a large set does not fit the cache, and these reads are scattered."""
 
 _NEGLIGIBLE = 12 * STEPS_PER_NAT
 _WEIGHT_BELOW_BEST = np.append(np.exp(-np.arange(_NEGLIGIBLE) / STEPS_PER_NAT), 0.0)
@@ -47,12 +47,12 @@ class Priors(NamedTuple):
     """The sum, in nats, of `log_count` below each count."""
     log_total_rising: NDArray[np.float64]
     """The same of `log_total`."""
-    log_share: NDArray[np.float64]
-    """The prior probability that just these sequences have a site."""
+    log_prior: NDArray[np.float64]
+    """The log prior that one particular subset of the sequences, of each size, has the sites."""
 
 
 @inline_kernel
-def anticipate(strands: Strands, position: int) -> None:
+def prefetch_at(strands: Strands, position: int) -> None:
     prefetch(strands.codes, position)
     prefetch(strands.surprise, position)
     prefetch(strands.room, position)
@@ -67,7 +67,7 @@ def site_ahead(sites: Sites, sequence: int) -> int:
 @inline_kernel
 def _score_block(strands: Strands, block: int, table: Table, width: int, base: Any) -> Any:
     """`base` plus the log likelihood ratio of `LANES` windows, or `LOWEST` where none fits."""
-    anticipate(strands, block + _CODES_AHEAD)
+    prefetch_at(strands, block + _CODES_AHEAD)
     surprise = lanes.load(strands.surprise, block + width) - lanes.load(strands.surprise, block)
     scores = surprise + base
     for column in range(width):
@@ -102,13 +102,13 @@ def draw_windows(
 ) -> None:
     """Draw one window of each sequence from a fixed matrix.
 
-    Its margin is its noisy log likelihood ratio less the log of the places that it was chosen from.
+    Its margin is its noisy log likelihood ratio minus the log of the sequence's start positions.
     """
     width = (table.size - TABLE_REACH) // 4
     for sequence in range(sites.size):
         phase = below(stream, noise.size)
         score, sites[sequence] = _draw_window(strands, sequence, table, width, 0, noise, phase)
-        margins[sequence] = score / STEPS_PER_NAT - strands.log_places[sequence]
+        margins[sequence] = score / STEPS_PER_NAT - strands.log_positions[sequence]
 
 
 class _Matrix(NamedTuple):
@@ -134,11 +134,11 @@ def _tally(strands: Strands, priors: Priors, matrix: _Matrix, site: int, change:
 @inline_kernel
 def _matrix_of(strands: Strands, priors: Priors, sites: Sites, width: int) -> tuple[_Matrix, int]:
     table = np.full(4 * width + TABLE_REACH, priors.log_count[0], np.int16)
-    matrix, held = _Matrix(np.zeros(4 * width, np.int64), table), 0
+    matrix, site_count = _Matrix(np.zeros(4 * width, np.int64), table), 0
     for sequence, site in enumerate(sites):
         prefetch(strands.codes, site_ahead(sites, sequence))
-        held += _tally(strands, priors, matrix, site, 1)
-    return matrix, held
+        site_count += _tally(strands, priors, matrix, site, 1)
+    return matrix, site_count
 
 
 @kernel
@@ -146,46 +146,46 @@ def sweep(
     strands: Strands, priors: Priors, sites: Sites, width: int, noise: Noise, stream: Stream
 ) -> None:
     """Leave out each sequence in turn, and draw its site from the matrix of the other sites."""
-    matrix, held = _matrix_of(strands, priors, sites, width)
+    matrix, site_count = _matrix_of(strands, priors, sites, width)
     for sequence in range(sites.size):
-        held += _tally(strands, priors, matrix, sites[sequence], -1)
-        bias = -int(width * priors.log_total[held] + 0.5)
+        site_count += _tally(strands, priors, matrix, sites[sequence], -1)
+        bias = -int(width * priors.log_total[site_count] + 0.5)
         phase = below(stream, noise.size)
         score, site = _draw_window(strands, sequence, matrix.table, width, bias, noise, phase)
         # Having no site is one more candidate, with noise of its own.
         log_odds = (score - noise[below(stream, noise.size)]) / STEPS_PER_NAT
-        log_odds += priors.log_site_odds[held] - strands.log_places[sequence]
+        log_odds += priors.log_site_odds[site_count] - strands.log_positions[sequence]
         sites[sequence] = site if log_odds >= 0 else NO_SITE
-        held += _tally(strands, priors, matrix, sites[sequence], 1)
+        site_count += _tally(strands, priors, matrix, sites[sequence], 1)
 
 
 @kernel
-def review(
+def rescore(
     strands: Strands, priors: Priors, sites: Sites, width: int
 ) -> tuple[float, NDArray[np.float64]]:
-    """Judge each sequence by the other sites alone.
+    """Score each sequence with the matrix of the other sequences' sites.
 
-    Returns the doubt, which sums -log P(a sequence's likeliest choice), and the best margins.
+    Returns the sum of -log P(a sequence's likeliest choice), and each sequence's best margin.
     """
-    matrix, held = _matrix_of(strands, priors, sites, width)
+    matrix, site_count = _matrix_of(strands, priors, sites, width)
     scores = np.empty(strands.codes.size, np.int16)
-    doubt, margins = 0.0, np.empty(sites.size)
+    entropy, margins = 0.0, np.empty(sites.size)
     for sequence in range(sites.size):
         site, start, end = sites[sequence], strands.starts[sequence], strands.starts[sequence + 1]
-        held += _tally(strands, priors, matrix, site, -1)
-        bias = -int(width * priors.log_total[held] + 0.5)
+        site_count += _tally(strands, priors, matrix, site, -1)
+        bias = -int(width * priors.log_total[site_count] + 0.5)
         best = LOWEST
         for block in range(start, end, LANES):
             block_scores = _score_block(strands, block, matrix.table, width, bias)
             lanes.store(scores, block, block_scores)
             best = max(best, lanes.highest(block_scores) // LANES)
-        margins[sequence] = best / STEPS_PER_NAT - strands.log_places[sequence]
+        margins[sequence] = best / STEPS_PER_NAT - strands.log_positions[sequence]
         if best > LOWEST:
             weight = 0.0
             for score in scores[start:end]:
                 weight += _WEIGHT_BELOW_BEST[np.uint64(min(best - score, _NEGLIGIBLE))]
-            no_site = strands.log_places[sequence] - priors.log_site_odds[held]
-            doubt += np.logaddexp(no_site, best / STEPS_PER_NAT + np.log(weight))
-            doubt -= max(no_site, best / STEPS_PER_NAT)
-        held += _tally(strands, priors, matrix, site, 1)
-    return doubt, margins
+            no_site = strands.log_positions[sequence] - priors.log_site_odds[site_count]
+            entropy += np.logaddexp(no_site, best / STEPS_PER_NAT + np.log(weight))
+            entropy -= max(no_site, best / STEPS_PER_NAT)
+        site_count += _tally(strands, priors, matrix, site, 1)
+    return entropy, margins

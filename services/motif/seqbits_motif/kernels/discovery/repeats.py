@@ -11,7 +11,7 @@ MAX_PERIOD = 6
 MIN_TANDEM_LENGTH = 12
 MIN_TANDEM_UNITS = 4
 OVERLAP_BEYOND_WORD = 4
-"""Where two sequences overlap to their very ends, so much more than a word is enough."""
+"""A match that runs to both sequences' ends is an overlap if it exceeds a word by this much."""
 
 _DROP_OFF = 8
 _HASH = np.uint64(0x9E3779B97F4A7C15)
@@ -91,7 +91,7 @@ def _slot(entry: int, seen: NDArray[np.int64]) -> np.uint64:
 
 @inline_kernel
 def _read_words(codes: Codes, start: int, end: int, length: int, entries: NDArray[np.int64]) -> int:
-    """Note each word of a range: its lesser strand, where it ends, and whether it was flipped."""
+    """Pack each k-mer of a range: its canonical form, its end, and whether that is its reverse."""
     word_mask, top = (1 << 2 * length) - 1, 2 * (length - 1)
     forward = backward = known = count = 0
     for here in range(start, end):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
-from seqbits_motif.kernels.discovery.chance import Stream, below
+from seqbits_motif.kernels.discovery.random_numbers import Stream, below
 
 _ALL = 4
 """The column of `edges` that holds a row's total."""

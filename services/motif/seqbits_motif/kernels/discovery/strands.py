@@ -20,7 +20,7 @@ LANES = lanes.BYTES // 2
 STEPS_PER_NAT = 32
 """Scores are integers in this unit. Those of the widest window still fit 16 bits."""
 
-_ROOM_ENOUGH = 1000
+_MAX_ROOM = 1000
 
 
 class Strands(NamedTuple):
@@ -32,8 +32,8 @@ class Strands(NamedTuple):
     """How many known bases there are in a row from each position on."""
     starts: NDArray[np.int64]
     """[sequences + 1]"""
-    log_places: NDArray[np.float64]
-    """[sequences]: the log of the known bases on all strands, where a site might start."""
+    log_positions: NDArray[np.float64]
+    """[sequences]: the log of the number of start positions: the known bases on all strands."""
 
 
 @kernel
@@ -46,7 +46,7 @@ def lay_out(
 ) -> None:
     """Fill `strands`, whose `starts` are set and whose `codes` are all unknown.
 
-    Each strand's background is its own first-order Markov chain, drawn toward the `shared` one
+    Each strand's background is its own first-order Markov chain, shrunk toward the `shared` one
     [strands, 5, 4], which counts for `shared_weight` observations after each base.
     """
     pairs = np.empty((5, 5))
@@ -59,7 +59,7 @@ def lay_out(
             code = bases[bases.size - 1 - position]
             reverse[position] = UNKNOWN if code == UNKNOWN else 3 - code
             known += code != UNKNOWN
-        strands.log_places[sequence] = np.log(max(known * len(shared), 1))
+        strands.log_positions[sequence] = np.log(max(known * len(shared), 1))
         for strand in range(len(shared)):
             read = reverse[: bases.size] if strand else bases
             count_pairs(read, pairs)
@@ -75,7 +75,7 @@ def _fit_background(
     surprises: NDArray[np.int16],
 ) -> None:
     for base in range(4):
-        # A base with no known one before it is judged by the strand's composition.
+        # After an unknown base there is no context, so the strand's composition is used.
         for previous in range(4):
             pairs[UNKNOWN, base] += pairs[previous, base]
     for previous in range(5):
@@ -98,5 +98,5 @@ def _write(bases: Codes, surprises: NDArray[np.int16], start: int, strands: Stra
         previous = bases[position]
     known = 0
     for position in range(bases.size - 1, -1, -1):
-        known = 0 if bases[position] == UNKNOWN else min(known + 1, _ROOM_ENOUGH)
+        known = 0 if bases[position] == UNKNOWN else min(known + 1, _MAX_ROOM)
         room[position] = known

@@ -45,7 +45,7 @@ def most_enriched(
 ) -> None:
     """Fill `best` with the `words` that most exceed what is expected, best first, while any do.
 
-    A word is counted with its partner on the other strand, if that is another word.
+    A word is counted together with its partner, the reverse complement, unless it is its own.
     """
     excesses = np.zeros(best.size, np.float32)
     for word in words:

@@ -15,7 +15,7 @@ _SECOND_MIXER = np.uint64(0x94D049BB133111EB)
 
 @inline_kernel
 def below(stream: Stream, bound: int) -> int:
-    """A uniform integer from 0 up to, and without, a bound of less than 2³²."""
+    """A uniform integer in [0, bound). The bound must be below 2³²."""
     stream[0] += _INCREMENT
     word = stream[0]
     word = (word ^ (word >> np.uint64(30))) * _FIRST_MIXER
