@@ -1,14 +1,7 @@
-"""Jobs outlast the release that accepted them.
-
-Each archive of `homes` has the database and files that a release left, with a job that had
-succeeded, one whose worker died with it, and one queued. Add one for each release, and never
-rewrite one.
-"""
+"""Jobs in an installation that runs two releases at once."""
 
 import json
 import sqlite3
-import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -17,33 +10,12 @@ from seqbits_common.serving.settings import Settings
 from seqbits_gateway.jobs.ledger import Ledger
 from seqbits_gateway.jobs.tables import jobs
 from tests.lims import Lims, add_panel, reads
-from tests.servers import Gateway, Served, later_release, wait_until
-
-HOMES = sorted(Path(__file__).with_name("homes").iterdir())
+from tests.servers import Gateway, Served, wait_until
 
 
 def rewrite(home, job_id, **columns):
     with Ledger(Settings(home=home)).writing() as connection:
         connection.execute(jobs.update().filter_by(id=job_id).values(**columns))
-
-
-@pytest.mark.parametrize("archive", HOMES, ids=lambda path: path.name)
-def test_a_later_release_finishes_the_jobs_of_an_earlier_one(archive, tmp_path, monkeypatch):
-    subprocess.run(["tar", "-xf", archive], cwd=tmp_path, check=True)
-    monkeypatch.setenv("PYTHONPATH", str(later_release(tmp_path)))
-    with Gateway(tmp_path, "classify") as gateway:
-        lims = Lims(gateway.wait())
-        left = lims.call("GET", "/jobs")["items"]
-        assert [job["state"] for job in left] == ["queued", "running", "succeeded"]
-        with Served(tmp_path, "worker", server=gateway.address):
-            ended = [lims.finished(job) for job in left]
-        assert len({lims.output(job, "kmers.tsv") for job in ended}) == 1
-        makers = [json.loads(lims.output(j, "result.json"))["versions"]["seqbits"] for j in ended]
-        assert makers == ["99", "99", archive.name.removesuffix(".tar.xz")]
-
-        inputs = {"sequences": [ended[0]["inputs"][0]["file"]]}
-        again = lims.submit("kmers", inputs, 200, "queued", sample_id="queued", parameters={"k": 2})
-        assert again["id"] == ended[0]["id"]
 
 
 def test_a_worker_leaves_a_later_releases_job_waiting(tmp_path):

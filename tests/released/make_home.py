@@ -1,0 +1,105 @@
+"""Stores what a release's users would have: `python -m tests.released.make_home PATH/TO/seqbits`.
+
+Run it once for each release, with that release's own command, and never replace an archive.
+"""
+
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import tarfile
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from types import SimpleNamespace
+
+from tests.lims import SPECIES, Lims
+from tests.servers import environment, free_port, wait_until
+
+
+def write_inputs():
+    """Genomes of two contigs with a gap, marker genes, and error-free reads named by species."""
+    reads, amplicons, markers = [], [], []
+    for species in SPECIES:
+        genus, draw = species.split()[0], random.Random(f"released {species}")
+        genome, marker = ("".join(draw.choices("ACGT", k=k)) for k in (12_000, 1_200))
+        contigs = f">a\n{genome[:5000]}{'N' * 50}{genome[5000:8000]}\n>b\n{genome[8000:].lower()}\n"
+        Path(f"{genus}.fa").write_text(contigs)
+        markers.append(f">{genus}-16S d__Bacteria;g__{genus};s__{species}\n{marker}\n")
+        reads += [f">{genus}.{s}\n{genome[s : s + 200]}\n" for s in range(0, 12_000, 200)]
+        amplicons += [f">{genus}.{s}\n{marker[s : s + 250]}\n" for s in range(0, 900, 100)]
+    for name, records in {"reads": reads, "amplicons": amplicons, "markers": markers}.items():
+        Path(f"{name}.fa").write_text("".join(records))
+    rows = [f"{s.split()[0]}.fa\td__Bacteria;g__{s.split()[0]};s__{s}\n" for s in SPECIES]
+    for version, listed in ((1, rows[:2]), (2, rows[2:])):
+        Path(f"genomes{version}.tsv").write_text("file\tlineage\n" + "".join(listed))
+
+
+def leave_jobs(command, home, token):
+    """One job that has succeeded, one whose worker died with it, and one that is queued."""
+    ports = {part: (free_port(), free_port()) for part in ("classify", "gateway", "worker")}
+    addresses = {
+        "classify_server": f"127.0.0.1:{ports['classify'][0]}",
+        "server": f"127.0.0.1:{ports['gateway'][0]}",
+        **dict.fromkeys(("profile_server", "motif_server"), f"unix:{home}/absent"),
+    }
+    running = {}
+    with ExitStack() as stack:
+        for part, (port, http_port) in ports.items():
+            env = environment(home, port=port, http_port=http_port, **addresses)
+            with (log := Path(f"{part}.log")).open("w") as stream:
+                running[part] = subprocess.Popen([command, "serve", part], env=env, stderr=stream)
+            stack.callback(running[part].kill)
+            ready = "/docs" if part == "gateway" else '"ready"'
+            wait_until(lambda log=log, ready=ready: ready in log.read_text(), 500)
+        lims = Lims(SimpleNamespace(url=f"http://127.0.0.1:{ports['gateway'][1]}"), token)
+        upload = lims.upload(Path("reads.fa").read_bytes())
+
+        def submit(state):
+            body = {"parameters": {"panel": "lab@1"}, "sample_id": state, "labels": ["run=42"]}
+            return lims.submit("classify", {"reads": [upload]}, key=state, **body)
+
+        assert lims.finished(submit("succeeded"))["state"] == "succeeded"
+        running["worker"].send_signal(signal.SIGSTOP)
+        dying = submit("running")
+        running["classify"].send_signal(signal.SIGSTOP)
+        running["worker"].send_signal(signal.SIGCONT)
+        wait_until(lambda: lims.call("GET", lims.path(dying))["state"] == "running")
+        running["worker"].kill()
+        running["classify"].send_signal(signal.SIGCONT)
+        submit("queued")
+        return {"jobs": lims.call("GET", "/jobs")["items"], "upload": upload}
+
+
+def main(command):
+    homes = Path(__file__).with_name("homes").absolute()
+    with tempfile.TemporaryDirectory(prefix="lab-") as folder:
+        os.chdir(folder)
+        home = Path(folder, "home")
+
+        def run(arguments):
+            words = [command, *arguments.split()]
+            return subprocess.check_output(words, env=environment(home), text=True).strip()
+
+        write_inputs()
+        run("panel add lab genomes1.tsv --note first")
+        run("panel add lab genomes2.tsv --note second")
+        run("panel add markers markers.fa --model composition")
+        run("classify reads.fa --panel lab@1 --no-report -o results/lab@1")
+        run("classify reads.fa --panel lab@2 --no-report -o results/lab@2")
+        run("classify amplicons.fa --panel markers@1 --no-report -o results/markers@1")
+        token = run("token create ann --scope analyse")
+        Path("facts.json").write_text(
+            json.dumps({"token": token, **leave_jobs(command, home, token)})
+        )
+        shutil.rmtree(home / "seqbits.sqlite.workers", ignore_errors=True)
+        with tarfile.open(homes / f"{run('--version')}.tar.xz", "x:xz") as archive:
+            for name in ("home", "results", "facts.json", *sorted(Path().glob("*.fa"))):
+                archive.add(name)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
