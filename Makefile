@@ -4,6 +4,8 @@ BIN := .venv/bin
 LOWEST := .tools/lowest
 PROTOS ?= $(wildcard protos/seqbits/v1/*.proto)
 STUBS ?= sdk
+# Each process starts servers of its own, and runs whole files.
+PARALLEL ?= --numprocesses logical --maxprocesses 4 --dist loadfile
 
 # Every test starts servers, which would otherwise compile their imports again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -14,7 +16,7 @@ demo: environment
 	$(BIN)/seqbits demo --force
 
 test: environment
-	$(BIN)/pytest
+	$(BIN)/pytest $(PARALLEL)
 
 # The product's dependencies at the floors of pyproject.toml; the test tools as new as those allow.
 test-lowest: $(UV)
@@ -22,7 +24,7 @@ test-lowest: $(UV)
 	$(UV) pip compile --quiet --python $(LOWEST) --resolution lowest-direct --extra postgresql \
 		pyproject.toml --output-file $(LOWEST)/floors.txt
 	$(UV) pip install --quiet --python $(LOWEST) -r $(LOWEST)/floors.txt --editable . --group dev
-	$(LOWEST)/bin/pytest
+	$(LOWEST)/bin/pytest $(PARALLEL)
 
 lint: environment
 	$(BIN)/ruff check .

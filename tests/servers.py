@@ -19,13 +19,16 @@ from seqbits.hosting.parts import SERVICES
 from seqbits.settings import ClientSettings
 
 SEQBITS = str(Path(sys.executable).with_name("seqbits"))
-DATA = Path(os.environ.get("SEQBITS_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
+# Unset, no file is found, and the error names the variable.
+DATA = Path(os.environ.get("SEQBITS_TEST_DATA") or "$SEQBITS_TEST_DATA")
 COLD_START_SECONDS = 500
 
 
 def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
+    """A port that is left in TIME_WAIT: a server can bind it, but no other test is handed it."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with socket.create_connection(listener.getsockname()):
+            listener.accept()[0].close()
         return listener.getsockname()[1]
 
 
