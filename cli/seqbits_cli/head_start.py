@@ -1,4 +1,4 @@
-"""Starts a command's own service before the command loads, so that the two load side by side."""
+"""Starts a command's private service early, so that both processes load at the same time."""
 
 import atexit
 import os

@@ -59,14 +59,14 @@ def build_app() -> App:
 
 
 def main() -> None:
-    # Unwind as on Ctrl-C, so that no partial folder or spool stays behind. `nohup` still holds.
+    # Exit as on Ctrl-C, which removes temporary files. A signal that `nohup` ignores stays ignored.
     for ending in signal.SIGTERM, signal.SIGHUP:
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
     os.environ.update(LIBRARY_DEFAULTS | dict(os.environ))
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     reuse_freed_memory()
-    # Collecting while modules load, and again at exit, would be a third of a short command's time.
+    # Garbage collection during imports and at exit would take a third of a short command's time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:

@@ -20,7 +20,7 @@ from seqbits_cli.terminal import progress_bar, show_result
 T = TypeVar("T")
 
 Flat = Annotated[T, Parameter(name="*")]
-"""A model whose fields become the command's own options."""
+"""A parameter class whose fields each become an option of the command."""
 Files = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 """An option that takes all the files after it, as a shell's wildcard gives them."""
 
@@ -31,7 +31,7 @@ _RUNNING = Group("Running", sort_key=1)
 @dataclass(frozen=True, kw_only=True)
 class ServerOptions:
     server: Annotated[str | None, Parameter(env_var="SEQBITS_SERVER")] = None
-    """A running gateway, as HOST:PORT. Without it the command runs by itself."""
+    """A running gateway, as HOST:PORT. Default: start a private service for this command."""
     threads: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None
     """The most threads to use. It never changes a result."""
 
@@ -57,7 +57,7 @@ class RunOptions(ServerOptions):
     force: Annotated[bool, Parameter(negative=())] = False
     """Replace an existing result."""
     sample_id: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
-    """Your name for the sample, echoed unchanged."""
+    """Your name for the sample, recorded in the result."""
     report: bool = True
     """Draw the plots and write report.html."""
 

@@ -32,14 +32,14 @@ class Suite:
             **{part: shared | {"SEQBITS_SOCKET": str(sockets[part])} for part in sockets},
         }
         if worker and (token := _worker_token({**os.environ, **environment})) is not None:
-            # The gateway stops with it, so its jobs go straight back to the queue.
+            # The gateway stops with the worker, so running jobs are requeued, not awaited.
             own = {"SERVER": f"unix:{gateway}", "TOKEN": token, "DRAIN_SECONDS": "0"}
             self._environments["worker"] = shared | {f"SEQBITS_{k}": v for k, v in own.items()}
         for part in self._environments:
             self._start(part)
 
     def check(self) -> None:
-        """Restart a part that was killed, as for want of memory. Raise if one gave up by itself."""
+        """Restart a part that a signal killed (out of memory, say). Raise if one failed."""
         for part, process in list(self._children.processes.items()):
             status = process.poll()
             if status is not None and status > 0:
@@ -73,7 +73,7 @@ class Suite:
 
 
 def _worker_token(environment: Mapping[str, str]) -> str | None:
-    """Empty for the local token, which a suite with a file of tokens does not make."""
+    """Empty to use the home folder's token. With a tokens file, SEQBITS_TOKEN must give one."""
     if not environment.get("SEQBITS_TOKENS_FILE"):
         return ""
     if not (token := environment.get("SEQBITS_TOKEN")):

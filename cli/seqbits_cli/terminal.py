@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def printable(text: str) -> str:
-    """Names come from users' files, and must not reach a terminal as control codes."""
+    """Escape control characters: names come from users' files, and must not drive the terminal."""
     return "".join(c if c.isprintable() or c == "\t" else repr(c)[1:-1] for c in text)
 
 

@@ -14,21 +14,21 @@ from seqbits.formats.tables.sample_sheet import read_sheet
 from seqbits.io.inputs import InputFile
 from seqbits.plates import BATCH
 from seqbits.plates.running import run_plate
-from seqbits.results.record import RESULT_FILE, Input, Result
+from seqbits.results.record import RESULT_FILE, Input, Output, Result
 
 if TYPE_CHECKING:
     from seqbits.client.suite import Client
 
-Verdict = Literal["same", "different", "missing", "new", "altered"]
+Comparison = Literal["same", "different", "missing", "new", "altered"]
 
-# A report and its pictures depend on the fonts and the plotting library. They are not data.
+# A report and its pictures vary with fonts and matplotlib, so they are not compared.
 _PRESENTATION = (".html", ".png", ".svg")
 
 
 def replay(
     client: "Client", folder: Path, places: Sequence[Path] = ()
-) -> tuple[dict[str, Verdict], Result]:
-    """The verdict on each data file, and the new run's record. `places` hold inputs that moved."""
+) -> tuple[dict[str, Comparison], Result]:
+    """How each data file compares, and the new run's record. Inputs are also sought in `places`."""
     recorded = Result.read(folder)
     analysis = analysis_behind(recorded)
     options = analysis.options.checked(recorded.parameters)
@@ -69,7 +69,7 @@ def _locate(given: Input, places: Sequence[Path]) -> Path:
         yield from places
 
     for path in candidates():
-        if path.is_file() and _digest(path) == given.sha256:
+        if path.is_file() and Output.of(path.parent, path.name).sha256 == given.sha256:
             return path
     state = "has changed" if given.path and Path(given.path).is_file() else "was not found"
     raise InvalidInput(
@@ -78,7 +78,7 @@ def _locate(given: Input, places: Sequence[Path]) -> Path:
     )
 
 
-def _compare(folder: Path, recorded: Result, again: Result) -> Iterator[tuple[str, Verdict]]:
+def _compare(folder: Path, recorded: Result, again: Result) -> Iterator[tuple[str, Comparison]]:
     before = {output.name: output.sha256 for output in recorded.outputs}
     after = {output.name: output.sha256 for output in again.outputs}
     for name in sorted(before.keys() | after.keys()):
@@ -89,11 +89,7 @@ def _compare(folder: Path, recorded: Result, again: Result) -> Iterator[tuple[st
             yield name, "new" if name in after else "missing"
         elif before[name] != after[name]:
             yield name, "different"
-        elif (folder / name).is_file() and _digest(folder / name) != before[name]:
+        elif (folder / name).is_file() and Output.of(folder, name).sha256 != before[name]:
             yield name, "altered"
         else:
             yield name, "same"
-
-
-def _digest(path: Path) -> str:
-    return InputFile(path.name, path).sha256()

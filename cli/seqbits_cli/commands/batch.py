@@ -16,11 +16,11 @@ from seqbits_cli.terminal import progress_bar, show_result
 
 
 def batch(sheet: str, /, *, options: Flat[ClassifyOptions], run: RunOptions | None = None) -> None:
-    """Classify a plate of samples. Run it again to do only those that are left.
+    """Classify a plate of samples. A second run skips those that are done.
 
     Args:
         sheet: A table of `sample_id` and `reads`, and optionally `mates`, `expected`, `role`,
-            `well` and `lane`. Its files are relative to it.
+            `well` and `lane`. Paths are relative to the sheet.
     """
     run = run or RunOptions()
     if run.sample_id is not None:
@@ -47,7 +47,7 @@ def batch(sheet: str, /, *, options: Flat[ClassifyOptions], run: RunOptions | No
     if kept:
         print(f"Kept the results of {counted(kept, 'sample')} from an earlier run.")
     failed = result.summary["failed"]
-    # After a failure, standard error has the one line that names it.
+    # If a sample failed, keep standard error for the one line that says so.
     with redirect_stderr(sys.stdout if failed else sys.stderr):
         show_result(result, folder)
     if failed:

@@ -31,13 +31,13 @@ def replay(
     recorded = Result.read(result_dir)
     service = ANALYSES[analysis_behind(recorded).name].service
     with (options or ServerOptions()).client(service, "Replay") as client:
-        verdicts, again = run_again(client, result_dir, inputs or ())
-    for name, verdict in verdicts.items():
-        print(f"{verdict}\t{printable(name)}")
+        comparisons, again = run_again(client, result_dir, inputs or ())
+    for name, comparison in comparisons.items():
+        print(f"{comparison}\t{printable(name)}")
     for name, version in again.versions.items():
         if (before := recorded.versions.get(name, version)) != version:
             print(printable(f"Made with {name} {before}, and replayed with {version}."))
-    files = counted(len(verdicts), "data file")
-    if unlike := sum(verdict != "same" for verdict in verdicts.values()):
+    files = counted(len(comparisons), "data file")
+    if unlike := sum(comparison != "same" for comparison in comparisons.values()):
         raise SeqbitsError(f"{result_dir}: not the same in {unlike:,} of {files}")
     print(f"Reproduced all of {files}.")

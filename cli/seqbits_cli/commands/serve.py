@@ -20,7 +20,7 @@ def serve(
     """Run the whole suite, or one part of it.
 
     Args:
-        part: The one part to run, as a pod does.
+        part: Run only this part, as in a Kubernetes pod.
         host: The address to listen on. Default: loopback. Any other needs TLS.
         port: The gRPC port. Default: 50051; for a service alone, 50052 to 50054.
         http_port: The port of the HTTP API and /metrics. Default: 8080; for a service alone,

@@ -20,8 +20,8 @@ def create(
     """Make a token and print it. Only its hash is kept.
 
     Args:
-        name: The caller that it stands for. To rotate a token, make a second one with the same
-            name, then revoke the first by its id.
+        name: Who will use it, for results and the audit trail. To rotate a token, make a second
+            one with the same name, then revoke the first by its id.
         scope: What it allows; may be repeated.
     """
     print(_tokens(file).create(name, scope))

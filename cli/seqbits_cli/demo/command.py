@@ -1,4 +1,4 @@
-"""`seqbits demo`: the suite, started for the occasion, on bundled data."""
+"""`seqbits demo`: starts a temporary suite, and runs it on bundled data."""
 
 import os
 import socket
@@ -54,7 +54,7 @@ def demo(
 
 @contextmanager
 def _own_suite() -> Iterator["seqbits.Client"]:
-    """A warm suite that touches neither the user's panels nor their servers."""
+    """A running suite with its own home folder and ports, so the user's panels are untouched."""
     for name in list(os.environ):
         if name.startswith("SEQBITS_") and name != "SEQBITS_KERNEL_CACHE":
             del os.environ[name]

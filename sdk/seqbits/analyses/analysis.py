@@ -1,4 +1,4 @@
-"""What an analysis is given, and what it hands back."""
+"""The interface of an analysis: its input files and options, and the outcome that it returns."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass

@@ -1,4 +1,7 @@
-"""Result folders, which appear whole or not at all, and never replace anything but a result."""
+"""Result folders are written under a temporary name, and renamed once they are complete.
+
+Only an earlier result is ever replaced, never a user's own files.
+"""
 
 import shutil
 import tempfile
@@ -25,7 +28,7 @@ def whole_folder(target: Path, *, force: bool, inputs: Iterable[Path] = ()) -> I
         draft = Path(scratch.name, "new")
         draft.mkdir()
         if real.exists():
-            # Whoever could not read the folder must not be able to read its replacement.
+            # Keep the old folder's group and permissions, so that private results stay private.
             with suppress(PermissionError):
                 shutil.chown(draft, group=real.stat().st_gid)
             shutil.copymode(real, draft)
@@ -49,7 +52,7 @@ def _check_replaceable(target: Path, force: bool, inputs: list[Path]) -> None:
     if not real.is_dir():
         raise Conflict(f"{target}: is a file; name a new folder")
     if real == Path.cwd() or real.is_mount():
-        raise Conflict(f"{target}: cannot be replaced whole; name a new folder inside it")
+        raise Conflict(f"{target}: is the current folder or a mount point; name a new folder in it")
     if not any(real.iterdir()):
         return
     if not (real / RESULT_FILE).exists():

@@ -34,7 +34,10 @@ def run_analysis(
     force: bool = False,
     caller: str | None = None,
 ) -> Result:
-    """`caller` names whom a worker runs this for; otherwise the service says who called."""
+    """Write `folder` and return its record. `inputs` has the files of each of the analysis's roles.
+
+    The record names the caller that the service saw, unless `caller` is given, as for a job.
+    """
     started = datetime.now(UTC)
     analysis.check_roles(inputs)
     oddities: set[str] = set()
@@ -61,7 +64,7 @@ def run_analysis(
             warnings=[*outcome.warnings, *sorted(oddities)],
             parameters=outcome.parameters.model_dump(mode="json"),
             inputs=described.result(),
-            outputs=[_output(draft, name) for name in files_in(draft)],
+            outputs=[Output.of(draft, name) for name in files_in(draft)],
             versions={"seqbits": VERSION, **client.versions},
             caller=caller or client.caller,
             started=started,
@@ -72,19 +75,19 @@ def run_analysis(
                 raise InvalidInput(f"{file.name}: it changed while it was read; run this again")
         if report:
             write_page(draft / REPORT_FILE, analysis.title, result, outcome.sections)
-            result.outputs.append(_output(draft, REPORT_FILE))
+            result.outputs.append(Output.of(draft, REPORT_FILE))
         result.write(draft)
     return result
 
 
 def _stamp(file: InputFile) -> tuple[int, int]:
-    """A file that is still being written would get a checksum of other bytes than were analysed."""
+    """Size and time, to notice a file that changes between its checksum and its analysis."""
     status = file.path.stat()
     return status.st_size, status.st_mtime_ns
 
 
 def _in_background(describe: Callable[[], list[Input]]) -> Future[list[Input]]:
-    """Checksums of large inputs take a while. A failed analysis does not wait for them."""
+    """Compute checksums on a daemon thread, so that a failed analysis exits without waiting."""
     future: Future[list[Input]] = Future()
 
     def run() -> None:
@@ -100,7 +103,3 @@ def _in_background(describe: Callable[[], list[Input]]) -> Future[list[Input]]:
 def _describe(role: str, file: InputFile) -> Input:
     path = None if file.spool or file.stored else str(file.path.absolute())
     return Input(role=role, name=file.name, path=path, sha256=file.sha256())
-
-
-def _output(folder: Path, name: str) -> Output:
-    return Output(name=name, sha256=InputFile(name, folder / name).sha256())

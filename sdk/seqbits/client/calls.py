@@ -1,4 +1,4 @@
-"""What the typed calls of every service build on."""
+"""The base class of each service's calls, and the framing of request streams."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
@@ -28,7 +28,7 @@ def upload(
 def framed(
     request_type: Callable[..., Q], header: Message, data: Iterable[tuple[str, Message]]
 ) -> Iterator[Q]:
-    """A request stream whose fields alternate."""
+    """As `upload`, from (field, message) pairs in any order, such as reads and mates in turn."""
     yield request_type(header=header)
     end = End()
     for field, item in data:

@@ -26,7 +26,7 @@ class Client(ProfileCalls, MotifCalls, DiscoveryCalls, ClassifyCalls, PanelCalls
         on_progress: Callable[[Progress], None] | None = None,
         request_id: str | None = None,
     ) -> "Client":
-        """A client on the same channel whose calls have these options, and are cancelled apart."""
+        """A client that shares this connection, but has its own options and its own `cancel`."""
         old = self._connection
         return Client(
             replace(

@@ -14,11 +14,11 @@ PART_OF_SERVICE = {service: part for part, services in SERVICES.items() for serv
 _LARGEST_REUSED = 16 * 2**20
 
 LIBRARY_DEFAULTS = {
-    # We call no BLAS routine that is worth a pool of spinning threads.
+    # We use no large matrix products, so BLAS's idle threads would only burn CPU.
     "OPENBLAS_NUM_THREADS": "1",
-    # gRPC's core writes plain lines among our JSON. What matters of them reaches us as errors.
+    # gRPC's own log lines would break our JSON logs. Real faults still arrive as exceptions.
     "GRPC_VERBOSITY": "NONE",
-    # glibc: reuse a batch's buffers, not fault them in again, and keep few heaps to hold them.
+    # Make glibc reuse freed buffers, which avoids page faults, and keep only two heaps.
     "MALLOC_MMAP_THRESHOLD_": str(_LARGEST_REUSED),
     "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
     "MALLOC_ARENA_MAX": "2",
@@ -34,5 +34,5 @@ CALLER_KEY = "seqbits-caller"
 
 
 def reuse_freed_memory() -> None:
-    """As `LIBRARY_DEFAULTS`, for a running process: glibc keeps blocks up to the largest freed."""
+    """Freeing a large block raises glibc's mmap threshold, as `LIBRARY_DEFAULTS` would have."""
     bytes(_LARGEST_REUSED)

@@ -47,7 +47,7 @@ class Children:
 
 
 class OneOffServices(Children):
-    """Services for one client alone, which therefore need no token and no warm-up."""
+    """Private services for one client, as when a command has no `--server`. They need no token."""
 
     def __init__(self, home: Path | None = None) -> None:
         super().__init__()

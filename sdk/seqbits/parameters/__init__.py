@@ -27,6 +27,11 @@ class Parameters(BaseModel):
         except ValidationError as error:
             raise invalid_parameter(error) from None
 
+    @classmethod
+    def taken_from(cls, other: "Parameters", **more: Any) -> Self:
+        """The fields that `other` shares with this class, and any more that are given."""
+        return cls.checked(other.model_dump(include=set(cls.model_fields)) | more)
+
 
 def invalid_parameter(error: ValidationError) -> InvalidInput:
     """The first fault, with its field's name."""

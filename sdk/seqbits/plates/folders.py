@@ -1,4 +1,4 @@
-"""The name of each sample's folder. A sample id is text, and never a path."""
+"""The name of each sample's folder. An id such as `../x` must not act as a path."""
 
 import hashlib
 import re
@@ -10,7 +10,7 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNOREC
 
 
 def folder_names(sample_ids: Sequence[str]) -> list[str]:
-    """The id itself where every file system keeps it apart, or else its letters and a hash.
+    """The id if it is a safe, distinct name on every file system; else its letters and a hash.
 
     >>> folder_names(["007", "../x"])
     ['007', 'x~d6b96a97d147']

@@ -1,4 +1,4 @@
-"""Where a plate's finished samples wait, beside its folder, until the whole plate is done."""
+"""A hidden folder that keeps a plate's finished samples until the whole plate is done."""
 
 import fcntl
 import os
@@ -12,7 +12,7 @@ from seqbits.errors import Conflict, InvalidInput
 
 @contextmanager
 def pending_samples(folder: Path) -> Iterator[Path]:
-    """One run at a time has the place. What it holds stays if the block fails."""
+    """Lock the plate and yield that folder. If the block fails it is kept, for a rerun."""
     real = folder.resolve()
     pending, lock = (real.parent / f".{real.name}.{kind}" for kind in ("unfinished", "lock"))
     try:

@@ -1,4 +1,4 @@
-"""Running a plate from files at hand. A bad sample fails alone; a rerun does what is left."""
+"""Runs a plate from local files. A bad sample does not stop the rest, and a rerun resumes."""
 
 import os
 import shutil
@@ -96,7 +96,7 @@ class _Plate:
                 and [(given.role, given.sha256) for given in result.inputs] == wanted
                 and result.parameters == self.options.model_dump(mode="json")
                 and (folder / REPORT_FILE).exists() >= self.report
-                and all(_output(folder, output.name) == output for output in result.outputs)
+                and all(Output.of(folder, output.name) == output for output in result.outputs)
             )
         except (InvalidInput, KeyError, OSError):
             return False
@@ -118,7 +118,7 @@ class _Plate:
                 return SampleOutcome(samples[name], name, str(error))
             result = Result.read(folder)
             abundance = InputFile.of(folder / ABUNDANCE_FILE)
-            outputs = [*result.outputs, _output(folder, RESULT_FILE)]
+            outputs = [*result.outputs, Output.of(folder, RESULT_FILE)]
             return SampleOutcome(samples[name], name, SampleResult(result, abundance, outputs))
 
         outcomes: list[SampleOutcome] = []
@@ -148,8 +148,7 @@ class _Plate:
 
 def _resolved(client: "Client", options: ClassifyOptions) -> ClassifyOptions:
     """With the panel's version pinned and its defaults filled in, as each result will have them."""
-    asked = options.model_dump(include=set(ClassifyParameters.model_fields))
-    answered = client.classify({}, ClassifyParameters.checked(asked)).parameters
+    answered = client.classify({}, ClassifyParameters.taken_from(options)).parameters
     return options.model_copy(update=answered.model_dump(exclude={"priors"}))
 
 
@@ -176,7 +175,7 @@ def _check_nothing_is_lost(folder: Path, done: Mapping[str, Path]) -> None:
     if earlier.analysis != BATCH:
         raise Conflict(f"{folder}: holds a result already; use --force to replace it")
     own = (o for o in earlier.outputs if "/" not in o.name and (folder / o.name).exists())
-    if edited := [output.name for output in own if _output(folder, output.name) != output]:
+    if edited := [output.name for output in own if Output.of(folder, output.name) != output]:
         raise Conflict(f"{folder}: the edits to {listed(edited)} would be lost; use --force")
     held = sorted(path.parent.name for path in folder.glob(f"{SAMPLES_FOLDER}/*/{RESULT_FILE}"))
     if lost := [name for name in held if name not in done]:
@@ -187,12 +186,8 @@ def _check_nothing_is_lost(folder: Path, done: Mapping[str, Path]) -> None:
 
 
 def _share(source: str, target: str) -> None:
-    """The source stays, in case the draft is given up. Some network drives have no hard links."""
+    """Hard-link, or copy on drives without links. A move would lose the file if the run failed."""
     try:
         os.link(source, target)
     except OSError:
         shutil.copy2(source, target)
-
-
-def _output(folder: Path, name: str) -> Output:
-    return Output(name=name, sha256=InputFile(name, folder / name).sha256())

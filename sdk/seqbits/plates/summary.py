@@ -56,7 +56,7 @@ def write_plate(
     report: bool,
     caller: str | None = None,
 ) -> Result:
-    """Write all but the samples' folders. result.json vouches for their files as well."""
+    """Write the plate's own files. Its result.json also lists the samples' files and checksums."""
     summarise = partial(_summarise, sheet, outcomes)
     analysis = Analysis(BATCH, "Plate", (Role("sheet"),), ClassifyOptions, summarise)
     own = run_analysis(

@@ -7,6 +7,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ValidationError
 
 from seqbits.errors import InvalidInput
+from seqbits.io.inputs import InputFile
 
 RESULT_FILE = "result.json"
 
@@ -14,6 +15,10 @@ RESULT_FILE = "result.json"
 class Output(BaseModel, frozen=True, defer_build=True):
     name: str
     sha256: str
+
+    @staticmethod
+    def of(folder: Path, name: str) -> "Output":
+        return Output(name=name, sha256=InputFile(name, folder / name).sha256())
 
 
 class Input(Output, frozen=True):

@@ -9,7 +9,7 @@ from grpc_status import rpc_status
 from seqbits.errors import KINDS, SeqbitsError, Unavailable
 
 _DOMAIN = "seqbits"
-# The text travels three times, once percent-encoded, in trailers that clients cap at 8 KiB.
+# A status holds its text three times, once percent-encoded, and clients reject one over 8 KiB.
 _MAX_TEXT_BYTES = 600
 _MAX_FIELD_BYTES = 100
 _RETRY_DELAY = Duration(seconds=1)

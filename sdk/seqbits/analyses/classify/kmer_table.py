@@ -16,11 +16,11 @@ from seqbits.results.samples import KmerVector
 _COLUMNS = ("kmer", "reverse_complement", "count", "frequency")
 _ROWS_AT_ONCE = 1 << 15
 _WORD = 4
-"""K-mers are spelled this many bases at a time."""
+"""K-mers are turned into letters by looking up this many bases at a time."""
 
 
 class _Rows(NamedTuple):
-    """Part of one vector."""
+    """Consecutive rows of one record's k-mers; `lead` is its name cell, if there is one."""
 
     lead: bytes
     total: int
@@ -29,7 +29,7 @@ class _Rows(NamedTuple):
 
 
 class KmerTableWriter:
-    """Writes many rows at once, be they of one long record or of many short ones."""
+    """Gathers rows across records, so that numpy formats tens of thousands at a time."""
 
     def __init__(self, stream: BinaryIO, options: KmerParameters) -> None:
         self._stream, self._k = stream, options.k
@@ -75,7 +75,7 @@ def _words(length: int) -> tuple[bulk_text.Text, bulk_text.Text]:
 
 
 def _endings(counts: NDArray[np.int64], totals: Sequence[int], sizes: list[int]) -> bulk_text.Text:
-    """The count and the frequency. Few rows differ in these, so each is formatted once."""
+    """Each row's count and frequency as text. Most values repeat, so each is formatted once."""
     distinct = list(dict.fromkeys(totals))
     numbers = {total: number for number, total in enumerate(distinct)}
     kinds = counts * len(distinct) + np.repeat([numbers[total] for total in totals], sizes)

@@ -1,4 +1,4 @@
-"""Frequency vectors of strand-invariant k-mers."""
+"""`kmers`: the counts of canonical k-mers (a k-mer and its reverse complement are one)."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +40,7 @@ def _count(run: Run, options: KmerParameters) -> Outcome:
 
 
 def _commonest(counts: NDArray[np.int64], most: int) -> NDArray[np.intp]:
-    """Their rows, without sorting the millions of others."""
+    """The rows of the `most` highest counts, found without sorting millions of others."""
     rows = np.flatnonzero(counts >= np.partition(counts, -most)[-most])
     return rows[np.argsort(-counts[rows], kind="stable")[:most]]
 

@@ -28,7 +28,7 @@ _VERDICT_COLUMNS = ("name", "old_reads", "new_reads", "old_call", "new_call")
 
 class DiffOptions(CallParameters, OnPanel):
     old_panel: PanelOrVersion | None = None
-    """The version to compare with. Unset: the one before."""
+    """The version to compare with. Default: the previous one."""
     old_panel_digest: Digest | None = None
     """Refuse to run unless that version has this digest."""
 
@@ -44,7 +44,7 @@ class _Comparison:
         names = [Counter(row.taxon.name for row in s.abundances) for s in (self.old, self.new)]
 
         def label(sample: Sample, taxon: Taxon) -> str:
-            """Taxids may differ between the two, and a name such as "uncultured" may repeat."""
+            """Its name, as taxids can change; or its lineage, for a name like "uncultured"."""
             if all(counts[taxon.name] <= 1 for counts in names):
                 return taxon.name
             return ";".join(step.name for step in sample.lineage(taxon.taxid))
@@ -63,12 +63,12 @@ class _Comparison:
 
 def _diff(run: Run, options: DiffOptions) -> Outcome:
     if run.inputs["mates"] and not run.inputs["reads"]:
-        raise InvalidInput("there are no reads for them to go with", "mates")
+        raise InvalidInput("give the reads as well as their mates", "mates")
     diff = run.client.diff_panels(options.old_panel, options.panel)
     for version, digest in ((diff.old, options.old_panel_digest), (diff.new, options.panel_digest)):
         if digest not in (None, version.digest):
             raise Conflict(
-                f"{version.label} has other contents here: its digest is {version.digest}"
+                f"{version.label} on this server has a different digest: {version.digest}"
             )
     rows = list(map(change_row, diff.differences))
     write_table(run.folder / "changes.tsv", CHANGE_COLUMNS, rows)
@@ -122,11 +122,10 @@ def change_findings(diff: PanelDiff) -> Iterator[str]:
 
 
 def _compare_calls(run: Run, options: DiffOptions, diff: PanelDiff) -> _Comparison:
-    """The old calls wait on disk, so that memory stays flat and only one call holds a slot."""
+    """Classify twice in turn. The first calls are kept on disk, so memory does not grow."""
 
     def classify(version: PanelVersion, on_calls: Callable[[ReadCalls], object]) -> Sample:
-        scoring = options.model_dump(include=set(CallParameters.model_fields))
-        parameters = ClassifyParameters(panel=version.label, **scoring)
+        parameters = ClassifyParameters.taken_from(options, panel=version.label, panel_digest=None)
         mates = run.inputs["mates"] or None
         return run.client.classify_each(run.inputs["reads"], parameters, on_calls, mates=mates)
 

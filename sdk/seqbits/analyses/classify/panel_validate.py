@@ -100,7 +100,7 @@ def _findings(validation: PanelValidation) -> Iterator[str]:
     yield f"Cannot be told apart: {listed(pairs)}." if pairs else "All taxa can be told apart."
     suspects = [check.name for check in validation.checks if check.suspicion]
     if suspects:
-        yield f"Look mislabelled, unless they are phages that others carry: {listed(suspects)}."
+        yield f"Possibly mislabelled (a prophage can look the same): {listed(suspects)}."
     else:
         yield "No label looks wrong."
 
@@ -112,8 +112,8 @@ def _sections(validation: PanelValidation, run: Run) -> Iterator[Section]:
     yield Section(
         "Accuracy by rank",
         "Leaving a reference out shows what happens to an organism that the panel lacks. "
-        "Sensitivity is over the callable reads, whose taxon was still in the panel; precision is "
-        "over the reads called at that rank or below.",
+        "A read is callable if its taxon at that rank is still in the panel. Sensitivity is the "
+        "share of callable reads called right; precision, the share of calls that are right.",
         [Picture(run.folder / "accuracy.png", "Right, wrong and uncalled reads at each rank")],
         Table(_ACCURACY_COLUMNS, list(map(_accuracy_row, validation.ranks))),
     )
@@ -121,12 +121,12 @@ def _sections(validation: PanelValidation, run: Run) -> Iterator[Section]:
         table = Table(("reference", "label", "why"), suspects)
         yield Section("References that look mislabelled", table=table)
     if pairs := _indistinct(validation):
-        text = "Most reads of a reference of one of these stop above it, as they fit the other too."
+        text = "Most reads of one taxon of each pair fit the other too, and get a higher rank."
         yield Section("Taxa that cannot be told apart", text, table=Table(("taxon", "and"), pairs))
     worst_first = sorted(validation.checks, key=lambda check: (check.resolved, check.name))
     columns = [column.replace("_", " ") for column in _REFERENCE_COLUMNS[:-2] if column != "taxid"]
     rows = [(name, *rest[:-2]) for name, _, *rest in map(_reference_row, worst_first)]
-    text = "Shares of each reference's reads. The least resolved come first."
+    text = "Shares of each reference's reads, starting with those least often identified."
     yield Section("Each reference", text, table=Table(columns, rows))
 
 

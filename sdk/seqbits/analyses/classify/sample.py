@@ -33,8 +33,7 @@ class ClassifyOptions(CallParameters, OnPanel):
 
 def _classify(run: Run, options: ClassifyOptions) -> Outcome:
     priors = read_priors(file) if (file := run.optional_file("priors")) else ()
-    scoring = options.model_dump(include=set(ClassifyParameters.model_fields))
-    parameters = ClassifyParameters.checked(scoring | {"priors": priors})
+    parameters = ClassifyParameters.taken_from(options, priors=priors)
     with ExitStack() as files:
         table = ReadCallsWriter(files.enter_context((run.folder / "reads.tsv").open("wb")))
         per_read = options.kraken_output and files.enter_context(
