@@ -114,7 +114,7 @@ def test_records_of_length_zero_are_counted(read, content):
     assert pairs(read(content)) == [("a", b""), ("b", b"A"), ("c", b"")]
 
 
-@pytest.mark.parametrize("content", [b"", b"\n\n", gzip.compress(b"")])
+@pytest.mark.parametrize("content", [b"", b"\n\n", gzip.compress(b"", mtime=0)])
 def test_an_empty_file_has_no_records(read, content):
     assert len(read(content)) == 0
 
