@@ -13,7 +13,7 @@ from seqbits_gateway.api.context import Gateway
 from seqbits_gateway.api.server import serve_http
 from seqbits_gateway.auditor import Auditor
 from seqbits_gateway.health import mirror_health
-from seqbits_gateway.jobs.ledger import Ledger
+from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.proxy import install_proxy
 from seqbits_gateway.settings import GatewaySettings
@@ -24,10 +24,10 @@ def main() -> NoReturn:
 
 
 def _serve(settings: GatewaySettings, stopping: threading.Event) -> None:
-    ledger = Ledger(settings)
-    auditor = Auditor(ledger)
+    database = JobDatabase(settings)
+    auditor = Auditor(database)
     server = Server("gateway", PART_OF_SERVICE, settings, on_call_end=auditor.call_ended)
-    assert server.tokens, "only a command's own child goes without tokens"
+    assert server.tokens, "only a service that a local command starts runs without tokens"
     channels = {
         part: open_channel(target, settings, only_ready=True)
         for part, target in settings.backends.items()
@@ -39,9 +39,9 @@ def _serve(settings: GatewaySettings, stopping: threading.Event) -> None:
     storage = Storage(settings)
     server.start()
     http = serve_http(
-        Gateway(settings, server.tokens, ledger, storage, auditor, channels, stopping)
+        Gateway(settings, server.tokens, database, storage, auditor, channels, stopping)
     )
-    # Ready whatever the state of the services or the database: one outage must not become all.
+    # Stay ready when a service or the database is down, so that the rest can still be reached.
     if settings.probe_port:
         serve_probes(settings.host, settings.probe_port, lambda: not stopping.is_set())
     gc.freeze()

@@ -16,7 +16,7 @@ _POLL_SECONDS = 2.0
 def mirror_health(
     server: Server, channels: Mapping[str, grpc.Channel], stopping: threading.Event
 ) -> None:
-    """Until told to stop, report each service by its name, and all together by the empty name."""
+    """Poll until `stopping` is set. The empty service name stands for all services together."""
     while True:
         serving = {part: is_serving(channel) for part, channel in channels.items()}
         for part, services in SERVICES.items():

@@ -11,7 +11,7 @@ MAX_KEEP_DAYS = 36_500
 
 class JobSettings(Settings):
     storage_url: str | None = None
-    """Where uploads and results go: `s3://BUCKET/PREFIX` or a folder. Unset: `files` at home."""
+    """Where uploads and results go: `s3://BUCKET/PREFIX` or a folder. Unset: in the home folder."""
 
 
 class GatewaySettings(JobSettings):
@@ -30,7 +30,7 @@ class GatewaySettings(JobSettings):
     max_waiting_jobs: int = Field(default=10_000, ge=1)
     """The most jobs that one caller may have queued or running."""
 
-    # Set by `seqbits serve`, whose worker then needs neither a port nor a certificate.
+    # `seqbits serve` sets this, so that its worker can connect without a port or a certificate.
     worker_socket: Path | None = None
 
     @property
@@ -44,8 +44,8 @@ class GatewaySettings(JobSettings):
 
 class WorkerSettings(JobSettings):
     server: str = f"127.0.0.1:{DEFAULT_PORTS['gateway'][0]}"
-    """The gateway, which a worker calls as any client does."""
+    """The gateway's gRPC address."""
     job_slots: int = Field(default=4, ge=1, le=64)
     """The most jobs that a worker runs at once. Give all workers the same number."""
     job_tries: int = Field(default=12, ge=1)
-    """How often a job is tried, up to a minute apart, while something that it needs is down."""
+    """How many times a job is tried, up to a minute apart, while a service or storage is down."""

@@ -15,11 +15,11 @@ class ClientSettings(BaseSettings):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("seqbits"))
     """The folder that holds all local state. Unset: `seqbits` in the user's data folder."""
     token: SecretStr | None = None
-    """The bearer token. Unset, a loopback server gets the one that `seqbits serve` made."""
+    """The bearer token. Unset: for a server on this machine, the one that `seqbits serve` made."""
     tls_ca: FilePath | None = None
-    """The authority that signs servers' certificates. Unset: the public authorities."""
+    """The CA certificate that servers are checked against. Unset: the public CAs."""
     tls_cert: FilePath | None = None
-    """This process's own certificate chain."""
+    """This process's TLS certificate chain."""
     tls_key: FilePath | None = None
     """The key of `tls_cert`."""
     mesh_tls: bool = False

@@ -1,4 +1,4 @@
-"""The application: its routes, its description, and what it answers without a token."""
+"""The FastAPI application: its routes, its OpenAPI description, and the health probes."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from seqbits.hosting.parts import VERSION
 from seqbits_common.serving.telemetry import metrics
 from seqbits_gateway.api import audit, batches, files, jobs, panels
 from seqbits_gateway.api.context import Gateway
-from seqbits_gateway.api.gate import Gate
+from seqbits_gateway.api.guard import RequestGuard
 from seqbits_gateway.api.problems import MEDIA_TYPE, Problem, problem_response
 
 _DESCRIPTION = """
@@ -41,7 +41,7 @@ def build_app(gateway: Gateway) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.gateway = gateway
-    app.add_middleware(Gate, gateway)
+    app.add_middleware(RequestGuard, gateway)
     for kind in (SeqbitsError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, problem_response)
     for module in (files, jobs, batches, panels, audit):

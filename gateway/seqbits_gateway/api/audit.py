@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from seqbits_common import audit
 from seqbits_gateway.api.context import Administrator, TheGateway
 from seqbits_gateway.api.fields import Paging, Text
-from seqbits_gateway.jobs.ledger import page_of
+from seqbits_gateway.jobs.database import page_of
 from seqbits_gateway.jobs.records import AuditEntry, Page
 
 router = APIRouter(prefix="/v1/audit", tags=["audit"])
@@ -25,6 +25,6 @@ def list_audit_entries(
 ) -> Page[AuditEntry]:
     """Oldest first. To follow the trail, give the last `number` that you have as `cursor`."""
     wanted = audit.table.select().filter_by(**query.filters())
-    with gateway.ledger.reading() as connection:
+    with gateway.database.reading() as connection:
         rows, following = page_of(connection, wanted, query.cursor, query.limit, newest_first=False)
     return Page(items=[AuditEntry(**row) for row in rows], next=following)

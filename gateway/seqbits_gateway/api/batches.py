@@ -23,12 +23,12 @@ from seqbits.plates.folders import folder_names
 from seqbits.plates.running import no_such_file
 from seqbits_gateway.api.context import Analyst, Services
 from seqbits_gateway.api.fields import Id, Submission
-from seqbits_gateway.api.submitting import Desk, pinned, repeat_of
+from seqbits_gateway.api.submitting import Submitter, pinned, repeat_of
 from seqbits_gateway.api.tracking import add_tracking_routes
 from seqbits_gateway.jobs.files import file_key, find_files, get_files
 from seqbits_gateway.jobs.lookup import read_batch
 from seqbits_gateway.jobs.records import Batch, Failure, File, JobInput
-from seqbits_gateway.jobs.submission import Order
+from seqbits_gateway.jobs.submission import NewJob
 
 router = APIRouter(prefix="/v1/batches", tags=["batches"])
 
@@ -37,7 +37,7 @@ class BatchRequest(Submission):
     sheet: Id
     """The uploaded sample sheet."""
     files: list[Id] = Field(default_factory=list, max_length=MAX_FILES)
-    """The uploads that the sheet calls by name. It may also call uploads by their ids."""
+    """The uploads that the sheet refers to by name. Those given by id need not be listed."""
     parameters: ClassifyOptions
     report: bool = True
     """Draw the plots and write report.html, for the plate and for each sample."""
@@ -46,51 +46,51 @@ class BatchRequest(Submission):
 
 
 @router.post("", status_code=201, responses=repeat_of(Batch))
-def submit_batch(body: BatchRequest, _: Analyst, desk: Desk, services: Services) -> Batch:
+def submit_batch(body: BatchRequest, _: Analyst, submitter: Submitter, services: Services) -> Batch:
     """Queue a job for each sample of a sheet, and then the plate's tables and report."""
 
-    def plan() -> Order:
-        sheet = _read_sheet(desk, body.sheet)
-        uploads = _uploads_by_cell(desk, sheet, body.files)
+    def plan() -> NewJob:
+        sheet = _read_sheet(submitter, body.sheet)
+        uploads = _uploads_by_cell(submitter, sheet, body.files)
         parameters = pinned(services, body.parameters)
 
-        def order_for(sample: PlateSample) -> Order:
+        def job_for(sample: PlateSample) -> NewJob:
             inputs, error = _inputs_of(sample, uploads)
-            return Order(
+            return NewJob(
                 CLASSIFY.name, parameters, inputs, body.report, body.labels, sample.id, error
             )
 
-        orders = [order_for(sample) for sample in sheet.samples]
-        reads = {given.name: given for order in orders for given in order.inputs}
-        return Order(
+        jobs = [job_for(sample) for sample in sheet.samples]
+        reads = {given.name: given for job in jobs for given in job.inputs}
+        return NewJob(
             BATCH,
             parameters,
-            [*desk.inputs({"sheet": [body.sheet]}), *reads.values()],
+            [*submitter.inputs({"sheet": [body.sheet]}), *reads.values()],
             body.report,
             body.labels,
-            samples=dict(zip(folder_names([s.id for s in sheet.samples]), orders, strict=True)),
+            samples=dict(zip(folder_names([s.id for s in sheet.samples]), jobs, strict=True)),
             resume=body.resume,
         )
 
-    return desk.accept(body, plan, read_batch)
+    return submitter.accept(body, plan, read_batch)
 
 
-def _read_sheet(desk: Desk, file_id: str) -> Sheet:
-    with desk.gateway.ledger.reading() as connection:
-        file = get_files(connection, desk.caller, [file_id])[file_id]
+def _read_sheet(submitter: Submitter, file_id: str) -> Sheet:
+    with submitter.gateway.database.reading() as connection:
+        file = get_files(connection, submitter.caller, [file_id])[file_id]
     if file.size > MAX_SHEET_BYTES:
         raise LimitExceeded(f"may have {MAX_SHEET_BYTES >> 20} MiB at most", "sheet")
     with tempfile.TemporaryDirectory() as scratch:
-        path = desk.gateway.storage.fetch(file_key(file_id), Path(scratch))
+        path = submitter.gateway.storage.fetch(file_key(file_id), Path(scratch))
         return read_sheet(InputFile(file.name, path, stored=True))
 
 
-def _uploads_by_cell(desk: Desk, sheet: Sheet, offered: list[str]) -> dict[str, File]:
-    """A cell is an upload's id, its name, or a path that ends in its name. It is never opened."""
+def _uploads_by_cell(submitter: Submitter, sheet: Sheet, offered: list[str]) -> dict[str, File]:
+    """Match each cell to an upload by id, name or the end of a path. No path is ever opened."""
     cells = {name for sample in sheet.samples for role in sample.files.values() for name in role}
-    with desk.gateway.ledger.reading() as connection:
-        uploads = find_files(connection, desk.caller, cells)
-        by_name = _by_name(get_files(connection, desk.caller, offered).values())
+    with submitter.gateway.database.reading() as connection:
+        uploads = find_files(connection, submitter.caller, cells)
+        by_name = _by_name(get_files(connection, submitter.caller, offered).values())
     cells_of_upload = defaultdict(list)
     for cell in sorted(cells - uploads.keys()):
         if file := by_name.get(cell) or by_name.get(PureWindowsPath(cell).name):

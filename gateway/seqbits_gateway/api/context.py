@@ -15,20 +15,20 @@ from seqbits_common.serving.access.callers import Caller
 from seqbits_common.serving.access.tokens import Scope, TokenFile
 from seqbits_gateway.api.shares import Shares
 from seqbits_gateway.auditor import Auditor
-from seqbits_gateway.jobs.ledger import Ledger
+from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.settings import GatewaySettings
 
-# Each upload buffers a few parts. Further ones wait their turn, unread.
+# Each upload holds a few S3 parts in memory, so further uploads wait before they are read.
 _UPLOADS_AT_ONCE = 16
-_SERVICE_PATIENCE_SECONDS = 3
+_SERVICE_TIMEOUT_SECONDS = 3
 
 
 @dataclass(frozen=True)
 class Gateway:
     settings: GatewaySettings
     tokens: TokenFile
-    ledger: Ledger
+    database: JobDatabase
     storage: Storage
     auditor: Auditor
     channels: Mapping[str, grpc.Channel]
@@ -57,7 +57,7 @@ async def _gateway(request: Request) -> Gateway:
 
 TheGateway = Annotated[Gateway, Depends(_gateway)]
 
-# Describes the scheme in OpenAPI. `Gate` has checked the token before any body is read.
+# Describes the scheme in OpenAPI. `RequestGuard` has checked the token before any body is read.
 _BEARER = HTTPBearer(auto_error=False)
 
 
@@ -72,19 +72,19 @@ def _caller_with(scope: Scope | None) -> Any:
 
 
 Owner = Annotated[Caller, _caller_with(None)]
-"""Any token may upload, and deal with its own files and jobs."""
+"""Any token may upload, and manage its own files and jobs."""
 Analyst = Annotated[Caller, _caller_with("analyse")]
 Curator = Annotated[Caller, _caller_with("panels")]
 Administrator = Annotated[Caller, _caller_with("admin")]
 
 
 async def _services(request: Request, gateway: TheGateway) -> Client:
-    patience = dict.fromkeys(("retry_seconds", "busy_seconds"), _SERVICE_PATIENCE_SECONDS)
+    timeouts = dict.fromkeys(("retry_seconds", "busy_seconds"), _SERVICE_TIMEOUT_SECONDS)
     secret = request.headers["authorization"].partition(" ")[2].strip()
     return Client(
         Connection(
             _Backends(secret, gateway.channels),
-            gateway.settings.model_copy(update=patience),
+            gateway.settings.model_copy(update=timeouts),
             request_id=request.state.caller.request_id,
         )
     )

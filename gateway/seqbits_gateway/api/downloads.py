@@ -73,7 +73,7 @@ def _attachment(name: str) -> dict[str, str]:
     return {"Content-Disposition": f'attachment; filename="{quote(name)}"'}
 
 
-class _Outbox(io.RawIOBase):
+class _Buffer(io.RawIOBase):
     """Cannot seek, so that zipfile writes each byte once and in order."""
 
     def __init__(self) -> None:
@@ -89,12 +89,12 @@ class _Outbox(io.RawIOBase):
 
 
 def _zipped(storage: Storage, outputs: Sequence[StoredOutput]) -> Iterator[bytes]:
-    outbox = _Outbox()
-    with zipfile.ZipFile(outbox, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    buffer = _Buffer()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for output in outputs:
             is_large = output.size > zipfile.ZIP64_LIMIT // 2
             with archive.open(output.name, "w", force_zip64=is_large) as member:
                 for block in storage.read(output.key):
                     member.write(block)
-                    yield outbox.take()
-    yield outbox.take()
+                    yield buffer.take()
+    yield buffer.take()

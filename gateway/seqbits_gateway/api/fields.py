@@ -1,4 +1,4 @@
-"""The pieces that requests are made of, each with its limits."""
+"""Field types and base classes for requests, with their limits."""
 
 import hashlib
 import json
@@ -30,7 +30,7 @@ IdempotencyKey = Annotated[
 
 
 class Paging(Parameters):
-    """A misspelt filter is refused, where ignoring it would list the wrong things."""
+    """A list's query. An unknown filter is refused, since ignoring it would list too much."""
 
     limit: int = Field(default=100, ge=1, le=1000)
     """The most items on a page."""
@@ -52,7 +52,7 @@ class Body(Parameters):
 
 class Submission(Body):
     labels: Labels = Field(default_factory=list)
-    """Words to find it by, such as `run=42`."""
+    """Tags that lists can be filtered by, such as `run=42`."""
 
     def digest(self, route: str) -> str:
         """Defaults are left out, so that a later release with new options gives the same digest."""

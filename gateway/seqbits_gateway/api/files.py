@@ -16,7 +16,7 @@ from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.api.context import Gateway, Owner, TheGateway
 from seqbits_gateway.api.fields import IdInPath, Paging, Sha256, Text
 from seqbits_gateway.jobs import files, leftovers
-from seqbits_gateway.jobs.ledger import now
+from seqbits_gateway.jobs.database import now
 from seqbits_gateway.jobs.records import File, Page
 from seqbits_gateway.settings import MAX_KEEP_DAYS
 
@@ -54,7 +54,7 @@ async def upload_file(
     file_id = f"file-{uuid.uuid4().hex}"
     prefix = files.file_prefix(file_id)
     async with gateway.uploads.place(caller.name):
-        await run_sync(leftovers.reserve, gateway.ledger, prefix)
+        await run_sync(leftovers.reserve, gateway.database, prefix)
         try:
             size, digest = await _store(request, gateway, files.file_key(file_id))
             if options.sha256 not in (None, digest):
@@ -75,7 +75,7 @@ async def upload_file(
             )
             await run_sync(_record, gateway, caller, file)
         except Exception:
-            await run_sync(leftovers.discard, gateway.ledger, gateway.storage, [prefix])
+            await run_sync(leftovers.discard, gateway.database, gateway.storage, [prefix])
             raise
     response.headers["Location"] = f"{router.prefix}/{file_id}"
     return file
@@ -86,22 +86,22 @@ def list_files(
     query: Annotated[FileFilters, Query()], caller: Owner, gateway: TheGateway
 ) -> Page[File]:
     """Newest first."""
-    with gateway.ledger.reading() as connection:
+    with gateway.database.reading() as connection:
         return files.list_files(connection, caller, query.filters(), query.cursor, query.limit)
 
 
 @router.get("/{id}")
 def get_file(id: IdInPath, caller: Owner, gateway: TheGateway) -> File:
-    with gateway.ledger.reading() as connection:
+    with gateway.database.reading() as connection:
         return files.get_files(connection, caller, [id])[id]
 
 
 @router.delete("/{id}", status_code=204)
 def delete_file(id: IdInPath, caller: Owner, gateway: TheGateway) -> None:
     """Results that were made from it stay."""
-    with gateway.ledger.writing() as connection:
+    with gateway.database.writing() as connection:
         files.delete_file(connection, caller, id)
-    leftovers.discard(gateway.ledger, gateway.storage, [files.file_prefix(id)])
+    leftovers.discard(gateway.database, gateway.storage, [files.file_prefix(id)])
 
 
 async def _store(request: Request, gateway: Gateway, key: str) -> tuple[int, str]:
@@ -126,5 +126,5 @@ async def _store(request: Request, gateway: Gateway, key: str) -> tuple[int, str
 
 
 def _record(gateway: Gateway, caller: Caller, file: File) -> None:
-    with gateway.ledger.writing() as connection:
+    with gateway.database.writing() as connection:
         files.add_file(connection, caller, file)

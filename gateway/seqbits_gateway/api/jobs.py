@@ -13,11 +13,11 @@ from seqbits.formats.tables.sample_sheet import MAX_FILES
 from seqbits.parameters import Parameters
 from seqbits_gateway.api.context import Analyst, Services
 from seqbits_gateway.api.fields import Id, Submission, Text
-from seqbits_gateway.api.submitting import Desk, pinned, repeat_of
+from seqbits_gateway.api.submitting import Submitter, pinned, repeat_of
 from seqbits_gateway.api.tracking import add_tracking_routes
 from seqbits_gateway.jobs.lookup import read_job
 from seqbits_gateway.jobs.records import Job
-from seqbits_gateway.jobs.submission import Order
+from seqbits_gateway.jobs.submission import NewJob
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
@@ -68,16 +68,16 @@ class JobRequest(RootModel[Any]):
 
 
 @router.post("", status_code=201, responses=repeat_of(Job))
-def submit_job(request: JobRequest, _: Analyst, desk: Desk, services: Services) -> Job:
+def submit_job(request: JobRequest, _: Analyst, submitter: Submitter, services: Services) -> Job:
     """Queue an analysis of uploaded files. A panel's version is pinned now."""
     body = request.root
 
-    def plan() -> Order:
-        inputs = desk.inputs(dict(body.inputs))
+    def plan() -> NewJob:
+        inputs = submitter.inputs(dict(body.inputs))
         parameters = pinned(services, body.parameters)
-        return Order(body.analysis, parameters, inputs, body.report, body.labels, body.sample_id)
+        return NewJob(body.analysis, parameters, inputs, body.report, body.labels, body.sample_id)
 
-    return desk.accept(body, plan, read_job)
+    return submitter.accept(body, plan, read_job)
 
 
 add_tracking_routes(router, "job", Job, read_job)

@@ -12,11 +12,11 @@ from seqbits.parameters.panel import AddParameters, Note, PanelName, PanelOrVers
 from seqbits.taxa import MAX_TAXID
 from seqbits_gateway.api.context import Analyst, Curator, Services
 from seqbits_gateway.api.fields import Body, Id, Submission, Text
-from seqbits_gateway.api.submitting import Desk, repeat_of
+from seqbits_gateway.api.submitting import Submitter, repeat_of
 from seqbits_gateway.jobs.lookup import read_job
 from seqbits_gateway.jobs.panel_addition import PANEL_ADD, AdditionOptions, GenomeLabel
 from seqbits_gateway.jobs.records import Job, Page
-from seqbits_gateway.jobs.submission import Order
+from seqbits_gateway.jobs.submission import NewJob
 
 router = APIRouter(prefix="/v1/panels", tags=["panels"])
 
@@ -89,20 +89,20 @@ def diff_panels(
 
 
 @router.post("/{panel}/add", status_code=201, responses=repeat_of(Job))
-def add_references(panel: _Name, body: AdditionRequest, _: Curator, desk: Desk) -> Job:
+def add_references(panel: _Name, body: AdditionRequest, _: Curator, submitter: Submitter) -> Job:
     """Queue a job that makes a new version with these references too, or a new panel."""
 
-    def plan() -> Order:
+    def plan() -> NewJob:
         single = {"records": body.records, "taxonomy": body.taxonomy, **dict(body.taxdump or {})}
         ids = {role: [file_id] for role, file_id in single.items() if file_id}
-        inputs = desk.inputs({"genomes": [genome.file for genome in body.genomes], **ids})
+        inputs = submitter.inputs({"genomes": [genome.file for genome in body.genomes], **ids})
         labels = [genome.model_dump(exclude={"file"}) for genome in body.genomes]
         options = AdditionOptions.checked(
             {**dict(body.parameters), "panel": panel, "genomes": labels}
         )
-        return Order(PANEL_ADD.name, options.model_dump(mode="json"), inputs, False, body.labels)
+        return NewJob(PANEL_ADD.name, options.model_dump(mode="json"), inputs, False, body.labels)
 
-    return desk.accept(body, plan, read_job)
+    return submitter.accept(body, plan, read_job)
 
 
 @router.post("/{panel}/remove")

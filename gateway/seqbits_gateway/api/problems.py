@@ -41,7 +41,7 @@ async def problem_response(request: Request, error: Exception) -> Response:
         reason, detail, field = HTTPStatus(status).name, error.detail, None
     else:
         assert isinstance(error, SeqbitsError)
-        # 499 is a proxy's word for a call that was given up, and is no status of HTTP.
+        # 499 is nginx's code for a cancelled request, and not a standard HTTP status.
         status = error.http_status if error.http_status != 499 else 503
         reason, detail, field, headers = error.reason, str(error), error.field, _HEADERS.get(status)
     request.state.refusal = reason

@@ -1,4 +1,4 @@
-"""The HTTP port, with the gRPC port's encryption, and drained as that is."""
+"""The HTTP server. It shares the gRPC server's TLS and shutdown settings."""
 
 import socket
 import ssl

@@ -15,7 +15,7 @@ from seqbits_gateway.api.context import Owner, TheGateway
 from seqbits_gateway.api.fields import IdempotencyKey, Submission
 from seqbits_gateway.jobs.files import get_files
 from seqbits_gateway.jobs.records import Batch, Job, JobInput
-from seqbits_gateway.jobs.submission import Order, Ticket, submit
+from seqbits_gateway.jobs.submission import NewJob, RequestIdentity, submit
 
 J = TypeVar("J", bound=Job)
 
@@ -23,7 +23,7 @@ _PANEL_FIELDS = ("panel", "old_panel")
 
 
 @dataclass
-class _Desk:
+class _Submitter:
     request: Request
     response: Response
     caller: Owner
@@ -31,14 +31,15 @@ class _Desk:
     idempotency_key: IdempotencyKey = None
 
     def accept(
-        self, body: Submission, plan: Callable[[], Order], read: Callable[[sa.Connection, str], J]
+        self, body: Submission, plan: Callable[[], NewJob], read: Callable[[sa.Connection, str], J]
     ) -> J:
         """The new job or batch, or the one that this request has already made."""
-        ticket = Ticket(self.caller, self.idempotency_key, body.digest(self.request.url.path))
+        digest = body.digest(self.request.url.path)
+        request = RequestIdentity(self.caller, self.idempotency_key, digest)
         job_id, is_new = submit(
-            self.gateway.ledger, ticket, plan, self.gateway.settings.max_waiting_jobs
+            self.gateway.database, request, plan, self.gateway.settings.max_waiting_jobs
         )
-        with self.gateway.ledger.reading() as connection:
+        with self.gateway.database.reading() as connection:
             job = read(connection, job_id)
         collection = "batches" if isinstance(job, Batch) else "jobs"
         self.response.status_code = HTTPStatus.CREATED if is_new else HTTPStatus.OK
@@ -47,7 +48,7 @@ class _Desk:
 
     def inputs(self, ids_by_role: Mapping[str, Sequence[str]]) -> list[JobInput]:
         ids = {file_id for role in ids_by_role.values() for file_id in role}
-        with self.gateway.ledger.reading() as connection:
+        with self.gateway.database.reading() as connection:
             files = get_files(connection, self.caller, ids)
         return [
             JobInput(role=role, file=file.id, name=file.name, sha256=file.sha256)
@@ -56,15 +57,15 @@ class _Desk:
         ]
 
 
-Desk = Annotated[_Desk, Depends()]
+Submitter = Annotated[_Submitter, Depends()]
 
 
 def repeat_of(model: type) -> dict[int | str, dict[str, Any]]:
-    return {200: {"model": model, "description": "What this key and request made before."}}
+    return {200: {"model": model, "description": "The job that this key and request made before."}}
 
 
 def pinned(services: Client, options: Parameters) -> dict[str, Any]:
-    """All the parameters, with each panel as it is now, however long the job then waits."""
+    """The parameters, with each panel pinned to the version and digest that it has now."""
     parameters = options.model_dump(mode="json")
     for field in _PANEL_FIELDS:
         if parameters.get(field):

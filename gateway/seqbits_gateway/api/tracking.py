@@ -22,8 +22,7 @@ _POLL_SECONDS = 0.2
 _LONGEST_WAIT_SECONDS = 50
 
 Wait = Annotated[
-    float,
-    Query(ge=0, le=_LONGEST_WAIT_SECONDS, description="Wait up to this many seconds for its end."),
+    float, Query(ge=0, le=_LONGEST_WAIT_SECONDS, description="Seconds to wait for it to end.")
 ]
 
 
@@ -43,11 +42,11 @@ def add_tracking_routes(
     read: Callable[[sa.Connection, str], Job],
 ) -> None:
     def state_of(gateway: Gateway, caller: Caller, job_id: str) -> State:
-        with gateway.ledger.reading() as connection:
+        with gateway.database.reading() as connection:
             return lookup.state_of(connection, caller, kind, job_id)
 
     def shown(gateway: Gateway, job_id: str) -> Job:
-        with gateway.ledger.reading() as connection:
+        with gateway.database.reading() as connection:
             return read(connection, job_id)
 
     @router.get("", name=f"list_{router.tags[0]}")
@@ -55,7 +54,7 @@ def add_tracking_routes(
         query: Annotated[JobFilters, Query()], caller: Owner, gateway: TheGateway
     ) -> Page[JobBrief]:
         """Newest first."""
-        with gateway.ledger.reading() as connection:
+        with gateway.database.reading() as connection:
             return lookup.list_jobs(
                 connection, caller, kind, query.filters(), query.label, query.cursor, query.limit
             )
@@ -73,15 +72,15 @@ def add_tracking_routes(
 
     @router.post("/{id}/cancel", name=f"cancel_{kind}", response_model=model)
     def cancel(id: IdInPath, caller: Owner, gateway: TheGateway) -> Job:
-        """One that has ended stays as it is. A panel change that has started is refused."""
-        lifecycle.cancel(gateway.ledger, caller, kind, id)
+        """Has no effect once it has ended. A panel change that has started cannot be cancelled."""
+        lifecycle.cancel(gateway.database, caller, kind, id)
         return shown(gateway, id)
 
     @router.delete("/{id}", name=f"delete_{kind}", status_code=204)
     def delete(id: IdInPath, caller: Owner, gateway: TheGateway) -> None:
         """Delete one that has ended, with its results. Its uploads and audit entries stay."""
-        prefixes = lifecycle.delete(gateway.ledger, caller, kind, id)
-        leftovers.discard(gateway.ledger, gateway.storage, prefixes)
+        prefixes = lifecycle.delete(gateway.database, caller, kind, id)
+        leftovers.discard(gateway.database, gateway.storage, prefixes)
 
     @router.get("/{id}/outputs/{name:path}", name=f"get_{kind}_output", **downloads.DESCRIPTION)
     def output(
@@ -92,13 +91,13 @@ def add_tracking_routes(
         range: Annotated[str, Header()] = "",
     ) -> Response:
         """One result file, or one range of its bytes."""
-        with gateway.ledger.reading() as connection:
+        with gateway.database.reading() as connection:
             [stored] = lookup.result_of(connection, caller, kind, id, name)
         return downloads.file_response(gateway.storage, stored, range)
 
     @router.get("/{id}/archive", name=f"get_{kind}_archive", **downloads.DESCRIPTION)
     def archive(id: IdInPath, caller: Owner, gateway: TheGateway) -> Response:
         """The whole result folder, as a ZIP file."""
-        with gateway.ledger.reading() as connection:
+        with gateway.database.reading() as connection:
             outputs = lookup.result_of(connection, caller, kind, id)
         return downloads.archive_response(gateway.storage, outputs, id)

@@ -9,7 +9,7 @@ from seqbits.errors import Conflict, NotFound
 from seqbits_common import audit
 from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.jobs import leftovers
-from seqbits_gateway.jobs.ledger import now, page_of, visible
+from seqbits_gateway.jobs.database import now, page_of, visible
 from seqbits_gateway.jobs.records import UNFINISHED, File, Page
 from seqbits_gateway.jobs.tables import files, job_inputs, jobs
 

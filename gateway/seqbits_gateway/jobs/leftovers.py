@@ -12,15 +12,15 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from seqbits.errors import Unavailable
-from seqbits_gateway.jobs.ledger import Ledger, now
+from seqbits_gateway.jobs.database import JobDatabase, now
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.jobs.tables import leftovers
 
 _LONGEST_WRITE = timedelta(days=1)
 
 
-def reserve(ledger: Ledger, prefix: str) -> None:
-    with ledger.writing() as connection:
+def reserve(database: JobDatabase, prefix: str) -> None:
+    with database.writing() as connection:
         connection.execute(leftovers.insert().values(prefix=prefix, due=now() + _LONGEST_WRITE))
 
 
@@ -35,23 +35,23 @@ def disown(connection: sa.Connection, prefixes: Collection[str]) -> None:
         connection.execute(leftovers.insert().values(prefix=prefix, due=now()))
 
 
-def discard(ledger: Ledger, storage: Storage, prefixes: Collection[str]) -> None:
+def discard(database: JobDatabase, storage: Storage, prefixes: Collection[str]) -> None:
     """Remove those of the prefixes that have no owner. In an outage, a later sweep does."""
     with suppress(Unavailable):
         for prefix in prefixes:
             # Under the lock, in case a commit that seemed to fail is still adopting it.
-            with ledger.writing() as connection:
+            with database.writing() as connection:
                 listed = leftovers.update().where(leftovers.c.prefix == prefix).values(due=now())
                 if not connection.execute(listed).rowcount:
                     continue
             storage.delete(prefix)
-            with ledger.writing() as connection:
+            with database.writing() as connection:
                 connection.execute(leftovers.delete().where(leftovers.c.prefix == prefix))
 
 
-def sweep(ledger: Ledger, storage: Storage) -> None:
-    with ledger.reading() as connection:
+def sweep(database: JobDatabase, storage: Storage) -> None:
+    with database.reading() as connection:
         due = connection.scalars(
             sa.select(leftovers.c.prefix).where(leftovers.c.due <= now())
         ).all()
-    discard(ledger, storage, due)
+    discard(database, storage, due)

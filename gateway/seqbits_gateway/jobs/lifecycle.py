@@ -14,7 +14,7 @@ from seqbits.results.record import Result
 from seqbits_common import audit
 from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.jobs import leftovers, lookup
-from seqbits_gateway.jobs.ledger import Ledger, now
+from seqbits_gateway.jobs.database import JobDatabase, now
 from seqbits_gateway.jobs.panel_addition import PANEL_ADD
 from seqbits_gateway.jobs.records import UNFINISHED, Failure, JobOutput, JobProgress, State
 from seqbits_gateway.jobs.tables import batch_samples, job_outputs, jobs
@@ -22,9 +22,9 @@ from seqbits_gateway.jobs.tables import batch_samples, job_outputs, jobs
 _IS_UNFINISHED = jobs.c.state.in_(UNFINISHED)
 
 
-def start(ledger: Ledger, job_id: str, worker: str) -> int | None:
+def start(database: JobDatabase, job_id: str, worker: str) -> int | None:
     """Take a job up. Returns how many workers have died with it, or None if it has ended."""
-    with ledger.writing() as connection:
+    with database.writing() as connection:
         lost: int | None = connection.scalar(
             _running(jobs.c.id == job_id)
             .values(
@@ -38,37 +38,37 @@ def start(ledger: Ledger, job_id: str, worker: str) -> int | None:
     return lost
 
 
-def workers_lost(ledger: Ledger, job_id: str) -> int:
-    with ledger.reading() as connection:
+def workers_lost(database: JobDatabase, job_id: str) -> int:
+    with database.reading() as connection:
         return connection.scalar(sa.select(jobs.c.workers_lost).where(jobs.c.id == job_id)) or 0
 
 
-def note_progress(ledger: Ledger, job_id: str, progress: JobProgress) -> None:
-    with ledger.writing() as connection:
+def note_progress(database: JobDatabase, job_id: str, progress: JobProgress) -> None:
+    with database.writing() as connection:
         connection.execute(_unfinished(jobs.c.id == job_id).values(progress=progress.model_dump()))
 
 
-def has_ended(ledger: Ledger, job_id: str) -> bool:
-    with ledger.reading() as connection:
+def has_ended(database: JobDatabase, job_id: str) -> bool:
+    with database.reading() as connection:
         return not connection.scalar(
             sa.select(jobs.c.id).where(jobs.c.id == job_id, _IS_UNFINISHED)
         )
 
 
-def hand_back(ledger: Ledger, worker: str) -> None:
+def hand_back(database: JobDatabase, worker: str) -> None:
     """A worker that is told to stop has not died of its jobs."""
-    with ledger.writing() as connection:
+    with database.writing() as connection:
         held = _unfinished(jobs.c.worker == worker)
         connection.execute(held.values(state="queued", worker=None, progress=None))
 
 
 def succeed(
-    ledger: Ledger, job_id: str, result: Result, prefix: str, outputs: Sequence[JobOutput]
+    database: JobDatabase, job_id: str, result: Result, prefix: str, outputs: Sequence[JobOutput]
 ) -> bool:
     """False if the job had ended already."""
-    with ledger.writing() as connection:
+    with database.writing() as connection:
         content = result.model_dump(mode="json")
-        if not _end(ledger, connection, job_id, "succeeded", result=content, prefix=prefix):
+        if not _end(database, connection, job_id, "succeeded", result=content, prefix=prefix):
             return False
         leftovers.adopt(connection, prefix)
         connection.execute(job_outputs.insert(), [{"job_id": job_id, **dict(o)} for o in outputs])
@@ -77,59 +77,59 @@ def succeed(
     return True
 
 
-def fail(ledger: Ledger, job_id: str, failure: Failure) -> bool:
-    with ledger.writing() as connection:
+def fail(database: JobDatabase, job_id: str, failure: Failure) -> bool:
+    with database.writing() as connection:
         error = failure.model_dump()
-        if ended := _end(ledger, connection, job_id, "failed", error=error):
+        if ended := _end(database, connection, job_id, "failed", error=error):
             audit.append(connection, audit.entry("job.end", job_id, state="failed", error=error))
     return ended
 
 
-def cancel(ledger: Ledger, caller: Caller, kind: lookup.Kind, job_id: str) -> None:
+def cancel(database: JobDatabase, caller: Caller, kind: lookup.Kind, job_id: str) -> None:
     """The worker notices, and cancels its call. A job that has ended stays as it is."""
-    with ledger.writing() as connection:
+    with database.writing() as connection:
         lookup.state_of(connection, caller, kind, job_id)
-        # The service commits the version, and may be doing so at this very moment.
+        # The service may be committing the new panel version right now, which cannot be stopped.
         under_way = jobs.c.analysis == PANEL_ADD.name, jobs.c.started.is_not(None), _IS_UNFINISHED
         if connection.scalar(sa.select(jobs.c.id).where(jobs.c.id == job_id, *under_way)):
             raise Conflict("a panel change that has started runs to its end; undo it afterwards")
         for cancelled in [job_id, *(row.id for row in lookup.samples_of(connection, job_id))]:
-            if _end(ledger, connection, cancelled, "cancelled"):
+            if _end(database, connection, cancelled, "cancelled"):
                 audit.append(connection, audit.entry("job.cancel", cancelled, caller))
 
 
-def delete(ledger: Ledger, caller: Caller, kind: lookup.Kind, job_id: str) -> list[str]:
-    """Forget a job, or a batch and the jobs that are its alone. Returns their results' prefixes."""
-    with ledger.writing() as connection:
+def delete(database: JobDatabase, caller: Caller, kind: lookup.Kind, job_id: str) -> list[str]:
+    """Delete a job, or a batch and the jobs no other batch shares. Returns prefixes to discard."""
+    with database.writing() as connection:
         if (state := lookup.state_of(connection, caller, kind, job_id)) in UNFINISHED:
             raise Conflict(f"the {kind} is {state}; cancel it first")
         if batch_id := connection.scalar(_batches_of(job_id).limit(1)):
             raise Conflict(f"the job is a sample of {batch_id}; delete the batch")
         prefixes = []
-        for doomed in [job_id, *(row.id for row in lookup.samples_of(connection, job_id))]:
-            unshared = jobs.delete().where(jobs.c.id == doomed, ~_batches_of(doomed).exists())
+        for deleted in [job_id, *(row.id for row in lookup.samples_of(connection, job_id))]:
+            unshared = jobs.delete().where(jobs.c.id == deleted, ~_batches_of(deleted).exists())
             columns = jobs.c["owner", "sample_id", "prefix"]
             for owner, sample_id, prefix in connection.execute(unshared.returning(*columns)).all():
                 prefixes += [prefix] if prefix else []
-                entry = audit.entry("job.delete", doomed, caller, owner=owner, sample_id=sample_id)
+                entry = audit.entry("job.delete", deleted, caller, owner=owner, sample_id=sample_id)
                 audit.append(connection, entry)
         leftovers.disown(connection, prefixes)
     return prefixes
 
 
-def summarise_when_complete(ledger: Ledger, connection: sa.Connection, batch_id: str) -> None:
-    """A batch is queued by the last of its samples to end, so nothing has to wait for them."""
+def queue_summary_if_ready(database: JobDatabase, connection: sa.Connection, batch_id: str) -> None:
+    """Queue a batch's summary once its last sample has ended, so that no worker waits for them."""
     waiting = (
         sa.select(jobs.c.id)
         .join(batch_samples, batch_samples.c.job_id == jobs.c.id)
         .where(batch_samples.c.batch_id == batch_id, _IS_UNFINISHED)
     )
     if not connection.scalar(waiting.limit(1)):
-        ledger.enqueue(connection, batch_id, urgent=True)
+        database.enqueue(connection, batch_id, urgent=True)
 
 
 def _end(
-    ledger: Ledger, connection: sa.Connection, job_id: str, state: State, **columns: Any
+    database: JobDatabase, connection: sa.Connection, job_id: str, state: State, **columns: Any
 ) -> bool:
     ending = _unfinished(jobs.c.id == job_id).values(
         state=state, finished=now(), worker=None, progress=None, **columns
@@ -138,7 +138,7 @@ def _end(
         return False
     open_batches = sa.select(jobs.c.id).where(jobs.c.id.in_(_batches_of(job_id)), _IS_UNFINISHED)
     for batch_id in connection.scalars(open_batches).all():
-        summarise_when_complete(ledger, connection, batch_id)
+        queue_summary_if_ready(database, connection, batch_id)
     return True
 
 

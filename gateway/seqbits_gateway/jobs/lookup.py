@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from seqbits.errors import Conflict, NotFound
 from seqbits.plates import BATCH, SAMPLES_FOLDER
 from seqbits_common.serving.access.callers import Caller
-from seqbits_gateway.jobs.ledger import page_of, visible
+from seqbits_gateway.jobs.database import page_of, visible
 from seqbits_gateway.jobs.records import (
     UNFINISHED,
     Batch,
@@ -35,7 +35,7 @@ class StoredOutput(NamedTuple):
 
 
 def state_of(connection: sa.Connection, caller: Caller, kind: Kind, job_id: str) -> State:
-    """Also the check of access: another caller's job is one that does not exist."""
+    """Also checks access: another caller's job is reported as not found."""
     query = sa.select(jobs.c.state).where(
         jobs.c.id == job_id, _of_kind(kind), visible(jobs, caller)
     )

@@ -26,7 +26,7 @@ class Page(BaseModel, Generic[T]):
 
 class Failure(Record):
     reason: str
-    """A word that programs can rely on, such as INVALID_INPUT."""
+    """A stable code for programs, such as INVALID_INPUT."""
     detail: str
     """The cause, for people to read."""
     field: str | None = None
@@ -114,7 +114,7 @@ class AuditEntry(Record):
     number: int
     time: datetime
     caller: str | None
-    """Null for a caller without a valid token, and for what seqbits does by itself."""
+    """Null for a caller without a valid token, and for automatic actions such as expiry."""
     action: str
     subject: str | None
     """The id of a file or job, a panel's NAME@VERSION, or the call that was refused."""

@@ -84,7 +84,7 @@ class Storage:
                     self._store.delete([found["path"] for found in objects])
 
     def _flush(self, key: str) -> None:
-        """The database is about to say that the object exists, so it must outlast a power cut."""
+        """Sync to disk before the database records the object, in case the power fails."""
         if self._folder:
             with (self._folder / key).open("rb") as stream:
                 os.fsync(stream.fileno())

@@ -1,4 +1,4 @@
-"""Accepting a job, once."""
+"""Recording a submitted job or batch. A repeated request gets the job that it made before."""
 
 import uuid
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -12,16 +12,16 @@ from seqbits.hosting.parts import VERSION
 from seqbits_common import audit
 from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.jobs import lookup
+from seqbits_gateway.jobs.database import JobDatabase, now
 from seqbits_gateway.jobs.files import get_files
-from seqbits_gateway.jobs.ledger import Ledger, now
-from seqbits_gateway.jobs.lifecycle import summarise_when_complete
+from seqbits_gateway.jobs.lifecycle import queue_summary_if_ready
 from seqbits_gateway.jobs.records import UNFINISHED, Failure, JobInput
 from seqbits_gateway.jobs.tables import batch_samples, job_inputs, job_labels, jobs
 
 
 @dataclass(frozen=True)
-class Order:
-    """A job to be made."""
+class NewJob:
+    """A job that is about to be recorded."""
 
     analysis: str
     parameters: Mapping[str, Any]
@@ -31,13 +31,13 @@ class Order:
     sample_id: str | None = None
     error: Failure | None = None
     """Why a sample of a batch cannot run at all."""
-    samples: Mapping[str, "Order"] = field(default_factory=dict)
+    samples: Mapping[str, "NewJob"] = field(default_factory=dict)
     """A batch's samples, by folder."""
     resume: str | None = None
-    """An earlier batch, whose results stand for the samples that have not changed."""
+    """An earlier batch, whose results are reused for the samples that have not changed."""
 
 
-class Ticket(NamedTuple):
+class RequestIdentity(NamedTuple):
     caller: Caller
     idempotency_key: str | None
     request_digest: str
@@ -49,40 +49,40 @@ class Submitted(NamedTuple):
 
 
 def submit(
-    ledger: Ledger, ticket: Ticket, plan: Callable[[], Order], max_waiting: int
+    database: JobDatabase, request: RequestIdentity, plan: Callable[[], NewJob], max_waiting: int
 ) -> Submitted:
-    """`plan` is not called for a repeat, whose files may have expired or panel moved on since."""
-    with ledger.reading() as connection:
-        if earlier := _earlier(connection, ticket):
+    """A repeated request skips `plan`, since its files may have expired or its panel changed."""
+    with database.reading() as connection:
+        if earlier := _earlier(connection, request):
             return earlier
-    order, caller = plan(), ticket.caller
-    with ledger.writing() as connection:
-        if earlier := _earlier(connection, ticket):
+    new, caller = plan(), request.caller
+    with database.writing() as connection:
+        if earlier := _earlier(connection, request):
             return earlier
-        get_files(connection, caller, {given.file for given in order.inputs})
-        _check_backlog(connection, caller, 1 + len(order.samples), max_waiting)
+        get_files(connection, caller, {given.file for given in new.inputs})
+        _check_backlog(connection, caller, 1 + len(new.samples), max_waiting)
         job_id = _insert(
             connection,
             caller,
-            order,
-            idempotency_key=ticket.idempotency_key,
-            request_digest=ticket.request_digest,
+            new,
+            idempotency_key=request.idempotency_key,
+            request_digest=request.request_digest,
         )
-        if order.samples:
-            _insert_samples(ledger, connection, caller, job_id, order)
+        if new.samples:
+            _insert_samples(database, connection, caller, job_id, new)
         else:
-            ledger.enqueue(connection, job_id, urgent=True)
+            database.enqueue(connection, job_id, urgent=True)
     return Submitted(job_id, is_new=True)
 
 
-def _earlier(connection: sa.Connection, ticket: Ticket) -> Submitted | None:
-    if ticket.idempotency_key is None:
+def _earlier(connection: sa.Connection, request: RequestIdentity) -> Submitted | None:
+    if request.idempotency_key is None:
         return None
     query = sa.select(jobs.c.id, jobs.c.request_digest).filter_by(
-        owner=ticket.caller.name, idempotency_key=ticket.idempotency_key
+        owner=request.caller.name, idempotency_key=request.idempotency_key
     )
     row = connection.execute(query).first()
-    if row and row.request_digest != ticket.request_digest:
+    if row and row.request_digest != request.request_digest:
         raise Conflict(f"was used for another request, which made {row.id}", "Idempotency-Key")
     return Submitted(row.id, is_new=False) if row else None
 
@@ -99,61 +99,61 @@ def _check_backlog(connection: sa.Connection, caller: Caller, adding: int, most:
         )
 
 
-def _insert(connection: sa.Connection, caller: Caller, order: Order, **columns: Any) -> str:
-    job_id = f"{'batch' if order.samples else 'job'}-{uuid.uuid4().hex}"
-    if order.error:
-        columns |= {"error": order.error.model_dump(), "finished": now()}
+def _insert(connection: sa.Connection, caller: Caller, new: NewJob, **columns: Any) -> str:
+    job_id = f"{'batch' if new.samples else 'job'}-{uuid.uuid4().hex}"
+    if new.error:
+        columns |= {"error": new.error.model_dump(), "finished": now()}
     described = {
-        "analysis": order.analysis,
-        "sample_id": order.sample_id,
-        "parameters": order.parameters,
-        "state": "failed" if order.error else "queued",
+        "analysis": new.analysis,
+        "sample_id": new.sample_id,
+        "parameters": new.parameters,
+        "state": "failed" if new.error else "queued",
     }
     connection.execute(
         jobs.insert(),
-        {"id": job_id, "owner": caller.name, "report": order.report, "created": now()}
+        {"id": job_id, "owner": caller.name, "report": new.report, "created": now()}
         | {"workers_lost": 0, **described, **columns},
     )
-    inputs = [given.model_dump() for given in order.inputs]
+    inputs = [given.model_dump() for given in new.inputs]
     if inputs:
         rows = [{"job_id": job_id, "position": n, **given} for n, given in enumerate(inputs)]
         connection.execute(job_inputs.insert(), rows)
-    for label in set(order.labels):
+    for label in set(new.labels):
         connection.execute(job_labels.insert(), {"job_id": job_id, "label": label})
     audit.append(connection, audit.entry("job.submit", job_id, caller, **described, inputs=inputs))
     return job_id
 
 
 def _insert_samples(
-    ledger: Ledger, connection: sa.Connection, caller: Caller, batch_id: str, batch: Order
+    database: JobDatabase, connection: sa.Connection, caller: Caller, batch_id: str, batch: NewJob
 ) -> None:
     done = {}
     if batch.resume:
         lookup.state_of(connection, caller, "batch", batch.resume)
         rows = lookup.samples_of(connection, batch.resume, "parameters", "report", "result")
         done = {row.sample_id: row for row in rows if row.state == "succeeded"}
-    for position, (folder, order) in enumerate(batch.samples.items()):
-        earlier = done.get(order.sample_id)
-        if earlier and not order.error and _is_same_work(connection, earlier, order):
+    for position, (folder, new) in enumerate(batch.samples.items()):
+        earlier = done.get(new.sample_id)
+        if earlier and not new.error and _is_same_work(connection, earlier, new):
             job_id = earlier.id
         else:
-            job_id = _insert(connection, caller, order)
-            if not order.error:
+            job_id = _insert(connection, caller, new)
+            if not new.error:
                 # A single job does not wait behind a whole plate.
-                ledger.enqueue(connection, job_id, urgent=False)
+                database.enqueue(connection, job_id, urgent=False)
         connection.execute(
             batch_samples.insert(),
             {"batch_id": batch_id, "position": position, "job_id": job_id, "folder": folder},
         )
-    summarise_when_complete(ledger, connection, batch_id)
+    queue_summary_if_ready(database, connection, batch_id)
 
 
-def _is_same_work(connection: sa.Connection, job: sa.RowMapping, order: Order) -> bool:
+def _is_same_work(connection: sa.Connection, job: sa.RowMapping, new: NewJob) -> bool:
     def contents(inputs: Sequence[JobInput]) -> list[tuple[str, str]]:
         return [(given.role, given.sha256) for given in inputs]
 
     return (
         job.result["versions"]["seqbits"] == VERSION
-        and (job.parameters, job.report) == (order.parameters, order.report)
-        and contents(lookup.inputs_of(connection, job.id)) == contents(order.inputs)
+        and (job.parameters, job.report) == (new.parameters, new.report)
+        and contents(lookup.inputs_of(connection, job.id)) == contents(new.inputs)
     )

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from seqbits_common.columns import Moment, row_number
+from seqbits_common.columns import UtcDateTime, row_number
 
 
 def _part_of_job(name: str = "job_id") -> sa.Column[str]:
@@ -20,8 +20,8 @@ files = sa.Table(
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("size", sa.BigInteger, nullable=False),
     sa.Column("sha256", sa.Text, nullable=False),
-    sa.Column("created", Moment, nullable=False),
-    sa.Column("expires", Moment, index=True),
+    sa.Column("created", UtcDateTime, nullable=False),
+    sa.Column("expires", UtcDateTime, index=True),
     sa.Index("ix_files_owner", "owner", "number"),
 )
 
@@ -46,9 +46,9 @@ jobs = sa.Table(
     # The content of result.json, and the prefix in storage of the attempt that wrote it.
     sa.Column("result", sa.JSON(none_as_null=True)),
     sa.Column("prefix", sa.Text),
-    sa.Column("created", Moment, nullable=False),
-    sa.Column("started", Moment),
-    sa.Column("finished", Moment),
+    sa.Column("created", UtcDateTime, nullable=False),
+    sa.Column("started", UtcDateTime),
+    sa.Column("finished", UtcDateTime),
     sa.UniqueConstraint("owner", "idempotency_key", name="uq_jobs_idempotency_key"),
     sa.Index("ix_jobs_owner", "owner", "number"),
     sa.Index("ix_jobs_state", "state", "owner"),
@@ -96,5 +96,5 @@ leftovers = sa.Table(
     "leftovers",
     metadata,
     sa.Column("prefix", sa.Text, primary_key=True),
-    sa.Column("due", Moment, nullable=False),
+    sa.Column("due", UtcDateTime, nullable=False),
 )

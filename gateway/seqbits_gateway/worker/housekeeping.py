@@ -11,8 +11,8 @@ from prometheus_client import Gauge
 from seqbits.errors import Unavailable
 from seqbits_common.serving.telemetry.logs import log
 from seqbits_gateway.jobs import leftovers
+from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.files import expire_files
-from seqbits_gateway.jobs.ledger import Ledger
 from seqbits_gateway.jobs.records import UNFINISHED
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.jobs.tables import jobs
@@ -45,13 +45,13 @@ def take_over_from_the_dead(presence: Presence) -> None:
         log.warning("taking over jobs", jobs=len(DBOS.recover_workflows(dead)), workers=dead)
 
 
-def keep_house(ledger: Ledger, storage: Storage) -> None:
-    with ledger.writing() as connection:
+def clean_up(database: JobDatabase, storage: Storage) -> None:
+    with database.writing() as connection:
         expire_files(connection)
         for state in UNFINISHED:
             count = sa.select(sa.func.count()).where(jobs.c.state == state)
             _JOBS.labels(state).set(connection.execute(count).scalar_one())
-    leftovers.sweep(ledger, storage)
+    leftovers.sweep(database, storage)
     # A job's record is in our tables, so DBOS need keep nothing of those that have ended.
     ended = DBOS.list_workflows(
         status="SUCCESS", limit=_WORKFLOWS_AT_ONCE, load_input=False, load_output=False

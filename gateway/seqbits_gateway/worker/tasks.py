@@ -20,8 +20,9 @@ from seqbits.plates import BATCH
 from seqbits.plates.summary import ABUNDANCE_FILE, SampleOutcome, SampleResult, write_plate
 from seqbits.results.record import Input, Output, Result
 from seqbits_gateway.jobs import lookup
+from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.files import file_key
-from seqbits_gateway.jobs.ledger import Ledger
+from seqbits_gateway.jobs.lookup import StoredOutput
 from seqbits_gateway.jobs.panel_addition import PANEL_ADD
 from seqbits_gateway.jobs.records import Job, JobInput
 from seqbits_gateway.jobs.storage import Storage
@@ -30,17 +31,17 @@ from seqbits_gateway.jobs.storage import Storage
 @dataclass(frozen=True)
 class Task:
     job: Job
-    ledger: Ledger
+    database: JobDatabase
     storage: Storage
     client: Client
     scratch: Path
 
     @classmethod
     def of(
-        cls, job_id: str, ledger: Ledger, storage: Storage, client: Client, scratch: Path
+        cls, job_id: str, database: JobDatabase, storage: Storage, client: Client, scratch: Path
     ) -> Self:
-        with ledger.reading() as connection:
-            return cls(lookup.read_job(connection, job_id), ledger, storage, client, scratch)
+        with database.reading() as connection:
+            return cls(lookup.read_job(connection, job_id), database, storage, client, scratch)
 
     @property
     def folder(self) -> Path:
@@ -49,8 +50,8 @@ class Task:
     def run(self) -> Result:
         job = self.job
         if job.analysis == BATCH:
-            return self._summarise_plate(self._understood(CLASSIFY.name)[1])
-        analysis, options = self._understood(job.analysis)
+            return self._summarise_plate(self._analysis_and_options(CLASSIFY.name)[1])
+        analysis, options = self._analysis_and_options(job.analysis)
         inputs = defaultdict(list)
         for given in job.inputs:
             inputs[given.role].append(self._upload(given))
@@ -65,8 +66,8 @@ class Task:
             caller=job.owner,
         )
 
-    def _understood(self, name: str) -> tuple[Analysis[Any], Any]:
-        """A gateway accepted the job, so what is strange in it comes from another release."""
+    def _analysis_and_options(self, name: str) -> tuple[Analysis[Any], Any]:
+        """The gateway validated the job, so an unknown name or option means another release."""
         try:
             analysis = PANEL_ADD if name == PANEL_ADD.name else analysis_named(name)
             return analysis, analysis.options.checked(self.job.parameters)
@@ -76,11 +77,11 @@ class Task:
     def _summarise_plate(self, options: ClassifyOptions) -> Result:
         uploaded_sheet, *reads = self.job.inputs
         sheet = read_sheet(self._upload(uploaded_sheet))
-        with self.ledger.reading() as connection:
+        with self.database.reading() as connection:
             rows = lookup.samples_of(connection, self.job.id, "result", "prefix")
             outputs = {row.id: lookup.stored_outputs(connection, row.id) for row in rows}
         outcomes = [
-            SampleOutcome(sample, row.folder, self._ending(row, outputs[row.id]))
+            SampleOutcome(sample, row.folder, self._outcome(row, outputs[row.id]))
             for sample, row in zip(sheet.samples, rows, strict=True)
         ]
         return write_plate(
@@ -95,7 +96,7 @@ class Task:
             caller=self.job.owner,
         )
 
-    def _ending(self, job: sa.RowMapping, outputs: list[lookup.StoredOutput]) -> SampleResult | str:
+    def _outcome(self, job: sa.RowMapping, outputs: list[StoredOutput]) -> SampleResult | str:
         if job.state != "succeeded":
             return str(job.error["detail"]) if job.error else "its job was cancelled"
         return SampleResult(

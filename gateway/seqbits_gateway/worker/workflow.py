@@ -22,7 +22,7 @@ from seqbits.results.record import Result
 from seqbits.v1.common_pb2 import Progress
 from seqbits_common.serving.telemetry.logs import log
 from seqbits_gateway.jobs import leftovers, lifecycle
-from seqbits_gateway.jobs.ledger import QUEUE, WORKFLOW, Ledger
+from seqbits_gateway.jobs.database import QUEUE, WORKFLOW, JobDatabase
 from seqbits_gateway.jobs.records import Failure, JobOutput, JobProgress
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.settings import WorkerSettings
@@ -40,7 +40,7 @@ _ENDED = Counter("seqbits_jobs_ended", "Jobs that this worker has ended.", ["sta
 class Worker:
     id: str
     settings: WorkerSettings
-    ledger: Ledger
+    database: JobDatabase
     storage: Storage
     _suspects: threading.Lock = field(default_factory=threading.Lock, init=False)
 
@@ -75,7 +75,7 @@ class Worker:
     def _attempt(self, job_id: str) -> None:
         """Returns only once the job has ended. Raises if it should be tried again."""
         with self._turn(job_id):
-            if (lost := lifecycle.start(self.ledger, job_id, self.id)) is None:
+            if (lost := lifecycle.start(self.database, job_id, self.id)) is None:
                 return
             try:
                 if lost >= _MOST_WORKERS_LOST:
@@ -86,7 +86,7 @@ class Worker:
             except SeqbitsError as error:
                 if error.retryable:
                     waiting = JobProgress(stage=f"waiting to try again: {error}")
-                    lifecycle.note_progress(self.ledger, job_id, waiting)
+                    lifecycle.note_progress(self.database, job_id, waiting)
                     raise
                 self._fail(job_id, error)
             except OSError as error:
@@ -97,13 +97,13 @@ class Worker:
 
     def _turn(self, job_id: str) -> AbstractContextManager[object]:
         """Jobs whose workers keep dying take turns, so that only the one at fault fails of it."""
-        is_suspect = lifecycle.workers_lost(self.ledger, job_id) >= _WORKERS_LOST_BY_SUSPECT
+        is_suspect = lifecycle.workers_lost(self.database, job_id) >= _WORKERS_LOST_BY_SUSPECT
         return self._suspects if is_suspect else nullcontext()
 
     def _run(self, job_id: str) -> None:
         started = time.monotonic()
         with tempfile.TemporaryDirectory() as scratch, self._watched_client(job_id) as client:
-            task = Task.of(job_id, self.ledger, self.storage, client, Path(scratch))
+            task = Task.of(job_id, self.database, self.storage, client, Path(scratch))
             if self._publish(job_id, task.run(), task.folder):
                 _ENDED.labels("succeeded").inc()
                 seconds = round(time.monotonic() - started, 3)
@@ -114,7 +114,7 @@ class Worker:
     def _publish(self, job_id: str, result: Result, folder: Path) -> bool:
         prefix = f"results/{job_id}.{uuid.uuid4().hex[:8]}"
         digests = {output.name: output.sha256 for output in result.outputs}
-        leftovers.reserve(self.ledger, prefix)
+        leftovers.reserve(self.database, prefix)
         try:
             outputs = []
             for name in files_in(folder):
@@ -122,9 +122,9 @@ class Worker:
                 self.storage.put(f"{prefix}/{name}", path)
                 digest = digests.get(name) or InputFile(name, path).sha256()
                 outputs.append(JobOutput(name=name, size=path.stat().st_size, sha256=digest))
-            return lifecycle.succeed(self.ledger, job_id, result, prefix, outputs)
+            return lifecycle.succeed(self.database, job_id, result, prefix, outputs)
         finally:
-            leftovers.discard(self.ledger, self.storage, [prefix])
+            leftovers.discard(self.database, self.storage, [prefix])
 
     @contextmanager
     def _watched_client(self, job_id: str) -> Iterator["seqbits.Client"]:
@@ -138,14 +138,14 @@ class Worker:
         def watch() -> None:
             while not finished.wait(_WATCH_SECONDS):
                 with suppress(Unavailable):
-                    if lifecycle.has_ended(self.ledger, job_id):
+                    if lifecycle.has_ended(self.database, job_id):
                         return client.cancel()
                     if latest:
                         last = latest.pop()
                         shown = JobProgress(
                             stage=last.stage, done=last.done, total=last.total or None
                         )
-                        lifecycle.note_progress(self.ledger, job_id, shown)
+                        lifecycle.note_progress(self.database, job_id, shown)
             return None
 
         with seqbits.connect(self.settings.server, settings=self.settings) as connected:
@@ -157,6 +157,6 @@ class Worker:
                 finished.set()
 
     def _fail(self, job_id: str, error: SeqbitsError) -> None:
-        if lifecycle.fail(self.ledger, job_id, Failure.of(error)):
+        if lifecycle.fail(self.database, job_id, Failure.of(error)):
             _ENDED.labels("failed").inc()
             log.info("job ended", state="failed", reason=error.reason)

@@ -34,14 +34,14 @@ def open_channel(
 ) -> grpc.Channel:
     """A channel to `HOST:PORT`, or to any other gRPC target such as `ipv4:A:PORT,B:PORT`.
 
-    With `only_ready`, it passes over replicas that are warming up or draining.
+    With `only_ready`, it skips replicas that are warming up or draining.
     """
     if target.lower().startswith(("http://", "https://", "grpc://")):
         raise InvalidInput(f"{target}: name the gRPC port as HOST:PORT, such as localhost:50051")
     local = is_local(target)
     may_use_proxy = settings.obeys_proxy_variables and not local
     options: list[tuple[str, object]] = [*_OPTIONS, ("grpc.enable_http_proxy", int(may_use_proxy))]
-    # A socket has no other replica, so there a call does better to wait for the warm-up.
+    # A Unix socket has only one server behind it, so a call should wait for its warm-up instead.
     if only_ready and not target.startswith("unix:"):
         options.append(_ONLY_READY)
     if target.startswith("unix:") or (not settings.tls_ca and (local or settings.mesh_tls)):

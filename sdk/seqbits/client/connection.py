@@ -1,4 +1,4 @@
-"""Calls that outlast a busy server or the death of a replica."""
+"""Makes gRPC calls, and retries them when a server is busy or a replica dies."""
 
 import random
 import threading
@@ -31,7 +31,7 @@ R = TypeVar("R", bound=Message)
 
 _FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 2.0
-# A call that keeps failing well into its work may be what kills the replicas.
+# A call that keeps failing after running for a while may itself be crashing the replicas.
 _LONG_ATTEMPT_SECONDS = 5
 _MAX_RERUNS = 3
 
@@ -47,7 +47,7 @@ class Connection:
     versions: dict[str, str] = field(init=False, default_factory=dict)
     """The version of each part that has answered."""
     caller: str | None = field(init=False, default=None)
-    """Who the services take us for."""
+    """The name of our token, as the services report it."""
     _cancelled: threading.Event = field(init=False, default_factory=threading.Event)
     _running: set[Any] = field(init=False, default_factory=set)
 
@@ -149,7 +149,7 @@ class Connection:
 
 class _Backoff:
     def __init__(self, settings: ClientSettings) -> None:
-        self._patience = {True: settings.busy_seconds, False: settings.retry_seconds}
+        self._time_left = {True: settings.busy_seconds, False: settings.retry_seconds}
         self._pause = _FIRST_PAUSE_SECONDS
         self._long_failures = 0
 
@@ -157,9 +157,9 @@ class _Backoff:
         """How long to wait before the next attempt. Raises the error if there should be none."""
         busy = isinstance(error, Busy)
         self._long_failures += not busy and lasted > _LONG_ATTEMPT_SECONDS
-        if not error.retryable or self._patience[busy] <= 0 or self._long_failures > _MAX_RERUNS:
+        if not error.retryable or self._time_left[busy] <= 0 or self._long_failures > _MAX_RERUNS:
             raise error
         pause = self._pause * random.uniform(0.5, 1.5)
-        self._patience[busy] -= pause
+        self._time_left[busy] -= pause
         self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
         return pause

@@ -25,7 +25,7 @@ class Remote:
     def __init__(self, target: str, token: str | None, settings: ClientSettings) -> None:
         self.token = token or _default_token(target, settings)
         if self.token and not (self.token.isascii() and self.token.isprintable()):
-            raise Unauthenticated("the token holds characters that no token has")
+            raise Unauthenticated("the token has characters other than printable ASCII")
         self._channel = open_channel(target, settings)
 
     def channel(self, part: str) -> grpc.Channel:
@@ -58,7 +58,7 @@ class Local:
                     return self._channels[part]
                 time.sleep(0.005)
             if status == -signal.SIGKILL:
-                raise SeqbitsError(f"the {part} service was killed, perhaps for want of memory")
+                raise SeqbitsError(f"the {part} service was killed, perhaps because memory ran out")
             raise SeqbitsError(f"the {part} service stopped with status {status}")
 
     def close(self) -> None:

@@ -63,7 +63,7 @@ Global___Scope: typing_extensions.TypeAlias = Scope
 
 @typing.final
 class SequenceChunk(google.protobuf.message.Message):
-    """A stretch of a stream of records. A record runs from its start to the next record's start or to
+    """One piece of a stream of records. A record runs from its start to the next record's start or to
     the end of the data, so it may span chunks, and a chunk may hold many records.
     """
 
@@ -123,7 +123,7 @@ Global___Sequence: typing_extensions.TypeAlias = Sequence
 
 @typing.final
 class End(google.protobuf.message.Message):
-    """Closes a request stream. A stream that ends without it has broken off, and the call fails."""
+    """Closes a request stream. A stream that ends without it is incomplete, and the call fails."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

@@ -1,11 +1,11 @@
-"""Columns that read alike on SQLite and PostgreSQL."""
+"""Column types that behave the same on SQLite and PostgreSQL."""
 
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
 
-class Moment(sa.TypeDecorator[datetime]):
+class UtcDateTime(sa.TypeDecorator[datetime]):
     """A time in UTC. SQLite forgets the zone, and PostgreSQL answers in the session's."""
 
     impl = sa.DateTime(timezone=True)
@@ -16,5 +16,5 @@ class Moment(sa.TypeDecorator[datetime]):
 
 
 def row_number() -> sa.Column[int]:
-    """Counts up in the order of commits where writers take turns, so lists page by it."""
+    """An increasing key that lists page by. Writers run one at a time, so it is in commit order."""
     return sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)

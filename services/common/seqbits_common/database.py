@@ -27,7 +27,7 @@ _POSTGRESQL: dict[str, Any] = {
     "pool_pre_ping": True,
 }
 _OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, sa.exc.DatabaseError)
-"""These very classes. SQLite reports a damaged file by the last, whose other kinds are our bugs."""
+"""Matched exactly: a plain DatabaseError is a damaged SQLite file, and its subclasses are bugs."""
 
 _MIGRATING = threading.Lock()
 """Alembic's `op` is one global, whichever database a thread is migrating."""
@@ -86,9 +86,9 @@ class Database:
             context.stamp(scripts, "head")
 
     def empty_log(self) -> None:
-        """Or SQLite's log stays as large as the last change, for each later command to scan.
+        """Truncate SQLite's write-ahead log, which each later command would otherwise have to scan.
 
-        While it waits for a reader, such as a backup, it blocks every writer. So it does not wait.
+        It gives up if there is a reader, such as a backup, since waiting would block every writer.
         """
         if self.is_sqlite:
             with suppress(Unavailable), self.reading() as connection:
@@ -108,7 +108,7 @@ class Database:
                 raise
             cause = getattr(error, "orig", error)
             log.warning("database unavailable", cause=str(cause))
-            # SQLite's words are few, as "database or disk is full". PostgreSQL's name its hosts.
+            # SQLite's messages are safe to pass on. PostgreSQL's name internal hosts.
             why = f": {cause}" if self.is_sqlite else ""
             raise Unavailable(f"the database is unavailable{why}") from error
 

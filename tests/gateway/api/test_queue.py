@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from seqbits_common.serving.access.tokens import TokenFile
 from seqbits_common.serving.settings import Settings
 from seqbits_gateway.jobs import lifecycle, tables
-from seqbits_gateway.jobs.ledger import Ledger
+from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.records import Failure
 from tests.lims import Lims
 from tests.servers import Gateway, Served, wait_until
@@ -80,32 +80,32 @@ def test_cancelling_a_batch_ends_its_samples_and_makes_room(lims, panel):
 
 
 def test_a_panel_addition_can_be_cancelled_only_until_it_starts(lims, gateway):
-    ledger, records = Ledger(Settings(home=gateway.home)), lims.upload(b">r d__B\nACGT\n")
+    database, records = JobDatabase(Settings(home=gateway.home)), lims.upload(b">r d__B\nACGT\n")
     waiting, started = (lims.call("POST", "/panels/p/add", json={"records": records}) for _ in "12")
     assert lims.call("POST", f"{lims.path(waiting)}/cancel")["state"] == "cancelled"
-    assert lifecycle.start(ledger, waiting["id"], "worker") is None
+    assert lifecycle.start(database, waiting["id"], "worker") is None
 
-    lifecycle.start(ledger, started["id"], "worker")
+    lifecycle.start(database, started["id"], "worker")
     assert "runs to its end" in lims.call("POST", f"{lims.path(started)}/cancel", 409)["detail"]
-    lifecycle.hand_back(ledger, "worker")
+    lifecycle.hand_back(database, "worker")
     lims.call("POST", f"{lims.path(started)}/cancel", 409)
-    lifecycle.fail(ledger, started["id"], Failure(reason="INTERNAL", detail=""))
+    lifecycle.fail(database, started["id"], Failure(reason="INTERNAL", detail=""))
     assert lims.call("POST", f"{lims.path(started)}/cancel")["state"] == "failed"
 
 
 def test_jobs_whose_workers_die_take_turns_and_fail_after_five(lims, gateway, suite):
-    ledger, file = Ledger(Settings(home=gateway.home)), lims.upload(b">r\nACGTACGT\n")
+    database, file = JobDatabase(Settings(home=gateway.home)), lims.upload(b">r\nACGTACGT\n")
 
     def bereft(deaths, analysis, role):
         job = lims.submit(analysis, {role: [file]})
         for dead in range(deaths):
-            lifecycle.start(ledger, job["id"], f"dead-{dead}")
+            lifecycle.start(database, job["id"], f"dead-{dead}")
         return job
 
     def blamed(jobs):
         """The jobs that the living worker's death would count against."""
         query = sa.select(tables.jobs.c.id).where(~tables.jobs.c.worker.startswith("dead"))
-        with ledger.reading() as connection:
+        with database.reading() as connection:
             return set(connection.scalars(query)) & {job["id"] for job in jobs}
 
     # With no motif service, these stay in mid-call.

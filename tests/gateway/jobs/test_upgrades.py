@@ -7,14 +7,14 @@ import pytest
 
 from seqbits.errors import Unavailable
 from seqbits_common.serving.settings import Settings
-from seqbits_gateway.jobs.ledger import Ledger
+from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.tables import jobs
 from tests.lims import Lims, add_panel, reads
 from tests.servers import Gateway, Served, wait_until
 
 
 def rewrite(home, job_id, **columns):
-    with Ledger(Settings(home=home)).writing() as connection:
+    with JobDatabase(Settings(home=home)).writing() as connection:
         connection.execute(jobs.update().filter_by(id=job_id).values(**columns))
 
 
@@ -49,4 +49,4 @@ def test_a_resumed_plate_keeps_only_this_releases_results(suite):
 def test_an_sqlite_that_is_too_old_for_the_queue_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
     with pytest.raises(Unavailable, match=r"need SQLite 3\.35"):
-        Ledger(Settings(home=tmp_path)).migrate()
+        JobDatabase(Settings(home=tmp_path)).migrate()

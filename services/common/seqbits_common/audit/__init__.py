@@ -1,4 +1,4 @@
-"""The audit trail. Whichever part makes a change enters it, in the change's own transaction."""
+"""The audit trail. Each entry is written in the same transaction as the change it records."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from seqbits_common.columns import Moment, row_number
+from seqbits_common.columns import UtcDateTime, row_number
 from seqbits_common.database import Database
 from seqbits_common.serving.access.callers import Caller
 
@@ -29,7 +29,7 @@ table = sa.Table(
     "audit",
     sa.MetaData(),
     row_number(),
-    sa.Column("time", Moment, nullable=False),
+    sa.Column("time", UtcDateTime, nullable=False),
     sa.Column("caller", sa.Text),
     sa.Column("action", sa.Text, nullable=False),
     sa.Column("subject", sa.Text, index=True),
@@ -56,7 +56,7 @@ def entry(
 
 
 def append(connection: sa.Connection, *entries: Mapping[str, Any]) -> None:
-    """Other writers then wait for this one to commit, so a reader who follows misses no number."""
+    """Entries commit in the order of their numbers, so a reader paging by number misses none."""
     if connection.dialect.name == "postgresql":
         connection.exec_driver_sql("SELECT pg_advisory_xact_lock('audit'::regclass::bigint)")
     connection.execute(table.insert(), entries)

@@ -25,7 +25,7 @@ def memory_limit(root: Path = Path("/")) -> int:
 
 
 def _cgroups(root: Path, controller: str) -> Iterator[Path]:
-    """Ours and those above it. A container's limit is at the top; Slurm's and systemd's are not."""
+    """Our cgroup and its ancestors. Containers, Slurm and systemd set limits at various levels."""
     for line in _text(root / "proc/self/cgroup").splitlines():
         _, controllers, name = line.split(":", 2)
         # Version 2 has one tree, which names no controller.

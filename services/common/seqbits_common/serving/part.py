@@ -33,13 +33,13 @@ class Part:
         ready = threading.Event()
         server = Server(self.name, SERVICES[self.name], settings)
         self.install(server.grpc, settings, Capacity(self.name, settings))
-        # What exists now lives for ever; the collections after each call need not walk it.
+        # These objects are permanent, so the garbage collection after each call can skip them.
         gc.freeze()
         server.start()
         if not settings.socket:
             http_port = settings.ports(self.name)[1]
             serve_probes(settings.host, http_port, lambda: ready.is_set() and not stopping.is_set())
-        # A command's own child loads only the kernels that its call needs.
+        # A service that a local command started loads only the kernels that its one call needs.
         if not settings.one_off and self._warmed_up(stopping):
             gc.collect()
             gc.freeze()

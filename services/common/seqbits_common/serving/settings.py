@@ -32,7 +32,7 @@ class Settings(ClientSettings):
     http_port: Port | None = None
     """The HTTP port. Unset: the part's own default."""
     tls_client_ca: FilePath | None = None
-    """Accept only clients whose certificates this authority signed."""
+    """Accept only clients whose certificates this CA signed."""
     tokens_file: Path | None = None
     """The hashed tokens to accept. Unset: `tokens.json` in the home folder."""
     database_url: SecretStr | None = None
@@ -47,15 +47,15 @@ class Settings(ClientSettings):
     )
     """The memory that running analyses may need in all. Unset: 80% of the container's limit."""
     queue_seconds: float = Field(default=5, ge=0)
-    """How long a call waits for a slot and memory before it is told to come back."""
+    """How long a call waits for a slot and memory before it is refused as busy."""
     max_calls: int = Field(default=256, ge=1)
     """The most calls open at once, running or waiting."""
     stall_seconds: float = Field(default=120, gt=0)
-    """How long a client may leave a call waiting, to send or to receive."""
+    """A call is cancelled when its client neither sends nor reads for this long."""
     max_call_seconds: float = Field(default=6 * 3600, gt=0)
-    """The longest call."""
+    """The longest that a call may last."""
     connection_age_seconds: float = Field(default=30, gt=0)
-    """After this, clients look the server up again and so find new replicas. Calls run on."""
+    """Clients reconnect this often, and so find new replicas. Running calls are not affected."""
     unready_seconds: float = Field(default=0, ge=0)
     """How long after SIGTERM to go on taking calls, while balancers learn that we are leaving."""
     drain_seconds: float = Field(default=60, ge=0)

@@ -25,7 +25,7 @@ _ID_LENGTH = 8
 
 class Token(BaseModel, frozen=True):
     name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$")]
-    """The caller. Its old and new token share the name while one replaces the other."""
+    """The caller. During a rotation, its old and new tokens have the same name."""
     scopes: tuple[Scope, ...]
     sha256: str
     created: datetime
@@ -69,7 +69,7 @@ class TokenFile:
         return list(self._by_hash().values())
 
     def create(self, name: str, scopes: Collection[Scope]) -> str:
-        """Add a token and return its secret, which cannot be had again."""
+        """Add a token and return its secret, which is not stored."""
         secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
         token = Token(
             name=name,

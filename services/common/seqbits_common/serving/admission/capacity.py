@@ -1,4 +1,4 @@
-"""Admission by slots and predicted memory."""
+"""Admits a call when there is a free slot, and room for its predicted memory."""
 
 import threading
 from collections.abc import Callable, Iterator

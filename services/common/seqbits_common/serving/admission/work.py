@@ -17,7 +17,7 @@ _POLL_SECONDS = 0.1
 
 
 class Work:
-    """Each call has its own threads, so the kernel's scheduler shares the cores between calls."""
+    """Each call has its own threads, so the operating system shares the cores between calls."""
 
     def __init__(self, threads: int, reserve: Callable[[int], None] = lambda _: None) -> None:
         self.threads = threads
@@ -32,9 +32,9 @@ class Work:
             raise Cancelled("the call was cancelled")
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R | None]:
-        """Results in the order of the items, and None for each second without one.
+        """Yield the results in order, and None after each second without one, for progress.
 
-        Items are drawn on another thread, only a few ahead, so memory stays flat and a result
+        Items are read on another thread, only a few ahead, so memory stays flat and a result
         is never held back by a client that has yet to send the next item.
         """
         futures: queue.SimpleQueue[Future[R] | Exception | None] = queue.SimpleQueue()

@@ -1,4 +1,4 @@
-"""What every call passes through: its token, limits, errors, metrics and log entry."""
+"""The interceptor that checks each gRPC call's token and limits, and logs and counts it."""
 
 import getpass
 import os
@@ -41,7 +41,7 @@ class CallRecord:
 class Guard(grpc.ServerInterceptor):
     part: str
     tokens: TokenFile | None
-    """None for a command's own child, whose socket nobody else can reach."""
+    """None for a service that a local command started, on a socket that only it can reach."""
     watchdog: Watchdog
     on_end: Callable[[CallRecord], None] | None = None
 
@@ -86,7 +86,7 @@ class Guard(grpc.ServerInterceptor):
                 record.code = _fail(context, error, record.request_id)
         finally:
             if not path.startswith("/grpc.health."):
-                self._account(record, call)
+                self._record(record, call)
 
     def _authorise(self, record: CallRecord, authorization: str | None, context: Any) -> None:
         if record.scope is None:
@@ -133,7 +133,7 @@ class Guard(grpc.ServerInterceptor):
             metrics.RECORDS.labels(self.part, method).inc(records)
             metrics.BASES.labels(self.part, method).inc(bases)
 
-    def _account(self, record: CallRecord, call: OpenCall) -> None:
+    def _record(self, record: CallRecord, call: OpenCall) -> None:
         seconds = time.monotonic() - call.started
         metrics.CALLS.labels(self.part, record.method, record.code.name).inc()
         metrics.CALL_SECONDS.labels(self.part, record.method).observe(seconds)
@@ -150,7 +150,7 @@ class Guard(grpc.ServerInterceptor):
 
 
 def _user_name() -> str:
-    """A container's user often has only a number."""
+    """The user's name, or its number where it has none, as in many containers."""
     try:
         return getpass.getuser().encode("ascii", "backslashreplace").decode()
     except (KeyError, OSError):

@@ -1,4 +1,4 @@
-"""Progress messages, at a pace that people can read and proxies take for a live stream."""
+"""Rate-limited progress messages. They also keep proxies from closing a quiet stream."""
 
 import time
 from collections.abc import Callable, Iterator

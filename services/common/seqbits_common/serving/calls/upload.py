@@ -15,7 +15,7 @@ from seqbits.wire.messages import chunk_of
 class Upload:
     """Take each field's messages in the order that the method documents, then call `finish`.
 
-    A client whose reader fails can look like one that has finished, so only `End` ends a stream.
+    A client that fails in mid-file can look as if it had finished, so `End` is required.
     """
 
     def __init__(self, requests: Iterator[Message]) -> None:

@@ -26,7 +26,7 @@ _TICK_SECONDS = 0.25
 class OpenCall:
     context: grpc.ServicerContext
     group: str
-    """Each method that needs no token is limited by itself, so it can crowd out nothing else."""
+    """Open calls are limited by group. Each method that needs no token is a group of its own."""
     started: float = field(default_factory=time.monotonic)
     last_sent: float = 0
     stalled: bool = False
@@ -50,7 +50,7 @@ class Watchdog:
         self._settings = settings
         self._calls: set[OpenCall] = set()
         self._has_garbage = False
-        threading.Thread(target=self._patrol, name="watchdog", daemon=True).start()
+        threading.Thread(target=self._check_periodically, name="watchdog", daemon=True).start()
 
     @contextmanager
     def watch(self, call: OpenCall) -> Iterator[None]:
@@ -73,7 +73,7 @@ class Watchdog:
                 "(SEQBITS_MAX_CALL_SECONDS)"
             )
 
-    def _patrol(self) -> None:
+    def _check_periodically(self) -> None:
         process = psutil.Process()
         while True:
             time.sleep(_TICK_SECONDS)
@@ -88,7 +88,7 @@ class Watchdog:
         now = time.monotonic()
         for call in self._calls.copy():
             waiting_since = min(call.waiting_since.copy().values(), default=now)
-            # A call that only trickles in sends no reply at which its age would be checked.
+            # `check_age` runs at each reply, so it misses a slow upload that gets none.
             overdue_since = call.started + self._settings.max_call_seconds
             since = min(max(waiting_since, call.last_sent), overdue_since)
             if now - since > self._settings.stall_seconds:

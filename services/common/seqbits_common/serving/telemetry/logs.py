@@ -47,7 +47,7 @@ def configure_logs(part: str, level: str) -> None:
 
 
 def request_id(offered: str | None) -> str:
-    """The caller's id for its request if it is a plain word, or else a new one."""
+    """The id that the caller sent, if it is safe to log, or else a new one."""
     return offered if offered and _REQUEST_ID.fullmatch(offered) else uuid.uuid4().hex
 
 

@@ -31,26 +31,26 @@ _MIGRATION_WAIT_SECONDS = 60
 _SQLITE_WITH_RETURNING = (3, 35)
 
 
-class Ledger:
-    """Reaches for the database only when first used, so a gateway starts without one."""
+class JobDatabase:
+    """Connects and migrates on first use, so that a gateway can start before its database."""
 
     def __init__(self, settings: Settings) -> None:
-        self.database = Database(settings)
-        self.url = self.database.url.render_as_string(hide_password=False)
+        self.sql = Database(settings)
+        self.url = self.sql.url.render_as_string(hide_password=False)
         self._migrating = threading.Lock()
         self._is_migrated = False
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
         self._ensure_migrated()
-        with self.database.reading() as connection:
+        with self.sql.reading() as connection:
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
-        """Changes are brief and take turns, so what one has checked holds until it commits."""
+        """Writers run one at a time, so what a transaction has read stays true until it commits."""
         self._ensure_migrated()
-        with self.database.writing(lock="jobs") as connection:
+        with self.sql.writing(lock="jobs") as connection:
             yield connection
 
     def enqueue(self, connection: sa.Connection, job_id: str, *, urgent: bool) -> None:
@@ -74,13 +74,13 @@ class Ledger:
         from dbos import DBOS
         from dbos import error as dbos_errors
 
-        if self.database.is_sqlite and sqlite3.sqlite_version_info < _SQLITE_WITH_RETURNING:
+        if self.sql.is_sqlite and sqlite3.sqlite_version_info < _SQLITE_WITH_RETURNING:
             raise Unavailable(
                 f"jobs need SQLite 3.35, and this Python has {sqlite3.sqlite_version}; use a "
                 "Python from conda or uv, or PostgreSQL"
             )
-        audit.migrate(self.database)
-        self.database.migrate(_MIGRATIONS, "alembic_version_jobs")
+        audit.migrate(self.sql)
+        self.sql.migrate(_MIGRATIONS, "alembic_version_jobs")
         try:
             DBOS.migrate(self.url)
         except (sa.exc.OperationalError, dbos_errors.DBOSInitializationError) as error:
@@ -96,7 +96,7 @@ class Ledger:
             if not self._is_migrated:
                 self.migrate()
         except InvalidInput as error:
-            # A schema from a later release is no fault of the request that met it.
+            # The schema is from a later release. That is an outage, not the caller's mistake.
             raise Unavailable(str(error)) from None
         finally:
             self._migrating.release()
@@ -129,7 +129,7 @@ def page_of(
     *,
     newest_first: bool = True,
 ) -> tuple[Sequence[sa.RowMapping], int | None]:
-    """The rows past a cursor, and the next cursor. Rows added meanwhile shift nothing."""
+    """The rows past a cursor, and the next cursor. New rows never shift the pages."""
     number = query.selected_columns.number
     if cursor is not None:
         query = query.where(number < cursor if newest_first else number > cursor)

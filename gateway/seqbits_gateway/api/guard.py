@@ -1,4 +1,4 @@
-"""What every request passes through: its token, limits, metrics, audit and log entry."""
+"""Middleware that checks each HTTP request's token and limits, and logs and counts it."""
 
 import asyncio
 import time
@@ -25,7 +25,7 @@ _REQUESTS = Counter("seqbits_http_requests", "Requests that have ended.", ["rout
 _SECONDS = Histogram("seqbits_http_seconds", "Time from a request's start to its end.", ["route"])
 
 
-class Gate:
+class RequestGuard:
     def __init__(self, app: ASGIApp, gateway: Gateway) -> None:
         self._app = app
         self._gateway = gateway
@@ -44,7 +44,7 @@ class Gate:
             except Exception as error:
                 await exchange.fail(error)
             finally:
-                _account(request, exchange.status, time.monotonic() - started)
+                _record(request, exchange.status, time.monotonic() - started)
         return None
 
     def _admit(self, request: Request, exchange: "_Exchange") -> Caller:
@@ -62,7 +62,7 @@ def _route(request: Request) -> str:
     return f"{method} {getattr(request.scope.get('route'), 'path', '/v1/*')}"
 
 
-def _account(request: Request, status: int, seconds: float) -> None:
+def _record(request: Request, status: int, seconds: float) -> None:
     route, caller = _route(request), request.state.caller
     _REQUESTS.labels(route, status).inc()
     _SECONDS.labels(route).observe(seconds)
@@ -71,7 +71,7 @@ def _account(request: Request, status: int, seconds: float) -> None:
 
 
 class _Exchange:
-    """One request's traffic, which may neither pass its size nor stall."""
+    """Wraps a request's `receive` and `send`, to enforce the size limit and the timeouts."""
 
     def __init__(self, request: Request, receive: Receive, send: Send, gateway: Gateway) -> None:
         request.state.request_id = request_id(request.headers.get(REQUEST_ID_KEY))
@@ -81,7 +81,7 @@ class _Exchange:
         self._request = request
         self._receive = receive
         self._send = send
-        self._patience = gateway.settings.stall_seconds
+        self._stall_seconds = gateway.settings.stall_seconds
         is_upload = request.scope["path"] == "/v1/files"
         self._limit = gateway.settings.max_upload if is_upload else MAX_JSON_BYTES
         self._received = 0
@@ -96,10 +96,10 @@ class _Exchange:
         if self._has_body_left and time.monotonic() > self._deadline:
             raise HTTPException(408, "the body took too long to arrive", {"Connection": "close"})
         try:
-            async with asyncio.timeout(self._patience if self._has_body_left else None):
+            async with asyncio.timeout(self._stall_seconds if self._has_body_left else None):
                 message = await self._receive()
         except TimeoutError:
-            cause = f"the body stalled for {self._patience:g} s"
+            cause = f"the body stalled for {self._stall_seconds:g} s"
             raise HTTPException(408, cause, {"Connection": "close"}) from None
         self._has_body_left = message.get("more_body", False)
         self._received += len(message.get("body", b""))
@@ -115,14 +115,14 @@ class _Exchange:
                 (REQUEST_ID_KEY.encode(), self._request.state.request_id.encode()),
                 (b"x-content-type-options", b"nosniff"),
             ]
-        async with asyncio.timeout(self._patience):
+        async with asyncio.timeout(self._stall_seconds):
             await self._send(message)
 
     async def _audit_refusal(self) -> None:
         request, state = self._request, self._request.state
         is_change = request.method in ("POST", "DELETE")
         if self.status == 401:
-            self._auditor.refused_stranger(_route(request))
+            self._auditor.refused_token(_route(request))
         elif self.status == 403 or (is_change and 400 <= self.status < 500):
             await run_sync(self._auditor.refused, _route(request), state.caller, state.refusal)
 
@@ -132,7 +132,7 @@ class _Exchange:
         elif not isinstance(error, SeqbitsError):
             log.error("request failed", exc_info=error)
             error = SeqbitsError("internal error; the server's log has it under the request id")
-        # Once a reply has begun, all that is left is to break it off.
+        # If the reply has already begun, returning closes the connection before it is complete.
         if not self.status:
             response = await problem_response(self._request, error)
             await response(self._request.scope, self._receive, self.send)
