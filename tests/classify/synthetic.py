@@ -127,5 +127,4 @@ def sample_of(classifier, *mates, qualities=()):
     """Each species' row by name, and the warnings."""
     sample = Sample(classifier, len(mates))
     sample.add(classifier.classify(fragments_of(*(records(reads, qualities) for reads in mates))))
-    rows, taxa = sample.abundances(), classifier.contents.taxonomy.taxa
-    return {taxa[row.node].name: row for row in rows}, sample.warnings()
+    return {row.taxon.name: row for row in sample.abundances()}, sample.warnings()

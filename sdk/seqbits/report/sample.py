@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from seqbits.results.samples import Abundance, Sample
+from seqbits.results.samples import REASON_MEANINGS, Abundance, Sample
 from seqbits.results.sections import Picture, Section, Table
 
 _DEPTHS = {
@@ -18,15 +18,6 @@ _DEPTHS = {
     "unclassified": "#c9ccd1",
 }
 _VERDICTS = {"present": "#1b8a5a", "relative": "#e0962a", "undetermined": "#8a93a0"}
-_MEANINGS = {
-    "shared": "classified above species: several taxa fit",
-    "divergent": "classified above species: too unlike the best reference",
-    "no_match": "unclassified: nothing in the panel resembles it",
-    "weak_match": "unclassified: the match could be chance",
-    "too_short": "unclassified: too short",
-    "ambiguous_bases": "unclassified: too many unknown bases",
-    "low_complexity": "unclassified: a simple repeat",
-}
 _BARS = 15
 _LABEL_LENGTH = 45
 
@@ -35,7 +26,7 @@ def sample_sections(sample: Sample, picture: Path) -> list[Section]:
     found = [row for row in sample.abundances if row.reads or row.genus_reads]
     draw_sample(sample, found, picture)
     drawn = Picture(picture, "The share of reads called at each rank, and the reads of each taxon")
-    reasons = [(name, _MEANINGS[name], reads) for name, reads in sample.reasons.items() if reads]
+    reasons = [(name, REASON_MEANINGS[name], n) for name, n in sample.reasons.items() if n]
     sections = [
         Section("Composition", pictures=[drawn]),
         _species(sample, found) if sample.panel.model == "genome" else _classes(sample, found),

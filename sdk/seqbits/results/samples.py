@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,16 +15,19 @@ from seqbits.taxa import Taxon
 
 UNCLASSIFIED = Taxon(0, 0, "unclassified", "unclassified")
 
-REASONS = (
-    "",
-    "shared",
-    "divergent",
-    "no_match",
-    "weak_match",
-    "too_short",
-    "ambiguous_bases",
-    "low_complexity",
-)
+Verdict = Literal["present", "relative", "undetermined"]
+
+REASON_MEANINGS = {
+    "": "classified as specifically as the panel allows",
+    "shared": "classified above species: several taxa fit",
+    "divergent": "classified above species: too unlike the best reference",
+    "no_match": "unclassified: nothing in the panel resembles it",
+    "weak_match": "unclassified: the match could be chance",
+    "too_short": "unclassified: too short",
+    "ambiguous_bases": "unclassified: too many unknown bases",
+    "low_complexity": "unclassified: a simple repeat",
+}
+REASONS = tuple(REASON_MEANINGS)
 """Why a read has no call, or none more specific, by the codes of `ReadCalls.reasons`."""
 
 DOUBTS = {
@@ -70,16 +73,15 @@ class CladeCount(NamedTuple):
 class Abundance:
     taxon: Taxon
     reads: int
-    genus_reads: int
+    genus_reads: int = 0
     """Reads that stopped at its genus, and fit it best."""
-    depth: float | None
-    abundance: float
+    depth: float | None = None
+    abundance: float = 0.0
     """Its share of the depth of all species, or of their reads for a composition panel."""
-    identity: float | None
-    breadth: float | None
-    verdict: str
-    """`present`, `relative` or `undetermined`."""
-    doubt: str | None
+    identity: float | None = None
+    breadth: float | None = None
+    verdict: Verdict = "undetermined"
+    doubt: str | None = None
     """One of `DOUBTS`, if a genome panel leaves it `undetermined`."""
 
 

@@ -112,7 +112,7 @@ def test_leaving_a_reference_out_is_as_if_it_were_not_there(lab, markers):
 
 def test_abundance_is_a_share_of_reads_and_has_no_verdict(lab, markers):
     rows, _ = sample_of(lab.classifier(markers), READS[:1] * 30)
-    assert (rows["G0 s0"].amount, rows["G0 s0"].verdict) == (30, "undetermined")
+    assert (rows["G0 s0"].reads, rows["G0 s0"].verdict) == (30, "undetermined")
 
 
 def test_a_table_that_would_not_fit_is_refused_when_it_is_asked_for(lab):

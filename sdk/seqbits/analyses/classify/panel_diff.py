@@ -53,7 +53,7 @@ class _Comparison:
             {label(sample, row.taxon): (row.reads, row.verdict) for row in sample.abundances}
             for sample in (self.old, self.new)
         )
-        rows = []
+        rows: list[tuple[str, int, int, str | None, str | None]] = []
         for name in sorted(old.keys() | new.keys()):
             was, now = old.get(name, (0, None)), new.get(name, (0, None))
             if was != now:

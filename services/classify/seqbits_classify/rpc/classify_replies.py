@@ -48,21 +48,19 @@ def sample_replies(sample: Sample, taxa: Sequence[Taxon]) -> Iterator[Reply]:
     for count_rows in in_batches(counts, _ROWS_PER_MESSAGE):
         yield Reply(counts=Reply.Counts(rows=count_rows))
 
-    abundances = sample.abundances()
-    total = sum(row.amount for row in abundances) or 1
     messages = (
         pb.Abundance(
-            taxid=taxa[row.node].taxid,
+            taxid=row.taxon.taxid,
             reads=row.reads,
             genus_reads=row.genus_reads,
             depth=row.depth,
-            abundance=row.amount / total,
+            abundance=row.abundance,
             identity=row.identity,
             breadth=row.breadth,
             verdict=enum_number(pb.Verdict.DESCRIPTOR, row.verdict),
             doubt=enum_number(pb.Doubt.DESCRIPTOR, row.doubt or "unspecified"),
         )
-        for row in abundances
+        for row in sample.abundances()
     )
     for rows in in_batches(messages, _ROWS_PER_MESSAGE):
         yield Reply(abundances=Reply.Abundances(rows=rows))

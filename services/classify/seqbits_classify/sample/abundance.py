@@ -1,10 +1,11 @@
 """Each species' share of a sample, and the evidence for its verdict."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
+from seqbits.results.samples import Abundance
 from seqbits_classify.kernels.postings import FILTER_BITS
 from seqbits_classify.kernels.spaced_keys import WITNESS_LIMIT
 from seqbits_classify.kernels.tally import (
@@ -19,25 +20,11 @@ from seqbits_classify.kernels.tally import (
 from seqbits_classify.models.batches import Batch
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.sample.findings import findings_of, mean_errors, mean_length
-from seqbits_classify.sample.verdicts import Doubt, Verdict, judge, unmeasured
+from seqbits_classify.sample.verdicts import judge, unmeasured
 
 _NOISY_ERROR_RATE = 0.03
 _MANY_STOPPED = 0.25
 _WHOLE_LENGTH = 0.5
-
-
-class Abundance(NamedTuple):
-    """As the message of this name, but for `amount`: its depth, or else its reads."""
-
-    node: int
-    reads: int
-    amount: float
-    genus_reads: int = 0
-    depth: float | None = None
-    identity: float | None = None
-    breadth: float | None = None
-    verdict: Verdict = "undetermined"
-    doubt: Doubt | None = None
 
 
 class GenomeTally:
@@ -75,26 +62,28 @@ class GenomeTally:
         all_lengths = np.array([r.sequence.known_bases for r in contents.references])
         for node, genomes in contents.members.items():
             sums, lengths = self._tally.sums[genomes], all_lengths[genomes]
+            taxon = contents.taxonomy.taxa[node]
             if not sums["reads"].any():
-                yield Abundance(node, 0, 0.0, depth=0.0, doubt="few_reads")
+                yield Abundance(taxon, 0, depth=0.0, doubt="few_reads")
                 continue
             # A plasmid or a gene that was added as a reference of its own stands for no genome.
             is_whole = lengths >= _WHOLE_LENGTH * lengths.max()
             lengths = np.where(is_whole, lengths, lengths.max())
             reads = int(sums["species_reads"].sum())
             depth = float((sums["species_bases"].sum(axis=1) / lengths).sum())
-            row = Abundance(node, reads, depth, int(sums["reads"].sum()) - reads, depth)
+            row = Abundance(taxon, reads, int(sums["reads"].sum()) - reads, depth)
             best = genomes[np.where(is_whole, sums["reads"].sum(axis=1), -1).argmax()]
             if found := findings_of(self._tally, genomes, best, self._classifier, self._rule.mates):
                 verdict, doubt = judge(found, model)
-                yield row._replace(
+                yield replace(
+                    row,
                     identity=min(found.all_reads.median, 1.0),
                     breadth=found.breadth.least if found.breadth else None,
                     verdict=verdict,
                     doubt=doubt,
                 )
             else:
-                yield row._replace(doubt=unmeasured(reads, model))
+                yield replace(row, doubt=unmeasured(reads, model))
 
     def warnings(self) -> Iterator[str]:
         model, sums = self._classifier.model, self._tally.sums

@@ -1,13 +1,16 @@
 """What a whole sample adds up to."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits.results.samples import Abundance
 from seqbits_classify.kernels.calls import NO_MATCH, NONE, REASONS, WEAK_MATCH
 from seqbits_classify.models.batches import Batch
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.models.library import Classifier
-from seqbits_classify.sample.abundance import Abundance, GenomeTally
+from seqbits_classify.sample.abundance import GenomeTally
 
 
 class Sample:
@@ -51,9 +54,11 @@ class Sample:
         if self._genomes:
             rows = list(self._genomes.abundances())
         else:
-            reads = self.node_reads.tolist()
-            rows = [Abundance(node, reads[node], reads[node]) for node in self._contents.members]
-        return sorted(rows, key=lambda row: (-row.amount, -row.genus_reads, row.node))
+            taxa, reads = self._contents.taxonomy.taxa, self.node_reads.tolist()
+            rows = [Abundance(taxa[node], reads[node]) for node in self._contents.members]
+        rows.sort(key=lambda row: (-_amount(row), -row.genus_reads))
+        total = sum(map(_amount, rows)) or 1
+        return [replace(row, abundance=_amount(row) / total) for row in rows]
 
     def warnings(self) -> list[str]:
         if self._genomes:
@@ -64,3 +69,7 @@ class Sample:
                 "Shotgun reads need a genome panel; --no-background calls every read anyway."
             ]
         return []
+
+
+def _amount(row: Abundance) -> float:
+    return row.reads if row.depth is None else row.depth

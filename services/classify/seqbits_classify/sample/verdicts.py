@@ -3,17 +3,13 @@
 Either verdict must hold at the end of the error rate that tells against it.
 """
 
-from typing import Literal
-
+from seqbits.results.samples import Verdict
 from seqbits_classify.panel.constants import GenomeModel
 from seqbits_classify.sample.breadth import Breadth
 from seqbits_classify.sample.findings import Findings
 
-Verdict = Literal["present", "relative", "undetermined"]
-Doubt = Literal["few_reads", "short_reads", "read_errors", "borderline", "sister_species", "uneven"]
 
-
-def judge(found: Findings, model: GenomeModel) -> tuple[Verdict, Doubt | None]:
+def judge(found: Findings, model: GenomeModel) -> tuple[Verdict, str | None]:
     if (breadth := found.breadth) is None:
         if found.all_reads.reads >= model.min_reads:
             return "undetermined", "uneven"
@@ -24,12 +20,12 @@ def judge(found: Findings, model: GenomeModel) -> tuple[Verdict, Doubt | None]:
     return "undetermined" if doubt else "present", doubt
 
 
-def unmeasured(species_reads: int, model: GenomeModel) -> Doubt:
+def unmeasured(species_reads: int, model: GenomeModel) -> str:
     """Why too few of a species' reads have an identity."""
     return "short_reads" if species_reads >= model.min_reads else "few_reads"
 
 
-def _doubt(found: Findings, breadth: Breadth, model: GenomeModel) -> Doubt | None:
+def _doubt(found: Findings, breadth: Breadth, model: GenomeModel) -> str | None:
     if not _is_clear_of_rivals(found, model):
         return "sister_species"
     if not _is_close(found, breadth, model):
