@@ -20,7 +20,6 @@ _KINDS = {
     rb"NCBI\.sra": "an SRA archive; convert it to FASTQ with `fasterq-dump`",
     rb"ABIF\0": "a Sanger trace; convert it to FASTQ",
     rb"\x8bPOD|\x89HDF": "POD5 or FAST5 signal; basecall it",
-    rb"LOCUS {2}": "GenBank; give the sequence as FASTA",
     rb"ID {3}\S+; SV ": "EMBL; give the sequence as FASTA",
     rb"C'A\x1a": "2bit; convert it with `twoBitToFa`",
     rb"##gff-version": "GFF; give sequence as FASTA, and features as BED",

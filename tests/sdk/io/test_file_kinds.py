@@ -33,7 +33,6 @@ def mistakes(tmp_path_factory):
         "a tar archive": archives["gztar"],
         "a workbook": book.getvalue(),
         "compressed twice": gzip.compress(gzip.compress(FASTA)),
-        "GenBank": record.format("genbank").encode(),
         "EMBL": record.format("embl").encode(),
         "SAM": b"@HD\tVN:1.6\nr\t4\t*\t0\t0\t*\t*\t0\t0\tACGT\tIIII\n",
         "BAM": gzip.compress(b"BAM\1\0\0\0\0"),

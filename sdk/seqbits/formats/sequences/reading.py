@@ -1,4 +1,4 @@
-"""Reads sequence from FASTA or FASTQ files, plain or compressed, or from memory.
+"""Reads sequence from FASTA, FASTQ or GenBank files, plain or compressed, or from memory.
 
 The parsers are our own because the libraries' hold each record whole, make an object of each
 read, and refuse byte-order marks or accents.
@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from seqbits.errors import InvalidInput
 from seqbits.formats.sequences.fasta import parse_fasta
 from seqbits.formats.sequences.fastq import parse_fastq
+from seqbits.formats.sequences.genbank import GENBANK_START, parse_genbank
 from seqbits.io.inputs import File, InputFile
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.validation import validated
@@ -42,12 +43,20 @@ def read_chunks(source: Sequences) -> Iterator[Chunk]:
                 yield from chunk.split()
 
 
-def _parse(stream: io.BufferedReader, file: InputFile) -> Iterator[Chunk]:
+def skip_to_content(stream: io.BufferedReader) -> bytes:
+    """Move past a byte-order mark and white space, and show the bytes that follow."""
     if stream.peek().startswith(codecs.BOM_UTF8):
         stream.read(len(codecs.BOM_UTF8))
     while (start := stream.peek()).isspace():
         stream.read(len(start))
-    start = start.lstrip()
+    stream.read(len(start) - len(start.lstrip()))
+    return stream.peek()
+
+
+def _parse(stream: io.BufferedReader, file: InputFile) -> Iterator[Chunk]:
+    start = skip_to_content(stream)
+    if start.startswith(GENBANK_START):
+        return parse_genbank(stream, file.name)
     if start.startswith(b"@"):
         return parse_fastq(stream, file.name)
     if start.startswith(b">") or not start:
