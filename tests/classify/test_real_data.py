@@ -72,8 +72,9 @@ def test_16s_genes_get_their_genus_and_shuffled_ones_nothing(client, data):
     result = client.classify(reads, "gold")
     called = [result.taxa[taxid].name for taxid in result.calls.taxids]
     right = [gene.lineage.endswith(f"; {name}") for gene, name in zip(queries, called, strict=True)]
-    # One fold strays by a point or two from the mean of ten, which the benchmark holds to 93%.
-    assert np.mean(right) >= 0.92
+    wrong = [result.taxa[taxid].rank == "genus" for taxid in result.calls.taxids] & ~np.array(right)
+    assert np.mean(right) >= 0.82
+    assert np.mean(wrong) <= 0.02
 
     random = np.random.default_rng(1)
     shuffled = {
@@ -83,3 +84,15 @@ def test_16s_genes_get_their_genus_and_shuffled_ones_nothing(client, data):
     assert client.classify(shuffled, "gold").classified == 0
     pacbio = client.classify(data / "classify/reads/real_pacbio_16S.fastq.gz", "gold")
     assert pacbio.classified == pacbio.reads == 500
+
+
+def test_16s_genes_of_absent_genera_stop_at_a_true_ancestor(client, data):
+    genes = list(read_references(data / "classify/rRNA16S.gold.fasta.gz"))
+    absent = ("; Campylobacter", "; Akkermansia")
+    queries = [gene for gene in genes if gene.lineage.endswith(absent)]
+    panel = [gene for gene in genes[::2] if not gene.lineage.endswith(absent)]
+    client.add_to_panel("gold-less-two", panel, AddParameters(model="composition"))
+    result = client.classify({g.name: g.sequences[g.name] for g in queries}, "gold-less-two")
+    assert len(queries) > 10
+    for gene, taxid in zip(queries, result.calls.taxids, strict=True):
+        assert result.taxa[taxid].name in gene.lineage.split("; ")

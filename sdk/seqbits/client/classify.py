@@ -14,7 +14,9 @@ from seqbits.client.read_names import WaitingNames
 from seqbits.formats.sequences.mates import Held, read_pairs
 from seqbits.formats.sequences.reading import Sequences, read_chunks, rereadable
 from seqbits.parameters.classify import ClassifyParameters, KmerParameters
+from seqbits.results.amplicons import Copies
 from seqbits.results.samples import (
+    LINEAGE,
     REASONS,
     UNCLASSIFIED,
     Abundance,
@@ -30,13 +32,14 @@ from seqbits.taxa import Taxon
 from seqbits.v1 import classify_pb2 as pb
 from seqbits.wire.messages import chunk_message, enum_word, from_message, to_message
 
-_COLUMN_TYPES = {
+_COLUMN_TYPES: dict[str, Any] = {
     "lengths": "<i4",
     "taxids": "<i4",
     "confidences": "<f4",
     "reasons": "u1",
     "kmers": "<i4",
     "hits": "<i4",
+    "lineages": LINEAGE,
 }
 
 
@@ -91,15 +94,18 @@ class ClassifyCalls(Calls):
             # A rerun must get this version, even if the panel has moved on by then.
             header.parameters.CopyFrom(resolved.parameters)
             taxa = {UNCLASSIFIED.taxid: UNCLASSIFIED}
-            ending = []
+            ending, copies = [], Copies()
             for reply in replies:
                 if reply.HasField("calls"):
-                    on_calls(_read_calls(reply.calls, taxa, waiting, paired=header.paired))
+                    calls = _read_calls(reply.calls, taxa, waiting, paired=header.paired)
+                    if calls.lineages.size:
+                        copies.add(calls)
+                    on_calls(calls)
                 elif reply.HasField("taxa"):
                     taxa.update((row.taxid, taxon_of(row)) for row in reply.taxa.rows)
                 else:
                     ending.append(reply)
-        return _sample(resolved, taxa, ending)
+        return copies.counted_in(_sample(resolved, taxa, ending))
 
     def count_kmers(
         self, sequences: Sequences, parameters: KmerParameters | None = None

@@ -1,5 +1,7 @@
 """Parameters of classifying reads and of counting k-mers."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from seqbits.parameters import Parameters
@@ -25,6 +27,9 @@ class CallParameters(Parameters):
     """The most calls that chance may be expected to give a read."""
     background: bool = True
     """Leave a read unclassified unless it beats chance. Composition panels can turn this off."""
+    method: Literal["nearest", "textbook"] | None = None
+    """For a composition panel: `nearest` calls a read only as deep as it supports, and `textbook`
+    is naive Bayes. Unset: `nearest`, unless the references are longer than marker genes."""
 
 
 class ClassifyParameters(CallParameters, OnPanel):

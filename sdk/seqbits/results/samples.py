@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from seqbits.panels import PanelVersion
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.sequences.texts import Texts
-from seqbits.taxa import Taxon
+from seqbits.taxa import MAIN_RANKS, Taxon, lineage_in
 
 UNCLASSIFIED = Taxon(0, 0, "unclassified", "unclassified")
 
@@ -29,6 +29,9 @@ REASON_MEANINGS = {
 }
 REASONS = tuple(REASON_MEANINGS)
 """Why a read has no call, or none more specific, by the codes of `ReadCalls.reasons`."""
+
+LINEAGE = np.dtype([("taxid", "<i4"), ("percents", "u1", len(MAIN_RANKS))])
+"""An amplicon's nearest taxon, and the confidence in its ancestor at each main rank."""
 
 DOUBTS = {
     "few_reads": "too few different reads are its own",
@@ -57,6 +60,8 @@ class ReadCalls:
     """The k-mers that were looked up."""
     hits: NDArray[np.int32]
     """How many of those the best reference holds."""
+    lineages: NDArray[np.void]
+    """Of type `LINEAGE`. It is empty for a genome panel."""
 
     @cached_property
     def names(self) -> list[str]:
@@ -108,11 +113,7 @@ class Sample:
 
     def lineage(self, taxid: int) -> list[Taxon]:
         """From below the root down to this taxon."""
-        taxa = []
-        while (taxon := self.taxa[taxid]).parent_taxid:
-            taxa.append(taxon)
-            taxid = taxon.parent_taxid
-        return taxa[::-1]
+        return lineage_in(self.taxa, taxid)
 
 
 @dataclass(frozen=True, eq=False)

@@ -136,6 +136,30 @@ DOUBT_UNEVEN: Doubt.ValueType  # 6
 """They come from too few regions of the genome."""
 Global___Doubt: typing_extensions.TypeAlias = Doubt
 
+class _Method:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _MethodEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Method.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    METHOD_UNSPECIFIED: _Method.ValueType  # 0
+    """`METHOD_NEAREST`, unless the references are longer than marker genes."""
+    METHOD_NEAREST: _Method.ValueType  # 1
+    """As deep in the nearest reference's lineage as it stands out from other taxa."""
+    METHOD_TEXTBOOK: _Method.ValueType  # 2
+    """Multinomial naive Bayes, with a bootstrap."""
+
+class Method(_Method, metaclass=_MethodEnumTypeWrapper):
+    """How a composition panel calls reads."""
+
+METHOD_UNSPECIFIED: Method.ValueType  # 0
+"""`METHOD_NEAREST`, unless the references are longer than marker genes."""
+METHOD_NEAREST: Method.ValueType  # 1
+"""As deep in the nearest reference's lineage as it stands out from other taxa."""
+METHOD_TEXTBOOK: Method.ValueType  # 2
+"""Multinomial naive Bayes, with a bootstrap."""
+Global___Method: typing_extensions.TypeAlias = Method
+
 @typing.final
 class Prior(google.protobuf.message.Message):
     """How much more likely than others the species of a taxon are, before seeing the read."""
@@ -176,6 +200,7 @@ class ClassifyParameters(google.protobuf.message.Message):
     MAX_EVALUE_FIELD_NUMBER: builtins.int
     BACKGROUND_FIELD_NUMBER: builtins.int
     PRIORS_FIELD_NUMBER: builtins.int
+    METHOD_FIELD_NUMBER: builtins.int
     panel: builtins.str
     """`NAME` or `NAME@VERSION`. Must be set. The reply's names the version."""
     panel_digest: builtins.str
@@ -190,6 +215,8 @@ class ClassifyParameters(google.protobuf.message.Message):
     """Leave a read unclassified unless it beats chance. False is for the composition model only.
     Unset: true.
     """
+    method: Global___Method.ValueType
+    """For the composition model only. Unset: as the enum says. Set in such a panel's reply."""
     @property
     def priors(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Prior]:
         """Unset: all species are equally likely."""
@@ -204,9 +231,10 @@ class ClassifyParameters(google.protobuf.message.Message):
         max_evalue: builtins.float | None = ...,
         background: builtins.bool | None = ...,
         priors: collections.abc.Iterable[Global___Prior] | None = ...,
+        method: Global___Method.ValueType = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_background", b"_background", "_confidence", b"_confidence", "_error_rate", b"_error_rate", "_max_evalue", b"_max_evalue", "_panel", b"_panel", "_panel_digest", b"_panel_digest", "background", b"background", "confidence", b"confidence", "error_rate", b"error_rate", "max_evalue", b"max_evalue", "panel", b"panel", "panel_digest", b"panel_digest"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_background", b"_background", "_confidence", b"_confidence", "_error_rate", b"_error_rate", "_max_evalue", b"_max_evalue", "_panel", b"_panel", "_panel_digest", b"_panel_digest", "background", b"background", "confidence", b"confidence", "error_rate", b"error_rate", "max_evalue", b"max_evalue", "panel", b"panel", "panel_digest", b"panel_digest", "priors", b"priors"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_background", b"_background", "_confidence", b"_confidence", "_error_rate", b"_error_rate", "_max_evalue", b"_max_evalue", "_panel", b"_panel", "_panel_digest", b"_panel_digest", "background", b"background", "confidence", b"confidence", "error_rate", b"error_rate", "max_evalue", b"max_evalue", "method", b"method", "panel", b"panel", "panel_digest", b"panel_digest", "priors", b"priors"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_background", b"_background"]) -> typing.Literal["background"] | None: ...
     @typing.overload
@@ -301,6 +329,7 @@ class ReadCalls(google.protobuf.message.Message):
     KMERS_FIELD_NUMBER: builtins.int
     HITS_FIELD_NUMBER: builtins.int
     LENGTHS_FIELD_NUMBER: builtins.int
+    LINEAGES_FIELD_NUMBER: builtins.int
     taxids: builtins.bytes
     """int32. 0 for an unclassified read. Always set."""
     confidences: builtins.bytes
@@ -313,6 +342,10 @@ class ReadCalls(google.protobuf.message.Message):
     """int32. How many of those the best reference holds; 0 if unclassified. Always set."""
     lengths: builtins.bytes
     """int32. The read's bases; for a pair, those of the read and then of its mate. Always set."""
+    lineages: builtins.bytes
+    """11 bytes for each read: the int32 taxid of its nearest taxon, or 0, and then the uint8 percent
+    confidence in that lineage at each rank from domain to species. Unset: the genome model.
+    """
     def __init__(
         self,
         *,
@@ -322,8 +355,9 @@ class ReadCalls(google.protobuf.message.Message):
         kmers: builtins.bytes = ...,
         hits: builtins.bytes = ...,
         lengths: builtins.bytes = ...,
+        lineages: builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["confidences", b"confidences", "hits", b"hits", "kmers", b"kmers", "lengths", b"lengths", "reasons", b"reasons", "taxids", b"taxids"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["confidences", b"confidences", "hits", b"hits", "kmers", b"kmers", "lengths", b"lengths", "lineages", b"lineages", "reasons", b"reasons", "taxids", b"taxids"]) -> None: ...
 
 Global___ReadCalls: typing_extensions.TypeAlias = ReadCalls
 

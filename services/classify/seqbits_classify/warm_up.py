@@ -42,5 +42,7 @@ def warm_up() -> None:
             reads = Records.join(chunks * GenomeModel.min_reads)
             sample.add(classifier.classify(fragments_of(reads)))
             sample.abundances()
+        textbook = ClassifyParameters(panel="composition", method="textbook")
+        library.classifier(version, textbook, work).classify(fragments_of(reads))
         list(count_kmers(chunks, KmerParameters(), work))
         database.engine.dispose()

@@ -32,6 +32,10 @@ READS = [
 ]
 
 
+def textbook(lab, panel, **parameters):
+    return lab.classifier(panel, method="textbook", **parameters)
+
+
 @pytest.fixture(scope="module")
 def markers(lab):
     return lab.add("markers", MARKERS, model="composition").version.panel
@@ -40,7 +44,7 @@ def markers(lab):
 @pytest.mark.parametrize(("k", "pseudocount"), [(1, 1), (2, 1), (5, 0.5), (8, 0.01), (10, 0.01)])
 def test_the_call_is_the_textbooks(lab, k, pseudocount):
     lab.add(f"k{k}", MARKERS, model="composition", k=k, pseudocount=pseudocount)
-    classifier = lab.classifier(f"k{k}", background=False)
+    classifier = textbook(lab, f"k{k}", background=False)
     classes = {
         name: sum((twins.kmer_counts(g, k) for g in genes), Counter())
         for name, genes in GENES.items()
@@ -54,11 +58,11 @@ def test_the_call_is_the_textbooks(lab, k, pseudocount):
 
 
 def test_reads_get_their_species(lab, markers):
-    assert names_called(lab.classifier(markers), READS) == list(GENES)
+    assert names_called(textbook(lab, markers), READS) == list(GENES)
 
 
 def test_a_call_does_not_depend_on_strand_neighbours_or_mate_order(lab, markers):
-    classifier = lab.classifier(markers)
+    classifier = textbook(lab, markers)
     reads = [mutated(read[:80], 0.05, 1) for read in READS]
     calls = calls_of(classifier, reads)
     assert len(set(calls["confidence"])) > 3
@@ -72,7 +76,7 @@ def test_a_call_does_not_depend_on_strand_neighbours_or_mate_order(lab, markers)
 def test_shuffled_and_unusable_reads_are_unclassified(lab, markers):
     random = np.random.default_rng(1)
     shuffled = ["".join(random.permutation(list(read))) for read in READS]
-    calls = calls_of(lab.classifier(markers), [*shuffled, "G" * 150, "ACG", "", "N" * 50])
+    calls = calls_of(textbook(lab, markers), [*shuffled, "G" * 150, "ACG", "", "N" * 50])
     expected = ["no_match"] * len(READS) + [
         "low_complexity",
         "too_short",
@@ -84,7 +88,7 @@ def test_shuffled_and_unusable_reads_are_unclassified(lab, markers):
 
 def test_a_chimera_falls_back_to_the_genus(lab, markers):
     chimera = GENES["G0 s0"][0] + GENES["G0 s1"][0]
-    assert names_called(lab.classifier(markers, confidence=0.9), [chimera]) == ["G0"]
+    assert names_called(textbook(lab, markers, confidence=0.9), [chimera]) == ["G0"]
 
 
 @pytest.mark.parametrize("copies", [2, 50])
@@ -92,26 +96,26 @@ def test_identical_references_get_their_common_ancestor(lab, copies):
     gene = GENES["G0 s0"][0]
     same = [reference(f"r{n}", gene, f"Geminus s{n}") for n in range(copies - 1)]
     lab.add(f"same{copies}", [*same, reference("z", gene, "Zeta s1")], model="composition")
-    assert names_called(lab.classifier(f"same{copies}"), [gene]) == ["Bacteria"]
-    favoured = lab.classifier(f"same{copies}", priors=[Prior(taxon="Zeta", weight=2)])
+    assert names_called(textbook(lab, f"same{copies}"), [gene]) == ["Bacteria"]
+    favoured = textbook(lab, f"same{copies}", priors=[Prior(taxon="Zeta", weight=2)])
     assert names_called(favoured, [gene]) == ["Zeta s1"]
 
 
 def test_leaving_a_reference_out_is_as_if_it_were_not_there(lab, markers):
-    classifier = lab.classifier(markers)
+    classifier = textbook(lab, markers)
     before = calls_of(classifier, READS).tolist()
     lab.add("markers-less-one", MARKERS[1:], model="composition")
     with classifier.without(0) as without:
         assert (
             calls_of(without, READS).tolist()
-            == calls_of(lab.classifier("markers-less-one"), READS).tolist()
+            == calls_of(textbook(lab, "markers-less-one"), READS).tolist()
         )
     with classifier.without(79):
         assert calls_of(classifier, READS).tolist() == before
 
 
 def test_abundance_is_a_share_of_reads_and_has_no_verdict(lab, markers):
-    rows, _ = sample_of(lab.classifier(markers), READS[:1] * 30)
+    rows, _ = sample_of(textbook(lab, markers), READS[:1] * 30)
     assert (rows["G0 s0"].reads, rows["G0 s0"].verdict) == (30, "undetermined")
 
 

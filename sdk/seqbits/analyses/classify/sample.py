@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -12,6 +13,7 @@ from seqbits.formats.taxonomy import kraken
 from seqbits.formats.taxonomy.krona import krona_lines
 from seqbits.formats.taxonomy.priors import read_priors
 from seqbits.formats.taxonomy.read_calls import ReadCallsWriter
+from seqbits.formats.taxonomy.read_lineages import LineageWriter
 from seqbits.parameters.classify import CallParameters, ClassifyParameters
 from seqbits.parameters.panel import OnPanel
 from seqbits.results.samples import DOUBTS, Abundance, ReadCalls, Sample
@@ -40,8 +42,14 @@ def _classify(run: Run, options: ClassifyOptions) -> Outcome:
             _text_file(run.folder / "kraken.out")
         )
 
+        @cache
+        def lineages() -> LineageWriter:
+            return LineageWriter(files.enter_context((run.folder / "lineages.tsv").open("wb")))
+
         def write(calls: ReadCalls) -> None:
             table.write(calls)
+            if calls.lineages.size:
+                lineages().write(calls)
             if per_read:
                 per_read.writelines(kraken.output_lines(calls))
 

@@ -144,7 +144,9 @@ class Validation:
         with_kin = np.mean((left_out >= clade.start) & (left_out < clade.stop))
         if nearest and nearest.share > _MOST:
             other = taxa[nearest.node].name
-            if nearest.node not in clade and with_kin < _FEW:
+            # A gene whose nearest neighbour is the mislabelled one only stops at a higher rank.
+            stops_short = model.name == "composition" and np.isin(left_out, lineage).mean() > _MOST
+            if nearest.node not in clade and with_kin < _FEW and not stops_short:
                 return f"resembles {other}, not the other references of {taxa[kin].name}"
             a_strain = (
                 isinstance(model, GenomeModel) and (nearest.identity or 0) >= model.present_identity

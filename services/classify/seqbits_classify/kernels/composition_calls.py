@@ -16,7 +16,7 @@ from seqbits_classify.kernels.calls import (
     Rule,
     unusable_reason,
 )
-from seqbits_classify.kernels.clades import Support, Tree, supported_clade
+from seqbits_classify.kernels.clades import Support, Tree, clade_share, supported_clade
 from seqbits_classify.kernels.fragments import Fragments
 from seqbits_classify.kernels.kmers import find_features
 from seqbits_common.jit.compiler import inline_kernel, kernel
@@ -47,14 +47,23 @@ class Table(NamedTuple):
     log_priors: NDArray[np.float64]
     """Minus infinity leaves the class out."""
     nodes: NDArray[np.int32]
+    ranked: NDArray[np.int32]
+    """[classes, ranks] Each class's ancestors, or `NONE`."""
     features: NDArray[np.int32]
     """[4^k] The feature of each k-mer."""
     k: int
 
 
 @kernel
-def call_classes(fragments: Fragments, table: Table, tree: Tree, rule: Rule, calls: Calls) -> None:
-    """Fill the zeroed `calls`."""
+def call_classes(
+    fragments: Fragments,
+    table: Table,
+    tree: Tree,
+    rule: Rule,
+    calls: Calls,
+    shares: NDArray[np.float64],
+) -> None:
+    """Fill the zeroed `calls`, and `shares`: [fragments, ranks] the best class's support."""
     found = np.empty(fragments.codes.size, np.int32)
     occurrences = np.zeros(table.levels.shape[0], np.int32)
     for fragment in range(calls.size):
@@ -80,6 +89,9 @@ def call_classes(fragments: Fragments, table: Table, tree: Tree, rule: Rule, cal
         node, share = supported_clade(tree, support, shortlist.size, lowest, rule.confidence)
         call["node"], call["nearest"], call["confidence"] = node, best, share
         call["reason"] = RESOLVED if node == table.nodes[best] else SHARED
+        for rank, ancestor in enumerate(table.ranked[best]):
+            if ancestor != NONE:
+                shares[fragment, rank] = clade_share(tree, support, shortlist.size, ancestor)
         for feature in features:
             call["hits"] += table.levels[feature, best] > 0
 

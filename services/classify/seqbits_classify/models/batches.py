@@ -19,6 +19,8 @@ class Batch(NamedTuple):
     """As in `Fragments`."""
     witnesses: NDArray[np.int64]
     """The genome model's evidence of breadth."""
+    lineages: NDArray[np.void] | None = None
+    """The composition model's confidence at each rank."""
 
 
 def fragments_of(*mates: Records) -> Fragments:

@@ -1,4 +1,4 @@
-"""The composition model: textbook multinomial naive Bayes on short k-mers."""
+"""The `textbook` method of composition panels: multinomial naive Bayes on short k-mers."""
 
 import math
 import threading
@@ -15,6 +15,7 @@ from seqbits.parameters.classify import ClassifyParameters
 from seqbits_classify.kernels.calls import CALL, Rule
 from seqbits_classify.kernels.composition_calls import Table, call_classes
 from seqbits_classify.kernels.fragments import Fragments
+from seqbits_classify.models.amplicon.ranks import lineages_of, ranked_nodes
 from seqbits_classify.models.batches import Batch
 from seqbits_classify.models.composition_table import class_column, class_counts, table_shape
 from seqbits_classify.models.features import Numbers, vocabulary
@@ -53,6 +54,7 @@ class CompositionClassifier:
             arrays["steps"].copy(),
             log_priors(contents.taxonomy, parameters.priors)[nodes],
             nodes,
+            ranked_nodes(contents.taxonomy, nodes),
             vocabulary(model.k).features,
             model.k,
         )
@@ -71,8 +73,14 @@ class CompositionClassifier:
 
     def classify(self, fragments: Fragments) -> Batch:
         calls = np.zeros(fragments.starts.size - 1, CALL)
-        call_classes(fragments, self.table, self.contents.taxonomy.tree, self.rule, calls)
-        return Batch(calls, fragments.starts, np.empty(0, np.int64))
+        shares = np.zeros((calls.size, self.table.ranked.shape[1]))
+        call_classes(fragments, self.table, self.contents.taxonomy.tree, self.rule, calls, shares)
+        lineages = lineages_of(self._taxids[calls["nearest"]] * (calls["nearest"] >= 0), shares)
+        return Batch(calls, fragments.starts, np.empty(0, np.int64), lineages)
+
+    @cached_property
+    def _taxids(self) -> NDArray[np.int32]:
+        return np.array([self.contents.taxonomy.taxa[node].taxid for node in self.nodes], np.int32)
 
     @property
     def leave_out_memory(self) -> int:

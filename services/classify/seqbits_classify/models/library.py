@@ -5,6 +5,8 @@ from functools import lru_cache, partial
 from seqbits.errors import Conflict
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.parameters.panel import OnPanel
+from seqbits_classify.models.amplicon.matrix import matrix_memory, write_matrix
+from seqbits_classify.models.amplicon.nearest import NearestClassifier, method_for
 from seqbits_classify.models.composition import CompositionClassifier
 from seqbits_classify.models.composition_table import table_shape, write_table
 from seqbits_classify.models.genome import GenomeClassifier
@@ -15,7 +17,7 @@ from seqbits_classify.panel.contents import Contents, Version
 from seqbits_classify.store.panels import PanelStore
 from seqbits_common.serving.admission.work import Work
 
-Classifier = GenomeClassifier | CompositionClassifier
+Classifier = GenomeClassifier | CompositionClassifier | NearestClassifier
 
 _LAYOUT = 3
 """Raise this when the cached arrays change their meaning."""
@@ -45,6 +47,9 @@ class Library:
     ) -> Classifier:
         contents = self.contents(version)
         key = f"{version.digest}-{_LAYOUT}"
+        if method_for(contents, parameters) == "nearest":
+            matrix = self._amplicon_matrix(f"{key}-nearest", contents, work)
+            return NearestClassifier.of(contents, matrix, parameters)
         arrays = self._cache.open(key) or self._build(key, contents, work)
         if isinstance(contents.model, GenomeModel):
             return GenomeClassifier.of(contents, contents.model, self.store, arrays, parameters)
@@ -59,6 +64,13 @@ class Library:
             rows, columns = table_shape(contents, contents.model)
             work.reserve(rows * columns)
             write = partial(write_table, contents, contents.model, self.store, check=work.check)
+        return self._cache.build(key, write, work.check)
+
+    def _amplicon_matrix(self, key: str, contents: Contents, work: Work) -> Arrays:
+        if arrays := self._cache.open(key):
+            return arrays
+        work.reserve(matrix_memory(contents))
+        write = partial(write_matrix, contents, self.store, check=work.check)
         return self._cache.build(key, write, work.check)
 
     def _read_contents(self, version: Version) -> Contents:

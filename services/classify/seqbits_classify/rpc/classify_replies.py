@@ -10,7 +10,7 @@ from seqbits.taxa import Taxon
 from seqbits.v1 import classify_pb2 as pb
 from seqbits.v1.common_pb2 import Progress
 from seqbits.wire.messages import enum_number
-from seqbits_classify.kernels.calls import Calls
+from seqbits_classify.models.batches import Batch
 from seqbits_classify.models.counting import Vector
 from seqbits_classify.rpc.wire import in_batches, taxon_message
 from seqbits_classify.sample.summary import Sample
@@ -26,8 +26,9 @@ def taxa_replies(taxa: Sequence[Taxon]) -> Iterator[Reply]:
         yield Reply(taxa=Reply.Taxa(rows=rows))
 
 
-def calls_reply(calls: Calls, mates: Sequence[Records], taxids: NDArray[np.int32]) -> Reply:
+def calls_reply(batch: Batch, mates: Sequence[Records], taxids: NDArray[np.int32]) -> Reply:
     """`taxids` has the taxid of each node."""
+    calls = batch.calls
     columns = pb.ReadCalls(
         taxids=taxids[calls["node"]].tobytes(),
         confidences=calls["confidence"].astype("<f4").tobytes(),
@@ -35,6 +36,7 @@ def calls_reply(calls: Calls, mates: Sequence[Records], taxids: NDArray[np.int32
         kmers=calls["keys"].astype("<i4").tobytes(),
         hits=calls["hits"].astype("<i4").tobytes(),
         lengths=np.column_stack([reads.lengths for reads in mates]).astype("<i4").tobytes(),
+        lineages=b"" if batch.lineages is None else batch.lineages.tobytes(),
     )
     return Reply(calls=columns)
 

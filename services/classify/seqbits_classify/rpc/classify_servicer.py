@@ -16,6 +16,7 @@ from seqbits.v1.classify_pb2_grpc import ClassifyServiceServicer
 from seqbits.v1.common_pb2 import Progress
 from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_classify.kernels.calls import NONE
+from seqbits_classify.models.amplicon.nearest import method_for
 from seqbits_classify.models.batches import Batch, fragments_of
 from seqbits_classify.models.counting import count_kmers, counting_memory
 from seqbits_classify.models.library import Classifier, Library
@@ -110,7 +111,8 @@ class ClassifyServicer(ClassifyServiceServicer):
 def _resolved(
     parameters: ClassifyParameters, version: Version, classifier: Classifier
 ) -> pb.ClassifyParameters:
-    resolved = pinned(parameters, version, confidence=classifier.rule.confidence)
+    method = method_for(classifier.contents, parameters)
+    resolved = pinned(parameters, version, confidence=classifier.rule.confidence, method=method)
     return to_message(resolved, pb.ClassifyParameters)
 
 
@@ -127,7 +129,7 @@ def _call_replies(
 
     def call(mates: tuple[Records, ...]) -> tuple[Batch, Reply]:
         batch = classifier.classify(fragments_of(*mates))
-        return batch, calls_reply(batch.calls, mates, taxids)
+        return batch, calls_reply(batch, mates, taxids)
 
     pacer = Pacer(Reply)
     for called in work.map(call, reads):

@@ -51,7 +51,7 @@ class GenomeTally:
         return per_genome * classifier.genomes.size + 4 * _witness_postings(classifier)
 
     def add(self, batch: Batch) -> None:
-        add_calls(*batch, self._classifier.genomes, self._rule, self._tally)
+        add_calls(*batch[:3], self._classifier.genomes, self._rule, self._tally)
 
     @property
     def error_rate(self) -> float:

@@ -1,0 +1,74 @@
+"""Dereplicated amplicons, whose names say how many reads each stands for: `ASV1;size=120`.
+
+Names are not sent to the service, so the client adds these reads to the service's totals.
+"""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.errors import InvalidInput
+from seqbits.results.samples import REASONS, CladeCount, ReadCalls, Sample
+from seqbits.sequences.texts import Texts
+from seqbits.taxa import ROOT_TAXID
+
+_SIZE = re.compile(r"(?:^|;)size=([^;]*)")
+_MAX_DIGITS = 12
+
+
+def sizes_in(names: Texts) -> NDArray[np.int64]:
+    """1 for a name without a size."""
+    if b"size=" not in names.data:
+        return np.ones(len(names), np.int64)
+    return np.fromiter(map(_size, names), np.int64, len(names))
+
+
+def _size(name: str) -> int:
+    if not (match := _SIZE.search(name)):
+        return 1
+    if not re.fullmatch(f"[0-9]{{1,{_MAX_DIGITS}}}", match[1]) or not int(match[1]):
+        raise InvalidInput(f"{name[:100]}: its size must be a whole number of reads, from 1 up")
+    return int(match[1])
+
+
+class Copies:
+    """The reads that sequences stand for, beyond the one that the service counted for each."""
+
+    def __init__(self) -> None:
+        self._of_taxon: Counter[int] = Counter()
+        self._of_reason: Counter[str] = Counter()
+
+    def add(self, calls: ReadCalls) -> None:
+        more = sizes_in(calls.packed_names) - 1
+        columns = (column[more > 0].tolist() for column in (calls.taxids, calls.reasons, more))
+        for taxid, reason, copies in zip(*columns, strict=True):
+            self._of_taxon[taxid] += copies
+            self._of_reason[REASONS[reason]] += copies
+
+    def counted_in(self, sample: Sample) -> Sample:
+        if not self._of_taxon:
+            return sample
+        called = {taxid: copies for taxid, copies in self._of_taxon.items() if taxid}
+        in_clade = Counter({ROOT_TAXID: sum(called.values())})
+        for taxid, copies in called.items():
+            in_clade.update({taxon.taxid: copies for taxon in sample.lineage(taxid)})
+        rows = [
+            replace(row, reads=row.reads + self._of_taxon[row.taxon.taxid])
+            for row in sample.abundances
+        ]
+        resolved = sum(row.reads for row in rows) or 1
+        rows.sort(key=lambda row: -row.reads)
+        return replace(
+            sample,
+            counts={
+                taxid: CladeCount(own + self._of_taxon[taxid], clade + in_clade[taxid])
+                for taxid, (own, clade) in sample.counts.items()
+            },
+            abundances=[replace(row, abundance=row.reads / resolved) for row in rows],
+            reads=sample.reads + self._of_taxon.total(),
+            classified=sample.classified + in_clade[ROOT_TAXID],
+            reasons={name: n + self._of_reason[name] for name, n in sample.reasons.items()},
+        )
