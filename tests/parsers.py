@@ -12,7 +12,7 @@ from seqbits.errors import InvalidInput
 from seqbits.formats.motifs import format_motifs, parse_motifs, read_motifs, read_sites
 from seqbits.formats.motifs.background import read_background
 from seqbits.formats.references import read_genome_table, read_references
-from seqbits.formats.sequences.mates import read_pairs
+from seqbits.formats.sequences.mates import read_fragments
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.formats.sequences.region_headers import Regions
 from seqbits.formats.tables.delimited import path_in_table
@@ -49,8 +49,9 @@ def sequences(file):
 
 def mates(file):
     first, second = two_files(file, "first", "second")
-    for pairs in read_pairs([first], [second]):
-        assert len(pairs.names) == len(pairs.reads) == len(pairs.mates)
+    for _, batches in read_fragments([first], [second]):
+        for names, (reads, their_mates) in batches:
+            assert len(names) == len(reads) == len(their_mates)
 
 
 def compressed(file):

@@ -16,6 +16,7 @@ from seqbits_classify.curation.editing import Adding, Incoming
 from seqbits_classify.models.batches import fragments_of
 from seqbits_classify.models.index_cache import IndexCache
 from seqbits_classify.models.library import Library
+from seqbits_classify.rpc.intake import packed
 from seqbits_classify.sample.summary import Sample
 from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.store.spool import Spool
@@ -64,12 +65,14 @@ def table(path):
 
 
 def records(reads, qualities=()):
-    packed = [read.encode() for read in reads]
-    return Records(
-        b"".join(packed),
-        Texts.of([""] * len(reads)),
-        "".join(qualities).encode(),
-        offsets_of(packed),
+    texts = [read.encode() for read in reads]
+    return packed(
+        Records(
+            b"".join(texts),
+            Texts.of([""] * len(reads)),
+            "".join(qualities).encode(),
+            offsets_of(texts),
+        )
     )
 
 

@@ -45,15 +45,6 @@ def keys(bases):
     ]
 
 
-def error_rate(bases, qualities):
-    known = {quality for base, quality in zip(bases, qualities, strict=True) if base != "N"}
-    right = [1 - min(10 ** ((33 - ord(quality)) / 10), 0.75) for quality in qualities]
-    survivals = [math.prod(right[start : start + SPAN]) for start, _ in windows(bases, SPAN)]
-    if len(known) < 2 or not survivals:
-        return 0.0
-    return 1 - (sum(survivals) / len(survivals)) ** (1 / SPAN)
-
-
 class GenomeModel:
     """`genomes` is a list of (bases, lineage). A lineage is a tuple that ends in genus, species."""
 

@@ -1,10 +1,9 @@
 """Runs any analysis into a result folder, with its provenance and its report."""
 
-import threading
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,15 +40,13 @@ def run_analysis(
     started = datetime.now(UTC)
     analysis.check_roles(inputs)
     oddities: set[str] = set()
+    watched = partial(replace, warn=oddities.add, digests={})
     files = {
-        r.name: [replace(InputFile.of(file), warn=oddities.add) for file in inputs.get(r.name, ())]
+        r.name: [watched(InputFile.of(file)) for file in inputs.get(r.name, ())]
         for r in analysis.roles
     }
     stamps = {file: _stamp(file) for role in files.values() for file in role}
     with whole_folder(folder, force=force, inputs=[file.path for file in stamps]) as draft:
-        described = _in_background(
-            lambda: [_describe(role, file) for role in files for file in files[role]]
-        )
         if report:
             from seqbits.report.page import write_page
 
@@ -63,7 +60,7 @@ def run_analysis(
             summary=dict(outcome.summary),
             warnings=[*outcome.warnings, *sorted(oddities)],
             parameters=outcome.parameters.model_dump(mode="json"),
-            inputs=described.result(),
+            inputs=[_describe(role, file) for role in files for file in files[role]],
             outputs=[Output.of(draft, name) for name in files_in(draft)],
             versions={"seqbits": VERSION, **client.versions},
             caller=caller or client.caller,
@@ -84,20 +81,6 @@ def _stamp(file: InputFile) -> tuple[int, int]:
     """Size and time, to notice a file that changes between its checksum and its analysis."""
     status = file.path.stat()
     return status.st_size, status.st_mtime_ns
-
-
-def _in_background(describe: Callable[[], list[Input]]) -> Future[list[Input]]:
-    """Compute checksums on a daemon thread, so that a failed analysis exits without waiting."""
-    future: Future[list[Input]] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(describe())
-        except OSError as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="checksums", daemon=True).start()
-    return future
 
 
 def _describe(role: str, file: InputFile) -> Input:

@@ -7,6 +7,7 @@ from google.protobuf.message import Message
 
 from seqbits.client.connection import Connection
 from seqbits.v1.common_pb2 import End, SequenceChunk
+from seqbits.wire.messages import count_into
 
 Q = TypeVar("Q", bound=Message)
 
@@ -33,7 +34,6 @@ def framed(
     end = End()
     for field, item in data:
         if isinstance(item, SequenceChunk):
-            end.records += len(item.starts)
-            end.bases += len(item.bases)
+            count_into(end, item)
         yield request_type(**{field: item})
     yield request_type(end=end)

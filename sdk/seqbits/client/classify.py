@@ -6,12 +6,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from google.protobuf.message import Message
 
 from seqbits.client.calls import Calls, framed, upload
 from seqbits.client.panel import panel_version, taxon_of, unpacked
 from seqbits.client.read_names import WaitingNames
-from seqbits.formats.sequences.mates import Held, read_pairs
+from seqbits.client.read_upload import read_messages
 from seqbits.formats.sequences.reading import Sequences, read_chunks, rereadable
 from seqbits.parameters.classify import ClassifyParameters, KmerParameters
 from seqbits.results.amplicons import Copies
@@ -83,7 +82,7 @@ class ClassifyCalls(Calls):
         )
         waiting = WaitingNames()
         held = rereadable(reads), None if mates is None else rereadable(mates)
-        parts = partial(_read_parts, *held, waiting, qualities=parameters.error_rate is None)
+        parts = partial(read_messages, *held, waiting, qualities=parameters.error_rate is None)
         stream = self._connection.stream(
             "ClassifyService.Classify",
             lambda: framed(pb.ClassifyRequest, header, parts()),
@@ -132,21 +131,6 @@ class ClassifyCalls(Calls):
                     counts = np.frombuffer(b"".join(piece.counts for piece in pieces), "<i8")
                     yield KmerVector(row.name, parameters.k, codes, counts)
                     pieces.clear()
-
-
-def _read_parts(
-    reads: Held, mates: Held | None, waiting: WaitingNames, *, qualities: bool
-) -> Iterator[tuple[str, Message]]:
-    message = partial(chunk_message, names=False, qualities=qualities)
-    if mates is None:
-        for number, chunk in enumerate(read_chunks(reads)):
-            waiting.put(number, chunk.headers.first_words)
-            yield "reads", message(chunk)
-    else:
-        for number, (names, first, second) in enumerate(read_pairs(reads, mates)):
-            waiting.put(number, names)
-            yield "reads", message(first.as_chunk())
-            yield "mates", message(second.as_chunk())
 
 
 def _read_calls(

@@ -8,6 +8,7 @@ from datetime import UTC
 from itertools import groupby, islice
 from typing import Any, TypeVar
 
+import numpy as np
 from google.protobuf.message import Message
 
 from seqbits.client.calls import Calls, framed
@@ -27,10 +28,12 @@ from seqbits.panels import (
 )
 from seqbits.parameters.panel import AddParameters, RemoveParameters, ValidateParameters
 from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.packed import PackedReads
 from seqbits.sequences.validation import validated
 from seqbits.taxa import Taxon
 from seqbits.v1 import panel_pb2 as pb
 from seqbits.wire.messages import chunk_message, enum_word, from_message, to_message
+from seqbits.wire.packed import packed_messages
 
 T = TypeVar("T")
 
@@ -181,7 +184,7 @@ def _reference_parts(references: Iterable[NewReference]) -> Iterator[tuple[str, 
         for reference in run:
             yield "reference", _reference_message(reference)
             for chunk in read_chunks(reference.sequences):
-                yield "chunk", chunk_message(chunk, names=False)
+                yield from _packed(chunk)
 
 
 def _short_record(reference: NewReference) -> str | bytes:
@@ -198,6 +201,12 @@ def _short_parts(references: list[NewReference]) -> Iterator[tuple[str, Message]
     names = (reference.name for reference in references)
     [chunk] = validated([Chunk.of(names, map(_short_record, references))], "references")
     yield "chunk", chunk_message(chunk, names=False)
+
+
+def _packed(chunk: Chunk) -> Iterator[tuple[str, Message]]:
+    bounds = np.append(chunk.starts, len(chunk.bases))
+    for message in packed_messages(PackedReads.of(np.frombuffer(chunk.bases, np.uint8), bounds)):
+        yield "chunk", message
 
 
 def _reference_message(reference: NewReference) -> pb.Reference:

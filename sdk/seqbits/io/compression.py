@@ -1,10 +1,12 @@
 """Opens plain or compressed files, and refuses those that are cut short or damaged."""
 
+import hashlib
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +20,17 @@ _SKIPPABLE_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 
 
 @contextmanager
-def decompressed(path: Path, name: str) -> Iterator[io.BufferedReader]:
+def decompressed(
+    path: Path, name: str, digests: dict[Path, str] | None = None
+) -> Iterator[io.BufferedReader]:
+    """If the file is read to its end, `digests` gets its SHA-256, which saves a second pass."""
     # By descriptor, so that the content decides: browsers unpack a file and keep its `.gz`.
-    with _Compressed(io.FileIO(os.open(path, os.O_RDONLY))) as raw:
+    descriptor = os.open(path, os.O_RDONLY)
+    if digests is None or path in digests:
+        file = io.FileIO(descriptor)
+    else:
+        file = _Hashed(descriptor, partial(digests.__setitem__, path))
+    with _Compressed(file) as raw:
         # A killed BGZF writer leaves valid gzip, but its last block is not the empty one.
         tail = os.pread(raw.fileno(), 2**16, max(0, path.stat().st_size - 2**16))
         for block in _BGZF_HEADER.finditer(tail):
@@ -29,6 +39,19 @@ def decompressed(path: Path, name: str) -> Iterator[io.BufferedReader]:
         is_zstd = _SKIPPABLE_FRAME.match(raw.peek())
         with xopen(raw, "rb", threads=0, format="zst" if is_zstd else None) as stream:
             yield io.BufferedReader(_Decompressed(name, stream, raw))
+
+
+class _Hashed(io.FileIO):
+    def __init__(self, descriptor: int, on_end: Callable[[str], None]) -> None:
+        super().__init__(descriptor)
+        self._digest, self._on_end = hashlib.sha256(), on_end
+
+    def readinto(self, buffer: Any) -> int:
+        if size := super().readinto(buffer) or 0:
+            self._digest.update(memoryview(buffer)[:size])
+        else:
+            self._on_end(self._digest.hexdigest())
+        return size
 
 
 class _Compressed(io.BufferedReader):

@@ -44,6 +44,8 @@ class InputFile:
     """Whether it is an upload, whose path means nothing to the user."""
     warn: Callable[[str], None] = field(default=warnings.warn, repr=False, compare=False)
     """Told of whatever is odd about the content, but no reason to refuse it."""
+    digests: dict[Path, str] | None = field(default=None, repr=False, compare=False)
+    """If given, a pass over the whole file leaves its SHA-256 here."""
 
     @classmethod
     def of(cls, file: "File") -> "InputFile":
@@ -71,7 +73,7 @@ class InputFile:
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
         """The decompressed bytes."""
-        with self.parsing(), decompressed(self.path, self.name) as stream:
+        with self.parsing(), decompressed(self.path, self.name, self.digests) as stream:
             yield stream
 
     @contextmanager
@@ -112,6 +114,8 @@ class InputFile:
                 ) from None
 
     def sha256(self) -> str:
+        if self.digests and self.path in self.digests:
+            return self.digests[self.path]
         with self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 

@@ -108,11 +108,6 @@ class Records(_Packed):
     def sequences(self) -> list[bytes]:
         return [self.bases[start:end] for start, end in pairwise(self.offsets.tolist())]
 
-    def take(self, records: NDArray[np.intp]) -> "Records":
-        bases = Texts(self.bases, self.offsets).take(records)
-        qualities = self.qualities and Texts(self.qualities, self.offsets).take(records).data
-        return Records(bases.data, self.headers.take(records), qualities, bases.offsets)
-
     def as_chunk(self) -> Chunk:
         return Chunk(self.bases, self.headers, self.qualities, self.offsets[:-1])
 
@@ -126,20 +121,21 @@ def whole_records(chunks: Iterable[Chunk], *, max_length: int) -> Iterator[Recor
             # One batch cannot hold both FASTA and FASTQ.
             switches = unfinished and bool(chunk.qualities) != bool(unfinished[-1].qualities)
             if switches and chunk.starts[0] == 0:
-                yield _within(max_length, Records.join(unfinished))
+                yield Records.join(unfinished)
                 unfinished = []
             last = int(chunk.starts[-1])
             if batch := Records.join([*unfinished, chunk.cut(slice(0, last), slice(0, -1))]):
-                yield _within(max_length, batch)
+                yield _within(max_length, batch, chunk.source)
             unfinished = [chunk.cut(slice(last, None), slice(-1, None))]
             length = len(chunk.bases) - last
         elif chunk.bases:
             unfinished.append(chunk)
             length += len(chunk.bases)
         if length > max_length:
-            raise _too_long(unfinished[0].names[0], max_length)
+            raise too_long(unfinished[0].names[0], max_length, chunk.source)
     if unfinished:
-        yield Records.join(unfinished)
+        batch, unfinished = Records.join(unfinished), []
+        yield batch
 
 
 def with_unique_names(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
@@ -155,12 +151,14 @@ def with_unique_names(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
         yield chunk
 
 
-def _within(max_length: int, batch: Records) -> Records:
+def _within(max_length: int, batch: Records, source: str) -> Records:
     longest = int(batch.lengths.argmax())
     if batch.lengths[longest] > max_length:
-        raise _too_long(batch.names[longest], max_length)
+        raise too_long(batch.names[longest], max_length, source)
     return batch
 
 
-def _too_long(name: str, max_length: int) -> LimitExceeded:
-    return LimitExceeded(f"record {name!r} is longer than the limit of {max_length:,} bases")
+def too_long(name: str, max_length: int, source: str) -> LimitExceeded:
+    record = name if name.isdigit() else repr(name)  # A record without a name has its number.
+    place = f"{source}: record {record}".removeprefix(": ")
+    return LimitExceeded(f"{place} is longer than the limit of {max_length:,} bases")

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-Offsets = NDArray[np.int64]
+from seqbits.sequences.spans import Offsets, Spans, running_sums
 
 _SPACE, _LAST_PRINTABLE = b" ~"
 
@@ -47,29 +47,13 @@ class Texts:
         return cls.join(parts)
 
     @classmethod
-    def gather(cls, data: bytes, starts: Offsets, stops: Offsets) -> Self:
-        """`data[start:stop]` for each start and stop.
-
-        numpy is fast only at copying items of one width. So each text is copied as two overlapping
-        pieces, its start and its end, whose width is the greatest power of two that fits in it.
-        """
-        lengths = stops - starts
-        offsets = _running_sums(lengths)
-        if offsets[-1] and offsets[-1] == lengths.size * (longest := lengths.max()):
-            return cls(_windows(data, longest)[starts].tobytes(), offsets)
-        packed = np.empty(offsets[-1], np.uint8)
-        bits = np.frexp(lengths)[1]
-        for bit in np.flatnonzero(np.bincount(bits)[1:]).tolist():
-            width, texts = 1 << bit, np.flatnonzero(bits == bit + 1)
-            source, target = _windows(data, width), _windows(packed.data, width)
-            target[offsets[texts]] = source[starts[texts]]
-            target[offsets[texts + 1] - width] = source[stops[texts] - width]
-        return cls(packed.tobytes(), offsets)
+    def of_spans(cls, spans: Spans) -> Self:
+        return cls(spans.joined().tobytes(), spans.offsets)
 
     @classmethod
     def join(cls, parts: Sequence["Texts"]) -> Self:
         lengths = np.concatenate([np.empty(0, np.int64), *(part.lengths for part in parts)])
-        return cls(b"".join(part.data for part in parts), _running_sums(lengths))
+        return cls(b"".join(part.data for part in parts), running_sums(lengths))
 
     @property
     def starts(self) -> Offsets:
@@ -86,6 +70,10 @@ class Texts:
     @property
     def letters(self) -> NDArray[np.uint8]:
         return np.frombuffer(self.data, np.uint8)
+
+    @property
+    def spans(self) -> Spans:
+        return Spans(self.letters, self.starts, self.stops)
 
     def __len__(self) -> int:
         return self.offsets.size - 1
@@ -110,7 +98,7 @@ class Texts:
             yield self.data[start:stop].decode(errors="backslashreplace")
 
     def take(self, texts: NDArray[np.intp]) -> "Texts":
-        return Texts.gather(self.data, self.starts[texts], self.stops[texts])
+        return Texts.of_spans(self.spans[texts])
 
     @cached_property
     def first_words(self) -> "Texts":
@@ -122,22 +110,11 @@ class Texts:
             spaces = np.append(np.flatnonzero(letters == _SPACE), letters.size)
             stops = np.minimum(spaces[spaces.searchsorted(self.starts)], self.stops)
             if np.all(stops > self.starts):
-                return Texts.gather(self.data, self.starts, stops)
+                return Texts.of_spans(Spans(letters, self.starts, stops))
         # Other white space, or a space in front.
         return Texts.of("".join(text.split(None, 1)[:1]) for text in self)
 
 
 def offsets_of(texts: Sequence[bytes]) -> Offsets:
     """Where each text starts once they are joined, and where the last one ends."""
-    return _running_sums(np.fromiter(map(len, texts), np.int64, len(texts)))
-
-
-def _running_sums(lengths: Offsets) -> Offsets:
-    sums = np.zeros(lengths.size + 1, np.int64)
-    np.cumsum(lengths, out=sums[1:])
-    return sums
-
-
-def _windows(data: bytes | memoryview, width: int) -> NDArray[np.void]:
-    """Item i is `data[i:i + width]`."""
-    return np.ndarray(len(data) - width + 1, f"V{width}", data, strides=(1,))
+    return running_sums(np.fromiter(map(len, texts), np.int64, len(texts)))

@@ -21,15 +21,17 @@ _HINTS = {
 }
 
 
-def validated(chunks: Iterable[Chunk], source: str) -> Iterator[Chunk]:
-    """Refuse what is not DNA, naming its place. Every record comes out with a name."""
-    records = 0
+def validated(chunks: Iterable[Chunk], source: str, records: int = 0) -> Iterator[Chunk]:
+    """Refuse what is not DNA, naming its place. Every record comes out with a name.
+
+    `records` is how many the source had before these.
+    """
     open_header, open_length = Texts.of([""]), 0  # The record that the next chunk may continue.
     for chunk in chunks:
         chunk = replace(chunk, headers=_named_headers(chunk, source, records), source=source)
         if not records and chunk.bases and chunk.starts[:1].tolist() != [0]:
             raise InvalidInput(f"{source}: there are bases before the first record starts")
-        if fault := _stray_base(chunk.bases) or _stray_quality(chunk.qualities):
+        if fault := stray_base(chunk.bases) or _stray_quality(chunk.qualities):
             offset, cause = fault
             started = int(np.searchsorted(chunk.starts, offset, side="right"))
             name = [*open_header, *chunk.headers][started].split()[0]
@@ -59,7 +61,7 @@ def _named_headers(chunk: Chunk, source: str, records_before: int) -> Texts:
     return Texts.of(text.strip() or str(number) for number, text in enumerate(chunk.headers, first))
 
 
-def _stray_base(bases: bytes) -> tuple[int, str] | None:
+def stray_base(bases: bytes) -> tuple[int, str] | None:
     """The offset of the first byte that is not a nucleotide, and a message about it."""
     if not (stray := bases.translate(None, _NUCLEOTIDES)[:1]):
         return None

@@ -25,21 +25,23 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17seqbits/v1/common.proto\x12\nseqbits.v1\x1a google/protobuf/descriptor.proto\"P\n\rSequenceChunk\x12\r\n\x05\x62\x61ses\x18\x01 \x01(\x0c\x12\x0e\n\x06starts\x18\x02 \x03(\x05\x12\r\n\x05names\x18\x03 \x03(\t\x12\x11\n\tqualities\x18\x04 \x01(\x0c\"\'\n\x08Sequence\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x62\x61ses\x18\x02 \x01(\t\"%\n\x03\x45nd\x12\x0f\n\x07records\x18\x01 \x01(\x03\x12\r\n\x05\x62\x61ses\x18\x02 \x01(\x03\"6\n\x08Progress\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x0c\n\x04\x64one\x18\x02 \x01(\x03\x12\r\n\x05total\x18\x03 \x01(\x03*T\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x11\n\rSCOPE_ANALYSE\x10\x01\x12\x10\n\x0cSCOPE_PANELS\x10\x02\x12\x0f\n\x0bSCOPE_ADMIN\x10\x03:B\n\x05scope\x12\x1e.google.protobuf.MethodOptions\x18\x96\x8c\x03 \x01(\x0e\x32\x11.seqbits.v1.Scopeb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17seqbits/v1/common.proto\x12\nseqbits.v1\x1a google/protobuf/descriptor.proto\"y\n\rSequenceChunk\x12\r\n\x05\x62\x61ses\x18\x01 \x01(\x0c\x12\x0e\n\x06starts\x18\x02 \x03(\x05\x12\r\n\x05names\x18\x03 \x03(\t\x12\x11\n\tqualities\x18\x04 \x01(\x0c\x12\'\n\x06packed\x18\x05 \x01(\x0b\x32\x17.seqbits.v1.PackedBases\"b\n\x0bPackedBases\x12\x0e\n\x06length\x18\x01 \x01(\x05\x12\r\n\x05\x63odes\x18\x02 \x01(\x0c\x12\x0e\n\x06starts\x18\x03 \x01(\x0c\x12\x0f\n\x07unknown\x18\x04 \x01(\x0c\x12\x13\n\x0b\x65rror_rates\x18\x05 \x01(\x0c\"\'\n\x08Sequence\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x62\x61ses\x18\x02 \x01(\t\"%\n\x03\x45nd\x12\x0f\n\x07records\x18\x01 \x01(\x03\x12\r\n\x05\x62\x61ses\x18\x02 \x01(\x03\"6\n\x08Progress\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x0c\n\x04\x64one\x18\x02 \x01(\x03\x12\r\n\x05total\x18\x03 \x01(\x03*T\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x11\n\rSCOPE_ANALYSE\x10\x01\x12\x10\n\x0cSCOPE_PANELS\x10\x02\x12\x0f\n\x0bSCOPE_ADMIN\x10\x03:B\n\x05scope\x12\x1e.google.protobuf.MethodOptions\x18\x96\x8c\x03 \x01(\x0e\x32\x11.seqbits.v1.Scopeb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'seqbits.v1.common_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_SCOPE']._serialized_start=291
-  _globals['_SCOPE']._serialized_end=375
+  _globals['_SCOPE']._serialized_start=432
+  _globals['_SCOPE']._serialized_end=516
   _globals['_SEQUENCECHUNK']._serialized_start=73
-  _globals['_SEQUENCECHUNK']._serialized_end=153
-  _globals['_SEQUENCE']._serialized_start=155
-  _globals['_SEQUENCE']._serialized_end=194
-  _globals['_END']._serialized_start=196
-  _globals['_END']._serialized_end=233
-  _globals['_PROGRESS']._serialized_start=235
-  _globals['_PROGRESS']._serialized_end=289
+  _globals['_SEQUENCECHUNK']._serialized_end=194
+  _globals['_PACKEDBASES']._serialized_start=196
+  _globals['_PACKEDBASES']._serialized_end=294
+  _globals['_SEQUENCE']._serialized_start=296
+  _globals['_SEQUENCE']._serialized_end=335
+  _globals['_END']._serialized_start=337
+  _globals['_END']._serialized_end=374
+  _globals['_PROGRESS']._serialized_start=376
+  _globals['_PROGRESS']._serialized_end=430
 # @@protoc_insertion_point(module_scope)

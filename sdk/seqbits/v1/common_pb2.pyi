@@ -73,6 +73,7 @@ class SequenceChunk(google.protobuf.message.Message):
     STARTS_FIELD_NUMBER: builtins.int
     NAMES_FIELD_NUMBER: builtins.int
     QUALITIES_FIELD_NUMBER: builtins.int
+    PACKED_FIELD_NUMBER: builtins.int
     bases: builtins.bytes
     """IUPAC nucleotide letters in either case, with `X`, `-` and `.` read as `N`. No white space."""
     qualities: builtins.bytes
@@ -87,6 +88,12 @@ class SequenceChunk(google.protobuf.message.Message):
     def names(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The name of each record that starts here. Unset: each is named by its number, from 1."""
 
+    @property
+    def packed(self) -> Global___PackedBases:
+        """The same at a quarter of the size, in place of `bases`, `starts` and `qualities`. In `Classify`,
+        either all chunks are packed or none. Unset: the chunk is text.
+        """
+
     def __init__(
         self,
         *,
@@ -94,10 +101,50 @@ class SequenceChunk(google.protobuf.message.Message):
         starts: collections.abc.Iterable[builtins.int] | None = ...,
         names: collections.abc.Iterable[builtins.str] | None = ...,
         qualities: builtins.bytes = ...,
+        packed: Global___PackedBases | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bases", b"bases", "names", b"names", "qualities", b"qualities", "starts", b"starts"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["packed", b"packed"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bases", b"bases", "names", b"names", "packed", b"packed", "qualities", b"qualities", "starts", b"starts"]) -> None: ...
 
 Global___SequenceChunk: typing_extensions.TypeAlias = SequenceChunk
+
+@typing.final
+class PackedBases(google.protobuf.message.Message):
+    """A chunk's bases at two bits each. A column is an array of little-endian numbers."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LENGTH_FIELD_NUMBER: builtins.int
+    CODES_FIELD_NUMBER: builtins.int
+    STARTS_FIELD_NUMBER: builtins.int
+    UNKNOWN_FIELD_NUMBER: builtins.int
+    ERROR_RATES_FIELD_NUMBER: builtins.int
+    length: builtins.int
+    """The number of bases. Unset: none."""
+    codes: builtins.bytes
+    """Base i is in bits 2 * (i % 4) and up of byte i / 4: A is 0, C 1, G 2 and T 3. Unknown bases and
+    the bits after the last base are 0. Unset: there are no bases.
+    """
+    starts: builtins.bytes
+    """int32. As `SequenceChunk.starts`. Unset: the whole chunk continues the previous record."""
+    unknown: builtins.bytes
+    """int32. The start and the end of each run of unknown bases, in order. Unset: none."""
+    error_rates: builtins.bytes
+    """float32. For each start, the mean error probability of that whole read's qualities, or NaN.
+    Unset: no qualities.
+    """
+    def __init__(
+        self,
+        *,
+        length: builtins.int = ...,
+        codes: builtins.bytes = ...,
+        starts: builtins.bytes = ...,
+        unknown: builtins.bytes = ...,
+        error_rates: builtins.bytes = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["codes", b"codes", "error_rates", b"error_rates", "length", b"length", "starts", b"starts", "unknown", b"unknown"]) -> None: ...
+
+Global___PackedBases: typing_extensions.TypeAlias = PackedBases
 
 @typing.final
 class Sequence(google.protobuf.message.Message):

@@ -12,7 +12,8 @@ from seqbits.parameters import Parameters
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.texts import Texts
 from seqbits.sequences.validation import validated
-from seqbits.v1.common_pb2 import Sequence, SequenceChunk
+from seqbits.v1.common_pb2 import End, Sequence, SequenceChunk
+from seqbits.wire.packed import packed_of
 
 M = TypeVar("M", bound=Message)
 P = TypeVar("P", bound=Parameters)
@@ -46,12 +47,11 @@ def enum_number(enum: EnumDescriptor, word: str) -> Any:
     return enum.values_by_name[_prefix(enum) + word.upper().replace("-", "_")].number
 
 
-def chunk_message(chunk: Chunk, *, names: bool = True, qualities: bool = False) -> SequenceChunk:
+def chunk_message(chunk: Chunk, *, names: bool = True) -> SequenceChunk:
     return SequenceChunk(
         bases=chunk.bases,
         starts=chunk.starts.tolist(),
         names=chunk.names if names else None,
-        qualities=chunk.qualities if qualities else b"",
     )
 
 
@@ -59,6 +59,9 @@ def chunk_of(message: SequenceChunk, field: str) -> Chunk:
     """Unpack a message, and check that its columns agree with each other."""
     bases, qualities = message.bases, message.qualities
     starts = np.array(message.starts, np.int64)
+    if message.HasField("packed"):
+        packed = packed_of(message, field)
+        bases, starts = packed.letters().tobytes(), packed.bounds[:-1]
     if np.any(np.diff(starts, prepend=0, append=len(bases)) < 0):
         raise InvalidInput("offsets must be in order and within `bases`", f"{field}.starts")
     if len(message.names) not in (0, len(starts)):
@@ -66,6 +69,12 @@ def chunk_of(message: SequenceChunk, field: str) -> Chunk:
     if len(qualities) not in (0, len(bases)):
         raise InvalidInput("there must be one for each base, or none", f"{field}.qualities")
     return Chunk(bases, Texts.of(message.names), qualities, starts)
+
+
+def count_into(end: End, message: SequenceChunk) -> None:
+    """Add a chunk's records and bases to a stream's closing counts."""
+    end.records += len(message.starts) + len(message.packed.starts) // 4
+    end.bases += len(message.bases) + message.packed.length
 
 
 def chunks_of(sequences: Iterable[Sequence], field: str) -> list[Chunk]:

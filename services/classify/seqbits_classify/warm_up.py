@@ -17,6 +17,7 @@ from seqbits_classify.models.counting import count_kmers
 from seqbits_classify.models.index_cache import IndexCache
 from seqbits_classify.models.library import Library
 from seqbits_classify.panel.constants import GenomeModel
+from seqbits_classify.rpc.intake import packed
 from seqbits_classify.sample.summary import Sample
 from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.store.spool import Spool
@@ -40,9 +41,9 @@ def warm_up() -> None:
             classifier = library.classifier(version, ClassifyParameters(panel=model), work)
             sample = Sample(classifier, mates=1)
             reads = Records.join(chunks * GenomeModel.min_reads)
-            sample.add(classifier.classify(fragments_of(reads)))
+            sample.add(classifier.classify(fragments_of(packed(reads))))
             sample.abundances()
         textbook = ClassifyParameters(panel="composition", method="textbook")
-        library.classifier(version, textbook, work).classify(fragments_of(reads))
+        library.classifier(version, textbook, work).classify(fragments_of(packed(reads)))
         list(count_kmers(chunks, KmerParameters(), work))
         database.engine.dispose()

@@ -15,7 +15,6 @@ from seqbits.results.samples import KmerVector
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.texts import Texts
 from seqbits_classify.kernels import spaced_keys
-from seqbits_classify.kernels.qualities import error_rate
 from seqbits_classify.models import features
 from seqbits_classify.models.counting import count_kmers
 from seqbits_classify.panel import blocks
@@ -23,7 +22,7 @@ from seqbits_classify.panel.constants import GenomeModel
 from seqbits_common.jit.encoding import encode
 from seqbits_common.serving.admission.work import Work
 from tests.classify import twins
-from tests.classify.synthetic import BETA, calls_of, mutated, random_bases, reads_from, reference
+from tests.classify.synthetic import calls_of, random_bases, reads_from, reference
 
 pieces = st.one_of(
     st.builds(random_bases, st.integers(0, 120), st.integers(0, 1000)),
@@ -82,26 +81,6 @@ def test_a_genome_of_many_blocks_has_the_same_index(lab, monkeypatch):
     across = [genome[edge - 75 : edge + 75] for edge in (300_000, 600_000)]
     calls = calls_of(lab.classifier("in-blocks"), across + reads_from(genome, 50))
     assert calls["hits"].tolist() == calls["keys"].tolist()
-
-
-@given(sequences, st.randoms())
-def test_error_rate_is_the_twins(bases, random):
-    qualities = "".join(random.choice("#+5?I") for _ in bases)
-    packed = np.frombuffer(qualities.encode(), np.uint8).copy()
-    rate = error_rate(encode(bases.encode()), packed, 0, len(bases))
-    assert min(rate, 0.2) == pytest.approx(min(twins.error_rate(bases, qualities), 0.2), abs=1e-3)
-
-
-@pytest.mark.parametrize(
-    ("qualities", "expected"),
-    [("!" * 150, 0), ("+" * 150, 0), ("I" * 120 + "#" * 30, 0.01), ("54" * 75, 0.0113)],
-    ids=["placeholder", "low placeholder", "bad tail", "even"],
-)
-def test_only_windows_that_errors_would_spoil_count(lab, qualities, expected):
-    [call] = calls_of(
-        lab.classifier("world"), [mutated(BETA[:150], 0.01, 1)], qualities=[qualities]
-    )
-    assert call["error_rate"] == pytest.approx(expected, abs=3e-4)
 
 
 def test_a_kmer_and_its_reverse_complement_are_one_feature():

@@ -115,13 +115,9 @@ def test_a_key_in_more_genomes_than_a_vector_holds_is_found_in_all(lab):
 def test_a_call_does_not_depend_on_strand_neighbours_or_batch(lab, families, random):
     classifier = lab.classifier(families)
     reads = random.sample(READS, 60)
-    qualities = [
-        "".join(random.choices("+5I", k=8)) * (len(read) // 8) + "I" * (len(read) % 8)
-        for read in reads
-    ]
-    together = calls_of(classifier, reads, qualities=qualities).tolist()
-    for read, quality, call in list(zip(reads, qualities, together, strict=True))[::6]:
-        flipped = calls_of(classifier, [twins.reverse_complement(read)], qualities=[quality[::-1]])
+    together = calls_of(classifier, reads).tolist()
+    for read, call in list(zip(reads, together, strict=True))[::6]:
+        flipped = calls_of(classifier, [twins.reverse_complement(read)])
         assert flipped.tolist() == [call]
 
 

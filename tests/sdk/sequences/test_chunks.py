@@ -27,7 +27,7 @@ def test_records_come_out_whole_wherever_the_stream_was_cut(sequences, cuts):
 
 @pytest.mark.parametrize("cuts", [[], [3], [2, 4, 6]])
 def test_a_record_past_the_limit_is_named(cuts):
-    with pytest.raises(LimitExceeded, match="'1' is longer than the limit of 5"):
+    with pytest.raises(LimitExceeded, match="record 1 is longer than the limit of 5"):
         list(whole_records(cut_at([b"A", b"CCCCCC", b"G"], cuts), max_length=5))
 
 

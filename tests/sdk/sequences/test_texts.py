@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seqbits.sequences.spans import Spans
 from seqbits.sequences.texts import Texts
 
 places = st.integers(0, 300)
@@ -10,7 +11,8 @@ places = st.integers(0, 300)
 @given(st.binary(min_size=300, max_size=300), st.lists(st.tuples(places, places).map(sorted)))
 def test_gathering_is_slicing(data, spans):
     starts, stops = np.array(spans, np.int64).reshape(-1, 2).T
-    assert Texts.gather(data, starts, stops) == Texts.of_bytes([data[a:b] for a, b in spans])
+    gathered = Texts.of_spans(Spans(np.frombuffer(data, np.uint8), starts, stops))
+    assert gathered == Texts.of_bytes([data[a:b] for a, b in spans])
 
 
 @given(st.lists(st.text("ab ") | st.text("aé \t\n\xa0\x1f\x7f")))

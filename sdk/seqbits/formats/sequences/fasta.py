@@ -1,12 +1,16 @@
 """Parses FASTA a block at a time, so that a chromosome is never held whole."""
 
+import io
 import re
 from collections.abc import Iterator
-from typing import IO
+
+import numpy as np
 
 from seqbits.errors import LimitExceeded
+from seqbits.formats.sequences import lines
 from seqbits.io.inputs import InputFile
 from seqbits.sequences.chunks import CHUNK_BASES, Chunk
+from seqbits.sequences.reads import Reads
 from seqbits.sequences.texts import Texts, offsets_of
 
 MAX_HEADER_BYTES = 2**20
@@ -20,9 +24,18 @@ _HEADER = re.compile(rb">([^\r\n]*)")
 _REST_OF_MARK = {0xC2: 1, 0xEF: 2, 0xBB: 1}
 
 
-def parse_fasta(stream: IO[bytes], file: InputFile) -> Iterator[Chunk]:
+def parse_fasta(stream: io.BufferedReader, file: InputFile) -> Iterator[Reads | Chunk]:
+    """`Reads` for as long as each record is two tidy lines, then chunks yet to be validated."""
+    text = lines.read_after(np.empty(0, np.uint8), stream)
+    while tidy := lines.tidy_records(text, 2):
+        yield tidy[0]
+        text = lines.read_after(tidy[1], stream)
+    yield from _any_records(text.tobytes(), stream, file)
+
+
+def _any_records(block: bytes, stream: io.BufferedReader, file: InputFile) -> Iterator[Chunk]:
     unfinished_header, last_byte, warned = b"", b"\n", False
-    while block := stream.read(CHUNK_BASES):
+    while block:
         block = unfinished_header + block + stream.read(_REST_OF_MARK.get(block[-1], 0))
         # Sequence, then a header and its sequence for each record that starts here.
         pieces = _HEADER.split(block) if b">" in block else [block]
@@ -42,6 +55,7 @@ def parse_fasta(stream: IO[bytes], file: InputFile) -> Iterator[Chunk]:
         if len(unfinished_header) > MAX_HEADER_BYTES:
             raise LimitExceeded(f"{file.name}: a header is over {MAX_HEADER_BYTES:,} bytes long")
         yield _pack(pieces)
+        block = stream.read(CHUNK_BASES)
     if unfinished_header:
         yield _pack([b"", unfinished_header[1:], b""])
 

@@ -1,77 +1,79 @@
 """Parses FASTQ a block at a time, without a Python loop over the reads."""
 
+import io
 from collections.abc import Iterator
-from typing import IO
 
 import numpy as np
 
 from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.formats.sequences import lines
 from seqbits.formats.sequences.fasta import BLANKS, marks_as_spaces
-from seqbits.sequences.chunks import CHUNK_BASES, Chunk
+from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.reads import Reads
+from seqbits.sequences.spans import Letters
 from seqbits.sequences.texts import Texts
 
 MAX_RECORD_BYTES = 256 * 2**20
 MAX_RECORD_LINES = 1_000_000
 
-_BLOCK_BYTES = 2 * CHUNK_BASES
 
-
-def parse_fastq(stream: IO[bytes], source: str) -> Iterator[Chunk]:
-    records = 0
-    unfinished = b""
-    at_end = False
-    while not at_end:
-        block = _read_on(stream, len(unfinished))
-        at_end = not block
-        text = unfinished + (block or b"\n")
-        if b"\r" in text:
-            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        chunk, unfinished = _regular_records(text) or _any_records(text, source, records)
-        records += len(chunk.headers)
-        yield chunk
-        if len(unfinished) >= MAX_RECORD_BYTES or unfinished.count(b"\n") > MAX_RECORD_LINES:
-            raise LimitExceeded(
-                f"{source}: record {records + 1} is past the limit of "
-                f"{MAX_RECORD_BYTES >> 20} MiB or {MAX_RECORD_LINES:,} lines"
-            )
-    chunk, unfinished = _any_records(unfinished, source, records)
+def parse_fastq(stream: io.BufferedReader, source: str) -> Iterator[Reads | Chunk]:
+    """Whole records: as `Reads` where they are tidy, and else as chunks yet to be validated."""
+    records, rest = 0, np.empty(0, np.uint8)
+    while (text := lines.read_after(rest, stream)).size > rest.size:
+        part: Reads | Chunk
+        if tidy := lines.tidy_records(text, 4) or _tidy_but_for_line_ends(text):
+            part, rest = tidy
+        else:
+            part, unfinished = _read_on(text.tobytes(), stream, source, records)
+            rest = np.frombuffer(unfinished, np.uint8)
+        records += len(part.headers)
+        yield part
+    chunk, unfinished = _any_records(rest.tobytes() + b"\n", source, records)
     if marks_as_spaces(unfinished).strip(BLANKS):
         raise InvalidInput(f"{source}: record {records + len(chunk.headers) + 1} is cut short")
     yield chunk
 
 
-def _read_on(stream: IO[bytes], left_over: int) -> bytes:
-    """Read a block, or as many bytes as are left over, so that a huge read takes linear time.
-
-    Each line costs memory to parse, so reading stops once there are more than a record may have.
-    """
-    blocks, lines = [stream.read(_BLOCK_BYTES)], 0
-    while len(blocks) * _BLOCK_BYTES < left_over and lines <= MAX_RECORD_LINES:
-        lines += blocks[-1].count(b"\n") + blocks[-1].count(b"\r")
-        blocks.append(stream.read(_BLOCK_BYTES))
-    return b"".join(blocks)
+def _tidy_but_for_line_ends(text: Letters) -> tuple[Reads, Letters] | None:
+    unix = _with_newlines(text.tobytes())
+    return lines.tidy_records(np.frombuffer(unix, np.uint8), 4) if len(unix) < text.size else None
 
 
-def _regular_records(text: bytes) -> tuple[Chunk, bytes] | None:
-    """The records and the rest of the text, if there are any and each is four clean lines."""
-    letters = np.frombuffer(text, np.uint8)
-    stops = np.flatnonzero(letters == ord("\n"))
-    stops = stops[: stops.size - stops.size % 4]
-    if not stops.size:
-        return None
-    starts = np.append(0, stops[:-1] + 1)
-    if np.any(letters[starts[0::4]] != ord("@")) or np.any(letters[starts[2::4]] != ord("+")):
-        return None
-    headers = Texts.gather(text, starts[0::4] + 1, stops[0::4])
-    bases, qualities = (Texts.gather(text, starts[line::4], stops[line::4]) for line in (1, 3))
-    if np.any(bases.offsets != qualities.offsets) or b" " in bases.data or b"\t" in bases.data:
-        return None
-    return Chunk(bases.data, headers, qualities.data, bases.starts), text[stops[-1] + 1 :]
+def _with_newlines(text: bytes) -> bytes:
+    """A last CR may be half of a CRLF, so it waits for the next block."""
+    if b"\r" not in text:
+        return text
+    unix = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return unix[:-1] + b"\r" if text.endswith(b"\r") else unix
+
+
+def _read_on(
+    text: bytes, stream: io.BufferedReader, source: str, records_before: int
+) -> tuple[Chunk, bytes]:
+    """Read until a record is whole. The text doubles each time, to keep the time linear."""
+    while True:
+        chunk, text = _any_records(text, source, records_before)
+        if chunk.headers or not stream.peek():
+            return chunk, text
+        blocks, size, line_ends = [text], len(text), text.count(b"\n")
+        while size <= 2 * len(text) and (block := stream.read(lines.BLOCK_BYTES)):
+            if len(text) >= MAX_RECORD_BYTES or line_ends > MAX_RECORD_LINES:
+                raise LimitExceeded(
+                    f"{source}: record {records_before + 1} is past the limit of "
+                    f"{MAX_RECORD_BYTES >> 20} MiB or {MAX_RECORD_LINES:,} lines"
+                )
+            blocks.append(block)
+            size, line_ends = size + len(block), line_ends + max(map(block.count, (b"\n", b"\r")))
+            if size >= MAX_RECORD_BYTES or line_ends > MAX_RECORD_LINES:
+                break
+        text = b"".join(blocks)
+        del blocks
 
 
 def _any_records(text: bytes, source: str, records_before: int) -> tuple[Chunk, bytes]:
     """Parse a line at a time, which is slower but copes with blank, padded or wrapped lines."""
-    *lines, open_line = marks_as_spaces(text).split(b"\n")
+    *whole_lines, open_line = marks_as_spaces(_with_newlines(text)).split(b"\n")
     headers: list[bytes] = []
     sequences: list[bytes] = []
     qualities = bytearray()
@@ -81,7 +83,7 @@ def _any_records(text: bytes, source: str, records_before: int) -> tuple[Chunk, 
     def refusal(cause: str) -> InvalidInput:
         return InvalidInput(f"{source}: record {records_before + len(headers) + 1} {cause}")
 
-    for count, line in enumerate((line.lstrip(BLANKS).rstrip() for line in lines), 1):
+    for count, line in enumerate((line.lstrip(BLANKS).rstrip() for line in whole_lines), 1):
         if not header:
             if line and not line.startswith(b"@"):
                 raise refusal("does not start with '@'")
@@ -105,4 +107,4 @@ def _any_records(text: bytes, source: str, records_before: int) -> tuple[Chunk, 
             used = count
     bases = Texts.of_bytes(sequences)
     chunk = Chunk(bases.data, Texts.of_bytes(headers), bytes(qualities), bases.starts)
-    return chunk, b"\n".join([*lines[used:], open_line])
+    return chunk, b"\n".join([*whole_lines[used:], open_line])

@@ -8,21 +8,26 @@ import codecs
 import io
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.sequences.fasta import parse_fasta
 from seqbits.formats.sequences.fastq import parse_fastq
 from seqbits.formats.sequences.genbank import GENBANK_START, parse_genbank
 from seqbits.io.inputs import File, InputFile
-from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.chunks import Chunk, too_long, whole_records
+from seqbits.sequences.reads import Reads
+from seqbits.sequences.texts import Texts
 from seqbits.sequences.validation import validated
 
 InMemory = Mapping[str, str] | Mapping[str, bytes]
+Held = list[InputFile] | InMemory
 Sequences = File | Sequence[File] | InMemory
 """A file, several files, or sequences by name."""
 
 
-def rereadable(source: Sequences) -> list[InputFile] | InMemory:
+def rereadable(source: Sequences) -> Held:
     """Check every file, and copy pipes to disk, so that `read_chunks` can be called again."""
     if isinstance(source, Mapping):
         return source
@@ -39,8 +44,34 @@ def read_chunks(source: Sequences) -> Iterator[Chunk]:
         return
     for file in held:
         with file.open() as stream:
-            for chunk in validated(_parse(stream, file), file.name):
+            chunks = (p.as_chunk() if isinstance(p, Reads) else p for p in _parse(stream, file))
+            for chunk in validated(chunks, file.name):
                 yield from chunk.split()
+
+
+def read_batches(held: Held, max_length: int) -> Iterator[Reads]:
+    """Whole reads, with as little copying as the file allows. No batch is empty."""
+    if isinstance(held, Mapping):
+        yield from map(Reads.of, whole_records(read_chunks(held), max_length=max_length))
+        return
+    for file in held:
+        with file.open() as stream:
+            for reads in _as_reads(_parse(stream, file), file.name, max_length):
+                if (over := reads.bases.lengths > max_length).any():
+                    [name] = Texts.of_spans(reads.names[over][:1])
+                    raise too_long(name, max_length, file.name)
+                yield reads
+
+
+def _as_reads(parts: Iterator[Any], source: str, max_length: int) -> Iterator[Reads]:
+    """A parser's `Reads` as they are, and its chunks validated and joined into whole records."""
+    count = 0
+    for is_tidy, run in groupby(parts, lambda part: isinstance(part, Reads)):
+        if not is_tidy:
+            run = map(Reads.of, whole_records(validated(run, source, count), max_length=max_length))
+        for reads in run:
+            count += len(reads)
+            yield reads
 
 
 def skip_to_content(stream: io.BufferedReader) -> bytes:
@@ -53,7 +84,7 @@ def skip_to_content(stream: io.BufferedReader) -> bytes:
     return stream.peek()
 
 
-def _parse(stream: io.BufferedReader, file: InputFile) -> Iterator[Chunk]:
+def _parse(stream: io.BufferedReader, file: InputFile) -> Iterator[Reads | Chunk]:
     start = skip_to_content(stream)
     if start.startswith(GENBANK_START):
         return parse_genbank(stream, file.name)

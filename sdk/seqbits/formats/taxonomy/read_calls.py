@@ -7,41 +7,64 @@ import numpy as np
 
 from seqbits.formats.tables.delimited import inert
 from seqbits.results.samples import REASONS, ReadCalls
+from seqbits.sequences.spans import Offsets, Spans, running_sums, windows
 from seqbits.sequences.texts import Texts
-from seqbits.taxa import Taxon
 
 COLUMNS = ("read_id", "taxid", "rank", "name", "confidence", "reason")
 
 _CONFIDENCE_STEPS = 1000
-_ENDINGS = (_CONFIDENCE_STEPS + 1) * len(REASONS)
+_CONFIDENCES = np.array([b"%.3f" % (n / _CONFIDENCE_STEPS) for n in range(_CONFIDENCE_STEPS + 1)])
+_ROWS_AT_ONCE = 1 << 13
+"""Few enough that their text stays in the cache while it is put together."""
 
 
 class ReadCallsWriter:
-    """A row is three pieces: the read's name, its taxon, and its confidence and reason.
+    """A row is the read's name and a tail, which is formatted once for each taxon and reason.
 
-    The last two come from tables that are formatted once.
+    The confidence has a fixed width, so it is written over a blank in the tail.
     """
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
-        self._taxids = np.empty(0, np.int32)
-        self._pieces = Texts.of([])
+        self._tail_of_kind: dict[int, str] = {}
+        self._kinds = np.array([-1])
+        self._tails = Texts.of([""]).spans
+        self._after_confidence = np.zeros(1, np.int64)
         stream.write(("\t".join(COLUMNS) + "\n").encode())
 
     def write(self, calls: ReadCalls) -> None:
-        if not self._pieces:
-            taxa = sorted(calls.taxa.values())
-            self._taxids = np.array([taxon.taxid for taxon in taxa], np.int32)
-            self._pieces = Texts.of([*_endings(), *map(_taxon_cells, taxa)])
-        names = _name_cells(calls.packed_names)
+        names, tails = _name_cells(calls.packed_names).spans, self._tails_of(calls)
         steps = np.rint(calls.confidences * _CONFIDENCE_STEPS).astype(np.int64)
-        rows = [
-            len(self._pieces) + np.arange(len(names)),
-            _ENDINGS + self._taxids.searchsorted(calls.taxids),
-            steps * len(REASONS) + calls.reasons,
-        ]
-        pieces = Texts.join([self._pieces, names])
-        self._stream.write(pieces.take(np.column_stack(rows).ravel()).data)
+        for start in range(0, len(names), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            self._write_rows(names[rows], tails[rows], steps[rows])
+
+    def _write_rows(self, names: Spans, kinds: Offsets, steps: Offsets) -> None:
+        tails, width = self._tails[kinds], _CONFIDENCES.itemsize
+        offsets = running_sums(names.lengths + tails.lengths)
+        text = np.empty(offsets[-1], np.uint8)
+        names.copy_to(text, offsets[:-1])
+        tails.copy_to(text, offsets[:-1] + names.lengths)
+        places = offsets[1:] - self._after_confidence.take(kinds) - width
+        windows(text, width)[places] = _CONFIDENCES.view(f"V{width}").take(steps)
+        self._stream.write(text.data)
+
+    def _tails_of(self, calls: ReadCalls) -> Offsets:
+        """Each call's place in `_tails`, which grows as taxa turn up."""
+        kinds = calls.taxids.astype(np.int64) * len(REASONS) + calls.reasons
+        places = self._kinds.searchsorted(kinds)
+        if not (new := kinds[self._kinds.take(places, mode="clip") != kinds]).size:
+            return places
+        for kind in set(new.tolist()):
+            taxid, reason = divmod(kind, len(REASONS))
+            rank, name = as_cells([calls.taxa[taxid].rank, calls.taxa[taxid].name])
+            self._tail_of_kind[kind] = f"\t{taxid}\t{rank}\t{name}\t0.000\t{REASONS[reason]}\n"
+        known = sorted(self._tail_of_kind)
+        self._kinds = np.array(known)
+        self._tails = Texts.of(map(self._tail_of_kind.__getitem__, known)).spans
+        reason_lengths = np.array([len(f"\t{reason}\n") for reason in REASONS])
+        self._after_confidence = reason_lengths[self._kinds % len(REASONS)]
+        return self._kinds.searchsorted(kinds)
 
 
 def as_cells(texts: Iterable[str]) -> list[str]:
@@ -56,13 +79,3 @@ def _name_cells(names: Texts) -> Texts:
     """Nearly always, that is the names as they are."""
     initials = names.letters[names.starts].tobytes()
     return names if initials.isalnum() and b'"' not in names.data else Texts.of(as_cells(names))
-
-
-def _taxon_cells(taxon: Taxon) -> str:
-    rank, name = as_cells([taxon.rank, taxon.name])
-    return f"\t{taxon.taxid}\t{rank}\t{name}"
-
-
-def _endings() -> list[str]:
-    confidences = (f"{steps / _CONFIDENCE_STEPS:.3f}" for steps in range(_CONFIDENCE_STEPS + 1))
-    return [f"\t{confidence}\t{reason}\n" for confidence in confidences for reason in REASONS]

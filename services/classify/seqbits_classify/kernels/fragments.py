@@ -13,8 +13,8 @@ class Fragments(NamedTuple):
     """Reads, or pairs of reads. An `UNKNOWN` follows each read, so no window spans two."""
 
     codes: Codes
-    qualities: NDArray[np.uint8]
-    """Phred+33, one for each code, or none at all."""
+    error_rates: NDArray[np.float32]
+    """[fragments] 0 where there are no qualities."""
     starts: NDArray[np.int64]
     """[fragments + 1] Fragment i is `codes[starts[i] : starts[i + 1]]`."""
 
@@ -26,7 +26,7 @@ def place_reads(
     targets: NDArray[np.int64],
     placed: NDArray[np.uint8],
 ) -> None:
-    """Copy each read's codes or qualities to its target, and close it with `UNKNOWN`."""
+    """Copy each read's codes to their target, and close it with `UNKNOWN`."""
     for read in range(targets.size):
         source = values[offsets[read] : offsets[read + 1]]
         target = placed[targets[read] :]

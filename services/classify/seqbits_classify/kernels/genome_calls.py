@@ -29,7 +29,6 @@ from seqbits_classify.kernels.evidence import (
 )
 from seqbits_classify.kernels.fragments import Fragments
 from seqbits_classify.kernels.postings import Index, Matches, find_postings
-from seqbits_classify.kernels.qualities import error_rate
 from seqbits_classify.kernels.spaced_keys import (
     SAMPLING,
     SPAN,
@@ -116,8 +115,8 @@ def call_genomes(
             continue
 
         errors = max(model.error_rate, 0.0)
-        if model.error_rate == FROM_QUALITIES and fragments.qualities.size:
-            errors = error_rate(fragments.codes, fragments.qualities, start, stop)
+        if model.error_rate == FROM_QUALITIES:
+            errors = fragments.error_rates[fragment]
         call["error_rate"] = min(errors, model.max_error_rate)
         _weigh(candidates, count, genomes, model.temperature, support)
         best = candidates[_best(candidates, count, support, species_weights)]

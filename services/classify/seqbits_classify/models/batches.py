@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.calls import Calls
 from seqbits_classify.kernels.fragments import Fragments, place_reads
 from seqbits_common.jit.encoding import UNKNOWN, Codes, encode
@@ -23,26 +23,23 @@ class Batch(NamedTuple):
     """The composition model's confidence at each rank."""
 
 
-def fragments_of(*mates: Records) -> Fragments:
+def fragments_of(*mates: PackedReads) -> Fragments:
     """One fragment for each read, or for each pair if there are two sets of reads."""
     sizes = np.stack([reads.lengths + 1 for reads in mates], axis=1)
     ends = np.cumsum(sizes).reshape(sizes.shape)
-    total = int(sizes.sum())
-    with_qualities = all(len(reads.qualities) == len(reads.bases) for reads in mates)
-    codes, qualities = np.empty(total, np.uint8), np.empty(total * with_qualities, np.uint8)
+    codes = np.empty(int(sizes.sum()), np.uint8)
     for mate, reads in enumerate(mates):
-        targets = ends[:, mate] - sizes[:, mate]
-        place_reads(_read_only(encode(reads.bases)), reads.offsets, targets, codes)
-        if with_qualities:
-            place_reads(np.frombuffer(reads.qualities, np.uint8), reads.offsets, targets, qualities)
-    return Fragments(codes, qualities, np.concatenate([[0], ends[:, -1]]))
+        letters = _read_only(encode(reads.letters().tobytes()))
+        place_reads(letters, reads.bounds, ends[:, mate] - sizes[:, mate], codes)
+    error_rates = np.nan_to_num(np.mean([reads.error_rates for reads in mates], axis=0))
+    return Fragments(codes, error_rates, np.concatenate([[0], ends[:, -1]]))
 
 
 def fragments_of_rows(reads: Codes) -> Fragments:
     """One fragment for each row of codes."""
     closed = np.pad(reads, ((0, 0), (0, 1)), constant_values=UNKNOWN)
     starts = np.arange(len(closed) + 1) * closed.shape[1]
-    return Fragments(closed.ravel(), np.empty(0, np.uint8), starts)
+    return Fragments(closed.ravel(), np.zeros(len(closed), np.float32), starts)
 
 
 def _read_only(codes: Codes) -> Codes:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.packed import PackedReads
 from seqbits.taxa import Taxon
 from seqbits.v1 import classify_pb2 as pb
 from seqbits.v1.common_pb2 import Progress
@@ -26,7 +26,7 @@ def taxa_replies(taxa: Sequence[Taxon]) -> Iterator[Reply]:
         yield Reply(taxa=Reply.Taxa(rows=rows))
 
 
-def calls_reply(batch: Batch, mates: Sequence[Records], taxids: NDArray[np.int32]) -> Reply:
+def calls_reply(batch: Batch, mates: Sequence[PackedReads], taxids: NDArray[np.int32]) -> Reply:
     """`taxids` has the taxid of each node."""
     calls = batch.calls
     columns = pb.ReadCalls(

@@ -11,6 +11,7 @@ from seqbits.parameters.classify import (
     KmerParameters,
 )
 from seqbits.sequences.chunks import Chunk, Records
+from seqbits.sequences.packed import PackedReads
 from seqbits.v1 import classify_pb2 as pb
 from seqbits.v1.classify_pb2_grpc import ClassifyServiceServicer
 from seqbits.v1.common_pb2 import Progress
@@ -27,7 +28,7 @@ from seqbits_classify.rpc.classify_replies import (
     sample_replies,
     taxa_replies,
 )
-from seqbits_classify.rpc.intake import pairs, single_reads
+from seqbits_classify.rpc.intake import packed, pairs, single_reads
 from seqbits_classify.rpc.wire import awaited, pinned, taxon_message, version_message
 from seqbits_classify.sample.summary import Sample
 from seqbits_common.serving.admission.capacity import Capacity
@@ -81,7 +82,7 @@ class ClassifyServicer(ClassifyServiceServicer):
         version = self._library.version(parameters)
         with self._capacity.admit(context, memory=_STREAM_MEMORY) as work:
             classifier = self._library.classifier(version, parameters, work)
-            calls = classifier.classify(fragments_of(reads)).calls
+            calls = classifier.classify(fragments_of(packed(reads))).calls
         taxa = classifier.contents.taxonomy.taxa
         return pb.ClassifySequencesResponse(
             panel=version_message(version),
@@ -122,12 +123,12 @@ def _then_finish(upload: Upload, field: str) -> Iterator[Chunk]:
 
 
 def _call_replies(
-    reads: Iterable[tuple[Records, ...]], classifier: Classifier, sample: Sample, work: Work
+    reads: Iterable[tuple[PackedReads, ...]], classifier: Classifier, sample: Sample, work: Work
 ) -> Iterator[Reply]:
     # The extra 0 at the end is for NONE.
     taxids = np.array([*(taxon.taxid for taxon in classifier.contents.taxonomy.taxa), 0], "<i4")
 
-    def call(mates: tuple[Records, ...]) -> tuple[Batch, Reply]:
+    def call(mates: tuple[PackedReads, ...]) -> tuple[Batch, Reply]:
         batch = classifier.classify(fragments_of(*mates))
         return batch, calls_reply(batch, mates, taxids)
 

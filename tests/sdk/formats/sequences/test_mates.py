@@ -1,7 +1,7 @@
 import pytest
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.sequences.mates import hidden_pairs, read_pairs
+from seqbits.formats.sequences.mates import hidden_pairs, read_fragments
 from seqbits.io.inputs import InputFile
 
 
@@ -16,6 +16,10 @@ def files(tmp_path):
     return files
 
 
+def read_pairs(reads, mates):
+    return [batch for _, batches in read_fragments(reads, mates) for batch in batches]
+
+
 def test_only_a_mate_number_that_differs_is_cut(files):
     reads, mates = files("SRR1.1 SRR1.2.1 a/1 b 1", "SRR1.1 SRR1.2.2 a/2 b_2 1")
     names = [name for pairs in read_pairs([reads], [mates]) for name in pairs.names]
@@ -25,7 +29,7 @@ def test_only_a_mate_number_that_differs_is_cut(files):
 def test_single_reads_given_as_their_own_mates_are_refused(files):
     reads = files("SRR1.1 SRR1.2 SRR1.3 SRR1.4")
     with pytest.raises(InvalidInput, match=r"0.fq, read as interleaved .* record 2 is 'SRR1.3'"):
-        list(read_pairs(reads, reads))
+        read_pairs(reads, reads)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.formats.sequences import fasta, fastq
+from seqbits.formats.sequences import fasta, fastq, lines
 from seqbits.formats.sequences.reading import read_chunks, rereadable
 from seqbits.io.inputs import InputFile
 from seqbits.sequences.chunks import CHUNK_BASES, CHUNK_RECORDS, Records
@@ -90,6 +90,7 @@ def test_other_layouts_read_the_same(read, content):
 @pytest.mark.parametrize("block", range(1, 30))
 def test_only_a_header_after_bases_is_warned_of(tmp_path, monkeypatch, block):
     monkeypatch.setattr(fasta, "CHUNK_BASES", block)
+    monkeypatch.setattr(lines, "BLOCK_BYTES", block)
     for between, count in ("", 1), (" \ufeff", 1), ("\r", 0), ("\n\x1a\ufeff\xa0", 0):
         (path := tmp_path / "a.fa").write_text(f">one 5'->3'\nACGTAC{between}>two\nGGN\n")
         warnings = []
@@ -190,12 +191,12 @@ def test_a_pipe_can_be_read_twice(tmp_path):
 @given(
     st.lists(st.tuples(st.text("ab>@+|", min_size=1), st.text("ACGTnu", max_size=40))),
     st.sampled_from(["fasta", "fastq"]),
-    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
     st.integers(1, 60),
 )
 def test_block_edges_change_nothing(read, monkeypatch, records, kind, newline, block):
     monkeypatch.setattr(fasta, "CHUNK_BASES", block)
-    monkeypatch.setattr(fastq, "_BLOCK_BYTES", block)
+    monkeypatch.setattr(lines, "BLOCK_BYTES", block)
     layout = ">{0}\n{1}\n" if kind == "fasta" else "@{0}\n{1}\n+\n{2}\n"
     text = "".join(layout.format(name, bases, "@" * len(bases)) for name, bases in records)
     expected = [(name, bases.encode()) for name, bases in records]

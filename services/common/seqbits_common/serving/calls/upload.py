@@ -9,7 +9,7 @@ from seqbits.errors import InvalidInput
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.validation import validated
 from seqbits.v1.common_pb2 import End, SequenceChunk
-from seqbits.wire.messages import chunk_of
+from seqbits.wire.messages import chunk_of, count_into
 
 
 class Upload:
@@ -62,8 +62,7 @@ class Upload:
             raise InvalidInput("a message of the stream is empty", "part")
         value = getattr(request, field)
         if isinstance(value, SequenceChunk):
-            self._received.records += len(value.starts)
-            self._received.bases += len(value.bases)
+            count_into(self._received, value)
         elif isinstance(value, End) and value != self._received:
             raise InvalidInput(
                 f"it counts {value.records:,} records and {value.bases:,} bases, but "
