@@ -47,6 +47,8 @@ def mistakes(tmp_path_factory):
 def test_every_reader_says_what_a_file_of_another_kind_is(mistakes, tmp_path, reader):
     parse = read_genome_table if reader == "genomes" else PARSERS[reader][0]
     for kind, content in mistakes.items():
+        if kind == "a workbook" and reader in ("genomes", "sheet"):
+            continue
         (tmp_path / "input").write_bytes(content)
         with pytest.raises(InvalidInput, match=f"^input: this is {kind}"):
             parse(InputFile("input", tmp_path / "input"))

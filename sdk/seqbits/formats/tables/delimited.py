@@ -5,13 +5,16 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import pairwise, product
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from seqbits.errors import InvalidInput
+from seqbits.formats.tables.worksheets import is_workbook, read_worksheets
 from seqbits.io.inputs import SMALL_TEXT, InputFile, TextLimit
+from seqbits.wording import listed
 
 _SEPARATORS = "\t,;"
 _MAX_TITLE_LINES = 50
@@ -59,20 +62,49 @@ def read_table(
 
     `other_names` gives the aliases of each column.
     """
-    lines = list(file.lines(limit))
-    headers = [_header(lines, part, required, other_names or {}) for part in _sections(lines)]
-    if lacking := min((header.lacking for header in headers), key=len):
+    sheets = read_worksheets(file) if is_workbook(file) else {"": list(file.lines(limit))}
+    headers = [
+        (title, _header(lines, part, required, other_names or {}))
+        for title, lines in sheets.items()
+        for part in _sections(lines)
+    ]
+    if lacking := min((header.lacking for _, header in headers), key=len, default=list(required)):
         hint = f"; add {', '.join(lacking)}" if len(lacking) < len(required) else ""
-        with file.parsing():
+        with file.parsing() if "" in sheets else nullcontext():
             raise InvalidInput(
                 f"{file.name}: no header line with the columns {', '.join(required)}{hint}"
             )
-    return [row for h in headers if not h.lacking for row in _rows(lines, h, file.name)]
+    found = [(title, header) for title, header in headers if not header.lacking]
+    tables = [(title, list(_rows(sheets[title], header, file.name))) for title, header in found]
+    if len(titles := list(dict.fromkeys(title for title, rows in tables if rows))) > 1:
+        raise InvalidInput(
+            f"{file.name}: the worksheets {listed(titles)} each hold such a table; "
+            "hide or delete all but one"
+        )
+    return [row for _, rows in tables for row in rows]
+
+
+def table_lines(file: InputFile, limit: TextLimit) -> Iterable[str]:
+    """The lines of a text file, or of a workbook's first worksheet."""
+    return (
+        next(iter(read_worksheets(file).values()), []) if is_workbook(file) else file.lines(limit)
+    )
+
+
+def column_name(title: str) -> str:
+    """
+    >>> column_name("#Sample ID")
+    'sample_id'
+    """
+    return "_".join(re.findall(r"[^\W_]+", title.lower()))
 
 
 def path_in_table(table: InputFile, cell: str) -> Path:
     """The path in a cell. It is relative to the table, and may have Windows backslashes."""
     folder = Path() if table.spool or PureWindowsPath(cell).is_absolute() else table.path.parent
+    # QIIME 2's manifests start their paths with variables. A shell may not have exported $PWD.
+    if cell.startswith("$"):
+        cell = os.path.expandvars(re.sub(r"^\$(PWD\b|\{PWD\})", lambda _: str(Path.cwd()), cell))
     # Unlike pathlib's, this leaves an unknown user's `~` as it is.
     return folder / os.path.expanduser(cell.replace("\\", "/"))  # noqa: PTH111
 
@@ -113,7 +145,7 @@ def _header(
     for index, separator in product(section[:_MAX_TITLE_LINES], _SEPARATORS):
         line = lines[index][: csv.field_size_limit()]
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-        columns = ["_".join(re.findall(r"[^\W_]+", cell.lower())) for cell in cells]
+        columns = list(map(column_name, cells))
         for name, others in other_names.items():
             if given := next((n for n in (name, *others) if n in columns), None):
                 columns[columns.index(given)] = name

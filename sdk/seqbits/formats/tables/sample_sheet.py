@@ -1,9 +1,12 @@
-"""Sample sheets: a row for each sample of a plate, or for each of its lanes."""
+"""Sample sheets: a row for each sample of a plate, or for each of its runs or lanes.
+
+QIIME 2's manifests and nf-core's sheets are such tables too, with other names for the columns.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.tables.delimited import Row, read_table
@@ -18,13 +21,25 @@ MAX_SHEET_BYTES = 4 * 2**20
 
 _OTHER_NAMES = {
     "sample_id": ("sampleid", "sample", "sample_name", "id"),
-    "reads": ("file", "files", "fastq", "fastq_1", "fastq1", "fasta", "r1", "read1", "read_1"),
-    "mates": ("fastq_2", "fastq2", "r2", "read2", "read_2"),
+    "reads": (
+        *("file", "files", "fastq", "fastq_1", "fastq1", "fasta", "r1", "read1", "read_1"),
+        *("forward_absolute_filepath", "absolute_filepath", "filename"),
+        *("forwardreads", "short_reads_1", "bam", "folder"),
+    ),
+    "mates": (
+        *("fastq_2", "fastq2", "r2", "read2", "read_2"),
+        *("reverse_absolute_filepath", "reversereads", "short_reads_2"),
+    ),
     "expected": ("expected_organism", "expected_species", "expected_taxon", "organism", "species"),
     "role": ("sample_type", "type"),
     "well": ("sample_well",),
     "lane": (),
+    "run": ("run_accession", "run_id"),
+    "direction": (),
+    "instrument_platform": (),
+    "fasta": (),
 }
+_ILLUMINA_LANE = re.compile(r"_L\d{3}(?=_R1_)")
 _BLANK = re.compile(r"(?!no[nt]? )(\w+ )?blank|neg(ative)?( control)?|ntc|no template control")
 _NAMED_BLANK = re.compile(r"\b(ntc|blank|neg(ative)? ?(control|ctrl)|no template control)\d*\b")
 _NOT_BLANK = re.compile(r"sample|specimen|isolate|test|unknown|pos(itive)?( control)?")
@@ -51,19 +66,27 @@ def read_sheet(file: InputFile) -> Sheet:
     """Parse and check a sheet, without opening the files that it names."""
     limit = SMALL_TEXT._replace(size=MAX_SHEET_BYTES)
     rows = read_table(file, ("sample_id", "reads"), _OTHER_NAMES, limit)
-    lanes: dict[str, list[Row]] = {}
+    rows = [row for row in rows if not _is_comment(row)]
+    by_sample: dict[str, list[Row]] = {}
     for row in rows:
         _check_cells(row)
-        lanes.setdefault(row.cells["sample_id"], []).append(row)
-    if not lanes:
+        by_sample.setdefault(row.cells["sample_id"], []).append(row)
+    if not by_sample:
         raise InvalidInput(f"{file.name}: names no sample")
-    samples = [_sample(its_rows) for its_rows in lanes.values()]
+    runs = [_with_directions_paired(its_rows) for its_rows in by_sample.values()]
+    samples = list(map(_sample, runs))
     names = Counter(name for s in samples for role in s.files.values() for name in role)
     if len(samples) > MAX_SAMPLES or names.total() > MAX_FILES:
         raise LimitExceeded(
             f"{file.name}: a plate may have {MAX_SAMPLES:,} samples and {MAX_FILES:,} files"
         )
-    return Sheet(file, samples, list(_warnings(rows, names)))
+    return Sheet(file, samples, [*_warnings(rows, names), *_pooling_warnings(runs)])
+
+
+def _is_comment(row: Row) -> bool:
+    """As QIIME 2's manifests have them. Elsewhere, `#1` may well be a sample."""
+    first = next(iter(row.cells.values()), "")
+    return first.startswith(("#q2:", "# ")) or (first.startswith("#") and len(row.cells) == 1)
 
 
 def _check_cells(row: Row) -> None:
@@ -81,19 +104,57 @@ def _check_cells(row: Row) -> None:
 def _sample(rows: Sequence[Row]) -> PlateSample:
     first, sample_id = rows[0], rows[0].cells["sample_id"]
     # Spreadsheets turn 007 into 7, so two rows with the same id may be different samples.
-    if len(rows) > 1 and len({row.value("lane") for row in rows} - {None}) < len(rows):
+    if len(rows) > 1 and not _are_runs(rows):
         raise InvalidInput(
-            f"{rows[-1].place} repeats the sample id {sample_id!r}; if its rows are lanes of one "
-            "sample, number them in a `lane` column"
+            f"{rows[-1].place} repeats the sample id {sample_id!r}; if its rows are runs or lanes "
+            "of one sample, tell them apart in a `run` or `lane` column"
         )
     descriptions = {(row.taxon("expected"), _is_blank(row), row.value("well")) for row in rows}
     if len(descriptions) > 1:
         raise InvalidInput(f"{first.place}: the lanes of {sample_id!r} describe it differently")
     [(expected, is_blank, well)] = descriptions
-    files = {
-        role: [name for row in rows if (name := row.value(role))] for role in ("reads", "mates")
-    }
+    reads = [name for row in rows if (name := _reads(row))]
+    mates = [name for row in rows if (name := row.value("mates"))]
+    if _is_partly_paired(rows):
+        reads, mates = reads + mates, []
+    files = {"reads": reads, "mates": mates}
     return PlateSample(sample_id, files, None if is_blank else expected, is_blank, well)
+
+
+def _reads(row: Row) -> str | None:
+    """nf-core/taxprofiler has a column for FASTQ, and another for FASTA."""
+    if row.value("reads") and row.value("fasta"):
+        raise InvalidInput(f"{row.place} has both reads and a fasta file; give each its own row")
+    return row.value("reads") or row.value("fasta")
+
+
+def _with_directions_paired(rows: list[Row]) -> list[Row]:
+    """The first format of QIIME 2's manifest has a row for each file of a pair."""
+    directions = [(row.value("direction") or "").lower() for row in rows]
+    if sorted(directions) != ["forward", "reverse"]:
+        return rows
+    forward, reverse = rows if directions[0] == "forward" else reversed(rows)
+    return [replace(forward, cells=forward.cells | {"mates": reverse.cells.get("reads", "NA")})]
+
+
+def _are_runs(rows: Sequence[Row]) -> bool:
+    """Whether the sheet tells the rows apart, or Illumina's file names differ only by lane."""
+    runs = {(row.value("run"), row.value("lane")) for row in rows} - {(None, None)}
+    files = {_reads(row) or "" for row in rows}
+    are_lanes = len({_ILLUMINA_LANE.sub("", name) for name in files}) == 1
+    return len(runs) == len(rows) or (are_lanes and len(files) == len(rows))
+
+
+def _is_partly_paired(rows: Sequence[Row]) -> bool:
+    return all(map(_reads, rows)) and len({bool(row.value("mates")) for row in rows}) > 1
+
+
+def _pooling_warnings(samples: Sequence[Sequence[Row]]) -> Iterator[str]:
+    if mixed := [rows[0].cells["sample_id"] for rows in samples if _is_partly_paired(rows)]:
+        yield (
+            "These have both paired and single runs, so all their reads were classified singly: "
+            f"{listed(mixed)}."
+        )
 
 
 def _is_blank(row: Row) -> bool:

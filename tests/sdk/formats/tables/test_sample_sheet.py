@@ -1,6 +1,10 @@
-import pytest
+from pathlib import Path
 
-from seqbits.errors import InvalidInput
+import pytest
+import xlsxwriter
+
+from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.formats.tables.delimited import path_in_table
 from seqbits.formats.tables.sample_sheet import PlateSample, read_sheet
 from seqbits.io.inputs import InputFile
 from seqbits.plates.folders import folder_names
@@ -74,3 +78,109 @@ def test_folders_are_distinct_on_any_file_system_and_never_paths():
     assert len({name.casefold() for name in names}) == len(ids)
     assert all(n.replace("~", "").isalnum() and n.isascii() and len(n) <= 80 for n in names)
     assert "NUL" not in names
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sample-id\tforward-absolute-filepath\treverse-absolute-filepath\n"
+        "#q2:types\tcategorical\tcategorical\n# run 7\n007\t1.fq\t2.fq\n",
+        "# a comment\nsample-id,absolute-filepath,direction\n007,2.fq,reverse\n007,1.fq,forward\n",
+        "sample,run_accession,instrument_platform,fastq_1,fastq_2,fasta\n007,a,ILLUMINA,1.fq,2.fq,\n",
+        "sampleID\tforwardReads\treverseReads\trun\n007\t1.fq\t2.fq\tA\n",
+    ],
+    ids=["QIIME 2", "its first format", "taxprofiler", "ampliseq"],
+)
+def test_the_sheets_of_other_pipelines(tmp_path, text):
+    sheet = read(tmp_path, text)
+    assert [(s.id, s.files) for s in sheet.samples] == [
+        ("007", {"reads": ["1.fq"], "mates": ["2.fq"]})
+    ]
+    assert sheet.warnings == []
+
+
+def test_runs_are_pooled_whether_paired_single_or_fasta(tmp_path):
+    rows = ["A,r1,a1,a2,", "B,r1,,,b", "A,r2,a3,a4,", "#3,r1,c1,c2,", "#3,r2,c3,,"]
+    sheet = read(tmp_path, "\n".join(["sample,run_accession,fastq_1,fastq_2,fasta", *rows]))
+    assert [tuple(sample.files.values()) for sample in sheet.samples] == [
+        (["a1", "a3"], ["a2", "a4"]),
+        (["b"], []),
+        (["c1", "c3", "c2"], []),
+    ]
+    [warning] = sheet.warnings
+    assert warning.endswith("classified singly: #3.")
+
+
+def test_a_repeated_id_is_pooled_only_if_its_rows_are_shown_to_be_runs(tmp_path):
+    lanes = "sample,fastq_1\nA,A_S1_L001_R1_001.fq\nA,A_S{}_L002_R1_001.fq\n"
+    assert len(read(tmp_path, lanes.format(1)).samples[0].files["reads"]) == 2
+    for text in (lanes.format(2), "sample,run,file\nA,1,a\nA,1,b\n", "sample,file\nA,a\nA,a\n"):
+        with pytest.raises(InvalidInput, match="line 3 repeats the sample id 'A'"):
+            read(tmp_path, text)
+
+
+def test_a_manifests_paths_may_start_with_a_variable(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("RUN", "/data/run7")
+    table = InputFile("sheet", Path("/sheets/sheet"))
+    paths = [path_in_table(table, cell) for cell in ("$PWD/a.fq", "${RUN}/a.fq", "a$RUN.fq")]
+    assert paths == [tmp_path / "a.fq", Path("/data/run7/a.fq"), Path("/sheets/a$RUN.fq")]
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    """Written by XlsxWriter, with a first worksheet that holds no samples."""
+    book = xlsxwriter.Workbook(tmp_path / "plate.xlsx")
+    book.add_worksheet("Notes").write(0, 0, "Fill in the next sheet")
+    sheet = book.add_worksheet("Plate 1")
+    sheet.write(0, 1, "Run 7")
+    sheet.write_row(2, 1, ["Sample ID", "Reads", "Expected"])
+    sheet.write_row(3, 1, ["007", 'a "b".fq', 562])
+    return book, sheet, InputFile("plate.xlsx", tmp_path / "plate.xlsx")
+
+
+def test_a_workbooks_cells_are_read_as_excel_shows_them(workbook):
+    book, sheet, file = workbook
+    sheet.write_row(5, 1, [20240102123456, "b.fq", "E.\ncoli"])
+    sheet.write(6, 1, 8, book.add_format({"num_format": "000"}))
+    sheet.write_formula(6, 2, '=B7&".fq"', None, "8.fq")
+    hidden = book.add_worksheet("Old")
+    hidden.write_row(0, 0, ["sample", "reads"])
+    hidden.write_row(1, 0, ["old", "old.fq"])
+    hidden.hide()
+    book.close()
+    assert [(s.id, s.files["reads"], s.expected) for s in read_sheet(file).samples] == [
+        ("007", ['a "b".fq'], "562"),
+        ("20240102123456", ["b.fq"], "E. coli"),
+        ("008", ["8.fq"], None),
+    ]
+
+
+def test_a_workbook_with_two_plates_is_refused(workbook):
+    book, _, file = workbook
+    other = book.add_worksheet("Plate 2")
+    other.write_row(0, 0, ["sample", "reads"])
+    other.write_row(1, 0, ["B", "b.fq"])
+    book.close()
+    with pytest.raises(InvalidInput, match="worksheets Plate 1, Plate 2 each hold"):
+        read_sheet(file)
+
+
+def test_a_fault_in_a_workbook_is_given_its_row(workbook):
+    book, sheet, file = workbook
+    sheet.write(9, 2, "b.fq")
+    book.close()
+    with pytest.raises(InvalidInput, match="line 10 has no sample_id"):
+        read_sheet(file)
+
+
+def test_a_workbook_that_is_cut_short_or_too_wide_is_refused(workbook, monkeypatch):
+    book, sheet, file = workbook
+    sheet.write(2**20 - 1, 2**14 - 1, "far")
+    book.close()
+    monkeypatch.setattr("seqbits.formats.tables.worksheets.MAX_CELLS", 1000)
+    with pytest.raises(LimitExceeded, match="1,000 cells"):
+        read_sheet(file)
+    file.path.write_bytes(file.path.read_bytes()[:-100])
+    with pytest.raises(InvalidInput, match="cut short"):
+        read_sheet(file)
