@@ -12,12 +12,13 @@ from seqbits.errors import InvalidInput
 from seqbits.formats.motifs import format_motifs, parse_motifs, read_motifs, read_sites
 from seqbits.formats.motifs.background import read_background
 from seqbits.formats.references import read_genome_table, read_references
+from seqbits.formats.references.labels import lineage_in_header
 from seqbits.formats.sequences.mates import read_fragments
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.formats.sequences.region_headers import Regions
 from seqbits.formats.tables.delimited import path_in_table
 from seqbits.formats.tables.sample_sheet import read_sheet
-from seqbits.formats.taxonomy.lineages import lineage_in_header, parse_lineage
+from seqbits.formats.taxonomy.lineages import parse_lineage
 from seqbits.formats.taxonomy.priors import read_priors
 from seqbits.formats.taxonomy.taxdump import Taxdump
 from seqbits.formats.tracks.bed import read_features
@@ -94,12 +95,12 @@ def labelled(file):
     records, taxonomy = two_files(file, "records", "taxonomy")
     if records.holds_sequences():
         references = read_references(records, taxonomy=taxonomy.path.stat().st_size and taxonomy)
-        assert all(reference.lineage for reference in references)
+        assert all(r.lineage or r.taxid for r in (*references, *references.as_genomes()))
 
 
 def genomes(file):
     """Without the marks of a path, so that the table can name no file outside its folder."""
-    file.path.write_bytes(re.sub(r"[/\\~]", "", "".join(file.lines())).encode())
+    file.path.write_bytes(re.sub(r"[/\\~$]", "", "".join(file.lines())).encode())
     assert all(genome.lineage or genome.taxid for genome in read_genome_table(file))
 
 

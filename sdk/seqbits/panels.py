@@ -5,7 +5,16 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from seqbits.parameters.panel import ValidateParameters
-from seqbits.taxa import Lineage, Taxon
+from seqbits.taxa import NO_RANK, Lineage, Taxon
+from seqbits.wording import counted
+
+_PLURALS = {
+    "phylum": "phyla",
+    "class": "classes",
+    "family": "families",
+    "genus": "genera",
+    "species": "species",
+}
 
 if TYPE_CHECKING:
     from seqbits.formats.sequences.reading import Sequences
@@ -46,6 +55,13 @@ class PanelVersion:
 
 
 @dataclass(frozen=True)
+class RankCount:
+    rank: str
+    taxa: int
+    references: int
+
+
+@dataclass(frozen=True)
 class PanelChange:
     panel: PanelVersion
     added: int
@@ -53,10 +69,33 @@ class PanelChange:
     removed: int
     unchanged: int
     warnings: list[str]
+    given: int
+    """How many references there were to add."""
+    ranks: list[RankCount]
+    """How their lineages were understood."""
+    example: str
+    """The name of one of them."""
+    example_lineage: list[Taxon]
 
     @property
     def is_new_version(self) -> bool:
         return bool(self.added or self.changed or self.removed)
+
+    def understood(self) -> list[str]:
+        """Sentences by which a user can check how the lineages were read."""
+        if not self.example:
+            return []
+        counts = [counted(row.taxa, row.rank, _PLURALS.get(row.rank)) for row in self.ranks]
+        lowest = self.ranks[-1] if self.ranks else None
+        lacking = self.given - lowest.references if lowest else 0
+        steps = (t.name + f" ({t.rank})" * (t.rank != NO_RANK) for t in self.example_lineage)
+        lines = [
+            f"The lineages have {', '.join(counts) or 'no ranks'}.",
+            f"For example, {self.example} is in {' > '.join(steps)}.",
+        ]
+        if lowest and lacking:
+            lines.insert(1, f"No {lowest.rank} is given for {counted(lacking, 'reference')}.")
+        return lines
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ from tests.classify.synthetic import (
     reference,
     table,
 )
+from tests.genbank import genbank
+from tests.ncbi_datasets import package, write_zip
 
 
 def write_genomes(folder, **genomes):
@@ -122,6 +124,50 @@ def test_a_bad_add_says_why_and_makes_no_panel(client, panel, tmp_path, text, me
     with pytest.raises(InvalidInput, match=message):
         client.add_to_panel(panel, read_references(tmp_path / "input"))
     assert panel not in [version.name for version in client.list_panels()]
+
+
+def test_a_download_then_genbank_then_a_taxdump_agree_on_one_species(cli, client, panel, tmp_path):
+    download = package(("GCF_000000001.1", "Bacillus subtilis 168", 224308, fasta({"1": ALPHA})))
+    write_zip(tmp_path / "ncbi_dataset.zip", download)
+    for name, bases, organism in (
+        ("b", SISTER, "Bacillus subtilis"),
+        ("c", BETA, "Bacillus novus"),
+    ):
+        taxon = organism, ["Bacteria", "Bacillus"], 1423 if name == "b" else None
+        (tmp_path / f"{name}.gbk").write_text(genbank(f"{name}.1", bases, "", *taxon))
+    assert cli("panel", "add", panel, "ncbi_dataset.zip", "b.gbk", "c.gbk").stdout.splitlines()[
+        1:
+    ] == [
+        "The lineages have 1 domain, 1 genus, 2 species.",
+        "For example, GCF_000000001.1 is in Bacteria (domain) > Bacillus (genus) > "
+        "Bacillus subtilis (species) > Bacillus subtilis 168.",
+    ]
+    again = read_references(tmp_path / "ncbi_dataset.zip")
+    assert not client.add_to_panel(panel, again).is_new_version
+    with_dump = read_references(tmp_path / "ncbi_dataset.zip", taxdump=write_taxdump(tmp_path))
+    client.add_to_panel(panel, with_dump)
+    result = client.classify(named(reads_from(ALPHA, 20) + reads_from(BETA, 1)), panel)
+    assert result.counts[1423].clade_reads == 20
+    assert result.counts[1386].clade_reads == 21
+
+
+def test_ten_digit_taxids_survive_later_changes(client, panel):
+    lineage = (Ancestor("genus", "Alphus", 2147483647), Ancestor("species", "A b", 1945799576))
+    client.add_to_panel(panel, [NewReference("a", {"a": ALPHA}, lineage)])
+    change = client.add_to_panel(panel, [NewReference("b", {"b": BETA}, "g__Alphus;s__novus")])
+    assert (change.changed, change.example_lineage[0].taxid) == (0, 2147483647)
+    assert set(client.classify(named(reads_from(ALPHA, 5)), panel).calls.taxids) == {1945799576}
+
+
+def test_contigs_are_one_reference_of_a_genome_panel_only(client, panel, tmp_path):
+    contigs = {f"contig{n} g__A;s__A b": ALPHA[3000 * n : 3000 * (n + 1)] for n in range(3)}
+    (tmp_path / "library.fa").write_text(fasta(contigs | {"x k__unidentified;p__": BETA}))
+    library = read_references(tmp_path / "library.fa")
+    for name, model, references in ((panel, None, 1), (f"{panel}-genes", "composition", 3)):
+        change = client.add_to_panel(name, library, AddParameters(model=model))
+        assert change.added == references
+        assert change.warnings[-1] == "These were left out as unclassified: x."
+        assert client.add_to_panel(name, library).unchanged == references
 
 
 def test_marker_genes_do_not_become_a_genome_panel_by_default(client, panel):

@@ -29,13 +29,13 @@ _VERSION_COLUMNS = ("panel", "model", "references", "bases", "created", "digest"
 
 def add(
     name: str,
-    file: str,
+    files: list[str],
     /,
     *,
     lineage: str | None = None,
     taxid: int | None = None,
     taxdump: Path | None = None,
-    taxonomy: str | None = None,
+    taxonomy: list[str] | None = None,
     reference_name: Annotated[str | None, Parameter(name="--name")] = None,
     options: Flat[AddParameters | None] = None,
     server: ServerOptions | None = None,
@@ -44,17 +44,20 @@ def add(
 
     Args:
         name: The panel.
-        file: A table of genomes with the columns `file`, and `lineage` or `taxid`. Or the FASTA of
-            one genome, with --lineage or --taxid. Or a FASTA with a lineage in each header.
+        files: An NCBI Datasets download, a folder or zip of genomes, GenBank files, a Kraken2
+            library, a FASTA with a lineage in each header, or a table with the columns `file`, and
+            `lineage` or `taxid`. Or a genome's FASTA, with --lineage or --taxid.
         lineage: The genome's lineage, such as 'd__Bacteria;...;g__Bacillus;s__Bacillus subtilis'.
         taxid: The genome's taxid, which is in --taxdump or already in the panel.
-        taxdump: A folder with NCBI's nodes.dmp and names.dmp. With it, taxids win over lineages.
-        taxonomy: Lines of a record's name, a tab and its lineage, as QIIME and mothur have them.
+        taxdump: A folder with nodes.dmp and names.dmp, NCBI's or GTDB's. With it, taxids win over
+            lineages.
+        taxonomy: A table of the lineage of each genome or record, as from GTDB, GTDB-Tk, QIIME or
+            mothur. Repeat it for several, or give the folder of GTDB-Tk's results.
         reference_name: What to call the one genome. Default: its file's name.
     """
     dump = Taxdump.in_folder(taxdump) if taxdump else None
     references = read_references(
-        file, name=reference_name, lineage=lineage, taxid=taxid, taxdump=dump, taxonomy=taxonomy
+        files, name=reference_name, lineage=lineage, taxid=taxid, taxdump=dump, taxonomy=taxonomy
     )
     with (server or ServerOptions()).client("classify", "Adding references") as client:
         change = client.add_to_panel(name, references, options)
@@ -148,6 +151,8 @@ def _show_change(change: PanelChange) -> None:
         print(f"{done}. {_described(change.panel)}")
     else:
         print(f"Nothing to change, so there is no new version. {_described(change.panel)}")
+    for line in change.understood():
+        print(printable(line))
     for warning in change.warnings:
         print(f"Warning: {printable(warning)}", file=sys.stderr)
 

@@ -40,19 +40,21 @@ class TaxdumpFiles(Parameters):
 class AdditionRequest(Submission):
     genomes: list[Genome] = Field(default_factory=list, max_length=MAX_FILES)
     taxdump: TaxdumpFiles | None = None
-    """Gives the genomes' taxids their lineages."""
+    """Gives taxids their lineages."""
     records: Id | None = None
-    """In place of genomes: a FASTA file in which each record is a reference, as from SILVA."""
+    """In place of genomes: labelled records, as in SILVA, a Kraken2 library or GenBank."""
+    archive: Id | None = None
+    """In place of genomes: the zip of an NCBI Datasets download, or of a folder of genomes."""
     taxonomy: Id | None = None
-    """A table of those records' ids and lineages. Unset: the lineages are in their headers."""
+    """A table of the lineages of those records or genomes. Unset: they have their own."""
     parameters: AddParameters = Field(default_factory=AddParameters)
 
     @model_validator(mode="after")
     def _check_one_source(self) -> Self:
-        if bool(self.genomes or self.taxdump) == bool(self.records or self.taxonomy) or not (
-            self.genomes or self.records
-        ):
-            raise ValueError("give either genomes and any taxdump, or records and any taxonomy")
+        if sum(map(bool, (self.genomes, self.records, self.archive))) != 1:
+            raise ValueError("give one of genomes, records and archive")
+        if self.genomes and self.taxonomy:
+            raise ValueError("a taxonomy is for records or an archive; genomes have a lineage each")
         return self
 
 
@@ -93,7 +95,8 @@ def add_references(panel: _Name, body: AdditionRequest, _: Curator, submitter: S
     """Queue a job that makes a new version with these references too, or a new panel."""
 
     def plan() -> NewJob:
-        single = {"records": body.records, "taxonomy": body.taxonomy, **dict(body.taxdump or {})}
+        single = body.model_dump(include={"records", "archive", "taxonomy"})
+        single |= dict(body.taxdump or {})
         ids = {role: [file_id] for role, file_id in single.items() if file_id}
         inputs = submitter.inputs({"genomes": [genome.file for genome in body.genomes], **ids})
         labels = [genome.model_dump(exclude={"file"}) for genome in body.genomes]

@@ -1,12 +1,11 @@
 """Adding uploaded references to a panel. It takes a while, so it is a job."""
 
-from collections.abc import Iterable
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
-from seqbits.formats.references import LabelledRecords, name_of_file, with_taxdump
+from seqbits.formats.references import References, name_of_file, read_references
 from seqbits.formats.taxonomy.taxdump import Taxdump
 from seqbits.panels import NewReference
 from seqbits.parameters import Parameters
@@ -40,25 +39,25 @@ def _add(run: Run, options: AdditionOptions) -> Outcome:
     change = run.client.add_to_panel(options.panel, _references(run, options), parameters)
     counts = {"added": change.added, "changed": change.changed, "unchanged": change.unchanged}
     state = "is the new version" if change.is_new_version else "needed no change"
+    size = counted(change.panel.references, "reference")
     return Outcome(
         options,
         {"panel": change.panel.provenance(), **counts},
-        [f"{change.panel.label} {state}, and has {counted(change.panel.references, 'reference')}."],
+        [f"{change.panel.label} {state}, and has {size}.", *change.understood()],
         change.warnings,
     )
 
 
-def _references(run: Run, options: AdditionOptions) -> Iterable[NewReference]:
-    if records := run.optional_file("records"):
-        return LabelledRecords(records, run.optional_file("taxonomy"))
+def _references(run: Run, options: AdditionOptions) -> References:
+    nodes = run.optional_file("nodes")
+    taxdump = Taxdump(nodes, run.file("names"), run.optional_file("merged")) if nodes else None
+    if source := run.optional_file("records") or run.optional_file("archive"):
+        return read_references(source, taxdump=taxdump, taxonomy=run.optional_file("taxonomy"))
     references = [
         NewReference(label.name or name_of_file(file.name), file, label.lineage, label.taxid)
         for label, file in zip(options.genomes, run.inputs["genomes"], strict=True)
     ]
-    if nodes := run.optional_file("nodes"):
-        taxdump = Taxdump(nodes, run.file("names"), run.optional_file("merged"))
-        return with_taxdump(references, taxdump)
-    return references
+    return References(references, taxdump)
 
 
 # Not in the registry: it changes a panel, so it needs that scope and must never be replayed.
@@ -67,7 +66,8 @@ PANEL_ADD = Analysis(
     title="Panel change",
     roles=(
         Role("genomes", many=True, required=False),
-        *(Role(n, required=False) for n in ("records", "taxonomy", "nodes", "names", "merged")),
+        *(Role(name, required=False) for name in ("records", "archive", "taxonomy")),
+        *(Role(name, required=False) for name in ("nodes", "names", "merged")),
     ),
     options=AdditionOptions,
     run=_add,

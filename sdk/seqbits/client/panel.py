@@ -12,7 +12,8 @@ import numpy as np
 from google.protobuf.message import Message
 
 from seqbits.client.calls import Calls, framed
-from seqbits.formats.references import LabelledRecords
+from seqbits.errors import NotFound, PermissionDenied
+from seqbits.formats.references import References
 from seqbits.formats.sequences.reading import read_chunks, rereadable
 from seqbits.panels import (
     Difference,
@@ -23,10 +24,16 @@ from seqbits.panels import (
     PanelValidation,
     PanelVersion,
     RankAccuracy,
+    RankCount,
     ReferenceCheck,
     StoredReference,
 )
-from seqbits.parameters.panel import AddParameters, RemoveParameters, ValidateParameters
+from seqbits.parameters.panel import (
+    AddParameters,
+    PanelToChange,
+    RemoveParameters,
+    ValidateParameters,
+)
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.packed import PackedReads
 from seqbits.sequences.validation import validated
@@ -52,16 +59,31 @@ class PanelCalls(Calls):
         parameters: AddParameters | None = None,
     ) -> PanelChange:
         """Add references, which makes a new version. Creates the panel if it is new."""
-        if not isinstance(references, LabelledRecords):
-            references = [replace(r, sequences=rereadable(r.sequences)) for r in references]
-        asked = to_message(parameters or AddParameters(), pb.AddParameters)
+        parameters = parameters or AddParameters()
+        if not isinstance(references, References):
+            parts = [replace(r, sequences=rereadable(r.sequences)) for r in references]
+            references = References(parts)
+        if references.has_records and (parameters.model or self._model_of(panel)) == "genome":
+            references = references.as_genomes()
+        next(iter(references), None)  # Reads any taxdump before the call takes a slot.
+        asked = to_message(parameters, pb.AddParameters)
         header = pb.AddReferencesHeader(panel=panel, parameters=asked)
         [reply] = self._connection.stream(
             "PanelService.AddReferences",
             lambda: framed(pb.AddReferencesRequest, header, _reference_parts(references)),
             pb.AddReferencesResponse,
         )
-        return _change(reply.summary)
+        change = _change(reply.summary)
+        return replace(change, warnings=[*references.warnings(), *change.warnings])
+
+    def _model_of(self, panel: str) -> str | None:
+        """None for a token that may change panels but not read them."""
+        try:
+            return self.panel_version(PanelToChange.checked({"panel": panel}).panel).model
+        except NotFound:
+            return "genome"
+        except PermissionDenied:
+            return None
 
     def remove_from_panel(
         self,
@@ -220,7 +242,12 @@ def _reference_message(reference: NewReference) -> pb.Reference:
 
 def _change(message: pb.PanelChange) -> PanelChange:
     return unpacked(
-        PanelChange, message, panel=panel_version(message.panel), warnings=list(message.warnings)
+        PanelChange,
+        message,
+        panel=panel_version(message.panel),
+        warnings=list(message.warnings),
+        ranks=[unpacked(RankCount, row) for row in message.ranks],
+        example_lineage=list(map(taxon_of, message.example_lineage)),
     )
 
 

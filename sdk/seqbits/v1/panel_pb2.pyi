@@ -59,7 +59,9 @@ class Taxon(google.protobuf.message.Message):
     RANK_FIELD_NUMBER: builtins.int
     NAME_FIELD_NUMBER: builtins.int
     taxid: builtins.int
-    """From NCBI, or from 1,000,000,000 up if made from a lineage. The root is 1. Always set."""
+    """From a taxdump, or generated from the lineage, from 1,000,000,000 up. The root is 1. Always set
+    in a reply. Unset in a request: the panel's taxid for this taxon, or a generated one.
+    """
     parent_taxid: builtins.int
     """Unset: this is the root, or the parent is the taxon before it in a list of ancestors."""
     rank: builtins.str
@@ -235,12 +237,40 @@ class PanelChange(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class RankCount(google.protobuf.message.Message):
+        """The added references that have a taxon of one rank."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        RANK_FIELD_NUMBER: builtins.int
+        TAXA_FIELD_NUMBER: builtins.int
+        REFERENCES_FIELD_NUMBER: builtins.int
+        rank: builtins.str
+        """Always set."""
+        taxa: builtins.int
+        """How many different taxa of this rank they have. Always set."""
+        references: builtins.int
+        """Always set."""
+        def __init__(
+            self,
+            *,
+            rank: builtins.str = ...,
+            taxa: builtins.int = ...,
+            references: builtins.int = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["rank", b"rank", "references", b"references", "taxa", b"taxa"]) -> None: ...
+
     PANEL_FIELD_NUMBER: builtins.int
     ADDED_FIELD_NUMBER: builtins.int
     CHANGED_FIELD_NUMBER: builtins.int
     REMOVED_FIELD_NUMBER: builtins.int
     UNCHANGED_FIELD_NUMBER: builtins.int
     WARNINGS_FIELD_NUMBER: builtins.int
+    RANKS_FIELD_NUMBER: builtins.int
+    EXAMPLE_FIELD_NUMBER: builtins.int
+    EXAMPLE_LINEAGE_FIELD_NUMBER: builtins.int
+    GIVEN_FIELD_NUMBER: builtins.int
     added: builtins.int
     """Unset: none."""
     changed: builtins.int
@@ -249,6 +279,10 @@ class PanelChange(google.protobuf.message.Message):
     """Unset: none."""
     unchanged: builtins.int
     """References of the request that needed no change. Unset: none."""
+    example: builtins.str
+    """The name of one of the request's references. Unset: this is a removal."""
+    given: builtins.int
+    """How many references the request had to add. Unset: this is a removal."""
     @property
     def panel(self) -> Global___PanelVersion:
         """The latest version. If all the counts but `unchanged` are 0, it is not new. Always set."""
@@ -256,6 +290,16 @@ class PanelChange(google.protobuf.message.Message):
     @property
     def warnings(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """For people to read. Unset: none."""
+
+    @property
+    def ranks(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___PanelChange.RankCount]:
+        """How the request's lineages were understood, from domain to species. Unset: this is a removal,
+        or the lineages have none of those ranks.
+        """
+
+    @property
+    def example_lineage(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Taxon]:
+        """Its lineage in the panel, from below the root down. Unset: this is a removal."""
 
     def __init__(
         self,
@@ -266,9 +310,13 @@ class PanelChange(google.protobuf.message.Message):
         removed: builtins.int = ...,
         unchanged: builtins.int = ...,
         warnings: collections.abc.Iterable[builtins.str] | None = ...,
+        ranks: collections.abc.Iterable[Global___PanelChange.RankCount] | None = ...,
+        example: builtins.str = ...,
+        example_lineage: collections.abc.Iterable[Global___Taxon] | None = ...,
+        given: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["panel", b"panel"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["added", b"added", "changed", b"changed", "panel", b"panel", "removed", b"removed", "unchanged", b"unchanged", "warnings", b"warnings"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["added", b"added", "changed", b"changed", "example", b"example", "example_lineage", b"example_lineage", "given", b"given", "panel", b"panel", "ranks", b"ranks", "removed", b"removed", "unchanged", b"unchanged", "warnings", b"warnings"]) -> None: ...
 
 Global___PanelChange: typing_extensions.TypeAlias = PanelChange
 

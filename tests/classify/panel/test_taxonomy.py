@@ -3,11 +3,11 @@ import itertools
 import pytest
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.taxonomy.lineages import lineage_in_header, parse_lineage
+from seqbits.formats.taxonomy.lineages import parse_lineage
+from seqbits.formats.taxonomy.ranks import organism_lineage
 from seqbits.formats.taxonomy.taxdump import Taxdump
+from seqbits.taxa import Ancestor
 from seqbits_classify.panel.taxonomy import FIRST_MINTED_TAXID, build_taxonomy
-
-BACILLUS = "domain:Bacteria phylum:Bacillota class:Bacilli"
 
 
 def steps(lineage):
@@ -38,52 +38,6 @@ def write_taxdump(folder, top_rank="domain", line_end="\n"):
         lines = ("\t|\t".join(map(str, row)) + "\t|" + line_end for row in rows)
         (folder / name).write_bytes("".join(lines).encode())
     return Taxdump.in_folder(folder)
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("d__Bacteria;p__Bacillota;c__Bacilli", BACILLUS),
-        ("k__Bacteria; p__Bacillota; c__Bacilli; o__; f__; g__; s__", BACILLUS),
-        (" Bacteria; Bacillota;Bacilli; ", BACILLUS),
-        ('Root;rootrank;Bacteria;domain;"Bacillota";phylum;Bacilli;class', BACILLUS),
-        ("cellular organisms; Bacteria; Bacillota; Bacilli", BACILLUS),
-        ("d__Viruses;o__;g__Lambdavirus", "domain:Viruses genus:Lambdavirus"),
-        ("k__Fungi;p__Ascomycota", "kingdom:Fungi phylum:Ascomycota"),
-        ("Eukaryota;Amorphea", "domain:Eukaryota no rank:Amorphea"),
-        ("Escherichia coli", "genus:Escherichia species:Escherichia coli"),
-        ("Bacteria;Vibrio;Vibrio cholerae", "domain:Bacteria genus:Vibrio species:Vibrio cholerae"),
-        ("phage X", "no rank:phage X"),
-    ],
-)
-def test_lineages_as_databases_write_them(text, expected):
-    assert steps(parse_lineage(text)) == expected
-
-
-@pytest.mark.parametrize(
-    "header",
-    [
-        "AB001.1.1500 Bacteria;Bacillota;Bacilli",
-        "RS_GCF_1~NZ_1 d__Bacteria;p__Bacillota;c__Bacilli [location=1..1500] [ssu_len=1500]",
-        "S001 Bacillus sp. (T); DSM 1; X7\tBacteria; Bacillota; Bacilli",
-        "S001 Bacillus; 1\tLineage=Root;rootrank;Bacteria;domain;Bacillota;phylum;Bacilli;class",
-        "AB001|S001 Root;Bacteria;Bacillota;Bacilli",
-        "Bacteria;Bacillota;Bacilli;",
-    ],
-    ids=["SILVA", "GTDB", "gold", "RDP", "RDP training", "DADA2"],
-)
-def test_lineages_in_headers(header):
-    assert steps(parse_lineage(lineage_in_header(header))) == BACILLUS
-
-
-def test_a_genomes_header_has_no_lineage():
-    assert lineage_in_header("NC_000913.3 Escherichia coli K-12, complete genome") is None
-
-
-@pytest.mark.parametrize("text", ["", ";;", "d__;p__"])
-def test_an_empty_lineage_is_refused(text):
-    with pytest.raises(InvalidInput, match="names no taxon"):
-        parse_lineage(text)
 
 
 @pytest.mark.parametrize("top_rank", ["superkingdom", "domain", "acellular root"])
@@ -170,3 +124,46 @@ def test_two_paths_that_mint_one_taxid_get_the_same_taxids_in_any_order():
     taxids = build_taxonomy([one, other])[1]
     assert taxids[0] != taxids[1]
     assert build_taxonomy([other, one])[1] == taxids[::-1]
+
+
+def test_a_rank_that_one_lineage_shows_holds_for_the_others():
+    texts = ["Eukaryota;Fungi;Candida", "Eukaryota;Fungi;Candida;Candida albicans"]
+    taxonomy, (genus, species) = build_taxonomy(list(map(parse_lineage, texts)))
+    assert taxonomy.taxa[taxonomy.node_of[species]].parent_taxid == genus
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(4)))[::3])
+@pytest.mark.parametrize("with_dump", [False, True])
+def test_lineages_with_only_their_last_taxid_share_one_species(tmp_path, order, with_dump):
+    lineages = [
+        organism_lineage("Bacillus subtilis 168", ["Bacteria", "Bacillus"], 224308),
+        organism_lineage("Bacillus subtilis", taxid=1423),
+        organism_lineage("Bacillus subtilis natto", taxid=86029),
+        parse_lineage("Bacillus subtilis"),
+    ]
+    dump = [write_taxdump(tmp_path).lineages([1423])[1423]] * with_dump
+    taxonomy, taxids = build_taxonomy([*dump, *(lineages[number] for number in order)])
+    assert set(taxids) == {224308, 1423, 86029}
+    assert {taxonomy.species(taxonomy.node_of[t]) for t in taxids} == {taxonomy.node_of[1423]}
+    above = "cellular organisms;Bacteria;Bacillati;Bacillus;Bacillus subtilis group"
+    assert taxonomy.path_name(taxonomy.node_of[1423]) == (
+        f"{above if with_dump else 'Bacteria;Bacillus'};Bacillus subtilis"
+    )
+
+
+def test_a_given_taxid_in_the_generated_range_is_kept_and_never_generated():
+    [taken] = build_taxonomy([parse_lineage("g__A")])[1]
+    given = (Ancestor("domain", "Bacteria"), Ancestor("genus", "B", taken))
+    taxonomy, (generated, kept) = build_taxonomy([parse_lineage("g__A"), given])
+    assert generated != kept == taken
+    assert [taxonomy.lineage(taxonomy.node_of[t]) for t in (generated, kept)] == [
+        parse_lineage("g__A"),
+        given,
+    ]
+
+
+@pytest.mark.parametrize("stored", ["coli", "Escherichia_coli"])
+def test_a_species_keeps_the_spelling_that_an_earlier_release_stored(stored):
+    lineage = (Ancestor("genus", "Escherichia"), Ancestor("species", stored))
+    taxonomy, _ = build_taxonomy([lineage])
+    assert taxonomy.completed(parse_lineage(f"g__Escherichia;s__{stored}")) == lineage

@@ -11,6 +11,7 @@ import pytest
 
 from seqbits_common.serving.access.tokens import TokenFile
 from tests.lims import AWKWARD_IDS, GENOMES, SPECIES, Lims, add_panel, reads
+from tests.ncbi_datasets import package, write_zip
 from tests.servers import wait_until
 
 READS = reads("Alpha one")
@@ -227,6 +228,10 @@ def test_references_take_their_lineages_from_uploads(lims):
     bare = lims.upload(f">r2\n{bases}\n".encode(), "bare.fa")
     taxonomy = lims.upload(f"r2\t{lineage}\n".encode())
     assert added("tabled", records=bare, taxonomy=taxonomy) == {"r2": shown}
+    fasta = f">a\n{GENOMES['Alpha one']}\n"
+    download = write_zip(io.BytesIO(), package(("GCF_000000001.1", "Alpha one", 8, fasta)))
+    archive = lims.upload(download.getvalue(), "ncbi_dataset.zip")
+    assert added("zipped", archive=archive, taxdump=taxdump) == {"GCF_000000001.1": shown}
     table = lims.upload(f"file,lineage\n{__file__},{lineage}\n".encode(), "genomes.csv")
     assert added("paths", records=table).startswith("genomes.csv: ")
 

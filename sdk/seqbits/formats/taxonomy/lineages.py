@@ -1,114 +1,206 @@
-"""Lineage strings, as GTDB, QIIME, SILVA, RDP and UNITE write them."""
+"""Lineage strings, as the taxonomic databases and their users write them.
+
+A string is split into names, the names are given ranks, and the species is spelled out. Whatever
+still looks like several taxa in one name, or is out of order, is refused.
+"""
 
 import re
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise, takewhile
 
 from seqbits.errors import InvalidInput
+from seqbits.formats.taxonomy.organisms import is_virus, parse_organism, species_name
+from seqbits.formats.taxonomy.ranks import DOMAINS, by_position, is_domain, organism_lineage
 from seqbits.taxa import MAIN_RANKS, NO_RANK, Ancestor, Lineage, with_domain
 
-_PREFIXED = re.compile(r"([a-z])__(.*)", re.IGNORECASE)
-_RANK_OF_PREFIX = {rank[0]: rank for rank in (*MAIN_RANKS, "kingdom")} | {"t": "strain"}
-_DOMAINS = {"bacteria", "archaea", "eukaryota", "viruses"}
-_ABOVE_DOMAINS = {"root", "cellular organisms"}
-_FIRST_STEP = re.compile(r"(?:Lineage=)?Root;|\b[dk]__")
-_SEPARATOR = re.compile(r";|\|(?=[a-z]__)")
-_NO_NAME = ("NA", "N/A")
-_BINOMIAL = re.compile(r"[A-Z][a-z]+ [a-z]+")
-# What NCBI has between the main ranks: Bacillati, Terrabacteria group, Bacillus cereus group.
-_KINGDOM = re.compile(r"[A-Z][a-z]+ati")
-_GROUP_ENDINGS = (" group", " subgroup", " complex")
-_LAST_STEP = re.compile(r"(?<! ) ++\[\w+=.*")
+_RANKS = ("domain", "kingdom", *MAIN_RANKS[1:], "strain")
+_RANK_OF_PREFIX = {prefix: rank for rank in _RANKS[:-1] for prefix in (rank, rank[0])} | {
+    "sk": "domain",
+    "superkingdom": "domain",
+    "t": "strain",
+    "strain": "strain",
+}
+# p__Name is QIIME's, p:Name is SINTAX's, and phylum__Name is RDP's.
+_PREFIX = rf"(?:(?i:[a-z]+)__|(?i:{'|'.join(_RANK_OF_PREFIX)}):|[dkpcofgs]_(?=[A-Z]))"
+_PREFIXED = re.compile(rf"({_PREFIX})(.*)")
+_BEFORE_PREFIX = re.compile(r"[ ,./](?=[dkpcofgst]__)|,(?= ?[dkpcofgst]:)")
+_ABOVE_DOMAINS = re.compile(r"(r|root)__.*|root|cellular[ _]organisms", re.IGNORECASE)
+_ALSO_ABOVE_DOMAINS = ("life", "biota", "prokaryota", "prokaryotes")
+_DOMAIN_AND_MORE = re.compile(r"(Bacteria|Archaea|Eukaryota|Viruses|Fungi)[\W_]+[A-Z][a-z]{3}")
+_HIGHER_TAXON_AND_MORE = re.compile(r"[a-z](ales|aceae)[\W_]+[A-Z][a-z]{3}")
+_SEPARATOR_IN_NAME = re.compile(r"[|>]|tax=|(?<![A-Za-z])[dkpcofgs]__")
+_NO_NAME = re.compile(
+    r"(?-i:N/?A)|nan|none|null|-|(?-i:[ofg])|unassigned|ambiguous_taxa|otu_\d+|unidentified"
+    r"|unclassified(?:[_ ](?-i:[A-Z]).*)?|.*_unclassified"
+    r"|uncultured[_ ](bacterium|archaeon|organism)",
+    re.IGNORECASE,
+)
+_CONFIDENCE = re.compile(r"\([\d.]+\)$")
+_ACCESSION = re.compile(r"\((?:[A-Z]{2,3}_)*[A-Z]{0,6}\d{5,}(?:\.\d+)?\)$")
+_SILVA_LEVEL = re.compile(r"^D_\d+__")
+_ORGANELLES = ("Chloroplast", "Mitochondria")
 
 
+@lru_cache(maxsize=4096)  # In a marker gene database, many references have the same lineage.
 def parse_lineage(text: str) -> Lineage:
-    """Parse a lineage. Ranks come from prefixes, RDP's name;rank pairs, or (prokaryotes) position.
+    """Ranks come from prefixes, from RDP's name;rank pairs, or else from names and positions.
 
-    >>> [step[:2] for step in parse_lineage("k__Bacteria; p__Bacillota; c__")]
-    [('domain', 'Bacteria'), ('phylum', 'Bacillota')]
+    >>> [step[:2] for step in parse_lineage("k__Bacteria; g__Escherichia; s__coli")]
+    [('domain', 'Bacteria'), ('genus', 'Escherichia'), ('species', 'Escherichia coli')]
     """
-    if text.strip().isdecimal():
+    if re.fullmatch(r"[\d\s;|,]*\d[\s;]*", text):
         raise InvalidInput(f"the lineage {text[:60]!r} is a number; give it as a taxid")
-    names = [_name(step) for step in _SEPARATOR.split(text.strip().rstrip(";"))]
-    if names[1:2] == ["rootrank"]:
-        steps = [Ancestor(*pair) for pair in zip(names[3::2], names[2::2], strict=False)]
-    else:
-        while names and names[0].lower() in _ABOVE_DOMAINS:
-            del names[0]
-        prefixed = any(_PREFIXED.fullmatch(name) for name in names)
-        steps = list(map(_by_prefix, names)) if prefixed else _by_position(names)
-    if lineage := with_domain(step for step in steps if step.name):
-        return lineage
-    raise InvalidInput(f"the lineage {text[:60]!r} names no taxon")
+    lineage = with_domain(_spelled_out(_ranked(_names(text))))
+    if not lineage:
+        raise InvalidInput(f"the lineage {text[:60]!r} names no taxon")
+    if fault := next(_faults(lineage), None):
+        raise InvalidInput(f"the lineage {text[:60]!r} is not understood: {fault}")
+    return lineage
 
 
-def lineage_in_header(header: str) -> str | None:
-    """The lineage in a FASTA header: after the record's name, after its last tab, or all of it."""
-    field = header.rstrip().rpartition("\t")[2]
-    if start := _FIRST_STEP.search(field):
-        field = field[start.start() :].removeprefix("Lineage=")
-    elif field == header.rstrip() and ";" not in header.split()[0]:
-        field = header.partition(" ")[2]
-    return _LAST_STEP.sub("", field) if ";" in field else None
+@lru_cache(maxsize=4096)
+def is_unclassified(text: str) -> bool:
+    """Whether a lineage says that the taxon is unknown, as `Unassigned` and `k__;p__` do."""
+    return not any(step.name for step in _ranked(_names(text)))
+
+
+def without_organism(names: Sequence[str]) -> list[str]:
+    """SILVA ends a lineage with the submitter's name for the organism, which may be its host's.
+
+    That name is kept, as a species, only if it agrees with the genus that SILVA has found.
+
+    >>> without_organism(["Eukaryota", "Candida", "Candida albicans SC5314"])[1:]
+    ['Candida', 'Candida albicans']
+    >>> without_organism(["Eukaryota", "Candida", "Zea mays"])[1:]
+    ['Candida']
+    """
+    path = list(takewhile(lambda name: name != names[-1], names))
+    genus, species, is_named = parse_organism(names[-1])
+    is_genus = len(path) == len(MAIN_RANKS) - 1 and path[0] in ("Bacteria", "Archaea")
+    # Some genera have names such as Escherichia-Shigella and Clostridium sensu stricto 1.
+    genera = [*path[-1:], *(re.split("[- ]", path[-1]) if is_genus else ())]
+    return [*path, species] if is_named and genus in genera else path
 
 
 def may_run_on(lineage: str, following: str) -> bool:
     """Whether two cells may be the start of one lineage that was split at its semicolon."""
-    if ";" in lineage:
+    if len(_split(lineage)) > 1:
         return False
     if _PREFIXED.fullmatch(lineage):
         return bool(_PREFIXED.fullmatch(following))
-    return lineage.lower() in _DOMAINS | _ABOVE_DOMAINS and not following.isdecimal()
+    is_top = lineage.lower() in DOMAINS or bool(_ABOVE_DOMAINS.fullmatch(lineage))
+    return is_top and not following.isdecimal()
 
 
-def _name(step: str) -> str:
-    """A taxon's name, without GenBank's final full stop. R's `NA` gives an empty name."""
-    name = " ".join(step.split()).strip('"')
-    if name in _NO_NAME:
-        return ""
-    return name if " " in name else name.removesuffix(".")  # `Bacillus sp.` keeps its own.
+def _split(text: str) -> list[str]:
+    text = text.replace('"', "").strip().removeprefix("tax=").rstrip(";")
+    if ";" in text:
+        return re.split(rf";|\|(?=\s*{_PREFIX})", text)
+    for separator in "|\t>":
+        if separator in text:
+            return text.split(separator)
+    if _PREFIXED.match(text):
+        return [step.rstrip(" ,") for step in _BEFORE_PREFIX.split(text)]
+    if re.fullmatch(r"[A-Z][^,]*(, ?[A-Z][^,]*)+", text) or is_domain(re.split("[,(]", text)[0]):
+        return text.split(",")
+    return [text]
+
+
+def _names(text: str) -> list[str]:
+    """The steps of a lineage, without quotation marks and the decorations of each database."""
+    names = [" ".join(step.split()) for step in _split(text)]
+    if _CONFIDENCE.search(names[0]):  # mothur and SINTAX
+        names = [_CONFIDENCE.sub("", name) for name in names]
+    if names[0] == "root_1":  # MIDORI
+        names = [name.rpartition("_")[0] for name in names]
+    if _SILVA_LEVEL.match(names[0]):  # SILVA for QIIME, up to release 132
+        names = [name for step in names if (name := _SILVA_LEVEL.sub("", step))] or [""]
+        last = names[-1]
+        if len(names) > 1 and (parse_organism(last).genus or re.match(r"[a-z]+ ", last)):
+            names = without_organism(names) or [""]
+    last = _ACCESSION.sub("", names[-1])  # DADA2
+    # GenBank ends a lineage with a full stop, but `Bacillus sp.` keeps its own.
+    return [*names[:-1], last if re.search(r" |\bspp?\.|_spp?\.", last) else last.removesuffix(".")]
+
+
+def _ranked(names: list[str]) -> list[Ancestor]:
+    if names[1:2] == ["rootrank"]:
+        return [Ancestor(*pair) for pair in zip(names[3::2], names[2::2], strict=False)]
+    while names and _ABOVE_DOMAINS.fullmatch(names[0]):
+        names = names[1:]
+    if any(map(_PREFIXED.fullmatch, names)):
+        return list(map(_by_prefix, names))
+    # GTDB-Tk's word for a genome that it can place in a domain, but no further.
+    names = [re.sub(r"^Unclassified (?=Bacteria$|Archaea$)", "", name) for name in names]
+    names = [_named(name.strip("_")) for name in names]
+    while names and not names[-1]:
+        names.pop()
+    if len(names) == 1 and _is_organism(name := species_name(names[0], None)):
+        return list(organism_lineage(name))
+    if _skips_to_species(names):
+        return list(organism_lineage(names[-1], names[:-1]))
+    return by_position(names)
+
+
+def _skips_to_species(names: list[str]) -> bool:
+    """As `Bacteria;Bacillota;Bacillus subtilis` does, whose last name is no class."""
+    if not 1 < len(names) < len(MAIN_RANKS) or names[0] not in ("Bacteria", "Archaea"):
+        return False
+    genus, species, is_named = parse_organism(names[-1])
+    if not is_named or species[-2] == " ":  # RDP had genera such as `Bacillus a`.
+        return False
+    return genus not in names and not set(names) & set(_ORGANELLES)
+
+
+def _is_organism(name: str) -> bool:
+    is_named_virus = is_virus(name) and re.match(r"[A-Z]\S* ", name)
+    return bool(parse_organism(name).genus or is_named_virus) and not _DOMAIN_AND_MORE.match(name)
 
 
 def _by_prefix(text: str) -> Ancestor:
     if not (match := _PREFIXED.fullmatch(text)):
-        return Ancestor(NO_RANK, text.strip("_"))
-    rank, name = _RANK_OF_PREFIX.get(match[1].lower(), NO_RANK), match[2].strip()
-    return Ancestor("domain" if rank == "kingdom" and name.lower() in _DOMAINS else rank, name)
+        return Ancestor(NO_RANK, _named(text.strip("_")))
+    rank, name = _RANK_OF_PREFIX.get(match[1].lower().rstrip("_:"), NO_RANK), match[2].strip()
+    return Ancestor("domain" if rank == "kingdom" and is_domain(name) else rank, _named(name))
 
 
-def _by_position(names: list[str]) -> list[Ancestor]:
-    """Assign ranks by position. That is safe only for bacteria and archaea, which have seven."""
-    if len(names) == 1 and _BINOMIAL.fullmatch(names[0]):
-        names = [names[0].split()[0], names[0]]
-    top = names[0].lower() if names else ""
-    if top in ("bacteria", "archaea"):
-        kingdom = {name: "kingdom" for name in names[1:2] if _KINGDOM.fullmatch(name)}
-        groups = {name: NO_RANK for name in names if name.endswith(_GROUP_ENDINGS)}
-        # Some SILVA genera are named "... group", so first try counting groups as main ranks.
-        for between in (kingdom, kingdom | groups):
-            if _fit_main_ranks([name for name in names if name not in between]):
-                main = iter(MAIN_RANKS)
-                return [Ancestor(between.get(name) or next(main, NO_RANK), name) for name in names]
-    ranks = ["domain" if top in _DOMAINS else NO_RANK, *[NO_RANK] * (len(names) - 1)]
-    if species := _place_of_species(names):
-        ranks[names.index(names[species].split()[0])], ranks[species] = "genus", "species"
-    return list(map(Ancestor, ranks, names))
+def _named(name: str) -> str:
+    """Nothing, for the words that stand for a missing rank."""
+    return "" if _NO_NAME.fullmatch(name) else name
 
 
-def _fit_main_ranks(names: list[str]) -> bool:
-    """Whether the order (-ales), family (-aceae) and species are at their usual positions."""
-    for rank, (order, family) in zip(MAIN_RANKS, pairwise(names), strict=False):
-        if order.endswith("ales") and family.endswith("aceae") and rank != "order":
-            return False
-    if species := _place_of_species(names):
-        return species == MAIN_RANKS.index("species")
-    return len(names) <= len(MAIN_RANKS)
+def _spelled_out(steps: list[Ancestor]) -> Iterator[Ancestor]:
+    """Drop missing ranks, and write the species as `Genus epithet`."""
+    above: dict[str, str] = {}
+    for rank, name, _ in steps:
+        if rank == "species" and name:
+            name = species_name(name, above.get("genus"))
+        if rank == "domain" and "domain" in above:  # PR2's supergroup, in its SINTAX files
+            rank = NO_RANK
+        in_organelle = any(organelle in above.values() for organelle in _ORGANELLES)
+        if in_organelle and parse_organism(species_name(name, None)).genus:
+            return  # The plant or animal that the organelle is from
+        if name:
+            above[rank] = name
+            yield Ancestor(rank, name)
 
 
-def _place_of_species(names: list[str]) -> int | None:
-    """The index of the last binomial whose genus comes earlier in the lineage."""
-    above, found = set(), None
-    for place, name in enumerate(names):
-        if _BINOMIAL.fullmatch(name) and name.split()[0] in above:
-            found = place
-        above.add(name)
-    return found
+def _faults(lineage: Lineage) -> Iterator[str]:
+    names = [step.name for step in lineage]
+    for name in names:
+        if (
+            _SEPARATOR_IN_NAME.search(name)
+            or (name == names[0] and _DOMAIN_AND_MORE.match(name))
+            or (len(names) == 1 and _HIGHER_TAXON_AND_MORE.search(name))
+        ):
+            yield f"{name[:60]!r} looks like several taxa; separate them with semicolons"
+    ranked = [step for step in lineage if step.rank in _RANKS]
+    for upper, lower in pairwise(ranked):
+        if _RANKS.index(upper.rank) >= _RANKS.index(lower.rank):
+            yield f"the {lower.rank} {lower.name[:60]!r} comes after a {upper.rank}"
+    if not is_domain(names[0]) and names[0].lower() not in _ALSO_ABOVE_DOMAINS:
+        if domain := next(filter(is_domain, names), None):
+            yield f"{names[0][:60]!r} comes before {domain}; start with the highest taxon"
+        if parse_organism(names[0]).genus in names[1:]:
+            yield "the species comes before its genus; start with the highest taxon"

@@ -14,6 +14,7 @@ from seqbits_classify.panel.taxonomy import build_taxonomy, is_placeholder
 
 _MANY_GENES = 20
 _GENE_BASES = 10_000
+_RRNA_BASES = 2_000
 _CELLULAR = ("Bacteria", "Archaea", "Eukaryota", "Fungi")
 
 
@@ -77,13 +78,18 @@ def require_genomes(contents: Contents) -> None:
     """The genome model would take a gene that is 97% identical for proof of its species."""
     if (
         len(contents.references) >= _MANY_GENES
-        and all(reference.sequence.bases < _GENE_BASES for reference in contents.references)
+        and all(_may_be_genes(reference.sequence) for reference in contents.references)
         and any(taxon.name in _CELLULAR for taxon in contents.taxonomy.taxa)
     ):
         raise InvalidInput(
             "these references look like marker genes, not genomes; give --model composition, "
             "or --model genome if you mean it"
         )
+
+
+def _may_be_genes(sequence: StoredSequence) -> bool:
+    """The records of a Kraken2 library arrive joined by taxid, even if they are genes."""
+    return sequence.bases < max(_GENE_BASES, _RRNA_BASES * sequence.records)
 
 
 def warnings(old: Contents | None, new: Contents) -> Iterator[str]:

@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import accumulate, count, islice, takewhile
 
 import numpy as np
 
@@ -13,10 +13,12 @@ from seqbits.taxa import MAIN_RANKS, MAX_TAXID, NO_RANK, ROOT_TAXID, Ancestor, L
 from seqbits_classify.kernels.clades import ROOT, Tree
 
 FIRST_MINTED_TAXID = 1_000_000_000
-"""Taxa that come without a taxid get one from here up, far above NCBI's."""
+"""Taxa that come without a taxid get one from here up: far above NCBI's, but among GTDB's."""
 
 _NAMESAKES = 8
 """A name shared by more taxa than this, such as "Incertae Sedis", does not identify a taxon."""
+_COLLISIONS = 8
+"""More than any generated taxid will meet."""
 _ROOT = Taxon(ROOT_TAXID, 0, NO_RANK, "root")
 
 
@@ -75,17 +77,21 @@ class Taxonomy:
 
     def lineage(self, node: int) -> Lineage:
         """A node's lineage. Generated taxids are left out, so that NCBI's can replace them."""
-        taxa = (self.taxa[step] for step in self.path(node))
-        return tuple(
-            Ancestor(rank, name, taxid if taxid < FIRST_MINTED_TAXID else None)
-            for taxid, _, rank, name in taxa
-        )
+        return tuple(self._ancestors[step] for step in self.path(node))
 
     def completed(self, lineage: Lineage) -> Lineage:
+        """A new lineage as this tree would have it: in its spelling, and with its ancestors."""
+        return self.with_ancestors(self._in_own_spelling(lineage))
+
+    def with_ancestors(self, lineage: Lineage) -> Lineage:
         """Fill in the ancestors that a lineage skips, if the tree leaves no doubt about them."""
         labels = [step[:2] for step in lineage]
         for depth in range(len(lineage), 0, -1):
             rank, name, taxid = lineage[depth - 1]
+            if taxid in self.node_of and not all(step.taxid for step in lineage[:depth]):
+                own = self.lineage(self.node_of[taxid])
+                if len(own) >= depth and own != lineage[:depth]:
+                    return own + lineage[depth:]
             nodes = self._nodes_by_label.get(name.casefold(), [])
             if taxid is not None or is_placeholder(name) or len(nodes) > _NAMESAKES:
                 continue
@@ -111,6 +117,20 @@ class Taxonomy:
             raise InvalidInput(f"{taxid_or_name!r} {fault}", field)
         return nodes[0]
 
+    def _in_own_spelling(self, lineage: Lineage) -> Lineage:
+        """Panels from release 0.1.0 may call a species `Escherichia_coli`, or only `coli`."""
+        *above, (rank, name, taxid) = lineage
+        if rank == "species" and not taxid and above:
+            for spelling in (name.replace(" ", "_"), name.removeprefix(f"{above[-1].name} ")):
+                for node in self._nodes_by_label.get(spelling.casefold(), []):
+                    if self.taxa[self._parents[node]].name == above[-1].name:
+                        return (*above, Ancestor(rank, self.taxa[node].name))
+        return lineage
+
+    @cached_property
+    def _ancestors(self) -> list[Ancestor]:
+        return [Ancestor(t.rank, t.name, None if _is_minted(t) else t.taxid) for t in self.taxa]
+
     @cached_property
     def _nodes_by_label(self) -> dict[str, list[int]]:
         nodes = defaultdict(list)
@@ -131,11 +151,36 @@ def build_taxonomy(lineages: Sequence[Lineage]) -> tuple[Taxonomy, list[int]]:
     A lineage that skips ancestors gets them from the others, whichever came first.
     """
     while True:
+        lineages = _agreed(lineages)
         taxonomy, ends = _joined(lineages)
-        completed = {lineage: taxonomy.completed(lineage) for lineage in ends}
+        completed = {lineage: taxonomy.with_ancestors(lineage) for lineage in ends}
         if all(lineage == full for lineage, full in completed.items()):
             return taxonomy, [ends[lineage] for lineage in lineages]
         lineages = [completed[lineage] for lineage in lineages]
+
+
+def _agreed(lineages: Sequence[Lineage]) -> list[Lineage]:
+    """Give a taxon the rank and the taxid that another lineage has for the same names.
+
+    SILVA shows that Saccharomyces is a genus only where a species follows it, and a GenBank record
+    has a taxid only for its last taxon.
+    """
+    paths = {lineage: list(accumulate((step.name,) for step in lineage)) for lineage in lineages}
+    known: dict[tuple[str, ...], Ancestor] = {}
+    for lineage in sorted(paths, key=repr):
+        for path, step in zip(paths[lineage], lineage, strict=True):
+            known[path] = _merged(known.get(path, step), step)
+    agreed = {
+        lineage: tuple(_merged(step, known[path]) for path, step in zip(own, lineage, strict=True))
+        for lineage, own in paths.items()
+    }
+    return [agreed[lineage] for lineage in lineages]
+
+
+def _merged(step: Ancestor, other: Ancestor) -> Ancestor:
+    if step.taxid or step.rank not in (NO_RANK, other.rank):
+        return step
+    return other
 
 
 def _joined(lineages: Sequence[Lineage]) -> tuple[Taxonomy, dict[Lineage, int]]:
@@ -148,27 +193,34 @@ def _joined(lineages: Sequence[Lineage]) -> tuple[Taxonomy, dict[Lineage, int]]:
     taxa = {ROOT_TAXID: _ROOT}
     for lineage in reversed(distinct):
         parent = ROOT_TAXID
-        for rank, name, taxid in lineage:
-            if taxid is not None:
-                taxa[taxid] = Taxon(taxid, parent, rank, name)
-                parent = taxid
+        for rank, name, taxid in takewhile(lambda step: step.taxid, lineage):
+            assert taxid
+            taxa[taxid] = Taxon(taxid, parent, rank, name)
+            parent = taxid
     places = {place: taxid for taxid in sorted(taxa) for place in _places(taxa, taxid)}
+    given = {step.taxid for lineage in distinct for step in lineage}
 
     ends = {}
-    # Sorted, so that a collision of two generated taxids is resolved the same way every time.
-    for lineage in sorted(distinct, key=lambda lineage: [step[:2] for step in lineage]):
+    for lineage in sorted(distinct, key=_precedence):
         parent = ROOT_TAXID
         for rank, name, taxid in lineage:
             taxid = taxid or places.get((parent, rank, name))
             if taxid is None:
-                taxid = next(t for t in _minted_taxids(parent, rank, name) if t not in taxa)
+                candidates = _minted_taxids(parent, rank, name)
+                taxid = next(t for t in candidates if t not in taxa and t not in given)
+            if taxid not in taxa:
                 taxa[taxid] = Taxon(taxid, parent, rank, name)
-                places[parent, rank, name] = taxid
+                places.setdefault((parent, rank, name), taxid)
             parent = taxid
         ends[lineage] = parent
 
     used = {taxid for end in ends.values() for taxid in (end, *_ancestors(taxa, end))}
     return Taxonomy(taxa[taxid] for taxid in used), ends
+
+
+def _precedence(lineage: Lineage) -> tuple[int, list[tuple[str, str]]]:
+    """The longest lineage places a taxid. Names settle a collision of two generated taxids."""
+    return -len(lineage) * any(step.taxid for step in lineage), [step[:2] for step in lineage]
 
 
 def _ancestors(taxa: dict[int, Taxon], taxid: int) -> Iterator[int]:
@@ -182,6 +234,12 @@ def _places(taxa: dict[int, Taxon], taxid: int) -> Iterator[tuple[int, str, str]
         yield ancestor, taxa[taxid].rank, taxa[taxid].name
         if taxa[ancestor].rank in MAIN_RANKS:
             return
+
+
+def _is_minted(taxon: Taxon) -> bool:
+    """The range cannot tell, since GTDB uses it too; but a generated taxid can be made again."""
+    candidates = _minted_taxids(taxon.parent_taxid, taxon.rank, taxon.name)
+    return taxon.taxid >= FIRST_MINTED_TAXID and taxon.taxid in islice(candidates, _COLLISIONS)
 
 
 def _minted_taxids(parent: int, rank: str, name: str) -> Iterator[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 
 import grpc
@@ -22,6 +23,7 @@ from seqbits.v1.panel_pb2_grpc import PanelServiceServicer
 from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_classify.curation import editing
 from seqbits_classify.curation.changes import differences
+from seqbits_classify.curation.overview import Overview, overview
 from seqbits_classify.curation.validation import Check, RankCounts, Validation, simulation_of
 from seqbits_classify.disk import explained_if_full
 from seqbits_classify.models.library import Library
@@ -183,7 +185,19 @@ class PanelServicer(PanelServiceServicer):
                 yield from pacer.progress(f"Read {done:,} references", done)
             storing = pb.AddReferencesResponse(progress=Progress(stage="Storing"))
             change = yield from awaited(work, lambda: adding.commit(work), lambda: storing)
-            yield pb.AddReferencesResponse(summary=_change_message(change))
+            understood = overview(self._library.contents(change.version), adding.additions)
+            summary = _change_message(change)
+            summary.MergeFrom(_overview_message(understood))
+            yield pb.AddReferencesResponse(summary=summary)
+
+
+def _overview_message(understood: Overview) -> pb.PanelChange:
+    return pb.PanelChange(
+        given=understood.given,
+        ranks=[pb.PanelChange.RankCount(**asdict(row)) for row in understood.ranks],
+        example=understood.example,
+        example_lineage=map(taxon_message, understood.example_lineage),
+    )
 
 
 def _change_message(change: editing.Change) -> pb.PanelChange:

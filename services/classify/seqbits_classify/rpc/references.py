@@ -11,7 +11,6 @@ from seqbits.taxa import NO_RANK, ROOT_TAXID, Ancestor, Lineage, with_domain
 from seqbits.v1.panel_pb2 import Reference
 from seqbits.wire.messages import chunk_of
 from seqbits_classify.curation.editing import Incoming
-from seqbits_classify.panel.taxonomy import FIRST_MINTED_TAXID
 from seqbits_common.serving.calls.upload import Upload
 
 MAX_NAME_LENGTH = 300
@@ -48,11 +47,10 @@ def incoming(message: Reference, chunks: Iterable[Chunk]) -> Incoming:
 def _place(message: Reference) -> Lineage | int:
     """A lineage, or the taxid of a taxon that the panel should have."""
     if message.ancestors:
-        steps = [Ancestor(t.rank or NO_RANK, t.name, t.taxid) for t in message.ancestors]
-        taxids = {taxon.taxid for taxon in message.ancestors}
-        in_range = min(taxids) > ROOT_TAXID and max(taxids) < FIRST_MINTED_TAXID
-        if len(taxids) < len(steps) or not in_range:
-            raise InvalidInput(f"taxids must differ, and be from 2 to {FIRST_MINTED_TAXID - 1:,}")
+        steps = [Ancestor(t.rank or NO_RANK, t.name, t.taxid or None) for t in message.ancestors]
+        taxids = [step.taxid for step in steps if step.taxid]
+        if len(set(taxids)) < len(taxids) or any(taxid <= ROOT_TAXID for taxid in taxids):
+            raise InvalidInput("the taxids of its ancestors must differ, and be 2 or more")
         return _checked(steps)
     if len(message.lineage) > MAX_LINEAGE_TEXT:
         raise LimitExceeded(f"its lineage is over {MAX_LINEAGE_TEXT:,} characters long")

@@ -1,4 +1,4 @@
-"""What says where references belong: tables of genomes and of priors, and lineages."""
+"""What says where references belong: tables of genomes, taxonomy files and priors."""
 
 import pytest
 
@@ -8,8 +8,6 @@ from seqbits.formats.taxonomy.lineages import parse_lineage
 from seqbits.formats.taxonomy.priors import read_priors
 from seqbits.formats.taxonomy.taxdump import Taxdump
 from seqbits.io.inputs import InputFile
-
-TO_GENUS = "Bacillota; Bacilli; Bacillales; Bacillaceae; Bacillus"
 
 
 @pytest.fixture
@@ -88,31 +86,6 @@ def test_a_taxdump_must_be_unpacked(saved):
         Taxdump.in_folder(saved("").path)
 
 
-@pytest.mark.parametrize(
-    ("text", "ranks"),
-    [
-        (f"Bacteria; Bacillati; {TO_GENUS}.", "dkpcofg"),
-        (f"cellular organisms; Bacteria; Terrabacteria group; {TO_GENUS}", "dnpcofg"),
-        (f"Bacteria; {TO_GENUS}; Bacillus cereus group; Bacillus cereus; strain 1", "dpcofgnsn"),
-        ("Bacteria;Bacillota;Clostridia;Lachnospirales;Lachnospiraceae;NK4A136 group", "dpcofg"),
-        ("Bacteria; Firmicutes; Bacillales; Bacillaceae; Bacillus", "dnnnn"),
-        ("Bacteria;Bacillota;NA;NA;NA;Bacillus", "dpg"),
-        ("k__Bacteria|p__Bacillota|g__Bacillus", "dpg"),
-        ("Eukaryota; Fungi; Candida; Candida albicans; Candida albicans SC5314", "dngsn"),
-    ],
-    ids=["GenBank", "old NCBI", "taxonkit", "SILVA", "no class", "R", "MetaPhlAn", "fungus"],
-)
-def test_a_lineage_gets_its_own_ranks_or_none(text, ranks):
-    lineage = parse_lineage(text)
-    assert "".join(step.rank[0] for step in lineage) == ranks
-    assert all(step.name[-1].isalnum() and step.name in text for step in lineage)
-
-
-def test_a_taxid_is_no_lineage():
-    with pytest.raises(InvalidInput, match="as a taxid"):
-        parse_lineage("562")
-
-
 def test_priors_as_a_spreadsheet_saves_them(saved):
     priors = read_priors(saved("TaxID;Prior\r\n562.0;0,125\r\nE.\xa0coli;1,5E-03\r\n"))
     assert [(prior.taxon, prior.weight) for prior in priors] == [
@@ -125,3 +98,69 @@ def test_priors_as_a_spreadsheet_saves_them(saved):
 def test_an_ambiguous_weight_is_refused(saved, row, cause):
     with pytest.raises(InvalidInput, match=f"line 2.*{cause}"):
         read_priors(saved(f"taxon;weight\n{row}\n"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Feature ID\tTaxon\tConfidence\n#q2:types\tcategorical\tnumeric\na\t{lineage}\t0.9\n",
+        "a isolate one\t{lineage}\n",
+        "a\tBacteria;Bacillota;Bacilli;\n",
+        "a\tBacteria\tBacillota\tBacilli\t0.98\n",
+        "OTU\tSize\tTaxonomy\na\t12\tBacteria(100);Bacillota(100);Bacilli(97);\n",
+        "user_genome\tclassification\tclosest_genome_taxonomy\na\t{lineage}\td__Archaea\n",
+        "accession\tncbi_taxonomy\tgtdb_taxonomy\tncbi_taxid\na\td__X\t{lineage}\t5\n",
+        '"","Kingdom","Phylum","Class","Order"\r\n"a","Bacteria","Bacillota","Bacilli",NA\r\n',
+        "Kingdom\tPhylum\tClass\na\tk__Bacteria\tp__Bacillota\tc__Bacilli\n",
+        "My strains\n\nid,taxonomy\na,{lineage}\n",
+        "id;taxonomy\na;{lineage}\n",
+        "tax_id\tclass\tphylum\tsuperkingdom\na\tBacilli\tBacillota\tBacteria\n",
+    ],
+    ids=lambda text: text[:20],
+)
+def test_taxonomy_files_as_each_tool_writes_them(saved, tmp_path, text):
+    (tmp_path / "genes.fa").write_text(">a isolate one\nACGT\n")
+    taxonomy = saved(text.format(lineage="d__Bacteria;p__Bacillota;c__Bacilli"))
+    [record] = read_references(tmp_path / "genes.fa", taxonomy=taxonomy)
+    assert parse_lineage(record.lineage) == parse_lineage("d__Bacteria;p__Bacillota;c__Bacilli")
+
+
+def test_silvas_taxmap_names_a_record_by_three_columns(saved, tmp_path):
+    (tmp_path / "genes.fa").write_text(">AB1.1.1500\nACGT\n")
+    taxmap = "primaryAccession\tstart\tstop\tpath\torganism_name\ttaxid\n"
+    taxonomy = saved(taxmap + "AB1\t1\t1500\tBacteria;Bacillota;\tZea mays\t7\n")
+    [record] = read_references(tmp_path / "genes.fa", taxonomy=taxonomy)
+    assert record.lineage == "Bacteria;Bacillota;"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("file,Kingdom,Phylum,Genus,Species\na.fa,Bacteria,NA,Vibrio,cholerae", "dgs"),
+        ("file,species\na.fa,Vibrio cholerae", "gs"),
+        ("file,domain,kingdom,genus,species\na.fa,Bacteria,Bacteria,Vibrio,Vibrio_cholerae", "dgs"),
+    ],
+)
+def test_a_table_of_genomes_may_have_a_column_for_each_rank(saved, text, expected):
+    [genome] = read_references(saved(text))
+    lineage = parse_lineage(genome.lineage)
+    assert ("".join(step.rank[0] for step in lineage), lineage[-1].name) == (
+        expected,
+        "Vibrio cholerae",
+    )
+
+
+def test_a_species_column_does_not_displace_a_taxid(saved):
+    [genome] = read_references(saved("file,taxid,species\na.fa,666,V. cholerae"))
+    assert (genome.lineage, genome.taxid) == (None, 666)
+
+
+def test_a_lineage_that_is_not_understood_is_refused_with_its_line(saved):
+    with pytest.raises(InvalidInput, match=r"line 3: the lineage .* several taxa"):
+        read_references(saved("file\tlineage\na.fa\tg__A\nb.fa\tBacteria Bacillota Bacilli"))
+
+
+def test_an_upload_is_never_read_as_a_table_of_paths(saved, tmp_path):
+    table = saved(f"file,lineage\n{tmp_path}/a.fa,g__A\n")
+    with pytest.raises(InvalidInput, match="looks like a table"):
+        list(read_references(InputFile("upload", table.path, stored=True)))

@@ -1,0 +1,174 @@
+"""Reading references from the files, folders and archives that they come in."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from seqbits.errors import InvalidInput
+from seqbits.formats.references import ncbi_datasets
+from seqbits.formats.references.collection import Part, References
+from seqbits.formats.references.folders import (
+    Folder,
+    folder_in_zip,
+    folder_on_disk,
+    is_named_genbank,
+    name_of_file,
+)
+from seqbits.formats.references.labels import ASSEMBLY, UNCLASSIFIED, Label, checked_label
+from seqbits.formats.references.records import LabelledRecords, is_genbank, own_label
+from seqbits.formats.references.tables import genomes_in_table
+from seqbits.formats.references.taxonomy_files import TAXONOMY_FILES, TaxonomyFiles
+from seqbits.formats.sequences.reading import read_chunks
+from seqbits.formats.tables.worksheets import is_workbook
+from seqbits.formats.taxonomy.taxdump import Taxdump
+from seqbits.io.archives import is_zip
+from seqbits.io.inputs import File, InputFile
+from seqbits.panels import NewReference
+
+__all__ = ["References", "name_of_file", "read_genome_table", "read_references"]
+
+
+def read_references(
+    file: File | Sequence[File],
+    *,
+    name: str | None = None,
+    lineage: str | None = None,
+    taxid: int | None = None,
+    taxdump: Taxdump | None = None,
+    taxonomy: File | Sequence[File] | None = None,
+) -> References:
+    """The references in files, folders or zip archives, as `seqbits panel add` reads them.
+
+    Given a `lineage` or a `taxid`, each file of sequence is a single genome of that taxon.
+    """
+    label = checked_label(lineage, None if taxid is None else str(taxid), "the genome")
+    files = _each(file)
+    if name:
+        source = InputFile.of(files[0])
+        if len(files) > 1 or not (label := label or own_label(source)):
+            raise InvalidInput("is for one genome, which also needs --lineage or --taxid", "name")
+        return References([NewReference(name, source, *label)], taxdump)
+    tables = [table for given in _each(taxonomy or []) for table in _taxonomy_files(given)]
+    reader = _Reader(label, taxdump, TaxonomyFiles(tables) if tables else None)
+    parts = reader.read(files)
+    return References(parts, reader.taxdump, reader.warnings, reader.unclassified)
+
+
+def read_genome_table(table: File, taxdump: Taxdump | None = None) -> list[NewReference]:
+    """Read a table whose rows give a genome's `file` and its `lineage` or `taxid`."""
+    return list(References(genomes_in_table(InputFile.of(table)), taxdump))
+
+
+@dataclass
+class _Reader:
+    label: Label | None
+    taxdump: Taxdump | None
+    taxonomy: TaxonomyFiles | None
+    warnings: list[str] = field(default_factory=list)
+    unclassified: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        accessions = self.taxdump and self.taxdump.accessions
+        self._accessions = TaxonomyFiles([accessions]) if accessions else None
+
+    def read(self, files: Sequence[File]) -> list[Part]:
+        parts: list[Part] = []
+        loose: dict[PurePosixPath, InputFile] = {}
+        for file in files:
+            if _is_folder(file):
+                parts += self._in_folder(folder_on_disk(Path(str(file))))
+            elif is_zip(source := InputFile.of(file)) and not is_workbook(source):
+                with folder_in_zip(source) as folder:
+                    parts += self._in_folder(folder)
+            # An upload is never read as a table, whose paths would be those of the server.
+            elif self.label or self.taxonomy or source.stored or _holds_sequences(source):
+                loose[PurePosixPath(source.name)] = source
+            else:
+                parts += genomes_in_table(source)
+        return [*parts, *self._in_files(loose, self.taxonomy)]
+
+    def _in_folder(self, folder: Folder) -> Iterator[Part]:
+        if reports := folder.matching(ncbi_datasets.REPORTS):
+            yield from self._in_packages(folder, reports)
+            return
+        paths = folder.genomes()
+        if not paths:
+            raise InvalidInput(f"{folder.name}: holds no FASTA or GenBank file")
+        # A Kraken2 database has its taxdump beside its library.
+        if PurePosixPath("taxonomy/nodes.dmp") in folder.paths and not self.taxdump:
+            dump = (PurePosixPath(f"taxonomy/{name}.dmp") for name in ("nodes", "names", "merged"))
+            self.taxdump = Taxdump(*(folder.file(path) for path in dump if path in folder.paths))
+        taxonomy = self.taxonomy
+        if not taxonomy and (tables := folder.matching(TAXONOMY_FILES)):
+            taxonomy = TaxonomyFiles(map(folder.file, tables))
+        # Annotators write one genome in both formats. Only GenBank has a taxon of its own.
+        is_labelled = bool(self.label or taxonomy)
+        paths.sort(key=lambda path: is_named_genbank(path) != is_labelled)
+        chosen = {path.parent / name_of_file(path.name): path for path in paths}
+        yield from self._in_files({p: folder.file(p) for p in sorted(chosen.values())}, taxonomy)
+
+    def _in_packages(self, folder: Folder, reports: list[PurePosixPath]) -> Iterator[Part]:
+        """GTDB's taxonomy, or its taxdump, takes the place of the taxa that NCBI reports."""
+        taxonomy = self.taxonomy or self._accessions
+        for report in reports:
+            for part in ncbi_datasets.read_package(folder, report, self.warnings.append):
+                if isinstance(part, NewReference) and (self.label or taxonomy):
+                    label = self.label or (
+                        taxonomy and taxonomy.of_genome(PurePosixPath(part.name))
+                    )
+                    if not label or label == UNCLASSIFIED:
+                        raise InvalidInput(f"{part.name} is not in {taxonomy and taxonomy.name}")
+                    part = NewReference(part.name, part.sequences, *label)
+                yield part
+
+    def _in_files(
+        self, files: dict[PurePosixPath, InputFile], taxonomy: TaxonomyFiles | None
+    ) -> Iterator[Part]:
+        """A file is one genome if it is labelled as a whole. Otherwise its records must be."""
+        stems = Counter(name_of_file(path.name) for path in files)
+        for path, file in files.items():
+            label, stem = (
+                self.label or self._label_of(path, file, taxonomy),
+                name_of_file(path.name),
+            )
+            if not label:
+                yield LabelledRecords(file, taxonomy)
+            elif label == UNCLASSIFIED:
+                self.unclassified.append(stem)
+            elif not self.label and (assembly := ASSEMBLY.match(stem)):
+                yield NewReference(assembly[0], file, *label)
+            else:
+                # Assemblers give every isolate the same file name, in a folder of its own.
+                yield NewReference(stem if stems[stem] == 1 else str(path), file, *label)
+
+    def _label_of(
+        self, path: PurePosixPath, file: InputFile, taxonomy: TaxonomyFiles | None
+    ) -> Label | None:
+        if not (labels := taxonomy or self._accessions) or not (label := labels.of_genome(path)):
+            return None
+        first = next((chunk.names[0] for chunk in read_chunks(file) if chunk.names), "")
+        return None if taxonomy and taxonomy.has_record(first) else label
+
+
+def _each(files: File | Sequence[File]) -> Sequence[File]:
+    return [files] if isinstance(files, str | os.PathLike | InputFile) else files
+
+
+def _is_folder(file: File) -> bool:
+    return not isinstance(file, InputFile) and Path(file).is_dir()
+
+
+def _holds_sequences(file: InputFile) -> bool:
+    return file.holds_sequences() or is_genbank(file)
+
+
+def _taxonomy_files(given: File) -> list[InputFile]:
+    """The file, or the summaries in a folder of GTDB-Tk's results."""
+    if not _is_folder(given):
+        return [InputFile.of(given)]
+    folder = folder_on_disk(Path(str(given)))
+    if not (paths := folder.matching(TAXONOMY_FILES)):
+        raise InvalidInput(f"{folder.name}: holds no GTDB taxonomy or GTDB-Tk summary", "taxonomy")
+    return list(map(folder.file, paths))

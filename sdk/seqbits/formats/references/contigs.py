@@ -1,0 +1,140 @@
+"""Joins the labelled records of a file into genomes.
+
+A genome's depth is its reads over its length, so its contigs, chromosomes and plasmids must be one
+reference, and two strains must not be. Records with the same label are joined if they have a taxid,
+come from GenBank, or are named as parts. A new genome starts where the headers name another
+assembly or a second complete genome, or where a record repeats the sequence before it.
+"""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.errors import LimitExceeded
+from seqbits.formats.references.folders import name_of_file
+from seqbits.formats.references.labels import ASSEMBLY, Label
+from seqbits.formats.references.records import LabelledRecord, LabelledRecords, is_genbank
+from seqbits.io.inputs import InputFile
+from seqbits.panels import NewReference
+from seqbits.parameters.panel import MAX_GENOMES
+
+_CONTIG = r"(?:super)?(?:contig|scaffold)|ctg|node_\d|k\d+_\d"
+_PART = re.compile(rf"{_CONTIG}|chromosome|\bchr|plasmid|segment|genome shotgun", re.IGNORECASE)
+_WGS_PROJECT = re.compile(r"(?<![A-Za-z0-9])([A-Z]{4}(?:[A-Z]{2})?\d\d)\d{6,}")
+_BEFORE_CONTIG = re.compile(rf"(.{{1,200}}?)[_.|~#-](?:{_CONTIG})", re.IGNORECASE)
+_NOT_WHOLE = re.compile(r"plasmid|segment|chromosome \w|mitochondri|chloroplast|plastid")
+
+# The 24 bases after each CATCA are a sample of about one k-mer in a thousand.
+_SAMPLED_KMER = re.compile(rb"CATCA(.{24})")
+_COMPLEMENT = bytes.maketrans(b"ACGT", b"TGCA")
+_FEWEST_KMERS = 5
+_SHARED_BY_STRAINS = 0.2
+"""Strains at 95% identity share 0.95 ** 29 of their k-mers. Two contigs share next to none."""
+_LONGEST_REPEAT = 0.02
+"""A record below this share of its genome may be a repeat, such as an rRNA operon."""
+
+
+@dataclass
+class _Genome:
+    first: LabelledRecord
+    file: InputFile
+    assembly: str | None = None
+    names: set[str] = field(default_factory=set)
+    kmers: list[NDArray[np.int64]] = field(default_factory=list)
+    bases: int = 0
+    is_complete: bool = False
+    is_draft: bool = False
+    is_plasmid: bool = True
+
+    def add(self, record: LabelledRecord) -> None:
+        with self.file.path.open("ab") as stream:
+            stream.writelines([b">%d\n" % len(self.names), record.bases, b"\n"])
+        self.assembly = self.assembly or _assembly(record)
+        self.names.add(record.name)
+        self.kmers.append(_sampled_kmers(record.bases.upper()))
+        self.bases += len(record.bases)
+        self.is_complete |= _is_complete(record)
+        self.is_draft |= _is_draft(record)
+        self.is_plasmid &= "plasmid" in record.header.lower()
+
+    def is_continued_by(self, record: LabelledRecord) -> bool:
+        if (self.assembly and _assembly(record)) or record.name in self.names:
+            return False
+        if _is_complete(record):
+            return not (self.is_complete or self.is_draft or self._is_repeated_by(record))
+        return not (self.is_complete and _is_draft(record)) and not self._is_repeated_by(record)
+
+    def _is_repeated_by(self, record: LabelledRecord) -> bool:
+        if len(record.bases) < _LONGEST_REPEAT * self.bases:
+            return False
+        bases, known = record.bases.upper(), np.concatenate(self.kmers)
+        strands = map(_sampled_kmers, (bases, bases.translate(_COMPLEMENT)[::-1]))
+        shared = sum(np.isin(kmers, known).sum() for kmers in strands)
+        expected = known.size * min(1, len(bases) / max(self.bases, 1))
+        return bool(shared >= max(_FEWEST_KMERS, _SHARED_BY_STRAINS * expected))
+
+
+def joined_contigs(records: LabelledRecords) -> tuple[list[NewReference], int]:
+    """The genomes, each in a temporary file, and how many records they were joined from."""
+    genomes: list[_Genome] = []
+    latest: dict[Label, _Genome] = {}
+    assemblies: dict[tuple[Label, str | None], _Genome] = {}
+    annotated, count = is_genbank(records.file), 0
+    for count, record in enumerate(records, 1):  # noqa: B007
+        label, assembly = record.label, _assembly(record)
+        genome = assemblies.get((label, assembly))
+        may_join = annotated or label.taxid or assembly or _PART.search(record.header)
+        if not genome and may_join and label in latest and latest[label].is_continued_by(record):
+            genome = latest[label]
+        if not genome:
+            spool = InputFile.spooled(records.file.name, io.BytesIO())
+            genomes.append(genome := _Genome(record._replace(bases=b""), spool))
+        if len(genomes) > MAX_GENOMES:
+            raise LimitExceeded(
+                f"a genome panel holds {MAX_GENOMES:,} references; "
+                "for marker genes, give --model composition"
+            )
+        genome.add(record)
+        latest[label] = genome
+        if assembly:
+            assemblies[label, assembly] = genome
+    own_name = name_of_file(records.file.name) if annotated and len(genomes) == 1 else None
+    named = zip(_names(genomes, own_name), genomes, strict=True)
+    return [NewReference(name, genome.file, *genome.first.label) for name, genome in named], count
+
+
+def _names(genomes: list[_Genome], file_name: str | None) -> Iterator[str]:
+    """Every draft may have a contig_1, so a name that repeats is numbered."""
+    seen: Counter[str] = Counter()
+    for genome in genomes:
+        joined = genome.assembly if len(genome.names) > 1 else None
+        name = genome.first.assembly or file_name or joined or genome.first.name
+        if genome.is_plasmid and genome.first.label.taxid and "plasmid" not in name.lower():
+            name += " plasmid"  # By its name, a sample's plasmid is told from its host.
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} ({seen[name]})"
+
+
+def _assembly(record: LabelledRecord) -> str | None:
+    """What the records of one assembly share: its accession, or the start of their names."""
+    if accession := record.assembly or ASSEMBLY.search(record.name):
+        return accession if isinstance(accession, str) else accession[0]
+    prefix = _WGS_PROJECT.search(record.name) or _BEFORE_CONTIG.match(record.name)
+    return prefix[1] if prefix else None
+
+
+def _is_complete(record: LabelledRecord) -> bool:
+    return "complete genome" in record.header and not _NOT_WHOLE.search(record.header)
+
+
+def _is_draft(record: LabelledRecord) -> bool:
+    return "whole genome shotgun" in record.header and not _NOT_WHOLE.search(record.header)
+
+
+def _sampled_kmers(bases: bytes) -> NDArray[np.int64]:
+    return np.fromiter(map(hash, _SAMPLED_KMER.findall(bases)), np.int64)
