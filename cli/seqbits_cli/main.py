@@ -24,6 +24,7 @@ _GROUPS = {
 _COMMANDS = {
     "demo": ("demo.command:demo", "Run all three analyses on bundled data, through the gateway."),
     **{name: (f"commands.analysis:{name}", entry.summary) for name, entry in ANALYSES.items()},
+    "extract": ("commands.extract:extract", ANALYSES["extract"].summary),
     "motif-convert": ("commands.motif:convert", "Write motifs in another format."),
     "panel-add": ("commands.panel:add", "Add genomes, as a new version."),
     "panel-remove": ("commands.panel:remove", "Remove genomes, as a new version."),

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from seqbits.errors import InvalidInput
-from seqbits.io.inputs import InputFile
+from seqbits.formats.sequences.folders import with_folders_opened
+from seqbits.io.inputs import File, InputFile
 from seqbits.parameters import Parameters
 from seqbits.results.sections import Section
 
@@ -26,6 +27,10 @@ class Role:
     _: KW_ONLY
     many: bool = False
     required: bool = True
+
+    def opened(self, files: Sequence[File]) -> list[InputFile]:
+        """Where there may be many files, a folder stands for those in it."""
+        return with_folders_opened(files) if self.many else list(map(InputFile.of, files))
 
 
 @dataclass(frozen=True)

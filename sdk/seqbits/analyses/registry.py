@@ -33,6 +33,11 @@ ANALYSES = {
     "motif-compare": Entry("motif.compare:MOTIF_COMPARE", "Match motifs against a library."),
     "motif-enrich": Entry("motif.enrich:MOTIF_ENRICH", "Find which known motifs are enriched."),
     "classify": Entry("classify.sample:CLASSIFY", "Classify a sample's reads against a panel."),
+    "extract": Entry(
+        "classify.extract:EXTRACT",
+        "Write a clade's reads, or remove a host's.",
+        calls_service=False,
+    ),
     "kmers": Entry("classify.kmers:KMERS", "Count k-mers, each with its reverse complement."),
     "panel-diff": Entry("classify.panel_diff:PANEL_DIFF", "Say what changed between two versions."),
     "panel-validate": Entry("classify.panel_validate:PANEL_VALIDATE", "Test on simulated reads."),

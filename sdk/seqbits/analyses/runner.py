@@ -41,10 +41,7 @@ def run_analysis(
     analysis.check_roles(inputs)
     oddities: set[str] = set()
     watched = partial(replace, warn=oddities.add, digests={})
-    files = {
-        r.name: [watched(InputFile.of(file)) for file in inputs.get(r.name, ())]
-        for r in analysis.roles
-    }
+    files = {r.name: list(map(watched, r.opened(inputs.get(r.name, ())))) for r in analysis.roles}
     stamps = {file: _stamp(file) for role in files.values() for file in role}
     with whole_folder(folder, force=force, inputs=[file.path for file in stamps]) as draft:
         if report:

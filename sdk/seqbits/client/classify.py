@@ -11,6 +11,7 @@ from seqbits.client.calls import Calls, framed, upload
 from seqbits.client.panel import panel_version, taxon_of, unpacked
 from seqbits.client.read_names import WaitingNames
 from seqbits.client.read_upload import read_messages
+from seqbits.formats.sequences.mates import mates_of
 from seqbits.formats.sequences.reading import Sequences, read_chunks, rereadable
 from seqbits.parameters.classify import ClassifyParameters, KmerParameters
 from seqbits.results.amplicons import Copies
@@ -77,12 +78,15 @@ class ClassifyCalls(Calls):
         """Classify one sample in flat memory: each batch of calls goes to `on_calls`, in order."""
         if isinstance(parameters, str):
             parameters = ClassifyParameters.checked({"panel": parameters})
+        reads = rereadable(reads)
+        mates = mates_of(reads, None if mates is None else rereadable(mates))
         header = pb.ClassifyHeader(
             parameters=to_message(parameters, pb.ClassifyParameters), paired=mates is not None
         )
         waiting = WaitingNames()
-        held = rereadable(reads), None if mates is None else rereadable(mates)
-        parts = partial(read_messages, *held, waiting, qualities=parameters.error_rate is None)
+        parts = partial(
+            read_messages, reads, mates, waiting, qualities=parameters.error_rate is None
+        )
         stream = self._connection.stream(
             "ClassifyService.Classify",
             lambda: framed(pb.ClassifyRequest, header, parts()),

@@ -2,6 +2,9 @@
 
 import re
 
+SEQUENCES = re.compile(rb"BAM\x01|C'A\x1a|\x1aA'C|(?:\xef\xbb\xbf)?\s*(?:[>@]|LOCUS )")
+"""How BAM, 2bit, FASTA, FASTQ and GenBank start."""
+
 _KINDS = {
     rb"\xd0\xcf\x11\xe0|PK\x03\x04.{26}(?:\[Content_Types|_rels/|docProps/|xl/|mimetype)": (
         "a workbook or an office document; save it as CSV UTF-8, or as plain text"
@@ -15,13 +18,11 @@ _KINDS = {
     rb'[\s\[]*\{\s*"': "JSON; give the data as plain text",
     rb"version https://git-lfs": "a Git LFS pointer; fetch the file with `git lfs pull`",
     rb"@(?:HD|SQ|RG|PG)\t(?:VN|SO|SN|ID):": "SAM; convert it with `samtools fastq`",
-    rb"BAM\x01": "BAM; convert it with `samtools fastq`",
     rb"CRAM[\x01-\x04]": "CRAM; convert it with `samtools fastq`",
     rb"NCBI\.sra": "an SRA archive; convert it to FASTQ with `fasterq-dump`",
     rb"ABIF\0": "a Sanger trace; convert it to FASTQ",
     rb"\x8bPOD|\x89HDF": "POD5 or FAST5 signal; basecall it",
     rb"ID {3}\S+; SV ": "EMBL; give the sequence as FASTA",
-    rb"C'A\x1a": "2bit; convert it with `twoBitToFa`",
     rb"##gff-version": "GFF; give sequence as FASTA, and features as BED",
     rb"##fileformat=VCF": "VCF; give sequence as FASTA, and features as BED",
 }

@@ -1,6 +1,5 @@
 """Input files, which can always be read again: for a second pass, a retry or a checksum."""
 
-import codecs
 import hashlib
 import io
 import os
@@ -18,7 +17,7 @@ from typing import IO, NamedTuple, Self
 
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.io.compression import decompressed
-from seqbits.io.file_kinds import mistaken_kind
+from seqbits.io.file_kinds import SEQUENCES, mistaken_kind
 
 
 class TextLimit(NamedTuple):
@@ -88,9 +87,9 @@ class InputFile:
             raise
 
     def holds_sequences(self) -> bool:
-        """Whether it starts as FASTA or FASTQ does."""
+        """Whether it starts as a file of sequence does."""
         with self.open() as stream:
-            return stream.peek().removeprefix(codecs.BOM_UTF8).lstrip().startswith((b">", b"@"))
+            return bool(SEQUENCES.match(stream.peek()))
 
     def lines(self, limit: TextLimit = SMALL_TEXT) -> Iterator[str]:
         """The lines of a UTF-8 file, with every kind of line end as a newline."""

@@ -21,6 +21,7 @@ from seqbits.parameters.classify import ClassifyParameters
 from seqbits.plates import BATCH, SAMPLES_FOLDER
 from seqbits.plates.folders import folder_names
 from seqbits.plates.pending import pending_samples
+from seqbits.plates.read_folders import open_folders
 from seqbits.plates.summary import ABUNDANCE_FILE, SampleOutcome, SampleResult, write_plate
 from seqbits.results.record import RESULT_FILE, Input, Output, Result
 from seqbits.v1.common_pb2 import Progress
@@ -51,13 +52,14 @@ def run_plate(
     """
     started = datetime.now(UTC)
     options = _resolved(client, options)
+    sheet, paths, refusals = open_folders(sheet, paths)
     samples = dict(zip(folder_names([s.id for s in sheet.samples]), sheet.samples, strict=True))
     inputs = [sheet.file.path, *paths.values()]
     with (
         pending_samples(folder) as pending,
         whole_folder(folder, force=True, inputs=inputs) as draft,
     ):
-        plate = _Plate(client, _readable(sheet, paths), options, report, pending)
+        plate = _Plate(client, _readable(sheet, paths), options, report, pending, refusals)
         done = {
             name: source
             for name, sample in samples.items()
@@ -85,6 +87,7 @@ class _Plate:
     options: ClassifyOptions
     report: bool
     pending: Path
+    refusals: Mapping[str, str]
 
     def is_result_of(self, sample: PlateSample, folder: Path) -> bool:
         """Whether the folder holds, undamaged, what running the sample now would give."""
@@ -141,6 +144,8 @@ class _Plate:
         )
 
     def _file(self, name: str) -> InputFile:
+        if name in self.refusals:
+            raise InvalidInput(self.refusals[name])
         if name not in self.files:
             raise no_such_file(name)
         return InputFile(name, Path(self.files[name].path or name))

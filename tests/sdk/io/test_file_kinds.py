@@ -35,7 +35,6 @@ def mistakes(tmp_path_factory):
         "compressed twice": gzip.compress(gzip.compress(FASTA)),
         "EMBL": record.format("embl").encode(),
         "SAM": b"@HD\tVN:1.6\nr\t4\t*\t0\t0\t*\t*\t0\t0\tACGT\tIIII\n",
-        "BAM": gzip.compress(b"BAM\1\0\0\0\0"),
         "GFF": b"##gff-version 3\na\t.\tgene\t1\t9\t.\t+\t.\tID=g\n",
         "rich text": rb"{\rtf1\ansi >a",
         "an HTML": b"\n<!DOCTYPE html>",

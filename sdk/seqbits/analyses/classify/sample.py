@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
-from seqbits.formats.sequences.mates import hidden_pairs
+from seqbits.formats.sequences.mates import hidden_pairs, mates_of
 from seqbits.formats.tables.delimited import write_table
 from seqbits.formats.taxonomy import kraken
 from seqbits.formats.taxonomy.krona import krona_lines
@@ -53,7 +53,7 @@ def _classify(run: Run, options: ClassifyOptions) -> Outcome:
             if per_read:
                 per_read.writelines(kraken.output_lines(calls))
 
-        mates = run.inputs["mates"] or None
+        mates = mates_of(list(run.inputs["reads"]), list(run.inputs["mates"]) or None)
         sample = run.client.classify_each(run.inputs["reads"], parameters, write, mates=mates)
 
     _write_lines(run.folder / "kraken.report", kraken.report_lines(sample))
@@ -156,7 +156,9 @@ CLASSIFY = Analysis(
     title="Read classification",
     roles=(
         Role(
-            "reads", "FASTA or FASTQ files, one for each lane, or - for standard input.", many=True
+            "reads",
+            "FASTQ, FASTA or BAM files, folders of them, or - for standard input.",
+            many=True,
         ),
         Role(
             "mates", "The second reads of pairs, in the order of READS.", many=True, required=False

@@ -15,9 +15,9 @@ _NEWLINE, _TAB, _SPACE, _PLUS, _LAST_PRINTABLE = b"\n\t +~"
 _MARKS = {2: ord(">"), 4: ord("@")}
 
 
-def read_after(unfinished: Letters, stream: io.BufferedReader) -> Letters:
+def read_after(unfinished: Letters, stream: io.BufferedReader, size: int = 0) -> Letters:
     """The next block, read in place behind what is left of the last."""
-    text = np.empty(unfinished.size + BLOCK_BYTES, np.uint8)
+    text = np.empty(unfinished.size + (size or BLOCK_BYTES), np.uint8)
     text[: unfinished.size] = unfinished
     return text[: unfinished.size + stream.readinto(text[unfinished.size :].data)]
 

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.sequences.reading import Held, read_batches
+from seqbits.formats.sequences.bam_mates import bam_holds_pairs, bam_pairs, is_bam
+from seqbits.formats.sequences.lines import tidy_records
+from seqbits.formats.sequences.reading import Held, read_batches, skip_to_content
 from seqbits.io.inputs import InputFile
 from seqbits.parameters.classify import MAX_MATE_LENGTH, MAX_READ_LENGTH
 from seqbits.sequences.chunks import Records
@@ -19,6 +21,7 @@ from seqbits.sequences.texts import Texts
 # Older Illumina software writes /1 and /2, and `fastq-dump -I` writes .1 and .2.
 _MATE_NUMBERS = [mark << 8 | digit for mark in b"/._" for digit in b"12"]
 _NAMES_COMPARED = 4
+_START_BYTES = 2**15
 _NO_READS = Reads.of(Records.join([]))
 
 
@@ -29,6 +32,18 @@ class Fragments(NamedTuple):
     """For pairs, without endings such as `/1`."""
     mates: tuple[Reads, ...]
     """The reads, and then their mates if they have any."""
+
+
+def mates_of(reads: Held, mates: Held | None) -> Held | None:
+    """The mates that were given. A BAM file of pairs holds its own, and needs no option."""
+    if mates is not None or isinstance(reads, Mapping):
+        return mates
+    kinds = {bam_holds_pairs(file): file.name for file in reads}
+    if True in kinds and False in kinds:
+        raise InvalidInput(
+            f"{kinds[True]} holds pairs, but {kinds[False]} single reads; classify them apart"
+        )
+    return reads if True in kinds else None
 
 
 def read_fragments(reads: Held, mates: Held | None) -> Iterator[tuple[Held, Iterator[Fragments]]]:
@@ -53,10 +68,13 @@ def hidden_pairs(files: Iterable[InputFile]) -> Iterator[str]:
     """Warn of FASTQ files that were given as single reads, but whose names look like pairs."""
     seen: dict[str, InputFile] = {}
     for file in files:
-        reads = next(read_batches([file], MAX_READ_LENGTH), _NO_READS)
-        if reads.qualities is None or len(reads) < _NAMES_COMPARED:
+        with file.open() as stream:
+            skip_to_content(stream)
+            start = stream.read(_START_BYTES).splitlines()[: 4 * _NAMES_COMPARED]
+        tidy = tidy_records(np.frombuffer(b"\n".join([*start, b""]), np.uint8), 4)
+        if not tidy or len(tidy[0]) < _NAMES_COMPARED:
             continue
-        names = reads.names[:_NAMES_COMPARED]
+        names = tidy[0].names
         stems = list(_without_endings(names, _mate_numbers(names) > 0))
         if stems[::2] == stems[1::2]:
             yield f"{file.name} seems to hold pairs; to classify them as pairs, give --interleaved."
@@ -68,6 +86,8 @@ def hidden_pairs(files: Iterable[InputFile]) -> Iterator[str]:
 
 
 def _pairs(first: InputFile, second: InputFile) -> Iterator[Fragments]:
+    if first.path.samefile(second.path) and is_bam(first):
+        return (Fragments(Texts.of_spans(pair[0].names), pair) for pair in bam_pairs(first))
     if first.path.samefile(second.path):
         return _named(_interleaved(first), f"{first.name}, read as interleaved pairs, is")
     return _named(_side_by_side([first], [second]), f"{first.name} and {second.name} are")

@@ -12,9 +12,12 @@ from itertools import groupby
 from typing import Any
 
 from seqbits.errors import InvalidInput
+from seqbits.formats.sequences.bam import BAM_START, parse_bam
 from seqbits.formats.sequences.fasta import parse_fasta
 from seqbits.formats.sequences.fastq import parse_fastq
+from seqbits.formats.sequences.folders import with_folders_opened
 from seqbits.formats.sequences.genbank import GENBANK_START, parse_genbank
+from seqbits.formats.sequences.twobit import TWOBIT_STARTS, parse_twobit
 from seqbits.io.inputs import File, InputFile
 from seqbits.sequences.chunks import Chunk, too_long, whole_records
 from seqbits.sequences.reads import Reads
@@ -24,7 +27,7 @@ from seqbits.sequences.validation import validated
 InMemory = Mapping[str, str] | Mapping[str, bytes]
 Held = list[InputFile] | InMemory
 Sequences = File | Sequence[File] | InMemory
-"""A file, several files, or sequences by name."""
+"""A file or a folder of files, several of those, or sequences by name."""
 
 
 def rereadable(source: Sequences) -> Held:
@@ -32,8 +35,8 @@ def rereadable(source: Sequences) -> Held:
     if isinstance(source, Mapping):
         return source
     if isinstance(source, str | os.PathLike | InputFile):
-        return [InputFile.of(source)]
-    return [InputFile.of(file) for file in source]
+        return with_folders_opened([source])
+    return with_folders_opened(source)
 
 
 def read_chunks(source: Sequences) -> Iterator[Chunk]:
@@ -85,6 +88,10 @@ def skip_to_content(stream: io.BufferedReader) -> bytes:
 
 
 def _parse(stream: io.BufferedReader, file: InputFile) -> Iterator[Reads | Chunk]:
+    if stream.peek().startswith(BAM_START):
+        return parse_bam(stream, file)
+    if stream.peek()[:4] in TWOBIT_STARTS:
+        return parse_twobit(stream, file.name)
     start = skip_to_content(stream)
     if start.startswith(GENBANK_START):
         return parse_genbank(stream, file.name)

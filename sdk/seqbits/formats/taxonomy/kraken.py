@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from seqbits.results.samples import CladeCount, ReadCalls, Sample
-from seqbits.taxa import MAIN_RANKS, ROOT_TAXID
+from seqbits.errors import InvalidInput
+from seqbits.io.inputs import LARGE_TEXT, InputFile
+from seqbits.results.samples import UNCLASSIFIED, CladeCount, ReadCalls, Sample
+from seqbits.taxa import MAIN_RANKS, NO_RANK, ROOT_TAXID, Taxon
 
 _RANK_CODES = {rank: rank[0].upper() for rank in (*MAIN_RANKS, "kingdom")}
 
@@ -32,6 +34,23 @@ def report_lines(sample: Sample) -> Iterator[str]:
     if sample.unclassified or not sample.reads:
         yield line(CladeCount(sample.unclassified, sample.unclassified), "U", 0, 0)
     yield from clade(ROOT_TAXID, "R", 0, 0)
+
+
+def taxa_of_report(file: InputFile) -> dict[int, Taxon]:
+    """The taxa of a report that `report_lines` wrote, each after its parent."""
+    taxa, lineage = {UNCLASSIFIED.taxid: UNCLASSIFIED}, [0]
+    ranks = {code: rank for rank, code in _RANK_CODES.items()}
+    for line in file.lines(LARGE_TEXT):
+        try:
+            _, _, _, code, number, indented = line.rstrip("\n").split("\t")
+            taxid, name = int(number), indented.lstrip(" ")
+        except ValueError:
+            raise InvalidInput(f"{file.name}: not a Kraken report") from None
+        if taxid:
+            del lineage[1 + (len(indented) - len(name)) // 2 :]
+            taxa[taxid] = Taxon(taxid, lineage[-1], ranks.get(code, NO_RANK), name)
+            lineage.append(taxid)
+    return taxa
 
 
 def output_lines(calls: ReadCalls) -> Iterator[str]:

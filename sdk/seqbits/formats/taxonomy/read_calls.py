@@ -1,10 +1,13 @@
 """`reads.tsv`, the one table with millions of rows."""
 
+import io
 from collections.abc import Iterable
 from typing import BinaryIO
 
 import numpy as np
 
+from seqbits.errors import InvalidInput
+from seqbits.formats.sequences.lines import read_after
 from seqbits.formats.tables.delimited import inert
 from seqbits.results.samples import REASONS, ReadCalls
 from seqbits.sequences.spans import Offsets, Spans, running_sums, windows
@@ -14,6 +17,8 @@ COLUMNS = ("read_id", "taxid", "rank", "name", "confidence", "reason")
 
 _CONFIDENCE_STEPS = 1000
 _CONFIDENCES = np.array([b"%.3f" % (n / _CONFIDENCE_STEPS) for n in range(_CONFIDENCE_STEPS + 1)])
+_LONGEST_HEADER = 1000
+_TAXID_DIGITS = 10
 _ROWS_AT_ONCE = 1 << 13
 """Few enough that their text stays in the cache while it is put together."""
 
@@ -65,6 +70,43 @@ class ReadCallsWriter:
         reason_lengths = np.array([len(f"\t{reason}\n") for reason in REASONS])
         self._after_confidence = reason_lengths[self._kinds % len(REASONS)]
         return self._kinds.searchsorted(kinds)
+
+
+class CalledTaxids:
+    """Reads the taxids of a table that `ReadCallsWriter` wrote, a block at a time."""
+
+    def __init__(self, stream: io.BufferedReader, source: str) -> None:
+        self._stream, self._source = stream, source
+        header = stream.readline(_LONGEST_HEADER).decode(errors="replace").split("\t")
+        if header[:2] != list(COLUMNS[:2]):
+            raise InvalidInput(f"{source}: not the reads.tsv of a classification")
+        self._columns = len(header)
+        self._rest, self._taxids = np.empty(0, np.uint8), np.empty(0, np.int64)
+
+    def take(self, count: int) -> Offsets:
+        while self._taxids.size < count:
+            if not self._read_block():
+                raise InvalidInput(f"{self._source}: it has fewer rows than there are reads")
+        taken, self._taxids = self._taxids[:count], self._taxids[count:]
+        return taken
+
+    def require_end(self) -> None:
+        if self._taxids.size or self._read_block():
+            raise InvalidInput(f"{self._source}: it has more rows than there are reads")
+
+    def _read_block(self) -> bool:
+        text = read_after(self._rest, self._stream)
+        cuts = np.flatnonzero(text - np.uint8(ord("\t")) <= 1)  # Tabs and newlines.
+        ends = cuts[: cuts.size - cuts.size % self._columns].reshape(-1, self._columns)
+        if not ends.size:
+            return False
+        places, stops = ends[:, 0] + 1, ends[:, 1].copy()
+        taxids = np.zeros(len(ends), np.int64)
+        for digit in range(min((stops - places).max(), _TAXID_DIGITS)):
+            more = 10 * taxids + text.take(places + digit, mode="clip") - ord("0")
+            taxids = np.where(places + digit < stops, more, taxids)
+        self._rest, self._taxids = text[ends[-1, -1] + 1 :], np.append(self._taxids, taxids)
+        return True
 
 
 def as_cells(texts: Iterable[str]) -> list[str]:

@@ -161,7 +161,7 @@ def test_bad_input_names_the_file_the_place_and_the_cause(read, content, cause):
 def test_a_missing_file_or_a_folder_is_named(tmp_path):
     with pytest.raises(InvalidInput, match="absent: No such file"):
         rereadable(tmp_path / "absent")
-    with pytest.raises(InvalidInput, match="Is a directory"):
+    with pytest.raises(InvalidInput, match="holds no FASTQ"):
         rereadable(tmp_path)
 
 

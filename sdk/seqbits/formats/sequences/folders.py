@@ -1,0 +1,56 @@
+"""A folder of reads, such as a Nanopore barcode's, stands for the files in it."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from seqbits.errors import InvalidInput
+from seqbits.io.inputs import File, InputFile
+from seqbits.wording import listed
+
+_READS = re.compile(
+    r"(?P<stem>[^.].*)\.(?:(?P<FASTQ>fq|fastq)|(?P<FASTA>fa|fna|fas|fasta)|(?P<BAM>u?bam))"
+    r"(?:\.(?:gz|bgz|bz2|xz|zst))?",
+    re.IGNORECASE,
+)
+
+
+def with_folders_opened(files: Iterable[File]) -> list[InputFile]:
+    """The files, with those of each folder in its place."""
+    opened: list[InputFile] = []
+    for file in files:
+        if isinstance(file, InputFile) or os.fspath(file) in ("", "-") or not Path(file).is_dir():
+            opened.append(InputFile.of(file))
+        else:
+            opened += map(InputFile.of, files_of_reads(Path(file)))
+    return opened
+
+
+def files_of_reads(folder: Path) -> list[Path]:
+    """In the order of their names, in which `2` comes before `10`.
+
+    Folders within it are not opened, as each may be another sample.
+    """
+    paths = sorted(folder.iterdir(), key=lambda path: (_as_numbers(path.name), path.name))
+    inner = [path.name for path in paths if path.is_dir() and not path.name.startswith(".")]
+    found = {
+        path: match
+        for path in paths
+        if path.name not in inner and (match := _READS.fullmatch(path.name))
+    }
+    if not found:
+        hint = f"; if {listed(inner)} are samples, list them in a sample sheet" if inner else ""
+        raise InvalidInput(f"{folder}: holds no FASTQ, FASTA or BAM file{hint}")
+    # Either would count reads twice, or mix an assembly with its reads.
+    if len(kinds := sorted({str(match.lastgroup) for match in found.values()})) > 1:
+        raise InvalidInput(f"{folder}: holds {' and '.join(kinds)}; name the files of one kind")
+    [(stem, copies)] = Counter(match["stem"] for match in found.values()).most_common(1)
+    if copies > 1:
+        raise InvalidInput(f"{folder}: holds {copies} forms of {stem}; name the files to read")
+    return list(found)
+
+
+def _as_numbers(name: str) -> list[tuple[str, int]]:
+    return [(text, int(digits or 0)) for text, digits in re.findall(r"([^0-9]*)([0-9]*)", name)]

@@ -1,0 +1,30 @@
+import pytest
+
+from seqbits.errors import InvalidInput
+from seqbits.formats.sequences.folders import files_of_reads
+
+
+def make(folder, names):
+    for name in names.split():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).touch()
+    return folder
+
+
+def test_a_folder_stands_for_its_reads_in_natural_order(tmp_path):
+    make(tmp_path, "r_10.fastq.gz r_2.FQ ._r_2.FQ r_3.fastq.tmp summary.txt old/r_1.fq")
+    assert [path.name for path in files_of_reads(tmp_path)] == ["r_2.FQ", "r_10.fastq.gz"]
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        ("notes.txt", "holds no FASTQ"),
+        ("barcode01/a.fq barcode02/a.fq", "if barcode01, barcode02 are samples"),
+        ("a.fq b.bam", "holds BAM and FASTQ"),
+        ("a.fq a.fq.gz", "2 forms of a"),
+    ],
+)
+def test_a_folder_that_is_not_plainly_one_sample_is_refused(tmp_path, names, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        files_of_reads(make(tmp_path, names))
