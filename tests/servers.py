@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import urllib.request
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -38,6 +39,12 @@ def wait_until(condition, seconds=60):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.05)
     return value
+
+
+def flip_bit(path, bit):
+    with path.open("r+b") as file:
+        [byte] = os.pread(file.fileno(), 1, bit // 8)
+        os.pwrite(file.fileno(), bytes([byte ^ 1 << bit % 8]), bit // 8)
 
 
 def environment(home, **settings):
@@ -196,6 +203,24 @@ class Postgres:
     def control(self, action):
         options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync=off"
         self.run("pg_ctl", action, "-D", "data", "-l", "log", "-m", "fast", "-o", options)
+
+    @contextmanager
+    def stopped(self):
+        self.control("stop")
+        try:
+            yield
+        finally:
+            self.control("start")
+
+    @contextmanager
+    def read_only(self):
+        """As a primary that a failover has turned into a standby."""
+        (self.folder / "data/standby.signal").touch()
+        self.control("restart")
+        try:
+            yield
+        finally:
+            self.run("pg_ctl", "promote", "-D", "data")
 
     def new_database(self):
         self.databases += 1

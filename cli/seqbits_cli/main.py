@@ -80,7 +80,9 @@ def main() -> None:
     except BrokenPipeError:
         os._exit(128 + signal.SIGPIPE)
     except OSError as error:
-        _fail(str(error), 1)
+        from seqbits.io.disks import disk_failure
+
+        _fail(disk_failure(error, "standard output"), 1)
     except ValueError as error:
         if (invalid := _invalid_setting(error)) is None:
             raise

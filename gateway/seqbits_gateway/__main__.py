@@ -4,7 +4,6 @@ import gc
 import threading
 from typing import NoReturn
 
-from seqbits.client.channels import open_channel
 from seqbits.hosting.parts import PART_OF_SERVICE
 from seqbits_common.serving.lifetime import run_process
 from seqbits_common.serving.server import Server
@@ -12,7 +11,7 @@ from seqbits_common.serving.telemetry.probes import serve_probes
 from seqbits_gateway.api.context import Gateway
 from seqbits_gateway.api.server import serve_http
 from seqbits_gateway.auditor import Auditor
-from seqbits_gateway.health import mirror_health
+from seqbits_gateway.backends import Backend, mirror_health
 from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.proxy import install_proxy
@@ -28,24 +27,22 @@ def _serve(settings: GatewaySettings, stopping: threading.Event) -> None:
     auditor = Auditor(database)
     server = Server("gateway", PART_OF_SERVICE, settings, on_call_end=auditor.call_ended)
     assert server.tokens, "only a service that a local command starts runs without tokens"
-    channels = {
-        part: open_channel(target, settings, only_ready=True)
-        for part, target in settings.backends.items()
-    }
-    for part, channel in channels.items():
-        install_proxy(server.grpc, part, channel)
+    backends = {part: Backend(target, settings) for part, target in settings.backends.items()}
+    for part, backend in backends.items():
+        install_proxy(server.grpc, part, backend)
     if settings.worker_socket:
         server.grpc.add_insecure_port(f"unix:{settings.worker_socket}")
     storage = Storage(settings)
     server.start()
     http = serve_http(
-        Gateway(settings, server.tokens, database, storage, auditor, channels, stopping)
+        Gateway(settings, server.tokens, database, storage, auditor, backends, stopping)
     )
     # Stay ready when a service or the database is down, so that the rest can still be reached.
     if settings.probe_port:
         serve_probes(settings.host, settings.probe_port, lambda: not stopping.is_set())
     gc.freeze()
-    mirror_health(server, channels, stopping)
+    mirror_health(server, backends)
+    stopping.wait()
     server.drain()
     http.join()
     auditor.close()

@@ -11,16 +11,17 @@ import structlog
 from google.protobuf import descriptor_pool
 
 import seqbits.v1
-from seqbits.errors import Unavailable
-from seqbits.hosting.parts import REQUEST_ID_KEY, SERVICES
+from seqbits.errors import Interrupted, Unavailable
+from seqbits.hosting.parts import REQUEST_ID_KEY, SERVICES, VERSION_KEY
 from seqbits_common.serving.telemetry.logs import log
+from seqbits_gateway.backends import Backend
 
 # With no deadline, grpcio reports centuries remaining, which overflow when passed on.
 _NO_DEADLINE_SECONDS = 1e8
 _STATUS_DETAILS_KEY = "grpc-status-details-bin"
 
 
-def install_proxy(server: grpc.Server, part: str, channel: grpc.Channel) -> None:
+def install_proxy(server: grpc.Server, part: str, backend: Backend) -> None:
     """Forward every method of a part's services."""
     for module in iter_modules(seqbits.v1.__path__, "seqbits.v1."):
         if module.name.endswith("_pb2"):
@@ -28,15 +29,18 @@ def install_proxy(server: grpc.Server, part: str, channel: grpc.Channel) -> None
     for service in SERVICES[part]:
         handlers: dict[str, Any] = {
             method.name: grpc.stream_stream_rpc_method_handler(
-                partial(_forward, part, channel.stream_stream(f"/{service}/{method.name}"))
+                partial(_forward, part, backend, f"/{service}/{method.name}")
             )
             for method in descriptor_pool.Default().FindServiceByName(service).methods
         }
         server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, handlers)])
 
 
-def _forward(part: str, invoke: Any, requests: Iterator[bytes], context: Any) -> Iterator[bytes]:
+def _forward(
+    part: str, backend: Backend, path: str, requests: Iterator[bytes], context: Any
+) -> Iterator[bytes]:
     remaining = context.time_remaining()
+    invoke: Any = backend.channel.stream_stream(path)
     call = invoke(
         _until_cancelled(requests),
         timeout=remaining if remaining < _NO_DEADLINE_SECONDS else None,
@@ -54,6 +58,8 @@ def _forward(part: str, invoke: Any, requests: Iterator[bytes], context: Any) ->
         if lost and _STATUS_DETAILS_KEY not in dict(trailers) and context.is_active():
             # gRPC's own message names addresses inside the cluster.
             log.warning("service unavailable", service=part, cause=call.details())
+            if VERSION_KEY in dict(answered or ()) and call.code() == grpc.StatusCode.UNAVAILABLE:
+                raise Interrupted(f"the {part} service stopped during the call") from None
             raise Unavailable(f"the {part} service is unavailable") from None
         context.set_code(call.code())
         context.set_details(call.details())

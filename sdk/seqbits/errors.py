@@ -77,6 +77,24 @@ class Unavailable(SeqbitsError):
     code, reason, http_status, retryable = "UNAVAILABLE", "UNAVAILABLE", 503, True
 
 
+class Interrupted(Unavailable):
+    """A service died or stopped responding during the call."""
+
+    reason = "INTERRUPTED"
+
+
+class Stalled(Unavailable):
+    """The client sent nothing for too long."""
+
+    code, reason = "CANCELLED", "STALLED"
+
+
+class Damaged(SeqbitsError):
+    """Stored data no longer has the digest that it was stored with."""
+
+    code, reason = "DATA_LOSS", "DAMAGED"
+
+
 class Cancelled(SeqbitsError):
     """The caller gave up, or its deadline passed."""
 

@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 class ClientSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SEQBITS_", env_ignore_empty=True, frozen=True)
     obeys_proxy_variables: ClassVar[bool] = True
+    reruns_after_crash: ClassVar[int] = 3
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("seqbits"))
     """The folder that holds all local state. Unset: `seqbits` in the user's data folder."""
@@ -27,7 +28,7 @@ class ClientSettings(BaseSettings):
     retry_seconds: float = Field(default=20, ge=0)
     """How long a call waits, in all, for a server that is unavailable."""
     busy_seconds: float = Field(default=600, ge=0)
-    """How long a call waits, in all, for a server that is busy."""
+    """How long a call waits, in all, for a busy server. Time in its queue counts."""
 
     @property
     def local_token_file(self) -> Path:

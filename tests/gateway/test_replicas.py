@@ -1,15 +1,20 @@
+import tempfile
 import threading
 from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from seqbits.errors import Unavailable
 from seqbits.panels import NewReference
-from tests.calls import random_dna
+from tests.calls import HeldProfile, random_dna
 from tests.name_server import NameServer
 from tests.servers import Served, free_port, wait_until
 
 GENOME = random_dna(200_000)
+PROFILE = "seqbits.v1.ProfileService"
+SLOW_TO_LEAVE = {"unready_seconds": 600, "connection_age_seconds": 600}
 
 
 class Replicas:
@@ -126,3 +131,48 @@ def test_killing_a_replica_during_a_classification_changes_no_byte(replicas, cli
     threading.Thread(target=kill_the_busy_one).start()
     assert classify("disturbed") == undisturbed
     assert replicas.gateway.metric("seqbits_calls_total", method="Classify", code="UNAVAILABLE")
+
+
+def test_a_rollout_reaches_new_replicas_while_all_the_known_ones_drain(tmp_path):
+    port = free_port()
+    with ExitStack() as stack:
+        names = stack.enter_context(NameServer())
+        old, new = (
+            stack.enter_context(
+                Served(tmp_path, "profile", host=host, port=port, **SLOW_TO_LEAVE)
+            ).wait()
+            for host in ("127.0.0.2", "127.0.0.3")
+        )
+        stack.callback(old.process.kill)
+        stack.callback(new.process.kill)
+        names.addresses["profile"] = ["127.0.0.2"]
+        others = dict.fromkeys(("motif_server", "classify_server"), "unix:/absent")
+        target = names.target("profile", port)
+        gateway = Served(tmp_path, "gateway", profile_server=target, mesh_tls=True, **others)
+        channel = stack.enter_context(stack.enter_context(gateway).wait(PROFILE).channel())
+        running = HeldProfile(channel, gateway.metadata).admitted()
+        names.addresses["profile"].append("127.0.0.3")
+        old.process.terminate()
+        wait_until(lambda: not old.is_serving())
+        with gateway.client(retry_seconds=10) as client:
+            assert len(list(client.profile({"a": GENOME[:100]}))) == 1
+        assert running.finish().bases == 1000
+
+
+@pytest.mark.parametrize("transport", ["tcp", "unix"])
+def test_a_call_to_a_frozen_service_ends(tmp_path, transport):
+    with ExitStack() as stack:
+        short_path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "socket")
+        socket = {"socket": short_path} if transport == "unix" else {}
+        service = stack.enter_context(Served(tmp_path, "profile", **socket))
+        target = f"unix:{short_path}" if socket else service.address
+        others = dict.fromkeys(("motif_server", "classify_server"), "unix:/absent")
+        gateway = stack.enter_context(Served(tmp_path, "gateway", profile_server=target, **others))
+        channel = stack.enter_context(gateway.wait(PROFILE).channel())
+        # It sends enough to fill the socket, which then blocks pings too.
+        call = HeldProfile(channel, gateway.metadata, bases=3_000_000, timeout=60).admitted()
+        [process] = service.processes()
+        process.suspend()
+        stack.callback(process.resume)
+        with pytest.raises(Unavailable):
+            call.finish()

@@ -15,6 +15,7 @@ from seqbits_common.serving.access.callers import Caller
 from seqbits_common.serving.access.tokens import Scope, TokenFile
 from seqbits_gateway.api.shares import Shares
 from seqbits_gateway.auditor import Auditor
+from seqbits_gateway.backends import Backend
 from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.settings import GatewaySettings
@@ -31,20 +32,20 @@ class Gateway:
     database: JobDatabase
     storage: Storage
     auditor: Auditor
-    channels: Mapping[str, grpc.Channel]
+    backends: Mapping[str, Backend]
     stopping: threading.Event
     uploads: Shares = field(default_factory=lambda: Shares(_UPLOADS_AT_ONCE))
 
 
 @dataclass
-class _Backends:
+class _Endpoint:
     """The gateway's own channels, as a client's endpoint."""
 
     token: str | None
-    channels: Mapping[str, grpc.Channel]
+    backends: Mapping[str, Backend]
 
     def channel(self, part: str) -> grpc.Channel:
-        return self.channels[part]
+        return self.backends[part].channel
 
     def close(self) -> None:
         """The channels outlive the request."""
@@ -83,7 +84,7 @@ async def _services(request: Request, gateway: TheGateway) -> Client:
     secret = request.headers["authorization"].partition(" ")[2].strip()
     return Client(
         Connection(
-            _Backends(secret, gateway.channels),
+            _Endpoint(secret, gateway.backends),
             gateway.settings.model_copy(update=timeouts),
             request_id=request.state.caller.request_id,
         )

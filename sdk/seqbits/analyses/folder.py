@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from seqbits.errors import Conflict, InvalidInput
+from seqbits.io.disks import disk_failure, is_out_of_space
 from seqbits.results.record import RESULT_FILE, Result
 
 
@@ -32,7 +33,12 @@ def whole_folder(target: Path, *, force: bool, inputs: Iterable[Path] = ()) -> I
             with suppress(PermissionError):
                 shutil.chown(draft, group=real.stat().st_gid)
             shutil.copymode(real, draft)
-        yield draft
+        try:
+            yield draft
+        except OSError as error:
+            if not is_out_of_space(error):
+                raise
+            raise OSError(disk_failure(error, target)) from error
         _check_replaceable(target, force, inputs)
         if real.exists():
             real.rename(Path(scratch.name, "old"))

@@ -16,13 +16,18 @@ BOUNDED_BUFFERS = (("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 2
 _ONLY_READY = ("grpc.service_config", '{"healthCheckConfig": {"serviceName": ""}}')
 _OPTIONS = (
     *BOUNDED_BUFFERS,
+    # Or a new channel would share the connections of an old one, even those that are stuck.
+    ("grpc.use_local_subchannel_pool", 1),
     ("grpc.lb_policy_name", "round_robin"),
     ("grpc.dns_min_time_between_resolutions_ms", 5_000),
     ("grpc.service_config_disable_resolution", 1),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1_000),
-    # Notice a server whose machine is gone and so never closes its connections.
-    ("grpc.keepalive_time_ms", 30_000),
+    # Notice a server that is frozen, or whose machine is gone, and so never closes its connections.
+    ("grpc.keepalive_time_ms", 11_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.min_reconnect_backoff_ms", 10_000),  # Despite its name, the timeout for connecting.
     ("grpc.http2.max_pings_without_data", 0),
 )
 _HEALTH_SECONDS = 5

@@ -15,7 +15,7 @@ from google.protobuf import descriptor_pool
 from google.protobuf.message import Message
 
 from seqbits.client.endpoints import Endpoint
-from seqbits.errors import Busy, Cancelled, SeqbitsError
+from seqbits.errors import Busy, Cancelled, Interrupted, SeqbitsError
 from seqbits.hosting.parts import (
     CALLER_KEY,
     PART_OF_SERVICE,
@@ -33,7 +33,6 @@ _FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 2.0
 # A call that keeps failing after running for a while may itself be crashing the replicas.
 _LONG_ATTEMPT_SECONDS = 5
-_MAX_RERUNS = 3
 
 
 @dataclass(eq=False)
@@ -68,15 +67,14 @@ class Connection:
         metadata = self._metadata()
         backoff = _Backoff(self.settings)
         while True:
-            started = time.monotonic()
+            timing = _Timing()
             try:
-                with closing(self._attempt(method, requests(), metadata)) as attempt:
+                with closing(self._attempt(method, requests(), metadata, timing)) as attempt:
                     yield from self._new_replies(attempt, reply_type, checksums)
                 return
             except SeqbitsError as error:
-                lasted = time.monotonic() - started
                 cancelled = self._cancelled
-                if cancelled.is_set() or cancelled.wait(backoff.pause_after(error, lasted)):
+                if cancelled.is_set() or cancelled.wait(backoff.pause_after(error, timing)):
                     raise Cancelled("the call was cancelled") from None
 
     def cancel(self) -> None:
@@ -105,7 +103,11 @@ class Connection:
             number += 1
 
     def _attempt(
-        self, method: str, requests: Iterable[Message], metadata: tuple[tuple[str, str], ...]
+        self,
+        method: str,
+        requests: Iterable[Message],
+        metadata: tuple[tuple[str, str], ...],
+        timing: "_Timing",
     ) -> Generator[bytes, None, None]:
         descriptor = descriptor_pool.Default().FindMethodByName(f"seqbits.v1.{method}")
         service = descriptor.containing_service.full_name
@@ -131,7 +133,10 @@ class Connection:
             answered = dict(call.initial_metadata() or ())
             if VERSION_KEY in answered:
                 self.versions[part], self.caller = answered[VERSION_KEY], answered[CALLER_KEY]
-            yield from call
+                timing.heard = time.monotonic()
+            for reply in call:
+                yield reply
+                timing.heard = time.monotonic()
         except grpc.RpcError:
             raise (failures[0] if failures else from_status(call)) from None
         finally:
@@ -147,19 +152,35 @@ class Connection:
         return tuple(metadata)
 
 
+@dataclass
+class _Timing:
+    """When an attempt began, and when a service last sent it anything."""
+
+    began: float = field(default_factory=time.monotonic)
+    heard: float | None = None
+
+
 class _Backoff:
     def __init__(self, settings: ClientSettings) -> None:
-        self._time_left = {True: settings.busy_seconds, False: settings.retry_seconds}
+        self._busy_left = settings.busy_seconds
+        self._outage_left = settings.retry_seconds
+        self._reruns_left = settings.reruns_after_crash
         self._pause = _FIRST_PAUSE_SECONDS
-        self._long_failures = 0
 
-    def pause_after(self, error: SeqbitsError, lasted: float) -> float:
+    def pause_after(self, error: SeqbitsError, timing: _Timing) -> float:
         """How long to wait before the next attempt. Raises the error if there should be none."""
-        busy = isinstance(error, Busy)
-        self._long_failures += not busy and lasted > _LONG_ATTEMPT_SECONDS
-        if not error.retryable or self._time_left[busy] <= 0 or self._long_failures > _MAX_RERUNS:
-            raise error
-        pause = self._pause * random.uniform(0.5, 1.5)
-        self._time_left[busy] -= pause
+        now, pause = time.monotonic(), self._pause * random.uniform(0.5, 1.5)
         self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
+        if isinstance(error, Busy):
+            # Time in the server's queue is waiting too.
+            self._busy_left -= now - (timing.heard or timing.began) + pause
+            gives_up = self._busy_left <= 0
+        else:
+            ran_long = timing.heard and now - timing.began > _LONG_ATTEMPT_SECONDS
+            self._reruns_left -= bool(isinstance(error, Interrupted) or ran_long)
+            gives_up = self._outage_left <= 0 or self._reruns_left < 0
+            # So is an attempt that no service answered, but another always follows the first.
+            self._outage_left -= pause + (0 if timing.heard else now - timing.began)
+        if gives_up or not error.retryable:
+            raise error
         return pause

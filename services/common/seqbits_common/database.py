@@ -5,7 +5,6 @@ import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +27,9 @@ _POSTGRESQL: dict[str, Any] = {
 }
 _OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, sa.exc.DatabaseError)
 """Matched exactly: a plain DatabaseError is a damaged SQLite file, and its subclasses are bugs."""
+_READ_ONLY = "25006"
+"""The SQLSTATE of a write to a standby, which is what a failover can leave us connected to."""
+_LONGEST_PAUSE = "idle_in_transaction_session_timeout", "10s"
 
 _MIGRATING = threading.Lock()
 """Alembic's `op` is one global, whichever database a thread is migrating."""
@@ -38,6 +40,8 @@ class Database:
         self.url = database_url(settings)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         options = _SQLITE if self.is_sqlite else _POSTGRESQL
+        if not self.is_sqlite:
+            options = options | {"pool_size": settings.database_connections, "max_overflow": 0}
         self.engine = sa.create_engine(self.url, hide_parameters=True, **options)
         if self.is_sqlite:
             sa.event.listen(self.engine, "connect", self._configure_sqlite)
@@ -48,14 +52,18 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self, lock: str | None = None) -> Iterator[sa.Connection]:
-        """One transaction. Those that name the same lock run one after another, in any process."""
+    def writing(self, lock: str | None = None, *, brief: bool = False) -> Iterator[sa.Connection]:
+        """One transaction. Those that name the same lock run one after another, in any process.
+
+        PostgreSQL ends a `brief` one that pauses, so that a frozen process cannot keep the lock.
+        """
         with self._transaction() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             elif lock:
                 key = sa.literal(zlib.crc32(lock.encode()), sa.BigInteger)
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(key)))
+                limits = [sa.func.set_config(*_LONGEST_PAUSE, True)] if brief else []
+                connection.execute(sa.select(*limits, sa.func.pg_advisory_xact_lock(key)))
             yield connection
 
     def migrate(self, migrations: Path, version_table: str) -> None:
@@ -103,10 +111,12 @@ class Database:
         try:
             with self.engine.begin() as connection:
                 yield connection
-        except (sa.exc.DatabaseError, sa.exc.TimeoutError) as error:
-            if type(error) not in _OUTAGES:
-                raise
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
             cause = getattr(error, "orig", error)
+            if getattr(cause, "sqlstate", None) == _READ_ONLY:
+                self.engine.dispose()  # New connections may reach the new primary.
+            elif type(error) not in _OUTAGES and not getattr(error, "connection_invalidated", 0):
+                raise
             log.warning("database unavailable", cause=str(cause))
             # SQLite's messages are safe to pass on. PostgreSQL's name internal hosts.
             why = f": {cause}" if self.is_sqlite else ""
@@ -129,8 +139,6 @@ def database_url(settings: Settings) -> sa.URL:
     except (sa.exc.ArgumentError, ValueError):
         raise InvalidInput("SEQBITS_DATABASE_URL is not a database URL") from None
     if url.get_backend_name() in ("postgres", "postgresql"):
-        if not find_spec("psycopg"):
-            raise InvalidInput("PostgreSQL needs an extra: pip install '.[postgresql]'")
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise InvalidInput("SEQBITS_DATABASE_URL must name PostgreSQL or an SQLite file")

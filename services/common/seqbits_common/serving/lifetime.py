@@ -5,13 +5,15 @@ import shutil
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
 from pydantic import ValidationError
 
-from seqbits.errors import SeqbitsError
+from seqbits.errors import SeqbitsError, Unavailable
+from seqbits.io.disks import disk_failure
 from seqbits.parameters import invalid_parameter
 from seqbits_common.serving.settings import Settings
 from seqbits_common.serving.telemetry.logs import configure_logs, log
@@ -40,12 +42,31 @@ def run_process(
     except SeqbitsError as error:
         print(f"seqbits {part}: {error}", file=sys.stderr, flush=True)
         os._exit(error.exit_code)
+    except OSError as error:
+        print(f"seqbits {part}: {disk_failure(error)}", file=sys.stderr, flush=True)
+        os._exit(1)
     except Exception:
         log.exception("failed")
         os._exit(1)
     log.info("stopped")
     # Threads that are still compiling or computing must not hold the exit up.
     os._exit(0)
+
+
+def repeat(task: Callable[[], object], seconds: float) -> None:
+    """Run a task again and again on its own thread, with this pause, whatever it raises."""
+
+    def run() -> None:
+        while True:
+            try:
+                task()
+            except Unavailable:
+                pass  # Whatever is down has been logged.
+            except Exception:
+                log.exception("background task failed")
+            time.sleep(seconds)
+
+    threading.Thread(target=run, name="repeat", daemon=True).start()
 
 
 def _follow_parent(private_folder: Path) -> None:

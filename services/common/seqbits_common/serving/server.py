@@ -39,7 +39,7 @@ class Server:
         self._watchdog = Watchdog(part, settings)
         self.grpc = grpc.server(
             _ThreadForEachCall(),  # type: ignore[arg-type]
-            interceptors=[Guard(part, self.tokens, self._watchdog, on_call_end)],
+            interceptors=[Guard(part, self.tokens, self._watchdog, settings.home, on_call_end)],
             options=[
                 *BOUNDED_BUFFERS,
                 ("grpc.so_reuseport", 0),
@@ -47,7 +47,7 @@ class Server:
                 # Find clients that vanished without closing, and let clients ping us likewise.
                 ("grpc.keepalive_time_ms", 20_000),
                 ("grpc.http2.max_pings_without_data", 0),
-                ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
+                ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
             ],
         )
         self._health = health.HealthServicer()

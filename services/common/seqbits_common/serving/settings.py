@@ -37,11 +37,13 @@ class Settings(ClientSettings):
     """The hashed tokens to accept. Unset: `tokens.json` in the home folder."""
     database_url: SecretStr | None = None
     """An SQLAlchemy URL. Unset: an SQLite file in the home folder."""
+    database_connections: int = Field(default=15, ge=2)
+    """The most connections that one process opens to PostgreSQL."""
 
     cpus: int = Field(default_factory=cpu_limit, ge=1)
     """The most threads that one call computes on. Unset: the container's CPU limit."""
     slots: int = Field(default=8, ge=1)
-    """The most analyses at once."""
+    """The most analyses at once. The last free slot is kept for a caller who holds none."""
     memory_budget: ByteSize = Field(
         default_factory=lambda: ByteSize(memory_limit() * _BUDGET_SHARE), gt=0
     )
@@ -49,7 +51,7 @@ class Settings(ClientSettings):
     queue_seconds: float = Field(default=5, ge=0)
     """How long a call waits for a slot and memory before it is refused as busy."""
     max_calls: int = Field(default=256, ge=1)
-    """The most calls open at once, running or waiting."""
+    """The most calls open at once, running or waiting. One caller can have half."""
     stall_seconds: float = Field(default=120, gt=0)
     """A call is cancelled when its client neither sends nor reads for this long."""
     max_call_seconds: float = Field(default=6 * 3600, gt=0)

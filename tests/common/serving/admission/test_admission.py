@@ -1,4 +1,5 @@
 import threading
+import time
 
 import grpc
 import pytest
@@ -9,6 +10,7 @@ from seqbits.errors import Busy, LimitExceeded, OverBudget
 from seqbits.parameters.profile import ProfileParameters
 from seqbits.v1 import profile_pb2
 from seqbits.wire.status import from_status
+from seqbits_common.serving.access.tokens import TokenFile
 from tests.calls import HeldProfile, random_dna
 from tests.servers import COLD_START_SECONDS, Gateway, Served, wait_until
 
@@ -18,7 +20,13 @@ SEQUENCE = {"one": random_dna(200)}
 @pytest.fixture(scope="module")
 def narrow(tmp_path_factory):
     """One slot, behind a gateway."""
-    limits = {"slots": 1, "queue_seconds": 0.1, "stall_seconds": 3, "max_calls": 20}
+    limits = {
+        "slots": 1,
+        "queue_seconds": 0.1,
+        "stall_seconds": 3,
+        "max_calls": 20,
+        "connection_age_seconds": 0.5,
+    }
     with Gateway(tmp_path_factory.mktemp("home"), "profile", memory_budget="2GB", **limits) as g:
         yield g.wait()
 
@@ -28,6 +36,10 @@ def hold(narrow):
     with narrow.channel() as channel:
         yield lambda **options: HeldProfile(channel, narrow.metadata, **options)
     wait_until(lambda: busy_slots(narrow) == 0)
+
+
+def other_token(served):
+    return TokenFile(served.home / "tokens.json").create("other", ["analyse"])
 
 
 def busy_slots(gateway):
@@ -71,8 +83,19 @@ def test_a_deadline_crosses_the_gateway(hold):
     assert hold(timeout=0.5).replies.exception().code() == grpc.StatusCode.DEADLINE_EXCEEDED
 
 
-def test_a_client_that_stops_sending_loses_its_slot(hold):
-    assert from_status(hold().admitted().replies.exception()).retryable
+def test_a_client_that_stops_sending_loses_its_slot_however_old_its_connection(hold):
+    error = hold().admitted().replies.exception()
+    assert (error.code(), from_status(error).retryable) == (grpc.StatusCode.CANCELLED, True)
+
+
+def test_a_slow_upload_outlasts_its_connections_age_and_the_stall_limit(hold):
+    held = hold(bases=40).admitted()
+    for number in range(4):
+        time.sleep(1)
+        held.send(sequences={"bases": b"ACGTACGTAC", "starts": [0] * (number == 0)})
+    held.send(end={"records": 1, "bases": 40})
+    held.requests.put(None)
+    assert list(held.replies)[-1].summary.bases == 40
 
 
 def test_a_client_that_stops_reading_loses_its_slot_and_can_carry_on(narrow):
@@ -86,16 +109,18 @@ def test_a_client_that_stops_reading_loses_its_slot_and_can_carry_on(narrow):
         assert [track.name for track in (first, *tracks)] == list(records)
 
 
-def test_open_calls_are_bounded_and_health_still_answers(narrow):
+def test_one_caller_can_open_half_of_the_calls_and_health_still_answers(narrow):
     silent = threading.Event()
     with narrow.channel() as channel:
         invoke = channel.stream_stream("/seqbits.v1.ProfileService/ProfileSequences")
         calls = [invoke(iter(silent.wait, True), metadata=narrow.metadata) for _ in range(30)]
-        wait_until(lambda: sum(call.done() for call in calls) >= 10)
+        wait_until(lambda: sum(call.done() for call in calls) >= 20)
         assert narrow.is_serving("seqbits.v1.ProfileService")
+        with narrow.client(token=other_token(narrow), busy_seconds=0) as other:
+            assert len(list(other.profile(SEQUENCE))) == 1
         codes = [call.exception().code().name for call in calls]
         silent.set()
-    assert codes.count("RESOURCE_EXHAUSTED") == 10
+    assert codes.count("RESOURCE_EXHAUSTED") == 20
 
 
 def test_calls_without_a_token_crowd_out_no_analysis(narrow):
@@ -148,3 +173,35 @@ def test_a_malformed_stream_is_refused_with_its_field(hold, parts, field):
     held.requests.put(None)
     error = held.replies.exception()
     assert (error.code(), from_status(error).field) == (grpc.StatusCode.INVALID_ARGUMENT, field)
+
+
+def test_idle_streams_leave_the_last_slot_and_the_wait_for_one_is_counted(tmp_path):
+    with (
+        Served(tmp_path, "profile", slots=3, queue_seconds=0.5) as served,
+        served.wait().channel() as channel,
+    ):
+        idle = [HeldProfile(channel, served.metadata).admitted() for _ in range(2)]
+        with served.client(busy_seconds=1) as greedy, pytest.raises(Busy):
+            list(greedy.profile(SEQUENCE))
+        # Pauses alone would have allowed at least four attempts.
+        wait_until(lambda: served.metric("seqbits_calls_total", code="RESOURCE_EXHAUSTED"))
+        assert served.metric("seqbits_calls_total", code="RESOURCE_EXHAUSTED") <= 2
+        with served.client(token=other_token(served), busy_seconds=0) as other:
+            assert len(list(other.profile(SEQUENCE))) == 1
+        assert [call.finish().bases for call in idle] == [1000, 1000]
+
+
+def test_a_freed_slot_goes_to_the_caller_who_holds_fewest(tmp_path):
+    with (
+        Served(tmp_path, "profile", slots=5, queue_seconds=60) as served,
+        served.wait().channel() as channel,
+    ):
+        ann, bob = served.metadata, [("authorization", f"Bearer {other_token(served)}")]
+        held = [HeldProfile(channel, caller).admitted() for caller in (ann, ann, ann, bob)]
+        for count, caller in enumerate((ann, bob), len(held) + 1):
+            held.append(HeldProfile(channel, caller))
+            wait_until(lambda count=count: served.metric("seqbits_open_calls") == count)
+        held[0].finish()
+        assert held[-1].admitted().finish().bases == 1000
+        for call in held:
+            call.replies.cancel()

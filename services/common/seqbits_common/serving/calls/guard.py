@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -14,9 +15,11 @@ import structlog
 from google.protobuf import descriptor_pool
 from google.protobuf.message import DecodeError, Message
 
-from seqbits.errors import InvalidInput, SeqbitsError
+from seqbits.errors import InvalidInput, SeqbitsError, Unavailable
 from seqbits.hosting.parts import CALLER_KEY, REQUEST_ID_KEY, VERSION, VERSION_KEY
+from seqbits.io.disks import disk_failure
 from seqbits.v1 import common_pb2
+from seqbits.wire.messages import count_into
 from seqbits.wire.status import to_status
 from seqbits_common.serving.access.callers import CALLER, Caller
 from seqbits_common.serving.access.tokens import Scope, TokenFile
@@ -43,6 +46,7 @@ class Guard(grpc.ServerInterceptor):
     tokens: TokenFile | None
     """None for a service that a local command started, on a socket that only it can reach."""
     watchdog: Watchdog
+    home: Path
     on_end: Callable[[CallRecord], None] | None = None
 
     @property
@@ -68,6 +72,7 @@ class Guard(grpc.ServerInterceptor):
         call = OpenCall(context, group=ANALYSES if record.scope else record.method)
         try:
             self._authorise(record, metadata.get("authorization"), context)
+            call.caller = record.caller.name if record.caller else None
             received = self._receive(call, record.method, handler, requests)
             with (
                 self.watchdog.watch(call),
@@ -75,18 +80,24 @@ class Guard(grpc.ServerInterceptor):
             ):
                 for reply in replies:
                     self.watchdog.check_age(call)
-                    with call.waiting_to("send"):
+                    with call.sending():
                         yield reply
-                    if self._is_proxy:
-                        # Only the service can tell whether it is waiting for another request.
-                        call.restart_waits()
             record.code = context.code() or grpc.StatusCode.OK
         except Exception as error:
             if context.is_active():
-                record.code = _fail(context, error, record.request_id)
+                record.code = _fail(context, self._explained(error), record.request_id)
         finally:
             if not path.startswith("/grpc.health."):
                 self._record(record, call)
+
+    def _explained(self, error: Exception) -> Exception:
+        if not isinstance(error, OSError):
+            return error
+        # A server's disk may be mended, or another replica tried. A local command should not wait.
+        kind = Unavailable if self.tokens else SeqbitsError
+        cause = disk_failure(error, self.home)
+        log.warning("disk failed", cause=cause)
+        return kind(cause)
 
     def _authorise(self, record: CallRecord, authorization: str | None, context: Any) -> None:
         if record.scope is None:
@@ -106,14 +117,11 @@ class Guard(grpc.ServerInterceptor):
     def _receive(
         self, call: OpenCall, method: str, handler: Any, requests: Iterator[bytes]
     ) -> Iterator[Any]:
-        while True:
-            with call.waiting_to("receive"):
-                raw = next(requests, None)
-            if raw is None:
-                return
-            if handler.request_deserializer is None:
-                yield raw
-                continue
+        if handler.request_deserializer is None:
+            # The gateway forwards these. Only the service knows when it is waiting for one.
+            yield from requests
+            return
+        for raw in self.watchdog.receive(call, requests):
             try:
                 request = handler.request_deserializer(raw)
             except DecodeError:
@@ -124,7 +132,8 @@ class Guard(grpc.ServerInterceptor):
     def _count_sequence(self, method: str, request: Message) -> None:
         for field, value in request.ListFields():
             if isinstance(value, common_pb2.SequenceChunk):
-                records, bases = len(value.starts), len(value.bases)
+                count_into(counts := common_pb2.End(), value)
+                records, bases = counts.records, counts.bases
             elif field.message_type is common_pb2.Sequence.DESCRIPTOR:
                 sequences: Any = [value] if isinstance(value, Message) else value
                 records, bases = len(sequences), sum(len(s.bases) for s in sequences)

@@ -1,18 +1,18 @@
 """Ends calls whose clients have stalled, and hands freed memory back to the system."""
 
-import ctypes
-import gc
+import math
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Literal
 
 import grpc
 import psutil
 
-from seqbits.errors import Busy, LimitExceeded
+from seqbits.errors import Busy, LimitExceeded, Stalled
+from seqbits_common.serving.memory import release_memory
 from seqbits_common.serving.settings import Settings
 from seqbits_common.serving.telemetry import metrics
 
@@ -27,21 +27,18 @@ class OpenCall:
     context: grpc.ServicerContext
     group: str
     """Open calls are limited by group. Each method that needs no token is a group of its own."""
+    caller: str | None = None
     started: float = field(default_factory=time.monotonic)
-    last_sent: float = 0
+    sending_since: float = math.inf
     stalled: bool = False
-    waiting_since: dict[str, float] = field(default_factory=dict)
 
     @contextmanager
-    def waiting_to(self, action: Literal["receive", "send"]) -> Iterator[None]:
-        self.waiting_since[action] = time.monotonic()
+    def sending(self) -> Iterator[None]:
+        self.sending_since = time.monotonic()
         try:
             yield
         finally:
-            del self.waiting_since[action]
-
-    def restart_waits(self) -> None:
-        self.last_sent = time.monotonic()
+            self.sending_since = math.inf
 
 
 class Watchdog:
@@ -49,14 +46,19 @@ class Watchdog:
         self._part = part
         self._settings = settings
         self._calls: set[OpenCall] = set()
+        self._admitting = threading.Lock()
         self._has_garbage = False
         threading.Thread(target=self._check_periodically, name="watchdog", daemon=True).start()
 
     @contextmanager
     def watch(self, call: OpenCall) -> Iterator[None]:
-        if self.open_calls(call.group) >= self._settings.max_calls:
-            raise Busy(f"the {self._part} server has too many calls open; try again shortly")
-        self._calls.add(call)
+        """Refuses a caller who has as many calls open as there are places left."""
+        with self._admitting:
+            callers = [other.caller for other in self._calls.copy() if other.group == call.group]
+            own = callers.count(call.caller) if call.caller else 0
+            if own >= self._settings.max_calls - len(callers):
+                raise Busy(f"the {self._part} server has too many calls open; try again shortly")
+            self._calls.add(call)
         try:
             yield
         finally:
@@ -65,6 +67,22 @@ class Watchdog:
 
     def open_calls(self, group: str = ANALYSES) -> int:
         return sum(call.group == group for call in self._calls.copy())
+
+    def receive(self, call: OpenCall, requests: Iterator[bytes]) -> Iterator[bytes]:
+        """The requests, until the client stalls. grpcio's reads have no timeout, hence the thread.
+
+        Cancelling the call would not do: on a connection past its age, gRPC then closes the socket
+        without sending the status, and the client takes the server for dead.
+        """
+        reader, seconds = ThreadPoolExecutor(1, "receive"), self._settings.stall_seconds
+        try:
+            while (request := reader.submit(next, requests, None).result(seconds)) is not None:
+                yield request
+        except TimeoutError:
+            call.stalled = True
+            raise Stalled(f"the client sent nothing for {seconds:g} s") from None
+        finally:
+            reader.shutdown(wait=False)
 
     def check_age(self, call: OpenCall) -> None:
         if time.monotonic() - call.started > self._settings.max_call_seconds:
@@ -80,24 +98,15 @@ class Watchdog:
             self._end_stalled_calls()
             if self._has_garbage:
                 self._has_garbage = False
-                _release_memory()
+                release_memory()
             metrics.OPEN_CALLS.labels(self._part).set(self.open_calls())
             metrics.MEMORY_RESIDENT.labels(self._part).set(process.memory_info().rss)
 
     def _end_stalled_calls(self) -> None:
         now = time.monotonic()
         for call in self._calls.copy():
-            waiting_since = min(call.waiting_since.copy().values(), default=now)
             # `check_age` runs at each reply, so it misses a slow upload that gets none.
             overdue_since = call.started + self._settings.max_call_seconds
-            since = min(max(waiting_since, call.last_sent), overdue_since)
-            if now - since > self._settings.stall_seconds:
+            if now - min(call.sending_since, overdue_since) > self._settings.stall_seconds:
                 call.stalled = True
                 call.context.cancel()
-
-
-def _release_memory() -> None:
-    # A failed call's traceback holds its arrays in a cycle, and glibc keeps what threads free.
-    gc.collect()
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
