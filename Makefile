@@ -21,7 +21,7 @@ test: environment
 # The product's dependencies at the floors of pyproject.toml; the test tools as new as those allow.
 test-lowest: $(UV)
 	$(UV) venv --quiet --clear --python $(PYTHON) $(LOWEST)
-	$(UV) pip compile --quiet --python $(LOWEST) --resolution lowest-direct --extra postgresql \
+	$(UV) pip compile --quiet --python $(LOWEST) --resolution lowest-direct \
 		pyproject.toml --output-file $(LOWEST)/floors.txt
 	$(UV) pip install --quiet --python $(LOWEST) -r $(LOWEST)/floors.txt --editable . --group dev
 	$(LOWEST)/bin/pytest $(PARALLEL)

@@ -8,9 +8,9 @@ ENV UV_PROJECT_ENVIRONMENT=/opt/seqbits UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_P
 WORKDIR /source
 # Dependencies first, so that a change to the code reuses their layer.
 COPY pyproject.toml uv.lock ./
-RUN /opt/uv/bin/uv sync --frozen --no-dev --extra postgresql --no-install-project
+RUN /opt/uv/bin/uv sync --frozen --no-dev --no-install-project
 COPY . .
-RUN /opt/uv/bin/uv sync --frozen --no-dev --extra postgresql --no-editable
+RUN /opt/uv/bin/uv sync --frozen --no-dev --no-editable
 
 FROM ${BASE}
 COPY --from=build /opt/seqbits /opt/seqbits

@@ -1,6 +1,7 @@
 """Settings of the gateway and the worker, from `SEQBITS_*` variables."""
 
 from pathlib import Path
+from typing import ClassVar
 
 from pydantic import ByteSize, Field
 
@@ -43,9 +44,14 @@ class GatewaySettings(JobSettings):
 
 
 class WorkerSettings(JobSettings):
+    # The queue counts crashes, and reruns the jobs that were in one.
+    reruns_after_crash: ClassVar[int] = 0
+
     server: str = f"127.0.0.1:{DEFAULT_PORTS['gateway'][0]}"
     """The gateway's gRPC address."""
     job_slots: int = Field(default=4, ge=1, le=64)
-    """The most jobs that a worker runs at once. Give all workers the same number."""
+    """The most jobs that a worker runs at once."""
+    lease_seconds: float = Field(default=20, gt=0)
+    """A job is taken from a worker that has sent no heartbeat for this long."""
     job_tries: int = Field(default=12, ge=1)
     """How many times a job is tried, up to a minute apart, while a service or storage is down."""

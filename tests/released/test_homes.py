@@ -109,7 +109,7 @@ def test_a_finished_job_and_its_upload_are_served_as_they_were_stored(old):
 def test_unfinished_jobs_are_finished_and_their_keys_still_hold(old, tmp_path):
     lims = Lims(old.gateway, old.token)
     assert [job["state"] for job in old.jobs] == ["queued", "running", "succeeded"]
-    with Served(old.gateway.home, "worker", server=old.gateway.address):
+    with Served(old.gateway.home, "worker", server=old.gateway.address, lease_seconds=1):
         ended = [lims.finished(job) for job in old.jobs]
     assert [job["error"] for job in ended] == [None] * 3
     makers = [json.loads(lims.output(job, "result.json"))["versions"]["seqbits"] for job in ended]

@@ -26,6 +26,7 @@ from seqbits_gateway.api.fields import Id, Submission
 from seqbits_gateway.api.submitting import Submitter, pinned, repeat_of
 from seqbits_gateway.api.tracking import add_tracking_routes
 from seqbits_gateway.jobs.files import file_key, find_files, get_files
+from seqbits_gateway.jobs.integrity import checked_path
 from seqbits_gateway.jobs.lookup import read_batch
 from seqbits_gateway.jobs.records import Batch, Failure, File, JobInput
 from seqbits_gateway.jobs.submission import NewJob
@@ -81,7 +82,8 @@ def _read_sheet(submitter: Submitter, file_id: str) -> Sheet:
     if file.size > MAX_SHEET_BYTES:
         raise LimitExceeded(f"may have {MAX_SHEET_BYTES >> 20} MiB at most", "sheet")
     with tempfile.TemporaryDirectory() as scratch:
-        path = submitter.gateway.storage.fetch(file_key(file_id), Path(scratch))
+        storage, key = submitter.gateway.storage, file_key(file_id)
+        path = checked_path(storage, file.name, key, file.sha256, Path(scratch))
         return read_sheet(InputFile(file.name, path, stored=True))
 
 

@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote
@@ -12,7 +13,7 @@ from urllib.parse import quote
 from fastapi import HTTPException, Response
 from fastapi.responses import StreamingResponse
 
-from seqbits_gateway.jobs.lookup import StoredOutput
+from seqbits_gateway.jobs.integrity import StoredFile, checked_bytes
 from seqbits_gateway.jobs.storage import Storage
 
 DESCRIPTION: dict[str, Any] = {
@@ -30,10 +31,11 @@ _MEDIA_TYPES = {
     ".svg": "image/svg+xml",
     ".tsv": "text/tab-separated-values",
 }
+_READ_AHEAD_BYTES = 2 * 2**20
 _RANGE = re.compile(r"bytes=(?:([0-9]{1,18})-([0-9]{0,18})|-([0-9]{1,18}))")
 
 
-def file_response(storage: Storage, output: StoredOutput, wanted: str) -> Response:
+def file_response(storage: Storage, output: StoredFile, wanted: str) -> Response:
     path, span = PurePosixPath(output.name), _span(wanted, output.size)
     start, end = span or (0, output.size)
     headers = {
@@ -45,16 +47,29 @@ def file_response(storage: Storage, output: StoredOutput, wanted: str) -> Respon
     if span:
         headers["Content-Range"] = f"bytes {start}-{end - 1}/{output.size}"
     return StreamingResponse(
-        storage.read(output.key, span),
+        _begun(checked_bytes(storage, output, start, end)),
         HTTPStatus.PARTIAL_CONTENT if span else HTTPStatus.OK,
         headers,
         _MEDIA_TYPES.get(path.suffix, "application/octet-stream"),
     )
 
 
-def archive_response(storage: Storage, outputs: Sequence[StoredOutput], name: str) -> Response:
+def archive_response(storage: Storage, outputs: Sequence[StoredFile], name: str) -> Response:
     headers = _attachment(f"{name}.zip")
-    return StreamingResponse(_zipped(storage, outputs), 200, headers, "application/zip")
+    return StreamingResponse(_begun(_zipped(storage, outputs)), 200, headers, "application/zip")
+
+
+def _begun(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Read the start of a reply now, so that a failure there gets an error status.
+
+    After a later failure the connection is closed early, which every HTTP client reports.
+    """
+    first = bytearray()
+    for block in blocks:
+        first += block
+        if len(first) >= _READ_AHEAD_BYTES:
+            break
+    return chain([bytes(first)], blocks)
 
 
 def _span(wanted: str, size: int) -> tuple[int, int] | None:
@@ -88,13 +103,13 @@ class _Buffer(io.RawIOBase):
         return b"".join(blocks)
 
 
-def _zipped(storage: Storage, outputs: Sequence[StoredOutput]) -> Iterator[bytes]:
+def _zipped(storage: Storage, outputs: Sequence[StoredFile]) -> Iterator[bytes]:
     buffer = _Buffer()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for output in outputs:
             is_large = output.size > zipfile.ZIP64_LIMIT // 2
             with archive.open(output.name, "w", force_zip64=is_large) as member:
-                for block in storage.read(output.key):
+                for block in checked_bytes(storage, output, 0, output.size):
                     member.write(block)
                     yield buffer.take()
     yield buffer.take()

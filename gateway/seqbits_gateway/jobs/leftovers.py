@@ -11,7 +11,7 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from seqbits.errors import Unavailable
+from seqbits.errors import LimitExceeded, Unavailable
 from seqbits_gateway.jobs.database import JobDatabase, now
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.jobs.tables import leftovers
@@ -27,7 +27,7 @@ def reserve(database: JobDatabase, prefix: str) -> None:
 def adopt(connection: sa.Connection, prefix: str) -> None:
     reserved = leftovers.delete().where(leftovers.c.prefix == prefix, leftovers.c.due > now())
     if not connection.execute(reserved).rowcount:
-        raise Unavailable("storing the file took more than a day")
+        raise LimitExceeded("storing the file took more than a day")
 
 
 def disown(connection: sa.Connection, prefixes: Collection[str]) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -10,6 +10,7 @@ from seqbits.errors import Conflict, NotFound
 from seqbits.plates import BATCH, SAMPLES_FOLDER
 from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.jobs.database import page_of, visible
+from seqbits_gateway.jobs.integrity import StoredFile
 from seqbits_gateway.jobs.records import (
     UNFINISHED,
     Batch,
@@ -25,13 +26,6 @@ from seqbits_gateway.jobs.records import (
 from seqbits_gateway.jobs.tables import batch_samples, job_inputs, job_labels, job_outputs, jobs
 
 Kind = Literal["job", "batch"]
-
-
-class StoredOutput(NamedTuple):
-    name: str
-    size: int
-    sha256: str
-    key: str
 
 
 def state_of(connection: sa.Connection, caller: Caller, kind: Kind, job_id: str) -> State:
@@ -108,7 +102,7 @@ def list_jobs(
 
 def result_of(
     connection: sa.Connection, caller: Caller, kind: Kind, job_id: str, name: str | None = None
-) -> list[StoredOutput]:
+) -> list[StoredFile]:
     """The files of a job that has succeeded: all of them, or the one with this name."""
     if (state := state_of(connection, caller, kind, job_id)) != "succeeded":
         raise Conflict(f"the {kind} has no outputs, as its state is {state}")
@@ -119,12 +113,14 @@ def result_of(
 
 def stored_outputs(
     connection: sa.Connection, job_id: str, name: str | None = None
-) -> list[StoredOutput]:
+) -> list[StoredFile]:
     """A batch's outputs include those of its samples' jobs, each under its folder."""
 
     def outputs(shown_as: sa.ColumnElement[Any]) -> sa.Select[*tuple[Any, ...]]:
         key = jobs.c.prefix + "/" + job_outputs.c.name
-        query = sa.select(shown_as, job_outputs.c.size, job_outputs.c.sha256, key)
+        query = sa.select(
+            shown_as, job_outputs.c.size, job_outputs.c.sha256, key, job_outputs.c.checksums
+        )
         query = query.join_from(job_outputs, jobs)
         return query if name is None else query.where(shown_as == name)
 
@@ -134,7 +130,7 @@ def stored_outputs(
         .join(batch_samples, batch_samples.c.job_id == jobs.c.id)
         .where(batch_samples.c.batch_id == job_id)
     )
-    return sorted(StoredOutput(*row) for row in connection.execute(own.union_all(of_samples)))
+    return sorted(StoredFile(*row) for row in connection.execute(own.union_all(of_samples)))
 
 
 def _of_kind(kind: Kind) -> sa.ColumnElement[bool]:

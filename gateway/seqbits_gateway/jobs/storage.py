@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from anyio.to_thread import run_sync
 from obstore.exceptions import BaseError
@@ -15,15 +16,24 @@ from seqbits.errors import InvalidInput, Unavailable
 from seqbits_common.serving.telemetry.logs import log
 from seqbits_gateway.settings import JobSettings
 
+if TYPE_CHECKING:
+    from obstore import GetOptions
+
 # S3 takes 10,000 parts. A transfer holds one part more than it has in flight.
 _PART_BYTES = 8 * 2**20
 _PARTS_IN_FLIGHT = 2
 _READ_BYTES = 2**20
+_RETRY_SECONDS = 60
+
+
+class Missing(Unavailable):
+    """Worth waiting for, since the cause is more often a volume that is not mounted than a loss."""
 
 
 class Storage:
     def __init__(self, settings: JobSettings) -> None:
         location = settings.storage_url or str(settings.home / "files")
+        self.location = location
         self._folder: Path | None = None
         self._store: LocalStore | S3Store
         if location.startswith("s3://"):
@@ -50,16 +60,25 @@ class Storage:
             )
             await run_sync(self._flush, key)
 
-    def read(self, key: str, span: tuple[int, int] | None = None) -> Iterator[bytes]:
-        """An object's bytes, or a half-open span of them. Failing to open it raises at once."""
+    def size(self, key: str) -> int:
         with _reaching_storage():
-            found = self._store.get(key, options={"range": span} if span else None)
+            return self._store.head(key)["size"]
 
-        def blocks() -> Iterator[bytes]:
-            with _reaching_storage():
-                yield from map(bytes, found.stream(min_chunk_size=_READ_BYTES))
-
-        return blocks()
+    def read(self, key: str, start: int = 0, end: int | None = None) -> Iterator[bytes]:
+        """An object's bytes from `start` up to `end`. A download that is cut off is resumed."""
+        with _reaching_storage():
+            while True:
+                asked = start
+                found = self._store.get(key, options=_range(start, end))
+                try:
+                    for block in found.stream(min_chunk_size=_READ_BYTES):
+                        start += len(block)
+                        yield bytes(block)
+                    return
+                except BaseError:
+                    # obstore resumes only within its retry timeout, counted from the request.
+                    if start == asked:
+                        raise
 
     def fetch(self, key: str, scratch: Path) -> Path:
         """A path to read the object at: its own in a folder, or else a copy under `scratch`."""
@@ -90,6 +109,12 @@ class Storage:
                 os.fsync(stream.fileno())
 
 
+def _range(start: int, end: int | None) -> "GetOptions":
+    if end is not None:
+        return {"range": (start, end)}
+    return {"range": {"offset": start}} if start else {}
+
+
 def _open_bucket(url: str, settings: JobSettings) -> S3Store:
     try:
         return S3Store.from_url(
@@ -100,7 +125,12 @@ def _open_bucket(url: str, settings: JobSettings) -> S3Store:
                 "read_timeout": timedelta(seconds=settings.stall_seconds),
                 "allow_http": os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("true", "1"),
             },
-            retry_config={"max_retries": 5, "retry_timeout": timedelta(seconds=30)},
+            # Either limit ends the retries, and pauses start at 0.1 s. So let the time decide.
+            retry_config={
+                "max_retries": 1000,
+                "retry_timeout": timedelta(seconds=_RETRY_SECONDS),
+                "backoff": {"max_backoff": timedelta(seconds=5)},
+            },
         )
     except BaseError as error:
         raise InvalidInput(f"SEQBITS_STORAGE_URL: {str(error).splitlines()[0]}") from None
@@ -110,6 +140,9 @@ def _open_bucket(url: str, settings: JobSettings) -> S3Store:
 def _reaching_storage() -> Iterator[None]:
     try:
         yield
+    except FileNotFoundError as error:
+        log.warning("stored file is missing", cause=str(error).partition("\n")[0])
+        raise Missing("a stored file is missing; is this the right file storage?") from error
     except (BaseError, OSError) as error:
         log.warning("storage failed", cause=str(error).partition("\n")[0])
         raise Unavailable("the file storage is unavailable or full") from error

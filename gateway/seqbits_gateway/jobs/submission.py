@@ -14,7 +14,7 @@ from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.jobs import lookup
 from seqbits_gateway.jobs.database import JobDatabase, now
 from seqbits_gateway.jobs.files import get_files
-from seqbits_gateway.jobs.lifecycle import queue_summary_if_ready
+from seqbits_gateway.jobs.lifecycle import finishing_time
 from seqbits_gateway.jobs.records import UNFINISHED, Failure, JobInput
 from seqbits_gateway.jobs.tables import batch_samples, job_inputs, job_labels, jobs
 
@@ -69,9 +69,7 @@ def submit(
             request_digest=request.request_digest,
         )
         if new.samples:
-            _insert_samples(database, connection, caller, job_id, new)
-        else:
-            database.enqueue(connection, job_id, urgent=True)
+            _insert_samples(connection, caller, job_id, new)
     return Submitted(job_id, is_new=True)
 
 
@@ -102,7 +100,7 @@ def _check_backlog(connection: sa.Connection, caller: Caller, adding: int, most:
 def _insert(connection: sa.Connection, caller: Caller, new: NewJob, **columns: Any) -> str:
     job_id = f"{'batch' if new.samples else 'job'}-{uuid.uuid4().hex}"
     if new.error:
-        columns |= {"error": new.error.model_dump(), "finished": now()}
+        columns |= {"error": new.error.model_dump(), "finished": finishing_time(connection)}
     described = {
         "analysis": new.analysis,
         "sample_id": new.sample_id,
@@ -125,7 +123,7 @@ def _insert(connection: sa.Connection, caller: Caller, new: NewJob, **columns: A
 
 
 def _insert_samples(
-    database: JobDatabase, connection: sa.Connection, caller: Caller, batch_id: str, batch: NewJob
+    connection: sa.Connection, caller: Caller, batch_id: str, batch: NewJob
 ) -> None:
     done = {}
     if batch.resume:
@@ -138,14 +136,10 @@ def _insert_samples(
             job_id = earlier.id
         else:
             job_id = _insert(connection, caller, new)
-            if not new.error:
-                # A single job does not wait behind a whole plate.
-                database.enqueue(connection, job_id, urgent=False)
         connection.execute(
             batch_samples.insert(),
             {"batch_id": batch_id, "position": position, "job_id": job_id, "folder": folder},
         )
-    queue_summary_if_ready(database, connection, batch_id)
 
 
 def _is_same_work(connection: sa.Connection, job: sa.RowMapping, new: NewJob) -> bool:

@@ -38,9 +38,13 @@ jobs = sa.Table(
     sa.Column("parameters", sa.JSON, nullable=False),
     sa.Column("report", sa.Boolean, nullable=False),
     sa.Column("state", sa.Text, nullable=False),
-    # The worker that has the job now, and how many died while they had it.
-    sa.Column("worker", sa.Text),
+    # The id of the lease under which a worker is running it, or null. See queue.py.
+    sa.Column("worker", sa.Text, index=True),
+    sa.Column("heartbeats", sa.Integer, nullable=False, server_default="0"),
+    # Attempts that ended in the crash of a worker or a service, and those that met an outage.
     sa.Column("workers_lost", sa.Integer, nullable=False),
+    sa.Column("tries", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("retry_at", UtcDateTime),
     sa.Column("progress", sa.JSON(none_as_null=True)),
     sa.Column("error", sa.JSON(none_as_null=True)),
     # The content of result.json, and the prefix in storage of the attempt that wrote it.
@@ -48,10 +52,11 @@ jobs = sa.Table(
     sa.Column("prefix", sa.Text),
     sa.Column("created", UtcDateTime, nullable=False),
     sa.Column("started", UtcDateTime),
-    sa.Column("finished", UtcDateTime),
+    sa.Column("finished", UtcDateTime, index=True),
     sa.UniqueConstraint("owner", "idempotency_key", name="uq_jobs_idempotency_key"),
     sa.Index("ix_jobs_owner", "owner", "number"),
     sa.Index("ix_jobs_state", "state", "owner"),
+    sa.Index("ix_jobs_started", "owner", "started"),
 )
 
 # A file's name and digest are copied here, since a job outlives its inputs.
@@ -73,6 +78,7 @@ job_outputs = sa.Table(
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column("size", sa.BigInteger, nullable=False),
     sa.Column("sha256", sa.Text, nullable=False),
+    sa.Column("checksums", sa.LargeBinary),
 )
 
 job_labels = sa.Table(
@@ -90,6 +96,19 @@ batch_samples = sa.Table(
     sa.Column("position", sa.Integer, primary_key=True),
     sa.Column("job_id", sa.Text, sa.ForeignKey("jobs.id"), nullable=False, index=True),
     sa.Column("folder", sa.Text, nullable=False),
+)
+
+callbacks = sa.Table(
+    "callbacks",
+    metadata,
+    _part_of_job(),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("origin", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("tries", sa.Integer, nullable=False),
+    sa.Column("due", UtcDateTime, nullable=False),
+    sa.Column("error", sa.Text),
+    sa.Index("ix_callbacks_due", "state", "origin", "due"),
 )
 
 leftovers = sa.Table(

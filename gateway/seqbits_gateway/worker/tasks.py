@@ -22,7 +22,7 @@ from seqbits.results.record import Input, Output, Result
 from seqbits_gateway.jobs import lookup
 from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.files import file_key
-from seqbits_gateway.jobs.lookup import StoredOutput
+from seqbits_gateway.jobs.integrity import StoredFile, checked_path
 from seqbits_gateway.jobs.panel_addition import PANEL_ADD
 from seqbits_gateway.jobs.records import Job, JobInput
 from seqbits_gateway.jobs.storage import Storage
@@ -78,7 +78,7 @@ class Task:
         uploaded_sheet, *reads = self.job.inputs
         sheet = read_sheet(self._upload(uploaded_sheet))
         with self.database.reading() as connection:
-            rows = lookup.samples_of(connection, self.job.id, "result", "prefix")
+            rows = lookup.samples_of(connection, self.job.id, "result")
             outputs = {row.id: lookup.stored_outputs(connection, row.id) for row in rows}
         outcomes = [
             SampleOutcome(sample, row.folder, self._outcome(row, outputs[row.id]))
@@ -96,17 +96,19 @@ class Task:
             caller=self.job.owner,
         )
 
-    def _outcome(self, job: sa.RowMapping, outputs: list[StoredOutput]) -> SampleResult | str:
+    def _outcome(self, job: sa.RowMapping, outputs: list[StoredFile]) -> SampleResult | str:
         if job.state != "succeeded":
             return str(job.error["detail"]) if job.error else "its job was cancelled"
+        [table] = (output for output in outputs if output.name == ABUNDANCE_FILE)
         return SampleResult(
             Result.model_validate(job.result),
-            self._stored(ABUNDANCE_FILE, f"{job.prefix}/{ABUNDANCE_FILE}"),
+            self._stored(f"{job.id}/{table.name}", table.key, table.sha256),
             [Output(name=output.name, sha256=output.sha256) for output in outputs],
         )
 
     def _upload(self, given: JobInput) -> InputFile:
-        return self._stored(given.name, file_key(given.file))
+        return self._stored(given.name, file_key(given.file), given.sha256)
 
-    def _stored(self, name: str, key: str) -> InputFile:
-        return InputFile(name, self.storage.fetch(key, self.scratch), stored=True)
+    def _stored(self, name: str, key: str, sha256: str) -> InputFile:
+        path = checked_path(self.storage, name, key, sha256, self.scratch)
+        return InputFile(name, path, stored=True)

@@ -6,13 +6,12 @@ import time
 from contextlib import ExitStack, closing
 
 import pytest
-import sqlalchemy as sa
 
+from seqbits.errors import SeqbitsError
 from seqbits_common.serving.access.tokens import TokenFile
 from seqbits_common.serving.settings import Settings
-from seqbits_gateway.jobs import lifecycle, tables
+from seqbits_gateway.jobs import lifecycle, queue
 from seqbits_gateway.jobs.database import JobDatabase
-from seqbits_gateway.jobs.records import Failure
 from tests.lims import Lims
 from tests.servers import Gateway, Served, wait_until
 
@@ -83,42 +82,16 @@ def test_a_panel_addition_can_be_cancelled_only_until_it_starts(lims, gateway):
     database, records = JobDatabase(Settings(home=gateway.home)), lims.upload(b">r d__B\nACGT\n")
     waiting, started = (lims.call("POST", "/panels/p/add", json={"records": records}) for _ in "12")
     assert lims.call("POST", f"{lims.path(waiting)}/cancel")["state"] == "cancelled"
-    assert lifecycle.start(database, waiting["id"], "worker") is None
-
-    lifecycle.start(database, started["id"], "worker")
+    lease = queue.claim(database)
+    assert lease.job_id == started["id"]
     assert "runs to its end" in lims.call("POST", f"{lims.path(started)}/cancel", 409)["detail"]
-    lifecycle.hand_back(database, "worker")
+    with database.writing() as connection:
+        queue.hand_back(connection, lease)
     lims.call("POST", f"{lims.path(started)}/cancel", 409)
-    lifecycle.fail(database, started["id"], Failure(reason="INTERNAL", detail=""))
+    lease = queue.claim(database)
+    with database.writing() as connection:
+        lifecycle.fail(connection, *lease, SeqbitsError("over"))
     assert lims.call("POST", f"{lims.path(started)}/cancel")["state"] == "failed"
-
-
-def test_jobs_whose_workers_die_take_turns_and_fail_after_five(lims, gateway, suite):
-    database, file = JobDatabase(Settings(home=gateway.home)), lims.upload(b">r\nACGTACGT\n")
-
-    def bereft(deaths, analysis, role):
-        job = lims.submit(analysis, {role: [file]})
-        for dead in range(deaths):
-            lifecycle.start(database, job["id"], f"dead-{dead}")
-        return job
-
-    def blamed(jobs):
-        """The jobs that the living worker's death would count against."""
-        query = sa.select(tables.jobs.c.id).where(~tables.jobs.c.worker.startswith("dead"))
-        with database.reading() as connection:
-            return set(connection.scalars(query)) & {job["id"] for job in jobs}
-
-    # With no motif service, these stay in mid-call.
-    stuck = [bereft(3, "motif-build", "sites") for _ in range(2)]
-    spared, doomed = (bereft(deaths, "kmers", "sequences") for deaths in (4, 5))
-    with Served(gateway.home, "worker", server=gateway.address, token=suite.token):
-        wait_until(lambda: blamed(stuck))
-        time.sleep(0.5)
-        assert len(blamed(stuck)) == 1
-        for job in stuck:
-            lims.call("POST", f"{lims.path(job)}/cancel")
-        assert lims.finished(spared)["state"] == "succeeded"
-        assert lims.finished(doomed)["error"]["detail"].startswith("5 workers died")
 
 
 def test_a_body_that_only_trickles_is_given_up(tmp_path):

@@ -1,12 +1,20 @@
 import csv
+import gzip
 import io
-import sqlite3
-from contextlib import ExitStack, closing
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
+import grpc
 import pytest
+from grpc_health.v1 import health, health_pb2_grpc
 
+from seqbits.errors import Interrupted
+from seqbits.hosting.parts import CALLER_KEY, VERSION_KEY
 from tests.lims import SPECIES, Lims, add_panel, reads
-from tests.servers import Gateway, Served, wait_until
+from tests.servers import Gateway, Served, free_port, wait_until
+
+NO_OTHERS = dict.fromkeys(("profile_server", "classify_server"), "unix:/absent")
 
 
 @pytest.mark.parametrize("backing", ["sqlite and a folder", "postgresql and s3"])
@@ -20,7 +28,9 @@ def test_jobs_and_plates_survive_dead_workers_and_a_restart(backing, request, cl
         lims, [service] = Lims(gateway), gateway.services["classify"].processes()
 
         def worker():
-            started = Served(gateway.home, "worker", server=gateway.address, **stores)
+            started = Served(
+                gateway.home, "worker", server=gateway.address, lease_seconds=3, **stores
+            )
             return stack.enter_context(started)
 
         add_panel(gateway, "lab")
@@ -34,7 +44,7 @@ def test_jobs_and_plates_survive_dead_workers_and_a_restart(backing, request, cl
         wait_until(lambda: len(lims.call("GET", "/jobs?state=running")["items"]) == 2)
         second = worker()
         first.process.kill()
-        wait_until(lambda: "taking over jobs" in second.log.read_text())
+        wait_until(lambda: second.log.read_text().count("taking over a job") == 2)
         assert lims.call("POST", f"{lims.path(unwanted)}/cancel")["state"] == "cancelled"
         gateway.process.kill()
         gateway.process.wait()
@@ -84,27 +94,76 @@ def check_plate(lims, doomed, start_worker):
 
 
 def test_a_stopped_worker_hands_back_its_job_and_a_lasting_outage_fails_it(tmp_path):
-    with Served(tmp_path, "gateway", motif_server=f"unix:{tmp_path}/absent") as gateway:
+    with Served(tmp_path, "gateway", motif_server="unix:/absent", **NO_OTHERS) as gateway:
         wait_until(lambda: "/docs" in gateway.log.read_text())
         lims = Lims(gateway)
         sites = lims.upload(b"ACGT\nACGA\n")
         job = lims.submit("motif-build", {"sites": [sites]})
         settings = {"server": gateway.address, "retry_seconds": 0, "drain_seconds": 0}
-        with Served(tmp_path, "worker", **settings):
-            progress = wait_until(lambda: lims.call("GET", lims.path(job))["progress"])
-            assert progress["stage"] == "waiting to try again: the motif service is unavailable"
+        # This one keeps the job while it waits for the service.
+        with Served(tmp_path, "worker", **settings | {"retry_seconds": 600}):
+            wait_until(lambda: lims.call("GET", lims.path(job))["state"] == "running")
             lims.call("DELETE", f"/files/{sites}", 409)
             lims.call("DELETE", lims.path(job), 409)
         assert lims.call("GET", lims.path(job))["state"] == "queued"
-
-        with closing(sqlite3.connect(tmp_path / "seqbits.sqlite", timeout=30)) as database:
-            database.execute(
-                "CREATE TRIGGER outage BEFORE UPDATE OF error ON jobs "
-                "BEGIN SELECT RAISE(ABORT, 'cannot record the failure'); END"
-            )
-            with Served(tmp_path, "worker", job_tries=1, **settings) as giving_up:
-                wait_until(lambda: "cannot record the failure" in giving_up.log.read_text())
-                giving_up.process.kill()
-            database.execute("DROP TRIGGER outage")
         with Served(tmp_path, "worker", job_tries=2, **settings):
+            progress = wait_until(lambda: lims.call("GET", lims.path(job))["progress"])
+            assert progress["stage"] == "waiting to try again: the motif service is unavailable"
             assert lims.finished(job)["error"]["reason"] == "UNAVAILABLE"
+
+
+class CrashingService:
+    """A motif service that answers each call, and then drops all its connections."""
+
+    def __init__(self):
+        self.address, self.crashes = f"127.0.0.1:{free_port()}", 0
+        self.start()
+
+    def start(self):
+        self.server = grpc.server(ThreadPoolExecutor(4))
+        health_pb2_grpc.add_HealthServicer_to_server(health.HealthServicer(), self.server)
+        handlers = {"Build": grpc.stream_stream_rpc_method_handler(self.crash)}
+        self.server.add_registered_method_handlers("seqbits.v1.MotifService", handlers)
+        self.server.add_insecure_port(self.address)
+        self.server.start()
+
+    def crash(self, requests, context):
+        context.send_initial_metadata([(VERSION_KEY, "1"), (CALLER_KEY, "local")])
+        time.sleep(0.1)
+        self.crashes += 1
+        self.server.stop(0)
+        time.sleep(0.1)
+        self.start()
+        return iter(())
+
+
+def test_an_input_that_keeps_crashing_a_service_is_given_up(tmp_path):
+    service = CrashingService()
+    with Served(tmp_path, "gateway", motif_server=service.address, **NO_OTHERS) as gateway:
+        lims = Lims(gateway.wait("seqbits.v1.MotifService"))
+        job = lims.submit("motif-build", {"sites": [lims.upload(b"ACGT\nACGA\n")]})
+        with Served(tmp_path, "worker", server=gateway.address):
+            detail = lims.finished(job)["error"]["detail"]
+        assert "5 crashes; in the last, the motif service stopped during the call" in detail
+        assert service.crashes == 5
+        with gateway.client() as client, pytest.raises(Interrupted):
+            client.build_motif(["ACGT", "ACGA"])
+        assert service.crashes == 5 + 4
+    service.server.stop(0)
+
+
+def test_a_worker_keeps_no_memory_of_a_job_that_failed_on_its_input(tmp_path):
+    endless_record = gzip.compress(b"@r\n") + gzip.compress(b"A" * 2**20) * 1024
+    with (
+        Gateway(tmp_path, "classify") as gateway,
+        Served(tmp_path, "worker", server=gateway.wait().address) as worker,
+    ):
+        lims, [process] = Lims(gateway), worker.processes()
+
+        def run(content):
+            return lims.finished(lims.submit("kmers", {"sequences": [lims.upload(content)]}))
+
+        assert run(b">r\nACGTACGTACGT\n")["state"] == "succeeded"
+        before = process.memory_info().rss
+        assert run(endless_record)["error"]["reason"] == "LIMIT_EXCEEDED"
+        wait_until(lambda: process.memory_info().rss < before + 50e6, 20)
