@@ -37,6 +37,8 @@ _SHARED_BY_STRAINS = 0.2
 """Strains at 95% identity share 0.95 ** 29 of their k-mers. Two contigs share next to none."""
 _LONGEST_REPEAT = 0.02
 """A record below this share of its genome may be a repeat, such as an rRNA operon."""
+_LONGEST_PROKARYOTIC_REPEAT = 20_000
+_LARGEST_PROKARYOTE = 15_000_000
 
 
 @dataclass
@@ -70,7 +72,10 @@ class _Genome:
         return not (self.is_complete and _is_draft(record)) and not self._is_repeated_by(record)
 
     def _is_repeated_by(self, record: LabelledRecord) -> bool:
-        if len(record.bases) < _LONGEST_REPEAT * self.bases:
+        longest_repeat = _LONGEST_REPEAT * self.bases
+        if self.bases < _LARGEST_PROKARYOTE:
+            longest_repeat = min(longest_repeat, _LONGEST_PROKARYOTIC_REPEAT)
+        if len(record.bases) < longest_repeat or "plasmid" in record.header.lower():
             return False
         bases, known = record.bases.upper(), np.concatenate(self.kmers)
         strands = map(_sampled_kmers, (bases, bases.translate(_COMPLEMENT)[::-1]))

@@ -49,7 +49,7 @@ def parse_lineage(text: str) -> Lineage:
     >>> [step[:2] for step in parse_lineage("k__Bacteria; g__Escherichia; s__coli")]
     [('domain', 'Bacteria'), ('genus', 'Escherichia'), ('species', 'Escherichia coli')]
     """
-    if re.fullmatch(r"[\d\s;|,]*\d[\s;]*", text):
+    if re.fullmatch(r"[\d\s;|,.]*\d[\s;]*", text):
         raise InvalidInput(f"the lineage {text[:60]!r} is a number; give it as a taxid")
     lineage = with_domain(_spelled_out(_ranked(_names(text))))
     if not lineage:
@@ -119,9 +119,9 @@ def _names(text: str) -> list[str]:
         last = names[-1]
         if len(names) > 1 and (parse_organism(last).genus or re.match(r"[a-z]+ ", last)):
             names = without_organism(names) or [""]
-    last = _ACCESSION.sub("", names[-1])  # DADA2
+    names[-1] = _ACCESSION.sub("", names[-1])  # DADA2
     # GenBank ends a lineage with a full stop, but `Bacillus sp.` keeps its own.
-    return [*names[:-1], last if re.search(r" |\bspp?\.|_spp?\.", last) else last.removesuffix(".")]
+    return [n if re.search(r" |(\b|_)spp?\.", n) else n.removesuffix(".") for n in names]
 
 
 def _ranked(names: list[str]) -> list[Ancestor]:

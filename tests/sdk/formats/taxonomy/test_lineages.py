@@ -176,6 +176,7 @@ def test_every_header_gives_the_same_taxa(header):
         ("X1 Bacteria;Bacillota;Bacillus subtilis", "dpgs", "Bacillus subtilis"),
         ("X1 Bacteria;Bacillota;uncultured bacterium", "dp", "Bacillota"),
         ("X1 Bacteria;P;C;Bacillales;Bacillaceae;Bacillus a", "dpcofg", "Bacillus a"),
+        ("X1 k__Bacteria.;p__Firmicutes", "dp", "Firmicutes"),
         ("X1 sk__Bacteria;k__;p__Firmicutes", "dp", "Firmicutes"),
         (f"Eukaryota;TSAR;{PR2};Heterocapsa_triquetra;", "dnpncofgs", "Heterocapsa triquetra"),
         (f"Eukaryota;{PR2};Heterocapsa_sp.;", "dnpcofgs", "Heterocapsa sp."),
@@ -217,6 +218,7 @@ def test_other_text_in_a_header_is_no_lineage(header):
         ("g__Bacillus;p__Bacillota", "phylum 'Bacillota' comes after a genus"),
         ("d__Bacteria;g__A;d__Archaea;g__B", "comes after"),
         ("2;1239;91061", "as a taxid"),
+        ("0.98", "is a number"),
         ("Unassigned", "names no taxon"),
     ],
 )
