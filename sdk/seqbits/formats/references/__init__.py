@@ -17,7 +17,7 @@ from seqbits.formats.references.folders import (
     name_of_file,
 )
 from seqbits.formats.references.labels import ASSEMBLY, UNCLASSIFIED, Label, checked_label
-from seqbits.formats.references.records import LabelledRecords, is_genbank, own_label
+from seqbits.formats.references.records import LabelledRecords, own_label
 from seqbits.formats.references.tables import genomes_in_table
 from seqbits.formats.references.taxonomy_files import TAXONOMY_FILES, TaxonomyFiles
 from seqbits.formats.sequences.reading import read_chunks
@@ -83,7 +83,7 @@ class _Reader:
                 with folder_in_zip(source) as folder:
                     parts += self._in_folder(folder)
             # An upload is never read as a table, whose paths would be those of the server.
-            elif self.label or self.taxonomy or source.stored or _holds_sequences(source):
+            elif self.label or self.taxonomy or source.stored or source.holds_sequences():
                 loose[PurePosixPath(source.name)] = source
             else:
                 parts += genomes_in_table(source)
@@ -158,10 +158,6 @@ def _each(files: File | Sequence[File]) -> Sequence[File]:
 
 def _is_folder(file: File) -> bool:
     return not isinstance(file, InputFile) and Path(file).is_dir()
-
-
-def _holds_sequences(file: InputFile) -> bool:
-    return file.holds_sequences() or is_genbank(file)
 
 
 def _taxonomy_files(given: File) -> list[InputFile]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from seqbits.errors import InvalidInput
@@ -39,22 +40,26 @@ UNCLASSIFIED = Label("Unclassified")
 
 
 def database_label(lineage: str | None, place: str) -> Label | None:
-    return (
-        UNCLASSIFIED
-        if lineage and is_unclassified(lineage)
-        else checked_label(lineage, None, place)
-    )
+    if lineage and _fault_of(lineage) and is_unclassified(lineage):
+        return UNCLASSIFIED
+    return checked_label(lineage, None, place)
+
+
+@lru_cache(maxsize=2**17)  # In a marker gene database, many records have the same lineage.
+def _fault_of(lineage: str) -> str | None:
+    try:
+        parse_lineage(lineage)
+    except InvalidInput as error:
+        return str(error)
+    return None
 
 
 def checked_label(lineage: str | None, taxid: str | None, place: str) -> Label | None:
     """The label, if there is one, with any fault in it reported at this place."""
     if taxid and not (re.fullmatch("[0-9]{1,10}", taxid) and int(taxid) > ROOT_TAXID):
         raise InvalidInput(f"{place}: the taxid {taxid[:30]!r} is not a number such as 562")
-    if lineage and not taxid:
-        try:
-            parse_lineage(lineage)
-        except InvalidInput as error:
-            raise InvalidInput(f"{place}: {error}") from None
+    if lineage and not taxid and (fault := _fault_of(lineage)):
+        raise InvalidInput(f"{place}: {fault}")
     return Label(lineage, int(taxid) if taxid else None) if lineage or taxid else None
 
 

@@ -6,7 +6,6 @@ still looks like several taxa in one name, or is out of order, is refused.
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from seqbits.errors import InvalidInput
@@ -42,7 +41,6 @@ _SILVA_LEVEL = re.compile(r"^D_\d+__")
 _ORGANELLES = ("Chloroplast", "Mitochondria")
 
 
-@lru_cache(maxsize=4096)  # In a marker gene database, many references have the same lineage.
 def parse_lineage(text: str) -> Lineage:
     """Ranks come from prefixes, from RDP's name;rank pairs, or else from names and positions.
 
@@ -59,7 +57,6 @@ def parse_lineage(text: str) -> Lineage:
     return lineage
 
 
-@lru_cache(maxsize=4096)
 def is_unclassified(text: str) -> bool:
     """Whether a lineage says that the taxon is unknown, as `Unassigned` and `k__;p__` do."""
     return not any(step.name for step in _ranked(_names(text)))
@@ -173,16 +170,17 @@ def _named(name: str) -> str:
 def _spelled_out(steps: list[Ancestor]) -> Iterator[Ancestor]:
     """Drop missing ranks, and write the species as `Genus epithet`."""
     above: dict[str, str] = {}
+    in_organelle = False
     for rank, name, _ in steps:
         if rank == "species" and name:
             name = species_name(name, above.get("genus"))
         if rank == "domain" and "domain" in above:  # PR2's supergroup, in its SINTAX files
             rank = NO_RANK
-        in_organelle = any(organelle in above.values() for organelle in _ORGANELLES)
         if in_organelle and parse_organism(species_name(name, None)).genus:
             return  # The plant or animal that the organelle is from
         if name:
             above[rank] = name
+            in_organelle |= name in _ORGANELLES
             yield Ancestor(rank, name)
 
 

@@ -139,7 +139,11 @@ def _place_of_species(names: Sequence[str]) -> int | None:
     """The index of the first binomial whose genus comes earlier in the lineage."""
     for place, name in enumerate(names[1:], 1):
         # A lower-case word alone may as well be a placeholder as an epithet.
-        if name[:1].isupper() and not name.endswith(_GROUP_ENDINGS):
+        if (
+            name[:1].isupper()
+            and (" " in name or "_" in name)
+            and not name.endswith(_GROUP_ENDINGS)
+        ):
             genus = parse_organism(species_name(name, names[place - 1])).genus
             if genus and genus in names[:place] and not is_domain(genus):
                 return place

@@ -100,8 +100,8 @@ class Taxonomy:
                 node: known
                 for node in nodes
                 if self.taxa[node].rank == rank
-                and len(path := self.path(node)) > depth
-                and above < (known := {self.taxa[step][2:] for step in path})
+                and self._depths[node] > depth
+                and above < (known := {self.taxa[step][2:] for step in self.path(node)})
                 and known.isdisjoint(below)
             }
             fullest = [node for node in fuller if all(fuller[node] >= k for k in fuller.values())]
@@ -126,6 +126,13 @@ class Taxonomy:
                     if self.taxa[self._parents[node]].name == above[-1].name:
                         return (*above, Ancestor(rank, self.taxa[node].name))
         return lineage
+
+    @cached_property
+    def _depths(self) -> list[int]:
+        depths = [0] * len(self)
+        for node in range(1, len(self)):
+            depths[node] = depths[self._parents[node]] + 1
+        return depths
 
     @cached_property
     def _ancestors(self) -> list[Ancestor]:

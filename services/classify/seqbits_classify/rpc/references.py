@@ -18,7 +18,7 @@ MAX_LINEAGE_STEPS = 100
 MAX_LINEAGE_LENGTH = 4000
 MAX_LINEAGE_TEXT = 2 * MAX_LINEAGE_LENGTH
 
-_LINEAGES_KEPT = 4096
+_LINEAGES_KEPT = 16_384
 
 
 def uploaded_references(upload: Upload) -> Iterator[Incoming]:
