@@ -69,7 +69,7 @@ def lineage_in_header(header: str) -> str | None:
     if sintax := _SINTAX.search(header):
         return header[sintax.start(1) :] if "__" in sintax[1][:3] else sintax[1]
     name, _, description = header.partition(" ")
-    if _SILVA.match(header) and re.search(r";([a-z]|[^;]* )[^;]*$", description):
+    if _SILVA.match(header) and re.match(r"[a-z]|.* ", description.rpartition(";")[2]):
         return ";".join(without_organism(description.split(";")))
     field = header.rpartition("\t")[2]
     if start := _FIRST_STEP.search(field):

@@ -8,10 +8,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from seqbits.errors import InvalidInput
+from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.taxonomy.organisms import is_virus, parse_organism, species_name
 from seqbits.formats.taxonomy.ranks import DOMAINS, by_position, is_domain, organism_lineage
 from seqbits.taxa import MAIN_RANKS, NO_RANK, Ancestor, Lineage, with_domain
+
+MAX_LINEAGE_TEXT = 8000
 
 _RANKS = ("domain", "kingdom", *MAIN_RANKS[1:], "strain")
 _RANK_OF_PREFIX = {prefix: rank for rank in _RANKS[:-1] for prefix in (rank, rank[0])} | {
@@ -106,6 +108,8 @@ def _split(text: str) -> list[str]:
 
 def _names(text: str) -> list[str]:
     """The steps of a lineage, without quotation marks and the decorations of each database."""
+    if len(text) > MAX_LINEAGE_TEXT:
+        raise LimitExceeded(f"a lineage is over {MAX_LINEAGE_TEXT:,} characters long")
     names = [" ".join(step.split()) for step in _split(text)]
     if _CONFIDENCE.search(names[0]):  # mothur and SINTAX
         names = [_CONFIDENCE.sub("", name) for name in names]

@@ -16,7 +16,6 @@ from seqbits_common.serving.calls.upload import Upload
 MAX_NAME_LENGTH = 300
 MAX_LINEAGE_STEPS = 100
 MAX_LINEAGE_LENGTH = 4000
-MAX_LINEAGE_TEXT = 2 * MAX_LINEAGE_LENGTH
 
 _LINEAGES_KEPT = 16_384
 
@@ -52,8 +51,6 @@ def _place(message: Reference) -> Lineage | int:
         if len(set(taxids)) < len(taxids) or any(taxid <= ROOT_TAXID for taxid in taxids):
             raise InvalidInput("the taxids of its ancestors must differ, and be 2 or more")
         return _checked(steps)
-    if len(message.lineage) > MAX_LINEAGE_TEXT:
-        raise LimitExceeded(f"its lineage is over {MAX_LINEAGE_TEXT:,} characters long")
     if message.lineage:
         return _parsed(message.lineage)
     if not message.taxid:
