@@ -99,7 +99,7 @@ def peer(program, name=None):
         print(f"{program} is not on PATH; leaving its rows out", file=sys.stderr)
         return None
     command = [path, *VERSION_OPTIONS.get(program, ["--version"])]
-    said = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    said = subprocess.run(command, capture_output=True, errors="replace", stdin=subprocess.DEVNULL)
     versions = re.findall(r"\d+(?:\.\d+)+", said.stdout + said.stderr)
     _record("peer", [name or program, *versions[:1]])
     return path

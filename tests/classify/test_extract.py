@@ -3,16 +3,18 @@ import json
 import os
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from seqbits.analyses.classify.extract import EXTRACT, files_of_result
+from seqbits.analyses.classify.extract import EXTRACT, _called_above, files_of_result
 from seqbits.analyses.classify.sample import CLASSIFY
 from seqbits.analyses.runner import run_analysis
 from seqbits.errors import InvalidInput, NotFound
 from seqbits.formats.sequences import lines
 from seqbits.replay import replay
+from seqbits.taxa import Taxon
 from tests.classify.synthetic import ALPHA, BETA, random_bases, reads_from
 from tests.lims import Lims
 from tests.servers import SEQBITS, environment
@@ -95,6 +97,14 @@ def test_a_bam_of_pairs_gives_the_calls_and_the_reads_of_fastq(
     assert (
         written["mates.fq.gz"] == written["reads.fq.gz"] == fastq("b").replace(b"/1 a\tnote", b"")
     )
+
+
+def test_reads_called_just_above_an_excluded_host_are_warned_of():
+    parents = {1: 0, 2: 1, 3: 2, 4: 3, 5: 4, 6: 2}
+    taxa = {taxid: Taxon(taxid, parent, "", f"t{taxid}") for taxid, parent in parents.items()}
+    [warning] = _called_above([taxa[5]], taxa, Counter({1: 100, 2: 10, 3: 1, 4: 2, 6: 1000}))
+    assert re.fullmatch(r"3 of those written .* above t5, .* --taxon 3 \(t3\)\.", warning)
+    assert not list(_called_above([taxa[6]], taxa, Counter({2: 10})))
 
 
 def test_a_misspelt_host_is_refused(classified, extract):

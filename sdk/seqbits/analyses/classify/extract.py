@@ -1,7 +1,7 @@
 """`extract`: the reads that a classification called within a clade, or all the others."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -21,7 +21,7 @@ from seqbits.parameters.classify import ClassifyParameters
 from seqbits.results.record import RESULT_FILE, Input, Output, Result
 from seqbits.results.samples import UNCLASSIFIED
 from seqbits.results.sections import Section, Table
-from seqbits.taxa import Taxon
+from seqbits.taxa import ROOT_TAXID, Taxon
 from seqbits.wording import counted, listed
 
 CALLS_FILE = "reads.tsv"
@@ -64,7 +64,27 @@ def _extract(run: Run, options: ExtractOptions) -> Outcome:
     }
     rows = [(taxa[t].name, taxa[t].rank, t, reads) for t, reads in written.most_common()]
     section = Section("Written", table=Table(("called", "rank", "taxid", f"{unit}s"), rows))
-    return Outcome(options, summary, [finding], (), [section] if rows else [])
+    warnings = list(_called_above(named, taxa, written)) if options.exclude else []
+    return Outcome(options, summary, [finding], warnings, [section] if rows else [])
+
+
+def _called_above(
+    named: Iterable[Taxon], taxa: Mapping[int, Taxon], written: Counter[int]
+) -> Iterator[str]:
+    """Warn of reads that stopped above an excluded clade, on a branch that leads nowhere else."""
+    children = Counter(taxon.parent_taxid for taxon in taxa.values())
+    for taxon in named:
+        highest, reads = taxon, 0
+        while highest.parent_taxid > ROOT_TAXID and highest.parent_taxid in taxa:
+            if children[highest.parent_taxid] > (highest.taxid in taxa):
+                break
+            highest = taxa[highest.parent_taxid]
+            reads += written[highest.taxid]
+        if reads:
+            yield (
+                f"{reads:,} of those written were called just above {taxon.name}, and may be from "
+                f"it too. To remove them, give --taxon {highest.taxid} ({highest.name})."
+            )
 
 
 def _write(run: Run, clade: Collection[int], *, exclude: bool) -> tuple[Counter[int], int, str]:
