@@ -2,20 +2,24 @@
 
 import gc
 import threading
+from functools import partial
 from typing import NoReturn
 
 from seqbits.hosting.parts import PART_OF_SERVICE
-from seqbits_common.serving.lifetime import run_process
+from seqbits_common.serving.lifetime import repeat, run_process
 from seqbits_common.serving.server import Server
 from seqbits_common.serving.telemetry.probes import serve_probes
 from seqbits_gateway.api.context import Gateway
 from seqbits_gateway.api.server import serve_http
 from seqbits_gateway.auditor import Auditor
 from seqbits_gateway.backends import Backend, mirror_health
+from seqbits_gateway.jobs import callbacks
 from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.proxy import install_proxy
 from seqbits_gateway.settings import GatewaySettings
+
+_CALLBACK_POLL_SECONDS = 0.5
 
 
 def main() -> NoReturn:
@@ -23,6 +27,7 @@ def main() -> NoReturn:
 
 
 def _serve(settings: GatewaySettings, stopping: threading.Event) -> None:
+    receivers = callbacks.receivers_in(settings.callback_hosts)
     database = JobDatabase(settings)
     auditor = Auditor(database)
     server = Server("gateway", PART_OF_SERVICE, settings, on_call_end=auditor.call_ended)
@@ -35,12 +40,14 @@ def _serve(settings: GatewaySettings, stopping: threading.Event) -> None:
     storage = Storage(settings)
     server.start()
     http = serve_http(
-        Gateway(settings, server.tokens, database, storage, auditor, backends, stopping)
+        Gateway(settings, server.tokens, database, storage, auditor, backends, receivers, stopping)
     )
     # Stay ready when a service or the database is down, so that the rest can still be reached.
     if settings.probe_port:
         serve_probes(settings.host, settings.probe_port, lambda: not stopping.is_set())
     gc.freeze()
+    for origin, keys in receivers.items():
+        repeat(partial(callbacks.send_due, database, origin, keys), _CALLBACK_POLL_SECONDS)
     mirror_health(server, backends)
     stopping.wait()
     server.drain()

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import ClassVar
 
-from pydantic import ByteSize, Field
+from pydantic import ByteSize, Field, SecretStr
 
 from seqbits_common.serving.settings import DEFAULT_PORTS, Port, Settings
 
@@ -30,6 +30,8 @@ class GatewaySettings(JobSettings):
     """How long uploads are kept; results stay. Unset: until they are deleted."""
     max_waiting_jobs: int = Field(default=10_000, ge=1)
     """The most jobs that one caller may have queued or running."""
+    callback_hosts: SecretStr | None = None
+    """Where callbacks may go, as `https://HOST=whsec_KEY` with spaces between. Unset: nowhere."""
 
     # `seqbits serve` sets this, so that its worker can connect without a port or a certificate.
     worker_socket: Path | None = None

@@ -1,7 +1,7 @@
 """What every route works with: the gateway's parts, and who is calling."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
@@ -33,6 +33,8 @@ class Gateway:
     storage: Storage
     auditor: Auditor
     backends: Mapping[str, Backend]
+    receivers: Collection[str]
+    """The origins that callbacks may go to."""
     stopping: threading.Event
     uploads: Shares = field(default_factory=lambda: Shares(_UPLOADS_AT_ONCE))
 

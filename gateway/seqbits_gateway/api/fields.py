@@ -5,12 +5,13 @@ import json
 from typing import Annotated, Any
 
 from fastapi import Header, Path
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, HttpUrl, model_validator
 
 from seqbits.formats.tables.sample_sheet import MAX_SAMPLE_ID_LENGTH
 from seqbits.parameters import Parameters
 
 _ONE_LINE = r"^[^\x00-\x1f\x7f-\x9f]+$"
+_NOT_COLUMNS = {"limit", "cursor", "label", "finished_after"}
 
 Text = Annotated[str, Field(pattern=_ONE_LINE, max_length=MAX_SAMPLE_ID_LENGTH)]
 Id = Annotated[str, Field(pattern="^[a-z0-9-]+$", max_length=64)]
@@ -38,7 +39,7 @@ class Paging(Parameters):
     """The `next` of the page before."""
 
     def filters(self) -> dict[str, str]:
-        return self.model_dump(exclude={"limit", "cursor", "label"}, exclude_none=True)
+        return self.model_dump(exclude=_NOT_COLUMNS, exclude_none=True)
 
 
 class Body(Parameters):
@@ -53,6 +54,8 @@ class Body(Parameters):
 class Submission(Body):
     labels: Labels = Field(default_factory=list)
     """Tags that lists can be filtered by, such as `run=42`."""
+    callback_url: HttpUrl | None = None
+    """Where to announce its end. The operator must have listed the host."""
 
     def digest(self, route: str) -> str:
         """Defaults are left out, so that a later release with new options gives the same digest."""

@@ -1,18 +1,20 @@
 """The steps that submitting a job, a batch and a panel change have in common."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http import HTTPStatus
 from typing import Annotated, Any, TypeVar
 
 import sqlalchemy as sa
 from fastapi import Depends, Request, Response
+from pydantic import HttpUrl
 
 from seqbits import Client
-from seqbits.errors import Conflict
+from seqbits.errors import Conflict, InvalidInput
 from seqbits.parameters import Parameters
 from seqbits_gateway.api.context import Owner, TheGateway
 from seqbits_gateway.api.fields import IdempotencyKey, Submission
+from seqbits_gateway.jobs.callbacks import origin_of
 from seqbits_gateway.jobs.files import get_files
 from seqbits_gateway.jobs.records import Batch, Job, JobInput
 from seqbits_gateway.jobs.submission import NewJob, RequestIdentity, submit
@@ -34,10 +36,16 @@ class _Submitter:
         self, body: Submission, plan: Callable[[], NewJob], read: Callable[[sa.Connection, str], J]
     ) -> J:
         """The new job or batch, or the one that this request has already made."""
+
+        def checked_plan() -> NewJob:
+            if url := body.callback_url:
+                self._check_callback(url)
+            return replace(plan(), callback_url=url)
+
         digest = body.digest(self.request.url.path)
         request = RequestIdentity(self.caller, self.idempotency_key, digest)
         job_id, is_new = submit(
-            self.gateway.database, request, plan, self.gateway.settings.max_waiting_jobs
+            self.gateway.database, request, checked_plan, self.gateway.settings.max_waiting_jobs
         )
         with self.gateway.database.reading() as connection:
             job = read(connection, job_id)
@@ -55,6 +63,12 @@ class _Submitter:
             for role in ids_by_role
             for file in (files[file_id] for file_id in ids_by_role[role])
         ]
+
+    def _check_callback(self, url: HttpUrl) -> None:
+        if url.username or url.password:
+            raise InvalidInput("may not hold a password; callbacks are signed", "callback_url")
+        if (origin := origin_of(url)) not in self.gateway.receivers:
+            raise InvalidInput(f"{origin} is not in SEQBITS_CALLBACK_HOSTS", "callback_url")
 
 
 Submitter = Annotated[_Submitter, Depends()]

@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Annotated
 
 import sqlalchemy as sa
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Header, Query, Response
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.api import downloads
@@ -18,6 +19,7 @@ from seqbits_gateway.jobs import leftovers, lifecycle, lookup
 from seqbits_gateway.jobs.records import UNFINISHED, Job, JobBrief, Page, State
 
 _POLL_SECONDS = 0.2
+_FAR_FUTURE = datetime(9999, 1, 1, tzinfo=UTC)
 # Proxies commonly close a request that is idle for 60 s.
 _LONGEST_WAIT_SECONDS = 50
 
@@ -33,6 +35,8 @@ class JobFilters(Paging):
     """May be repeated; all must match."""
     analysis: Text | None = None
     owner: Text | None = None
+    finished_after: Annotated[AwareDatetime, Field(lt=_FAR_FUTURE)] | None = None
+    """Only those that ended after this time, in the order in which they ended."""
 
 
 def add_tracking_routes(
@@ -53,11 +57,10 @@ def add_tracking_routes(
     def list_all(
         query: Annotated[JobFilters, Query()], caller: Owner, gateway: TheGateway
     ) -> Page[JobBrief]:
-        """Newest first."""
+        """Newest first, unless `finished_after` is given."""
+        wanted = query.filters(), query.label, query.finished_after
         with gateway.database.reading() as connection:
-            return lookup.list_jobs(
-                connection, caller, kind, query.filters(), query.label, query.cursor, query.limit
-            )
+            return lookup.list_jobs(connection, caller, kind, *wanted, query.cursor, query.limit)
 
     @router.get("/{id}", name=f"get_{kind}", response_model=model)
     async def get(id: IdInPath, caller: Owner, gateway: TheGateway, wait: Wait = 0) -> Job:

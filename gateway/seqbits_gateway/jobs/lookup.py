@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -15,6 +16,7 @@ from seqbits_gateway.jobs.records import (
     UNFINISHED,
     Batch,
     BatchSample,
+    Callback,
     Job,
     JobBrief,
     JobInput,
@@ -23,9 +25,19 @@ from seqbits_gateway.jobs.records import (
     Page,
     State,
 )
-from seqbits_gateway.jobs.tables import batch_samples, job_inputs, job_labels, job_outputs, jobs
+from seqbits_gateway.jobs.tables import (
+    batch_samples,
+    callbacks,
+    job_inputs,
+    job_labels,
+    job_outputs,
+    jobs,
+)
 
 Kind = Literal["job", "batch"]
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
 
 
 def state_of(connection: sa.Connection, caller: Caller, kind: Kind, job_id: str) -> State:
@@ -45,12 +57,14 @@ def read_job(connection: sa.Connection, job_id: str) -> Job:
         raise NotFound(f"there is no job {job_id}")
     result = row.result or {}
     outputs = stored_outputs(connection, job_id) if row.state == "succeeded" else []
+    callback = connection.execute(sa.select(callbacks).filter_by(job_id=job_id)).mappings().first()
     return Job(
         **row,
         **{part: result[part] for part in ("summary", "findings", "warnings") if part in result},
         labels=_labels(connection, [job_id])[job_id],
         inputs=inputs_of(connection, job_id),
         outputs=[JobOutput(**output._asdict()) for output in outputs],
+        callback=Callback(**callback) if callback else None,
     )
 
 
@@ -87,6 +101,7 @@ def list_jobs(
     kind: Kind,
     filters: Mapping[str, str],
     labels: Collection[str],
+    finished_after: datetime | None,
     cursor: int | None,
     limit: int,
 ) -> Page[JobBrief]:
@@ -95,7 +110,10 @@ def list_jobs(
     query = query.where(_of_kind(kind), visible(jobs, caller))
     for label in labels:
         query = query.where(jobs.c.id.in_(sa.select(job_labels.c.job_id).filter_by(label=label)))
-    rows, following = page_of(connection, query, cursor, limit)
+    if finished_after:
+        rows, following = _page_by_finish(connection, query, finished_after, cursor, limit)
+    else:
+        rows, following = page_of(connection, query, cursor, limit)
     found = _labels(connection, [row.id for row in rows])
     return Page(items=[JobBrief(**row, labels=found[row.id]) for row in rows], next=following)
 
@@ -131,6 +149,21 @@ def stored_outputs(
         .where(batch_samples.c.batch_id == job_id)
     )
     return sorted(StoredFile(*row) for row in connection.execute(own.union_all(of_samples)))
+
+
+def _page_by_finish(
+    connection: sa.Connection,
+    query: sa.Select[*tuple[Any, ...]],
+    after: datetime,
+    cursor: int | None,
+    limit: int,
+) -> tuple[Sequence[sa.RowMapping], int | None]:
+    """Oldest first, so a job that ends meanwhile is on a later page. The cursor is a time too."""
+    after = max(after, _EPOCH + (cursor or 0) * _MICROSECOND).astimezone(UTC)
+    query = query.where(jobs.c.finished > after).order_by(jobs.c.finished).limit(limit + 1)
+    rows = connection.execute(query).mappings().all()
+    has_more = len(rows) > limit
+    return rows[:limit], (rows[limit - 1].finished - _EPOCH) // _MICROSECOND if has_more else None
 
 
 def _of_kind(kind: Kind) -> sa.ColumnElement[bool]:

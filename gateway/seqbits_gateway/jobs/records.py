@@ -68,6 +68,14 @@ class JobProgress(Record):
     total: int | None = None
 
 
+class Callback(Record):
+    url: str
+    state: Literal["pending", "delivered", "abandoned"]
+    tries: int
+    error: str | None
+    """Why the last try failed, if it did."""
+
+
 class JobBrief(Record):
     id: str
     analysis: str
@@ -94,6 +102,8 @@ class Job(JobBrief):
     findings: list[str] = []
     warnings: list[str] = []
     outputs: list[JobOutput]
+    callback: Callback | None = None
+    """Null unless it was submitted with a `callback_url`."""
 
 
 class BatchSample(Record):

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from pydantic import HttpUrl
 
 from seqbits.errors import Busy, Conflict, LimitExceeded
 from seqbits.hosting.parts import VERSION
 from seqbits_common import audit
 from seqbits_common.serving.access.callers import Caller
-from seqbits_gateway.jobs import lookup
+from seqbits_gateway.jobs import callbacks, lookup
 from seqbits_gateway.jobs.database import JobDatabase, now
 from seqbits_gateway.jobs.files import get_files
 from seqbits_gateway.jobs.lifecycle import finishing_time
@@ -31,6 +32,7 @@ class NewJob:
     sample_id: str | None = None
     error: Failure | None = None
     """Why a sample of a batch cannot run at all."""
+    callback_url: HttpUrl | None = None
     samples: Mapping[str, "NewJob"] = field(default_factory=dict)
     """A batch's samples, by folder."""
     resume: str | None = None
@@ -68,6 +70,8 @@ def submit(
             idempotency_key=request.idempotency_key,
             request_digest=request.request_digest,
         )
+        if new.callback_url:
+            callbacks.add(connection, job_id, new.callback_url)
         if new.samples:
             _insert_samples(connection, caller, job_id, new)
     return Submitted(job_id, is_new=True)

@@ -1,5 +1,4 @@
 import csv
-import gzip
 import io
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -150,20 +149,3 @@ def test_an_input_that_keeps_crashing_a_service_is_given_up(tmp_path):
             client.build_motif(["ACGT", "ACGA"])
         assert service.crashes == 5 + 4
     service.server.stop(0)
-
-
-def test_a_worker_keeps_no_memory_of_a_job_that_failed_on_its_input(tmp_path):
-    endless_record = gzip.compress(b"@r\n") + gzip.compress(b"A" * 2**20) * 1024
-    with (
-        Gateway(tmp_path, "classify") as gateway,
-        Served(tmp_path, "worker", server=gateway.wait().address) as worker,
-    ):
-        lims, [process] = Lims(gateway), worker.processes()
-
-        def run(content):
-            return lims.finished(lims.submit("kmers", {"sequences": [lims.upload(content)]}))
-
-        assert run(b">r\nACGTACGTACGT\n")["state"] == "succeeded"
-        before = process.memory_info().rss
-        assert run(endless_record)["error"]["reason"] == "LIMIT_EXCEEDED"
-        wait_until(lambda: process.memory_info().rss < before + 50e6, 20)

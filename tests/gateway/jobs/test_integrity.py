@@ -1,5 +1,6 @@
 """Damage in storage never reaches a result or a download."""
 
+import gzip
 import random
 
 import httpx
@@ -11,7 +12,7 @@ from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.settings import JobSettings
 from tests.calls import random_dna
 from tests.lims import Lims
-from tests.servers import Gateway, Served, flip_bit
+from tests.servers import Gateway, Served, flip_bit, wait_until
 
 CONTENT = random.Random(0).randbytes(2 * BLOCK_BYTES + 5)
 DAMAGE = {
@@ -43,8 +44,9 @@ def test_any_range_reads_back_unless_it_touches_damage(tmp_path, has_checksums):
 def gateway(tmp_path_factory):
     with (
         Gateway(tmp_path_factory.mktemp("home"), "classify") as gateway,
-        Served(gateway.home, "worker", server=gateway.wait().address),
+        Served(gateway.home, "worker", server=gateway.wait().address) as worker,
     ):
+        gateway.worker = worker
         yield gateway
 
 
@@ -86,3 +88,12 @@ def test_a_download_that_meets_damage_late_is_broken_off(gateway, lims):
     flip_bit(path, 8 * path.stat().st_size - 1)
     with pytest.raises(httpx.RemoteProtocolError):
         lims.output(job, "kmers.tsv")
+
+
+def test_a_worker_keeps_no_memory_of_a_job_that_failed_on_its_input(gateway, lims):
+    endless_record = gzip.compress(b"@r\n") + gzip.compress(b"A" * 2**20) * 1024
+    [worker] = gateway.worker.processes()
+    assert count_kmers(lims, lims.upload(b">r\nACGT\n"))["state"] == "succeeded"
+    before = worker.memory_info().rss
+    assert count_kmers(lims, lims.upload(endless_record))["error"]["reason"] == "LIMIT_EXCEEDED"
+    wait_until(lambda: worker.memory_info().rss < before + 50e6, 20)

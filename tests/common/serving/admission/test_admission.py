@@ -175,33 +175,32 @@ def test_a_malformed_stream_is_refused_with_its_field(hold, parts, field):
     assert (error.code(), from_status(error).field) == (grpc.StatusCode.INVALID_ARGUMENT, field)
 
 
-def test_idle_streams_leave_the_last_slot_and_the_wait_for_one_is_counted(tmp_path):
-    with (
-        Served(tmp_path, "profile", slots=3, queue_seconds=0.5) as served,
-        served.wait().channel() as channel,
-    ):
-        idle = [HeldProfile(channel, served.metadata).admitted() for _ in range(2)]
-        with served.client(busy_seconds=1) as greedy, pytest.raises(Busy):
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    with Served(tmp_path_factory.mktemp("wide"), "profile", slots=5, queue_seconds=3) as served:
+        yield served.wait()
+
+
+def test_idle_streams_leave_the_last_slot_and_the_wait_for_one_is_counted(wide):
+    with wide.channel() as channel:
+        idle = [HeldProfile(channel, wide.metadata).admitted() for _ in range(4)]
+        with wide.client(busy_seconds=2) as greedy, pytest.raises(Busy):
             list(greedy.profile(SEQUENCE))
-        # Pauses alone would have allowed at least four attempts.
-        wait_until(lambda: served.metric("seqbits_calls_total", code="RESOURCE_EXHAUSTED"))
-        assert served.metric("seqbits_calls_total", code="RESOURCE_EXHAUSTED") <= 2
-        with served.client(token=other_token(served), busy_seconds=0) as other:
+        assert (
+            wait_until(lambda: wide.metric("seqbits_calls_total", code="RESOURCE_EXHAUSTED")) == 1
+        )
+        with wide.client(token=other_token(wide), busy_seconds=0) as other:
             assert len(list(other.profile(SEQUENCE))) == 1
-        assert [call.finish().bases for call in idle] == [1000, 1000]
+        assert [call.finish().bases for call in idle] == [1000] * 4
 
 
-def test_a_freed_slot_goes_to_the_caller_who_holds_fewest(tmp_path):
-    with (
-        Served(tmp_path, "profile", slots=5, queue_seconds=60) as served,
-        served.wait().channel() as channel,
-    ):
-        ann, bob = served.metadata, [("authorization", f"Bearer {other_token(served)}")]
+def test_a_freed_slot_goes_to_the_caller_who_holds_fewest(wide):
+    ann, bob = wide.metadata, [("authorization", f"Bearer {other_token(wide)}")]
+    with wide.channel() as channel:
         held = [HeldProfile(channel, caller).admitted() for caller in (ann, ann, ann, bob)]
         for count, caller in enumerate((ann, bob), len(held) + 1):
             held.append(HeldProfile(channel, caller))
-            wait_until(lambda count=count: served.metric("seqbits_open_calls") == count)
+            wait_until(lambda count=count: wide.metric("seqbits_open_calls") == count)
         held[0].finish()
-        assert held[-1].admitted().finish().bases == 1000
-        for call in held:
-            call.replies.cancel()
+        held[-1].admitted()
+        assert held[-2].replies.exception().code() == grpc.StatusCode.RESOURCE_EXHAUSTED

@@ -1,0 +1,127 @@
+"""Announces the end of a job at its `callback_url`, as Standard Webhooks specifies.
+
+A callback is recorded with its job, and falls due once the job has finished. Any gateway may send
+it. One that dies while sending leaves it due again, so it arrives at least once.
+"""
+
+import base64
+import hmac
+import http.client
+import json
+import random
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing
+from datetime import timedelta
+from http import HTTPStatus
+from urllib.parse import urlsplit
+
+import sqlalchemy as sa
+from prometheus_client import Counter
+from pydantic import HttpUrl, SecretStr
+
+from seqbits.errors import InvalidInput
+from seqbits.hosting.parts import VERSION
+from seqbits.plates import BATCH
+from seqbits_common.serving.telemetry.logs import log
+from seqbits_gateway.jobs import lookup
+from seqbits_gateway.jobs.database import JobDatabase, now
+from seqbits_gateway.jobs.records import Job, JobBrief
+from seqbits_gateway.jobs.tables import callbacks, jobs
+
+_TIMEOUT_SECONDS = 15
+_TIME_TO_SEND = timedelta(seconds=60)
+_LONGEST_PAUSE_SECONDS = 3600
+_MAX_TRIES = 84  # Three days.
+_SECRET_PREFIX = "whsec_"
+_SHORTEST_KEY_BYTES = 24
+
+_SENT = Counter("seqbits_callbacks", "Tries to deliver a callback.", ["outcome"])
+
+
+def receivers_in(setting: SecretStr | None) -> dict[str, list[bytes]]:
+    """The signing keys of each origin in SEQBITS_CALLBACK_HOSTS."""
+    keys = defaultdict(list)
+    for number, entry in enumerate(setting.get_secret_value().split() if setting else (), 1):
+        address, _, secret = entry.partition(f"={_SECRET_PREFIX}")
+        try:
+            url, key = HttpUrl(address), base64.b64decode(secret, validate=True)
+        except ValueError:
+            url, key = None, b""
+        if not url or url.path != "/" or len(key) < _SHORTEST_KEY_BYTES:
+            raise InvalidInput(
+                f"entry {number} of SEQBITS_CALLBACK_HOSTS must be https://HOST=whsec_KEY, with no "
+                f"path, where KEY is {_SHORTEST_KEY_BYTES} or more random bytes in base64"
+            )
+        keys[origin_of(url)].append(key)
+    return dict(keys)
+
+
+def origin_of(url: HttpUrl) -> str:
+    return f"{url.scheme}://{url.host}:{url.port}"
+
+
+def add(connection: sa.Connection, job_id: str, url: HttpUrl) -> None:
+    row = {"job_id": job_id, "url": str(url), "origin": origin_of(url)}
+    connection.execute(callbacks.insert().values(**row, state="pending", tries=0, due=now()))
+
+
+def send_due(database: JobDatabase, origin: str, keys: Sequence[bytes]) -> None:
+    """Each origin has its own loop, so that one which is down delays no other."""
+    while job := _claim(database, origin):
+        assert job.callback
+        try:
+            status = _post(origin, job.callback.url, job, keys)
+            error = None if 200 <= status < 300 else f"the receiver answered with status {status}"
+        except (OSError, http.client.HTTPException) as failure:
+            status, error = 0, f"the receiver could not be reached: {type(failure).__name__}"
+        tries = job.callback.tries
+        gives_up = status == HTTPStatus.GONE or tries >= _MAX_TRIES
+        state = "delivered" if not error else "abandoned" if gives_up else "pending"
+        pause = min(2**tries, _LONGEST_PAUSE_SECONDS) * random.uniform(0.8, 1.2)
+        ours = callbacks.update().filter_by(job_id=job.id, state="pending")
+        with database.writing() as connection:
+            due = now() + timedelta(seconds=pause)
+            connection.execute(ours.values(state=state, error=error, due=due))
+        _SENT.labels("failed" if state == "pending" else state).inc()
+        log.info("callback sent", job=job.id, origin=origin, state=state, error=error)
+
+
+def _claim(database: JobDatabase, origin: str) -> Job | None:
+    due = sa.select(callbacks.c.job_id).filter_by(state="pending", origin=origin).join(jobs)
+    due = due.where(callbacks.c.due <= now(), jobs.c.finished.is_not(None))
+    first = due.order_by(callbacks.c.due).limit(1)
+    with database.reading() as connection:
+        if not connection.scalar(first):
+            return None
+    with database.writing() as connection:
+        if not (job_id := connection.scalar(first)):
+            return None
+        sending = {"tries": callbacks.c.tries + 1, "due": now() + _TIME_TO_SEND}
+        connection.execute(callbacks.update().filter_by(job_id=job_id).values(sending))
+        return lookup.read_job(connection, job_id)
+
+
+def _post(origin: str, url: str, job: Job, keys: Sequence[bytes]) -> int:
+    data = job.model_dump(mode="json", include=set(JobBrief.model_fields))
+    event = f"{'batch' if job.analysis == BATCH else 'job'}.{job.state}"
+    body = json.dumps({"type": event, "timestamp": data["finished"], "data": data})
+    message_id, timestamp = f"msg_{job.id}", str(int(time.time()))
+    signed = f"{message_id}.{timestamp}.{body}".encode()
+    signatures = (base64.b64encode(hmac.digest(key, signed, "sha256")).decode() for key in keys)
+    headers = {
+        "Content-Type": "application/json",
+        "User-Agent": f"seqbits/{VERSION}",
+        "webhook-id": message_id,
+        "webhook-timestamp": timestamp,
+        "webhook-signature": " ".join(f"v1,{signature}" for signature in signatures),
+    }
+    # http.client follows no redirect and uses no proxy, so only the listed origin is ever called.
+    scheme, _, host = origin.partition("://")
+    connect = http.client.HTTPSConnection if scheme == "https" else http.client.HTTPConnection
+    target = urlsplit(url)
+    with closing(connect(host, timeout=_TIMEOUT_SECONDS)) as connection:
+        path = f"{target.path}?{target.query}" if target.query else target.path
+        connection.request("POST", path, body.encode(), headers)
+        return connection.getresponse().status
