@@ -53,7 +53,7 @@ def add(
             lineages.
         taxonomy: A table of the lineage of each genome or record, as from GTDB, GTDB-Tk, QIIME or
             mothur. Repeat it for several, or give the folder of GTDB-Tk's results.
-        reference_name: What to call the one genome. Default: its file's name.
+        reference_name: Make all the files one genome, of this name. Default: each file's name.
     """
     dump = Taxdump.in_folder(taxdump) if taxdump else None
     references = read_references(

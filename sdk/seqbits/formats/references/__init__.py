@@ -20,6 +20,7 @@ from seqbits.formats.references.labels import ASSEMBLY, UNCLASSIFIED, Label, che
 from seqbits.formats.references.records import LabelledRecords, own_label
 from seqbits.formats.references.tables import genomes_in_table
 from seqbits.formats.references.taxonomy_files import TAXONOMY_FILES, TaxonomyFiles
+from seqbits.formats.sequences.folders import with_folders_opened
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.formats.tables.worksheets import is_workbook
 from seqbits.formats.taxonomy.taxdump import Taxdump
@@ -41,15 +42,16 @@ def read_references(
 ) -> References:
     """The references in files, folders or zip archives, as `seqbits panel add` reads them.
 
-    Given a `lineage` or a `taxid`, each file of sequence is a single genome of that taxon.
+    Given a `lineage` or a `taxid`, each file of sequence is a single genome of that taxon. Given a
+    `name` too, all the files together are one.
     """
     label = checked_label(lineage, None if taxid is None else str(taxid), "the genome")
     files = _each(file)
     if name:
-        source = InputFile.of(files[0])
-        if len(files) > 1 or not (label := label or own_label(source)):
+        genome = with_folders_opened(files)
+        if not (label := label or own_label(genome[0])):
             raise InvalidInput("is for one genome, which also needs --lineage or --taxid", "name")
-        return References([NewReference(name, source, *label)], taxdump)
+        return References([NewReference(name, genome, *label)], taxdump)
     tables = [table for given in _each(taxonomy or []) for table in _taxonomy_files(given)]
     reader = _Reader(label, taxdump, TaxonomyFiles(tables) if tables else None)
     parts = reader.read(files)
@@ -97,17 +99,15 @@ class _Reader:
         if not paths:
             raise InvalidInput(f"{folder.name}: holds no FASTA or GenBank file")
         # A Kraken2 database has its taxdump beside its library.
-        if PurePosixPath("taxonomy/nodes.dmp") in folder.paths and not self.taxdump:
-            dump = (PurePosixPath(f"taxonomy/{name}.dmp") for name in ("nodes", "names", "merged"))
+        dump = [PurePosixPath(f"taxonomy/{name}.dmp") for name in ("nodes", "names", "merged")]
+        if set(dump[:2]) <= set(folder.paths) and not self.taxdump:
             self.taxdump = Taxdump(*(folder.file(path) for path in dump if path in folder.paths))
         taxonomy = self.taxonomy
-        if not taxonomy and (tables := folder.matching(TAXONOMY_FILES)):
+        if not taxonomy and (tables := folder.matching(rf"{TAXONOMY_FILES}|^seqid2taxid\.map")):
             taxonomy = TaxonomyFiles(map(folder.file, tables))
-        # Annotators write one genome in both formats. Only GenBank has a taxon of its own.
-        is_labelled = bool(self.label or taxonomy)
-        paths.sort(key=lambda path: is_named_genbank(path) != is_labelled)
-        chosen = {path.parent / name_of_file(path.name): path for path in paths}
-        yield from self._in_files({p: folder.file(p) for p in sorted(chosen.values())}, taxonomy)
+        # FASTA is faster to read, but only GenBank has a taxon of its own.
+        paths = _in_one_format(paths, genbank=not (self.label or taxonomy))
+        yield from self._in_files({path: folder.file(path) for path in paths}, taxonomy)
 
     def _in_packages(self, folder: Folder, reports: list[PurePosixPath]) -> Iterator[Part]:
         """GTDB's taxonomy, or its taxdump, takes the place of the taxa that NCBI reports."""
@@ -115,9 +115,8 @@ class _Reader:
         for report in reports:
             for part in ncbi_datasets.read_package(folder, report, self.warnings.append):
                 if isinstance(part, NewReference) and (self.label or taxonomy):
-                    label = self.label or (
-                        taxonomy and taxonomy.of_genome(PurePosixPath(part.name))
-                    )
+                    path = PurePosixPath(part.name)
+                    label = self.label or (taxonomy and taxonomy.of_genome(path))
                     if not label or label == UNCLASSIFIED:
                         raise InvalidInput(f"{part.name} is not in {taxonomy and taxonomy.name}")
                     part = NewReference(part.name, part.sequences, *label)
@@ -129,10 +128,8 @@ class _Reader:
         """A file is one genome if it is labelled as a whole. Otherwise its records must be."""
         stems = Counter(name_of_file(path.name) for path in files)
         for path, file in files.items():
-            label, stem = (
-                self.label or self._label_of(path, file, taxonomy),
-                name_of_file(path.name),
-            )
+            label = self.label or self._label_of(path, file, taxonomy)
+            stem = name_of_file(path.name)
             if not label:
                 yield LabelledRecords(file, taxonomy)
             elif label == UNCLASSIFIED:
@@ -146,10 +143,18 @@ class _Reader:
     def _label_of(
         self, path: PurePosixPath, file: InputFile, taxonomy: TaxonomyFiles | None
     ) -> Label | None:
+        """None if the taxonomy names the file's records too, which says more."""
         if not (labels := taxonomy or self._accessions) or not (label := labels.of_genome(path)):
             return None
         first = next((chunk.names[0] for chunk in read_chunks(file) if chunk.names), "")
         return None if taxonomy and taxonomy.has_record(first) else label
+
+
+def _in_one_format(paths: list[PurePosixPath], *, genbank: bool) -> list[PurePosixPath]:
+    """Annotators write a genome as both FASTA and GenBank. Keep the format that is asked for."""
+    stems = {path: path.parent / name_of_file(path.name) for path in paths}
+    wanted = {stem for path, stem in stems.items() if is_named_genbank(path) == genbank}
+    return [p for p in paths if is_named_genbank(p) == genbank or stems[p] not in wanted]
 
 
 def _each(files: File | Sequence[File]) -> Sequence[File]:

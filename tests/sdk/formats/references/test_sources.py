@@ -272,3 +272,10 @@ def test_a_database_of_genes_is_refused_as_genomes_before_it_is_all_read(tmp_pat
     (tmp_path / "genes").write_text("".join(f">g{n} {LINEAGE}\nA\n" for n in range(3)))
     with pytest.raises(LimitExceeded, match="--model composition"):
         genomes(tmp_path / "genes")
+
+
+def test_files_with_one_lineage_are_a_genome_each_unless_they_are_given_one_name(tmp_path):
+    write_folder(tmp_path, {"chr1.fa": ">1\nA\n", "chr1.fna": ">1\nC\n", "chr2.fa": ">2\nG\n"})
+    each = {"chr1.fa": [b"A"], "chr1.fna": [b"C"], "chr2": [b"G"]}
+    assert genomes(tmp_path, lineage=LINEAGE) == each
+    assert genomes(tmp_path, lineage=LINEAGE, name="all") == {"all": [b"A", b"C", b"G"]}
