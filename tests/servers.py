@@ -222,6 +222,21 @@ class Postgres:
         finally:
             self.run("pg_ctl", "promote", "-D", "data")
 
+    def offer_tls(self):
+        """Returns the file of the CA that signed its certificate."""
+        import trustme
+
+        authority, key = trustme.CA(), self.folder / "data/server.key"
+        certificate = authority.issue_cert("127.0.0.1")
+        certificate.cert_chain_pems[0].write_to_path(self.folder / "data/server.crt")
+        certificate.private_key_pem.write_to_path(key)
+        authority.cert_pem.write_to_path(self.folder / "ca.crt")
+        key.chmod(0o600)
+        os.chown(key, self.folder.stat().st_uid, -1)
+        (self.folder / "data/postgresql.auto.conf").write_text("ssl = on\n")
+        self.control("restart")
+        return self.folder / "ca.crt"
+
     def new_database(self):
         self.databases += 1
         name = f"test{self.databases}"

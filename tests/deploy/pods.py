@@ -84,10 +84,14 @@ class Cluster:
             environment |= self.data(kind, named["name"])
         for entry in container["env"]:
             if secret := entry.get("valueFrom", {}).get("secretKeyRef"):
-                environment[entry["name"]] = self.data("Secret", secret["name"])[secret["key"]]
+                if self._is_needed(secret["name"], secret):
+                    environment[entry["name"]] = self.data("Secret", secret["name"])[secret["key"]]
             else:
                 environment[entry["name"]] = entry["value"]
         return environment
+
+    def _is_needed(self, name, reference):
+        return ("Secret", name) in self.objects or not reference.get("optional")
 
     def _mounts(self, name, spec, container):
         volumes = {volume["name"]: volume for volume in spec["volumes"]}
@@ -99,7 +103,7 @@ class Cluster:
                 assert ("PersistentVolumeClaim", claim["claimName"]) in self.objects
                 folder = self.folder / claim["claimName"]
             folder.mkdir(parents=True, exist_ok=True)
-            if secret := volume.get("secret"):
+            if (secret := volume.get("secret")) and self._is_needed(secret["secretName"], secret):
                 for file, content in self.data("Secret", secret["secretName"]).items():
                     (folder / file).write_text(content)
             mounts[mount["mountPath"]] = folder
@@ -113,6 +117,8 @@ class Cluster:
             return str(mounts[mount] / Path(value).relative_to(mount))
         if service := re.fullmatch(r"([a-z]+):(\d+)", value):
             return self.target(service[1], int(service[2]))
+        for mount, folder in mounts.items():
+            value = value.replace(f"={mount}/", f"={folder}/")
         for address, real in outside.items():
             value = value.replace(address, real)
         return value

@@ -21,6 +21,7 @@ from tests.name_server import NameServer
 from tests.servers import wait_until
 
 MONITORING = Path(__file__).parents[2] / "deploy/monitoring"
+CALLBACKS = f"http://127.0.0.1:9=whsec_{'A' * 43}="
 GENOME = random_dna(20_000)
 
 
@@ -30,8 +31,16 @@ def cluster(request, overlay, postgres, tmp_path_factory):
         variables = {}
         if request.param == "production":
             storage = request.getfixturevalue("s3_environment")
-            variables = {"SEQBITS_DATABASE_URL": postgres.new_database(), **storage}
+            ca = postgres.offer_tls()
+            url = f"{postgres.new_database()}?sslmode=verify-full&sslrootcert={ca}"
+            variables = {
+                "SEQBITS_DATABASE_URL": url,
+                "SEQBITS_CALLBACK_HOSTS": CALLBACKS,
+                **storage,
+            }
         (_, secrets), objects = overlay(request.param, **variables)
+        if request.param == "production":
+            ca.unlink()  # The pods must use their own copy.
         names = stack.enter_context(NameServer())
         cluster = Cluster(objects, tmp_path_factory.mktemp("pods"), names, stack)
         cluster.ca, cluster.token = (
@@ -120,3 +129,32 @@ def test_alerts_fire_when_they_should(program):
         [program("promtool"), "test", "rules", MONITORING / "alerts.test.yaml"]
     )
     assert checked.returncode == 0
+
+
+def test_the_pods_get_every_setting_of_the_bucket_and_none_of_this_machines(overlay):
+    wanted = {
+        "SEQBITS_STORAGE_URL": "s3://lab",
+        "AWS_ENDPOINT_URL": "https://127.0.0.1:9",
+        "AWS_DEFAULT_REGION": "lab",
+        "AWS_SESSION_TOKEN": "a/b+c==",
+        "AWS_SERVER_SIDE_ENCRYPTION": "aws:kms",
+        "AWS_SSE_KMS_KEY_ID": "key",
+    }
+    local = {"AWS_PROFILE": "me", "AWS_WEB_IDENTITY_TOKEN_FILE": "/home/me/token"}
+    _, objects = overlay("production", SEQBITS_DATABASE_URL="postgresql://", **wanted, **local)
+    assert Cluster(objects, None, None, None).data("Secret", "seqbits-storage") == wanted
+
+
+def test_every_pod_requests_disk_and_all_fit_postgresqls_connections(cluster):
+    connections = 0
+    for name, pod in cluster.pods.items():
+        [container] = pod["spec"]["containers"]
+        assert "ephemeral-storage" in container["resources"]["requests"]
+        variables = {entry["name"]: entry.get("value") for entry in container["env"]}
+        if "SEQBITS_DATABASE_URL" in variables:
+            most = cluster.objects["HorizontalPodAutoscaler", name]["spec"]["maxReplicas"]
+            strategy = cluster.objects["Deployment", name]["spec"]["strategy"]
+            replicas = most + strategy["rollingUpdate"]["maxSurge"]
+            connections += replicas * int(variables["SEQBITS_DATABASE_CONNECTIONS"])
+    # Of 100, PostgreSQL keeps 3 for superusers, and backups and monitoring need a few.
+    assert 0 < connections <= 90

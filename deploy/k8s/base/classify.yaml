@@ -15,6 +15,7 @@ spec:
           command: [seqbits, serve, classify]
           env:
             - {name: SEQBITS_TLS_CLIENT_CA, value: /etc/seqbits/tls/ca.crt}
+            - {name: SEQBITS_DATABASE_CONNECTIONS, value: "4"}
             - name: SEQBITS_DATABASE_URL
               valueFrom:
                 secretKeyRef: {name: seqbits-database, key: url}
@@ -22,7 +23,7 @@ spec:
             - {name: grpc, containerPort: 50054}
             - {name: probes, containerPort: 8083}
           resources:
-            requests: {cpu: "2", memory: 16Gi}
+            requests: {cpu: "2", memory: 16Gi, ephemeral-storage: 40Gi}
             limits: {cpu: "4", memory: 16Gi}
 ---
 apiVersion: v1

@@ -5,7 +5,7 @@ metadata:
   name: every-part
 spec:
   strategy:
-    rollingUpdate: {maxUnavailable: 0}
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   template:
     spec:
       automountServiceAccountToken: false
@@ -52,6 +52,7 @@ spec:
             - {name: tmp, mountPath: /tmp}
             - {name: tls, mountPath: /etc/seqbits/tls, readOnly: true}
             - {name: tokens, mountPath: /etc/seqbits/tokens, readOnly: true}
+            - {name: database-ca, mountPath: /etc/seqbits/database, readOnly: true}
       volumes:
         - {name: home, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
@@ -59,3 +60,5 @@ spec:
           secret: {secretName: seqbits-tls, defaultMode: 0440}
         - name: tokens
           secret: {secretName: seqbits-tokens, defaultMode: 0440}
+        - name: database-ca
+          secret: {secretName: seqbits-database-ca, optional: true}

@@ -18,15 +18,19 @@ spec:
             - {name: SEQBITS_MOTIF_SERVER, value: "motif:50053"}
             - {name: SEQBITS_CLASSIFY_SERVER, value: "classify:50054"}
             - {name: SEQBITS_PROBE_PORT, value: "8085"}
+            - {name: SEQBITS_DATABASE_CONNECTIONS, value: "3"}
             - name: SEQBITS_DATABASE_URL
               valueFrom:
                 secretKeyRef: {name: seqbits-database, key: url}
+            - name: SEQBITS_CALLBACK_HOSTS
+              valueFrom:
+                secretKeyRef: {name: seqbits-callbacks, key: hosts, optional: true}
           ports:
             - {name: grpc, containerPort: 50051}
             - {name: https, containerPort: 8080}
             - {name: probes, containerPort: 8085}
           resources:
-            requests: {cpu: 500m, memory: 1Gi}
+            requests: {cpu: 500m, memory: 1Gi, ephemeral-storage: 1Gi}
             limits: {cpu: "2", memory: 2Gi}
 ---
 apiVersion: v1

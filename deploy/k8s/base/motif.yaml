@@ -19,7 +19,7 @@ spec:
             - {name: grpc, containerPort: 50053}
             - {name: probes, containerPort: 8082}
           resources:
-            requests: {cpu: "2", memory: 4Gi}
+            requests: {cpu: "2", memory: 4Gi, ephemeral-storage: 2Gi}
             limits: {cpu: "4", memory: 4Gi}
 ---
 apiVersion: v1

@@ -19,7 +19,7 @@ spec:
             - {name: grpc, containerPort: 50052}
             - {name: probes, containerPort: 8081}
           resources:
-            requests: {cpu: "2", memory: 16Gi}
+            requests: {cpu: "2", memory: 16Gi, ephemeral-storage: 2Gi}
             limits: {cpu: "2", memory: 16Gi}
 ---
 apiVersion: v1

@@ -18,13 +18,14 @@ spec:
             - name: SEQBITS_TOKEN
               valueFrom:
                 secretKeyRef: {name: seqbits-worker, key: token}
+            - {name: SEQBITS_DATABASE_CONNECTIONS, value: "2"}
             - name: SEQBITS_DATABASE_URL
               valueFrom:
                 secretKeyRef: {name: seqbits-database, key: url}
           ports:
             - {name: probes, containerPort: 8084}
           resources:
-            requests: {cpu: "1", memory: 4Gi}
+            requests: {cpu: "1", memory: 4Gi, ephemeral-storage: 100Gi}
             limits: {cpu: "2", memory: 4Gi}
 ---
 apiVersion: v1
@@ -47,10 +48,12 @@ spec:
   minReplicas: 2
   maxReplicas: 10
   metrics:
-    - type: Resource
-      resource:
-        name: cpu
-        target: {type: Utilization, averageUtilization: 70}
+    # Workers mostly wait for the services, so CPU says little. This asks for one worker for each
+    # four unfinished jobs, and needs deploy/monitoring/adapter-values.yaml.
+    - type: External
+      external:
+        metric: {name: seqbits_jobs}
+        target: {type: AverageValue, averageValue: "4"}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -16,7 +16,7 @@ patches:
       - op: replace
         path: /spec/template/spec/containers/0/resources
         value:
-          requests: {cpu: 250m, memory: 512Mi}
+          requests: {cpu: 250m, memory: 512Mi, ephemeral-storage: 1Gi}
           limits: {cpu: "2", memory: 3Gi}
   - target: {kind: Deployment, name: gateway|worker}
     patch: |
