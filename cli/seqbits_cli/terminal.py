@@ -45,6 +45,8 @@ def progress_bar(title: str) -> Iterator["Callable[[Progress], None] | None"]:
 def show_result(result: "Result", folder: Path) -> None:
     for finding in result.findings:
         print(printable(finding))
+    if "qc" in result.summary:
+        print(printable(" ".join([f"QC: {result.summary['qc']}.", *result.summary["notes"]])))
     for warning in result.warnings:
         print(f"Warning: {printable(warning)}", file=sys.stderr)
     report = folder / "report.html"

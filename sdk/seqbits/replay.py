@@ -13,6 +13,7 @@ from seqbits.errors import InvalidInput
 from seqbits.formats.tables.sample_sheet import read_sheet
 from seqbits.io.inputs import InputFile
 from seqbits.plates import BATCH
+from seqbits.plates.options import PlateOptions
 from seqbits.plates.running import run_plate
 from seqbits.results.record import RESULT_FILE, Input, Output, Result
 
@@ -31,7 +32,6 @@ def replay(
     """How each data file compares, and the new run's record. Inputs are also sought in `places`."""
     recorded = Result.read(folder)
     analysis = analysis_behind(recorded)
-    options = analysis.options.checked(recorded.parameters)
     inputs: dict[str, list[InputFile]] = defaultdict(list)
     for given in recorded.inputs:
         inputs[given.role].append(InputFile(given.name, _locate(given, places)))
@@ -40,13 +40,14 @@ def replay(
         if recorded.analysis == BATCH:
             paths = {file.name: file.path for files in inputs.values() for file in files}
             sheet = read_sheet(inputs["sheet"][0])
+            options = PlateOptions.checked(recorded.parameters)
             again, _ = run_plate(client, sheet, paths, options, target, report=False)
         else:
             again = run_analysis(
                 analysis,
                 client,
                 inputs,
-                options,
+                analysis.options.checked(recorded.parameters),
                 target,
                 sample_id=recorded.sample_id,
                 report=False,
@@ -69,6 +70,7 @@ def _locate(given: Input, places: Sequence[Path]) -> Path:
         yield from places
 
     for path in candidates():
+        path = path / RESULT_FILE if (path / RESULT_FILE).is_file() else path
         if path.is_file() and Output.of(path.parent, path.name).sha256 == given.sha256:
             return path
     state = "has changed" if given.path and Path(given.path).is_file() else "was not found"

@@ -1,6 +1,5 @@
 import gzip
 import json
-import os
 import re
 import subprocess
 from collections import Counter
@@ -17,7 +16,7 @@ from seqbits.replay import replay
 from seqbits.taxa import Taxon
 from tests.classify.synthetic import ALPHA, BETA, random_bases, reads_from
 from tests.lims import Lims
-from tests.servers import SEQBITS, environment
+from tests.pages import run_page
 
 SOURCES = {"a": ALPHA, "b": BETA, "x": random_bases(9000, seed=77)}
 READS = [
@@ -160,11 +159,7 @@ def test_the_recipe_for_host_free_reads_runs_as_written(suite, tmp_path):
             text = "".join(f"@{part}-{n} ch=1\n{read}\n+\n{'5?' * 1000}\n" for n, read in reads)
             (folder / f"run_{part}.fastq.gz").write_bytes(gzip.compress(text.encode()))
             kept[barcode] = text.encode()
-    page = (Path(__file__).parents[2] / "docs/recipes/host-free-reads.md").read_text()
-    script = "".join(re.findall("```sh\n(.*?)```", page, re.DOTALL))
-    env = environment(suite.home, server=suite.address)
-    env["PATH"] = f"{Path(SEQBITS).parent}{os.pathsep}{env['PATH']}"
-    subprocess.run(["bash", "-euo", "pipefail", "-c", script], cwd=tmp_path, env=env, check=True)
+    run_page("recipes/host-free-reads", suite, tmp_path)
     for barcode, text in kept.items():
         assert gzip.decompress((tmp_path / f"clean/{barcode}/reads.fq.gz").read_bytes()) == text
     summary = json.loads((tmp_path / "clean/barcode01/result.json").read_text())["summary"]

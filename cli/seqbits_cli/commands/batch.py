@@ -4,18 +4,18 @@ import sys
 from contextlib import redirect_stderr
 from pathlib import Path
 
-from seqbits.analyses.classify.sample import ClassifyOptions
 from seqbits.errors import InvalidInput
 from seqbits.formats.tables.delimited import path_in_table
 from seqbits.formats.tables.sample_sheet import read_sheet
 from seqbits.io.inputs import InputFile
+from seqbits.plates.options import PlateOptions
 from seqbits.plates.running import run_plate
 from seqbits.wording import counted
 from seqbits_cli.running import Flat, RunOptions
 from seqbits_cli.terminal import progress_bar, show_result
 
 
-def batch(sheet: str, /, *, options: Flat[ClassifyOptions], run: RunOptions | None = None) -> None:
+def batch(sheet: str, /, *, options: Flat[PlateOptions], run: RunOptions | None = None) -> None:
     """Classify a plate of samples. A second run skips those that are done.
 
     Args:

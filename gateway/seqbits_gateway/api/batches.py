@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 from fastapi import APIRouter
 from pydantic import Field
 
-from seqbits.analyses.classify.sample import CLASSIFY, ClassifyOptions
+from seqbits.analyses.classify.sample import CLASSIFY
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.tables.sample_sheet import (
     MAX_FILES,
@@ -20,6 +20,7 @@ from seqbits.formats.tables.sample_sheet import (
 from seqbits.io.inputs import InputFile
 from seqbits.plates import BATCH
 from seqbits.plates.folders import folder_names
+from seqbits.plates.options import PlateOptions
 from seqbits.plates.running import no_such_file
 from seqbits_gateway.api.context import Analyst, Services
 from seqbits_gateway.api.fields import Id, Submission
@@ -39,7 +40,7 @@ class BatchRequest(Submission):
     """The uploaded sample sheet."""
     files: list[Id] = Field(default_factory=list, max_length=MAX_FILES)
     """The uploads that the sheet refers to by name. Those given by id need not be listed."""
-    parameters: ClassifyOptions
+    parameters: PlateOptions
     report: bool = True
     """Draw the plots and write report.html, for the plate and for each sample."""
     resume: Id | None = None
@@ -55,13 +56,15 @@ def submit_batch(body: BatchRequest, _: Analyst, submitter: Submitter, services:
         uploads = _uploads_by_cell(submitter, sheet, body.files)
         parameters = pinned(services, body.parameters)
 
-        def job_for(sample: PlateSample) -> NewJob:
+        def job_for(folder: str, sample: PlateSample) -> NewJob:
             inputs, error = _inputs_of(sample, uploads)
-            return NewJob(
-                CLASSIFY.name, parameters, inputs, body.report, body.labels, sample.id, error
+            own = (
+                PlateOptions.checked(parameters).for_sample(sample, folder).model_dump(mode="json")
             )
+            return NewJob(CLASSIFY.name, own, inputs, body.report, body.labels, sample.id, error)
 
-        jobs = [job_for(sample) for sample in sheet.samples]
+        folders = folder_names([sample.id for sample in sheet.samples])
+        jobs = list(map(job_for, folders, sheet.samples))
         reads = {given.name: given for job in jobs for given in job.inputs}
         return NewJob(
             BATCH,
@@ -69,7 +72,7 @@ def submit_batch(body: BatchRequest, _: Analyst, submitter: Submitter, services:
             [*submitter.inputs({"sheet": [body.sheet]}), *reads.values()],
             body.report,
             body.labels,
-            samples=dict(zip(folder_names([s.id for s in sheet.samples]), jobs, strict=True)),
+            samples=dict(zip(folders, jobs, strict=True)),
             resume=body.resume,
         )
 

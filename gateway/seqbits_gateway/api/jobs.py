@@ -42,7 +42,7 @@ def _request_model(analysis: Analysis[Any]) -> type[_Common]:
             Annotated[
                 list[Id],
                 Field(min_length=int(role.required), max_length=MAX_FILES if role.many else 1),
-                Field(description=role.help),
+                Field(description=role.help + " Give the ids of their jobs." * role.is_result),
             ],
             ... if role.required else [],
         )
@@ -73,7 +73,10 @@ def submit_job(request: JobRequest, _: Analyst, submitter: Submitter, services: 
     body = request.root
 
     def plan() -> NewJob:
-        inputs = submitter.inputs(dict(body.inputs))
+        ids = dict(body.inputs)
+        results = [role.name for role in analysis_named(body.analysis).roles if role.is_result]
+        inputs = [given for role in results for given in submitter.results(role, ids.pop(role))]
+        inputs += submitter.inputs(ids)
         parameters = pinned(services, body.parameters)
         return NewJob(body.analysis, parameters, inputs, body.report, body.labels, body.sample_id)
 

@@ -12,10 +12,12 @@ from pydantic import HttpUrl
 from seqbits import Client
 from seqbits.errors import Conflict, InvalidInput
 from seqbits.parameters import Parameters
+from seqbits.results.record import RESULT_FILE
 from seqbits_gateway.api.context import Owner, TheGateway
 from seqbits_gateway.api.fields import IdempotencyKey, Submission
 from seqbits_gateway.jobs.callbacks import origin_of
 from seqbits_gateway.jobs.files import get_files
+from seqbits_gateway.jobs.lookup import Kind, result_of
 from seqbits_gateway.jobs.records import Batch, Job, JobInput
 from seqbits_gateway.jobs.submission import NewJob, RequestIdentity, submit
 
@@ -69,6 +71,16 @@ class _Submitter:
             raise InvalidInput("may not hold a password; callbacks are signed", "callback_url")
         if (origin := origin_of(url)) not in self.gateway.receivers:
             raise InvalidInput(f"{origin} is not in SEQBITS_CALLBACK_HOSTS", "callback_url")
+
+    def results(self, role: str, job_ids: Sequence[str]) -> list[JobInput]:
+        """Jobs or batches that have succeeded, as the inputs of another."""
+        inputs = []
+        with self.gateway.database.reading() as connection:
+            for job_id in job_ids:
+                kind: Kind = "batch" if job_id.startswith("batch-") else "job"
+                [record] = result_of(connection, self.caller, kind, job_id, RESULT_FILE)
+                inputs.append(JobInput(role=role, file=job_id, name=job_id, sha256=record.sha256))
+        return inputs
 
 
 Submitter = Annotated[_Submitter, Depends()]

@@ -132,7 +132,10 @@ def result_of(
 def stored_outputs(
     connection: sa.Connection, job_id: str, name: str | None = None
 ) -> list[StoredFile]:
-    """A batch's outputs include those of its samples' jobs, each under its folder."""
+    """A batch's outputs include those of its samples' jobs, each under its folder.
+
+    The batch's own file takes the place of a sample's, as when a blank changes the sample's flags.
+    """
 
     def outputs(shown_as: sa.ColumnElement[Any]) -> sa.Select[*tuple[Any, ...]]:
         key = jobs.c.prefix + "/" + job_outputs.c.name
@@ -148,7 +151,8 @@ def stored_outputs(
         .join(batch_samples, batch_samples.c.job_id == jobs.c.id)
         .where(batch_samples.c.batch_id == job_id)
     )
-    return sorted(StoredFile(*row) for row in connection.execute(own.union_all(of_samples)))
+    rows = {row[0]: row for query in (of_samples, own) for row in connection.execute(query)}
+    return sorted(StoredFile(*row) for row in rows.values())
 
 
 def _page_by_finish(

@@ -51,9 +51,13 @@ class File(Record):
 class JobInput(Record):
     role: str
     file: str
-    """The upload's id."""
+    """The upload's id; or a job's or batch's, if the input is its result."""
     name: str
     sha256: str
+
+    @property
+    def is_result(self) -> bool:
+        return self.file.startswith(("job-", "batch-"))
 
 
 class JobOutput(Record):

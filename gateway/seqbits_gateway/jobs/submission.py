@@ -61,7 +61,7 @@ def submit(
     with database.writing() as connection:
         if earlier := _earlier(connection, request):
             return earlier
-        get_files(connection, caller, {given.file for given in new.inputs})
+        get_files(connection, caller, {given.file for given in new.inputs if not given.is_result})
         _check_backlog(connection, caller, 1 + len(new.samples), max_waiting)
         job_id = _insert(
             connection,

@@ -1,31 +1,42 @@
 """What each kind of job does: uploads in, a result folder out."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import sqlalchemy as sa
 
 from seqbits import Client
-from seqbits.analyses.analysis import Analysis
-from seqbits.analyses.classify.sample import CLASSIFY, ClassifyOptions
 from seqbits.analyses.registry import analysis_named
 from seqbits.analyses.runner import run_analysis
-from seqbits.errors import InvalidInput, Unavailable
+from seqbits.errors import InvalidInput, NotFound, Unavailable
 from seqbits.formats.tables.sample_sheet import read_sheet
 from seqbits.hosting.parts import VERSION
 from seqbits.io.inputs import InputFile
 from seqbits.plates import BATCH
-from seqbits.plates.summary import ABUNDANCE_FILE, SampleOutcome, SampleResult, write_plate
-from seqbits.results.record import Input, Output, Result
+from seqbits.plates.options import PlateOptions
+from seqbits.plates.summary import SampleOutcome, write_plate
+from seqbits.results.record import RESULT_FILE, Input, Result
+from seqbits.results.stored import StoredResult
 from seqbits_gateway.jobs import lookup
 from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.files import file_key
-from seqbits_gateway.jobs.integrity import StoredFile, checked_path
+from seqbits_gateway.jobs.integrity import checked_path
 from seqbits_gateway.jobs.panel_addition import PANEL_ADD
 from seqbits_gateway.jobs.records import Job, JobInput
 from seqbits_gateway.jobs.storage import Storage
+
+
+@contextmanager
+def _of_this_release() -> Iterator[None]:
+    """The gateway validated the job, so an unknown name or option means another release."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise Unavailable(f"the job is from another release than {VERSION}: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -50,8 +61,12 @@ class Task:
     def run(self) -> Result:
         job = self.job
         if job.analysis == BATCH:
-            return self._summarise_plate(self._analysis_and_options(CLASSIFY.name)[1])
-        analysis, options = self._analysis_and_options(job.analysis)
+            with _of_this_release():
+                plate_options = PlateOptions.checked(job.parameters)
+            return self._summarise_plate(plate_options)
+        with _of_this_release():
+            analysis = PANEL_ADD if job.analysis == PANEL_ADD.name else analysis_named(job.analysis)
+            options = analysis.options.checked(job.parameters)
         inputs = defaultdict(list)
         for given in job.inputs:
             inputs[given.role].append(self._upload(given))
@@ -66,22 +81,13 @@ class Task:
             caller=job.owner,
         )
 
-    def _analysis_and_options(self, name: str) -> tuple[Analysis[Any], Any]:
-        """The gateway validated the job, so an unknown name or option means another release."""
-        try:
-            analysis = PANEL_ADD if name == PANEL_ADD.name else analysis_named(name)
-            return analysis, analysis.options.checked(self.job.parameters)
-        except InvalidInput as error:
-            raise Unavailable(f"the job is from another release than {VERSION}: {error}") from None
-
-    def _summarise_plate(self, options: ClassifyOptions) -> Result:
+    def _summarise_plate(self, options: PlateOptions) -> Result:
         uploaded_sheet, *reads = self.job.inputs
         sheet = read_sheet(self._upload(uploaded_sheet))
         with self.database.reading() as connection:
-            rows = lookup.samples_of(connection, self.job.id, "result")
-            outputs = {row.id: lookup.stored_outputs(connection, row.id) for row in rows}
+            rows = lookup.samples_of(connection, self.job.id)
         outcomes = [
-            SampleOutcome(sample, row.folder, self._outcome(row, outputs[row.id]))
+            SampleOutcome(sample, row.folder, self._outcome(row))
             for sample, row in zip(sheet.samples, rows, strict=True)
         ]
         return write_plate(
@@ -96,17 +102,26 @@ class Task:
             caller=self.job.owner,
         )
 
-    def _outcome(self, job: sa.RowMapping, outputs: list[StoredFile]) -> SampleResult | str:
+    def _outcome(self, job: sa.RowMapping) -> StoredResult | str:
         if job.state != "succeeded":
             return str(job.error["detail"]) if job.error else "its job was cancelled"
-        [table] = (output for output in outputs if output.name == ABUNDANCE_FILE)
-        return SampleResult(
-            Result.model_validate(job.result),
-            self._stored(f"{job.id}/{table.name}", table.key, table.sha256),
-            [Output(name=output.name, sha256=output.sha256) for output in outputs],
-        )
+        return self._result_of(job.id)
+
+    def _result_of(self, job_id: str) -> StoredResult:
+        """Each of its files is fetched only when it is asked for."""
+        with self.database.reading() as connection:
+            outputs = {output.name: output for output in lookup.stored_outputs(connection, job_id)}
+        if not outputs:
+            raise NotFound(f"there is no result of {job_id}; it has been deleted")
+
+        def fetch(name: str) -> Path:
+            return self._stored(f"{job_id}/{name}", outputs[name].key, outputs[name].sha256).path
+
+        return StoredResult(job_id, fetch(RESULT_FILE), stored=True, fetch=fetch)
 
     def _upload(self, given: JobInput) -> InputFile:
+        if given.is_result:
+            return self._result_of(given.file)
         return self._stored(given.name, file_key(given.file), given.sha256)
 
     def _stored(self, name: str, key: str, sha256: str) -> InputFile:

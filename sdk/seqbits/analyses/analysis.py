@@ -10,6 +10,7 @@ from seqbits.formats.sequences.folders import with_folders_opened
 from seqbits.io.inputs import File, InputFile
 from seqbits.parameters import Parameters
 from seqbits.results.sections import Section
+from seqbits.results.stored import StoredResult
 
 if TYPE_CHECKING:
     from seqbits.client.suite import Client
@@ -27,9 +28,13 @@ class Role:
     _: KW_ONLY
     many: bool = False
     required: bool = True
+    is_result: bool = False
+    """Whether it takes earlier results: their folders, or over HTTP the ids of their jobs."""
 
     def opened(self, files: Sequence[File]) -> list[InputFile]:
         """Where there may be many files, a folder stands for those in it."""
+        if self.is_result:
+            return list(map(StoredResult.at, files))
         return with_folders_opened(files) if self.many else list(map(InputFile.of, files))
 
 
@@ -42,12 +47,16 @@ class Run:
     """Where data files and pictures go."""
     report: bool
     """Whether to draw plots and fill `Outcome.sections`."""
+    sample_id: str | None = None
 
     def file(self, role: str) -> InputFile:
         return self.inputs[role][0]
 
     def optional_file(self, role: str) -> InputFile | None:
         return next(iter(self.inputs[role]), None)
+
+    def results(self, role: str) -> list[StoredResult]:
+        return [StoredResult.at(file) for file in self.inputs[role]]
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,9 @@ ANALYSES = {
         "Write a clade's reads, or remove a host's.",
         calls_service=False,
     ),
+    "merge": Entry(
+        "classify.merge.analysis:MERGE", "Put classified samples in one table.", calls_service=False
+    ),
     "kmers": Entry("classify.kmers:KMERS", "Count k-mers, each with its reverse complement."),
     "panel-diff": Entry("classify.panel_diff:PANEL_DIFF", "Say what changed between two versions."),
     "panel-validate": Entry("classify.panel_validate:PANEL_VALIDATE", "Test on simulated reads."),

@@ -49,7 +49,7 @@ def run_analysis(
 
             if analysis.plots:
                 import_module(analysis.plots)
-        outcome = analysis.run(Run(client, files, draft, report), options)
+        outcome = analysis.run(Run(client, files, draft, report, sample_id), options)
         result = Result(
             analysis=analysis.name,
             sample_id=sample_id,

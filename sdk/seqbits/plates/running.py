@@ -2,15 +2,15 @@
 
 import os
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from seqbits.analyses.classify.sample import CLASSIFY, ClassifyOptions
+from seqbits.analyses.classify.sample import CLASSIFY
 from seqbits.analyses.folder import whole_folder
 from seqbits.analyses.runner import REPORT_FILE, run_analysis
 from seqbits.errors import Conflict, InvalidInput, OverBudget
@@ -20,10 +20,12 @@ from seqbits.io.inputs import InputFile
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.plates import BATCH, SAMPLES_FOLDER
 from seqbits.plates.folders import folder_names
+from seqbits.plates.options import FROM_SHEET, PlateOptions
 from seqbits.plates.pending import pending_samples
 from seqbits.plates.read_folders import open_folders
-from seqbits.plates.summary import ABUNDANCE_FILE, SampleOutcome, SampleResult, write_plate
+from seqbits.plates.summary import SampleOutcome, write_plate
 from seqbits.results.record import RESULT_FILE, Input, Output, Result
+from seqbits.results.stored import StoredResult
 from seqbits.v1.common_pb2 import Progress
 from seqbits.wording import listed
 
@@ -38,7 +40,7 @@ def run_plate(
     client: "Client",
     sheet: Sheet,
     paths: Mapping[str, Path],
-    options: ClassifyOptions,
+    options: PlateOptions,
     folder: Path,
     *,
     report: bool = True,
@@ -60,23 +62,29 @@ def run_plate(
         whole_folder(folder, force=True, inputs=inputs) as draft,
     ):
         plate = _Plate(client, _readable(sheet, paths), options, report, pending, refusals)
-        done = {
-            name: source
+        reproducible = [
+            (name, source)
             for name, sample in samples.items()
             for source in (pending / name, folder / SAMPLES_FOLDER / name)
             if plate.is_result_of(sample, source)
-        }
+        ]
         if not force:
-            _check_nothing_is_lost(folder, done)
+            _check_nothing_is_lost(folder, {name for name, _ in reproducible})
+        # A corrected `expected` or `role` runs the sample again, which loses none of its data.
+        done = {
+            name: source
+            for name, source in reproducible
+            if Result.read(source).parameters == plate.parameters_of(samples[name], name)
+        }
         outcomes = plate.run(samples, done, on_progress)
         reads = list(plate.files.values())
         result = write_plate(
             client, sheet, outcomes, options, draft, reads=reads, started=started, report=report
         )
-        (draft / SAMPLES_FOLDER).mkdir()
-        for name in (o.folder for o in outcomes if isinstance(o.ending, SampleResult)):
-            source = done.get(name, pending / name)
-            shutil.copytree(source, draft / SAMPLES_FOLDER / name, copy_function=_share)
+        (draft / SAMPLES_FOLDER).mkdir(exist_ok=True)
+        for name in (o.folder for o in outcomes if isinstance(o.ending, StoredResult)):
+            source, target = done.get(name, pending / name), draft / SAMPLES_FOLDER / name
+            shutil.copytree(source, target, copy_function=_share, dirs_exist_ok=True)
     return result, len(done)
 
 
@@ -84,20 +92,24 @@ def run_plate(
 class _Plate:
     client: "Client"
     files: Mapping[str, Input]
-    options: ClassifyOptions
+    options: PlateOptions
     report: bool
     pending: Path
     refusals: Mapping[str, str]
 
+    def parameters_of(self, sample: PlateSample, name: str) -> dict[str, Any]:
+        return self.options.for_sample(sample, name).model_dump(mode="json")
+
     def is_result_of(self, sample: PlateSample, folder: Path) -> bool:
-        """Whether the folder holds, undamaged, what running the sample now would give."""
+        """Whether the folder holds, undamaged, the data that running the sample now would give."""
         try:
             result = Result.read(folder)
             wanted = [(r, self.files[n].sha256) for r, names in sample.files.items() for n in names]
             return (
                 (result.sample_id, result.versions["seqbits"]) == (sample.id, VERSION)
                 and [(given.role, given.sha256) for given in result.inputs] == wanted
-                and result.parameters == self.options.model_dump(mode="json")
+                and _apart_from_sheet(result.parameters)
+                == _apart_from_sheet(self.parameters_of(sample, folder.name))
                 and (folder / REPORT_FILE).exists() >= self.report
                 and all(Output.of(folder, output.name) == output for output in result.outputs)
             )
@@ -119,10 +131,7 @@ class _Plate:
                     self._classify(client, samples[name], folder)
             except (InvalidInput, OverBudget) as error:
                 return SampleOutcome(samples[name], name, str(error))
-            result = Result.read(folder)
-            abundance = InputFile.of(folder / ABUNDANCE_FILE)
-            outputs = [*result.outputs, Output.of(folder, RESULT_FILE)]
-            return SampleOutcome(samples[name], name, SampleResult(result, abundance, outputs))
+            return SampleOutcome(samples[name], name, StoredResult.at(folder))
 
         outcomes: list[SampleOutcome] = []
         with ThreadPoolExecutor(_SAMPLES_AT_ONCE) as pool:
@@ -139,8 +148,9 @@ class _Plate:
     def _classify(self, client: "Client", sample: PlateSample, folder: Path) -> None:
         inputs = {role: [self._file(name) for name in sample.files[role]] for role in sample.files}
         shutil.rmtree(folder, ignore_errors=True)
+        options = self.options.for_sample(sample, folder.name)
         run_analysis(
-            CLASSIFY, client, inputs, self.options, folder, sample_id=sample.id, report=self.report
+            CLASSIFY, client, inputs, options, folder, sample_id=sample.id, report=self.report
         )
 
     def _file(self, name: str) -> InputFile:
@@ -151,10 +161,14 @@ class _Plate:
         return InputFile(name, Path(self.files[name].path or name))
 
 
-def _resolved(client: "Client", options: ClassifyOptions) -> ClassifyOptions:
+def _resolved(client: "Client", options: PlateOptions) -> PlateOptions:
     """With the panel's version pinned and its defaults filled in, as each result will have them."""
     answered = client.classify({}, ClassifyParameters.taken_from(options)).parameters
     return options.model_copy(update=answered.model_dump(exclude={"priors"}))
+
+
+def _apart_from_sheet(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in parameters.items() if name not in FROM_SHEET}
 
 
 def no_such_file(name: str) -> InvalidInput:
@@ -173,7 +187,7 @@ def _readable(sheet: Sheet, paths: Mapping[str, Path]) -> dict[str, Input]:
     return files
 
 
-def _check_nothing_is_lost(folder: Path, done: Mapping[str, Path]) -> None:
+def _check_nothing_is_lost(folder: Path, done: Collection[str]) -> None:
     if not (folder / RESULT_FILE).exists():
         return
     earlier = Result.read(folder)
@@ -192,6 +206,8 @@ def _check_nothing_is_lost(folder: Path, done: Mapping[str, Path]) -> None:
 
 def _share(source: str, target: str) -> None:
     """Hard-link, or copy on drives without links. A move would lose the file if the run failed."""
+    if Path(target).exists():
+        return  # The plate has written its own version.
     try:
         os.link(source, target)
     except OSError:

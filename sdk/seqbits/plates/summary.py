@@ -1,46 +1,41 @@
 """A plate's own result: its tables and report, made from its samples' results."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
-from seqbits.analyses.classify.sample import ClassifyOptions
-from seqbits.analyses.runner import run_analysis
-from seqbits.formats.tables.delimited import read_table, write_table
+from seqbits.analyses.classify.merge.reading import well_of
+from seqbits.analyses.classify.merge.tables import (
+    flag_findings,
+    sections_of,
+    summary_of,
+    write_tables,
+)
+from seqbits.analyses.runner import REPORT_FILE, run_analysis
 from seqbits.formats.tables.sample_sheet import PlateSample, Sheet
-from seqbits.formats.tables.workbook import write_workbook
-from seqbits.io.inputs import InputFile
 from seqbits.plates import BATCH, SAMPLES_FOLDER
-from seqbits.plates.flags import Assessor, Finding, Flag, Well
-from seqbits.results.record import Input, Output, Result
-from seqbits.results.sections import Table
-from seqbits.taxa import Taxon
-from seqbits.wording import counted, listed
+from seqbits.plates.blanks import compared_with_blanks
+from seqbits.plates.multiqc import write_multiqc_table
+from seqbits.plates.options import PlateOptions
+from seqbits.results.qc import flags_in, qc_summary
+from seqbits.results.record import RESULT_FILE, Input, Output, Result
+from seqbits.results.stored import StoredResult
+from seqbits.results.wells import Well
+from seqbits.wording import counted
 
 if TYPE_CHECKING:
     from seqbits.client.suite import Client
-
-ABUNDANCE_FILE = "abundance.tsv"
-
-
-@dataclass(frozen=True)
-class SampleResult:
-    result: Result
-    abundance: InputFile
-    outputs: Sequence[Output]
-    """Every file of its folder, result.json included."""
 
 
 @dataclass(frozen=True)
 class SampleOutcome:
     sample: PlateSample
     folder: str
-    ending: SampleResult | str
+    ending: StoredResult | str
     """Its result, or why it has none."""
 
 
@@ -48,7 +43,7 @@ def write_plate(
     client: "Client",
     sheet: Sheet,
     outcomes: Sequence[SampleOutcome],
-    options: ClassifyOptions,
+    options: PlateOptions,
     folder: Path,
     *,
     reads: Sequence[Input],
@@ -56,17 +51,29 @@ def write_plate(
     report: bool,
     caller: str | None = None,
 ) -> Result:
-    """Write the plate's own files. Its result.json also lists the samples' files and checksums."""
-    summarise = partial(_summarise, sheet, outcomes)
-    analysis = Analysis(BATCH, "Plate", (Role("sheet"),), ClassifyOptions, summarise)
+    """Write the plate's own files. Its result.json also lists the samples' files and checksums.
+
+    Where the blanks change a sample's flags, its result.json and report are written again too, in
+    its place under `folder`. The caller adds the samples' other files.
+    """
+    results = {o.folder: o.ending for o in outcomes if isinstance(o.ending, StoredResult)}
+    organisms = {
+        r.record.sample_id or "": r.record.summary.get("organisms", ()) for r in results.values()
+    }
+    compared = compared_with_blanks(
+        [_well(o, options) for o in outcomes], organisms, options.blank_ratio
+    )
+    wells = {outcome.folder: well for outcome, well in zip(outcomes, compared, strict=True)}
+
+    summarise = partial(_summarise, sheet, wells)
+    analysis = Analysis(BATCH, "Plate", (Role("sheet"),), PlateOptions, summarise)
     own = run_analysis(
         analysis, client, {"sheet": [sheet.file]}, options, folder, report=report, caller=caller
     )
     of_samples = [
-        Output(name=f"{SAMPLES_FOLDER}/{outcome.folder}/{output.name}", sha256=output.sha256)
-        for outcome in outcomes
-        if isinstance(outcome.ending, SampleResult)
-        for output in outcome.ending.outputs
+        Output(name=f"{SAMPLES_FOLDER}/{name}/{output.name}", sha256=output.sha256)
+        for name, result in results.items()
+        for output in _outputs(result, wells[name], folder / SAMPLES_FOLDER / name)
     ]
     whole = {"inputs": [*own.inputs, *reads], "outputs": own.outputs + of_samples}
     result = own.model_copy(update={**whole, "started": started})
@@ -74,119 +81,47 @@ def write_plate(
     return result
 
 
+def _well(outcome: SampleOutcome, options: PlateOptions) -> Well:
+    sample, ending = outcome.sample, outcome.ending
+    expected = "; ".join(options.for_sample(sample, outcome.folder).expected) or None
+    described: dict[str, Any] = {
+        "position": sample.well,
+        "expected": expected,
+        "is_blank": sample.is_blank,
+    }
+    if isinstance(ending, str):
+        return Well(sample.id, flags={"failed": ending}, **described)
+    folder = f"{SAMPLES_FOLDER}/{outcome.folder}"
+    has_report = any(output.name == REPORT_FILE for output in ending.record.outputs)
+    link = f"{folder}/{REPORT_FILE}" if has_report else None
+    return replace(well_of(ending, sample.id), folder=folder, report=link, **described)
+
+
 def _summarise(
-    sheet: Sheet, outcomes: Sequence[SampleOutcome], run: Run, options: ClassifyOptions
+    sheet: Sheet, by_folder: Mapping[str, Well], run: Run, options: PlateOptions
 ) -> Outcome:
-    # Classifying no reads gives the panel's version and its whole taxonomy.
-    empty = run.client.classify({}, options.panel)
-    wells = [_well(outcome, empty.taxa) for outcome in outcomes]
-    assessor = Assessor(empty.taxa, empty.panel.model, wells)
-    flags = [list(assessor.flags(well)) for well in wells]
-    tables = {
-        "samples": _sample_table(wells, flags, assessor),
-        "taxa": _taxon_table(wells),
-        "calls": _call_table(wells),
-    }
-    for name, table in tables.items():
-        write_table(run.folder / f"{name}.tsv", table.columns, table.rows)
-    write_workbook(run.folder / "plate.xlsx", tables)
-    sections = []
-    if run.report:
-        from seqbits.plates.report import plate_sections
-
-        sections = plate_sections(wells, flags, assessor, run.folder)
-    summary = {
-        "panel": empty.panel.provenance(),
-        "samples": len(wells),
-        "succeeded": sum(not well.error for well in wells),
-        "failed": [{"sample_id": w.sample.id, "error": w.error} for w in wells if w.error],
-        "flagged": [
-            {"sample_id": well.sample.id, "flags": _names(raised)}
-            for well, raised in zip(wells, flags, strict=True)
-            if raised and not well.error
-        ],
-    }
-    findings = list(_findings(wells, flags, empty.panel.label))
-    return Outcome(options, summary, findings, sheet.warnings, sections)
+    panel, wells = run.client.classify({}, options.panel).panel, list(by_folder.values())
+    write_tables(run.folder, wells)
+    write_multiqc_table(run.folder, by_folder)
+    summary: dict[str, Any] = {"panel": panel.provenance(), **summary_of(wells)}
+    done = f"{summary['succeeded']:,} of {counted(len(wells), 'sample')}"
+    findings = [f"Classified {done} against {panel.label}.", *flag_findings(wells)]
+    return Outcome(options, summary, findings, sheet.warnings, sections_of(run, wells))
 
 
-def _well(outcome: SampleOutcome, taxa: Mapping[int, Taxon]) -> Well:
-    if isinstance(outcome.ending, str):
-        return Well(outcome.sample, outcome.folder, error=outcome.ending)
-    summary = outcome.ending.result.summary
-    rows = [row.cells for row in read_table(outcome.ending.abundance, ("taxid", "reads", "call"))]
-    findings = [
-        Finding(
-            taxa[int(row["taxid"])], reads, reads / summary["reads"], row["call"], row.get("doubt")
-        )
-        for row in rows
-        if (reads := int(row["reads"]))
-    ]
-    findings.sort(key=lambda finding: (-finding.reads, finding.taxon.taxid))
-    return Well(
-        outcome.sample, outcome.folder, None, summary["reads"], summary["classified"], findings
-    )
+def _outputs(result: StoredResult, well: Well, folder: Path) -> list[Output]:
+    """Every file of a sample, after writing those that the plate's flags change to `folder`."""
+    record = result.record
+    if well.flags is None or well.flags == flags_in(record.summary):
+        return [*record.outputs, Output(name=RESULT_FILE, sha256=result.sha256())]
+    folder.mkdir(parents=True)
+    summary = record.summary | qc_summary(well.flags)
+    outputs = [output for output in record.outputs if output.name != REPORT_FILE]
+    if well.report:
+        from seqbits.report.page import with_qc
 
-
-def _names(flags: Sequence[Flag]) -> list[str]:
-    return list(dict.fromkeys(flag.name for flag in flags))
-
-
-def _sample_table(wells: Sequence[Well], flags: Sequence[list[Flag]], assessor: Assessor) -> Table:
-    columns = ["sample_id", "well", "role", "expected", "state", "reads", "classified"]
-    rows = [
-        [
-            well.sample.id,
-            well.sample.well,
-            "blank" if well.sample.is_blank else "sample",
-            well.sample.expected,
-            "failed" if well.error else "succeeded",
-            well.reads,
-            well.classified,
-            "; ".join(map(str, assessor.held(well))),
-            ",".join(_names(raised)),
-            " ".join(flag.note for flag in raised),
-            None if well.error else f"{SAMPLES_FOLDER}/{well.folder}",
-        ]
-        for well, raised in zip(wells, flags, strict=True)
-    ]
-    return Table([*columns, "holds", "flags", "notes", "folder"], rows)
-
-
-def _taxon_table(wells: Sequence[Well]) -> Table:
-    """A failed sample's column is empty: it has no count, which is not a count of zero."""
-    counts = [Counter({f.taxon: f.reads for f in well.findings}) for well in wells]
-    totals: Counter[Taxon] = Counter()
-    for reads in counts:
-        totals.update(reads)
-    rows = [
-        [
-            taxon.taxid,
-            taxon.name,
-            *(None if w.error else reads[taxon] for w, reads in zip(wells, counts, strict=True)),
-        ]
-        for taxon in sorted(totals, key=lambda taxon: (-totals[taxon], taxon.taxid))
-    ]
-    return Table(["taxid", "name", *(well.sample.id for well in wells)], rows)
-
-
-def _call_table(wells: Sequence[Well]) -> Table:
-    rows = [
-        (well.sample.id, f.taxon.taxid, f.taxon.name, f.reads, round(f.share, 8), f.call)
-        for well in wells
-        for f in well.findings
-    ]
-    return Table(["sample_id", "taxid", "name", "reads", "share_of_all_reads", "call"], rows)
-
-
-def _findings(wells: Sequence[Well], flags: Sequence[list[Flag]], panel: str) -> Iterator[str]:
-    done = sum(not well.error for well in wells)
-    yield f"Classified {done:,} of {counted(len(wells), 'sample')} against {panel}."
-    by_flag: dict[str, list[str]] = {}
-    for well, raised in zip(wells, flags, strict=True):
-        for name in _names(raised):
-            by_flag.setdefault(name, []).append(well.sample.id)
-    for name, sample_ids in sorted(by_flag.items()):
-        yield f"{name.replace('_', ' ').capitalize()}: {listed(sample_ids)}."
-    if not by_flag:
-        yield "No sample is flagged."
+        page = result.output(REPORT_FILE).path.read_text(encoding="utf-8")
+        (folder / REPORT_FILE).write_text(with_qc(page, summary), encoding="utf-8")
+        outputs.append(Output.of(folder, REPORT_FILE))
+    record.model_copy(update={"summary": summary, "outputs": outputs}).write(folder)
+    return [*outputs, Output.of(folder, RESULT_FILE)]

@@ -1,20 +1,39 @@
 """`report.html`: one page that loads nothing from outside itself."""
 
 import base64
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from numbers import Number
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
 from seqbits.results.record import Result
-from seqbits.results.sections import Numeral, Picture, Section
+from seqbits.results.sections import Link, Numeral, Picture, Section
 
 _MEDIA_TYPES = {".png": "image/png", ".svg": "image/svg+xml"}
 _ROWS_SHOWN = 100
 
 
 def write_page(path: Path, title: str, result: Result, sections: Sequence[Section]) -> None:
+    page = _template("page").render(
+        title=title,
+        result=result,
+        summary=result.summary,
+        sections=sections,
+        rows_shown=_ROWS_SHOWN,
+    )
+    path.write_text(page, encoding="utf-8")
+
+
+def with_qc(page: str, summary: Mapping[str, Any]) -> str:
+    """A sample's page with another decision. Escaping keeps users' text from imitating the box."""
+    box = _template("qc").render(summary=summary)
+    return re.sub('<div id="qc".*?</div>', lambda _: box, page, count=1, flags=re.DOTALL)
+
+
+def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("seqbits.report", "."),
         autoescape=True,
@@ -24,11 +43,9 @@ def write_page(path: Path, title: str, result: Result, sections: Sequence[Sectio
     )
     environment.filters.update(data_url=_data_url, readable=_readable)
     environment.tests["picture"] = lambda cell: isinstance(cell, Picture)
+    environment.tests["link"] = lambda cell: isinstance(cell, Link)
     environment.tests["numeric"] = lambda cell: isinstance(cell, Number | Numeral)
-    page = environment.get_template("page.html.jinja").render(
-        title=title, result=result, sections=sections, rows_shown=_ROWS_SHOWN
-    )
-    path.write_text(page, encoding="utf-8")
+    return environment.get_template(f"{name}.html.jinja")
 
 
 def _data_url(picture: Picture) -> str:

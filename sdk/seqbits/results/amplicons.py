@@ -26,6 +26,13 @@ def sizes_in(names: Texts) -> NDArray[np.int64]:
     return np.fromiter(map(_size, names), np.int64, len(names))
 
 
+def bases_in(calls: ReadCalls) -> int:
+    """With each amplicon counted as often as its size says."""
+    if not calls.lineages.size:
+        return int(calls.lengths.sum())
+    return int(calls.lengths.sum(axis=1) @ sizes_in(calls.packed_names))
+
+
 def _size(name: str) -> int:
     if not (match := _SIZE.search(name)):
         return 1

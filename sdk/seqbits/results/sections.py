@@ -12,11 +12,18 @@ class Picture:
     description: str
 
 
+@dataclass(frozen=True)
+class Link:
+    text: str
+    path: str
+    """Relative to the report."""
+
+
 class Numeral(str):
     """A number that is already written out, such as a p-value too small for a float."""
 
 
-Cell = str | int | float | Picture | None
+Cell = str | int | float | Picture | Link | None
 
 
 @dataclass(frozen=True)

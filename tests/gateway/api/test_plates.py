@@ -7,19 +7,19 @@ from functools import partial
 import openpyxl
 import pytest
 
-from seqbits.analyses.classify.sample import ClassifyOptions
 from seqbits.errors import Conflict
 from seqbits.formats.tables.sample_sheet import read_sheet
 from seqbits.io.inputs import InputFile
+from seqbits.plates.options import PlateOptions
 from seqbits.plates.running import run_plate
 from seqbits.results.record import Result
 from tests.lims import AWKWARD_IDS, reads
 from tests.servers import SEQBITS, environment, later_release, wait_until
 
 FILES = {
-    "a.fa": reads("Alpha one"),
-    "b.fa": reads("Beta two"),
-    "mixed.fa": reads("Alpha one") + reads("Gamma three"),
+    "a.fa": reads("Alpha one", 150),
+    "b.fa": reads("Beta two", 150),
+    "mixed.fa": reads("Alpha one", 150) + reads("Gamma three"),
     "g.fa": reads("Gamma three"),
 }
 ROWS = [
@@ -63,7 +63,7 @@ def run(client, panel, tmp_path):
     (tmp_path / "a.fa").write_bytes(FILES["a.fa"])
     (tmp_path / "sheet.csv").write_text("id,file\nA,a.fa\n")
     sheet = read_sheet(InputFile.of(tmp_path / "sheet.csv"))
-    paths, options = {"a.fa": tmp_path / "a.fa"}, ClassifyOptions(panel=panel)
+    paths, options = {"a.fa": tmp_path / "a.fa"}, PlateOptions(panel=panel)
     return partial(run_plate, client, sheet, paths, options, tmp_path / "out", report=False)
 
 

@@ -13,7 +13,7 @@ from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.errors import InvalidInput, NotFound
 from seqbits.formats.sequences.mates import mates_of, read_fragments
 from seqbits.formats.sequences.writing import ReadWriter
-from seqbits.formats.taxonomy.kraken import taxa_of_report
+from seqbits.formats.taxonomy.kraken import read_report
 from seqbits.formats.taxonomy.read_calls import CalledTaxids
 from seqbits.io.inputs import InputFile
 from seqbits.parameters import Parameters
@@ -41,7 +41,7 @@ def _extract(run: Run, options: ExtractOptions) -> Outcome:
     result = _classification(run.file("result"))
     for role in "calls", "kraken_report":
         _require_unchanged(run.file(role), result.outputs)
-    taxa = taxa_of_report(run.file("kraken_report"))
+    taxa, _ = read_report(run.file("kraken_report"))
     named = _named(run, result, taxa, options.taxon)
     clade = _with_descendants(taxa, {taxon.taxid for taxon in named})
     pairs = list(_recorded_reads(run, result))

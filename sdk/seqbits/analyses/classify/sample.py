@@ -4,18 +4,24 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, Self, TextIO
+
+from pydantic import Field, model_validator
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
+from seqbits.analyses.classify.qc.flags import Assessment
+from seqbits.analyses.classify.qc.options import QcOptions
 from seqbits.formats.sequences.mates import hidden_pairs, mates_of
 from seqbits.formats.tables.delimited import write_table
 from seqbits.formats.taxonomy import kraken
+from seqbits.formats.taxonomy.cami import cami_lines
 from seqbits.formats.taxonomy.krona import krona_lines
 from seqbits.formats.taxonomy.priors import read_priors
 from seqbits.formats.taxonomy.read_calls import ReadCallsWriter
 from seqbits.formats.taxonomy.read_lineages import LineageWriter
 from seqbits.parameters.classify import CallParameters, ClassifyParameters
 from seqbits.parameters.panel import OnPanel
+from seqbits.results.amplicons import bases_in
 from seqbits.results.samples import DOUBTS, Abundance, ReadCalls, Sample
 from seqbits.wording import counted, listed
 
@@ -26,16 +32,34 @@ ABUNDANCE_COLUMNS = (
 _SPECIES_IN_SUMMARY = 100
 
 
-class ClassifyOptions(CallParameters, OnPanel):
+class SampleOptions(QcOptions, CallParameters, OnPanel):
+    """Those that the samples of a plate share."""
+
     kraken_output: bool = False
     """Also write kraken.out, with a line for each read in Kraken's format."""
     krona: bool = False
     """Also write krona.txt, for Krona's ktImportText."""
+    cami: bool = False
+    """Also write profile.cami, the abundances in CAMI's profiling format."""
+
+
+class ClassifyOptions(SampleOptions):
+    blank: bool = False
+    """The sample is a negative control, and should hold nothing."""
+    kraken_report: str = Field(default=kraken.REPORT_FILE, pattern=r"^\w[\w.~-]{0,99}\.report$")
+    """The Kraken report's name, ending in .report. MultiQC and taxpasta name the sample by it."""
+
+    @model_validator(mode="after")
+    def _check_blank(self) -> Self:
+        if self.blank and self.expected:
+            raise ValueError("a blank is expected to hold nothing; give only one of the two")
+        return self
 
 
 def _classify(run: Run, options: ClassifyOptions) -> Outcome:
     priors = read_priors(file) if (file := run.optional_file("priors")) else ()
     parameters = ClassifyParameters.taken_from(options, priors=priors)
+    bases = 0
     with ExitStack() as files:
         table = ReadCallsWriter(files.enter_context((run.folder / "reads.tsv").open("wb")))
         per_read = options.kraken_output and files.enter_context(
@@ -47,6 +71,8 @@ def _classify(run: Run, options: ClassifyOptions) -> Outcome:
             return LineageWriter(files.enter_context((run.folder / "lineages.tsv").open("wb")))
 
         def write(calls: ReadCalls) -> None:
+            nonlocal bases
+            bases += bases_in(calls)
             table.write(calls)
             if calls.lineages.size:
                 lineages().write(calls)
@@ -56,9 +82,11 @@ def _classify(run: Run, options: ClassifyOptions) -> Outcome:
         mates = mates_of(list(run.inputs["reads"]), list(run.inputs["mates"]) or None)
         sample = run.client.classify_each(run.inputs["reads"], parameters, write, mates=mates)
 
-    _write_lines(run.folder / "kraken.report", kraken.report_lines(sample))
+    _write_lines(run.folder / options.kraken_report, kraken.report_lines(sample))
     if options.krona:
         _write_lines(run.folder / "krona.txt", krona_lines(sample))
+    if options.cami:
+        _write_lines(run.folder / "profile.cami", cami_lines(sample, run.sample_id or "sample"))
     rows = [_abundance_row(row, sample) for row in sample.abundances]
     write_table(run.folder / "abundance.tsv", ABUNDANCE_COLUMNS, rows)
 
@@ -70,7 +98,8 @@ def _classify(run: Run, options: ClassifyOptions) -> Outcome:
     resolved = options.model_copy(update=sample.parameters.model_dump(exclude={"priors"}))
     findings = list(_findings(sample, "pair" if mates else "read"))
     warnings = [*sample.warnings, *(() if mates else hidden_pairs(run.inputs["reads"]))]
-    return Outcome(resolved, _summary(sample), findings, warnings, sections)
+    summary = _summary(sample) | Assessment(sample, bases, options).summary(is_blank=options.blank)
+    return Outcome(resolved, summary, findings, warnings, sections)
 
 
 def _text_file(path: Path) -> TextIO:

@@ -8,6 +8,8 @@ from seqbits.io.inputs import LARGE_TEXT, InputFile
 from seqbits.results.samples import UNCLASSIFIED, CladeCount, ReadCalls, Sample
 from seqbits.taxa import MAIN_RANKS, NO_RANK, ROOT_TAXID, Taxon
 
+REPORT_FILE = "kraken.report"
+
 _RANK_CODES = {rank: rank[0].upper() for rank in (*MAIN_RANKS, "kingdom")}
 
 
@@ -36,21 +38,22 @@ def report_lines(sample: Sample) -> Iterator[str]:
     yield from clade(ROOT_TAXID, "R", 0, 0)
 
 
-def taxa_of_report(file: InputFile) -> dict[int, Taxon]:
-    """The taxa of a report that `report_lines` wrote, each after its parent."""
-    taxa, lineage = {UNCLASSIFIED.taxid: UNCLASSIFIED}, [0]
+def read_report(file: InputFile) -> tuple[dict[int, Taxon], dict[int, int]]:
+    """The taxa of a report that `report_lines` wrote, parents first, and their own reads."""
+    taxa, counts, lineage = {UNCLASSIFIED.taxid: UNCLASSIFIED}, {}, [0]
     ranks = {code: rank for rank, code in _RANK_CODES.items()}
     for line in file.lines(LARGE_TEXT):
         try:
-            _, _, _, code, number, indented = line.rstrip("\n").split("\t")
-            taxid, name = int(number), indented.lstrip(" ")
+            _, _, own, code, number, indented = line.rstrip("\n").split("\t")
+            taxid, reads, name = int(number), int(own), indented.lstrip(" ")
         except ValueError:
             raise InvalidInput(f"{file.name}: not a Kraken report") from None
         if taxid:
             del lineage[1 + (len(indented) - len(name)) // 2 :]
             taxa[taxid] = Taxon(taxid, lineage[-1], ranks.get(code, NO_RANK), name)
             lineage.append(taxid)
-    return taxa
+            counts[taxid] = reads
+    return taxa, {taxid: reads for taxid, reads in counts.items() if reads}
 
 
 def output_lines(calls: ReadCalls) -> Iterator[str]:

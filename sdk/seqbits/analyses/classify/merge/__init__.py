@@ -1,0 +1,1 @@
+"""Tables and a heat map across samples: of a plate, or of any results with `seqbits merge`."""

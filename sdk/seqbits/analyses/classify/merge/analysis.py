@@ -1,0 +1,99 @@
+"""`merge`: a plate's tables and heat map, from any classifications and plates."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import PurePath
+
+from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
+from seqbits.analyses.classify.merge.reading import well_of
+from seqbits.analyses.classify.merge.tables import (
+    flag_findings,
+    sections_of,
+    summary_of,
+    write_tables,
+)
+from seqbits.errors import Conflict, InvalidInput
+from seqbits.formats.tables.delimited import read_table
+from seqbits.parameters import Parameters
+from seqbits.results.record import RESULT_FILE
+from seqbits.results.stored import StoredResult
+from seqbits.results.wells import Well
+from seqbits.wording import counted, listed
+
+
+class MergeOptions(Parameters):
+    mix_panels: bool = False
+    """Accept results from different panels or versions, though their counts are not comparable."""
+
+
+def _merge(run: Run, options: MergeOptions) -> Outcome:
+    results = run.results("results")
+    _check_kinds(results)
+    panels = {r.record.summary["panel"]["digest"]: r.record for r in results}
+    labels = [f"{r.parameters['panel']} ({digest[:8]})" for digest, r in panels.items()]
+    warnings = [f"The results come from different panels: {listed(labels)}."] * (len(panels) > 1)
+    if warnings and not options.mix_panels:
+        raise Conflict(f"the results come from {listed(labels)}; to mix them, give --mix-panels")
+
+    wells = _with_distinct_ids([(_name(r), well) for r in results for well in _wells_in(r)])
+    write_tables(run.folder, wells)
+    summary = {"panels": [record.summary["panel"] for record in panels.values()]}
+    merged = f"Merged {counted(len(wells), 'sample')} from {counted(len(results), 'result')}."
+    findings = [merged, *flag_findings(wells)]
+    return Outcome(
+        options, summary | summary_of(wells), findings, warnings, sections_of(run, wells)
+    )
+
+
+def _check_kinds(results: list[StoredResult]) -> None:
+    seen: dict[str, str] = {}
+    for result in results:
+        if (kind := result.record.analysis) not in ("classify", "batch"):
+            raise InvalidInput(f"{result.name}: a result of {kind}, not of classify or batch")
+        if (digest := result.sha256()) in seen:
+            raise InvalidInput(f"{result.name} is the same result as {seen[digest]}")
+        seen[digest] = result.name
+
+
+def _name(result: StoredResult) -> str:
+    path = PurePath(result.name)
+    return (path.parent if path.name == RESULT_FILE else path).name or "sample"
+
+
+def _wells_in(result: StoredResult) -> Iterator[Well]:
+    if result.record.analysis == "classify":
+        well = well_of(result, result.record.sample_id or _name(result))
+        yield replace(well, folder=result.name)
+        return
+    # The table has the plate's order and wells. Its ids are escaped, so they come from the records.
+    failed = iter(result.record.summary["failed"])
+    for row in read_table(result.output("samples.tsv"), ("sample_id", "state", "role")):
+        if folder := row.cells.get("folder"):
+            sample = result.part(folder)
+            well = replace(well_of(sample, sample.record.sample_id or ""), folder=sample.name)
+        else:
+            failure = next(failed)
+            well = Well(failure["sample_id"], flags={"failed": failure["error"]})
+        described = {"position": row.cells.get("well"), "expected": row.cells.get("expected")}
+        yield replace(well, is_blank=row.cells["role"] == "blank", **described)  # type: ignore[arg-type]
+
+
+def _with_distinct_ids(named: list[tuple[str, Well]]) -> list[Well]:
+    """An id that repeats, as each plate's `NTC` does, gets its result's name in front."""
+    uses = Counter(well.id for _, well in named)
+    ids = [well.id if uses[well.id] == 1 else f"{name}/{well.id}" for name, well in named]
+    uses = Counter(ids)
+    ids = [i if uses[i] == 1 else well.folder or i for i, (_, well) in zip(ids, named, strict=True)]
+    if repeated := [sample_id for sample_id, count in Counter(ids).items() if count > 1]:
+        raise InvalidInput(f"these name more than one sample: {listed(repeated)}")
+    return [replace(well, id=i) for i, (_, well) in zip(ids, named, strict=True)]
+
+
+MERGE = Analysis(
+    name="merge",
+    title="Merged samples",
+    roles=(Role("results", "Results of `classify` or `batch`.", many=True, is_result=True),),
+    options=MergeOptions,
+    run=_merge,
+)

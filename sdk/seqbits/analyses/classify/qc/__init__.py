@@ -1,0 +1,1 @@
+"""Whether a sample is what was expected: the flags behind `pass`, `fail` and `review`."""

@@ -1,0 +1,56 @@
+"""An earlier result, as the input of another analysis."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from seqbits.errors import InvalidInput
+from seqbits.io.inputs import File, InputFile
+from seqbits.results.record import RESULT_FILE, Result
+
+
+@dataclass(frozen=True)
+class StoredResult(InputFile):
+    """The file itself is result.json. Its checksum covers the others, as it lists theirs."""
+
+    fetch: Callable[[str], Path] | None = field(default=None, repr=False, compare=False)
+    """Gives the path of an output, where outputs do not lie beside result.json, as a job's."""
+
+    @staticmethod
+    def at(place: File) -> "StoredResult":
+        """From a result's folder, or its result.json."""
+        if isinstance(place, StoredResult):
+            return place
+        name, path = (place.name, place.path) if isinstance(place, InputFile) else (place, place)
+        path = Path(path) if Path(path).name == RESULT_FILE else Path(path, RESULT_FILE)
+        if not path.is_file():
+            raise InvalidInput(f"{name}: this is not a result folder, as it has no {RESULT_FILE}")
+        return StoredResult(os.fspath(name), path)
+
+    @cached_property
+    def record(self) -> Result:
+        return Result.read(self.path.parent)
+
+    def output(self, name: str) -> InputFile:
+        """One of its files, which must still be as it was recorded."""
+        digests = {output.name: output.sha256 for output in self.record.outputs}
+        if name not in digests or not (path := self._path_of(name)).is_file():
+            raise InvalidInput(f"{self.name}: the result has no {name}")
+        file = InputFile(f"{self.name}/{name}", path, stored=self.stored)
+        if file.sha256() != digests[name]:
+            raise InvalidInput(f"{file.name}: it has changed since it was written")
+        return file
+
+    def part(self, folder: str) -> "StoredResult":
+        """A result inside this one, such as a sample of a plate."""
+        return StoredResult(
+            f"{self.name}/{folder}",
+            self.output(f"{folder}/{RESULT_FILE}").path,
+            stored=self.stored,
+            fetch=lambda name: self._path_of(f"{folder}/{name}"),
+        )
+
+    def _path_of(self, name: str) -> Path:
+        return self.fetch(name) if self.fetch else self.path.parent / name

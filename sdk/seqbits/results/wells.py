@@ -1,0 +1,46 @@
+"""One sample among several: a row of a plate's tables."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from seqbits.results.qc import Decision, Finding, Flags, decision
+from seqbits.taxa import Taxon
+
+
+@dataclass(frozen=True)
+class Well:
+    id: str
+    position: str | None = None
+    """Such as A1."""
+    expected: str | None = None
+    is_blank: bool = False
+    folder: str | None = None
+    """Its result's folder."""
+    report: str | None = None
+    """A link to its report."""
+    flags: Flags | None = None
+    """None for a result from before there was QC."""
+    reads: int | None = None
+    classified: int | None = None
+    unknown_share: float | None = None
+    findings: Sequence[Finding] = ()
+    """The most reads first."""
+    holds: Collection[int] = ()
+    """The taxids of the findings that count as being in the sample."""
+    expected_taxids: Collection[int] = ()
+    taxa: Mapping[int, Taxon] = field(default_factory=dict)
+    """Those that have reads, and their ancestors."""
+    counts: Mapping[int, int] = field(default_factory=dict)
+    """The reads called at each taxon, of any rank."""
+
+    @property
+    def error(self) -> str | None:
+        return (self.flags or {}).get("failed")
+
+    @property
+    def qc(self) -> Decision | None:
+        return None if self.flags is None else decision(self.flags)
+
+    @property
+    def held(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.taxon.taxid in self.holds]
