@@ -99,6 +99,8 @@ def test_a_noisy_read_gets_its_genus_once_its_errors_are_known(lab, classifier):
     allowing = names_called(lab.classifier("tree", error_rate=0.07), reads)
     assert set(allowing) <= {"G123", "G123 s4"}
     assert "F12" in names_called(classifier, reads)
+    by_qualities = calls_of(classifier, reads, qualities=[",-" * 350] * len(reads))["node"]
+    assert {classifier.contents.taxonomy.taxa[n].name for n in by_qualities} <= {"G123", "G123 s4"}
 
 
 def test_unrelated_and_unusable_reads_are_unclassified(classifier):

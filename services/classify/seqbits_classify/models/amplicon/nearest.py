@@ -38,6 +38,7 @@ from seqbits_classify.panel.contents import Contents
 from seqbits_classify.panel.priors import log_priors
 
 _DEFAULT_CONFIDENCE = 0.5
+_MAX_ERROR_RATE = 0.25
 
 
 def method_for(contents: Contents, parameters: ClassifyParameters) -> str | None:
@@ -163,7 +164,7 @@ class NearestClassifier:
     def _error_rates(self, fragments: Fragments) -> Floats:
         if self.error_rate is not None:
             return np.full(fragments.starts.size - 1, self.error_rate)
-        return np.zeros(fragments.starts.size - 1)
+        return np.minimum(fragments.error_rates, _MAX_ERROR_RATE, dtype=np.float64)
 
 
 def _is_contested(
