@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import re
+import struct
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from seqbits.formats.motifs import format_motifs, parse_motifs, read_motifs, rea
 from seqbits.formats.motifs.background import read_background
 from seqbits.formats.references import read_genome_table, read_references
 from seqbits.formats.references.labels import lineage_in_header
-from seqbits.formats.sequences.mates import read_fragments
+from seqbits.formats.sequences.mates import mates_of, read_fragments
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.formats.sequences.region_headers import Regions
 from seqbits.formats.tables.delimited import path_in_table
@@ -33,6 +34,12 @@ NCBI_LINEAGE = "Bacteria; Bacillati; Bacillota; Bacilli; Bacillales; Bacillaceae
 SHEET = "sample_id,reads,expected,role,lane\n007,a.fq,E. coli,sample,1\n007,~/b.fq,E. coli,,2\n"
 LONGEST_LABEL = 400
 BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+BAM = b"BAM\1" + bytes(8)
+BAM += b"".join(
+    struct.pack("<I8xB3xHHI12x", 43, 2, 1, flag, 3) + b"r\0\x30\0\0\0\x12\x40\1\2\3"
+    for flag in (0x41, 0x91)
+)
+TWOBIT = struct.pack("<4I2s9IB", 0x1A412743, 0, 1, 0, b"\1a", 22, 4, 1, 1, 1, 1, 2, 2, 0, 27)
 
 
 def two_files(file, *names):
@@ -53,6 +60,11 @@ def mates(file):
     for _, batches in read_fragments([first], [second]):
         for names, (reads, their_mates) in batches:
             assert len(names) == len(reads) == len(their_mates)
+
+
+def bam(file):
+    for _, batches in read_fragments([file], mates_of([file], None)):
+        assert all(len(names) == len(sides[-1]) for names, sides in batches)
 
 
 def compressed(file):
@@ -122,6 +134,8 @@ PARSERS = {
         sequences,
         as_bytes(">a b\nACGT\nAC\n>c\nN\n", "@a\nACGT\n+\nIIII\n@b\nA\n+\n@\n"),
     ),
+    "bam": (bam, [BAM]),
+    "2bit": (sequences, [TWOBIT]),
     "mates": (mates, [b">a/1\nAC\n>b.1\nG\n\0@a/2\nA\n+\nI\n@b.2\nC\n+\nI\n"]),
     "compressed": (
         compressed,

@@ -52,23 +52,25 @@ def _read_on(
     text: bytes, stream: io.BufferedReader, source: str, records_before: int
 ) -> tuple[Chunk, bytes]:
     """Read until a record is whole. The text doubles each time, to keep the time linear."""
-    while True:
+    chunk, text = _any_records(text, source, records_before)
+    while not chunk.headers and stream.peek():
+        if len(text) >= MAX_RECORD_BYTES or text.count(b"\n") > MAX_RECORD_LINES:
+            raise LimitExceeded(
+                f"{source}: record {records_before + 1} is past the limit of "
+                f"{MAX_RECORD_BYTES >> 20} MiB or {MAX_RECORD_LINES:,} lines"
+            )
+        text += _more(stream, min(len(text), MAX_RECORD_BYTES - len(text)))
         chunk, text = _any_records(text, source, records_before)
-        if chunk.headers or not stream.peek():
-            return chunk, text
-        blocks, size, line_ends = [text], len(text), text.count(b"\n")
-        while size <= 2 * len(text) and (block := stream.read(lines.BLOCK_BYTES)):
-            if len(text) >= MAX_RECORD_BYTES or line_ends > MAX_RECORD_LINES:
-                raise LimitExceeded(
-                    f"{source}: record {records_before + 1} is past the limit of "
-                    f"{MAX_RECORD_BYTES >> 20} MiB or {MAX_RECORD_LINES:,} lines"
-                )
-            blocks.append(block)
-            size, line_ends = size + len(block), line_ends + max(map(block.count, (b"\n", b"\r")))
-            if size >= MAX_RECORD_BYTES or line_ends > MAX_RECORD_LINES:
-                break
-        text = b"".join(blocks)
-        del blocks
+    return chunk, text
+
+
+def _more(stream: io.BufferedReader, size: int) -> bytes:
+    """At least a block. Each line costs memory to parse, so too many of them end it early."""
+    blocks, line_ends = [stream.read(lines.BLOCK_BYTES)], 0
+    while len(blocks) * lines.BLOCK_BYTES < size and line_ends <= MAX_RECORD_LINES:
+        line_ends += blocks[-1].count(b"\n") + blocks[-1].count(b"\r")
+        blocks.append(stream.read(lines.BLOCK_BYTES))
+    return b"".join(blocks)
 
 
 def _any_records(text: bytes, source: str, records_before: int) -> tuple[Chunk, bytes]:

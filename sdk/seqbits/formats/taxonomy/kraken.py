@@ -3,7 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
+
 from seqbits.errors import InvalidInput
+from seqbits.formats.tables.bulk_text import beside, integers, join
 from seqbits.io.inputs import LARGE_TEXT, InputFile
 from seqbits.results.samples import UNCLASSIFIED, CladeCount, ReadCalls, Sample
 from seqbits.taxa import MAIN_RANKS, NO_RANK, ROOT_TAXID, Taxon
@@ -58,11 +61,16 @@ def read_report(file: InputFile) -> tuple[dict[int, Taxon], dict[int, int]]:
 
 def output_lines(calls: ReadCalls) -> Iterator[str]:
     """Kraken's last field lists k-mers in read order; ours gives total hits, then total misses."""
-    columns = (calls.taxids, calls.lengths, calls.hits, calls.kmers - calls.hits)
-    rows = zip(calls.names, *(column.tolist() for column in columns), strict=True)
-    for name, taxid, lengths, hits, misses in rows:
-        length = "|".join(map(str, lengths))
-        if taxid:
-            yield f"C\t{name}\t{taxid}\t{length}\t{taxid}:{hits} 0:{misses}\n"
-        else:
-            yield f"U\t{name}\t0\t{length}\t0:{misses}\n"
+    if not calls.taxids.size:
+        return
+    names, called = calls.packed_names.spans, calls.taxids != 0
+    width = int(names.lengths.max())
+    padded = np.zeros(len(names) * width, np.uint8)
+    names.copy_to(padded, np.arange(len(names)) * width)
+    taxids, lengths = integers(calls.taxids), integers(calls.lengths[:, 0])
+    if calls.lengths.shape[1] > 1:
+        lengths = beside(lengths, b"|", integers(calls.lengths[:, 1]))
+    hits = np.where(called, beside(taxids, b":", integers(calls.hits), b" "), b"")
+    start = np.where(called, b"C\t", b"U\t"), padded.view(f"S{width}"), b"\t", taxids, b"\t"
+    misses = integers(calls.kmers - calls.hits)
+    yield join(*start, lengths, b"\t", hits, b"0:", misses, b"\n").decode()

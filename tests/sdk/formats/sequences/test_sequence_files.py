@@ -13,11 +13,15 @@ from Bio.bgzf import BgzfWriter
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seqbits.client.read_names import WaitingNames
+from seqbits.client.read_upload import read_messages
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.sequences import fasta, fastq, lines
 from seqbits.formats.sequences.reading import read_chunks, rereadable
 from seqbits.io.inputs import InputFile
 from seqbits.sequences.chunks import CHUNK_BASES, CHUNK_RECORDS, Records
+from seqbits.sequences.packed import PackedReads
+from seqbits.wire.packed import packed_of
 
 FASTA = b">one first\nACGT\nAC\n>two\nGGN\n"
 FASTQ = b"@one first\nACGTAC\n+\n@IIIII\n@two\nGGN\n+two\n+I#\n"
@@ -179,6 +183,42 @@ def test_chunks_stay_small_whatever_the_records(tmp_path):
     assert max(len(chunk.bases) for chunk in chunks) == CHUNK_BASES
     assert max(len(chunk.starts) for chunk in chunks) == CHUNK_RECORDS
     assert Records.join(chunks).lengths.tolist() == [10**6] + [0] * 50_000
+
+
+LINES = b">a b,@a,@,>,AC,ng,II,+,,A C,@\xe9,A>c,>>".split(b",")
+RECORDS_OF = {b">": [b">r\nAC"], b"@": [b"@r 1\nAC\n+\n5I", b"@r\nA\nC\n+r\n@+", b"@e\n\n+\n"]}
+
+
+@given(st.data(), st.sampled_from(list(RECORDS_OF)), st.sampled_from([b"\n", b"\r\n"]))
+def test_the_fast_path_reads_what_the_careful_one_does(tmp_path, monkeypatch, data, kind, newline):
+    usual = st.sampled_from(RECORDS_OF[kind])
+    parts = data.draw(st.lists(usual | usual.map(bytes) | st.sampled_from(LINES), max_size=12))
+    text = b"\n".join([RECORDS_OF[kind][0], *parts]).replace(b"\n", newline)
+    (path := tmp_path / "input").write_bytes(text)
+
+    def outcome(read):
+        try:
+            return read([InputFile("input", path)])
+        except InvalidInput:
+            return None
+
+    def as_text(files):
+        records = Records.join(read_chunks(files))
+        return records.names, re.sub(b"[^ACGT]", b"N", records.bases.upper()), [*records.lengths]
+
+    def as_sent(files):
+        names = WaitingNames()
+        messages = read_messages(files, None, names, qualities=True)
+        reads = PackedReads.join([packed_of(message, field) for field, message in messages])
+        return list(names.take(len(reads))), reads.letters().tobytes(), [*reads.lengths]
+
+    with monkeypatch.context() as careful:
+        careful.setattr(lines, "tidy_records", lambda *_: None)
+        expected = outcome(as_text)
+    with monkeypatch.context() as fast:
+        fast.setattr(lines, "BLOCK_BYTES", data.draw(st.integers(1, 80)))
+        fast.setattr(fasta, "CHUNK_BASES", data.draw(st.integers(1, 20)))
+        assert outcome(as_text) == outcome(as_sent) == expected
 
 
 def test_a_pipe_can_be_read_twice(tmp_path):
