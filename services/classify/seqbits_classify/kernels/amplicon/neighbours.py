@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from seqbits_classify.kernels.amplicon.shared_kmers import (
     BLOCK_COLUMNS,
     KMERS,
-    ROWS_AT_ONCE,
+    LIST_SIZE,
     WORDS,
     Rows,
     count_shared,
@@ -64,7 +64,7 @@ def find_neighbours(
     columns = len(matrix.blocks) * BLOCK_COLUMNS
     group = max(min(_COUNTS_HELD // columns, _READS_AT_ONCE), 1)
     counts = np.empty((group, columns), np.uint16)
-    rows = np.empty((group, KMERS + 2 * ROWS_AT_ONCE), np.int32)
+    rows = np.empty((group, LIST_SIZE), np.int32)
     seen, planes = np.zeros(KMERS, np.bool_), np.empty(16 * WORDS, np.uint16)
     for first in range(0, found.kmers.size, group):
         reads = range(first, min(first + group, found.kmers.size))

@@ -20,7 +20,10 @@ KMERS = (4**K + 4 ** (K // 2)) // 2
 WORDS = lanes.BYTES // 2
 BLOCK_COLUMNS = 16 * WORDS
 """Column c of a block is bit c // WORDS of word c % WORDS."""
-ROWS_AT_ONCE = 16
+_ROWS_AT_ONCE = 16
+_PREFETCH_ROWS = 48
+LIST_SIZE = KMERS + _PREFETCH_ROWS + _ROWS_AT_ONCE
+"""Room for any read's rows and their padding."""
 
 Block = NDArray[np.uint16]
 """[KMERS + 1, WORDS]"""
@@ -47,7 +50,7 @@ def distinct_kmers(
             windows += 1
     for number in range(distinct):
         seen[np.uint32(rows[number])] = False
-    for number in range(distinct, distinct + 2 * ROWS_AT_ONCE):
+    for number in range(distinct, distinct + LIST_SIZE - KMERS):
         rows[number] = KMERS
     return distinct, windows
 
@@ -63,9 +66,9 @@ def count_shared(
         lanes.store(planes, depth * WORDS, zero)
         depth += 1
     ones = twos = fours = eights = zero
-    for start in range(0, distinct, ROWS_AT_ONCE):
-        for ahead in range(ROWS_AT_ONCE):
-            prefetch(block, rows[np.uint32(start + ROWS_AT_ONCE + ahead)] * WORDS)
+    for start in range(0, distinct, _ROWS_AT_ONCE):
+        for ahead in range(_ROWS_AT_ONCE):
+            prefetch(block, rows[np.uint32(start + _PREFETCH_ROWS + ahead)] * WORDS)
         first, fours, twos, ones = _add_eight(block, rows, start, fours, twos, ones)
         second, fours, twos, ones = _add_eight(block, rows, start + 8, fours, twos, ones)
         carry, eights = _add(eights, first, second)

@@ -14,7 +14,7 @@ from seqbits.taxa import MAIN_RANKS
 from seqbits_classify.kernels.amplicon.shared_kmers import (
     BLOCK_COLUMNS,
     KMERS,
-    ROWS_AT_ONCE,
+    LIST_SIZE,
     WORDS,
     K,
     distinct_kmers,
@@ -109,7 +109,7 @@ def _kmers_of(
     columns: list[range], contents: Contents, store: PanelStore
 ) -> Iterator[NDArray[np.int32]]:
     """The rows of each column's references together."""
-    seen, rows = np.zeros(KMERS, bool), np.empty(KMERS + 2 * ROWS_AT_ONCE, np.int32)
+    seen, rows = np.zeros(KMERS, bool), np.empty(LIST_SIZE, np.int32)
     with store.reading() as reader:
         for members in columns:
             digests = (contents.references[member].sequence.digest for member in members)
