@@ -3,7 +3,6 @@ import json
 import re
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -123,7 +122,7 @@ def test_a_misspelt_host_is_refused(classified, extract):
 def test_a_file_that_has_changed_is_refused(classified, extract, tmp_path, name, old, new):
     result = classified(reads=fasta())
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes().replace(old, new, 1))
-    with pytest.raises(InvalidInput, match=f"{name}: its SHA-256 is not"):
+    with pytest.raises(InvalidInput, match=f"{name}: .*has changed"):
         extract(result, "Alphus")
     assert not (tmp_path / "out").exists()
 
@@ -136,13 +135,11 @@ def test_the_command_takes_reads_that_have_moved(classified, cli, tmp_path):
     assert "Wrote 60 of 90 reads" in cli(*command, "--reads", "moved").stdout
 
 
-def test_it_is_a_job_too(suite, classified):
-    files = files_of_result(classified(reads=fastq()))
+def test_it_is_a_job_too(suite, world):
     with Lims(suite) as lims:
-        inputs = {
-            role: [lims.upload(Path(path).read_bytes(), Path(path).name) for path in paths]
-            for role, paths in files.items()
-        }
+        reads = {"reads": [lims.upload(fastq(), "reads.fq")]}
+        classified = lims.finished(lims.submit("classify", reads, parameters={"panel": world}))
+        inputs = reads | {"result": [classified["id"]]}
         job = lims.finished(lims.submit("extract", inputs, parameters={"taxon": ["Betus"]}))
         assert gzip.decompress(lims.output(job, "reads.fq.gz")) == fastq("b")
 

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.errors import InvalidInput, NotFound
 from seqbits.formats.sequences.mates import mates_of, read_fragments
 from seqbits.formats.sequences.writing import ReadWriter
-from seqbits.formats.taxonomy.kraken import read_report
+from seqbits.formats.taxonomy.kraken import REPORT_FILE, read_report
 from seqbits.formats.taxonomy.read_calls import CalledTaxids
 from seqbits.io.inputs import InputFile
 from seqbits.parameters import Parameters
 from seqbits.parameters.classify import ClassifyParameters
-from seqbits.results.record import RESULT_FILE, Input, Output, Result
+from seqbits.results.record import Input, Output, Result
 from seqbits.results.samples import UNCLASSIFIED
 from seqbits.results.sections import Section, Table
 from seqbits.taxa import ROOT_TAXID, Taxon
@@ -38,15 +38,16 @@ class ExtractOptions(Parameters):
 
 
 def _extract(run: Run, options: ExtractOptions) -> Outcome:
-    result = _classification(run.file("result"))
-    for role in "calls", "kraken_report":
-        _require_unchanged(run.file(role), result.outputs)
-    taxa, _ = read_report(run.file("kraken_report"))
+    [stored] = run.results("result")
+    result = _of_one_sample(stored.record, stored.name)
+    taxa, _ = read_report(stored.output(result.parameters.get("kraken_report", REPORT_FILE)))
     named = _named(run, result, taxa, options.taxon)
     clade = _with_descendants(taxa, {taxon.taxid for taxon in named})
     pairs = list(_recorded_reads(run, result))
     try:
-        written, total, unit = _write(run, clade, exclude=options.exclude)
+        written, total, unit = _write(
+            run, stored.output(CALLS_FILE), clade, exclude=options.exclude
+        )
     finally:
         # The digests come from the pass above. Other reads would be the cause of any error in it.
         for file, recorded in pairs:
@@ -87,13 +88,15 @@ def _called_above(
             )
 
 
-def _write(run: Run, clade: Collection[int], *, exclude: bool) -> tuple[Counter[int], int, str]:
+def _write(
+    run: Run, table: InputFile, clade: Collection[int], *, exclude: bool
+) -> tuple[Counter[int], int, str]:
     """How many were written of each taxid, how many there were, and whether reads or pairs."""
     reads = list(run.inputs["reads"])
     mates = mates_of(reads, list(run.inputs["mates"]) or None)
     members, written, total = np.array(sorted(clade), np.int64), Counter[int](), 0
     with ExitStack() as files:
-        calls = CalledTaxids(files.enter_context(run.file("calls").open()), run.file("calls").name)
+        calls = CalledTaxids(files.enter_context(table.open()), table.name)
         writers = [
             files.enter_context(ReadWriter(run.folder, side))
             for side in _SIDES[: 1 + (mates is not None)]
@@ -109,14 +112,6 @@ def _write(run: Run, clade: Collection[int], *, exclude: bool) -> tuple[Counter[
                 total += len(names)
         calls.require_end()
     return written, total, "read" if mates is None else "pair"
-
-
-def _classification(file: InputFile) -> Result:
-    try:
-        result = Result.model_validate_json("".join(file.lines()))
-    except ValidationError:
-        raise InvalidInput(f"{file.name}: not a {RESULT_FILE} from seqbits") from None
-    return _of_one_sample(result, file.name)
 
 
 def _of_one_sample(result: Result, source: str) -> Result:
@@ -183,12 +178,7 @@ def _with_descendants(taxa: Mapping[int, Taxon], taxids: set[int]) -> set[int]:
 def files_of_result(folder: Path) -> dict[str, list[str]]:
     """The files of each role, for a result on this machine. Reads that have moved are left out."""
     result = _of_one_sample(Result.read(folder), str(folder))
-    reports = [output.name for output in result.outputs if output.name.endswith("report")]
-    files = {
-        "result": [str(folder / RESULT_FILE)],
-        "calls": [str(folder / CALLS_FILE)],
-        "kraken_report": [str(folder / name) for name in reports[:1]],
-    }
+    files = {"result": [str(folder)]}
     for role in _SIDES:
         paths = [given.path for given in result.inputs if given.role == role]
         if all(path and Path(path).is_file() for path in paths):
@@ -200,9 +190,7 @@ EXTRACT = Analysis(
     name="extract",
     title="Extracted reads",
     roles=(
-        Role("result", "The result.json of a classification."),
-        Role("calls", "Its reads.tsv."),
-        Role("kraken_report", "Its Kraken report."),
+        Role("result", "The result of a classification.", is_result=True),
         Role("reads", "The files that were classified, in the same order.", many=True),
         Role("mates", "Their mates, if the classification had any.", many=True, required=False),
     ),
