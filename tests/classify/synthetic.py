@@ -13,7 +13,6 @@ from seqbits.parameters.panel import AddParameters
 from seqbits.sequences.chunks import Records
 from seqbits.sequences.texts import Texts, offsets_of
 from seqbits_classify.curation.editing import Adding, Incoming
-from seqbits_classify.models.batches import fragments_of
 from seqbits_classify.models.index_cache import IndexCache
 from seqbits_classify.models.library import Library
 from seqbits_classify.rpc.intake import packed
@@ -38,6 +37,17 @@ def mutated(bases, rate, seed):
     changed = random.random(codes.size) < rate
     codes[changed] += random.integers(1, 4, changed.sum())
     return LETTERS[codes % 4].tobytes().decode()
+
+
+def noisy(bases, rate, seed):
+    """With substitutions, insertions and deletions in equal numbers, as in a long read."""
+    random = np.random.default_rng([seed, 1])
+    letters = np.frombuffer(mutated(bases, rate / 3, seed).encode(), np.uint8)
+    copies = random.choice(3, letters.size, p=[rate / 3, 1 - 2 * rate / 3, rate / 3])
+    letters = np.repeat(letters, copies)
+    added = np.cumsum(copies)[copies == 2] - 1
+    letters[added] = random.choice(LETTERS, added.size)
+    return letters.tobytes().decode()
 
 
 def reads_from(bases, count, length=150, seed=0):
@@ -118,7 +128,7 @@ class Lab:
 
 
 def calls_of(classifier, *mates, qualities=()):
-    return classifier.classify(fragments_of(*(records(reads, qualities) for reads in mates))).calls
+    return classifier.classify(*(records(reads, qualities) for reads in mates)).calls
 
 
 def names_called(classifier, *mates):
@@ -126,8 +136,13 @@ def names_called(classifier, *mates):
     return [taxa[node].name if node >= 0 else None for node in calls_of(classifier, *mates)["node"]]
 
 
-def sample_of(classifier, *mates, qualities=()):
+def summary_of(classifier, *mates, qualities=(), ignore=()):
+    sample, batch = Sample(classifier, ignore), [records(reads, qualities) for reads in mates]
+    sample.add(classifier.classify(*batch), batch)
+    return sample.summary()
+
+
+def sample_of(classifier, *mates, **options):
     """Each species' row by name, and the warnings."""
-    sample = Sample(classifier, len(mates))
-    sample.add(classifier.classify(fragments_of(*(records(reads, qualities) for reads in mates))))
-    return {row.taxon.name: row for row in sample.abundances()}, sample.warnings()
+    summary = summary_of(classifier, *mates, **options)
+    return {row.taxon.name: row for row in summary.abundances}, summary.warnings
