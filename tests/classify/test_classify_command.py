@@ -93,7 +93,9 @@ def test_the_per_read_output_has_krakens_fields(result):
         ["U" if row["taxid"] == "0" else "C", name, row["taxid"], str(len(READS[name]))]
         for row, name in zip(rows, READS, strict=True)
     ]
-    assert lines[500][4] == f"{rows[500]['taxid']}:{len(twins.keys(READS['read501']))} 0:0"
+    assert (
+        lines[500][4] == f"{rows[500]['taxid']}:{len(twins.placement.seeds(READS['read501']))} 0:0"
+    )
 
 
 def test_the_result_names_its_panel_and_shows_the_unclassified(result, client, world):
@@ -107,8 +109,10 @@ def test_the_result_names_its_panel_and_shows_the_unclassified(result, client, w
         == recorded["summary"]["panel"]["digest"]
         == version.digest
     )
-    share = recorded["summary"]["unclassified"] / len(READS)
-    assert f"{share:.1%} are unclassified" in (result / "report.html").read_text()
+    assert (
+        f"Unknown: {recorded['summary']['unknown_share']:.1%} of the sample"
+        in (result / "report.html").read_text()
+    )
 
 
 def test_multiqc_reads_the_report(result, program, tmp_path):

@@ -1,15 +1,11 @@
 """The methods in plain Python, on strings. The kernels must agree with these."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import chain, groupby
 
-from seqbits_classify.kernels.spaced_keys import MASK, MULTIPLIERS
-
-SPAN, WEIGHT = len(MASK), MASK.count("1")
-
-
-def reverse_complement(bases):
-    return bases.translate(str.maketrans("ACGT", "TGCA"))[::-1]
+from tests.common.placement import twins as placement
+from tests.common.placement.twins import SPAN, reverse_complement
 
 
 def windows(bases, width):
@@ -22,72 +18,77 @@ def kmer_counts(bases, k):
     return Counter(min(kmer, reverse_complement(kmer)) for _, kmer in windows(bases, k))
 
 
-def key_hash(window):
-    masked = min(
-        "".join(base if care == "1" else "A" for base, care in zip(strand, MASK, strict=True))
-        for strand in (window, reverse_complement(window))
-    )
-    from_right = list(reversed(masked))
-    for source, gap in ((22, 18), (24, 20), (25, 7), (27, 9), (26, 4)):
-        from_right[gap] = from_right[source]
-    key = sum("ACGT".index(base) * 4**place for place, base in enumerate(from_right[:WEIGHT]))
-    key = key * MULTIPLIERS[0] % 4**WEIGHT
-    return (key ^ key >> WEIGHT) * MULTIPLIERS[1] % 4**WEIGHT
-
-
-def keys(bases):
-    """The start and hash of each window that is kept."""
-    return [
-        (start, hashed)
-        for start, window in windows(bases, SPAN)
-        if len({triplet for _, triplet in windows(window, 3)}) >= 10
-        and (hashed := key_hash(window)) < 4**WEIGHT // 2
-    ]
-
-
 class GenomeModel:
-    """`genomes` is a list of (bases, lineage). A lineage is a tuple that ends in genus, species."""
+    """`genomes` is a list of (bases, lineage). A lineage is a tuple that ends in genus, species.
 
-    def __init__(self, genomes):
-        self.lineages = [lineage for _, lineage in genomes]
-        self.keys = [{hashed for _, hashed in keys(bases)} for bases, _ in genomes]
-        self.chances = []
-        for (bases, _), held in zip(genomes, self.keys, strict=True):
-            gc = (bases.count("G") + bases.count("C")) / sum(map(bases.count, "ACGT"))
-            self.chances.append(4 * len(held) * ((gc**2 + (1 - gc) ** 2) / 2) ** WEIGHT)
+    `around` gives each genome with what lies beyond its ends, of which `MARGIN` bases come first.
+    """
 
-    def call(self, read, errors=0.0):
-        """The lineage called, its confidence and the best genome's hits; None if unclassified."""
-        kept = keys(read)
-        hits = [[start for start, hashed in kept if hashed in held] for held in self.keys]
-        one_key = len({h for _, h in kept if any(h in held for held in self.keys)}) == 1
-        scores = {}
-        for genome, starts in enumerate(hits):
-            covered = {start + at for start in starts for at in range(SPAN) if MASK[at] == "1"}
-            observed = 1 if one_key and starts else len(covered) / WEIGHT
-            if observed > (expected := len(kept) * self.chances[genome]):
-                scores[genome] = observed * math.log(observed / expected) - observed + expected
-        if not scores or len(self.keys) * math.exp(-max(scores.values())) > 0.001:
-            return None
+    MARGIN = 300
 
-        weights = {
-            genome: math.exp((score - max(scores.values())) / 4)
-            / self.lineages.count(self.lineages[genome])
-            for genome, score in scores.items()
+    def __init__(self, genomes, around):
+        self.genomes, self.around = sorted(genomes, key=lambda g: (g[1], -len(g[0]))), around
+        groups = groupby(self.genomes, key=lambda genome: genome[1])
+        self.table = placement.seed_table([[bases for bases, _ in group] for _, group in groups])
+
+    def gapless(self, read):
+        """For each species: the score, the sites and the good words of each diagonal."""
+        diagonals = {
+            (genome, start - (len(read) - SPAN - position if is_reverse else position), is_reverse)
+            for position, genome, start, is_reverse in placement.hits(self.table, read)
         }
+        found = defaultdict(list)
+        for genome, start, is_reverse in diagonals:
+            bases, lineage = self.genomes[genome]
+            query = reverse_complement(read) if is_reverse else read
+            target = self.around(bases)[self.MARGIN + start :]
+            words = [(query[at : at + 28], target[at:]) for at in range(0, len(read), 28)]
+            gains = [(len(a), len(a) - 3 * placement.differences(a, b)) for a, b in words]
+            score = sum(gain for _, gain in gains if gain >= -2)
+            sites = sum(size for size, gain in gains if gain > -size / 2)
+            if score >= 28:
+                found[lineage].append(
+                    (score, sites, [n for n, (_, g) in enumerate(gains) if g > 14])
+                )
+        return found
 
-        def share(clade):
-            inside = (w for g, w in weights.items() if self.lineages[g][: len(clade)] == clade)
-            return sum(inside) / sum(weights.values())
+    def call(self, read, errors):
+        """Of a short read: the lineage called and its confidence, or None if unclassified."""
+        evidence = {}
+        for lineage, diagonals in self.gapless(read).items():
+            scores, sites, words = zip(*diagonals, strict=True)
+            is_apart = all(words) and max(Counter(chain(*words)).values()) == 1
+            evidence[lineage] = (sum(scores), sum(sites)) if is_apart else max(diagonals)[:2]
+        if not evidence:
+            return None
+        best = min(evidence, key=lambda lineage: (-evidence[lineage][0], lineage))
+        score, sites = evidence[best]
+        length = (sites + max(len(read), sites)) / 2
+        if score < 0.48 * min(length, 150) + 0.1 * max(length - 150, 0):
+            return None
+        temperature = 1.3 * math.sqrt(1 + max(len(read) - score, 0) / 3)
+        weights = {s: math.exp((own - score) / temperature) for s, (own, _) in evidence.items()}
+        deepest = len(best) - (score / sites < 0.67 - 15 * errors)
+        for depth in range(deepest, -1, -1):
+            inside = sum(w for s, w in weights.items() if s[:depth] == best[:depth])
+            if inside >= 0.9 * sum(weights.values()):
+                return best[:depth], inside / sum(weights.values())
+        raise AssertionError("the root has all the weight")
 
-        best = max(weights, key=lambda genome: (share(self.lineages[genome]), weights[genome]))
-        clade, best_hits = self.lineages[best], len(hits[best])
-        allowed = min(2 * errors if best_hits >= 4 else errors, 0.25)
-        if (best_hits / len(kept)) ** (1 / WEIGHT) / (1 - allowed) < 0.88:
-            clade = clade[:-1]
-        while share(clade) < 0.9:
-            clade = clade[:-1]
-        return clade, share(clade), best_hits
+    def chains(self, tile):
+        """For each species, the bases of a tile that its collinear hits cover."""
+        earlier, chained, covered = defaultdict(list), set(), Counter()
+        for hit in placement.hits(self.table, tile):
+            position, genome, start, is_reverse = hit
+            lineage = self.genomes[genome][1]
+            for other in earlier[lineage][:-5:-1]:
+                distance, across = position - other[0], (start - other[2]) * (-1) ** is_reverse
+                if other[1::2] == hit[1::2] and abs(across - distance) <= 8 + distance // 6:
+                    covered[lineage] += min(distance, SPAN) + SPAN * (other not in chained)
+                    chained |= {hit, other}
+                    break
+            earlier[lineage].append(hit)
+        return covered
 
 
 def textbook_log_likelihoods(read, classes, k, pseudocount):

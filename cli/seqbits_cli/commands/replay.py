@@ -39,5 +39,7 @@ def replay(
             print(printable(f"Made with {name} {before}, and replayed with {version}."))
     files = counted(len(comparisons), "data file")
     if unlike := sum(comparison != "same" for comparison in comparisons.values()):
-        raise SeqbitsError(f"{result_dir}: not the same in {unlike:,} of {files}")
+        then, now = (result.summary.get("method_version", 1) for result in (recorded, again))
+        why = f", because the method has changed from version {then} to {now}" * (then != now)
+        raise SeqbitsError(f"{result_dir}: not the same in {unlike:,} of {files}{why}")
     print(f"Reproduced all of {files}.")

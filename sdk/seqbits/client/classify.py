@@ -24,6 +24,7 @@ from seqbits.results.samples import (
     Classification,
     KmerVector,
     ReadCalls,
+    RunningVerdicts,
     Sample,
 )
 from seqbits.sequences.chunks import with_unique_names
@@ -74,14 +75,20 @@ class ClassifyCalls(Calls):
         on_calls: Callable[[ReadCalls], object],
         *,
         mates: Sequences | None = None,
+        on_verdicts: Callable[[RunningVerdicts], object] | None = None,
     ) -> Sample:
-        """Classify one sample in flat memory: each batch of calls goes to `on_calls`, in order."""
+        """Classify one sample in flat memory: each batch of calls goes to `on_calls`, in order.
+
+        `on_verdicts` gets the verdicts so far, each time that the sample has grown by a quarter.
+        """
         if isinstance(parameters, str):
             parameters = ClassifyParameters.checked({"panel": parameters})
         reads = rereadable(reads)
         mates = mates_of(reads, None if mates is None else rereadable(mates))
         header = pb.ClassifyHeader(
-            parameters=to_message(parameters, pb.ClassifyParameters), paired=mates is not None
+            parameters=to_message(parameters, pb.ClassifyParameters),
+            paired=mates is not None,
+            running_verdicts=on_verdicts is not None,
         )
         waiting = WaitingNames()
         parts = partial(
@@ -104,6 +111,11 @@ class ClassifyCalls(Calls):
                     if calls.lineages.size:
                         copies.add(calls)
                     on_calls(calls)
+                elif on_verdicts and reply.HasField("running"):
+                    rows = [_abundance(row, taxa) for row in reply.running.rows]
+                    on_verdicts(
+                        RunningVerdicts(reply.running.reads, reply.running.unknown_share, rows)
+                    )
                 elif reply.HasField("taxa"):
                     taxa.update((row.taxid, taxon_of(row)) for row in reply.taxa.rows)
                 else:
@@ -147,27 +159,36 @@ def _read_calls(
     return ReadCalls(taxa, waiting.take(columns["taxids"].size), **columns)
 
 
+def _abundance(row: pb.Abundance, taxa: Mapping[int, Taxon]) -> Abundance:
+    return unpacked(
+        Abundance,
+        row,
+        taxon=taxa[row.taxid],
+        verdict=enum_word(pb.Verdict.DESCRIPTOR, row.verdict),
+        doubt=enum_word(pb.Doubt.DESCRIPTOR, row.doubt).replace("-", "_") if row.doubt else None,
+        kind=enum_word(pb.Kind.DESCRIPTOR, row.kind),
+        coverage=tuple(row.coverage),
+        identities=tuple(row.identities),
+    )
+
+
 def _sample(
     header: pb.ClassifyResponse.Header, taxa: Mapping[int, Taxon], ending: list[pb.ClassifyResponse]
 ) -> Sample:
-    def abundance(row: pb.Abundance) -> Abundance:
-        verdict = enum_word(pb.Verdict.DESCRIPTOR, row.verdict)
-        doubt = enum_word(pb.Doubt.DESCRIPTOR, row.doubt).replace("-", "_") if row.doubt else None
-        return unpacked(Abundance, row, taxon=taxa[row.taxid], verdict=verdict, doubt=doubt)
-
     summary = ending[-1].summary
     return unpacked(
         Sample,
         summary,
         panel=panel_version(header.panel),
         parameters=from_message(ClassifyParameters, header.parameters),
+        method_version=header.method_version or 1,
         taxa=taxa,
         counts={
             row.taxid: CladeCount(row.reads, row.clade_reads)
             for reply in ending
             for row in reply.counts.rows
         },
-        abundances=[abundance(row) for reply in ending for row in reply.abundances.rows],
+        abundances=[_abundance(row, taxa) for reply in ending for row in reply.abundances.rows],
         reasons={REASONS[row.reason]: row.reads for row in summary.reasons if row.reason},
         warnings=list(summary.warnings),
     )

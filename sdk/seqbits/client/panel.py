@@ -111,6 +111,13 @@ class PanelCalls(Calls):
         )
         return [panel_version(reply.panel) for reply in replies]
 
+    def verify_panels(self) -> dict[str, list[str]]:
+        """What is damaged in each version of each panel, by `NAME@VERSION`."""
+        replies = self._connection.stream(
+            "PanelService.VerifyPanels", lambda: [pb.VerifyPanelsRequest()], pb.VerifyPanelsResponse
+        )
+        return {r.check.panel: list(r.check.faults) for r in replies if r.HasField("check")}
+
     def panel_version(self, panel: str) -> PanelVersion:
         """As `show_panel(panel).version`, without the references."""
         request = pb.ShowPanelRequest(panel=panel)
@@ -185,7 +192,7 @@ def taxon_of(message: pb.Taxon) -> Taxon:
     return Taxon(message.taxid, message.parent_taxid, message.rank, message.name)
 
 
-def unpacked(kind: type[T], message: Any, **converted: Any) -> T:
+def unpacked(kind: type[T], message: Any, /, **converted: Any) -> T:
     """A dataclass from the message's fields of the same names. An unset `optional` is None."""
 
     def value(name: str) -> Any:

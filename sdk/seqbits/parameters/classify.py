@@ -1,6 +1,6 @@
 """Parameters of classifying reads and of counting k-mers."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -20,13 +20,17 @@ class Prior(Parameters):
 
 class CallParameters(Parameters):
     error_rate: float | None = Field(default=None, ge=0, le=0.25)
-    """The reads' errors per base, such as 0.1 for older Nanopore. Unset: from their qualities."""
+    """The reads' errors per base, such as 0.1 for older Nanopore. Unset: learnt from them."""
     confidence: float | None = Field(default=None, ge=0, le=1)
     """The support that a clade needs to be called. Unset: 0.9, or 0.5 for a composition panel."""
     max_evalue: float = Field(default=1e-3, ge=1e-100, le=1)
     """The most calls that chance may be expected to give a read."""
     background: bool = True
     """Leave a read unclassified unless it beats chance. Composition panels can turn this off."""
+    ignore: tuple[Annotated[str, Field(min_length=1, max_length=300)], ...] = Field(
+        (), max_length=1000
+    )
+    """A taxon to keep out of abundance and flags, such as a host, by name or taxid."""
     method: Literal["nearest", "textbook"] | None = None
     """For a composition panel: `nearest` calls a read only as deep as it supports, and `textbook`
     is naive Bayes. Unset: `nearest`, unless the references are longer than marker genes."""

@@ -1,152 +1,115 @@
 """A classified sample, drawn and tabulated."""
 
-from collections import Counter
 from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import PercentFormatter
 
+from seqbits.report.findings import MOST_DRAWN, VERDICT_COLOURS, draw_findings
 from seqbits.results.samples import REASON_MEANINGS, Abundance, Sample
 from seqbits.results.sections import Picture, Section, Table
 
-_DEPTHS = {
-    "species": "#14507a",
-    "genus": "#4f93c4",
-    "higher rank": "#b3d1e8",
-    "unclassified": "#c9ccd1",
-}
-_VERDICTS = {"present": "#1b8a5a", "relative": "#e0962a", "undetermined": "#8a93a0"}
-_BARS = 15
+_KNOWN, _UNKNOWN, _TAXON = VERDICT_COLOURS["present"], "#c9ccd1", "#4f93c4"
+_BARS = 30
 _LABEL_LENGTH = 45
 
 
 def sample_sections(sample: Sample, picture: Path) -> list[Section]:
-    found = [row for row in sample.abundances if row.reads or row.genus_reads]
-    draw_sample(sample, found, picture)
-    drawn = Picture(picture, "The share of reads called at each rank, and the reads of each taxon")
+    found = [row for row in sample.abundances if row.reads or row.genus_reads or row.depth]
+    draw_sample(sample, picture)
+    drawn = Picture(picture, "The unknown share of the sample, and each taxon's abundance")
     reasons = [(name, REASON_MEANINGS[name], n) for name, n in sample.reasons.items() if n]
     sections = [
         Section("Composition", pictures=[drawn]),
         _species(sample, found) if sample.panel.model == "genome" else _classes(sample, found),
+        *_evidence(found, picture.with_name("findings.png")),
         Section("Reads without a full call", table=Table(("reason", "meaning", "reads"), reasons)),
     ]
     return [section for section in sections if not section.table or section.table.rows]
 
 
-def draw_sample(sample: Sample, found: list[Abundance], path: Path) -> None:
-    # What is present gets a bar even if many relatives of other species have more reads.
-    ranked = enumerate(sorted(found, key=_reads, reverse=True))
-    rows = [row for place, row in ranked if place < _BARS or row.verdict == "present"][: 2 * _BARS]
-    bars_height = 0.27 * max(len(rows), 2)
-    figure = Figure(figsize=(9, 2.5 + bars_height), layout="constrained")
-    grid = figure.add_gridspec(2, 1, height_ratios=[1.35, 1.15 + bars_height])
-    whole, taxa = (figure.add_subfigure(grid[row]) for row in range(2))
-    _draw_depths(whole.subplots(), sample)
-    _draw_taxa(taxa.subplots(), rows, len(found), verdicts=sample.panel.model == "genome")
-    figure.savefig(path, dpi=130, metadata={"Software": None})
+def draw_sample(sample: Sample, path: Path) -> None:
+    rows = [row for row in sample.abundances if row.abundance]
+    bars = 0.27 * max(min(len(rows), _BARS), 1)
+    height = 2.1 + bars
+    figure = Figure(figsize=(9, height))
+    _draw_whole(figure.add_axes((0.03, 1 - 0.75 / height, 0.94, 0.3 / height)), sample)
+    _draw_taxa(figure.add_axes((0.38, 0.55 / height, 0.59, bars / height)), rows, sample)
+    figure.savefig(path, dpi=130, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
 
 
-def _reads(row: Abundance) -> int:
-    return row.reads + row.genus_reads
-
-
-def _draw_depths(axes: Axes, sample: Sample) -> None:
-    reads = Counter({"unclassified": sample.unclassified})
-    for taxid, count in sample.counts.items():
-        ranks = {taxon.rank for taxon in sample.lineage(taxid)}
-        reads[next((rank for rank in _DEPTHS if rank in ranks), "higher rank")] += count.reads
-    left = 0.0
-    for depth, colour in _DEPTHS.items():
-        if reads[depth] or depth == "unclassified":
-            share = reads[depth] / max(sample.reads, 1)
-            axes.barh(0, share, left=left, color=colour, label=f"{depth} {share:.1%}")
-            left += share
+def _draw_whole(axes: Axes, sample: Sample) -> None:
+    of_genomes, unknown = sample.panel.model == "genome", sample.unknown_share
+    known = ("from present species" if of_genomes else "at a lowest taxon") + f" {1 - unknown:.1%}"
+    axes.barh(0, 1 - unknown, color=_KNOWN if of_genomes else _TAXON, label=known)
+    axes.barh(0, unknown, left=1 - unknown, color=_UNKNOWN, label=f"unknown {unknown:.1%}")
     axes.set(xlim=(0, 1), yticks=[])
-    axes.set_title(f"All {sample.reads:,} reads", loc="left", fontweight="bold")
+    whole = f"All {sample.bases:,} bases" if of_genomes else f"All {sample.reads:,} reads"
+    axes.set_title(whole, loc="left", fontweight="bold", y=1)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(
-        ncols=4,
-        loc="lower right",
-        bbox_to_anchor=(1, 0.95),
-        frameon=False,
-        columnspacing=1,
-        handlelength=1,
-    )
+    axes.legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 0.8), frameon=False, handlelength=1)
     axes.spines[["top", "right", "left"]].set_visible(False)
 
 
-def _draw_taxa(axes: Axes, rows: list[Abundance], found: int, *, verdicts: bool) -> None:
+def _draw_taxa(axes: Axes, rows: list[Abundance], sample: Sample) -> None:
+    """On a logarithmic scale where a linear one would hide the minor taxa."""
+    of_genomes, shown = sample.panel.model == "genome", rows[:_BARS]
     if not rows:
-        axes.text(0.5, 0.5, "No read was called at a lowest taxon", ha="center", color="#5a6675")
+        nothing = "No species is present" if of_genomes else "No read was called at a lowest taxon"
+        axes.text(0.2, 0.5, nothing, ha="center", color="#5a6675")
         axes.set_axis_off()
         return
-    places, own = range(len(rows)), [row.reads for row in rows]
-    colours = [_VERDICTS[row.verdict] if verdicts else _DEPTHS["genus"] for row in rows]
-    axes.barh(places, own, color=colours)
-    ends = axes.barh(places, [row.genus_reads for row in rows], left=own, color=colours, alpha=0.4)
-    axes.bar_label(ends, list(map(_note, rows)), padding=4, fontsize=8, color="#3c4654")
-    axes.set_yticks(
-        places, [_shortened(row.taxon.name) for row in rows], parse_math=False, style="italic"
-    )
-    axes.set(xlim=(0, 1.55 * _reads(rows[0])), ylim=(max(len(rows), 2) - 0.4, -0.6))
-    axes.set_xlabel("Reads called at the species; paler: at its genus" if verdicts else "Reads")
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    title = "Species" if verdicts else "Taxa"
-    axes.set_title(
-        title + (f": {len(rows)} of {found:,}" if found > len(rows) else ""),
-        loc="left",
-        fontweight="bold",
-    )
-    if verdicts:
-        keys = [Patch(color=colour, label=verdict) for verdict, colour in _VERDICTS.items()]
-        axes.legend(
-            handles=keys,
-            ncols=3,
-            loc="lower right",
-            bbox_to_anchor=(1, 1),
-            borderaxespad=0,
-            frameon=False,
-            columnspacing=1,
-            handlelength=1,
-        )
+    percents, places = [100 * row.abundance for row in shown], range(len(shown))
+    bars = axes.barh(places, percents, color=_KNOWN if of_genomes else _TAXON)
+    axes.bar_label(bars, [f"{percent:.3g}%" for percent in percents], padding=4, fontsize=8)
+    names = [_shortened(row.taxon.name) for row in shown]
+    axes.set_yticks(places, names, parse_math=False, style="italic")
+    axes.set(xlim=(0, 1.12 * percents[0]), ylim=(len(shown) - 0.4, -0.6))
+    if percents[0] > 30 * percents[-1]:
+        axes.set_xlim(percents[-1] / 3, 2.5 * percents[0])
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    axes.xaxis.set_major_formatter("{x:g}%")
+    axes.set_xlabel("Share of the present species" if of_genomes else "Share of the reads")
+    title = "Abundance" + (f": {len(shown)} of {len(rows):,}" if len(rows) > _BARS else "")
+    axes.set_title(title, loc="left", fontweight="bold", y=1)
     axes.spines[["top", "right"]].set_visible(False)
-
-
-def _note(row: Abundance) -> str:
-    identity = f"{row.identity:.1%} identical" if row.identity else None
-    return " · ".join(filter(None, [f"{row.reads:,}", identity, _doubt(row)]))
-
-
-def _doubt(row: Abundance) -> str | None:
-    return row.doubt and row.doubt.replace("_", " ")
 
 
 def _shortened(name: str) -> str:
     return name if len(name) <= _LABEL_LENGTH else name[: _LABEL_LENGTH - 1] + "…"
 
 
+def _evidence(found: list[Abundance], path: Path) -> list[Section]:
+    if not (rows := [row for row in found if row.coverage][:MOST_DRAWN]):
+        return []
+    draw_findings(rows, path)
+    text = (
+        "A genome that is there has reads all along its reference, and a shared gene or plasmid in "
+        "a few places only. Most reads of a strain are to the right of the species line."
+    )
+    return [Section("Evidence", text, [Picture(path, "Each genome's coverage and identities")])]
+
+
 def _species(sample: Sample, found: list[Abundance]) -> Section:
+    def cells(row: Abundance) -> tuple[str | float | None, ...]:
+        doubt = row.doubt and row.doubt.replace("_", " ")
+        interval = row.identity_low and f"{row.identity_low:.1%} to {row.identity_high:.1%}"
+        return (
+            *(row.taxon.name, ": ".join(filter(None, [row.verdict, doubt]))),
+            *(_percent(row.abundance), row.depth, _percent(row.identity), interval),
+            *(row.breadth and round(row.breadth, 2), row.reads, _percent(sample.share(row))),
+        )
+
+    columns = "abundance %", "depth", "ANI %", "95% interval", "breadth", "reads", "% of bases"
     return Section(
         "Species",
-        "Present: enough reads, nearly identical to a reference and spread over it. Relative: the "
-        "reads are from something that only resembles the species. Abundance is a species' share "
-        "of the depth of all species listed, so it allows for genome length and leaves out the "
-        "reads that no species got.",
-        table=Table(
-            ("species", "call", "reads", "% of all reads", "abundance %", "identity %", "breadth"),
-            [
-                (
-                    *(row.taxon.name, ": ".join(filter(None, [row.verdict, _doubt(row)]))),
-                    *(row.reads, _percent(row.reads / sample.reads)),
-                    *(_percent(row.abundance), _percent(row.identity)),
-                    None if row.breadth is None else round(row.breadth, 2),
-                )
-                for row in found
-            ],
-        ),
+        "Present: the sample holds a genome with an average nucleotide identity (ANI) of 95% or "
+        "more to a reference. Relative: the reads are from something that only resembles the "
+        "species. Abundance is a share of the cells of the present species; viruses and plasmids "
+        "take none. A depth of 0 means that other genomes of the sample explain the reads.",
+        table=Table(("species", "verdict", *columns), list(map(cells, found))),
     )
 
 

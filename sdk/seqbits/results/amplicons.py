@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
-from seqbits.results.samples import REASONS, CladeCount, ReadCalls, Sample
+from seqbits.results.samples import REASONS, CladeCount, ReadCalls, Sample, with_abundances
 from seqbits.sequences.texts import Texts
 from seqbits.taxa import ROOT_TAXID
 
@@ -66,16 +66,16 @@ class Copies:
             replace(row, reads=row.reads + self._of_taxon[row.taxon.taxid])
             for row in sample.abundances
         ]
-        resolved = sum(row.reads for row in rows) or 1
-        rows.sort(key=lambda row: -row.reads)
+        reads = sample.reads + self._of_taxon.total()
         return replace(
             sample,
             counts={
                 taxid: CladeCount(own + self._of_taxon[taxid], clade + in_clade[taxid])
                 for taxid, (own, clade) in sample.counts.items()
             },
-            abundances=[replace(row, abundance=row.reads / resolved) for row in rows],
-            reads=sample.reads + self._of_taxon.total(),
+            abundances=with_abundances(rows),
+            unknown_share=1 - sum(row.reads for row in rows) / reads,
+            reads=reads,
             classified=sample.classified + in_clade[ROOT_TAXID],
             reasons={name: n + self._of_reason[name] for name, n in sample.reasons.items()},
         )

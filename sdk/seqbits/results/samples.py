@@ -1,7 +1,7 @@
 """What the service says of a sample's reads."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -16,6 +16,10 @@ from seqbits.taxa import MAIN_RANKS, Taxon, lineage_in
 UNCLASSIFIED = Taxon(0, 0, "unclassified", "unclassified")
 
 Verdict = Literal["present", "relative", "undetermined"]
+Kind = Literal["cell", "virus", "plasmid"]
+
+COVERAGE_BINS = 64
+IDENTITY_BINS = 21
 
 REASON_MEANINGS = {
     "": "classified as specifically as the panel allows",
@@ -36,10 +40,11 @@ LINEAGE = np.dtype([("taxid", "<i4"), ("percents", "u1", len(MAIN_RANKS))])
 DOUBTS = {
     "few_reads": "too few different reads are its own",
     "short_reads": "the reads are too short to tell it from a relative",
-    "read_errors": "the reads' errors could hide a relative (check --error-rate)",
+    "read_errors": "the reads' errors could hide a relative",
     "borderline": "the identity is between a strain's and a relative's",
     "sister_species": "the reads fit a nearly identical species of the panel too",
     "uneven": "the reads come from only part of its genome",
+    "mixture": "the nearest reads could be a few genes of a more abundant relative",
 }
 """Why a species is `undetermined`."""
 
@@ -81,13 +86,56 @@ class Abundance:
     genus_reads: int = 0
     """Reads that stopped at its genus, and fit it best."""
     depth: float | None = None
+    """Of the genome that was found, without pile-ups. None for a composition panel."""
     abundance: float = 0.0
-    """Its share of the depth of all species, or of their reads for a composition panel."""
+    """Its share of the cells of the present species, or of the reads for a composition panel."""
     identity: float | None = None
+    """That genome's average nucleotide identity to the nearest reference."""
     breadth: float | None = None
     verdict: Verdict = "undetermined"
     doubt: str | None = None
     """One of `DOUBTS`, if a genome panel leaves it `undetermined`."""
+    identity_low: float | None = None
+    identity_high: float | None = None
+    """The ends of the identity's 95% interval."""
+    bases: int = 0
+    """Of `reads`."""
+    kind: Kind = "cell"
+    ignored: bool = False
+    coverage: tuple[float, ...] = ()
+    """The depth in each of `COVERAGE_BINS` equal parts of the genome, if one was found."""
+    identities: tuple[float, ...] = ()
+    """The share of its reads at an identity of 100%, 99% and so on."""
+
+
+def with_abundances(rows: Iterable[Abundance]) -> list[Abundance]:
+    """The rows with their shares, most abundant first.
+
+    Viruses take no share of cells, and share the sample only where no cell is present.
+    """
+    rows = list(rows)
+    present = {row.kind for row in rows if row.verdict == "present" and not row.ignored}
+    counted = "cell" if "cell" in present else "virus"
+
+    def amount(row: Abundance) -> float:
+        if row.ignored or row.depth is None:
+            return row.reads * (not row.ignored)
+        return row.depth if (row.verdict, row.kind) == ("present", counted) else 0
+
+    total = sum(map(amount, rows)) or 1
+    rows.sort(
+        key=lambda row: (-amount(row), row.verdict != "present", -row.bases, -row.genus_reads)
+    )
+    return [replace(row, abundance=amount(row) / total) for row in rows]
+
+
+class RunningVerdicts(NamedTuple):
+    """On a sample's first `reads`."""
+
+    reads: int
+    unknown_share: float
+    abundances: list[Abundance]
+    """Only the species with a genome or an abundance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +152,20 @@ class Sample:
     classified: int
     reasons: dict[str, int]
     error_rate: float
-    """The mean error rate that was allowed for."""
+    """The reads' errors per base, as far as they were allowed for."""
     warnings: list[str]
+    bases: int
+    classified_bases: int
+    unknown_share: float
+    """Of the bases, from no present species. For a composition panel: of the reads, those that
+    reach none of its lowest taxa."""
+    method_version: int
+
+    def share(self, row: Abundance) -> float:
+        """Of the sample, in the reads called at a taxon. It is of bases, except for amplicons."""
+        if self.panel.model == "composition":
+            return row.reads / max(self.reads, 1)
+        return row.bases / max(self.bases, 1)
 
     @property
     def unclassified(self) -> int:

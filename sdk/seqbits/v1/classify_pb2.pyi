@@ -77,9 +77,9 @@ class _VerdictEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTy
     VERDICT_UNSPECIFIED: _Verdict.ValueType  # 0
     """Never sent."""
     VERDICT_PRESENT: _Verdict.ValueType  # 1
-    """Enough reads, close enough to a reference, and spread over it."""
+    """The sample holds a genome that is at least 95% identical to a reference."""
     VERDICT_RELATIVE: _Verdict.ValueType  # 2
-    """Enough reads, but from something that only resembles the species."""
+    """The reads are from something that only resembles the species, which is not there itself."""
     VERDICT_UNDETERMINED: _Verdict.ValueType  # 3
     """Too little evidence to say."""
 
@@ -89,9 +89,9 @@ class Verdict(_Verdict, metaclass=_VerdictEnumTypeWrapper):
 VERDICT_UNSPECIFIED: Verdict.ValueType  # 0
 """Never sent."""
 VERDICT_PRESENT: Verdict.ValueType  # 1
-"""Enough reads, close enough to a reference, and spread over it."""
+"""The sample holds a genome that is at least 95% identical to a reference."""
 VERDICT_RELATIVE: Verdict.ValueType  # 2
-"""Enough reads, but from something that only resembles the species."""
+"""The reads are from something that only resembles the species, which is not there itself."""
 VERDICT_UNDETERMINED: Verdict.ValueType  # 3
 """Too little evidence to say."""
 Global___Verdict: typing_extensions.TypeAlias = Verdict
@@ -105,7 +105,7 @@ class _DoubtEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumType
     DOUBT_UNSPECIFIED: _Doubt.ValueType  # 0
     """It is not, or the panel's model gives no verdicts."""
     DOUBT_FEW_READS: _Doubt.ValueType  # 1
-    """Too few different reads are called at the species."""
+    """There are too few different reads that no other genome of the sample explains."""
     DOUBT_SHORT_READS: _Doubt.ValueType  # 2
     """The reads are too short to measure their identity."""
     DOUBT_READ_ERRORS: _Doubt.ValueType  # 3
@@ -116,6 +116,8 @@ class _DoubtEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumType
     """They fit a nearly identical species of the panel too."""
     DOUBT_UNEVEN: _Doubt.ValueType  # 6
     """They come from too few regions of the genome."""
+    DOUBT_MIXTURE: _Doubt.ValueType  # 7
+    """The nearest reads could be a few genes of a more abundant relative."""
 
 class Doubt(_Doubt, metaclass=_DoubtEnumTypeWrapper):
     """Why a verdict is `VERDICT_UNDETERMINED`."""
@@ -123,7 +125,7 @@ class Doubt(_Doubt, metaclass=_DoubtEnumTypeWrapper):
 DOUBT_UNSPECIFIED: Doubt.ValueType  # 0
 """It is not, or the panel's model gives no verdicts."""
 DOUBT_FEW_READS: Doubt.ValueType  # 1
-"""Too few different reads are called at the species."""
+"""There are too few different reads that no other genome of the sample explains."""
 DOUBT_SHORT_READS: Doubt.ValueType  # 2
 """The reads are too short to measure their identity."""
 DOUBT_READ_ERRORS: Doubt.ValueType  # 3
@@ -134,7 +136,37 @@ DOUBT_SISTER_SPECIES: Doubt.ValueType  # 5
 """They fit a nearly identical species of the panel too."""
 DOUBT_UNEVEN: Doubt.ValueType  # 6
 """They come from too few regions of the genome."""
+DOUBT_MIXTURE: Doubt.ValueType  # 7
+"""The nearest reads could be a few genes of a more abundant relative."""
 Global___Doubt: typing_extensions.TypeAlias = Doubt
+
+class _Kind:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _KindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Kind.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    KIND_UNSPECIFIED: _Kind.ValueType  # 0
+    """Never sent."""
+    KIND_CELL: _Kind.ValueType  # 1
+    """A cellular organism."""
+    KIND_VIRUS: _Kind.ValueType  # 2
+    """A virus or a phage."""
+    KIND_PLASMID: _Kind.ValueType  # 3
+    """A plasmid."""
+
+class Kind(_Kind, metaclass=_KindEnumTypeWrapper):
+    """What a species of the panel is, by its lineage and its references' names."""
+
+KIND_UNSPECIFIED: Kind.ValueType  # 0
+"""Never sent."""
+KIND_CELL: Kind.ValueType  # 1
+"""A cellular organism."""
+KIND_VIRUS: Kind.ValueType  # 2
+"""A virus or a phage."""
+KIND_PLASMID: Kind.ValueType  # 3
+"""A plasmid."""
+Global___Kind: typing_extensions.TypeAlias = Kind
 
 class _Method:
     ValueType = typing.NewType("ValueType", builtins.int)
@@ -200,13 +232,14 @@ class ClassifyParameters(google.protobuf.message.Message):
     MAX_EVALUE_FIELD_NUMBER: builtins.int
     BACKGROUND_FIELD_NUMBER: builtins.int
     PRIORS_FIELD_NUMBER: builtins.int
+    IGNORE_FIELD_NUMBER: builtins.int
     METHOD_FIELD_NUMBER: builtins.int
     panel: builtins.str
     """`NAME` or `NAME@VERSION`. Must be set. The reply's names the version."""
     panel_digest: builtins.str
     """Refuse a version with another digest. Unset: do not check. Set in the reply."""
     error_rate: builtins.float
-    """The reads' errors per base, up to 0.25. Unset: from each read's qualities, or else 0."""
+    """The reads' errors per base, up to 0.25. Unset: learnt from the reads and their qualities."""
     confidence: builtins.float
     """The support that a clade needs to be called. Unset: 0.9, or 0.5 for the composition model."""
     max_evalue: builtins.float
@@ -221,6 +254,10 @@ class ClassifyParameters(google.protobuf.message.Message):
     def priors(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Prior]:
         """Unset: all species are equally likely."""
 
+    @property
+    def ignore(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Taxids or names of taxa that take no share of the abundance, such as a host. Unset: none."""
+
     def __init__(
         self,
         *,
@@ -231,10 +268,11 @@ class ClassifyParameters(google.protobuf.message.Message):
         max_evalue: builtins.float | None = ...,
         background: builtins.bool | None = ...,
         priors: collections.abc.Iterable[Global___Prior] | None = ...,
+        ignore: collections.abc.Iterable[builtins.str] | None = ...,
         method: Global___Method.ValueType = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_background", b"_background", "_confidence", b"_confidence", "_error_rate", b"_error_rate", "_max_evalue", b"_max_evalue", "_panel", b"_panel", "_panel_digest", b"_panel_digest", "background", b"background", "confidence", b"confidence", "error_rate", b"error_rate", "max_evalue", b"max_evalue", "panel", b"panel", "panel_digest", b"panel_digest"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_background", b"_background", "_confidence", b"_confidence", "_error_rate", b"_error_rate", "_max_evalue", b"_max_evalue", "_panel", b"_panel", "_panel_digest", b"_panel_digest", "background", b"background", "confidence", b"confidence", "error_rate", b"error_rate", "max_evalue", b"max_evalue", "method", b"method", "panel", b"panel", "panel_digest", b"panel_digest", "priors", b"priors"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_background", b"_background", "_confidence", b"_confidence", "_error_rate", b"_error_rate", "_max_evalue", b"_max_evalue", "_panel", b"_panel", "_panel_digest", b"_panel_digest", "background", b"background", "confidence", b"confidence", "error_rate", b"error_rate", "ignore", b"ignore", "max_evalue", b"max_evalue", "method", b"method", "panel", b"panel", "panel_digest", b"panel_digest", "priors", b"priors"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_background", b"_background"]) -> typing.Literal["background"] | None: ...
     @typing.overload
@@ -258,10 +296,13 @@ class ClassifyHeader(google.protobuf.message.Message):
 
     PARAMETERS_FIELD_NUMBER: builtins.int
     PAIRED_FIELD_NUMBER: builtins.int
+    RUNNING_VERDICTS_FIELD_NUMBER: builtins.int
     paired: builtins.bool
     """Each `reads` holds whole records, and is followed by a `mates` with as many. Unset: single
     reads, which may span chunks.
     """
+    running_verdicts: builtins.bool
+    """Send `running` among the calls, each time that the sample has grown by a quarter. Unset: do not."""
     @property
     def parameters(self) -> Global___ClassifyParameters:
         """Must be set."""
@@ -271,9 +312,10 @@ class ClassifyHeader(google.protobuf.message.Message):
         *,
         parameters: Global___ClassifyParameters | None = ...,
         paired: builtins.bool = ...,
+        running_verdicts: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["parameters", b"parameters"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["paired", b"paired", "parameters", b"parameters"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["paired", b"paired", "parameters", b"parameters", "running_verdicts", b"running_verdicts"]) -> None: ...
 
 Global___ClassifyHeader: typing_extensions.TypeAlias = ClassifyHeader
 
@@ -337,9 +379,9 @@ class ReadCalls(google.protobuf.message.Message):
     reasons: builtins.bytes
     """uint8. A `Reason`. Always set."""
     kmers: builtins.bytes
-    """int32. The read's k-mers that were looked up. Always set."""
+    """int32. The read's seeds or k-mers that were looked up. Always set."""
     hits: builtins.bytes
-    """int32. How many of those the best reference holds; 0 if unclassified. Always set."""
+    """int32. How many of those the best species holds; 0 if unclassified. Always set."""
     lengths: builtins.bytes
     """int32. The read's bases; for a pair, those of the read and then of its mate. Always set."""
     lineages: builtins.bytes
@@ -402,6 +444,13 @@ class Abundance(google.protobuf.message.Message):
     BREADTH_FIELD_NUMBER: builtins.int
     VERDICT_FIELD_NUMBER: builtins.int
     DOUBT_FIELD_NUMBER: builtins.int
+    IDENTITY_LOW_FIELD_NUMBER: builtins.int
+    IDENTITY_HIGH_FIELD_NUMBER: builtins.int
+    BASES_FIELD_NUMBER: builtins.int
+    KIND_FIELD_NUMBER: builtins.int
+    IGNORED_FIELD_NUMBER: builtins.int
+    COVERAGE_FIELD_NUMBER: builtins.int
+    IDENTITIES_FIELD_NUMBER: builtins.int
     taxid: builtins.int
     """Always set."""
     reads: builtins.int
@@ -409,17 +458,37 @@ class Abundance(google.protobuf.message.Message):
     genus_reads: builtins.int
     """Reads called at its genus that fit it best. Unset: none."""
     depth: builtins.float
-    """The bases of `reads` over the genome's length. Unset: the composition model."""
+    """The depth of the genome that was found, without pile-ups. Unset: the composition model."""
     abundance: builtins.float
-    """Its share of the depth of all species, or of their reads for composition. Unset: none."""
+    """Its share of the cells of the species that are present, or of the reads of the lowest taxa for
+    composition. Unset: none.
+    """
     identity: builtins.float
-    """The median identity of `reads` and `genus_reads`. Unset: none of them could be measured."""
+    """That genome's average nucleotide identity to the nearest reference. Unset: too few reads."""
     breadth: builtins.float
-    """The genome's keys that were seen, over those expected at this depth. Unset: not measured."""
+    """The regions of the genome that reads touch, over those expected. Unset: too few reads."""
     verdict: Global___Verdict.ValueType
     """Always set."""
     doubt: Global___Doubt.ValueType
     """Unset: the verdict is not in doubt, or the composition model."""
+    identity_low: builtins.float
+    """The lower end of the identity's 95% interval. Unset: too few reads."""
+    identity_high: builtins.float
+    """Its upper end. Unset: too few reads."""
+    bases: builtins.int
+    """The bases of `reads`. Unset: none."""
+    kind: Global___Kind.ValueType
+    """Always set."""
+    ignored: builtins.bool
+    """It is under a taxon of `ignore`. Unset: it is not."""
+    @property
+    def coverage(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """The depth in each of 64 equal parts of the genome. Unset: no genome was found."""
+
+    @property
+    def identities(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """The share of its reads at an identity of 100%, 99% and so on to 80%. Unset: no genome was found."""
+
     def __init__(
         self,
         *,
@@ -432,15 +501,26 @@ class Abundance(google.protobuf.message.Message):
         breadth: builtins.float | None = ...,
         verdict: Global___Verdict.ValueType = ...,
         doubt: Global___Doubt.ValueType = ...,
+        identity_low: builtins.float | None = ...,
+        identity_high: builtins.float | None = ...,
+        bases: builtins.int = ...,
+        kind: Global___Kind.ValueType = ...,
+        ignored: builtins.bool = ...,
+        coverage: collections.abc.Iterable[builtins.float] | None = ...,
+        identities: collections.abc.Iterable[builtins.float] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_breadth", b"_breadth", "_depth", b"_depth", "_identity", b"_identity", "breadth", b"breadth", "depth", b"depth", "identity", b"identity"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_breadth", b"_breadth", "_depth", b"_depth", "_identity", b"_identity", "abundance", b"abundance", "breadth", b"breadth", "depth", b"depth", "doubt", b"doubt", "genus_reads", b"genus_reads", "identity", b"identity", "reads", b"reads", "taxid", b"taxid", "verdict", b"verdict"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_breadth", b"_breadth", "_depth", b"_depth", "_identity", b"_identity", "_identity_high", b"_identity_high", "_identity_low", b"_identity_low", "breadth", b"breadth", "depth", b"depth", "identity", b"identity", "identity_high", b"identity_high", "identity_low", b"identity_low"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_breadth", b"_breadth", "_depth", b"_depth", "_identity", b"_identity", "_identity_high", b"_identity_high", "_identity_low", b"_identity_low", "abundance", b"abundance", "bases", b"bases", "breadth", b"breadth", "coverage", b"coverage", "depth", b"depth", "doubt", b"doubt", "genus_reads", b"genus_reads", "identities", b"identities", "identity", b"identity", "identity_high", b"identity_high", "identity_low", b"identity_low", "ignored", b"ignored", "kind", b"kind", "reads", b"reads", "taxid", b"taxid", "verdict", b"verdict"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_breadth", b"_breadth"]) -> typing.Literal["breadth"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_depth", b"_depth"]) -> typing.Literal["depth"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_identity", b"_identity"]) -> typing.Literal["identity"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_identity_high", b"_identity_high"]) -> typing.Literal["identity_high"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_identity_low", b"_identity_low"]) -> typing.Literal["identity_low"] | None: ...
 
 Global___Abundance: typing_extensions.TypeAlias = Abundance
 
@@ -458,6 +538,9 @@ class ClassifyResponse(google.protobuf.message.Message):
 
         PANEL_FIELD_NUMBER: builtins.int
         PARAMETERS_FIELD_NUMBER: builtins.int
+        METHOD_VERSION_FIELD_NUMBER: builtins.int
+        method_version: builtins.int
+        """Grows when the same reads and panel can give other results. Unset: version 1."""
         @property
         def panel(self) -> seqbits.v1.panel_pb2.PanelVersion:
             """Always set."""
@@ -471,9 +554,10 @@ class ClassifyResponse(google.protobuf.message.Message):
             *,
             panel: seqbits.v1.panel_pb2.PanelVersion | None = ...,
             parameters: Global___ClassifyParameters | None = ...,
+            method_version: builtins.int = ...,
         ) -> None: ...
         def HasField(self, field_name: typing.Literal["panel", b"panel", "parameters", b"parameters"]) -> builtins.bool: ...
-        def ClearField(self, field_name: typing.Literal["panel", b"panel", "parameters", b"parameters"]) -> None: ...
+        def ClearField(self, field_name: typing.Literal["method_version", b"method_version", "panel", b"panel", "parameters", b"parameters"]) -> None: ...
 
     @typing.final
     class Taxa(google.protobuf.message.Message):
@@ -530,6 +614,32 @@ class ClassifyResponse(google.protobuf.message.Message):
         def ClearField(self, field_name: typing.Literal["rows", b"rows"]) -> None: ...
 
     @typing.final
+    class Running(google.protobuf.message.Message):
+        """The verdicts so far."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        READS_FIELD_NUMBER: builtins.int
+        UNKNOWN_SHARE_FIELD_NUMBER: builtins.int
+        ROWS_FIELD_NUMBER: builtins.int
+        reads: builtins.int
+        """The reads that they rest on. Always set."""
+        unknown_share: builtins.float
+        """As in the summary. Unset: none."""
+        @property
+        def rows(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Abundance]:
+            """The species with a genome or an abundance, most abundant first. Unset: none."""
+
+        def __init__(
+            self,
+            *,
+            reads: builtins.int = ...,
+            unknown_share: builtins.float = ...,
+            rows: collections.abc.Iterable[Global___Abundance] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["reads", b"reads", "rows", b"rows", "unknown_share", b"unknown_share"]) -> None: ...
+
+    @typing.final
     class ReasonCount(google.protobuf.message.Message):
         """How many reads had one reason."""
 
@@ -560,12 +670,23 @@ class ClassifyResponse(google.protobuf.message.Message):
         REASONS_FIELD_NUMBER: builtins.int
         ERROR_RATE_FIELD_NUMBER: builtins.int
         WARNINGS_FIELD_NUMBER: builtins.int
+        UNKNOWN_SHARE_FIELD_NUMBER: builtins.int
+        BASES_FIELD_NUMBER: builtins.int
+        CLASSIFIED_BASES_FIELD_NUMBER: builtins.int
         reads: builtins.int
         """Unset: none."""
         classified: builtins.int
         """Unset: none."""
         error_rate: builtins.float
-        """The mean error rate allowed for in the reads called at genus or species. Unset: none."""
+        """The reads' errors per base, as far as they were allowed for. Unset: none."""
+        unknown_share: builtins.float
+        """The share of the bases that come from no species that is present. For composition, the share
+        of the reads that reach none of the lowest taxa. Unset: none.
+        """
+        bases: builtins.int
+        """Unset: none."""
+        classified_bases: builtins.int
+        """Unset: none."""
         @property
         def reasons(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___ClassifyResponse.ReasonCount]:
             """One for each reason. Always set."""
@@ -582,8 +703,11 @@ class ClassifyResponse(google.protobuf.message.Message):
             reasons: collections.abc.Iterable[Global___ClassifyResponse.ReasonCount] | None = ...,
             error_rate: builtins.float = ...,
             warnings: collections.abc.Iterable[builtins.str] | None = ...,
+            unknown_share: builtins.float = ...,
+            bases: builtins.int = ...,
+            classified_bases: builtins.int = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["classified", b"classified", "error_rate", b"error_rate", "reads", b"reads", "reasons", b"reasons", "warnings", b"warnings"]) -> None: ...
+        def ClearField(self, field_name: typing.Literal["bases", b"bases", "classified", b"classified", "classified_bases", b"classified_bases", "error_rate", b"error_rate", "reads", b"reads", "reasons", b"reasons", "unknown_share", b"unknown_share", "warnings", b"warnings"]) -> None: ...
 
     HEADER_FIELD_NUMBER: builtins.int
     TAXA_FIELD_NUMBER: builtins.int
@@ -592,6 +716,7 @@ class ClassifyResponse(google.protobuf.message.Message):
     ABUNDANCES_FIELD_NUMBER: builtins.int
     PROGRESS_FIELD_NUMBER: builtins.int
     SUMMARY_FIELD_NUMBER: builtins.int
+    RUNNING_FIELD_NUMBER: builtins.int
     @property
     def header(self) -> Global___ClassifyResponse.Header:
         """First."""
@@ -620,6 +745,10 @@ class ClassifyResponse(google.protobuf.message.Message):
     def summary(self) -> Global___ClassifyResponse.Summary:
         """Last."""
 
+    @property
+    def running(self) -> Global___ClassifyResponse.Running:
+        """Among the calls, if the header asks for it."""
+
     def __init__(
         self,
         *,
@@ -630,10 +759,11 @@ class ClassifyResponse(google.protobuf.message.Message):
         abundances: Global___ClassifyResponse.Abundances | None = ...,
         progress: seqbits.v1.common_pb2.Progress | None = ...,
         summary: Global___ClassifyResponse.Summary | None = ...,
+        running: Global___ClassifyResponse.Running | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["abundances", b"abundances", "calls", b"calls", "counts", b"counts", "header", b"header", "part", b"part", "progress", b"progress", "summary", b"summary", "taxa", b"taxa"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["abundances", b"abundances", "calls", b"calls", "counts", b"counts", "header", b"header", "part", b"part", "progress", b"progress", "summary", b"summary", "taxa", b"taxa"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "taxa", "calls", "counts", "abundances", "progress", "summary"] | None: ...
+    def HasField(self, field_name: typing.Literal["abundances", b"abundances", "calls", b"calls", "counts", b"counts", "header", b"header", "part", b"part", "progress", b"progress", "running", b"running", "summary", b"summary", "taxa", b"taxa"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["abundances", b"abundances", "calls", b"calls", "counts", b"counts", "header", b"header", "part", b"part", "progress", b"progress", "running", b"running", "summary", b"summary", "taxa", b"taxa"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "taxa", "calls", "counts", "abundances", "progress", "summary", "running"] | None: ...
 
 Global___ClassifyResponse: typing_extensions.TypeAlias = ClassifyResponse
 

@@ -33,7 +33,7 @@ class _ModelEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumType
     MODEL_UNSPECIFIED: _Model.ValueType  # 0
     """The panel's own model, or `MODEL_GENOME` for a new panel."""
     MODEL_GENOME: _Model.ValueType  # 1
-    """Long spaced k-mers, for shotgun reads and contigs."""
+    """Seeds, and then the reference's bases: for shotgun reads and contigs."""
     MODEL_COMPOSITION: _Model.ValueType  # 2
     """Multinomial naive Bayes on short k-mers, for amplicons."""
 
@@ -43,7 +43,7 @@ class Model(_Model, metaclass=_ModelEnumTypeWrapper):
 MODEL_UNSPECIFIED: Model.ValueType  # 0
 """The panel's own model, or `MODEL_GENOME` for a new panel."""
 MODEL_GENOME: Model.ValueType  # 1
-"""Long spaced k-mers, for shotgun reads and contigs."""
+"""Seeds, and then the reference's bases: for shotgun reads and contigs."""
 MODEL_COMPOSITION: Model.ValueType  # 2
 """Multinomial naive Bayes on short k-mers, for amplicons."""
 Global___Model: typing_extensions.TypeAlias = Model
@@ -131,7 +131,7 @@ class PanelVersion(google.protobuf.message.Message):
     """Their total length. Always set."""
     @property
     def constants(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___PanelVersion.Constant]:
-        """The model's constants, fixed when the panel was created. Always set."""
+        """What the panel's maker chose for its model. Unset: the model has nothing to choose."""
 
     @property
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
@@ -1086,3 +1086,65 @@ class ValidatePanelResponse(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "check", "progress", "summary"] | None: ...
 
 Global___ValidatePanelResponse: typing_extensions.TypeAlias = ValidatePanelResponse
+
+@typing.final
+class VerifyPanelsRequest(google.protobuf.message.Message):
+    """All panels."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___VerifyPanelsRequest: typing_extensions.TypeAlias = VerifyPanelsRequest
+
+@typing.final
+class VerifyPanelsResponse(google.protobuf.message.Message):
+    """One version that has been checked, or progress."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class Check(google.protobuf.message.Message):
+        """A version, and what is damaged in it."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        PANEL_FIELD_NUMBER: builtins.int
+        FAULTS_FIELD_NUMBER: builtins.int
+        panel: builtins.str
+        """`NAME@VERSION`. Always set."""
+        @property
+        def faults(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+            """For people to read. Unset: it is whole."""
+
+        def __init__(
+            self,
+            *,
+            panel: builtins.str = ...,
+            faults: collections.abc.Iterable[builtins.str] | None = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["faults", b"faults", "panel", b"panel"]) -> None: ...
+
+    CHECK_FIELD_NUMBER: builtins.int
+    PROGRESS_FIELD_NUMBER: builtins.int
+    @property
+    def check(self) -> Global___VerifyPanelsResponse.Check:
+        """For each version."""
+
+    @property
+    def progress(self) -> seqbits.v1.common_pb2.Progress:
+        """Now and then."""
+
+    def __init__(
+        self,
+        *,
+        check: Global___VerifyPanelsResponse.Check | None = ...,
+        progress: seqbits.v1.common_pb2.Progress | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["check", b"check", "part", b"part", "progress", b"progress"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["check", b"check", "part", b"part", "progress", b"progress"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["check", "progress"] | None: ...
+
+Global___VerifyPanelsResponse: typing_extensions.TypeAlias = VerifyPanelsResponse

@@ -71,6 +71,11 @@ class PanelServiceStub(object):
                 request_serializer=seqbits_dot_v1_dot_panel__pb2.ValidatePanelRequest.SerializeToString,
                 response_deserializer=seqbits_dot_v1_dot_panel__pb2.ValidatePanelResponse.FromString,
                 _registered_method=True)
+        self.VerifyPanels = channel.unary_stream(
+                '/seqbits.v1.PanelService/VerifyPanels',
+                request_serializer=seqbits_dot_v1_dot_panel__pb2.VerifyPanelsRequest.SerializeToString,
+                response_deserializer=seqbits_dot_v1_dot_panel__pb2.VerifyPanelsResponse.FromString,
+                _registered_method=True)
 
 
 class PanelServiceServicer(object):
@@ -128,6 +133,13 @@ class PanelServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def VerifyPanels(self, request, context):
+        """Check every version of every panel against its digests.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_PanelServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -165,6 +177,11 @@ def add_PanelServiceServicer_to_server(servicer, server):
                     servicer.ValidatePanel,
                     request_deserializer=seqbits_dot_v1_dot_panel__pb2.ValidatePanelRequest.FromString,
                     response_serializer=seqbits_dot_v1_dot_panel__pb2.ValidatePanelResponse.SerializeToString,
+            ),
+            'VerifyPanels': grpc.unary_stream_rpc_method_handler(
+                    servicer.VerifyPanels,
+                    request_deserializer=seqbits_dot_v1_dot_panel__pb2.VerifyPanelsRequest.FromString,
+                    response_serializer=seqbits_dot_v1_dot_panel__pb2.VerifyPanelsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -358,6 +375,33 @@ class PanelService(object):
             '/seqbits.v1.PanelService/ValidatePanel',
             seqbits_dot_v1_dot_panel__pb2.ValidatePanelRequest.SerializeToString,
             seqbits_dot_v1_dot_panel__pb2.ValidatePanelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def VerifyPanels(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/seqbits.v1.PanelService/VerifyPanels',
+            seqbits_dot_v1_dot_panel__pb2.VerifyPanelsRequest.SerializeToString,
+            seqbits_dot_v1_dot_panel__pb2.VerifyPanelsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -140,7 +140,23 @@ _PanelServiceValidatePanelType = typing_extensions.TypeVar(
     ],
 )
 
-class PanelServiceStub(typing.Generic[_PanelServiceAddReferencesType, _PanelServiceAddReferenceType, _PanelServiceRemoveReferencesType, _PanelServiceListPanelsType, _PanelServiceShowPanelType, _PanelServiceDiffPanelsType, _PanelServiceValidatePanelType]):
+_PanelServiceVerifyPanelsType = typing_extensions.TypeVar(
+    '_PanelServiceVerifyPanelsType',
+    grpc.UnaryStreamMultiCallable[
+        seqbits.v1.panel_pb2.VerifyPanelsRequest,
+        seqbits.v1.panel_pb2.VerifyPanelsResponse,
+    ],
+    grpc.aio.UnaryStreamMultiCallable[
+        seqbits.v1.panel_pb2.VerifyPanelsRequest,
+        seqbits.v1.panel_pb2.VerifyPanelsResponse,
+    ],
+    default=grpc.UnaryStreamMultiCallable[
+        seqbits.v1.panel_pb2.VerifyPanelsRequest,
+        seqbits.v1.panel_pb2.VerifyPanelsResponse,
+    ],
+)
+
+class PanelServiceStub(typing.Generic[_PanelServiceAddReferencesType, _PanelServiceAddReferenceType, _PanelServiceRemoveReferencesType, _PanelServiceListPanelsType, _PanelServiceShowPanelType, _PanelServiceDiffPanelsType, _PanelServiceValidatePanelType, _PanelServiceVerifyPanelsType]):
     """Each change is one transaction and makes a new version. Versions never change. A request that
     would change nothing makes no version, so requests are safe to retry.
     """
@@ -175,6 +191,10 @@ class PanelServiceStub(typing.Generic[_PanelServiceAddReferencesType, _PanelServ
             seqbits.v1.panel_pb2.ValidatePanelRequest,
             seqbits.v1.panel_pb2.ValidatePanelResponse,
         ],
+        grpc.UnaryStreamMultiCallable[
+            seqbits.v1.panel_pb2.VerifyPanelsRequest,
+            seqbits.v1.panel_pb2.VerifyPanelsResponse,
+        ],
     ], channel: grpc.Channel) -> None: ...
 
     @typing.overload
@@ -207,6 +227,10 @@ class PanelServiceStub(typing.Generic[_PanelServiceAddReferencesType, _PanelServ
             seqbits.v1.panel_pb2.ValidatePanelRequest,
             seqbits.v1.panel_pb2.ValidatePanelResponse,
         ],
+        grpc.aio.UnaryStreamMultiCallable[
+            seqbits.v1.panel_pb2.VerifyPanelsRequest,
+            seqbits.v1.panel_pb2.VerifyPanelsResponse,
+        ],
     ], channel: grpc.aio.Channel) -> None: ...
 
     AddReferences: _PanelServiceAddReferencesType
@@ -231,6 +255,9 @@ class PanelServiceStub(typing.Generic[_PanelServiceAddReferencesType, _PanelServ
 
     ValidatePanel: _PanelServiceValidatePanelType
     """Classify reads simulated from each reference, with it in the panel and with it left out."""
+
+    VerifyPanels: _PanelServiceVerifyPanelsType
+    """Check every version of every panel against its digests."""
 
 PanelServiceAsyncStub: typing_extensions.TypeAlias = PanelServiceStub[
     grpc.aio.StreamStreamMultiCallable[
@@ -260,6 +287,10 @@ PanelServiceAsyncStub: typing_extensions.TypeAlias = PanelServiceStub[
     grpc.aio.UnaryStreamMultiCallable[
         seqbits.v1.panel_pb2.ValidatePanelRequest,
         seqbits.v1.panel_pb2.ValidatePanelResponse,
+    ],
+    grpc.aio.UnaryStreamMultiCallable[
+        seqbits.v1.panel_pb2.VerifyPanelsRequest,
+        seqbits.v1.panel_pb2.VerifyPanelsResponse,
     ],
 ]
 
@@ -325,5 +356,13 @@ class PanelServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[seqbits.v1.panel_pb2.ValidatePanelResponse], collections.abc.AsyncIterator[seqbits.v1.panel_pb2.ValidatePanelResponse]]:
         """Classify reads simulated from each reference, with it in the panel and with it left out."""
+
+    @abc.abstractmethod
+    def VerifyPanels(
+        self,
+        request: seqbits.v1.panel_pb2.VerifyPanelsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[seqbits.v1.panel_pb2.VerifyPanelsResponse], collections.abc.AsyncIterator[seqbits.v1.panel_pb2.VerifyPanelsResponse]]:
+        """Check every version of every panel against its digests."""
 
 def add_PanelServiceServicer_to_server(servicer: PanelServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -12,11 +12,9 @@ from seqbits.parameters.classify import ClassifyParameters, KmerParameters
 from seqbits.parameters.panel import AddParameters
 from seqbits.sequences.chunks import Records
 from seqbits_classify.curation.editing import Adding, Incoming
-from seqbits_classify.models.batches import fragments_of
 from seqbits_classify.models.counting import count_kmers
 from seqbits_classify.models.index_cache import IndexCache
 from seqbits_classify.models.library import Library
-from seqbits_classify.panel.constants import GenomeModel
 from seqbits_classify.rpc.intake import packed
 from seqbits_classify.sample.summary import Sample
 from seqbits_classify.store.panels import PanelStore
@@ -29,6 +27,8 @@ from seqbits_common.serving.settings import Settings
 def warm_up() -> None:
     bases = np.random.default_rng(0).choice(np.frombuffer(b"ACGT", np.uint8), 500).tobytes()
     chunks = list(read_chunks({"sequence": bases}))
+    pieces = {str(start): bases[start : start + 100] for start in range(0, 400, 10)}
+    reads = packed(Records.join(read_chunks(pieces)))
     with tempfile.TemporaryDirectory() as scratch, closing(Work(1)) as work:
         home = Path(scratch)
         database = Database(Settings(home=home, database_url=None))
@@ -39,11 +39,10 @@ def warm_up() -> None:
                 list(adding.receive([Incoming("reference", parse_lineage("Life"), chunks)], work))
                 version = adding.commit(work).version
             classifier = library.classifier(version, ClassifyParameters(panel=model), work)
-            sample = Sample(classifier, mates=1)
-            reads = Records.join(chunks * GenomeModel.min_reads)
-            sample.add(classifier.classify(fragments_of(packed(reads))))
-            sample.abundances()
+            sample = Sample(classifier)
+            sample.add(classifier.classify(reads), [reads])
+            sample.summary()
         textbook = ClassifyParameters(panel="composition", method="textbook")
-        library.classifier(version, textbook, work).classify(fragments_of(packed(reads)))
+        library.classifier(version, textbook, work).classify(reads)
         list(count_kmers(chunks, KmerParameters(), work))
         database.engine.dispose()

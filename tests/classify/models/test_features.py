@@ -14,12 +14,10 @@ from seqbits.parameters.classify import KmerParameters
 from seqbits.results.samples import KmerVector
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.texts import Texts
-from seqbits_classify.kernels import spaced_keys
 from seqbits_classify.models import features
 from seqbits_classify.models.counting import count_kmers
 from seqbits_classify.panel import blocks
-from seqbits_classify.panel.constants import GenomeModel
-from seqbits_common.jit.encoding import encode
+from seqbits_classify.store import reading
 from seqbits_common.serving.admission.work import Work
 from tests.classify import twins
 from tests.classify.synthetic import calls_of, random_bases, reads_from, reference
@@ -31,43 +29,6 @@ pieces = st.one_of(
 sequences = st.lists(pieces, max_size=6).map("".join)
 
 
-def keys_of(bases):
-    hashes = np.empty(len(bases) + 1, np.int64)
-    return hashes[: spaced_keys.reference_keys(encode(bases.encode()), hashes)].tolist()
-
-
-@given(sequences)
-def test_keys_are_the_twins_on_both_strands(bases):
-    expected = [hashed for _, hashed in twins.keys(bases)]
-    assert keys_of(bases) == expected
-    assert keys_of(twins.reverse_complement(bases)) == expected[::-1]
-
-
-def test_no_key_is_lost_or_repeated_at_the_edge_of_a_slab():
-    bases = random_bases(9000, seed=1)
-    assert keys_of(bases) == [hashed for _, hashed in twins.keys(bases)]
-
-
-def test_half_of_the_keys_are_kept():
-    assert len(keys_of(random_bases(200_000, seed=1, gc=0.3))) == pytest.approx(100_000, rel=0.01)
-
-
-def test_a_key_depends_on_every_one_of_the_mask_and_on_no_zero():
-    window = random_bases(twins.SPAN, seed=2)
-    for place, care in enumerate(twins.MASK):
-        hashes = {twins.key_hash(window[:place] + base + window[place + 1 :]) for base in "ACGT"}
-        assert len(hashes) == (4 if care == "1" else 1)
-
-
-@given(sequences)
-def test_stored_parts_hold_each_key_once(bases):
-    parts = dict(features.packed_features(encode(bases.encode()), GenomeModel()))
-    witnesses = features.unpack_witnesses(parts.pop(features.WITNESS_PART, b"")).tolist()
-    keys = keys_of(bases)
-    assert [k for data in parts.values() for k in features.unpack_keys(data)] == sorted(set(keys))
-    assert witnesses == [key for key in dict.fromkeys(keys) if key < spaced_keys.WITNESS_LIMIT]
-
-
 @given(st.lists(st.sampled_from([0, 1, 2, 3, 4, blocks.RECORD_START])))
 def test_a_block_keeps_bases_unknowns_and_record_starts(codes):
     packed = blocks.pack_block(np.array(codes, np.uint8))
@@ -76,7 +37,8 @@ def test_a_block_keeps_bases_unknowns_and_record_starts(codes):
 
 def test_a_genome_of_many_blocks_has_the_same_index(lab, monkeypatch):
     genome = random_bases(700_000, seed=7)
-    monkeypatch.setattr(blocks, "BLOCK_CODES", 300_000)
+    for module in blocks, reading:
+        monkeypatch.setattr(module, "BLOCK_CODES", 300_000)
     lab.add("in-blocks", [reference("genome", genome, "Magnus unus")])
     across = [genome[edge - 75 : edge + 75] for edge in (300_000, 600_000)]
     calls = calls_of(lab.classifier("in-blocks"), across + reads_from(genome, 50))

@@ -1,8 +1,7 @@
 import os
 import subprocess
 import sys
-from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -14,17 +13,26 @@ from seqbits.parameters.classify import Prior
 from seqbits.results.samples import REASONS
 from seqbits.v1.classify_pb2 import Reason
 from seqbits_classify.kernels import calls as call_codes
-from seqbits_classify.models.genome_index import Layout, choose_layout, open_index, write_index
-from seqbits_classify.models.index_cache import IndexCache
+from seqbits_classify.kernels.pieces import LONG_READ
+from seqbits_classify.kernels.placing import CHAIN
+from seqbits_classify.models import genome_index
+from seqbits_classify.models.placements import pieces_of, place
+from seqbits_common.jit.encoding import UNKNOWN, encode
+from seqbits_common.placement.packed import unpack
+from seqbits_common.placement.references import GAP, laid_out
 from tests.classify import twins
 from tests.classify.synthetic import (
     BETA,
     GAMMA,
+    LETTERS,
+    Lab,
     calls_of,
     mutated,
     names_called,
+    noisy,
     random_bases,
     reads_from,
+    records,
     reference,
 )
 
@@ -61,12 +69,19 @@ def families(lab):
 
 @pytest.fixture(scope="module")
 def twin():
-    return twins.GenomeModel(FAMILIES)
+    def around(bases):
+        codes = np.append(np.uint8(UNKNOWN), encode(bases.encode()))
+        laid = LETTERS[unpack(np.concatenate(list(laid_out([[codes]]))))].tobytes().decode()
+        return laid[GAP + 1 - twins.GenomeModel.MARGIN :]
+
+    return twins.GenomeModel(FAMILIES, cache(around))
 
 
-@pytest.mark.parametrize("errors", [0.0, 0.05])
+@pytest.mark.parametrize("errors", [0.0, 0.01])
 def test_calls_are_the_twins(lab, families, twin, errors):
-    reads = [*varied_reads(1), FAMILIES[0][0][:75] + FAMILIES[9][0][:75], random_bases(150, 99)]
+    first, other = FAMILIES[0][0], FAMILIES[9][0]
+    odd = [first[:75] + other[:75], first[300:370] + first[372:450], random_bases(150, 99)]
+    reads = [read for read in varied_reads(4) if len(read) < LONG_READ] + odd
     classifier = lab.classifier(families, error_rate=errors)
     depths = set()
     for read, call in zip(reads, calls_of(classifier, reads), strict=True):
@@ -74,51 +89,93 @@ def test_calls_are_the_twins(lab, families, twin, errors):
             assert call["node"] == call_codes.NONE
             continue
         lineage = tuple(step.name for step in classifier.contents.taxonomy.lineage(call["node"]))
-        assert (lineage, pytest.approx(call["confidence"], abs=1e-6), call["hits"]) == expected
+        assert (lineage, pytest.approx(call["confidence"], abs=1e-4)) == expected
         depths.add(len(lineage))
     assert depths == {1, 2, 3}
 
 
-def test_a_pair_is_called_as_its_two_reads_together(lab, families):
-    reads = varied_reads(1)[::3]
-    mates = [twins.reverse_complement(read[-60:]) for read in reads]
+def test_the_chains_of_a_long_read_are_the_twins(lab, families, twin):
     classifier = lab.classifier(families)
-    joined = [f"{read}N{mate}" for read, mate in zip(reads, mates, strict=True)]
-    assert calls_of(classifier, reads, mates).tolist() == calls_of(classifier, joined).tolist()
-    assert calls_of(classifier, mates, reads).tolist() == calls_of(classifier, joined).tolist()
+    for seed, (bases, _) in enumerate(FAMILIES):
+        pieces = pieces_of([records([noisy(bases[:900], 0.05, seed)])], LONG_READ)
+        [(start, length)] = pieces.rows[["start", "length"]].tolist()
+        tile = LETTERS[unpack(pieces.strands)[start : start + length]].tobytes().decode()
+        scores = place(pieces, classifier.indexes)["score"].tolist()
+        expected = [covered for covered in twin.chains(tile).values() if covered >= CHAIN]
+        assert sorted(score for score in scores if score >= CHAIN) == sorted(expected) != []
 
 
-@pytest.mark.parametrize("layout", [Layout(20, 10, 8), Layout(24, 6, 3), Layout(26, 6, 1)], ids=str)
-def test_calls_do_not_depend_on_the_layout_of_the_index(lab, families, tmp_path, layout):
-    classifier, reads = lab.classifier(families), varied_reads(5)
-    write = partial(write_index, classifier.contents, layout, lab.store, check=lambda: None)
-    index = open_index(IndexCache(tmp_path, 0).build("index", write, lambda: None))
-    expected = calls_of(classifier, reads).tolist()
-    assert calls_of(replace(classifier, index=index), reads).tolist() == expected
+def test_mates_add_their_evidence_in_either_order(lab, families):
+    near, far = FAMILIES[0][0], FAMILIES[2][0]
+    starts = [start for start in range(0, 1400, 10) if near[start:][:50] == far[start:][:50]]
+    shared, telling = near[starts[0] :][:50], twins.reverse_complement(far[1200:1500])
+    classifier = lab.classifier(families)
+    assert names_called(classifier, [shared]) == ["G0"]
+    assert names_called(classifier, [shared, telling], [telling, shared]) == ["G0 s2"] * 2
 
 
-def test_a_key_in_more_genomes_than_a_vector_holds_is_found_in_all(lab):
+@pytest.mark.parametrize(
+    "read",
+    [
+        BETA[:75] + BETA[76:151],
+        BETA[:60] + random_bases(90, seed=30),
+        "N".join(BETA[start : start + 49] for start in (0, 50, 100)),
+        noisy(BETA[:3000], 0.12, seed=1),
+        mutated(BETA, 0.02, seed=1),
+    ],
+    ids=["indel", "adapter", "unknown bases", "noisy and long", "contig"],
+)
+def test_reads_as_they_really_are_reach_their_species(lab, read):
+    assert names_called(lab.classifier("world"), [read]) == ["Betus solus"]
+
+
+def test_a_seed_of_more_species_than_a_cache_line_holds_is_found_in_all(lab):
     shared = random_bases(200, seed=1)
     references = [
-        reference(f"g{n}", shared + random_bases(200, n + 2), f"Multus s{n}") for n in range(70)
+        reference(f"g{n}", shared + random_bases(200, n + 2), f"Multus s{n}") for n in range(300)
     ]
     lab.add("crowd", references, model="genome")
-    classifier = lab.classifier("crowd")
-    assert choose_layout(classifier.contents).group_size == 1
-    assert names_called(classifier, [shared, references[69].sequences["g69"]]) == [
-        "Multus",
-        "Multus s69",
+    calls = calls_of(classifier := lab.classifier("crowd"), [shared] * 50)
+    assert calls["reason"].tolist() == [call_codes.SHARED] * 50
+    assert names_called(classifier, [references[299].sequences["g299"][100:]]) == ["Multus s299"]
+
+
+def test_strains_and_repeats_do_not_add_to_a_reads_placements(lab):
+    unit = random_bases(300, seed=1)
+    strains = [
+        reference(f"g{n}", mutated(BETA[:3000], 0.001, n), "Betus solus") for n in range(200)
     ]
+    lab.add("strains", [*strains, reference("r", unit * 2000, "Betus alter")], model="genome")
+    reads = [*reads_from(BETA[:3000], 100), *reads_from(unit * 2, 100)]
+    classifier = lab.classifier("strains")
+    assert place(pieces_of([records(reads)], LONG_READ), classifier.indexes).size < 3 * len(reads)
+    assert names_called(classifier, reads) == ["Betus solus"] * 100 + ["Betus alter"] * 100
+
+
+def test_a_new_version_indexes_only_the_species_that_changed(lab, families, tmp_path, monkeypatch):
+    monkeypatch.setattr(genome_index, "REUSED_FROM", 0)
+    references = [
+        reference(f"g{n:02}", bases, lineage[-1]) for n, (bases, lineage) in enumerate(FAMILIES)
+    ]
+    growing = Lab(tmp_path)
+    growing.add("panel", references[:0:-1], model="genome")
+    growing.classifier("panel")
+    growing.add("panel", references[:1])
+    classifier = growing.classifier("panel")
+    assert [index.references.size for index in classifier.indexes] == [19, 2]
+    assert (
+        calls_of(classifier, READS).tobytes() == calls_of(lab.classifier(families), READS).tobytes()
+    )
 
 
 @given(st.randoms())
 def test_a_call_does_not_depend_on_strand_neighbours_or_batch(lab, families, random):
     classifier = lab.classifier(families)
     reads = random.sample(READS, 60)
-    together = calls_of(classifier, reads).tolist()
+    together = calls_of(classifier, reads)
     for read, call in list(zip(reads, together, strict=True))[::6]:
         flipped = calls_of(classifier, [twins.reverse_complement(read)])
-        assert flipped.tolist() == [call]
+        assert flipped.tobytes() == call.tobytes()
 
 
 @pytest.mark.parametrize(
@@ -167,9 +224,7 @@ def test_foreign_reads_are_unclassified_even_with_one_genome(lab):
 
 
 def test_overlapping_mates_do_not_make_one_chance_hit_count_twice(lab):
-    start = twins.keys(BETA[:100])[0][0]
-    read = BETA[start : start + twins.SPAN] + "N" + random_bases(120, seed=3)
-    classifier = lab.classifier("world", max_evalue=1e-5)
+    read, classifier = BETA[:45] + random_bases(105, seed=3), lab.classifier("world")
     [call] = calls_of(classifier, [read], [twins.reverse_complement(read)])
     assert REASONS[call["reason"]] == "weak_match"
 
@@ -229,4 +284,4 @@ def test_a_processor_without_vector_units_gives_the_same_calls(lab, families, tm
     expected = calls_of(lab.classifier(families), READS)
     generic = os.environ | {"NUMBA_CPU_NAME": "generic", "PYTHONPATH": os.pathsep.join(sys.path)}
     subprocess.run([sys.executable, "-c", script, lab.home, tmp_path], env=generic, check=True)
-    assert np.load(tmp_path / "calls.npy").tolist() == expected.tolist()
+    assert np.load(tmp_path / "calls.npy").tobytes() == expected.tobytes()

@@ -76,13 +76,13 @@ def test_pieces_join_up_across_pages(tmp_path):
 def test_a_full_disk_is_cleared_of_other_indexes_before_a_build_gives_up(tmp_path):
     def build_on_disk_of(room, key):
         def write(writer):
-            writer.append("a", np.arange(1000))
+            writer.append("a", np.arange(300_000))
             if len(list(tmp_path.glob("*/a"))) > room:
                 raise OSError(errno.ENOSPC, "No space left on device")
 
         return cache.build(key, write, lambda: None)
 
-    cache = IndexCache(tmp_path, 10**6)
+    cache = IndexCache(tmp_path, 10**8)
     (tmp_path / "lost+found").mkdir()
     for key in ("first", "second", "third"):
         build_on_disk_of(2, key)

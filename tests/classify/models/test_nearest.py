@@ -82,7 +82,7 @@ def test_a_read_is_called_only_as_deep_as_the_panel_knows_it(classifier):
         mutated(ANCESTOR, 0.06, 3),
     ]
     assert names_called(classifier, reads) == ["G123 s4", "G123", "F12", "Bacteria"]
-    percents = classifier.classify(fragments_of(records(reads))).lineages["percents"]
+    percents = classifier.classify(records(reads)).lineages["percents"]
     assert (percents >= 50).sum(axis=1).tolist() == [7, 6, 5, 1]
     assert np.all(np.diff(percents.astype(int)) <= 0)
 

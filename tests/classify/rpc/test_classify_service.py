@@ -62,12 +62,13 @@ def test_a_5_mb_read_is_classified_among_short_ones(client, world):
     assert result.calls.lengths.ravel().tolist() == list(map(len, reads.values()))
 
 
-def test_fasta_and_fastq_lanes_each_keep_their_own_qualities(client, world, tmp_path):
+def test_fastq_lanes_keep_their_qualities_beside_a_fasta_lane(client, world, tmp_path):
     (tmp_path / "a.fq").write_text(fastq(named(MANY[:50])))
     (tmp_path / "b.fa").write_text(fasta(named(MANY[50:100])))
     lanes = [tmp_path / "a.fq", tmp_path / "b.fa", tmp_path / "a.fq"]
-    together, alone = client.classify(lanes, world), client.classify(lanes[0], world)
-    assert together.error_rate == pytest.approx(2 / 3 * alone.error_rate, rel=0.05)
+    together, alone = client.classify(lanes, world), client.classify(lanes[1], world)
+    assert (together.reads, alone.error_rate) == (150, 0)
+    assert together.error_rate > 0.0005
 
 
 def write_mates(folder, first_names, second_names):
@@ -93,8 +94,10 @@ def test_mates_stay_in_step_across_batches(client, world, tmp_path, style):
     )
     calls = client.classify(reads, world, mates=mates).calls
     assert calls.names == [f"r{n}" for n in range(5000)]
-    joined = client.classify(named([f"{read}N{read[:61]}" for read in MANY[:5000]]), world).calls
-    assert calls.hits.tolist() == joined.hits.tolist()
+    first, second = (
+        client.classify(named([r[:n] for r in MANY[:5000]]), world).calls for n in (150, 61)
+    )
+    assert calls.kmers.tolist() == (first.kmers + second.kmers).tolist()
     assert calls.lengths.tolist() == [[150, 61]] * 5000
     woven = client.classify(both := interleave(reads, mates), world, mates=both).calls
     assert (woven.names, woven.hits.tolist()) == (calls.names, calls.hits.tolist())
@@ -202,3 +205,14 @@ def test_a_rerun_after_a_replica_dies_keeps_the_version_and_every_name(tmp_path)
     assert np.array_equal(
         np.concatenate([calls.taxids for calls in batches]), expected.calls.taxids
     )
+
+
+def test_running_verdicts_come_while_the_reads_do(client, world):
+    reads, running = named(reads_from(BETA, 100_000, length=100)), []
+    sample = client.classify_each(reads, world, lambda _: None, on_verdicts=running.append)
+    assert 1 < len(running) < 10
+    assert running[0].reads < sample.reads
+    for verdicts in running:
+        [row] = verdicts.abundances
+        assert (row.taxon.name, row.verdict) == ("Betus solus", "present")
+        assert row.depth == pytest.approx(100 * verdicts.reads / len(BETA), rel=0.02)

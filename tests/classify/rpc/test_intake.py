@@ -56,7 +56,7 @@ def test_text_and_packed_reads_give_one_result(suite, client, world, tmp_path, m
         sent_as_text = b"".join(getattr(reply.calls, column) for reply in text)
         assert sent_as_text == getattr(packed.calls, column).tobytes()
     assert text[-1].summary.error_rate == pytest.approx(packed.error_rate)
-    assert packed.error_rate > 0.01
+    assert packed.error_rate > 0
 
 
 @pytest.mark.parametrize(

@@ -1,39 +1,29 @@
-from collections import Counter
-
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from seqbits_classify.kernels.breadth import count_held
-from seqbits_classify.kernels.tally import (
-    ANCHORS,
-    GENOME_SUMS,
-    IDENTITY_BINS,
-    NO_ANCHOR,
-    Tally,
-    TallyRule,
-    add_calls,
-)
-from seqbits_classify.models.batches import fragments_of
-from tests.classify.models.test_features import keys_of
 from tests.classify.synthetic import (
     ALPHA,
     BETA,
     GAMMA,
-    GENOMES,
     mutated,
+    noisy,
     random_bases,
     reads_from,
-    records,
     reference,
     sample_of,
+    summary_of,
 )
 from tests.classify.twins import reverse_complement
 
-STRAIN, RELATIVE = mutated(BETA, 0.01, seed=1), mutated(BETA, 0.06, seed=2)
+# Between real genomes, the substitutions that reads show are five sixths of the divergence.
+SHOWN = 5 / 6
+STRAIN, RELATIVE = mutated(BETA, 0.01 * SHOWN, seed=1), mutated(BETA, 0.07 * SHOWN, seed=2)
 
 
-def noisy(reads, rate):
-    return [mutated(read, rate, seed) for seed, read in enumerate(reads, 100)]
+def with_errors(reads, rate, damage=mutated):
+    return [damage(read, rate, seed) for seed, read in enumerate(reads, 100)]
 
 
 def beta(lab, *mates, qualities=(), **parameters):
@@ -41,25 +31,31 @@ def beta(lab, *mates, qualities=(), **parameters):
     return rows["Betus solus"], warnings
 
 
+def present(lab, panel, *genomes):
+    reads = [read for bases, count in genomes for read in reads_from(bases, count)]
+    rows, _ = sample_of(lab.classifier(panel), reads)
+    return {name for name, row in rows.items() if row.verdict == "present"}
+
+
 @pytest.mark.parametrize(
     ("genome", "reads", "verdict", "identity"),
     [
         (STRAIN, 2000, "present", 0.99),
         (STRAIN, 30, "present", 0.99),
-        (STRAIN, 9, "undetermined", 0.99),
-        (RELATIVE, 2000, "relative", 0.94),
+        (RELATIVE, 2000, "relative", 0.93),
     ],
-    ids=["strain", "few reads", "too few reads", "relative"],
+    ids=["strain", "few reads", "relative"],
 )
 def test_verdict_and_identity(lab, genome, reads, verdict, identity):
-    row, _ = beta(lab, reads_from(genome, reads))
-    assert (row.verdict, row.identity) == (verdict, pytest.approx(identity, abs=0.008))
+    row, _ = beta(lab, with_errors(reads_from(genome, reads), 0.002))
+    assert (row.verdict, row.identity) == (verdict, pytest.approx(identity, abs=0.005))
+    assert row.identity_low < identity < row.identity_high
 
 
 @pytest.mark.parametrize("reads", [15, 100, 5000])
 def test_a_shared_plasmid_is_not_the_species(lab, reads):
     row, _ = beta(lab, reads_from(BETA[50_000:55_000], reads))
-    assert (row.verdict, row.identity) == ("relative", 1)
+    assert (row.verdict, row.identity, row.abundance) == ("relative", 1, 0)
 
 
 @pytest.mark.parametrize("reads", [300, 3000, 30_000])
@@ -67,8 +63,27 @@ def test_a_plasmid_in_a_host_that_the_panel_has_is_not_its_other_species(lab, re
     host, plasmid = random_bases(600_000, seed=12), random_bases(15_000, seed=13)
     other = mutated(host, 0.1, seed=1) + plasmid
     lab.add("hosts", [reference("a", host, "Hospes unus"), reference("b", other, "Alter unus")])
-    rows, _ = sample_of(lab.classifier("hosts"), reads_from(host + 3 * plasmid, reads))
-    assert [rows[name].verdict for name in ("Hospes unus", "Alter unus")] == ["present", "relative"]
+    assert present(lab, "hosts", (host + 3 * plasmid, reads)) == {"Hospes unus"}
+
+
+@pytest.mark.parametrize("reads", [3000, 20_000, 100_000])
+def test_more_reads_do_not_hide_a_contaminant(lab, reads):
+    """The major strain has genes that only the contaminant's reference has, and they pile up."""
+    major, island = random_bases(1_000_000, seed=15), random_bases(30_000, seed=16)
+    minor = mutated(major, 0.16, seed=1) + island
+    lab.add("family", [reference("a", major, "Maior unus"), reference("b", minor, "Minor unus")])
+    sample = (major + island, reads), (mutated(minor, 0.015, seed=2), reads // 100)
+    assert present(lab, "family", *sample) == {"Maior unus", "Minor unus"}
+
+
+def test_a_strain_is_found_beside_a_more_abundant_relative_that_the_panel_lacks(lab):
+    # As in real genomes, some genes have diverged far more than others.
+    rates = np.random.default_rng(1).gamma(4, 0.02, len(BETA) // 300)
+    far = "".join(mutated(BETA[300 * n :][:300], rate, n) for n, rate in enumerate(rates))
+    assert present(lab, "world", (far, 1500)) == set()
+    row, _ = beta(lab, reads_from(far, 1500) + reads_from(STRAIN, 500, seed=1))
+    assert (row.verdict, row.identity) == ("present", pytest.approx(0.99, abs=0.006))
+    assert row.depth == pytest.approx(500 * 150 / len(BETA), rel=0.2)
 
 
 def test_a_plasmid_that_is_a_reference_does_not_stand_for_its_species(lab):
@@ -76,25 +91,45 @@ def test_a_plasmid_that_is_a_reference_does_not_stand_for_its_species(lab):
     parts = [reference("a", BETA, "Betus solus"), reference("p", plasmid, "Betus solus")]
     lab.add("parts", parts)
     alone, whole = (
-        sample_of(lab.classifier("parts"), reads_from(bases, 2000))[0]["Betus solus"]
+        sample_of(lab.classifier("parts"), reads_from(bases, 4000))[0]["Betus solus"]
         for bases in (plasmid, BETA + 40 * plasmid)
     )
-    assert (alone.verdict, whole.verdict) == ("undetermined", "present")
-    assert whole.depth == pytest.approx(2000 * 150 / len(BETA), rel=0.02)
+    assert (alone.verdict, whole.verdict) == ("relative", "present")
+    assert whole.depth == pytest.approx(4000 * 150 / (len(BETA) + 40 * 6000), rel=0.3)
+
+
+def test_the_contigs_of_a_draft_are_one_genome(lab):
+    starts = range(0, len(BETA), 12_000)
+    lab.add("draft", [reference(f"c{n}", BETA[n : n + 12_000], "Betus solus") for n in starts])
+    row = sample_of(lab.classifier("draft"), reads_from(BETA, 800))[0]["Betus solus"]
+    assert (row.verdict, row.depth) == ("present", pytest.approx(1, rel=0.03))
+
+
+def test_unrelated_genomes_that_share_a_name_are_not_one_genome(lab):
+    one, other = random_bases(600_000, seed=17), random_bases(700_000, seed=18)
+    lab.add("namesakes", [reference("a", one, "Idem unus"), reference("b", other, "Idem unus")])
+    row = sample_of(lab.classifier("namesakes"), reads_from(one, 1000))[0]["Idem unus"]
+    assert (row.verdict, row.depth) == ("present", pytest.approx(0.25, rel=0.03))
+
+
+def test_identity_is_to_one_strain_and_not_to_the_best_of_many_for_each_read(lab):
+    strains = [mutated(GAMMA, 0.015, seed) for seed in range(30)]
+    lab.add("many", [reference(f"s{n}", g, "Gammus solus") for n, g in enumerate(strains)])
+
+    def identity(genome):
+        rows, _ = sample_of(lab.classifier("many"), reads_from(genome, 1000))
+        return rows["Gammus solus"].identity
+
+    assert identity(strains[17]) == pytest.approx(1, abs=0.001)
+    assert identity(mutated(GAMMA, 0.015, 99)) == pytest.approx(1 - 0.03 / SHOWN, abs=0.004)
 
 
 def test_among_many_sisters_a_stranger_makes_none_present_and_a_strain_its_own(lab):
     sisters = [mutated(BETA, 0.025, seed) for seed in range(20, 32)]
     lab.add("complex", [reference(f"s{n}", g, f"Soror s{n}") for n, g in enumerate(sisters)])
-
-    def present(*genomes):
-        reads = [read for bases, count in genomes for read in reads_from(bases, count)]
-        rows, _ = sample_of(lab.classifier("complex"), reads)
-        return {name for name, row in rows.items() if row.verdict == "present"}
-
     major, minor = (mutated(sister, 0.005, seed=1) for sister in sisters[:2])
-    assert present((mutated(BETA, 0.025, seed=1), 10_000)) == set()
-    assert present((major, 5000), (minor, 300)) == {"Soror s0", "Soror s1"}
+    assert present(lab, "complex", (mutated(BETA, 0.025, seed=1), 10_000)) == set()
+    assert present(lab, "complex", (major, 5000), (minor, 300)) == {"Soror s0", "Soror s1"}
 
 
 @pytest.mark.parametrize("twin", ["Betus alter", "Alter unus"])
@@ -105,23 +140,22 @@ def test_of_two_species_as_alike_as_strains_only_a_very_close_one_is_present(lab
     lab.add(panel, [reference("a", one, "Betus solus"), reference("b", other, twin)])
 
     own, stranger = (
-        sample_of(lab.classifier(panel), noisy(reads_from(genome, 1000), 0.002))[0]
+        sample_of(lab.classifier(panel), with_errors(reads_from(genome, 1000), 0.002))[0]
         for genome in (other, third)
     )
     assert [name for name, row in own.items() if row.verdict == "present"] == [twin]
     assert {(r.verdict, r.doubt) for r in stranger.values()} == {("undetermined", "sister_species")}
 
 
-def test_the_keys_that_each_genome_holds_are_the_twins(lab):
-    classifier = lab.classifier("world")
-    hashes = classifier.witness_keys(1)
-    genomes = [GENOMES[reference.name][0] for reference in classifier.contents.references]
-    expected = [len(set(hashes.tolist()) & set(keys_of(genome))) for genome in genomes]
-    assert count_held(classifier.index, hashes, len(genomes)).tolist() == expected
+def test_reads_that_sister_species_share_make_neither_present(lab):
+    sisters = [reference("a", GAMMA, "Geminus unus"), reference("b", GAMMA, "Geminus alter")]
+    lab.add("sisters", sisters)
+    rows, _ = sample_of(lab.classifier("sisters"), reads_from(GAMMA, 200))
+    assert {(r.verdict, r.doubt) for r in rows.values()} == {("undetermined", "sister_species")}
 
 
 @pytest.mark.parametrize("length", [36, 50, 75, 150])
-@pytest.mark.parametrize("qualities", ["I", "5", "!", "5-", "F:,"])
+@pytest.mark.parametrize("qualities", ["I", "!", "5-", "F:,"])
 def test_no_length_or_qualities_make_a_relative_present(lab, length, qualities):
     reads = reads_from(mutated(BETA, 0.05, seed=3), 1000, length)
     row, warnings = beta(lab, reads, qualities=[(qualities * length)[:length]] * len(reads))
@@ -129,8 +163,35 @@ def test_no_length_or_qualities_make_a_relative_present(lab, length, qualities):
     assert any("under 75 bases" in warning for warning in warnings) == (length < 75)
 
 
-def test_an_overstated_error_rate_does_not_make_a_relative_present(lab):
-    assert beta(lab, reads_from(RELATIVE, 2000), error_rate=0.03)[0].verdict == "undetermined"
+@pytest.mark.parametrize("stated", [None, 0, 0.05, 0.25])
+@pytest.mark.parametrize(
+    ("length", "errors", "damage"), [(150, 0.01, mutated), (3000, 0.12, noisy), (3000, 0.02, noisy)]
+)
+def test_errors_are_learnt_whatever_is_stated(lab, stated, length, errors, damage):
+    def verdict(genome):
+        reads = with_errors(reads_from(genome, 150_000 // length, length), errors, damage)
+        return beta(lab, reads, error_rate=stated)[0].verdict
+
+    assert (verdict(STRAIN), verdict(RELATIVE)) == ("present", "relative")
+
+
+@pytest.mark.parametrize("stated", [None, 0.25])
+def test_without_overlaps_no_stated_rate_makes_a_relative_present(lab, stated):
+    reads = [RELATIVE[start : start + 2000] for start in range(0, len(BETA), 4000)]
+    row, _ = beta(lab, with_errors(reads, 0.1, noisy), error_rate=stated)
+    assert (row.verdict, row.doubt) == ("undetermined", "read_errors")
+
+
+def test_two_relatives_do_not_pass_for_the_errors_of_one_strain(lab):
+    one, other = (mutated(BETA, 0.055, seed) for seed in (8, 9))
+    reads = reads_from(one, 3000, seed=1) + reads_from(other, 3000, seed=2)
+    assert beta(lab, reads)[0].verdict == "relative"
+
+
+def test_errors_at_great_depth_do_not_change_the_identity(lab):
+    reads = with_errors(reads_from(mutated(GAMMA, 0.02 * SHOWN, seed=1), 20_000), 0.005)
+    row = sample_of(lab.classifier("world"), reads)[0]["Gammus solus"]
+    assert row.identity == pytest.approx(0.98, abs=0.003)
 
 
 def test_two_short_mates_are_no_better_than_one(lab):
@@ -149,119 +210,77 @@ def test_mates_that_overlap_do_not_halve_the_breadth(lab):
 )
 def test_pcr_duplicates_count_once(lab, molecules, verdict):
     copies = reads_from(STRAIN, molecules) * 8
-    row, _ = beta(lab, noisy(copies, 0.001))
+    row, _ = beta(lab, with_errors(copies, 0.001))
     assert row.verdict == verdict
 
 
+def test_a_failed_cycle_changes_no_verdict(lab):
+    row, _ = beta(lab, [read[:20] + "N" + read[21:] for read in reads_from(STRAIN, 500)])
+    assert (row.verdict, row.identity) == ("present", pytest.approx(0.99, abs=0.004))
+
+
 def test_a_few_long_reads_may_cover_a_small_genome_many_times(lab):
-    rows, _ = sample_of(lab.classifier("world", error_rate=0), reads_from(GAMMA, 40, 20_000))
+    rows, _ = sample_of(lab.classifier("world"), reads_from(GAMMA, 40, 20_000))
     assert rows["Gammus solus"].verdict == "present"
 
 
-def test_noisy_long_reads_need_their_error_rate(lab):
-    reads = noisy(reads_from(STRAIN, 40, 3000), 0.15)
-    row, [warning] = beta(lab, reads)
-    assert (row.verdict, row.reads, row.genus_reads) == ("undetermined", 0, 40)
-    assert "--error-rate" in warning
-    row, _ = beta(lab, reads, error_rate=0.15)
-    assert (row.verdict, row.reads) == ("present", 40)
-
-
-@pytest.mark.parametrize(
-    ("genome", "verdict"),
-    [(STRAIN, "present"), (RELATIVE, "undetermined")],
-    ids=["strain", "relative"],
-)
-def test_overlapping_long_reads_are_not_misled_by_an_overstated_error_rate(lab, genome, verdict):
-    reads = noisy(reads_from(genome, 400, 3000), 0.08)
-    assert beta(lab, reads, error_rate=0.12)[0].verdict == verdict
-
-
-@pytest.mark.parametrize(
-    ("genome", "reads", "qualities", "verdict"),
-    [
-        (RELATIVE, 12, "+,", "undetermined"),
-        (RELATIVE, 300, "+,", "undetermined"),
-        (STRAIN, 300, "-.", "present"),
-    ],
-    ids=["few of a relative", "many of a relative", "a strain"],
-)
-def test_long_reads_that_are_better_than_their_qualities(lab, genome, reads, qualities, verdict):
-    """Q10 and Q11 claim 9% of errors; Q12 and Q13 the true 5.6%."""
-    row, _ = beta(
-        lab, noisy(reads_from(genome, reads, 2000), 0.056), qualities=[qualities * 1000] * reads
-    )
-    assert (row.verdict, row.identity > 0.96) == (verdict, True)
-
-
-def test_errors_that_pile_up_at_great_depth_do_not_make_a_relative_a_strain(lab):
-    reads = noisy(reads_from(mutated(GAMMA, 0.06, seed=1), 3000, 3000), 0.08)
-    rows, _ = sample_of(lab.classifier("world", error_rate=0.11), reads)
-    assert (rows["Gammus solus"].verdict, rows["Gammus solus"].identity > 0.96) == (
-        "undetermined",
-        True,
-    )
-
-
-def test_a_few_accurate_long_reads_are_enough(lab):
-    reads = noisy(reads_from(STRAIN, 12, 2000), 0.02)
-    assert beta(lab, reads, qualities=["12" * 1000] * 12)[0].verdict == "present"
-
-
-@pytest.mark.parametrize(
-    ("genome", "verdict"),
-    [(STRAIN, "present"), (RELATIVE, "undetermined")],
-    ids=["strain", "relative"],
-)
-def test_short_reads_do_not_get_the_allowance_of_the_long_ones_beside_them(lab, genome, verdict):
-    reads = reads_from(genome, 60) + noisy(reads_from(genome, 15, 3000), 0.1)
-    assert beta(lab, reads, error_rate=0.1)[0].verdict == verdict
-
-
-def test_one_whole_chromosome_is_enough(lab):
-    genome = random_bases(1_000_000, seed=11)
-    lab.add("chromosome", [reference("g", genome, "Magnus unus")])
-    rows, _ = sample_of(lab.classifier("chromosome"), [mutated(genome, 0.01, seed=1)])
+@pytest.mark.parametrize("genome", [GAMMA, random_bases(1_000_000, seed=11)], ids=len)
+def test_one_whole_chromosome_is_enough(lab, genome):
+    lab.add(panel := f"chromosome{len(genome)}", [reference("g", genome, "Magnus unus")])
+    rows, _ = sample_of(lab.classifier(panel), [mutated(genome, 0.01, seed=1)])
     assert rows["Magnus unus"].verdict == "present"
 
 
-def test_reads_that_sister_species_share_make_neither_present(lab):
-    sisters = [reference("a", GAMMA, "Geminus unus"), reference("b", GAMMA, "Geminus alter")]
-    lab.add("sisters", sisters)
-    rows, _ = sample_of(lab.classifier("sisters"), reads_from(GAMMA, 200))
-    assert {row.verdict for row in rows.values()} == {"undetermined"}
+def test_abundance_is_of_cells_and_the_unknown_share_of_bases(lab):
+    foreign = reads_from(random_bases(100_000, seed=19), 100, 1200)
+    sample = reads_from(BETA, 800) + reads_from(GAMMA, 800) + foreign
+    summary = summary_of(lab.classifier("world"), sample)
+    gamma, beta, alpha, _ = summary.abundances
+    assert np.allclose([gamma.depth, beta.depth, alpha.depth], [3, 1, 0], rtol=0.02)
+    assert np.allclose([gamma.abundance, beta.abundance], [0.75, 0.25], rtol=0.02)
+    assert summary.unknown_share == pytest.approx(1 / 3, abs=0.01)
 
 
-def test_depth_allows_for_the_length_of_a_genome(lab):
-    rows, _ = sample_of(lab.classifier("world"), reads_from(BETA, 800) + reads_from(GAMMA, 800))
-    depths = [rows[name].depth for name in ("Betus solus", "Gammus solus", "Alphus primus")]
-    assert np.allclose(depths, [800 * 150 / len(BETA), 800 * 150 / len(GAMMA), 0])
+def test_a_relative_takes_no_share_and_counts_as_unknown(lab):
+    sample = reads_from(GAMMA, 600) + reads_from(RELATIVE, 400)
+    summary = summary_of(lab.classifier("world"), sample)
+    assert [row.abundance for row in summary.abundances] == [1, 0, 0, 0]
+    assert summary.unknown_share == pytest.approx(0.4, abs=0.01)
+
+
+def test_an_ignored_host_takes_no_share_and_is_not_unknown(lab):
+    sample = reads_from(BETA, 900) + reads_from(GAMMA, 100)
+    summary = summary_of(lab.classifier("world"), sample, ignore=["Betus"])
+    first, second, *_ = summary.abundances
+    assert (first.taxon.name, first.abundance) == ("Gammus solus", 1)
+    assert (second.verdict, second.ignored, second.abundance) == ("present", True, 0)
+    assert summary.unknown_share == pytest.approx(0, abs=0.01)
+
+
+def test_viruses_and_plasmids_take_no_share_of_cells(lab):
+    phage, plasmid = random_bases(20_000, seed=20), random_bases(20_000, seed=21)
+    mobile = [
+        reference("v", phage, "Lambda unus", "Viruses"),
+        reference("plasmid R1", plasmid, "R one"),
+    ]
+    lab.add("mobile", [reference("b", BETA, "Betus solus"), *mobile])
+
+    def shares(*genomes):
+        rows, _ = sample_of(
+            lab.classifier("mobile"), [r for g in genomes for r in reads_from(g, 400)]
+        )
+        return {
+            r.kind: (r.abundance, round(r.depth, 1))
+            for r in rows.values()
+            if r.verdict == "present"
+        }
+
+    assert shares(BETA, phage, plasmid) == {"cell": (1, 0.5), "virus": (0, 3), "plasmid": (0, 3)}
+    assert shares(phage, plasmid) == {"virus": (1, 3), "plasmid": (0, 3)}
 
 
 def test_a_species_is_judged_on_all_its_genomes_together(lab):
-    rows, _ = sample_of(lab.classifier("world"), reads_from(mutated(ALPHA, 0.005, seed=9), 500))
-    assert [name for name, row in rows.items() if row.verdict == "present"] == ["Alphus primus"]
-
-
-def test_the_tally_is_that_of_plain_python_in_any_order(lab):
-    classifier = lab.classifier("world")
-    reads = reads_from(STRAIN, 150) * 2 + reads_from(RELATIVE, 100) + reads_from(RELATIVE, 9, 600)
-    genome = list(GENOMES).index("beta") + 1  # The archaeon comes first.
-    for ordered in (reads, reads[::-1]):
-        batch, genomes = classifier.classify(fragments_of(records(ordered))), len(GENOMES)
-        tally = Tally(
-            np.zeros((genomes, 2), GENOME_SUMS),
-            np.zeros((genomes, 2, IDENTITY_BINS), np.int64),
-            np.zeros(classifier.index.postings.size, np.uint32),
-            np.full((genomes, ANCHORS), NO_ANCHOR),
-        )
-        add_calls(*batch, classifier.genomes, TallyRule(1, 75, 100_000, 500, 0.96), tally)
-        calls = [call for call in batch.calls if call["nearest"] == genome]
-        close = {call["anchor"] for call in calls if call["identity"] >= 0.96}
-        assert tally.anchors[genome].tolist() == sorted(close)[:ANCHORS]
-        assert tally.sums[genome]["reads"].tolist() == [len(calls) - 9, 9]
-        bins = Counter(round(1000 * float(call["identity"])) - 600 for call in calls)
-        assert Counter(dict(enumerate(tally.identities[genome].sum(axis=0)))) == bins
+    assert present(lab, "world", (mutated(ALPHA, 0.005, seed=9), 500)) == {"Alphus primus"}
 
 
 @pytest.mark.parametrize(
@@ -272,10 +291,36 @@ def test_the_tally_is_that_of_plain_python_in_any_order(lab):
         (reads_from(GAMMA, 20), "few_reads"),
         (reads_from(STRAIN, 9), "few_reads"),
         (reads_from(STRAIN, 500, length=60), "short_reads"),
-        (noisy(reads_from(STRAIN, 20, length=2000), 0.1), "read_errors"),
-        (reads_from(mutated(BETA, 0.037, seed=3), 20), "borderline"),
-        (reads_from(STRAIN[: len(STRAIN) * 6 // 10], 200), "uneven"),
+        (reads_from(mutated(BETA, 0.04, seed=3), 20), "borderline"),
+        (reads_from(STRAIN[: len(STRAIN) * 55 // 100], 200), "uneven"),
+        (
+            reads_from(mutated(BETA, 0.09, seed=2), 2000) + reads_from(STRAIN, 320, seed=3),
+            "mixture",
+        ),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_undetermined_verdict_says_why(lab, reads, doubt):
     assert beta(lab, reads)[0].doubt == doubt
+
+
+PARTS = st.tuples(
+    st.sampled_from(
+        [ALPHA, BETA, GAMMA, RELATIVE, BETA[:4000], "AC" * 2000, BETA[:3000] + "N" * 1000]
+    ),
+    st.sampled_from([1, 2, 11, 300]),
+    st.sampled_from([30, 80, 150, 3000]),
+)
+
+
+@given(st.lists(PARTS, max_size=4))
+def test_any_sample_has_a_summary_that_adds_up(lab, parts):
+    with np.errstate(divide="raise", invalid="raise"):
+        summary = summary_of(
+            lab.classifier("world"), [r for part in parts for r in reads_from(*part)]
+        )
+    assert 0 <= summary.unknown_share <= 1
+    assert round(sum(row.abundance for row in summary.abundances), 6) in (0, 1)
+    for row in summary.abundances:
+        assert (row.verdict == "undetermined") == (row.doubt is not None)
+        assert row.identity is None or row.identity_low <= row.identity <= row.identity_high <= 1

@@ -1,6 +1,6 @@
 """Classifying one sample."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any, Self, TextIO
 from pydantic import Field, model_validator
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
+from seqbits.analyses.classify.headlines import headlines
 from seqbits.analyses.classify.qc.flags import Assessment
 from seqbits.analyses.classify.qc.options import QcOptions
 from seqbits.formats.sequences.mates import hidden_pairs, mates_of
@@ -22,12 +23,12 @@ from seqbits.formats.taxonomy.read_lineages import LineageWriter
 from seqbits.parameters.classify import CallParameters, ClassifyParameters
 from seqbits.parameters.panel import OnPanel
 from seqbits.results.amplicons import bases_in
-from seqbits.results.samples import DOUBTS, Abundance, ReadCalls, Sample
-from seqbits.wording import counted, listed
+from seqbits.results.samples import Abundance, ReadCalls, Sample
 
 ABUNDANCE_COLUMNS = (
     *("taxid", "name", "reads", "abundance", "identity", "call"),
     *("breadth", "depth", "genus_reads", "share_of_all_reads", "rank", "doubt"),
+    *("identity_low", "identity_high"),
 )
 _SPECIES_IN_SUMMARY = 100
 
@@ -96,7 +97,7 @@ def _classify(run: Run, options: ClassifyOptions) -> Outcome:
 
         sections = sample_sections(sample, run.folder / "composition.png")
     resolved = options.model_copy(update=sample.parameters.model_dump(exclude={"priors"}))
-    findings = list(_findings(sample, "pair" if mates else "read"))
+    findings = list(headlines(sample, "pair" if mates else "read"))
     warnings = [*sample.warnings, *(() if mates else hidden_pairs(run.inputs["reads"]))]
     summary = _summary(sample) | Assessment(sample, bases, options).summary(is_blank=options.blank)
     return Outcome(resolved, summary, findings, warnings, sections)
@@ -118,15 +119,17 @@ def _abundance_row(row: Abundance, sample: Sample) -> tuple[object, ...]:
     return (
         *(row.taxon.taxid, row.taxon.name, row.reads, fixed(row.abundance, 8)),
         *(fixed(row.identity, 3), row.verdict, fixed(row.breadth, 3), fixed(row.depth, 6)),
-        *(row.genus_reads, fixed(row.reads / max(sample.reads, 1), 8), row.taxon.rank),
-        row.doubt,
+        *(row.genus_reads, fixed(sample.share(row), 8), row.taxon.rank),
+        *(row.doubt, fixed(row.identity_low, 3), fixed(row.identity_high, 3)),
     )
 
 
 def _summary(sample: Sample) -> dict[str, Any]:
-    found = [row for row in sample.abundances if row.reads or row.genus_reads]
+    found = [row for row in sample.abundances if row.reads or row.genus_reads or row.depth]
     return {
         "panel": sample.panel.provenance(),
+        "method_version": sample.method_version,
+        "unknown_share": round(sample.unknown_share, 6),
         "reads": sample.reads,
         "classified": sample.classified,
         "unclassified": sample.unclassified,
@@ -146,38 +149,6 @@ def _summary(sample: Sample) -> dict[str, Any]:
             for row in found[:_SPECIES_IN_SUMMARY]
         ],
     }
-
-
-def _findings(sample: Sample, unit: str) -> Iterator[str]:
-    if not sample.reads:
-        yield f"There were no {unit}s to classify against {sample.panel.label}."
-        return
-    yield (
-        f"Classified {sample.classified:,} of {counted(sample.reads, unit)} "
-        f"against {sample.panel.label}; {sample.unclassified / sample.reads:.1%} are unclassified."
-    )
-    by_reads = sorted(sample.abundances, key=lambda row: -row.reads)
-
-    def named(rows: Iterable[Abundance]) -> str:
-        return listed(
-            [f"{row.taxon.name} ({counted(row.reads, unit)})" for row in rows if row.reads]
-        )
-
-    if sample.panel.model == "composition":
-        if names := named(by_reads):
-            yield f"Most abundant: {names}."
-        return
-    if names := named(row for row in by_reads if row.verdict == "present"):
-        yield f"Present: {names}."
-    else:
-        yield "No species of the panel is shown to be present."
-    if names := named(row for row in by_reads if row.verdict == "relative"):
-        yield f"Reads that look like those of a relative: {names}."
-    enough = sample.panel.constants["min_reads"]
-    open_cases = [row for row in by_reads if row.verdict == "undetermined" and row.reads >= enough]
-    for doubt, meaning in DOUBTS.items():
-        if names := named(row for row in open_cases if row.doubt == doubt):
-            yield f"Undetermined, as {meaning}: {names}."
 
 
 CLASSIFY = Analysis(

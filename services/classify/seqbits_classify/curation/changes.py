@@ -8,7 +8,7 @@ from seqbits.errors import Conflict, InvalidInput, LimitExceeded
 from seqbits.taxa import Lineage
 from seqbits.wording import listed
 from seqbits_classify.kernels.clades import ROOT
-from seqbits_classify.panel.constants import GenomeModel, Model
+from seqbits_classify.panel.choices import GenomeModel, Model
 from seqbits_classify.panel.contents import Contents, Reference, StoredSequence
 from seqbits_classify.panel.taxonomy import build_taxonomy, is_placeholder
 

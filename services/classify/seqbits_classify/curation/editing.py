@@ -4,27 +4,30 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
-from seqbits.errors import InvalidInput, NotFound
+from seqbits.errors import InvalidInput, LimitExceeded, NotFound
 from seqbits.parameters.panel import AddParameters, RemoveParameters
 from seqbits.sequences.chunks import Chunk
 from seqbits.taxa import MAIN_RANKS, Lineage
 from seqbits_classify.curation import changes
+from seqbits_classify.kernels.calls import has_window
 from seqbits_classify.models.composition_table import table_shape
-from seqbits_classify.models.features import packed_features
-from seqbits_classify.panel.blocks import SequenceReader, pack_block
-from seqbits_classify.panel.constants import CompositionModel, Model, choose_model
+from seqbits_classify.panel.blocks import (
+    MAX_REFERENCE_BASES,
+    SequenceMeasure,
+    blocks_of,
+    pack_block,
+)
+from seqbits_classify.panel.choices import CompositionModel, GenomeModel, Model, choose_model
 from seqbits_classify.panel.contents import Contents, Version
 from seqbits_classify.store.panels import PanelStore
-from seqbits_classify.store.spool import Spool, SpooledBlock
+from seqbits_classify.store.spool import Spool
 from seqbits_classify.store.writing import PanelWriter
 from seqbits_common.jit.encoding import Codes
 from seqbits_common.serving.access.callers import Caller
 from seqbits_common.serving.admission.work import Work
 
-_CODES_PER_TASK = 1 << 18
-_PIECES_PER_TASK = 1000
+_CODES_PER_PAUSE = 1 << 18
+_REFERENCES_PER_PAUSE = 1000
 
 
 class Incoming(NamedTuple):
@@ -49,15 +52,6 @@ class _Request(NamedTuple):
     caller: Caller | None
 
 
-class _Block(NamedTuple):
-    overlap: int
-    """How many codes repeat the last block's end, for the windows that span the two."""
-    codes: Codes
-
-
-_Piece = _Block | changes.Addition
-
-
 @dataclass
 class Adding:
     """One upload: `receive`, then `commit`."""
@@ -76,16 +70,8 @@ class Adding:
         self.references_before = latest.reference_count if latest else 0
 
     def receive(self, references: Iterable[Incoming], work: Work) -> Iterator[None]:
-        """Spool the references' sequences and features. Yields at least once a second."""
-        has_features = False
-        for results in work.map(self._packed, _tasks(self._pieces(references))):
-            for result in results or ():
-                if isinstance(result, SpooledBlock):
-                    self.spool.write(result)
-                    has_features |= bool(result.features)
-                else:
-                    self._accept(result, has_features)
-                    has_features = False
+        """Spool the references' sequences. Yields at least once a second."""
+        for _ in work.map(lambda _: None, self._spooled(references)):
             yield None
 
     def commit(self, work: Work) -> Change:
@@ -102,34 +88,33 @@ class Adding:
                 table_shape(new, new.model)  # Refuses a table that would not fit.
             elif not old and not self.parameters.model:
                 changes.require_genomes(new)
-            writer.write_sequences(self.spool, new.model.scheme, work.check)
+            writer.write_sequences(self.spool, work.check)
             work.check()
             request = _Request(self.panel, self.additions, self.parameters.note, self.caller)
             return _record(writer, request, latest, old, new)
 
-    def _pieces(self, references: Iterable[Incoming]) -> Iterator[_Piece]:
-        """Each reference's blocks, then the reference."""
+    def _spooled(self, references: Iterable[Incoming]) -> Iterator[None]:
+        """Yields now and then, so that the caller can claim memory and report progress."""
         for name, place, chunks in references:
-            reader = SequenceReader(name)
-            tail = np.empty(0, np.uint8)
-            for codes in reader.blocks(chunks):
-                yield _Block(tail.size, np.concatenate([tail, codes]))
-                tail = codes[codes.size - self._model.width + 1 :]
-            yield changes.Addition(name, self._cut(place), reader.sequence)
+            measure, is_usable = SequenceMeasure(), False
+            for codes in blocks_of(chunks):
+                measure.add(codes)
+                if measure.codes > MAX_REFERENCE_BASES:
+                    raise LimitExceeded(f"{name!r} is longer than {MAX_REFERENCE_BASES:,} bases")
+                is_usable = is_usable or _has_usable_window(codes, self._model)
+                self.spool.write(pack_block(codes))
+                if codes.size >= _CODES_PER_PAUSE:
+                    yield None
+            if not is_usable:
+                raise InvalidInput(
+                    f"reference {name!r} has no usable k-mer: it is empty, too short, "
+                    "a simple repeat or all N"
+                )
+            self._accept(changes.Addition(name, self._cut(place), measure.sequence))
+            if len(self.additions) % _REFERENCES_PER_PAUSE == 0:
+                yield None
 
-    def _packed(self, pieces: list[_Piece]) -> list[SpooledBlock | changes.Addition]:
-        def packed(block: _Block) -> SpooledBlock:
-            features = list(packed_features(block.codes, self._model))
-            return SpooledBlock(pack_block(block.codes[block.overlap :]), features)
-
-        return [packed(piece) if isinstance(piece, _Block) else piece for piece in pieces]
-
-    def _accept(self, addition: changes.Addition, has_features: bool) -> None:
-        if not has_features:
-            raise InvalidInput(
-                f"reference {addition.name!r} has no usable k-mer: it is empty, too short, "
-                "a simple repeat or all N"
-            )
+    def _accept(self, addition: changes.Addition) -> None:
         if self.additions.setdefault(addition.name, addition) != addition:
             raise InvalidInput(
                 f"two references are named {addition.name!r}; give each its own name"
@@ -147,16 +132,8 @@ class Adding:
         return place
 
 
-def _tasks(pieces: Iterable[_Piece]) -> Iterator[list[_Piece]]:
-    """Handing a gene to another thread would cost more than the work on it."""
-    task, codes = [], 0
-    for piece in pieces:
-        task.append(piece)
-        codes += piece.codes.size if isinstance(piece, _Block) else 0
-        if codes >= _CODES_PER_TASK or len(task) >= _PIECES_PER_TASK:
-            yield task
-            task, codes = [], 0
-    yield task
+def _has_usable_window(codes: Codes, model: Model) -> bool:
+    return has_window(codes, model.width, isinstance(model, GenomeModel))
 
 
 def remove(store: PanelStore, asked: RemoveParameters, caller: Caller) -> Change:

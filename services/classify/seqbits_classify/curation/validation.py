@@ -12,15 +12,17 @@ from seqbits.taxa import MAIN_RANKS
 from seqbits_classify.curation.simulation import simulate_reads
 from seqbits_classify.kernels.calls import NONE, Calls
 from seqbits_classify.kernels.clades import ROOT
-from seqbits_classify.models.batches import fragments_of_rows
+from seqbits_classify.models.batches import reads_of_rows
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.models.library import Classifier
 from seqbits_classify.panel.blocks import BLOCK_CODES
-from seqbits_classify.panel.constants import GenomeModel, Model
+from seqbits_classify.panel.choices import GenomeModel, Model
 from seqbits_classify.store.panels import PanelStore
 
 _MOST = 0.5
 _FEW = 0.1
+_STRAIN_IDENTITY = 0.96
+"""For the median of reads, which runs above the ANI."""
 
 RankCounts = Counter[tuple[str, bool, str]]
 """By rank, whether the reference was left out, and `reads`, `callable`, `right` or `wrong`."""
@@ -97,17 +99,17 @@ class Validation:
         random = np.random.default_rng([self.parameters.seed, int(sequence.digest, 16)])
         rows = simulate_reads(
             self.store,
-            sequence,
+            self._contents.references[reference],
             reads=self._simulation.reads,
             length=self._simulation.length,
             error_rate=self.parameters.error_rate,
             random=random,
         )
-        reads = fragments_of_rows(rows)
+        reads = reads_of_rows(rows)
         included = self.classifier.classify(reads).calls["node"]
         with self.classifier.without(reference) as classifier:
             left_out = classifier.classify(reads).calls
-        shuffled = self.classifier.classify(fragments_of_rows(random.permuted(rows, axis=1))).calls
+        shuffled = self.classifier.classify(reads_of_rows(random.permuted(rows, axis=1))).calls
 
         lineage = [ROOT, *self._taxonomy.path(own)]
         right = np.isin(left_out["node"], lineage)
@@ -148,9 +150,7 @@ class Validation:
             stops_short = model.name == "composition" and np.isin(left_out, lineage).mean() > _MOST
             if nearest.node not in clade and with_kin < _FEW and not stops_short:
                 return f"resembles {other}, not the other references of {taxa[kin].name}"
-            a_strain = (
-                isinstance(model, GenomeModel) and (nearest.identity or 0) >= model.present_identity
-            )
+            a_strain = (nearest.identity or 0) >= _STRAIN_IDENTITY
             if a_strain and kin != lineage[-1]:
                 return f"is as close to {other} as a strain of that species"
         elif taxa[kin].rank == "species" and np.mean(left_out != NONE) < _FEW:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_classify.kernels.spaced_keys import SPAN, is_informative
 from seqbits_common.jit.compiler import kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
+from seqbits_common.placement.seeds import SPAN, is_simple
 
 NONE = -1
 
@@ -25,14 +25,13 @@ REASONS = 8
 CALL = np.dtype(
     [
         ("node", np.int32),  # The taxon called, or NONE.
-        ("nearest", np.int32),  # The best genome or class of a classified fragment, or NONE.
-        ("hits", np.int32),  # How many of the keys the best genome or class holds.
+        ("nearest", np.int32),  # The best species or class of a classified fragment, or NONE.
+        ("hits", np.int32),  # How many of the keys the best species or class holds.
         ("keys", np.int32),
         ("confidence", np.float32),
         ("identity", np.float32),  # Corrected for errors, so it can pass 1. Genome model only.
         ("error_rate", np.float32),
         ("reason", np.int32),
-        ("anchor", np.int64),  # The least hash that hit, which copies share. Genome model only.
     ]
 )
 Calls = NDArray[np.void]
@@ -56,10 +55,22 @@ def unusable_reason(codes: Codes, width: int, otherwise: int) -> int:
         window = window << 2 | code & 3
         if known_run >= SPAN:
             windows += 1
-            informative += is_informative(window)
+            informative += not is_simple(window)
     if longest_run < width:
         # One or two unknown codes are only the ends of the reads.
         return AMBIGUOUS_BASES if codes.size > 2 * width and unknown > 2 else TOO_SHORT
     if 2 * informative < windows:
         return LOW_COMPLEXITY
     return AMBIGUOUS_BASES if 2 * unknown > codes.size else otherwise
+
+
+@kernel
+def has_window(codes: Codes, width: int, unless_simple: bool) -> bool:
+    """Whether there are `width` known bases in a row."""
+    window = known_run = 0
+    for code in codes:
+        known_run = known_run + 1 if code < UNKNOWN else 0
+        window = window << 2 | code & 3
+        if known_run >= width and not (unless_simple and is_simple(window)):
+            return True
+    return False

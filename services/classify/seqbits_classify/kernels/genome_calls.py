@@ -1,4 +1,4 @@
-"""The genome model's call for each fragment of a batch."""
+"""The genome model's call for each read or pair, from the placements of its pieces."""
 
 import math
 from typing import NamedTuple
@@ -7,212 +7,341 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits_classify.kernels.calls import (
+    AMBIGUOUS_BASES,
     DIVERGENT,
+    LOW_COMPLEXITY,
     NO_MATCH,
     NONE,
     RESOLVED,
     SHARED,
+    TOO_SHORT,
     WEAK_MATCH,
     Calls,
     Rule,
-    unusable_reason,
 )
 from seqbits_classify.kernels.clades import Support, Tree, clade_share, supported_clade
-from seqbits_classify.kernels.evidence import (
-    CANDIDATE,
-    count_keys,
-    empty_evidence,
-    gather_hits,
-    list_candidates,
-    mark_witnesses,
-    start_fragment,
-)
-from seqbits_classify.kernels.fragments import Fragments
-from seqbits_classify.kernels.postings import Index, Matches, find_postings
-from seqbits_classify.kernels.spaced_keys import (
-    SAMPLING,
-    SPAN,
-    WEIGHT,
-    ZERO,
-    empty_keys,
-    sample_slab,
-)
-from seqbits_common.jit.compiler import inline_kernel, kernel
+from seqbits_classify.kernels.pieces import Pieces, simple_bases
+from seqbits_classify.kernels.placing import OUTSCORED
+from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
+from seqbits_common.jit.intrinsics import i64
+from seqbits_common.placement.alignment import MISMATCH_COST
+from seqbits_common.placement.packed import WORD
+from seqbits_common.placement.seeds import WEIGHT
 
-FROM_QUALITIES = -1.0
-
+NATS_PER_POINT = 1.28
+"""Karlin and Altschul's lambda for scores of 1 and -2, less a margin for biased composition."""
 _FULL_WEIGHT = float(1 << 40)
+_NEGLIGIBLE = -12.0
+_MAX_ERROR_RATE = 0.25
+_INDELS_PER_FOUND = 1.3
+"""The alignment takes indels that are close together for one."""
 
-GENOME = np.dtype(
+SPECIES = np.dtype(
     [
-        ("chance", np.float64),  # That a key of an unrelated read hits this genome.
-        ("log_prior", np.float64),  # Minus infinity leaves the genome out.
-        ("species", np.int32),  # Nodes of the tree.
+        ("log_prior", np.float64),
+        ("node", np.int32),
         ("genus", np.int32),
         ("domain", np.int32),
     ],
     align=True,
 )
+_EVIDENCE = np.dtype(
+    [
+        *((name, np.int64) for name in ("fragment", "score", "hits", "sites")),
+        # Of the last piece that the species had:
+        *((name, np.int64) for name in ("piece", "best", "total", "words", "counted")),
+    ]
+)
 
 
-class GenomeRule(NamedTuple):
-    """The constants of `GenomeModel`, and the error rate of this run."""
+class Thresholds(NamedTuple):
+    """Scores are per base unless they say otherwise. An exact match scores 1."""
 
-    temperature: float
-    species_identity: float
-    contig_keys: int
-    contig_identity: float
-    max_error_rate: float
-    error_spread: float
-    spread_hits: int
-    error_rate: float
+    genus_score: float = 0.48
+    """A short read under this may be from anything that shares a conserved gene."""
+    full_length: int = 150
+    further_score: float = 0.1
+    """What the bases of a read or pair beyond `full_length` must add to that."""
+    unrelated_share: float = 0.5
+    """How much the bases that do not align at all count toward the length."""
+    species_score: float = 0.67
+    """Over the bases that align, for a read without errors."""
+    temperature: float = 1.3
+    """Times the root of one more than the mismatches: the noise between two species' scores."""
+    tile_temperature: float = 1.0
+    """The same for long reads, times the root of the score."""
+    extension: float = 135.0
+    """The least total score of a long read's alignments."""
+    genus_identity: float = 0.82
+    species_identity: float = 0.895
+    """Of those alignments, allowing for errors."""
+    substitutions_per_indel: float = 0.4
+    """Related genomes differ by few indels, so a long read's indels show how noisy it is."""
+    contig_seeds: int = 6000
+    contig_identity: float = 0.76
+    """A contig with so many seeds, of which fewer hit than this identity would give, shares
+    only a few genes with the panel."""
 
 
-@kernel
-def call_genomes(
-    fragments: Fragments,
-    index: Index,
-    genomes: NDArray[np.void],
-    tree: Tree,
+class Panel(NamedTuple):
+    species_of: NDArray[np.int32]
+    """For each reference, its row of `species`."""
+    species: NDArray[np.void]
+    tree: Tree
+    log_bases: float
+
+
+class Tally(NamedTuple):
+    """Working space: the evidence on each species, and a list of those that a fragment reaches."""
+
+    evidence: NDArray[np.void]
+    reached: NDArray[np.int32]
+    support: Support
+
+    @staticmethod
+    def empty(species: int) -> "Tally":
+        support = Support(np.empty(species, np.int32), np.empty(species, np.int64))
+        return Tally(np.full(species, -1, _EVIDENCE), np.empty(species, np.int32), support)
+
+
+class _Fragment(NamedTuple):
+    rows: NDArray[np.void]
+    placements: NDArray[np.void]
+    known_bases: int
+    is_long: bool
+
+
+@borrowing_kernel
+def call_fragments(
+    pieces: Pieces,
+    placements: NDArray[np.void],
+    error_rates: NDArray[np.float32],
+    panel: Panel,
     rule: Rule,
-    model: GenomeRule,
+    thresholds: Thresholds,
+    tally: Tally,
     calls: Calls,
-    witnesses: NDArray[np.int64],
-) -> int:
-    """Fill the zeroed `calls`. Returns how many witnesses came from calls at genus or species.
-
-    Keys are hashed and looked up a slab at a time, across the ends of reads, which keeps the
-    pipeline of prefetches full. Only then are they shared out among the fragments.
-    """
-    keys = empty_keys()
-    matches = Matches(np.empty_like(keys.ends), np.empty_like(keys.ends), np.empty_like(keys.ends))
-    evidence = empty_evidence(genomes.size // index.group_size + 1, witnesses)
-    found = evidence.fragment[0]
-    candidates = np.empty(genomes.size, CANDIDATE)
-    support = Support(np.empty(genomes.size, np.int32), np.empty(genomes.size, np.int64))
-    species_weights = np.zeros(tree.parents.size, np.int64)
-    key = key_count = match = match_count = sampled = witness_count = ZERO
-    for fragment in range(calls.size):
-        start, stop = fragments.starts[fragment], fragments.starts[fragment + 1]
-        start_fragment(evidence, start, witness_count)
-        while True:
-            key = count_keys(keys, key, key_count, stop, evidence)
-            match = gather_hits(index, keys, matches, match, match_count, key, evidence)
-            if sampled >= stop:
-                break
-            key_count, sampled = sample_slab(fragments.codes, sampled, keys)
-            match_count = find_postings(index, keys, key_count, matches)
-            key = match = 0
-
-        call = calls[fragment]
-        call["node"], call["nearest"], call["keys"] = NONE, NONE, found["keys"]
-        count = list_candidates(evidence, index.group_size, candidates)
-        best_score = _score(found, candidates, count, genomes)
-        if best_score <= 0 or best_score < rule.min_score:
-            call["reason"] = WEAK_MATCH if best_score > 0 else NO_MATCH
-            if 2 * SAMPLING * call["keys"] <= max(stop - start - SPAN, 0):
-                call["reason"] = unusable_reason(fragments.codes[start:stop], SPAN, call["reason"])
-            continue
-
-        errors = max(model.error_rate, 0.0)
-        if model.error_rate == FROM_QUALITIES:
-            errors = fragments.error_rates[fragment]
-        call["error_rate"] = min(errors, model.max_error_rate)
-        _weigh(candidates, count, genomes, model.temperature, support)
-        best = candidates[_best(candidates, count, support, species_weights)]
-        call["nearest"], call["hits"] = best["genome"], best["hits"]
-        call["anchor"] = found["lowest_hit"]
-        _choose_rank(call, genomes[best["genome"]], tree, support, count, rule, model)
-        if call["node"] >= genomes[best["genome"]]["genus"]:
-            witness_count = mark_witnesses(evidence, witness_count)
-    return witness_count
+) -> None:
+    """Fill the zeroed `calls`, and give each piece its place on its fragment's best species."""
+    piece = placed = i64(0)
+    for number in range(calls.size):
+        call, first_piece, first_placed = calls[number], piece, placed
+        call["node"] = call["nearest"] = NONE
+        known_bases, reached, is_long = i64(0), i64(0), False
+        while piece < pieces.rows.size and pieces.rows[np.uint64(piece)]["fragment"] == number:
+            row, start = pieces.rows[np.uint64(piece)], placed
+            row["reference"] = NONE
+            call["keys"] += row["seeds"]
+            known_bases += row["length"] - row["unknown"]
+            is_long |= row["is_tile"]
+            while placed < placements.size and placements[np.uint64(placed)]["piece"] == piece:
+                placed += 1
+            reached = _gather(row, placements[start:placed], panel, tally, reached)
+            piece += 1
+        fragment = _Fragment(
+            pieces.rows[first_piece:piece], placements[first_placed:placed], known_bases, is_long
+        )
+        if reached:
+            call["error_rate"] = error_rates[number]
+            best = _weigh(fragment, panel, thresholds, tally, reached)
+            _locate(pieces, fragment, best, panel)
+            evidence = tally.evidence[best]
+            if is_long:
+                score, is_close = _judge_long(call, fragment, thresholds)
+            else:
+                score, is_close = _judge_short(call, pieces, fragment, evidence, thresholds)
+            # The E-value is exp(-lambda S) times the read's bases and the panel's, on both strands.
+            nats = NATS_PER_POINT * score - panel.log_bases - rule.min_score
+            if nats > 25 or nats >= math.log(2 * known_bases):
+                call["nearest"], call["hits"] = best, evidence["hits"]
+                _choose_rank(call, is_close, panel, rule, thresholds, tally, reached)
+                continue
+        call["reason"] = _reason(pieces, fragment, WEAK_MATCH if reached else NO_MATCH)
 
 
 @inline_kernel
-def _score(
-    found: np.void, candidates: NDArray[np.void], count: int, genomes: NDArray[np.void]
-) -> float:
-    """Give each candidate its log-likelihood ratio against chance. Returns the best."""
-    # Overlapping mates and tandem repeats show one chance hit several times.
-    one_key = found["lowest_hit"] == found["highest_hit"]
-    best = 0.0
-    for place in range(count):
-        candidate = candidates[place]
-        genome = genomes[candidate["genome"]]
-        observed = 1.0 if one_key else candidate["covered"] / WEIGHT
-        expected = found["keys"] * genome["chance"]
-        candidate["score"] = -math.inf
-        if observed > expected and genome["log_prior"] > -math.inf:
-            candidate["score"] = observed * math.log(observed / expected) - observed + expected
-        best = max(best, candidate["score"])
-    return best
+def _gather(
+    piece: np.void, placements: NDArray[np.void], panel: Panel, tally: Tally, reached: int
+) -> int:
+    """Add a piece's best score on each species to that species' evidence."""
+    floor = i64(0)
+    if piece["is_tile"]:
+        for placement in placements:
+            floor = max(floor, placement["score"] // OUTSCORED)
+    for placement in placements:
+        if placement["score"] <= floor:
+            continue
+        species = panel.species_of[np.uint64(placement["reference"])]
+        evidence = tally.evidence[np.uint64(species)]
+        if evidence["fragment"] != piece["fragment"]:
+            evidence["fragment"] = piece["fragment"]
+            evidence["score"] = evidence["hits"] = evidence["sites"] = 0
+            tally.reached[np.uint64(reached)] = species
+            reached += 1
+        if evidence["piece"] != placement["piece"]:
+            evidence["piece"] = placement["piece"]
+            evidence["best"] = evidence["total"] = evidence["words"] = evidence["counted"] = 0
+        # A score and its sites, as one number that sorts by score.
+        both = i64(placement["score"]) << 20 | placement["sites"]
+        evidence["best"] = max(evidence["best"], both)
+        evidence["total"] += both
+        # The two sides of an indel are on different diagonals, and add up. Repeats do not.
+        is_apart = evidence["words"] >= 0 and placement["good_words"] != 0
+        is_apart &= evidence["words"] & placement["good_words"] == 0
+        evidence["words"] = evidence["words"] | placement["good_words"] if is_apart else -1
+        counted = evidence["total"] if is_apart else evidence["best"]
+        evidence["score"] += (counted >> 20) - (evidence["counted"] >> 20)
+        evidence["sites"] += (counted & 0xFFFFF) - (evidence["counted"] & 0xFFFFF)
+        evidence["counted"] = counted
+        evidence["hits"] += placement["hits"]
+    return reached
 
 
 @inline_kernel
 def _weigh(
-    candidates: NDArray[np.void],
-    count: int,
-    genomes: NDArray[np.void],
-    temperature: float,
-    support: Support,
-) -> None:
-    """Turn the scores into log posteriors, and those into each candidate's support."""
-    top = -math.inf
-    for place in range(count):
-        candidate = candidates[place]
-        genome = genomes[candidate["genome"]]
-        support.nodes[place] = genome["species"]
-        candidate["score"] = candidate["score"] / temperature + genome["log_prior"]
-        top = max(top, candidate["score"])
-    for place in range(count):
-        support.weights[place] = math.exp(candidates[place]["score"] - top) * _FULL_WEIGHT
+    fragment: _Fragment, panel: Panel, thresholds: Thresholds, tally: Tally, reached: int
+) -> int:
+    """Give each species its posterior weight. Returns the heaviest, the first of equals."""
+    if reached == 1:
+        tally.support.nodes[0] = panel.species[tally.reached[0]]["node"]
+        tally.support.weights[0] = 1
+        return i64(tally.reached[0])
+    top = i64(0)
+    for species in tally.reached[:reached]:
+        top = max(top, tally.evidence[np.uint64(species)]["score"])
+    if fragment.is_long:
+        scale = 1 / (thresholds.tile_temperature * math.sqrt(top))
+    else:
+        mismatches = max(fragment.known_bases - top, 0) / MISMATCH_COST
+        scale = 1 / (thresholds.temperature * math.sqrt(1 + mismatches))
+    best, highest = i64(0), -math.inf
+    for species in tally.reached[:reached]:
+        log_weight = _log_weight(species, panel, tally, scale)
+        if log_weight > highest or (log_weight == highest and species < best):
+            best, highest = species, log_weight
+    for place in range(reached):
+        species = tally.reached[place]
+        relative = _log_weight(species, panel, tally, scale) - highest
+        tally.support.nodes[place] = panel.species[np.uint64(species)]["node"]
+        tally.support.weights[place] = (
+            math.exp(relative) * _FULL_WEIGHT if relative > _NEGLIGIBLE else 0
+        )
+    return best
 
 
 @inline_kernel
-def _best(
-    candidates: NDArray[np.void], count: int, support: Support, species_weights: NDArray[np.int64]
-) -> int:
-    """The heaviest candidate of the heaviest species. `species_weights` is left all zero."""
-    species, weights = support
-    for place in range(count):
-        species_weights[species[place]] += weights[place]
-    best = (ZERO - 1, ZERO, ZERO, ZERO)
-    for place in range(count):
-        # Ties go to the genome that comes first in the panel, not in the read.
-        earliness = ZERO - candidates[place]["genome"]
-        standing = (species_weights[species[place]], weights[place], earliness, place)
-        if standing > best:
-            best = standing
-    for place in range(count):
-        species_weights[species[place]] = 0
-    return best[-1]
+def _log_weight(species: int, panel: Panel, tally: Tally, scale: float) -> float:
+    row = np.uint64(species)
+    log_weight: float = tally.evidence[row]["score"] * scale + panel.species[row]["log_prior"]
+    return log_weight
+
+
+@inline_kernel
+def _locate(pieces: Pieces, fragment: _Fragment, species: int, panel: Panel) -> None:
+    """Give each piece its best place on a species: of equals, the first in the panel."""
+    piece, best = i64(NONE), (i64(0), i64(0), i64(0))
+    for placement in fragment.placements:
+        if panel.species_of[np.uint64(placement["reference"])] == species:
+            start = placement["position"] - placement["anchor"]
+            standing = i64(placement["score"]), -i64(placement["reference"]), -start
+            if placement["piece"] != piece or standing > best:
+                piece, best = placement["piece"], standing
+                row = pieces.rows[np.uint64(piece)]
+                row["reference"], row["position"] = placement["reference"], start
+
+
+@inline_kernel
+def _judge_short(
+    call: np.void, pieces: Pieces, fragment: _Fragment, evidence: np.void, thresholds: Thresholds
+) -> tuple[float, bool]:
+    """The score that counts, or 0 if too low for a genus; and whether it will do for a species."""
+    score, sites = float(evidence["score"]), evidence["sites"]
+    call["identity"] = 1 - (1 - score / sites) / MISMATCH_COST
+    is_close = score >= thresholds.species_score * sites
+    length = sites + thresholds.unrelated_share * max(fragment.known_bases - sites, 0)
+    first, last = fragment.rows[0], fragment.rows[-1]
+    if fragment.rows.size > 1 and first["reference"] == last["reference"]:
+        # Where mates overlap, they are the same evidence twice.
+        ends = first["position"] + first["length"], last["position"] + last["length"]
+        overlap = max(min(ends) - max(first["position"], last["position"]), 0)
+        single = 1 - overlap / (first["length"] + last["length"])
+        score, length = score * single, length * single
+    if score < 0.9 * fragment.known_bases:
+        for piece in fragment.rows:
+            score -= simple_bases(pieces, piece)
+    further = max(length - thresholds.full_length, 0)
+    least = thresholds.genus_score * (length - further) + thresholds.further_score * further
+    return (score if score >= least else 0.0), is_close
+
+
+@inline_kernel
+def _judge_long(call: np.void, fragment: _Fragment, thresholds: Thresholds) -> tuple[float, bool]:
+    """The same, from the alignment of each tile's best placement."""
+    score = aligned = sites = substitutions = indels = i64(0)
+    placements, start = fragment.placements, 0
+    while start < placements.size:
+        best, piece = placements[start], placements[start]["piece"]
+        while start < placements.size and placements[start]["piece"] == piece:
+            other = placements[start]
+            if (other["score"], best["reference"]) > (best["score"], other["reference"]):
+                best = other
+            start += 1
+        if best["good_words"]:  # The short mate of a long read.
+            score += best["score"]
+        else:
+            score, aligned = score + best["extension"] + best["score"], aligned + best["aligned"]
+            sites, substitutions = sites + best["sites"], substitutions + best["substitutions"]
+            indels += best["indels"]
+    indel_rate = indels / max(aligned, 1)
+    errors = thresholds.substitutions_per_indel * indel_rate
+    if math.isnan(call["error_rate"]):
+        call["error_rate"] = errors + indel_rate
+    errors = max(errors, min(call["error_rate"], _MAX_ERROR_RATE) - _INDELS_PER_FOUND * indel_rate)
+    call["identity"] = identity = 1 - substitutions / max(sites, 1) + errors
+    enough = min(thresholds.extension, 0.3 * fragment.known_bases)
+    is_related = score >= enough and identity >= thresholds.genus_identity
+    return (float(score) if is_related else 0.0), identity >= thresholds.species_identity
 
 
 @inline_kernel
 def _choose_rank(
     call: np.void,
-    genome: np.void,
-    tree: Tree,
-    support: Support,
-    candidates: int,
+    is_close: bool,
+    panel: Panel,
     rule: Rule,
-    model: GenomeRule,
+    thresholds: Thresholds,
+    tally: Tally,
+    reached: int,
 ) -> None:
     """Call the clade that holds the posterior, but none lower than the identity allows."""
-    agreement = (call["hits"] / call["keys"]) ** (1 / WEIGHT)
-    call["identity"] = agreement / (1 - call["error_rate"])
-    spread = model.error_spread if call["hits"] >= model.spread_hits else 1.0
-    generous = agreement / (1 - min(spread * call["error_rate"], model.max_error_rate))
-    lowest = genome["species"]
-    if generous < model.species_identity:
-        lowest = genome["genus"]
-    # A whole contig shares a few conserved genes with anything, and has the keys to prove it.
-    if generous < model.contig_identity and call["keys"] >= model.contig_keys:
-        lowest = genome["domain"]
-
-    node, share = supported_clade(tree, support, candidates, genome["species"], rule.confidence)
-    call["reason"] = RESOLVED if node == genome["species"] else SHARED
+    species = panel.species[call["nearest"]]
+    lowest = species["node"] if is_close else species["genus"]
+    if call["keys"] >= thresholds.contig_seeds:
+        accuracy = 1 - min(call["error_rate"], _MAX_ERROR_RATE)
+        agreement = (call["hits"] / call["keys"]) ** (1 / WEIGHT) / accuracy**2
+        if agreement < thresholds.contig_identity:
+            lowest = species["domain"]
+    tree, support = panel.tree, tally.support
+    node, share = supported_clade(tree, support, reached, species["node"], rule.confidence)
+    call["reason"] = RESOLVED if node == species["node"] else SHARED
     if lowest < node:
-        node, share = lowest, clade_share(tree, support, candidates, lowest)
+        node, share = lowest, clade_share(tree, support, reached, lowest)
         call["reason"] = DIVERGENT
     call["node"], call["confidence"] = node, share
+
+
+@inline_kernel
+def _reason(pieces: Pieces, fragment: _Fragment, otherwise: int) -> int:
+    """Why an unclassified fragment is."""
+    longest = unknown = seeds = simple = i64(0)
+    for piece in fragment.rows:
+        longest, unknown = max(longest, piece["length"]), unknown + piece["unknown"]
+        seeds += piece["seeds"]
+        simple += simple_bases(pieces, piece)
+    if longest < WORD:
+        return TOO_SHORT
+    if 2 * simple > fragment.known_bases:
+        return LOW_COMPLEXITY
+    return (
+        AMBIGUOUS_BASES if unknown > fragment.known_bases or (unknown and not seeds) else otherwise
+    )

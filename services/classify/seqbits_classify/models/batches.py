@@ -8,17 +8,16 @@ from numpy.typing import NDArray
 from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.calls import Calls
 from seqbits_classify.kernels.fragments import Fragments, place_reads
-from seqbits_common.jit.encoding import UNKNOWN, Codes, encode
+from seqbits_classify.kernels.pieces import Pieces
+from seqbits_common.jit.encoding import Codes, encode
 
 
 class Batch(NamedTuple):
     """The calls of consecutive fragments."""
 
     calls: Calls
-    starts: NDArray[np.int64]
-    """As in `Fragments`."""
-    witnesses: NDArray[np.int64]
-    """The genome model's evidence of breadth."""
+    pieces: Pieces | None = None
+    """The genome model's: where each read lies on its best species."""
     lineages: NDArray[np.void] | None = None
     """The composition model's confidence at each rank."""
 
@@ -35,11 +34,10 @@ def fragments_of(*mates: PackedReads) -> Fragments:
     return Fragments(codes, error_rates, np.concatenate([[0], ends[:, -1]]))
 
 
-def fragments_of_rows(reads: Codes) -> Fragments:
-    """One fragment for each row of codes."""
-    closed = np.pad(reads, ((0, 0), (0, 1)), constant_values=UNKNOWN)
-    starts = np.arange(len(closed) + 1) * closed.shape[1]
-    return Fragments(closed.ravel(), np.zeros(len(closed), np.float32), starts)
+def reads_of_rows(rows: Codes) -> PackedReads:
+    """One read for each row of codes."""
+    letters = np.frombuffer(b"ACGTN", np.uint8).take(rows.ravel())
+    return PackedReads.of(letters, np.arange(len(rows) + 1) * rows.shape[1])
 
 
 def _read_only(codes: Codes) -> Codes:

@@ -12,15 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.parameters.classify import ClassifyParameters
+from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.calls import CALL, Rule
 from seqbits_classify.kernels.composition_calls import Table, call_classes
-from seqbits_classify.kernels.fragments import Fragments
 from seqbits_classify.models.amplicon.ranks import lineages_of, ranked_nodes
-from seqbits_classify.models.batches import Batch
+from seqbits_classify.models.batches import Batch, fragments_of
 from seqbits_classify.models.composition_table import class_column, class_counts, table_shape
 from seqbits_classify.models.features import Numbers, vocabulary
 from seqbits_classify.models.index_cache import Arrays
-from seqbits_classify.panel.constants import CompositionModel
+from seqbits_classify.panel.choices import CompositionModel
 from seqbits_classify.panel.contents import Contents
 from seqbits_classify.panel.priors import log_priors
 from seqbits_classify.store.panels import PanelStore
@@ -71,12 +71,13 @@ class CompositionClassifier:
         """The taxon of each value of a call's `nearest`."""
         return self.table.nodes
 
-    def classify(self, fragments: Fragments) -> Batch:
+    def classify(self, *mates: PackedReads) -> Batch:
+        fragments = fragments_of(*mates)
         calls = np.zeros(fragments.starts.size - 1, CALL)
         shares = np.zeros((calls.size, self.table.ranked.shape[1]))
         call_classes(fragments, self.table, self.contents.taxonomy.tree, self.rule, calls, shares)
         lineages = lineages_of(self._taxids[calls["nearest"]] * (calls["nearest"] >= 0), shares)
-        return Batch(calls, fragments.starts, np.empty(0, np.int64), lineages)
+        return Batch(calls, lineages=lineages)
 
     @cached_property
     def _taxids(self) -> NDArray[np.int32]:

@@ -1,6 +1,5 @@
-"""Building the composition model's table from the stored counts."""
+"""Building the composition model's table from the stored sequences."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -8,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import LimitExceeded
-from seqbits_classify.models.features import Numbers, feature_count, unpack_counts
+from seqbits_classify.kernels.composition_calls import LEVELS
+from seqbits_classify.models.features import Numbers, feature_count, vocabulary
 from seqbits_classify.models.index_cache import ArrayWriter
-from seqbits_classify.panel.constants import CompositionModel
+from seqbits_classify.panel.choices import CompositionModel
 from seqbits_classify.panel.contents import Contents
 from seqbits_classify.store.panels import PanelStore
 
@@ -61,12 +61,16 @@ def write_table(
 
 def class_counts(contents: Contents, store: PanelStore, references: Iterable[int]) -> Numbers:
     """How often each feature occurs in these references together."""
-    copies = Counter(contents.references[number].sequence.digest for number in references)
-    counts = np.zeros(feature_count(contents.model.width), np.int64)
+    words = vocabulary(contents.model.width)
+    counts = np.zeros(words.kmers.size, np.int64)
     with store.reading() as reader:
-        for digest, data in reader.features(copies, contents.model.scheme, part=0):
-            features, block_counts = unpack_counts(data)
-            counts[features] += copies[digest] * block_counts
+        for blocks in reader.codes([contents.references[number] for number in references]):
+            tail = np.empty(0, np.uint8)
+            for block in blocks:
+                codes = np.concatenate([tail, block])
+                features, block_counts = words.occurring(codes)
+                counts[features] += block_counts
+                tail = codes[codes.size - words.k + 1 :]
     return counts
 
 
@@ -76,5 +80,5 @@ def class_column(counts: Numbers, model: CompositionModel) -> Column:
     total = counts.sum() + model.pseudocount * counts.size
     floor = np.log((counts.min() + model.pseudocount) / total)
     heights = np.log((counts[features] + model.pseudocount) / total) - floor
-    step = heights.max(initial=0) / model.levels or 1.0
+    step = heights.max(initial=0) / LEVELS or 1.0
     return Column(features, np.rint(heights / step).astype(np.uint8), floor, step)

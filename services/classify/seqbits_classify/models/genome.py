@@ -1,9 +1,10 @@
-"""The genome model: naive Bayes on long spaced k-mers, against the class "none of these"."""
+"""The genome model: naive Bayes on a read's bases, given where it lies on each species."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,105 +12,127 @@ from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
 from seqbits.parameters.classify import ClassifyParameters
+from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.calls import CALL, Rule
-from seqbits_classify.kernels.fragments import Fragments
-from seqbits_classify.kernels.genome_calls import FROM_QUALITIES, GENOME, GenomeRule, call_genomes
-from seqbits_classify.kernels.postings import Index
-from seqbits_classify.kernels.spaced_keys import SAMPLING, WEIGHT
+from seqbits_classify.kernels.genome_calls import SPECIES, Panel, Tally, Thresholds, call_fragments
+from seqbits_classify.kernels.pieces import LONG_READ
+from seqbits_classify.kernels.placing import Index
 from seqbits_classify.models.batches import Batch
-from seqbits_classify.models.features import WITNESS_PART, unpack_witnesses
-from seqbits_classify.models.genome_index import open_index
-from seqbits_classify.models.index_cache import Arrays
-from seqbits_classify.panel.constants import GenomeModel
+from seqbits_classify.models.genome_index import Group, Segment, index_in_memory, species_groups
+from seqbits_classify.models.placements import pieces_of, place
+from seqbits_classify.panel.choices import GenomeModel
 from seqbits_classify.panel.contents import Contents
 from seqbits_classify.panel.priors import log_priors
 from seqbits_classify.store.panels import PanelStore
+from seqbits_common.placement.alignment import MISMATCH_COST
+
+STRAINS_LEFT_IN = 4
+"""When a reference is left out, this many others stand for its species."""
+
+_USUAL_ERROR_RATE = 0.002
+_ERROR_SPREAD = 5
+"""Most of a run's errors are in a few reads, so one is allowed this many times its share."""
+_NOISY_ERROR_RATE = 0.05
+_NOISY_READ = 160
+"""Reads that are stated to be noisy are expected to have indels from this length on."""
+_BYTES_PER_INDEXED_BASE = 4
 
 
 @dataclass(frozen=True)
 class GenomeClassifier:
     contents: Contents
-    model: GenomeModel
     store: PanelStore
-    index: Index
-    genomes: NDArray[np.void]
+    indexes: Sequence[Index]
+    shared: NDArray[np.float64]
+    """For each reference, the share of it that an earlier one of its species has too."""
+    panel: Panel
     rule: Rule
-    genome_rule: GenomeRule
+    error_rate: float | None
+    """As the user stated it."""
+    thresholds: Thresholds
 
     @classmethod
     def of(
         cls,
         contents: Contents,
-        model: GenomeModel,
         store: PanelStore,
-        arrays: Arrays,
+        segments: Sequence[Segment],
         parameters: ClassifyParameters,
     ) -> Self:
         if not parameters.background:
             raise InvalidInput("only a composition panel can do without it", "background")
-        taxonomy, genome_keys = contents.taxonomy, arrays["genome_keys"]
-        gc = np.array([reference.sequence.gc for reference in contents.references])
-        genomes = np.empty(gc.size, GENOME)
-        genomes["chance"] = 2 * SAMPLING * genome_keys * ((gc**2 + (1 - gc) ** 2) / 2) ** WEIGHT
-        genomes["species"] = species = np.array(contents.species)
-        genomes["genus"] = list(map(taxonomy.genus, contents.species))
-        genomes["domain"] = list(map(taxonomy.domain, contents.species))
-        # A species' genomes share its prior, so that being well sequenced wins it nothing.
-        siblings = np.bincount(species)[species]
-        genomes["log_prior"] = log_priors(taxonomy, parameters.priors)[species] - np.log(siblings)
+        taxonomy, nodes = contents.taxonomy, list(contents.members)
+        species = np.empty(len(nodes), SPECIES)
+        species["node"] = nodes
+        species["genus"] = list(map(taxonomy.genus, nodes))
+        species["domain"] = list(map(taxonomy.domain, nodes))
+        species["log_prior"] = log_priors(taxonomy, parameters.priors)[nodes]
+        species_of = np.searchsorted(nodes, contents.species).astype(np.int32)
+        bases = sum(reference.sequence.known_bases for reference in contents.references)
         confidence = parameters.confidence
         rule = Rule(
-            min_score=math.log(gc.size / parameters.max_evalue),
-            confidence=model.default_confidence if confidence is None else confidence,
+            min_score=-math.log(parameters.max_evalue),
+            confidence=GenomeModel.default_confidence if confidence is None else confidence,
         )
-        genome_rule = GenomeRule(
-            model.temperature,
-            model.species_identity,
-            model.contig_keys,
-            model.contig_identity,
-            model.max_error_rate,
-            model.error_spread,
-            model.spread_hits,
-            FROM_QUALITIES if parameters.error_rate is None else parameters.error_rate,
+        shared = np.zeros(species_of.size)
+        for segment in segments:
+            references = segment.index.references
+            shared[references[references >= 0]] = segment.shared[references >= 0]
+        panel = Panel(species_of, species, taxonomy.tree, math.log(bases))
+        indexes = [segment.index for segment in segments]
+        stated = parameters.error_rate
+        allowed = _ERROR_SPREAD * min(
+            _USUAL_ERROR_RATE if stated is None else stated, _NOISY_ERROR_RATE
         )
-        index = open_index(arrays)
-        return cls(contents, model, store, index, genomes, rule, genome_rule)
+        thresholds = Thresholds(species_score=Thresholds().species_score - MISMATCH_COST * allowed)
+        return cls(contents, store, indexes, shared, panel, rule, stated, thresholds)
 
     @property
     def nodes(self) -> NDArray[np.int32]:
         """The species of each value of a call's `nearest`."""
-        return self.genomes["species"]
+        return self.panel.species["node"]
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """The references of each of those species."""
+        return species_groups(self.contents)
 
     @property
-    def errors_stated(self) -> bool:
-        return self.genome_rule.error_rate != FROM_QUALITIES
+    def long_read(self) -> int:
+        return _NOISY_READ if (self.error_rate or 0) >= _NOISY_ERROR_RATE else LONG_READ
 
-    def classify(self, fragments: Fragments) -> Batch:
-        calls = np.zeros(fragments.starts.size - 1, CALL)
-        witnesses = np.empty(fragments.codes.size + 1, np.int64)
-        tree = self.contents.taxonomy.tree
-        count = call_genomes(
-            fragments, self.index, self.genomes, tree, self.rule, self.genome_rule, calls, witnesses
+    def classify(self, *mates: PackedReads) -> Batch:
+        pieces = pieces_of(mates, self.long_read)
+        calls = np.zeros(len(mates[0]), CALL)
+        if self.error_rate is None:
+            error_rates = np.sum([reads.error_rates for reads in mates], axis=0) / len(mates)
+        else:
+            error_rates = np.full(calls.size, self.error_rate, np.float32)
+        placements, tally = place(pieces, self.indexes), Tally.empty(self.nodes.size)
+        call_fragments(
+            pieces, placements, error_rates, self.panel, self.rule, self.thresholds, tally, calls
         )
-        return Batch(calls, fragments.starts, witnesses[:count].copy())
-
-    def witness_keys(self, genome: int) -> NDArray[np.int64]:
-        """The hashes on which a genome's breadth is measured, in the order of its sequence."""
-        digest = self.contents.references[genome].sequence.digest
-        with self.store.reading() as reader:
-            blocks = reader.features([digest], self.model.scheme, WITNESS_PART)
-            return unpack_witnesses(b"".join(data for _, data in blocks))
+        return Batch(calls, pieces)
 
     @property
     def leave_out_memory(self) -> int:
-        return self.genomes.nbytes
+        several = (group[:STRAINS_LEFT_IN] for group in self.groups if len(group) > 1)
+        sizes = (sum(self.contents.references[r].sequence.codes for r in g) for g in several)
+        return _BYTES_PER_INDEXED_BASE * max(sizes, default=0)
 
     @contextmanager
     def without(self, reference: int) -> Iterator[Self]:
-        """The classifier of the panel less one reference."""
-        genomes = self.genomes.copy()
-        siblings = self.nodes == self.nodes[reference]
-        if (count := np.count_nonzero(siblings)) > 1:
-            genomes["log_prior"][siblings] += math.log(count / (count - 1))
-        genomes["log_prior"][reference] = -math.inf
-        yield replace(self, genomes=genomes)
+        """The classifier of the panel less one reference.
+
+        A seed that strains share is indexed for one of them only, so the others are indexed anew.
+        """
+        group = self.groups[self.panel.species_of[reference]]
+        indexes = [
+            index._replace(
+                references=np.where(np.isin(index.references, group), -1, index.references)
+            )
+            for index in self.indexes
+        ]
+        if others := [other for other in group if other != reference][:STRAINS_LEFT_IN]:
+            indexes.append(index_in_memory(self.contents, others, self.store))
+        yield replace(self, indexes=indexes)

@@ -1,92 +1,154 @@
-"""Building the genome model's index from the stored keys."""
+"""The genome model's index: the packed references and their seeds, species by species.
 
-from collections import defaultdict
-from collections.abc import Callable
-from typing import NamedTuple
+What is indexed of a species depends on that species alone. So a new version of a large panel can
+use the index of an earlier one, beside a small index of the species that changed, and give the
+same calls as one whole index would.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
-from seqbits_classify.kernels.lanes import LANES
-from seqbits_classify.kernels.postings import (
-    FILTER_BITS,
-    GENOME_BITS,
-    MAX_GROUP,
-    Index,
-    pack_postings,
-)
-from seqbits_classify.kernels.spaced_keys import HASH_BITS, SAMPLING
-from seqbits_classify.models.features import PART_BITS, unpack_keys
-from seqbits_classify.models.index_cache import Arrays, ArrayWriter
+from seqbits_classify.kernels.placing import Index
+from seqbits_classify.models.index_cache import Arrays, ArrayWriter, IndexCache
 from seqbits_classify.panel.contents import Contents
 from seqbits_classify.store.panels import PanelStore
+from seqbits_common.placement.indexing import Indexer, indexing_memory, place_bits
+from seqbits_common.placement.packed import Packed
+from seqbits_common.placement.references import Layout, laid_out
+from seqbits_common.placement.seeds import SAMPLING
+from seqbits_common.placement.table import SeedTable
+from seqbits_common.serving.admission.work import Work
 
-_POSTING_BITS = 32
-_BUCKET_LOAD_BITS = 3
-"""A bucket holds up to eight keys on average, so that one vector nearly always spans it."""
+REUSED_FROM = 256_000_000
+"""A smaller panel is indexed whole in a few seconds, and is faster to search that way."""
 
+_PREFIX = "seeds1-"
+"""Change this when the arrays change their meaning."""
+_MOST_CHANGED = 1 / 8
+_MOST_UNUSED = 1 / 4
 
-class Layout(NamedTuple):
-    """As in `Index`."""
-
-    fingerprint_bits: int
-    tail_bits: int
-    group_size: int
-
-
-def choose_layout(contents: Contents) -> Layout:
-    """The largest groups that leave room for the fingerprint. Failing that, more buckets."""
-    fingerprint_bits = HASH_BITS - _most_keys(contents).bit_length() + _BUCKET_LOAD_BITS
-    for group_size in range(MAX_GROUP, 0, -1):
-        groups = -(-len(contents.references) // group_size)
-        tail_bits = groups.bit_length() + group_size
-        if fingerprint_bits + tail_bits <= _POSTING_BITS:
-            break
-    return Layout(min(fingerprint_bits, _POSTING_BITS - tail_bits), tail_bits, group_size)
+Group = Sequence[int]
+"""The references of one species, in the order in which they are indexed."""
 
 
-def build_memory(contents: Contents, layout: Layout) -> int:
-    """For one part: its keys twice and its postings, and a few copies of its buckets."""
-    return 24 * _most_keys(contents) + (48 << HASH_BITS - layout.fingerprint_bits) >> PART_BITS
+@dataclass(frozen=True)
+class Segment:
+    index: Index
+    shared: NDArray[np.float64]
+    """For each of the index's references, the share of its seeds that an earlier one has too."""
 
 
-def write_index(
+def species_groups(contents: Contents) -> list[Group]:
+    """The longest reference comes first, since it stands for the species where others agree."""
+    references = contents.references
+    return [
+        sorted(members, key=lambda r: (-references[r].sequence.known_bases, references[r].name))
+        for members in contents.members.values()
+    ]
+
+
+def open_segments(
+    contents: Contents, store: PanelStore, cache: IndexCache, work: Work
+) -> list[Segment]:
+    """The one or two indexes that hold the panel, building what this machine lacks."""
+    wanted = dict(_keyed(contents, species_groups(contents)))
+    sizes = {key: int(_lengths(contents, group).sum()) for key, group in wanted.items()}
+    found = []
+    if arrays := cache.open(_name(wanted)) or _reusable(sizes, cache):
+        found.append(arrays)
+    held = set(chain.from_iterable(arrays["species_keys"].tolist() for arrays in found))
+    if missing := {key: group for key, group in wanted.items() if key not in held}:
+        if not (arrays := cache.open(_name(missing))):
+            work.reserve(indexing_memory(_layout(contents, missing.values())))
+            write = partial(_write, contents, missing, store, work.check)
+            arrays = cache.build(_name(missing), write, work.check)
+        found.append(arrays)
+    return [_segment(arrays, wanted) for arrays in found]
+
+
+def index_in_memory(contents: Contents, group: Group, store: PanelStore) -> Index:
+    """An index of a few references of one species."""
+    layout, species = _layout(contents, [group]), np.zeros(len(group), np.int32)
+    packed = np.concatenate(list(_packed(contents, group, store)))
+    packed.flags.writeable = False
+    table = Indexer(packed, layout, species).table()
+    return Index(packed, table, layout, np.array(group, np.int32), species)
+
+
+def _keyed(contents: Contents, groups: Iterable[Group]) -> Iterator[tuple[int, Group]]:
+    """A key stands for a species' sequences, whatever it is named."""
+    seen: Counter[str] = Counter()
+    for group in groups:
+        sequences = repr([tuple(contents.references[number].sequence) for number in group])
+        seen[sequences] += 1
+        digest = hashlib.sha256(f"{sequences}{seen[sequences]}".encode()).digest()
+        yield int.from_bytes(digest[:8], signed=True), group
+
+
+def _name(keys: Iterable[int]) -> str:
+    return _PREFIX + hashlib.sha256(repr(sorted(keys)).encode()).hexdigest()
+
+
+def _lengths(contents: Contents, references: Iterable[int]) -> NDArray[np.int64]:
+    return np.array([contents.references[number].sequence.codes for number in references])
+
+
+def _layout(contents: Contents, groups: Iterable[Group]) -> Layout:
+    return Layout.of(_lengths(contents, chain.from_iterable(groups)))
+
+
+def _reusable(sizes: Mapping[int, int], cache: IndexCache) -> Arrays | None:
+    """The cached index that holds the most of a large panel, if it is nearly that panel's."""
+    if (total := sum(sizes.values())) < REUSED_FROM:
+        return None
+    covered = {}
+    for name, arrays in cache.unverified(_PREFIX):
+        used = sum(sizes.get(key, 0) for key in arrays["species_keys"].tolist())
+        unused = arrays["lengths"].sum() - used
+        if total - used <= _MOST_CHANGED * total and unused <= _MOST_UNUSED * total:
+            covered[name] = used
+    return cache.open(max(covered, key=covered.__getitem__)) if covered else None
+
+
+def _packed(contents: Contents, references: Iterable[int], store: PanelStore) -> Iterator[Packed]:
+    with store.reading() as reader:
+        yield from laid_out(reader.codes([contents.references[r] for r in references]))
+
+
+def _write(
     contents: Contents,
-    layout: Layout,
+    groups: Mapping[int, Group],
     store: PanelStore,
-    writer: ArrayWriter,
     check: Callable[[], None],
+    writer: ArrayWriter,
 ) -> None:
-    """Each part of the keys is merged by one sort, which is small enough to be fast."""
-    genomes_of = defaultdict(list)
-    for genome, reference in enumerate(contents.references):
-        genomes_of[reference.sequence.digest].append(genome)
-    genome_keys = np.zeros(len(contents.references), np.int64)
-    written = 0
-    for part in range(1 << PART_BITS):
+    references = list(chain.from_iterable(groups.values()))
+    for piece in _packed(contents, references, store):
         check()
-        pieces = [np.empty(0, np.int64)]
-        with store.reading() as reader:
-            for digest, data in reader.features(genomes_of, contents.model.scheme, part):
-                shifted = unpack_keys(data) << GENOME_BITS
-                pieces += [shifted | genome for genome in genomes_of[digest]]
-        entries = np.concatenate(pieces)
-        entries.sort()
-        buckets = np.zeros(1 << HASH_BITS - PART_BITS - layout.fingerprint_bits, np.int64)
-        postings = np.empty(entries.size, np.uint32)
-        count = pack_postings(entries, Index(buckets, postings, *layout), genome_keys)
-        sizes, filters = buckets >> FILTER_BITS, buckets & (1 << FILTER_BITS) - 1
-        writer.append("buckets", written + np.cumsum(sizes) - sizes << FILTER_BITS | filters)
-        writer.append("postings", postings[:count])
-        written += count
-    writer.append("buckets", np.array([written << FILTER_BITS]))
-    writer.append("postings", np.zeros(LANES, np.uint32))
-    writer.append("genome_keys", genome_keys)
-    writer.append("layout", np.array(layout))
+        writer.append("packed", piece)
+    species = np.repeat(np.arange(len(groups), dtype=np.int32), list(map(len, groups.values())))
+    lengths = _lengths(contents, references)
+    indexer = Indexer(writer.finished("packed"), Layout.of(lengths), species)
+    for lines, overflow in indexer.pieces(check):
+        writer.append("lines", lines)
+        writer.append("overflow", overflow)
+    writer.append("lengths", lengths)
+    writer.append("species", species)
+    writer.append("species_keys", np.array(list(groups), np.int64))
+    writer.append("shared_seeds", indexer.shared_seeds)
 
 
-def open_index(arrays: Arrays) -> Index:
-    return Index(arrays["buckets"], arrays["postings"], *arrays["layout"].tolist())
-
-
-def _most_keys(contents: Contents) -> int:
-    return sum(reference.sequence.known_bases for reference in contents.references) // SAMPLING
+def _segment(arrays: Arrays, wanted: Mapping[int, Group]) -> Segment:
+    layout, species = Layout.of(arrays["lengths"]), arrays["species"].copy()
+    groups = zip(arrays["species_keys"].tolist(), np.bincount(species).tolist(), strict=True)
+    references = np.array([r for key, size in groups for r in wanted.get(key, [-1] * size)])
+    table = SeedTable(arrays["lines"], arrays["overflow"], place_bits(layout))
+    index = Index(arrays["packed"], table, layout, references.astype(np.int32), species)
+    return Segment(index, SAMPLING * arrays["shared_seeds"] / arrays["lengths"])

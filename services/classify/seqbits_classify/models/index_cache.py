@@ -7,12 +7,14 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 from seqbits_classify.disk import FULL, explained_if_full
@@ -23,6 +25,7 @@ _MANIFEST = "arrays.json"
 _DRAFT = ".draft"
 _POLL_SECONDS = 0.05
 _HUGE_PAGE = 2 * 2**20
+_UNREADABLE = FileNotFoundError, KeyError, SyntaxError, TypeError, ValueError
 
 
 class ArrayWriter:
@@ -34,27 +37,35 @@ class ArrayWriter:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._arrays: dict[str, tuple[str, int]] = {}
-        self._unwritten: dict[str, bytes] = {}
+        self._layouts: dict[str, tuple[str, int]] = {}
+        self._checksums: dict[str, xxhash.xxh3_64] = defaultdict(xxhash.xxh3_64)
+        self._unwritten: dict[str, bytearray] = defaultdict(bytearray)
 
     def append(self, name: str, values: NDArray[Any]) -> None:
-        _, size = self._arrays.get(name, ("", 0))
-        self._arrays[name] = values.dtype.str, size + values.size
-        data = values.data.cast("B")
-        if unwritten := self._unwritten.get(name):
-            data = memoryview(unwritten + data)
-        whole_pages = len(data) - len(data) % _HUGE_PAGE
+        _, size = self._layouts.get(name, ("", 0))
+        self._layouts[name] = values.dtype.str, size + values.size
+        data, unwritten = values.reshape(-1).view(np.uint8).data, self._unwritten[name]
+        self._checksums[name].update(data)
+        for start in range(0, len(data), _HUGE_PAGE):
+            unwritten += data[start : start + _HUGE_PAGE]
+            if len(unwritten) >= _HUGE_PAGE:
+                with (self._folder / name).open("ab") as stream:
+                    stream.write(memoryview(unwritten)[:_HUGE_PAGE])
+                del unwritten[:_HUGE_PAGE]
+
+    def finished(self, name: str) -> NDArray[Any]:
+        """An array that gets no more pieces, mapped from its file."""
         with (self._folder / name).open("ab") as stream:
-            stream.write(data[:whole_pages])
-        self._unwritten[name] = bytes(data[whole_pages:])
+            stream.write(self._unwritten.pop(name, b""))
+        return _mapped(self._folder / name, *self._layouts[name])
 
     def seal(self) -> None:
-        for name, rest in self._unwritten.items():
-            with (self._folder / name).open("ab") as stream:
-                stream.write(rest)
-                stream.flush()
-                os.fsync(stream.fileno())
-        (self._folder / _MANIFEST).write_text(json.dumps(self._arrays))
+        """Nothing is synced: what a crash spoils fails its checksum, and is built again."""
+        for name in self._layouts:
+            self.finished(name)
+        checksums = {name: self._checksums[name].hexdigest() for name in self._layouts}
+        manifest = {"arrays": self._layouts, "checksum": _checksum(self._layouts, checksums)}
+        (self._folder / _MANIFEST).write_text(json.dumps(manifest))
 
 
 class IndexCache:
@@ -63,16 +74,28 @@ class IndexCache:
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self._folder = folder
         self._max_bytes = max_bytes
+        self._verified: dict[str, object] = {}
 
     def open(self, key: str) -> Arrays | None:
-        """The arrays, unless they are missing or damaged."""
+        """The arrays, unless they are missing or damaged. A process checks each index once."""
         folder = self._folder / key
-        try:
+        with suppress(*_UNREADABLE):
+            manifest = _manifest(folder)
             arrays = _open_arrays(folder)
+            if (stamp := _stamp(folder)) != self._verified.get(key):
+                checksums = {name: xxhash.xxh3_64_hexdigest(a.data) for name, a in arrays.items()}
+                if _checksum(manifest["arrays"], checksums) != manifest["checksum"]:
+                    return None
+                self._verified[key] = stamp
             os.utime(folder)
-        except (FileNotFoundError, ValueError):
-            return None
-        return arrays
+            return arrays
+        return None
+
+    def unverified(self, prefix: str) -> Iterator[tuple[str, Arrays]]:
+        """Each index whose key starts so, to choose among. No result may rest on these arrays."""
+        for folder in sorted(self._folder.glob(f"{prefix}*")):
+            with suppress(*_UNREADABLE):
+                yield folder.name, defaultdict(lambda: np.empty(0), _open_arrays(folder))
 
     def build(
         self, key: str, write: Callable[[ArrayWriter], None], check: Callable[[], None]
@@ -99,6 +122,7 @@ class IndexCache:
             write(writer)
             writer.seal()
             arrays = _open_arrays(Path(draft))
+            self._verified[key] = _stamp(Path(draft))
             Path(draft).rename(self._folder / key)
         self._evict(keep=key, max_bytes=self._max_bytes)
         return arrays
@@ -126,9 +150,22 @@ class IndexCache:
                 shutil.rmtree(folder)
 
 
+def _manifest(folder: Path) -> Any:
+    return json.loads((folder / _MANIFEST).read_text())
+
+
+def _checksum(layouts: Mapping[str, Sequence[object]], checksums: Mapping[str, str]) -> str:
+    return xxhash.xxh3_64_hexdigest(json.dumps([layouts, checksums]).encode())
+
+
+def _stamp(folder: Path) -> object:
+    """Changes if any of the folder's files is written to or replaced."""
+    return sorted((file.stat().st_ino, file.stat().st_mtime_ns) for file in folder.iterdir())
+
+
 def _open_arrays(folder: Path) -> Arrays:
-    manifest = json.loads((folder / _MANIFEST).read_text())
-    return {name: _mapped(folder / name, *layout) for name, layout in manifest.items()}
+    layouts = _manifest(folder)["arrays"]
+    return {name: _mapped(folder / name, *layout) for name, layout in layouts.items()}
 
 
 def _mapped(path: Path, dtype: str, size: int) -> NDArray[Any]:

@@ -10,9 +10,9 @@ from seqbits_classify.models.amplicon.nearest import NearestClassifier, method_f
 from seqbits_classify.models.composition import CompositionClassifier
 from seqbits_classify.models.composition_table import table_shape, write_table
 from seqbits_classify.models.genome import GenomeClassifier
-from seqbits_classify.models.genome_index import build_memory, choose_layout, write_index
+from seqbits_classify.models.genome_index import open_segments
 from seqbits_classify.models.index_cache import Arrays, IndexCache
-from seqbits_classify.panel.constants import GenomeModel
+from seqbits_classify.panel.choices import GenomeModel
 from seqbits_classify.panel.contents import Contents, Version
 from seqbits_classify.store.panels import PanelStore
 from seqbits_common.serving.admission.work import Work
@@ -46,25 +46,20 @@ class Library:
         self, version: Version, parameters: ClassifyParameters, work: Work
     ) -> Classifier:
         contents = self.contents(version)
+        method = method_for(contents, parameters)
+        if isinstance(contents.model, GenomeModel):
+            segments = open_segments(contents, self.store, self._cache, work)
+            return GenomeClassifier.of(contents, self.store, segments, parameters)
         key = f"{version.digest}-{_LAYOUT}"
-        if method_for(contents, parameters) == "nearest":
+        if method == "nearest":
             matrix = self._amplicon_matrix(f"{key}-nearest", contents, work)
             return NearestClassifier.of(contents, matrix, parameters)
-        arrays = self._cache.open(key) or self._build(key, contents, work)
-        if isinstance(contents.model, GenomeModel):
-            return GenomeClassifier.of(contents, contents.model, self.store, arrays, parameters)
-        return CompositionClassifier.of(contents, contents.model, self.store, arrays, parameters)
-
-    def _build(self, key: str, contents: Contents, work: Work) -> Arrays:
-        if isinstance(contents.model, GenomeModel):
-            layout = choose_layout(contents)
-            work.reserve(build_memory(contents, layout))
-            write = partial(write_index, contents, layout, self.store, check=work.check)
-        else:
+        if not (arrays := self._cache.open(key)):
             rows, columns = table_shape(contents, contents.model)
             work.reserve(rows * columns)
             write = partial(write_table, contents, contents.model, self.store, check=work.check)
-        return self._cache.build(key, write, work.check)
+            arrays = self._cache.build(key, write, work.check)
+        return CompositionClassifier.of(contents, contents.model, self.store, arrays, parameters)
 
     def _amplicon_matrix(self, key: str, contents: Contents, work: Work) -> Arrays:
         if arrays := self._cache.open(key):

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from seqbits.taxa import Lineage
-from seqbits_classify.panel.constants import Model, constants_json, recorded_model
+from seqbits_classify.panel.choices import Model, choices_json, recorded_model
 from seqbits_classify.panel.taxonomy import Taxonomy
 
 
@@ -20,6 +20,11 @@ class StoredSequence(NamedTuple):
     records: int
     known_bases: int
     gc_bases: int
+
+    @property
+    def codes(self) -> int:
+        """As stored, a code that is no base stands before each record."""
+        return self.bases + self.records
 
     @property
     def gc(self) -> float:
@@ -47,8 +52,12 @@ class Contents:
     @cached_property
     def digest(self) -> str:
         """The same for the same contents, whatever the panel's name, history or database."""
+        return self.digest_with(choices_json(self.model))
+
+    def digest_with(self, choices: str) -> str:
+        """The digest of a version that recorded its choices in these words."""
         references = [(name, taxid, sequence.digest) for name, taxid, sequence in self.references]
-        contents = [self.model.name, constants_json(self.model), self.taxonomy.taxa, references]
+        contents = [self.model.name, choices, self.taxonomy.taxa, references]
         return hashlib.sha256(json.dumps(contents).encode()).hexdigest()
 
     @cached_property
@@ -74,8 +83,8 @@ class Version(NamedTuple):
     number: int
     digest: str
     model_name: str
-    constants: str
-    """As JSON. They are read only when needed, so that any panel can at least be listed."""
+    choices: str
+    """As JSON, in the very words that the digest covers."""
     created_at: datetime
     note: str
     reference_count: int
@@ -87,4 +96,4 @@ class Version(NamedTuple):
 
     @property
     def model(self) -> Model:
-        return recorded_model(self.model_name, self.constants)
+        return recorded_model(self.model_name, self.choices)

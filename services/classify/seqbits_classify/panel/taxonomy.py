@@ -33,7 +33,7 @@ class Taxonomy:
         waiting = [_ROOT]
         while waiting:
             self.taxa.append(waiting.pop())
-            waiting += children[self.taxa[-1].taxid]
+            waiting += children.pop(self.taxa[-1].taxid, [])
         self.node_of = {taxon.taxid: node for node, taxon in enumerate(self.taxa)}
         self._parents = [self.node_of.get(taxon.parent_taxid, ROOT) for taxon in self.taxa]
         stops = list(range(1, len(self.taxa) + 1))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits.results.samples import Abundance
 from seqbits.sequences.packed import PackedReads
 from seqbits.taxa import Taxon
 from seqbits.v1 import classify_pb2 as pb
@@ -13,7 +14,7 @@ from seqbits.wire.messages import enum_number
 from seqbits_classify.models.batches import Batch
 from seqbits_classify.models.counting import Vector
 from seqbits_classify.rpc.wire import in_batches, taxon_message
-from seqbits_classify.sample.summary import Sample
+from seqbits_classify.sample.summary import Sample, Summary
 
 _ROWS_PER_MESSAGE = 1000
 _KMERS_PER_MESSAGE = 1 << 16
@@ -41,7 +42,7 @@ def calls_reply(batch: Batch, mates: Sequence[PackedReads], taxids: NDArray[np.i
     return Reply(calls=columns)
 
 
-def sample_replies(sample: Sample, taxa: Sequence[Taxon]) -> Iterator[Reply]:
+def sample_replies(sample: Sample, summary: Summary, taxa: Sequence[Taxon]) -> Iterator[Reply]:
     counts = (
         pb.CladeCount(taxid=taxon.taxid, reads=int(own), clade_reads=clade)
         for taxon, own, clade in zip(taxa, sample.node_reads, sample.clade_reads(), strict=True)
@@ -50,34 +51,40 @@ def sample_replies(sample: Sample, taxa: Sequence[Taxon]) -> Iterator[Reply]:
     for count_rows in in_batches(counts, _ROWS_PER_MESSAGE):
         yield Reply(counts=Reply.Counts(rows=count_rows))
 
-    messages = (
-        pb.Abundance(
-            taxid=row.taxon.taxid,
-            reads=row.reads,
-            genus_reads=row.genus_reads,
-            depth=row.depth,
-            abundance=row.abundance,
-            identity=row.identity,
-            breadth=row.breadth,
-            verdict=enum_number(pb.Verdict.DESCRIPTOR, row.verdict),
-            doubt=enum_number(pb.Doubt.DESCRIPTOR, row.doubt or "unspecified"),
-        )
-        for row in sample.abundances()
-    )
-    for rows in in_batches(messages, _ROWS_PER_MESSAGE):
+    for rows in in_batches(map(_abundance_message, summary.abundances), _ROWS_PER_MESSAGE):
         yield Reply(abundances=Reply.Abundances(rows=rows))
 
     yield Reply(
         summary=Reply.Summary(
             reads=sample.reads,
             classified=sample.classified,
+            bases=sample.bases,
+            classified_bases=sample.classified_bases,
+            unknown_share=summary.unknown_share,
             reasons=[
                 Reply.ReasonCount(reason=r, reads=sample.reasons[r]) for r in pb.Reason.values()
             ],
-            error_rate=sample.error_rate,
-            warnings=sample.warnings(),
+            error_rate=summary.error_rate,
+            warnings=summary.warnings,
         )
     )
+
+
+def running_reply(sample: Sample, summary: Summary) -> Reply:
+    found = [row for row in summary.abundances if row.abundance or row.depth]
+    rows = map(_abundance_message, found[:_ROWS_PER_MESSAGE])
+    return Reply(
+        running=Reply.Running(reads=sample.reads, unknown_share=summary.unknown_share, rows=rows)
+    )
+
+
+def _abundance_message(row: Abundance) -> pb.Abundance:
+    fields = vars(row) | {
+        "verdict": enum_number(pb.Verdict.DESCRIPTOR, row.verdict),
+        "doubt": enum_number(pb.Doubt.DESCRIPTOR, row.doubt or "unspecified"),
+        "kind": enum_number(pb.Kind.DESCRIPTOR, row.kind),
+    }
+    return pb.Abundance(taxid=fields.pop("taxon").taxid, **fields)
 
 
 def kmer_replies(vectors: Iterable[Vector | None]) -> Iterator[pb.CountKmersResponse]:

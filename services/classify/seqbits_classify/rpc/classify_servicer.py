@@ -1,6 +1,6 @@
 """ClassifyService: messages to domain calls, and back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 
 import grpc
 import numpy as np
@@ -18,19 +18,20 @@ from seqbits.v1.common_pb2 import Progress
 from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_classify.kernels.calls import NONE
 from seqbits_classify.models.amplicon.nearest import method_for
-from seqbits_classify.models.batches import Batch, fragments_of
+from seqbits_classify.models.batches import Batch
 from seqbits_classify.models.counting import count_kmers, counting_memory
 from seqbits_classify.models.library import Classifier, Library
 from seqbits_classify.panel.contents import Version
 from seqbits_classify.rpc.classify_replies import (
     calls_reply,
     kmer_replies,
+    running_reply,
     sample_replies,
     taxa_replies,
 )
 from seqbits_classify.rpc.intake import packed, pairs, single_reads
 from seqbits_classify.rpc.wire import awaited, pinned, taxon_message, version_message
-from seqbits_classify.sample.summary import Sample
+from seqbits_classify.sample.summary import METHOD_VERSION, Sample, Summary
 from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.progress import Pacer
@@ -39,6 +40,8 @@ from seqbits_common.serving.calls.upload import Upload
 MAX_UNARY_SEQUENCES = 1000
 
 _STREAM_MEMORY = 64 * 2**20
+_GROWTH = 1.25
+"""Running verdicts are sent each time that the sample has grown by this factor."""
 
 Reply = pb.ClassifyResponse
 
@@ -60,17 +63,23 @@ class ClassifyServicer(ClassifyServiceServicer):
                 lambda: self._library.classifier(version, parameters, work),
                 lambda: Reply(progress=Progress(stage=f"Indexing {version.label}")),
             )
-            resolved = _resolved(parameters, version, classifier)
-            yield Reply(header=Reply.Header(panel=version_message(version), parameters=resolved))
+            sample = Sample(
+                classifier, parameters.ignore, lambda held: work.reserve(_STREAM_MEMORY + held)
+            )
+            header = Reply.Header(
+                panel=version_message(version),
+                parameters=_resolved(parameters, version, classifier),
+                method_version=METHOD_VERSION,
+            )
+            yield Reply(header=header)
             yield from taxa_replies(classifier.contents.taxonomy.taxa)
 
-            held = _STREAM_MEMORY + Sample.memory(classifier)
-            work.reserve(held)
-            sample = Sample(classifier, mates=1 + upload.header.paired)
-            reads = pairs(upload) if upload.header.paired else single_reads(upload, work, held)
-            yield from _call_replies(reads, classifier, sample, work)
+            paired, running = upload.header.paired, upload.header.running_verdicts
+            reads = pairs(upload) if paired else single_reads(upload, work, _STREAM_MEMORY)
+            yield from _call_replies(reads, classifier, sample, work, running)
             upload.finish()
-            yield from sample_replies(sample, classifier.contents.taxonomy.taxa)
+            summary = yield from _summary(sample, work)
+            yield from sample_replies(sample, summary, classifier.contents.taxonomy.taxa)
 
     def ClassifySequences(
         self, request: pb.ClassifySequencesRequest, context: grpc.ServicerContext
@@ -82,7 +91,7 @@ class ClassifyServicer(ClassifyServiceServicer):
         version = self._library.version(parameters)
         with self._capacity.admit(context, memory=_STREAM_MEMORY) as work:
             classifier = self._library.classifier(version, parameters, work)
-            calls = classifier.classify(fragments_of(packed(reads))).calls
+            calls = classifier.classify(packed(reads)).calls
         taxa = classifier.contents.taxonomy.taxa
         return pb.ClassifySequencesResponse(
             panel=version_message(version),
@@ -117,25 +126,36 @@ def _resolved(
     return to_message(resolved, pb.ClassifyParameters)
 
 
+def _summary(sample: Sample, work: Work) -> Generator[Reply, None, Summary]:
+    return awaited(work, sample.summary, lambda: Reply(progress=Progress(stage="Judging species")))
+
+
 def _then_finish(upload: Upload, field: str) -> Iterator[Chunk]:
     yield from upload.chunks(field)
     upload.finish()
 
 
 def _call_replies(
-    reads: Iterable[tuple[PackedReads, ...]], classifier: Classifier, sample: Sample, work: Work
+    reads: Iterable[tuple[PackedReads, ...]],
+    classifier: Classifier,
+    sample: Sample,
+    work: Work,
+    running: bool,
 ) -> Iterator[Reply]:
     # The extra 0 at the end is for NONE.
     taxids = np.array([*(taxon.taxid for taxon in classifier.contents.taxonomy.taxa), 0], "<i4")
 
-    def call(mates: tuple[PackedReads, ...]) -> tuple[Batch, Reply]:
-        batch = classifier.classify(fragments_of(*mates))
-        return batch, calls_reply(batch, mates, taxids)
+    def call(mates: tuple[PackedReads, ...]) -> tuple[Batch, tuple[PackedReads, ...], Reply]:
+        batch = classifier.classify(*mates)
+        return batch, mates, calls_reply(batch, mates, taxids)
 
-    pacer = Pacer(Reply)
+    pacer, judged_bases = Pacer(Reply), 0
     for called in work.map(call, reads):
         if called is not None:
-            batch, reply = called
-            sample.add(batch)
+            batch, mates, reply = called
+            sample.add(batch, mates)
             yield reply
+            if running and sample.bases > _GROWTH * judged_bases:
+                judged_bases = sample.bases
+                yield running_reply(sample, (yield from _summary(sample, work)))
         yield from pacer.progress(f"Classified {sample.reads:,} reads", sample.reads)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import grpc
@@ -25,6 +26,7 @@ from seqbits_classify.curation import editing
 from seqbits_classify.curation.changes import differences
 from seqbits_classify.curation.overview import Overview, overview
 from seqbits_classify.curation.validation import Check, RankCounts, Validation, simulation_of
+from seqbits_classify.curation.verifying import Verifier, all_versions
 from seqbits_classify.disk import explained_if_full
 from seqbits_classify.models.library import Library
 from seqbits_classify.panel.blocks import BLOCK_CODES
@@ -37,8 +39,8 @@ from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.calls.progress import Pacer
 from seqbits_common.serving.calls.upload import Upload
 
-_BLOCK_MEMORY = 20 * BLOCK_CODES
-"""A block's codes, and its keys while they are sorted and packed."""
+_BLOCK_MEMORY = 8 * BLOCK_CODES
+"""A block's codes, while they are joined, measured and packed."""
 _REFERENCE_MEMORY = 3000
 """What each reference of a panel takes, while the next version is worked out and written."""
 _ROWS_PER_MESSAGE = 200
@@ -159,6 +161,22 @@ class PanelServicer(PanelServiceServicer):
                 )
             )
 
+    def VerifyPanels(
+        self, request: pb.VerifyPanelsRequest, context: grpc.ServicerContext
+    ) -> Iterator[pb.VerifyPanelsResponse]:
+        reply, versions = pb.VerifyPanelsResponse, all_versions(self._store)
+        largest = max((version.reference_count for version in versions), default=0)
+        with self._capacity.admit(
+            context, memory=_BLOCK_MEMORY + _REFERENCE_MEMORY * largest
+        ) as work:
+            verifier = Verifier(self._store, work.check)
+            progress = partial(reply, progress=Progress(stage="Verifying"))
+            for version in versions:
+                faults = yield from awaited(work, partial(verifier.faults, version), progress)
+                yield reply(
+                    check=reply.Check(panel=version.label, faults=faults[:_ROWS_PER_MESSAGE])
+                )
+
     def _version(self, panel: str) -> Version:
         return self._library.version(OnPanel.checked({"panel": panel}))
 
@@ -171,7 +189,7 @@ class PanelServicer(PanelServiceServicer):
     ) -> Iterator[pb.AddReferencesResponse]:
         name = PanelToChange.checked({"panel": panel}).panel
         parameters = from_message(AddParameters, asked)
-        memory = self._capacity.threads(context) * _BLOCK_MEMORY
+        memory = _BLOCK_MEMORY
         with (
             self._capacity.admit(context, memory=memory) as work,
             explained_if_full(),

@@ -2,9 +2,12 @@
 
 import json
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import asdict
 from itertools import islice
 from typing import TypeVar
 
+from seqbits.errors import Conflict
 from seqbits.parameters.panel import OnPanel
 from seqbits.taxa import Taxon
 from seqbits.v1 import panel_pb2
@@ -26,7 +29,7 @@ def version_message(version: Version) -> panel_pb2.PanelVersion:
         ),
         constants=[
             panel_pb2.PanelVersion.Constant(name=name, value=json.dumps(value))
-            for name, value in json.loads(version.constants).items()
+            for name, value in _choices(version).items()
         ],
         note=version.note,
         references=version.reference_count,
@@ -34,6 +37,13 @@ def version_message(version: Version) -> panel_pb2.PanelVersion:
     )
     message.create_time.FromDatetime(version.created_at)
     return message
+
+
+def _choices(version: Version) -> dict[str, object]:
+    """Any panel can at least be listed, even one that this release cannot use."""
+    with suppress(Conflict, LookupError, ValueError):
+        return asdict(version.model)
+    return {}
 
 
 def taxon_message(taxon: Taxon) -> panel_pb2.Taxon:

@@ -1,115 +1,144 @@
-"""Each species' share of a sample, and the evidence for its verdict."""
+"""From a sample's coverage to each species' verdict, identity and depth."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from seqbits.results.samples import Abundance
-from seqbits_classify.kernels.postings import FILTER_BITS
-from seqbits_classify.kernels.spaced_keys import WITNESS_LIMIT
-from seqbits_classify.kernels.tally import (
-    ANCHORS,
-    GENOME_SUMS,
-    IDENTITY_BINS,
-    NO_ANCHOR,
-    Tally,
-    TallyRule,
-    add_calls,
-)
+from seqbits.results.samples import COVERAGE_BINS, IDENTITY_BINS, Abundance, Kind
+from seqbits_classify.kernels.calls import NONE
+from seqbits_classify.kernels.sample.windows import WINDOWS
 from seqbits_classify.models.batches import Batch
 from seqbits_classify.models.genome import GenomeClassifier
-from seqbits_classify.sample.findings import findings_of, mean_errors, mean_length
-from seqbits_classify.sample.verdicts import judge, unmeasured
+from seqbits_classify.panel.contents import Contents
+from seqbits_classify.sample.alignments import KINDS, NOISY, Alignments, align_subsample
+from seqbits_classify.sample.community import MIN_LENGTH, Community
+from seqbits_classify.sample.coverage import Coverage, Subsample
+from seqbits_classify.sample.errors import learn_errors
+from seqbits_classify.sample.genomes import SpeciesGenomes
+from seqbits_classify.sample.verdicts import MIN_READS, SPECIES_LINE
 
-_NOISY_ERROR_RATE = 0.03
-_MANY_STOPPED = 0.25
-_WHOLE_LENGTH = 0.5
+_ACCESSORY = 5.0
+"""The share of a strain's genome that its reference lacks, over their divergence."""
+_VIRUS = re.compile(r"\b(phages?|viroids?)\b|virus|viria\b|viridae\b", re.IGNORECASE)
+_PLASMID = re.compile(r"(?<![a-z])plasmid", re.IGNORECASE)
 
 
-class GenomeTally:
-    def __init__(self, classifier: GenomeClassifier, mates: int) -> None:
+@dataclass
+class Composition:
+    """What a sample is made of. The rows' counts and abundance are yet to be filled in."""
+
+    rows: dict[int, Abundance] = field(default_factory=dict)
+    """By node, for the species that have been measured."""
+    explained_bases: dict[int, float] = field(default_factory=dict)
+    error_rate: float = 0.0
+    warnings: list[str] = field(default_factory=list)
+
+
+class GenomeSample:
+    def __init__(self, classifier: GenomeClassifier, reserve: Callable[[int], None]) -> None:
         self._classifier = classifier
-        model, genomes = classifier.model, classifier.genomes.size
-        self._rule = TallyRule(
-            mates,
-            model.identity_length,
-            model.bases_per_read,
-            model.long_read,
-            model.present_identity,
-        )
-        self._tally = Tally(
-            np.zeros((genomes, 2), GENOME_SUMS),
-            np.zeros((genomes, 2, IDENTITY_BINS), np.int64),
-            np.zeros(_witness_postings(classifier), np.uint32),
-            np.full((genomes, ANCHORS), NO_ANCHOR),
-        )
-
-    @staticmethod
-    def memory(classifier: GenomeClassifier) -> int:
-        per_genome = 8 * (2 * IDENTITY_BINS + ANCHORS)
-        return per_genome * classifier.genomes.size + 4 * _witness_postings(classifier)
+        self._genomes = SpeciesGenomes.of(classifier)
+        self._coverage = Coverage(self._genomes.coordinates, classifier.nodes.size, reserve)
+        self._genus_reads = np.zeros(classifier.nodes.size, np.int64)
+        self._error_sum = self._error_count = 0
 
     def add(self, batch: Batch) -> None:
-        add_calls(*batch[:3], self._classifier.genomes, self._rule, self._tally)
+        assert batch.pieces
+        self._coverage.add(batch.calls, batch.pieces)
+        is_called = batch.calls["node"] != NONE
+        nodes, nearest = batch.calls["node"][is_called], batch.calls["nearest"][is_called]
+        species = self._classifier.panel.species
+        at_genus = (nodes >= species["genus"][nearest]) & (nodes != species["node"][nearest])
+        self._genus_reads += np.bincount(nearest[at_genus], minlength=species.size)
+        rates = batch.calls["error_rate"][is_called]
+        rates = rates[~np.isnan(rates)]
+        # In whole millionths, which add up alike in any order.
+        self._error_sum += int((rates * 1e6).astype(np.int64).sum())
+        self._error_count += rates.size
 
-    @property
-    def error_rate(self) -> float:
-        return mean_errors(self._tally.sums)
+    def composition(self) -> Composition:
+        classifier, subsample = self._classifier, self._coverage.subsample()
+        reference_bases = self._coverage.reference_bases
+        alignments = align_subsample(subsample, classifier, self._genomes, reference_bases)
+        expected = self._error_sum / 1e6 / self._error_count if self._error_count else math.nan
+        indel_rates = [rate * (kind == NOISY) for kind, rate in enumerate(alignments.indel_rates)]
+        errors = [learn_errors(alignments.overlaps[k], expected, indel_rates[k]) for k in KINDS]
+        lengths = subsample.sequences.lengths
+        community = Community(subsample, lengths, alignments, errors)
 
-    def abundances(self) -> Iterator[Abundance]:
-        contents, model = self._classifier.contents, self._classifier.model
-        all_lengths = np.array([r.sequence.known_bases for r in contents.references])
-        for node, genomes in contents.members.items():
-            sums, lengths = self._tally.sums[genomes], all_lengths[genomes]
-            taxon = contents.taxonomy.taxa[node]
-            if not sums["reads"].any():
-                yield Abundance(taxon, 0, depth=0.0, doubt="few_reads")
-                continue
-            # A plasmid or a gene that was added as a reference of its own stands for no genome.
-            is_whole = lengths >= _WHOLE_LENGTH * lengths.max()
-            lengths = np.where(is_whole, lengths, lengths.max())
-            reads = int(sums["species_reads"].sum())
-            depth = float((sums["species_bases"].sum(axis=1) / lengths).sum())
-            row = Abundance(taxon, reads, int(sums["reads"].sum()) - reads, depth)
-            best = genomes[np.where(is_whole, sums["reads"].sum(axis=1), -1).argmax()]
-            if found := findings_of(self._tally, genomes, best, self._classifier, self._rule.mates):
-                verdict, doubt = judge(found, model)
-                yield replace(
-                    row,
-                    identity=min(found.all_reads.median, 1.0),
-                    breadth=found.breadth.least if found.breadth else None,
-                    verdict=verdict,
-                    doubt=doubt,
+        found = Composition(warnings=list(_warnings(lengths)))
+        if lengths.size:
+            rates = np.array([rate.likely for rate in errors]) + indel_rates
+            found.error_rate = float(np.average(rates[alignments.kinds], weights=subsample.bases))
+        for species, node in enumerate(classifier.nodes.tolist()):
+            taxon, kind = classifier.contents.taxonomy.taxa[node], _kind(classifier.contents, node)
+            row = Abundance(
+                taxon, 0, int(self._genus_reads[species]), 0.0, doubt="few_reads", kind=kind
+            )
+            if species in community.findings:
+                row, found.explained_bases[node] = self._measured(
+                    row, species, subsample, alignments, community
                 )
-            else:
-                yield replace(row, doubt=unmeasured(reads, model))
+            found.rows[node] = row
+        return found
 
-    def warnings(self) -> Iterator[str]:
-        model, sums = self._classifier.model, self._tally.sums
-        reads = int(sums["reads"].sum())
-        if not reads:
-            return
-        if not self._tally.identities.any():
-            yield (
-                f"Reads under {model.identity_length} bases cannot tell a species from its "
-                "relatives, so every verdict is undetermined."
-            )
-        if not model.may_be_noisy(mean_length(sums, self._rule.mates)):
-            return
-        if self._classifier.errors_stated and self.error_rate > _NOISY_ERROR_RATE:
-            yield (
-                "Below a depth of about 5, the verdicts rest on the stated error rate. If it is "
-                "too high by 0.02, a close relative can pass as present."
-            )
-        stopped = int(sums["uncorrected"].sum())
-        if not self._classifier.errors_stated and stopped > _MANY_STOPPED * reads:
-            yield (
-                f"{stopped:,} of {reads:,} long reads stopped at genus. They have no usable "
-                "qualities, so errors count as divergence. If they are noisy, give --error-rate."
-            )
+    def _measured(
+        self,
+        row: Abundance,
+        species: int,
+        subsample: Subsample,
+        alignments: Alignments,
+        community: Community,
+    ) -> tuple[Abundance, float]:
+        """The row, and the sample's bases that come from the genome that was found."""
+        found, matches = community.findings[species], alignments.species[species]
+        bases = subsample.bases[matches.pieces]
+        aligned = float(found.members @ bases)
+        row = replace(row, verdict=found.verdict, doubt=found.doubt, breadth=found.breadth)
+        if not (found.divergence and aligned):
+            return row, aligned
+        # Genes that the reference lacks are seen beside the others in long reads and pairs. For
+        # single reads they can only be expected.
+        is_won = subsample.species[matches.pieces] == species
+        of_won = found.members @ (is_won * bases) / max(is_won @ bases, 1)
+        won = (
+            subsample.bases[subsample.species == species].sum()
+            + self._coverage.unplaced_bases[species]
+        )
+        seen = aligned + of_won * (won - is_won @ bases)
+        whole = max(seen, aligned / (1 - _ACCESSORY * min(found.divergence.likely, SPECIES_LINE)))
+        scale = whole / aligned / matches.length
+        high, identity, low = (1 - value for value in found.divergence)
+        row = replace(row, identity=identity, identity_low=low, identity_high=high)
+        if not found.is_own_genome:
+            return row, aligned
+        bins = matches.windows * COVERAGE_BINS // WINDOWS
+        coverage = np.bincount(bins, found.members * bases, COVERAGE_BINS) * scale * COVERAGE_BINS
+        percent = np.rint(100 * community.reads[species].divergences).clip(0, IDENTITY_BINS - 1)
+        identities = np.bincount(percent.astype(int), found.even * bases, IDENTITY_BINS)
+        return replace(
+            row,
+            depth=float(found.even @ bases * scale),
+            coverage=tuple(coverage.tolist()),
+            identities=tuple((identities / identities.sum()).tolist()),
+        ), whole
 
 
-def _witness_postings(classifier: GenomeClassifier) -> int:
-    index = classifier.index
-    return int(index.buckets[WITNESS_LIMIT >> index.fingerprint_bits] >> FILTER_BITS)
+def _kind(contents: Contents, node: int) -> Kind:
+    names = [step.name for step in contents.taxonomy.lineage(node)]
+    references = (contents.references[number].name for number in contents.members[node])
+    if _PLASMID.search(names[-1]) or all(map(_PLASMID.search, references)):
+        return "plasmid"
+    return "virus" if any(map(_VIRUS.search, names)) else "cell"
+
+
+def _warnings(lengths: NDArray[np.int64]) -> Iterator[str]:
+    if lengths.size >= MIN_READS and lengths.max() < MIN_LENGTH:
+        yield (
+            f"Reads under {MIN_LENGTH} bases cannot tell a species from its relatives, so every "
+            "verdict is undetermined."
+        )

@@ -1,75 +1,111 @@
 """What a whole sample adds up to."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.results.samples import Abundance
-from seqbits_classify.kernels.calls import NO_MATCH, NONE, REASONS, WEAK_MATCH
+from seqbits.results.samples import Abundance, with_abundances
+from seqbits.sequences.packed import PackedReads
+from seqbits_classify.kernels.calls import NO_MATCH, REASONS, WEAK_MATCH
 from seqbits_classify.models.batches import Batch
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.models.library import Classifier
-from seqbits_classify.sample.abundance import GenomeTally
+from seqbits_classify.sample.abundance import Composition, GenomeSample
+
+METHOD_VERSION = 2
+"""Raise this when the same reads and panel can give other calls or verdicts."""
+
+
+class Summary(NamedTuple):
+    abundances: list[Abundance]
+    """A row for each species of the panel, most abundant first."""
+    unknown_share: float
+    error_rate: float
+    warnings: list[str]
 
 
 class Sample:
-    def __init__(self, classifier: Classifier, mates: int) -> None:
-        self._contents = classifier.contents
+    def __init__(
+        self,
+        classifier: Classifier,
+        ignore: Sequence[str] = (),
+        reserve: Callable[[int], None] = lambda _: None,
+    ) -> None:
+        self._contents, taxonomy = classifier.contents, classifier.contents.taxonomy
         self._genomes = (
-            GenomeTally(classifier, mates) if isinstance(classifier, GenomeClassifier) else None
+            GenomeSample(classifier, reserve) if isinstance(classifier, GenomeClassifier) else None
         )
-        self.node_reads = np.zeros(len(self._contents.taxonomy), np.int64)
+        self._is_ignored = np.zeros(len(taxonomy), bool)
+        for name in ignore:
+            top = taxonomy.species(taxonomy.find(name, "ignore"))
+            self._is_ignored[top : taxonomy.clade(top).stop] = True
+        # The first entry of each is for unclassified reads.
+        self._reads, self._bases = np.zeros((2, 1 + len(taxonomy)), np.int64)
         self.reasons = np.zeros(REASONS, np.int64)
 
-    @staticmethod
-    def memory(classifier: Classifier) -> int:
-        return GenomeTally.memory(classifier) if isinstance(classifier, GenomeClassifier) else 0
-
-    def add(self, batch: Batch) -> None:
-        nodes = batch.calls["node"]
-        np.add.at(self.node_reads, nodes[nodes != NONE], 1)
+    def add(self, batch: Batch, mates: Sequence[PackedReads]) -> None:
+        nodes = batch.calls["node"] + np.intp(1)
+        self._reads += np.bincount(nodes, minlength=self._reads.size)
+        for reads in mates:
+            self._bases += np.bincount(nodes, reads.lengths, self._bases.size).astype(np.int64)
         self.reasons += np.bincount(batch.calls["reason"], minlength=REASONS)
         if self._genomes:
             self._genomes.add(batch)
 
     @property
+    def node_reads(self) -> NDArray[np.int64]:
+        return self._reads[1:]
+
+    @property
     def reads(self) -> int:
-        return int(self.reasons.sum())
+        return int(self._reads.sum())
 
     @property
     def classified(self) -> int:
         return int(self.node_reads.sum())
 
     @property
-    def error_rate(self) -> float:
-        return self._genomes.error_rate if self._genomes else 0.0
+    def bases(self) -> int:
+        return int(self._bases.sum())
+
+    @property
+    def classified_bases(self) -> int:
+        return int(self._bases[1:].sum())
 
     def clade_reads(self) -> NDArray[np.int64]:
         before: NDArray[np.int64] = np.concatenate([[0], np.cumsum(self.node_reads)])
         return before[self._contents.taxonomy.tree.stops] - before[:-1]
 
-    def abundances(self) -> list[Abundance]:
-        """A row for each species of the panel, most abundant first."""
+    def summary(self) -> Summary:
+        """Of the reads so far."""
+        found = self._genomes.composition() if self._genomes else self._amplicons()
+        reads, bases = self.node_reads.tolist(), self._bases[1:].tolist()
+        rows = {
+            node: replace(
+                row, reads=reads[node], bases=bases[node], ignored=bool(self._is_ignored[node])
+            )
+            for node, row in found.rows.items()
+        }
         if self._genomes:
-            rows = list(self._genomes.abundances())
+            known = sum(
+                max(found.explained_bases.get(node, 0), row.bases * row.ignored)
+                for node, row in rows.items()
+                if row.verdict == "present" or row.ignored
+            )
+            unknown = max(1 - known / self.bases, 0.0) if self.bases else 0.0
         else:
-            taxa, reads = self._contents.taxonomy.taxa, self.node_reads.tolist()
-            rows = [Abundance(taxa[node], reads[node]) for node in self._contents.members]
-        rows.sort(key=lambda row: (-_amount(row), -row.genus_reads))
-        total = sum(map(_amount, rows)) or 1
-        return [replace(row, abundance=_amount(row) / total) for row in rows]
+            unknown = (self.reads - sum(row.reads for row in rows.values())) / max(self.reads, 1)
+        return Summary(with_abundances(rows.values()), unknown, found.error_rate, found.warnings)
 
-    def warnings(self) -> list[str]:
-        if self._genomes:
-            return list(self._genomes.warnings())
+    def _amplicons(self) -> Composition:
+        taxa = self._contents.taxonomy.taxa
+        found = Composition({node: Abundance(taxa[node], 0) for node in self._contents.members})
         if self.reasons[[NO_MATCH, WEAK_MATCH]].sum() > self.classified:
-            return [
+            found.warnings.append(
                 f"Most reads could not be told from chance at k = {self._contents.model.width}. "
                 "Shotgun reads need a genome panel; --no-background calls every read anyway."
-            ]
-        return []
-
-
-def _amount(row: Abundance) -> float:
-    return row.reads if row.depth is None else row.depth
+            )
+        return found

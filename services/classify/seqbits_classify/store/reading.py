@@ -1,16 +1,19 @@
 """Reading panels. Committed versions never change, so no read needs a lock or a snapshot."""
 
-from collections.abc import Collection, Iterator, Sequence
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
 
-from seqbits.errors import NotFound
+from seqbits.errors import Damaged, NotFound
 from seqbits.taxa import Taxon
-from seqbits_classify.panel.blocks import PackedBlock
+from seqbits_classify.panel.blocks import BLOCK_CODES, PackedBlock, SequenceMeasure, unpack_block
 from seqbits_classify.panel.contents import Contents, Reference, StoredSequence, Version
 from seqbits_classify.panel.taxonomy import Taxonomy
 from seqbits_classify.store import tables
+from seqbits_common.jit.encoding import Codes
 
 _DIGESTS_PER_QUERY = 500
 
@@ -50,10 +53,14 @@ class PanelReader:
             .join(tables.sequences)
             .where(_in_version(tables.references, version))
         )
-        rows = self._connection.execute(references).all()
-        found = (Reference(row[0], row[1], StoredSequence._make(row[2:])) for row in rows)
-        taxonomy = Taxonomy(map(Taxon._make, self._connection.execute(taxa)))
-        return Contents.of(version.model, taxonomy, found)
+        with _as_damage(version.label):
+            rows = self._connection.execute(references).all()
+            found = (Reference(row[0], row[1], StoredSequence._make(row[2:])) for row in rows)
+            taxonomy = Taxonomy(map(Taxon._make, self._connection.execute(taxa)))
+            contents = Contents.of(version.model, taxonomy, found)
+            if contents.digest_with(version.choices) != version.digest:
+                raise ValueError
+        return contents
 
     def ever_held(self, name: str) -> tuple[set[str], set[int]]:
         """The names of the references, and the taxids, in any version of a panel."""
@@ -64,26 +71,66 @@ class PanelReader:
 
         return values(tables.references.c.name), values(tables.taxa.c.taxid)
 
-    def features(
-        self, digests: Collection[str], scheme: str, part: int
-    ) -> Iterator[tuple[str, bytes]]:
-        """The digest and data of each block of features, each sequence's in order."""
-        columns = tables.feature_blocks.c
-        query = sa.select(columns.digest, columns.data).filter_by(scheme=scheme, part=part)
-        query = query.order_by(columns.digest, columns.block)
-        ordered: Sequence[str] = sorted(digests)
-        for start in range(0, len(ordered), _DIGESTS_PER_QUERY):
-            wanted = columns.digest.in_(ordered[start : start + _DIGESTS_PER_QUERY])
-            yield from self._connection.execute(query.where(wanted))
-
-    def block(self, digest: str, number: int) -> PackedBlock:
+    def codes(self, references: Sequence[Reference]) -> Iterator[Iterator[Codes]]:
+        """Each reference's blocks. Reading the last of them checks them against its digest."""
         columns = tables.sequence_blocks.c
-        query = sa.select(columns.bases, columns.marks).filter_by(digest=digest, block=number)
-        return PackedBlock(*self._connection.execute(query).one())
+        for batch in _batches(references):
+            digests = {reference.sequence.digest for reference in batch}
+            query = sa.select(*columns).where(columns.digest.in_(digests), columns.block == 0)
+            firsts = {row.digest: row[2:] for row in self._connection.execute(query)}
+            for reference in batch:
+                yield self._checked_codes(reference, firsts)
+
+    def _checked_codes(
+        self, reference: Reference, firsts: Mapping[str, tuple[bytes, bytes]]
+    ) -> Iterator[Codes]:
+        columns, digest = tables.sequence_blocks.c, reference.sequence.digest
+        measure = SequenceMeasure()
+        for number in range(-(-reference.sequence.codes // BLOCK_CODES)):
+            with _as_damage(f"the sequence of {reference.name!r}"):
+                block = firsts[digest]
+                if number:
+                    query = sa.select(columns.bases, columns.marks)
+                    block = (
+                        self._connection.execute(query.filter_by(digest=digest, block=number))
+                        .one()
+                        ._tuple()
+                    )
+                codes = unpack_block(PackedBlock(*block))
+                measure.add(codes)
+                is_last = measure.codes >= reference.sequence.codes or codes.size < BLOCK_CODES
+                if is_last and measure.sequence != reference.sequence:
+                    raise ValueError
+            yield codes
 
     def _versions(self, *conditions: sa.ColumnElement[bool]) -> list[Version]:
         rows = self._connection.execute(sa.select(tables.versions).where(*conditions))
         return sorted(map(Version._make, rows))
+
+
+@contextmanager
+def _as_damage(what: str) -> Iterator[None]:
+    """Rows that have been altered fail in many ways before their digest can be compared."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, zlib.error, sa.exc.NoResultFound):
+        raise Damaged(
+            f"the panel is damaged: {what} does not match its digest; "
+            "restore the database from a backup"
+        ) from None
+
+
+def _batches(references: Sequence[Reference]) -> Iterator[list[Reference]]:
+    """A query costs more than a gene does, so short references are fetched together."""
+    batch: list[Reference] = []
+    codes = 0
+    for reference in references:
+        batch.append(reference)
+        codes += reference.sequence.codes
+        if codes >= BLOCK_CODES or len(batch) >= _DIGESTS_PER_QUERY:
+            yield batch
+            batch, codes = [], 0
+    yield batch
 
 
 def _is_latest() -> sa.ColumnElement[bool]:

@@ -4,16 +4,9 @@ import marshal
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from seqbits_classify.panel.blocks import PackedBlock
 from seqbits_classify.panel.contents import StoredSequence
-
-
-class SpooledBlock(NamedTuple):
-    packed: PackedBlock
-    features: list[tuple[int, bytes]]
-    """Each part and its data."""
 
 
 class Spool:
@@ -25,19 +18,18 @@ class Spool:
         self._unclaimed: list[int] = []
         self.offsets: dict[StoredSequence, list[int]] = {}
 
-    def write(self, block: SpooledBlock) -> None:
+    def write(self, block: PackedBlock) -> None:
         self._unclaimed.append(self._file.tell())
-        marshal.dump((*block.packed, block.features), self._file)
+        marshal.dump(tuple(block), self._file)
 
     def end_sequence(self, sequence: StoredSequence) -> None:
         """The blocks written since the last call make up this sequence."""
         self.offsets[sequence], self._unclaimed = self._unclaimed, []
 
-    def read(self, sequence: StoredSequence) -> Iterator[SpooledBlock]:
+    def read(self, sequence: StoredSequence) -> Iterator[PackedBlock]:
         for offset in self.offsets[sequence]:
             self._file.seek(offset)
-            bases, marks, features = marshal.load(self._file)
-            yield SpooledBlock(PackedBlock(bases, marks), features)
+            yield PackedBlock(*marshal.load(self._file))
 
     def close(self) -> None:
         self._file.close()

@@ -15,7 +15,7 @@ versions = sa.Table(
     sa.Column("number", sa.Integer, primary_key=True),
     sa.Column("digest", sa.Text, nullable=False),
     sa.Column("model_name", sa.Text, nullable=False),
-    sa.Column("constants", sa.Text, nullable=False),
+    sa.Column("choices", sa.Text, nullable=False),
     sa.Column("created_at", sa.DateTime, nullable=False),  # UTC
     sa.Column("note", sa.Text, nullable=False),
     sa.Column("reference_count", sa.BigInteger, nullable=False),
@@ -64,14 +64,4 @@ sequence_blocks = sa.Table(
     sa.Column("block", sa.Integer, primary_key=True),
     sa.Column("bases", sa.LargeBinary, nullable=False),
     sa.Column("marks", sa.LargeBinary, nullable=False),
-)
-
-feature_blocks = sa.Table(
-    "panel_feature_blocks",
-    metadata,
-    sa.Column("digest", sa.Text, sa.ForeignKey(sequences.c.digest), primary_key=True),
-    sa.Column("scheme", sa.Text, primary_key=True),
-    sa.Column("part", sa.Integer, primary_key=True),
-    sa.Column("block", sa.Integer, primary_key=True),
-    sa.Column("data", sa.LargeBinary, nullable=False),
 )

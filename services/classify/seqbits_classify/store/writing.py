@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from seqbits_classify.panel.constants import constants_json
+from seqbits_classify.panel.choices import choices_json
 from seqbits_classify.panel.contents import Contents, Version
 from seqbits_classify.store import tables
 from seqbits_classify.store.reading import PanelReader
@@ -21,21 +21,18 @@ _FLUSH_BYTES = 16 * 2**20
 class PanelWriter(PanelReader):
     """Works within one transaction that holds the panel's lock."""
 
-    def write_sequences(self, spool: Spool, scheme: str, check: Callable[[], None]) -> None:
-        """Store the sequences and features that are not there yet."""
-        order = (tables.sequences, tables.sequence_blocks, tables.feature_blocks)
+    def write_sequences(self, spool: Spool, check: Callable[[], None]) -> None:
+        """Store the sequences that are not there yet."""
+        order = (tables.sequences, tables.sequence_blocks)
         waiting: dict[sa.Table, list[dict[str, Any]]] = {table: [] for table in order}
         held = 0
         # In order of digest, so that adds to two panels cannot deadlock on shared sequences.
         for sequence in sorted(spool.offsets):
             waiting[tables.sequences].append(sequence._asdict())
-            for number, (packed, features) in enumerate(spool.read(sequence)):
+            for number, block in enumerate(spool.read(sequence)):
                 key = {"digest": sequence.digest, "block": number}
-                waiting[tables.sequence_blocks].append(key | packed._asdict())
-                for part, data in features:
-                    row = key | {"scheme": scheme, "part": part, "data": data}
-                    waiting[tables.feature_blocks].append(row)
-                    held += len(data)
+                waiting[tables.sequence_blocks].append(key | block._asdict())
+                held += len(block.bases)
                 if held >= _FLUSH_BYTES:
                     check()
                     self._flush(waiting)
@@ -50,7 +47,7 @@ class PanelWriter(PanelReader):
             number,
             new.digest,
             new.model.name,
-            constants_json(new.model),
+            choices_json(new.model),
             datetime.now(UTC).replace(tzinfo=None, microsecond=0),
             note,
             len(new.references),

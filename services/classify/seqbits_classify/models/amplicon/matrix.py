@@ -24,7 +24,6 @@ from seqbits_classify.kernels.clades import ROOT
 from seqbits_classify.models.amplicon.ranks import ranked_nodes
 from seqbits_classify.models.features import vocabulary
 from seqbits_classify.models.index_cache import ArrayWriter
-from seqbits_classify.panel.blocks import unpack_block
 from seqbits_classify.panel.contents import Contents
 from seqbits_classify.store.panels import PanelStore
 
@@ -111,8 +110,10 @@ def _kmers_of(
     """The rows of each column's references together."""
     seen, rows = np.zeros(KMERS, bool), np.empty(LIST_SIZE, np.int32)
     with store.reading() as reader:
+        stored = reader.codes(
+            [contents.references[member] for members in columns for member in members]
+        )
         for members in columns:
-            digests = (contents.references[member].sequence.digest for member in members)
-            codes = np.concatenate([unpack_block(reader.block(digest, 0)) for digest in digests])
+            codes = np.concatenate([block for _ in members for block in next(stored)])
             distinct, _ = distinct_kmers(codes, vocabulary(K).features, seen, rows)
             yield rows[:distinct]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
 from seqbits.parameters.classify import ClassifyParameters
+from seqbits.sequences.packed import PackedReads
 from seqbits.taxa import MAIN_RANKS
 from seqbits_classify.kernels import calls as reasons
 from seqbits_classify.kernels.amplicon.neighbours import Matrix, Neighbours, find_neighbours
@@ -31,7 +32,7 @@ from seqbits_classify.models.amplicon.matrix import (
     pool_members,
 )
 from seqbits_classify.models.amplicon.ranks import lineages_of
-from seqbits_classify.models.batches import Batch
+from seqbits_classify.models.batches import Batch, fragments_of
 from seqbits_classify.models.features import vocabulary
 from seqbits_classify.models.index_cache import Arrays
 from seqbits_classify.panel.contents import Contents
@@ -96,7 +97,8 @@ class NearestClassifier:
         sizes, error_rate = arrays["sizes"], parameters.error_rate
         return cls(contents, matrix, sizes, nodes, taxids, ranked, rule, error_rate)
 
-    def classify(self, fragments: Fragments) -> Batch:
+    def classify(self, *mates: PackedReads) -> Batch:
+        fragments = fragments_of(*mates)
         found = self.neighbours(fragments)
         reads = np.arange(found.kmers.size)
         nearest, hits = found.references[:, 0, 0], found.hits[:, 0, 0]
@@ -136,7 +138,7 @@ class NearestClassifier:
         }
         calls["reason"] = np.select(list(causes.values()), list(causes), reasons.NO_MATCH)
         lineages = lineages_of(self.taxids[nearest] * is_called, confidences)
-        return Batch(calls, fragments.starts, np.empty(0, np.int64), lineages)
+        return Batch(calls, lineages=lineages)
 
     def neighbours(self, fragments: Fragments) -> Neighbours:
         reads = fragments.starts.size - 1

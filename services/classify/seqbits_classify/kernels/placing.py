@@ -1,0 +1,346 @@
+"""Every place in an index that each piece matches.
+
+A short read is compared without gaps on each diagonal that has a hit. A tile of a long read is
+scored by the bases that its collinear hits cover, since aligning it to every species would take
+many times as long. Only its best placement is aligned, and hits that stand alone.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_classify.kernels.pieces import TILE, Pieces, is_known_window, other_strand
+from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
+from seqbits_common.jit.intrinsics import count_ones, i64, prefetch
+from seqbits_common.placement.alignment import (
+    LENGTH,
+    MISMATCH_COST,
+    RUN,
+    align,
+    count_substitutions,
+)
+from seqbits_common.placement.packed import WORD, Packed, differences, first_bases, word_at
+from seqbits_common.placement.references import Layout, reference_at
+from seqbits_common.placement.seeds import SPAN, SPARE_POSITIONS, sample_seeds
+from seqbits_common.placement.table import NO_ROOM, Hits, Lookups, SeedTable, find_hits
+
+MIN_SCORE = 28
+"""Of a short read's placement. A seed that hits by chance scores less."""
+MIN_WORD_SCORE = -2
+"""A word that scores less is beyond an indel or the end of what is shared, and is left out."""
+CHAIN = 44
+"""Collinear hits that cover this many bases are no chance."""
+EXTENSION = 60
+"""Nor is a hit that extends to this score."""
+LOOK_BACK = 4
+"""How many of a species' earlier hits are tried for one that is collinear."""
+OUTSCORED = 4
+"""A tile's placement is ignored if another scores this many times as much."""
+
+ENOUGH = 120
+"""An alignment stops at this score on each side of its hit."""
+
+_UNRELATED = 4
+"""Eighths of a point lost for each base: a word this bad is an adapter, or beyond an indel."""
+_SEEDS_AT_ONCE = 384
+"""Enough for the first cache lines to have arrived before the last are asked for."""
+
+PLACEMENT = np.dtype(
+    [
+        ("position", np.int64),  # Of one of its hits, the anchor, in the reference.
+        ("piece", np.int32),
+        ("reference", np.int32),
+        ("anchor", np.int16),  # Where that hit is in the piece, on the reference's strand.
+        ("is_reverse", np.int16),
+        ("score", np.int16),
+        ("hits", np.int16),
+        ("sites", np.int16),  # The bases that were compared.
+        ("good_words", np.int16),  # Short reads: a bit for each word that clearly matches.
+        # A tile's alignment:
+        ("extension", np.int16),  # Its score.
+        ("aligned", np.int16),
+        ("substitutions", np.int16),
+        ("indels", np.int16),
+    ],
+    align=True,
+)
+_CHAIN = np.dtype([(name, np.int64) for name in ("last_hit", "placement")])
+
+
+class Index(NamedTuple):
+    packed: Packed
+    table: SeedTable
+    layout: Layout
+    references: NDArray[np.int32]
+    """Each reference's number in the panel, or -1 for one that the panel no longer has."""
+    species: NDArray[np.int32]
+    """Numbered within this index."""
+
+
+class Workspace(NamedTuple):
+    lookups: Lookups
+    hits: Hits
+    diagonals: NDArray[np.int64]
+    """A hash table of the placements of one short read."""
+    earlier: NDArray[np.int64]
+    """For each hit of a tile, twice the last hit before it on its species, plus 1 if chained."""
+    chains: NDArray[np.void]
+    """For each species."""
+    blocks: NDArray[np.int64]
+
+    @staticmethod
+    def empty(index: Index, hits: int) -> "Workspace":
+        """`hits` is a power of two."""
+        return Workspace(
+            Lookups.empty(_SEEDS_AT_ONCE + TILE + SPARE_POSITIONS),
+            Hits.empty(hits),
+            np.full(4 * hits, -1),
+            np.empty(hits, np.int64),
+            np.full(index.species[-1] + 1, -1, _CHAIN),
+            np.empty((TILE // RUN + 4, 3), np.int64),
+        )
+
+
+@borrowing_kernel
+def place_pieces(
+    pieces: Pieces,
+    first: int,
+    index: Index,
+    space: Workspace,
+    placements: NDArray[np.void],
+    count: int,
+) -> tuple[int, int, bool]:
+    """Append the placements of the pieces from `first` on, in order of piece.
+
+    Returns the next piece and the new count. It stops early if `placements` is too small, or,
+    as the third value says, the workspace.
+    """
+    rows = pieces.rows
+    while first < rows.size:
+        stop, seeds = first, i64(0)
+        while (
+            stop < rows.size
+            and seeds < _SEEDS_AT_ONCE
+            and rows[stop]["is_tile"] == rows[first]["is_tile"]
+        ):
+            seeds = _add_seeds(pieces, rows[stop], space.lookups.positions, seeds)
+            stop += 1
+        hits = find_hits(index.table, pieces.strands, space.lookups, seeds, space.hits)
+        if hits == NO_ROOM or count + hits >= placements.size:
+            return first, count, hits == NO_ROOM
+
+        hit, start = i64(0), count
+        for number in range(first, stop):
+            piece, first_hit = rows[np.uint64(number)], hit
+            while hit < hits and (
+                np.uint64(space.hits.positions[np.uint64(hit)] - piece["start"]) < piece["length"]
+            ):
+                hit += 1
+            if piece["is_tile"]:
+                count = _chain(pieces, number, first_hit, hit, index, space, placements, count)
+            elif hit > first_hit:
+                count = _diagonals(piece, number, first_hit, hit, index, space, placements, count)
+        if not rows[first]["is_tile"]:
+            count = _compare(pieces, index, placements, start, count)
+        first = stop
+    return first, count, False
+
+
+@inline_kernel
+def _add_seeds(pieces: Pieces, piece: np.void, positions: NDArray[np.int64], count: int) -> int:
+    start = piece["start"]
+    total = sample_seeds(pieces.strands, start, start + piece["length"], positions, count)
+    if piece["unknown"]:
+        sampled, total = positions[count:total], count
+        for position in sampled:
+            positions[total] = position
+            total += is_known_window(pieces.known, position)
+    piece["seeds"] = total - count
+    return total
+
+
+@inline_kernel
+def _anchor(piece: np.void, hits: Hits, hit: int) -> int:
+    """Where a hit starts in the piece, on the reference's strand."""
+    offset: int = hits.positions[np.uint64(hit)] - piece["start"]
+    return piece["length"] - SPAN - offset if hits.targets[np.uint64(hit)] & 1 else offset
+
+
+@inline_kernel
+def _open(placement: np.void, number: int, anchor: int, target: int) -> None:
+    placement["piece"], placement["anchor"] = number, anchor
+    placement["position"], placement["is_reverse"] = target >> 1, target & 1
+    placement["hits"] = placement["score"] = placement["sites"] = placement["good_words"] = 0
+
+
+@inline_kernel
+def _keep(index: Index, placements: NDArray[np.void], placement: np.void, count: int) -> int:
+    """Copy a placement to `count`, in the panel's terms, unless its reference is out of use."""
+    reference = np.uint64(reference_at(index.layout, placement["position"]))
+    placement["reference"] = index.references[reference]
+    placement["position"] -= index.layout.starts[reference]
+    placements[np.uint64(count)] = placement
+    return count + i64(index.references[reference] >= 0)
+
+
+@inline_kernel
+def oriented_start(pieces: Pieces, piece: np.void, placement: np.void) -> int:
+    """Where the piece starts in `pieces.strands`, on the reference's strand."""
+    start: int = piece["start"]
+    return other_strand(pieces, start, piece["length"]) if placement["is_reverse"] else start
+
+
+@inline_kernel
+def _diagonals(
+    piece: np.void,
+    number: int,
+    first_hit: int,
+    stop_hit: int,
+    index: Index,
+    space: Workspace,
+    placements: NDArray[np.void],
+    count: int,
+) -> int:
+    """Open a placement for each distinct diagonal, and prefetch its sequence."""
+    slots, first = i64(64), count
+    while slots < 4 * (stop_hit - first_hit):
+        slots *= 2
+    for hit in range(first_hit, stop_hit):
+        anchor, target = _anchor(piece, space.hits, hit), space.hits.targets[np.uint64(hit)]
+        diagonal = target - 2 * anchor
+        slot = diagonal >> 1
+        while True:
+            slot &= slots - 1
+            held = space.diagonals[np.uint64(slot)]
+            # What earlier reads left in the table is out of this range, or a harmless collision.
+            if not first <= held >> 20 < count or held & 0xFFFFF != number & 0xFFFFF:
+                placement = placements[np.uint64(count)]
+                _open(placement, number, anchor, target)
+                space.diagonals[np.uint64(slot)] = count << 20 | number & 0xFFFFF
+                count += 1
+                prefetch(index.packed, diagonal >> 3)
+                prefetch(index.packed, (diagonal >> 3) + (piece["length"] >> 2))
+                break
+            placement = placements[np.uint64(held >> 20)]
+            if (
+                2 * (placement["position"] - placement["anchor"]) + placement["is_reverse"]
+                == diagonal
+            ):
+                break
+            slot += 1
+        placement["hits"] += 1
+    return count
+
+
+@inline_kernel
+def _compare(
+    pieces: Pieces, index: Index, placements: NDArray[np.void], start: int, stop: int
+) -> int:
+    """Score the short reads' placements a word at a time, and keep those that are not chance."""
+    count = start
+    for placement in placements[start:stop]:
+        piece = pieces.rows[np.uint64(placement["piece"])]
+        query = oriented_start(pieces, piece, placement)
+        target = placement["position"] - placement["anchor"]
+        score = sites = good_words = i64(0)
+        for offset in range(0, piece["length"], WORD):
+            known = word_at(pieces.known, query + offset) & first_bases(piece["length"] - offset)
+            changes = differences(
+                word_at(pieces.strands, query + offset), word_at(index.packed, target + offset)
+            )
+            gain = count_ones(known) - MISMATCH_COST * count_ones(changes & known)
+            score += gain if gain >= MIN_WORD_SCORE else 0
+            sites += count_ones(known) if 8 * gain > -_UNRELATED * count_ones(known) else 0
+            good_words = good_words << 1 | (2 * gain > WORD)
+        if score >= MIN_SCORE:
+            placement["score"], placement["sites"] = score, sites
+            placement["good_words"] = good_words
+            count = _keep(index, placements, placement, count)
+    return count
+
+
+@borrowing_kernel
+def _chain(
+    pieces: Pieces,
+    number: int,
+    first_hit: int,
+    stop_hit: int,
+    index: Index,
+    space: Workspace,
+    placements: NDArray[np.void],
+    count: int,
+) -> int:
+    """One placement of a tile for each species whose hits are not chance."""
+    piece, hits, first = pieces.rows[number], space.hits, count
+    best = i64(0)
+    for hit in range(first_hit, stop_hit):
+        target = hits.targets[np.uint64(hit)]
+        reference = np.uint64(reference_at(index.layout, target >> 1))
+        if index.references[reference] < 0:
+            continue
+        species = index.species[reference]
+        chain = space.chains[np.uint64(species)]
+        held = chain["placement"]
+        if not (first <= held < count and placements[np.uint64(held)]["reference"] == species):
+            _open(placements[count], number, _anchor(piece, hits, hit), target)
+            placements[count]["reference"] = species
+            chain["placement"], chain["last_hit"] = count, -1
+            count += 1
+        placement = placements[np.uint64(chain["placement"])]
+        space.earlier[np.uint64(hit)] = 2 * chain["last_hit"]
+        chain["last_hit"] = hit
+        _link(piece, hit, space, placement)
+        best = max(best, placement["score"])
+
+    kept = first
+    for placement in placements[first:count]:
+        is_real = placement["score"] >= CHAIN
+        if is_real and placement["score"] == best:
+            _align(pieces, piece, placement, index.packed, space.blocks)
+        hit = space.chains[placement["reference"]]["last_hit"]
+        while not is_real and hit >= 0 and best < OUTSCORED * SPAN:
+            _open(placement, number, _anchor(piece, hits, hit), hits.targets[hit])
+            placement["score"], placement["hits"] = SPAN, 1
+            _align(pieces, piece, placement, index.packed, space.blocks)
+            is_real, hit = placement["extension"] >= EXTENSION, space.earlier[hit] >> 1
+        if is_real:
+            kept = _keep(index, placements, placement, kept)
+    return kept
+
+
+@inline_kernel
+def _link(piece: np.void, hit: int, space: Workspace, placement: np.void) -> None:
+    """Credit a hit to its species' placement, if one of the last few is collinear with it."""
+    positions, targets = space.hits
+    this, other = np.uint64(hit), space.earlier[np.uint64(hit)] >> 1
+    for _ in range(LOOK_BACK):
+        if other < 0:
+            return
+        last = np.uint64(other)
+        distance, across = positions[this] - positions[last], targets[this] - targets[last]
+        shift = abs((-across if targets[this] & 1 else across) // 2 - distance)
+        if not across & 1 and shift <= 8 + distance // 6:
+            is_new = 1 - (space.earlier[last] & 1)
+            if not placement["hits"]:
+                _open(placement, placement["piece"], _anchor(piece, space.hits, hit), targets[this])
+            placement["score"] += min(distance, SPAN) + is_new * SPAN
+            placement["hits"] += 1 + is_new
+            space.earlier[last] |= 1
+            space.earlier[this] |= 1
+            return
+        other = space.earlier[last] >> 1
+
+
+@borrowing_kernel
+def _align(
+    pieces: Pieces, piece: np.void, placement: np.void, packed: Packed, blocks: NDArray[np.int64]
+) -> None:
+    query, start = pieces.strands, oriented_start(pieces, piece, placement)
+    anchor, length, target = i64(placement["anchor"]), i64(piece["length"]), placement["position"]
+    score, count = align(query, start, anchor, length, packed, target, i64(ENOUGH), blocks)
+    placement["extension"], placement["indels"] = score, count - 1
+    placement["aligned"] = blocks[:count, LENGTH].sum()
+    placement["sites"], placement["substitutions"] = count_substitutions(
+        query, packed, blocks[:count], True
+    )

@@ -1,0 +1,1 @@
+"""The compiled stages of judging a whole sample."""

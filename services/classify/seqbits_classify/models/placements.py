@@ -1,0 +1,58 @@
+"""Cutting reads into pieces, and finding where each piece lies in an index."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.sequences.packed import PackedReads
+from seqbits_classify.kernels.pieces import PIECE, TILE, Pieces, cut_pieces, mark_unknown
+from seqbits_classify.kernels.placing import PLACEMENT, Index, Workspace, place_pieces
+from seqbits_common.placement.packed import PADDING, mirror
+
+Placements = NDArray[np.void]
+
+_ALL_KNOWN = 0x55
+_USUAL_HITS = 1 << 12
+_USUAL_PLACEMENTS = 8
+
+
+def pieces_of(mates: Sequence[PackedReads], long_read: int) -> Pieces:
+    """One fragment for each read, or for each pair if there are two sets of reads."""
+    offsets = np.cumsum([PADDING, *(reads.bases.size for reads in mates)])
+    half = offsets[-1] + PADDING
+    strands, known = np.zeros(2 * half, np.uint8), np.full(2 * half, _ALL_KNOWN, np.uint8)
+    starts, lengths = np.empty((2, len(mates[0]), len(mates)), np.int64)
+    for mate, (reads, offset) in enumerate(zip(mates, offsets, strict=False)):
+        strands[offset : offset + reads.bases.size] = reads.bases
+        starts[:, mate], lengths[:, mate] = reads.bounds[:-1] + 4 * offset, reads.lengths
+        mark_unknown(reads.unknown + 4 * offset, known)
+    mirror(strands[:half], 3, strands[half:])
+    if any(reads.unknown.size for reads in mates):
+        mirror(known[:half], 0, known[half:])
+        strands &= known * np.uint8(3)
+    rows = np.empty(lengths.size + 4 * half // TILE, PIECE)
+    count = cut_pieces(Pieces(strands, known, rows), starts, lengths, long_read)
+    return Pieces(strands, known, rows[:count])
+
+
+def place(pieces: Pieces, indexes: Sequence[Index]) -> Placements:
+    """In order of piece."""
+    if len(indexes) == 1:
+        return _place(pieces, indexes[0])
+    placements = np.concatenate([_place(pieces, index) for index in indexes], dtype=PLACEMENT)
+    return placements[placements["piece"].argsort(kind="stable")]
+
+
+def _place(pieces: Pieces, index: Index) -> Placements:
+    space = Workspace.empty(index, _USUAL_HITS)
+    placements = np.empty(_USUAL_PLACEMENTS * pieces.rows.size + _USUAL_HITS, PLACEMENT)
+    done = count = 0
+    while True:
+        done, count, lacks_space = place_pieces(pieces, done, index, space, placements, count)
+        if done == pieces.rows.size:
+            return placements[:count]
+        if lacks_space:
+            space = Workspace.empty(index, 4 * space.earlier.size)
+        else:
+            placements.resize(2 * placements.size, refcheck=False)

@@ -1,0 +1,154 @@
+"""Explaining a sample's reads together, as genomes near the species of the panel.
+
+Species are judged in order of their evidence, each on the reads that the genomes found so far do
+not explain. A second round judges each again, now that all the others are known.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_classify.sample.alignments import NOISY, SHORT, Alignments, Matches
+from seqbits_classify.sample.coverage import Subsample
+from seqbits_classify.sample.divergence import Reads
+from seqbits_classify.sample.errors import ErrorRate
+from seqbits_classify.sample.spread import even_shares
+from seqbits_classify.sample.verdicts import Claim, Finding, judge
+
+MIN_LENGTH = 75
+"""Shorter reads hit only where they happen to match, and so look more alike than they are."""
+
+_HIDDEN = 0.2
+_HIDDEN_PER_INDEL = 3.5
+_HIDDEN_BASES = 30.0
+"""Divergence is this much more than the substitutions show. Indels are not counted, and the most
+divergent stretches do not align; the less so if the reads are noisy, or under 150 bases."""
+_DISPERSION, _TILE_DISPERSION = 0.02, 0.015
+_CLEARLY_FEWER = 2.5
+"""Mismatches by which a short read must fit one genome better than another to be all its own."""
+_SISTERS, _UNRELATED = 0.13, 0.175
+"""Genomes this far apart exchange genes freely, and hardly at all."""
+_TWINS = 0.04
+
+Values = NDArray[np.float64]
+
+
+class Community:
+    def __init__(
+        self,
+        subsample: Subsample,
+        lengths: NDArray[np.int64],
+        alignments: Alignments,
+        errors: Sequence[ErrorRate],
+    ) -> None:
+        self._subsample, self._matches = subsample, alignments.species
+        self._is_telling = lengths >= MIN_LENGTH
+        kinds = alignments.kinds
+        hidden = _HIDDEN + _HIDDEN_PER_INDEL * alignments.indel_rates[NOISY] * (kinds == NOISY)
+        hidden += _HIDDEN_BASES * np.maximum(1 / np.maximum(lengths, MIN_LENGTH) - 1 / 150, 0)
+        dispersion = np.where(kinds == SHORT, _DISPERSION, _TILE_DISPERSION)
+        properties = 1 / (1 + hidden), dispersion, np.array(errors)[kinds]
+        self.reads = {
+            species: Reads(
+                found.windows,
+                np.maximum(found.sites, 1.0),
+                found.substitutions.astype(float),
+                kinds[found.pieces],
+                *(values[found.pieces] for values in properties),
+            )
+            for species, found in self._matches.items()
+        }
+        self.findings: dict[int, Finding] = {}
+        # Of each genome found so far, for every kept piece: its divergence, and the genome's depth.
+        self._genomes: dict[int, tuple[NDArray[np.float32], float]] = {}
+        self._explain()
+
+    def _explain(self) -> None:
+        order = sorted(self._matches, key=lambda species: (-self._evidence(species), species))
+        for species in order:
+            self._judge(species)
+        if len(self._genomes) > 1:
+            for species in order:
+                if species in self._genomes or self.findings[species].doubt != "few_reads":
+                    self._judge(species)
+        for species in [s for s, found in self.findings.items() if found.verdict == "present"]:
+            self._check_twins(species)
+
+    def _evidence(self, species: int) -> float:
+        """The pieces that it wins, without pile-ups, and the more the nearer they are."""
+        pieces, reads = self._matches[species].pieces, self.reads[species]
+        won = self._subsample.species[pieces] == species
+        even = even_shares(reads.windows, won * self._subsample.reads[pieces])
+        nearness = np.clip(1 - reads.divergences / _UNRELATED, 0, 1)
+        return float((won * even * nearness) @ self._subsample.pieces[pieces])
+
+    def _judge(self, species: int) -> None:
+        matches, reads = self._matches[species], self.reads[species]
+        pieces, subsample = matches.pieces, self._subsample
+        _, depth = self._genomes.pop(species, (None, 0.0))
+        shares, neighbours = self._left_by_others(matches, reads, depth)
+        weights = subsample.pieces[pieces], subsample.reads[pieces], subsample.bases[pieces]
+        is_won, is_telling = subsample.species[pieces] == species, self._is_telling[pieces]
+        claim = Claim(
+            shares,
+            *weights,
+            is_won,
+            is_telling,
+            float((1 - shares) @ weights[0]),
+            neighbours,
+            matches.length,
+        )
+        self.findings[species] = found = judge(reads, claim)
+        if found.is_own_genome:
+            divergences = np.full(subsample.species.size, np.inf, np.float32)
+            # What piles up on a genome may be another's, such as a free phage's on a prophage.
+            is_even = even_shares(reads.windows, claim.reads) > 0.5
+            divergences[pieces[is_even]] = reads.divergences[is_even]
+            self._genomes[species] = divergences, float(found.even @ claim.bases) / matches.length
+
+    def _left_by_others(self, matches: Matches, reads: Reads, depth: float) -> tuple[Values, float]:
+        """Genomes that fit a piece about as well share it by their depths."""
+        margin = _CLEARLY_FEWER / (
+            reads.visible * np.sqrt(reads.sites * np.minimum(reads.sites, 140))
+        )
+        rivals, is_lost = np.zeros(margin.size), np.zeros(margin.size, bool)
+        weights, neighbours = self._subsample.pieces[matches.pieces], 0.0
+        for divergences, other_depth in self._genomes.values():
+            lead = divergences[matches.pieces] - reads.divergences
+            if (is_theirs := lead < margin).any():
+                rivals += other_depth * is_theirs
+                is_lost |= lead < -margin
+                apart = np.average(reads.divergences[is_theirs], weights=weights[is_theirs])
+                nearness = np.clip((_UNRELATED - apart) / (_UNRELATED - _SISTERS), 0.05, 1) ** 2
+                neighbours += (
+                    nearness * weights[is_theirs].sum() * other_depth / (other_depth + depth)
+                )
+        shares = np.where(rivals > 0, depth / (depth + rivals + 1e-12), 1.0)
+        return shares * ~is_lost, neighbours
+
+    def _check_twins(self, species: int) -> None:
+        """Two species of a panel may be as alike as strains. A genome must then be twice as near
+        to one of them, or it is not known to be either."""
+        if (found := self.findings[species]).verdict != "present":
+            return
+        members = np.zeros(self._subsample.species.size)
+        members[self._matches[species].pieces] = found.even
+        members *= self._subsample.pieces
+        own = found.divergence.likely if found.divergence else 0.0
+        for other, matches in self._matches.items():
+            weights = members[matches.pieces]
+            is_comparable = 2 * matches.length > self._matches[species].length > matches.length / 2
+            if other == species or not is_comparable or weights.sum() < members.sum() / 2:
+                continue
+            if (theirs := self.reads[other].divergence(weights).likely) > _TWINS:
+                continue
+            # The twin's own reads must be too many to be this genome's.
+            twin = self.findings[other]
+            is_apart = twin.even @ self._subsample.pieces[matches.pieces] > 0.25 * members.sum()
+            doubted = [species] if 2 * own + 0.001 > theirs else []
+            for one in doubted + [other] * (not is_apart or bool(doubted)):
+                self.findings[one] = replace(
+                    self.findings[one], verdict="undetermined", doubt="sister_species"
+                )
