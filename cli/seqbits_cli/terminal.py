@@ -42,12 +42,16 @@ def progress_bar(title: str) -> Iterator["Callable[[Progress], None] | None"]:
         yield show
 
 
+def show_warning(warning: str) -> None:
+    print(f"Warning: {printable(warning)}", file=sys.stderr)
+
+
 def show_result(result: "Result", folder: Path) -> None:
     for finding in result.findings:
         print(printable(finding))
     if "qc" in result.summary:
         print(printable(" ".join([f"QC: {result.summary['qc']}.", *result.summary["notes"]])))
     for warning in result.warnings:
-        print(f"Warning: {printable(warning)}", file=sys.stderr)
+        show_warning(warning)
     report = folder / "report.html"
     print(f"Open {report}" if report.exists() else f"Results are in {folder}")

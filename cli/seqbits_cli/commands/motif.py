@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,9 @@ from cyclopts import Parameter
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.motifs import format_motifs, read_motifs
+from seqbits.io.inputs import InputFile
 from seqbits.parameters.motif import MotifFormat
+from seqbits_cli.terminal import show_warning
 
 
 def convert(
@@ -28,7 +31,8 @@ def convert(
     """
     if output and output.exists():
         raise InvalidInput(f"{output} exists; remove it, or choose another file")
-    converted = format_motifs(read_motifs(motifs), to).encode()
-    with output.open("wb") if output else nullcontext(sys.stdout.buffer) as file:
-        file.write(converted)
-        file.flush()
+    file = replace(InputFile.of(motifs), warn=show_warning)
+    converted = format_motifs(read_motifs(file), to).encode()
+    with output.open("wb") if output else nullcontext(sys.stdout.buffer) as stream:
+        stream.write(converted)
+        stream.flush()

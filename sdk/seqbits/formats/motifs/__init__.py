@@ -1,21 +1,26 @@
 """Motif files. Reading tells the formats apart by their content."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from itertools import pairwise
 from pathlib import PurePath
 
+import numpy as np
+
 from seqbits.errors import InvalidInput
-from seqbits.formats.motifs import homer, jaspar, meme, sites, transfac
+from seqbits.formats.motifs import homer, jaspar, matrices, meme, meme_xml, sites, transfac
 from seqbits.formats.motifs.rows import Line, as_word, content_lines, records
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.io.inputs import File, InputFile
 from seqbits.motifs import Motif, motif_set
 from seqbits.parameters.motif import MotifFormat
 from seqbits.sequences.chunks import Records
+from seqbits.wording import listed
 
 _ENDINGS = re.compile(r"(\.[a-z]\w*)+$", re.IGNORECASE)
+_BED = re.compile(r"(?:track|browser) |[A-Za-z][\w.]+\t\d+\t\d+(?:\t(?![\d.]+(?:\t[\d.]+)*$)|$)")
 _WRITERS: dict[MotifFormat, Callable[[Sequence[Motif]], str]] = {
     "meme": meme.format_meme,
     "jaspar": jaspar.format_jaspar,
@@ -27,14 +32,25 @@ _WRITERS: dict[MotifFormat, Callable[[Sequence[Motif]], str]] = {
 def read_motifs(file: File) -> list[Motif]:
     """The motifs of a file in any format. Aligned sites are counted into one motif."""
     source = InputFile.of(file)
-    with source.parsing():
-        return parse_motifs("".join(source.lines()), source.name)
+    text = "".join(source.lines())
+    with nullcontext() if _is_xml(text) else source.parsing():
+        return parse_motifs(text, source.name, source.warn)
 
 
-def parse_motifs(text: str, file_name: str) -> list[Motif]:
+def parse_motifs(
+    text: str, file_name: str, warn: Callable[[str], None] = warnings.warn
+) -> list[Motif]:
     """As `read_motifs`. A motif without an id is named for the file."""
+    oddities: list[str] = []
     with _naming(file_name):
-        return motif_set(_parse(content_lines(text), id_for_file(file_name)))
+        if _is_xml(text):
+            parsed = meme_xml.parse_meme_xml(text.lstrip())
+        else:
+            parsed = _parse(content_lines(text), id_for_file(file_name), oddities.append)
+        motifs = motif_set(_without_repeats(parsed, oddities.append))
+    for oddity in dict.fromkeys(oddities):
+        warn(f"{file_name}: {oddity}.")
+    return motifs
 
 
 def read_sites(file: File) -> list[str]:
@@ -66,11 +82,29 @@ def _naming(file_name: str) -> Iterator[None]:
         raise type(error)(f"{file_name}: {error}") from None
 
 
-def _parse(lines: Sequence[Line], default_id: str) -> Iterator[Motif]:
+def _is_xml(text: str) -> bool:
+    return text[:100].lstrip().startswith("<")
+
+
+def _without_repeats(motifs: Iterable[Motif], warn: Callable[[str], None]) -> Iterator[Motif]:
+    """Libraries that were joined, and CIS-BP's, list one matrix several times."""
+    first: dict[str, Motif] = {}
+    repeated = []
+    for motif in motifs:
+        earlier = first.setdefault(motif.id, motif)
+        if earlier is not motif and np.array_equal(earlier.counts, motif.counts):
+            repeated.append(motif.id)
+        else:
+            yield motif
+    if repeated:
+        warn(f"exact repeats of a motif were used once: {listed([*dict.fromkeys(repeated)])}")
+
+
+def _parse(lines: Sequence[Line], default_id: str, warn: Callable[[str], None]) -> Iterator[Motif]:
     if not lines:
         raise InvalidInput("the file is empty")
-    if lines[0].text.startswith("<"):
-        raise InvalidInput("this is HTML or XML; give the motifs as text, such as meme.txt")
+    if all(_BED.match(line.text) for line in lines[:5]):
+        raise InvalidInput("this is a BED file of regions, not a file of motifs")
     _check_one_format(lines)
     if meme.is_meme(lines):
         yield from meme.parse_meme(lines)
@@ -80,12 +114,14 @@ def _parse(lines: Sequence[Line], default_id: str) -> Iterator[Motif]:
         yield _motif_of_letters(default_id, sites.parse_sites(lines))
     else:
         for header, body in records(lines):
-            if header and not body:
+            if not header:
+                yield from matrices.parse_titled_matrices(body, default_id, warn)
+            elif not body:
                 raise header.fault("there is no matrix under this header")
-            if header and homer.is_homer(header, body):
+            elif homer.is_homer(header, body):
                 yield homer.parse_homer(header, body)
             else:
-                yield jaspar.parse_matrix(header, body, default_id)
+                yield matrices.parse_matrix(header, body, default_id)
 
 
 def _check_one_format(lines: Sequence[Line]) -> None:

@@ -21,6 +21,7 @@ from seqbits.motifs import BASES, Motif
 UNIFORM = (0.25, 0.25, 0.25, 0.25)
 
 _MATRIX = "letter-probability matrix"
+_AFTER_MATRIX = ("URL", "log-odds matrix", "MEME version", "---", "***")
 _SETTING = re.compile(r"\b(\w++)\s*+=\s*+(\S+)")
 _STATISTICS = re.compile(r"(?<!\s)\s++width\s*=.*")  # follows the names in full output
 _EVALUE = re.compile(r"(\d++\.?\d*+)(?:e([-+]?\d{1,9}))?", re.IGNORECASE)
@@ -51,6 +52,7 @@ def _parse_motif(title: Line, body: Sequence[Line]) -> Motif:
     rows = list(takewhile(lambda line: line.is_mostly_numbers, body[openings[0] + 1 :]))
     if not rows or settings.get("w", str(len(rows))) != str(len(rows)):
         raise opening.fault(f"expected {settings.get('w', 'some')} rows, found {len(rows)}")
+    _check_end(body[openings[0] + 1 + len(rows) :], has_width="w" in settings)
     frequencies = np.array([row.numbers(row.cells, len(BASES)) for row in rows])
     if not are_frequencies(frequencies):
         raise opening.fault("each row of the matrix must hold frequencies that sum to 1")
@@ -59,11 +61,17 @@ def _parse_motif(title: Line, body: Sequence[Line]) -> Motif:
         id=names[0],
         name=" ".join(names[1:]),
         counts=scale_frequencies(frequencies, sites or ASSUMED_SITES),
-        log10_evalue=_parse_evalue(settings.get("E", "")),
+        log10_evalue=parse_evalue(settings.get("E", "")),
     )
 
 
-def _parse_evalue(text: str) -> float | None:
+def _check_end(rest: Sequence[Line], *, has_width: bool) -> None:
+    """Text in place of a row, or among the rows, must not end a matrix early."""
+    if rest and not has_width and not rest[0].text.startswith(_AFTER_MATRIX):
+        raise rest[0].fault(f"expected a row of the matrix, found {rest[0].text[:40]!r}")
+
+
+def parse_evalue(text: str) -> float | None:
     """Kept as a logarithm, since 4.8e-803 underflows. Zero is how files say "not known"."""
     parts = _EVALUE.fullmatch(text)
     if not parts or not float(parts[1]):

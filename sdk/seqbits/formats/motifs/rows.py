@@ -1,5 +1,6 @@
 """What the motif formats share: numbered lines, rows of numbers, and counts made from them."""
 
+import csv
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -20,9 +21,14 @@ _CELL = re.compile(r"""[^\s,;|:\[\]"]+""")
 _NUMBER = re.compile(r"(?<![^\s,;\[])-?[\d.]")
 # Between digits, in a row that something other than commas divides.
 _COMMA_IN_NUMBER = re.compile(r'\d,\d+[\s;]+-?\d|\d[\s;]+-?\d+,\d|"-?\d+,\d+"')
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")
+# A spreadsheet's error in any language, such as #DIV/0!, #NAME? or #N/A, or a cell too narrow.
+_FAILED_CELL = re.compile(r"#[^\sa-z,;#]+[!?]|#N/?[ADV]\b|#+[\t,;]")
 _COMMENT = re.compile(r"#|;[^;]*$")  # with more semicolons, it is a spreadsheet's row
 # A last line with no newline, to which `cat` has joined the first line of another file.
 _JOINED = re.compile(r"(?:[ACGTU]?[\d\s.\[\]]++|[A-Za-z]++)(?=>|MEME version)|//(?=\w)")
+_POSITION = re.compile(r"\D*?(-?\d{1,9})(?:\.0)?")
 _ROUNDING = 0.03  # how far from 1 a column of rounded frequencies may sum
 
 
@@ -34,7 +40,12 @@ class Line(NamedTuple):
 
     @property
     def cells(self) -> list[str]:
-        return _CELL.findall(self.text)
+        text = self.text
+        if "," in text and _COMMA_IN_NUMBER.search(text):
+            if '"' in text and ";" not in text and "\t" not in text:
+                return [_DECIMAL_COMMA.sub(".", cell) for cell in next(csv.reader([text])) if cell]
+            text = _DECIMAL_COMMA.sub(".", text)
+        return _CELL.findall(text)
 
     @property
     def is_mostly_numbers(self) -> bool:
@@ -47,7 +58,10 @@ class Line(NamedTuple):
     def numbers(self, cells: Sequence[str], count: int | None = None) -> list[float]:
         """Some of this line's cells as finite numbers, of which there must be `count`."""
         if "," in self.text and _COMMA_IN_NUMBER.search(self.text):
-            raise self.fault("a number has a comma; write decimals with a point, and 1000 plainly")
+            for number in _THOUSANDS.findall(self.text):
+                raise self.fault(
+                    f"{number} is ambiguous; write decimals with a point, 1000 plainly"
+                )
         try:
             values = [float(cell) for cell in cells]
         except ValueError:
@@ -65,9 +79,36 @@ def content_lines(text: str) -> list[Line]:
     for number, line in enumerate(without_file_marks(text).replace("\xa0", " ").splitlines(), 1):
         joint = joined.end() if (joined := _JOINED.match(line)) else 0
         for piece in (line[:joint].strip(), line[joint:].strip()):
-            if _CELL.search(piece) and not _COMMENT.match(piece):
-                lines.append(Line(number, piece.rstrip(",;").rstrip()))
+            content = Line(number, piece.rstrip(",;").rstrip())
+            if _COMMENT.match(piece):
+                lines += _disguised_as_comment(content)
+            elif _CELL.search(piece) and not piece.strip('"').startswith("sep="):
+                lines.append(content)
     return lines
+
+
+def _disguised_as_comment(line: Line) -> list[Line]:
+    """The line, if skipping it would change a matrix: a row, or bases in an unusual order."""
+    cells = _CELL.findall(line.text.lstrip("#"))
+    is_row = len(cells) >= 4 and line.text[1] not in " \t" and line.is_mostly_numbers
+    if is_row or _FAILED_CELL.match(line.text):
+        return [line]
+    order = "".join(cells[-4:]).upper()
+    if len(cells) <= 5 and sorted(order) == list("ACGT") and order != "ACGT":
+        return [Line(line.number, line.text.lstrip("#; "))]
+    return []
+
+
+def check_positions(labels: Sequence[tuple[Line, str]]) -> None:
+    """Where positions are numbered, as 1 or V1, a break shows a lost row or one of totals."""
+    numbers = [_POSITION.fullmatch(label) for _, label in labels]
+    if not numbers or not numbers[0]:
+        return
+    for expected, ((line, label), number) in enumerate(
+        zip(labels, numbers, strict=True), int(numbers[0][1])
+    ):
+        if not number or int(number[1]) != expected:
+            raise line.fault(f"expected position {expected}, found {label[:20]!r}")
 
 
 def records(lines: Sequence[Line]) -> Iterator[tuple[Line | None, list[Line]]]:

@@ -11,6 +11,7 @@ from seqbits.motifs import BASES, Motif
 
 _MATRIX_KEYS = ("P0", "PO")
 _END = "//"
+_KEY = re.compile(r"[A-Z]{2}\b")
 _POSITION = re.compile(r"[0-9]{1,9}")
 
 
@@ -20,6 +21,10 @@ def is_transfac(lines: Sequence[Line]) -> bool:
 
 def _opens_matrix(line: Line) -> bool:
     return line.text.startswith(_MATRIX_KEYS) and line.cells[0] in _MATRIX_KEYS
+
+
+def _is_row(line: Line) -> bool:
+    return bool(_POSITION.fullmatch(line.cells[0]))
 
 
 def parse_transfac(lines: Sequence[Line], default_id: str) -> Iterator[Motif]:
@@ -37,12 +42,16 @@ def parse_transfac(lines: Sequence[Line], default_id: str) -> Iterator[Motif]:
 def _parse_record(record: Sequence[Line], matrix_at: int, default_id: str) -> Motif:
     opening = record[matrix_at]
     order = "".join(opening.cells[1:5]).upper().replace("U", "T") or BASES
-    rows = list(takewhile(lambda line: _POSITION.fullmatch(line.cells[0]), record[matrix_at + 1 :]))
+    rows = list(takewhile(_is_row, record[matrix_at + 1 :]))
     if sorted(order) != list(BASES) or not rows:
         raise opening.fault("expected the columns A, C, G and T, with rows of counts under them")
-    for position, row in enumerate(rows, int(rows[0].cells[0])):
+    for position, row in enumerate(rows, min(1, int(rows[0].cells[0]))):
         if int(row.cells[0]) != position:
             raise row.fault(f"expected the row of position {position}")
+    # Text in place of a row, or among the rows, must not end the matrix early.
+    rest = record[matrix_at + 1 + len(rows) :]
+    if rest and (not _KEY.match(rest[0].text) or any(map(_is_row, rest))):
+        raise rest[0].fault(f"expected a row of the matrix or XX, found {rest[0].text[:40]!r}")
     # A row is its position, four counts, and perhaps a consensus letter or other headed columns.
     cells = [row.cells[1:-1] if row.cells[-1].isalpha() else row.cells[1:] for row in rows]
     if opening.cells[5:]:

@@ -1,5 +1,6 @@
 import gzip
 import io
+from contextlib import suppress
 from itertools import permutations
 
 import numpy as np
@@ -17,6 +18,23 @@ COUNTS = [[10, 0, 0, 10], [0, 20, 0, 0], [5, 5, 5, 5]]
 FREQUENCIES = "0.5 0 0 0.5\n0 1 0 0\n0.25 0.25 0.25 0.25\n"
 MEME = f"MEME version 4\n\nMOTIF m\nletter-probability matrix:\n{FREQUENCIES}"
 TRANSFAC = "AC m\nXX\nP0 A C G T\n01 10 0 0 10 W\n02 0 20 0 0 C\n03 5 5 5 5 N\nXX\n//\n"
+ROWS = [dict(zip("ACGT", line.split(), strict=True)) for line in FREQUENCIES.splitlines()]
+MEME_XML = (
+    '<?xml version="1.0"?>\n<MEME><motifs><motif id="motif_1" name="m" width="3" sites="20">'
+    "<probabilities><alphabet_matrix>"
+    + "".join(
+        "<alphabet_array>"
+        + "".join(f'<value letter_id="{base}">{value}</value>' for base, value in row.items())
+        + "</alphabet_array>"
+        for row in ROWS
+    )
+    + "</alphabet_matrix></probabilities></motif></motifs></MEME>"
+)
+STREME_XML = (
+    '<STREME><motifs><motif id="m" alt="STREME-1" width="3" total_sites="20">'
+    + "".join('<pos A="{A}" C="{C}" G="{G}" T="{T}"/>'.format(**row) for row in ROWS)
+    + "</motif></motifs></STREME>"
+)
 FORMS = {
     "minimal MEME": MEME,
     "RNA MEME": MEME.replace("MOTIF", "ALPHABET= ACGU\n\nMOTIF") + "\nURL http://example.org\n",
@@ -36,12 +54,20 @@ FORMS = {
     "SwissRegulon": "//\nNA m\nP0 A C G T cons inf\n"
     "01 10 0 0 10 W 1.0\n02 0 20 0 0 C 2.0\n03 5 5 5 5 N 0.0\n//\n",
     "a spreadsheet's padding": "; a note\n>m,,\nA,10,0,5\nC,0,20,5\nG,0,0,5\nT,10,0,5,\n",
+    "decimal commas": "A;C;G;T\n0,5;0;0;0,5\n0;1;0;0\n0,25;0,25;0,25;0,25\n",
+    "quoted decimal commas": 'A,C,G,T\n"0,5",0,0,"0,5"\n0,1,0,0\n' + '"0,25",' * 4 + "\n",
+    "Excel's separator line": "sep=,\nA,C,G,T\n10,0,0,10\n0,20,0,0\n5,5,5,5\n",
+    "a title": "My new motif,,,\n,,,\nA,C,G,T\n10,0,0,10\n0,20,0,0\n5,5,5,5\n",
+    "a heading as a comment": "# A T G C\n10 10 0 0\n0 0 0 20\n5 5 5 5\n",
+    "a note among the rows": ">m\n10 0 0 10\n# the core\n0 20 0 0\n5 5 5 5\n",
+    "UniPROBE": "Protein: m\tSeed k-mer: ACG\tEnrichment Score: 0.49\n\n"
+    "A:\t.5\t0\t.25\nC:\t0\t1\t.25\nG:\t0\t0\t.25\nT:\t.5\t0\t.25\n",
     "HOMER": f">WCN\tm\t3.5\n{FREQUENCIES}",
 }
 
 
 def parse(text):
-    return parse_motifs(text, "m.txt")
+    return parse_motifs(text, "m.txt", warn=lambda _: None)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -75,6 +101,49 @@ def test_joined_files_give_the_motifs_of_both(to, joint):
 def test_no_motif_is_lost_in_a_file_of_two_formats(forms):
     with pytest.raises(InvalidInput, match="mixes"):
         parse("".join(FORMS[form] for form in forms))
+
+
+@pytest.mark.parametrize("text", [MEME_XML, STREME_XML], ids=["MEME", "STREME"])
+def test_xml_gives_the_same_motif(text):
+    [motif] = parse(text)
+    assert (motif.id, motif.counts.tolist()) == ("m", COUNTS)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    "text", ["#DIV/0!\t#DIV/0!\t#DIV/0!\t#DIV/0!", "NA NA NA NA", "#REF!", "see notes", "Total"]
+)
+def test_no_text_among_the_rows_changes_a_motif_in_silence(form, text):
+    lines = FORMS[form].splitlines()
+    for place, line in enumerate(lines):
+        inserted, replaced = ([*lines[:place], text, *lines[place + n :]] for n in (0, 1))
+        is_row = sum(map(str.isdigit, line)) > 3 and "\t" in text + line
+        for damaged in [inserted, replaced] if is_row else [inserted]:
+            with suppress(InvalidInput):
+                assert [motif.counts.tolist() for motif in parse("\n".join(damaged))] == [COUNTS]
+
+
+def test_cisbp_names_its_motifs_and_repeats_them_for_each_factor():
+    def entry(factor, motif, rows):
+        return f"TF\tT1\nTF Name\t{factor}\nMotif\t{motif}\nFamily\tC2H2 ZF\n{rows}\n\n"
+
+    rows, said = FORMS["CIS-BP"], []
+    entries = [("ABC 1", "M1", rows), ("B", "M2", "Pos\tA\tC\tG\tT"), ("C", "M1", rows)]
+    text = "".join(entry(*fields) for fields in [*entries, ("D", "M3", rows)])
+    motifs = parse_motifs(text, "PWM.txt", said.append)
+    assert [motif.label for motif in motifs] == ["M1 ABC 1", "M3 D"]
+    assert said == [
+        "PWM.txt: matrices that have no rows were left out.",
+        "PWM.txt: exact repeats of a motif were used once: M1.",
+    ]
+
+
+def test_uniprobe_matrices_are_named_by_the_line_above():
+    rows = FORMS["rows in another order"]
+    assert [m.id for m in parse(f"a_primary\n{rows}\nb_primary\n{rows}")] == [
+        "a_primary",
+        "b_primary",
+    ]
 
 
 def test_a_consensus_allows_only_the_bases_of_its_letters():
@@ -127,7 +196,18 @@ def test_motifs_of_one_name_are_told_apart_by_id():
         (MEME.replace("0 1 0 0", "nan 1 0 0"), "line 6"),
         (MEME.replace("MOTIF", "ALPHABET= ACDEFGHIKLMNPQRSTVWY\nMOTIF"), "not of DNA"),
         (MEME + "MOTIF cut\n", "line 8: a motif needs"),
-        (MEME + MEME, "two motifs have the id m"),
+        (MEME + MEME.replace("0 1 0 0", "0 0 1 0"), "two motifs have the id m"),
+        ("A,C,G,T\n1,2,3,4\n" + "#DIV/0!," * 4 + "\n1,2,3,4\n", "line 3: .*#DIV/0!"),
+        ("A,C,G,T\n1,2,3,4\n#N/A,2,3,4\n", "line 3: .*#N/A"),
+        ("Pos A C G T\n1 1 2 3 4\n2 1 2 3 4\nTotal 2 4 6 8\n", "line 4: expected position 3"),
+        (",1,2,Sum\nA,1,1,2\nC,1,1,2\nG,1,1,2\nT,1,1,2\n", "line 1: expected position 3"),
+        (FREQUENCIES + "# second\n" + FREQUENCIES, "line 5: is this a new matrix"),
+        (FREQUENCIES + "\n" + FREQUENCIES, "line 5: is this a new matrix"),
+        (TRANSFAC.replace("01 10 0 0 10 W\n", ""), "line 4: expected the row of position 1"),
+        ("chr1\t0\t50\nchr1\t100\t150\n", "BED file"),
+        (MEME_XML[:-30], "cut short"),
+        (MEME_XML.replace('width="3"', 'width="4"'), "each of its positions"),
+        (STREME_XML.replace("T=", "W="), "not of DNA"),
         (TRANSFAC + TRANSFAC[:40], "cut short"),
         (TRANSFAC.replace("02 0 20 0 0 C\n", ""), "line 5: expected the row of position 2"),
         (FORMS["JASPAR"].replace("G [ 0 0 5 ]\n", ""), "one row for each of"),
@@ -137,7 +217,7 @@ def test_motifs_of_one_name_are_told_apart_by_id():
         ("1 2 3 4\n2 3 4 1\n4 1 2 3\n3 4 1 2\n", "both ways"),
         ("-9 2 3 4\n", "negative values"),
         ("0 0 0 0\n", "not all zero"),
-        ("0,5 0,5\n0,1 0,1\n0,2 0,2\n0,2 0,2\n", "line 1: .*decimals with a point"),
+        ("A;C;G;T\n1,500;2;3;4\n", "line 2: 1,500 is ambiguous"),
         ("ACGT\nACG\n", "line 2: this site has 3 letters"),
         (">chr1\n" + "ACGT" * 100, "too many for a motif"),
     ],
