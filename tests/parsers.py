@@ -14,9 +14,9 @@ from seqbits.formats.motifs import format_motifs, parse_motifs, read_motifs, rea
 from seqbits.formats.motifs.background import read_background
 from seqbits.formats.references import read_genome_table, read_references
 from seqbits.formats.references.labels import lineage_in_header
+from seqbits.formats.regions.placement import Regions
 from seqbits.formats.sequences.mates import mates_of, read_fragments
 from seqbits.formats.sequences.reading import read_chunks
-from seqbits.formats.sequences.region_headers import Regions
 from seqbits.formats.tables.delimited import path_in_table
 from seqbits.formats.tables.sample_sheet import read_sheet
 from seqbits.formats.taxonomy.lineages import parse_lineage
@@ -95,7 +95,7 @@ def background(file):
 
 def region(file):
     names = "".join(file.lines()).split()
-    assert len(Regions(names, np.full(len(names), 100)).chromosomes) == len(names)
+    assert len(Regions.of_headers(names, np.full(len(names), 100)).chromosomes) == len(names)
 
 
 def lineage(file):

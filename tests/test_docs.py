@@ -54,6 +54,7 @@ def readers_folder(suite, tmp_path_factory):
         "R2.fq.gz": gzip.compress(reads),
         "peaks.fa": peaks(b"TGACGTCATG"),
         "other-peaks.fa": peaks(b""),
+        "peaks.bed": b"".join(b"one\t%d\t%d\n" % (n, n + 1) for n in range(500, 5000, 500)),
         "jaspar.txt": JASPAR.encode(),
     }
     folder = tmp_path_factory.mktemp("reader")

@@ -13,7 +13,7 @@ from cyclopts import Parameter
 
 from seqbits.analyses.analysis import Analysis
 from seqbits.errors import InvalidInput
-from seqbits.parameters.discovery import MAX_WIDTH, MIN_WIDTH, DiscoverParameters
+from seqbits.parameters.discovery import MAX_SPACER, MAX_WIDTH, MIN_WIDTH, DiscoverParameters
 
 
 class Request(NamedTuple):
@@ -63,15 +63,25 @@ _WIDTHS = "-".join(
 
 def _width(request: Request, width: str = _WIDTHS) -> None:
     """The motif's width, or a range to choose from, within 4-50."""
-    match = re.fullmatch(r"(\d{1,9})(?:\s*[-–]\s*(\d{1,9}))?", width.strip())
-    least, most = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
-    if not MIN_WIDTH <= least <= most <= MAX_WIDTH:
+    request.options.update(_range("width", width, MIN_WIDTH, MAX_WIDTH))
+
+
+def _spacer(request: Request, spacer: str | None = None) -> None:
+    """Find two boxes with this many bases between them: a range such as 12-22, within 0-100."""
+    if spacer is not None:
+        request.options.update(_range("spacer", spacer, 0, MAX_SPACER))
+
+
+def _range(name: str, text: str, lowest: int, highest: int) -> dict[str, int]:
+    match = re.fullmatch(r"(\d{1,9})(?:\s*[-–]\s*(\d{1,9}))?", text.strip())
+    least, most = (int(match[1]), int(match[2] or match[1])) if match else (-1, -1)
+    if not lowest <= least <= most <= highest:
         raise InvalidInput(
-            f"give a number or a rising range such as 8-12, within {MIN_WIDTH}-{MAX_WIDTH} "
-            f"(got {width!r})",
-            "width",
+            f"give a number or a rising range such as 8-12, within {lowest}-{highest} "
+            f"(got {text!r})",
+            name,
         )
-    request.options.update(min_width=least, max_width=most)
+    return {f"min_{name}": least, f"max_{name}": most}
 
 
 def _model(
@@ -91,6 +101,7 @@ _SHORTHANDS = (
     Shorthand(_interleaved, roles=("reads", "mates")),
     Shorthand(_background, roles=("background",), replaces=("background",)),
     Shorthand(_width, replaces=("min_width", "max_width")),
+    Shorthand(_spacer, replaces=("min_spacer", "max_spacer")),
     Shorthand(_model, replaces=("models",)),
 )
 

@@ -24,7 +24,6 @@ MAX_COLUMNS = 500_000
 
 _MAX_COUNT = 1e12
 _MAX_LABEL = 500
-_CASE_BIT = 0x20
 _BATCH_BYTES = 256 * 1024
 _IUPAC = np.frombuffer(b"NACMGRSVTWYHKDBN", np.uint8)  # indexed by a bit for each of A, C, G, T
 _WORD = re.compile(r"[^\s\x00-\x1f\x7f]+")
@@ -141,13 +140,6 @@ class Motif:
             gaps=np.array(message.gaps, np.float64) if message.gaps else None,
             log10_evalue=message.log10_evalue if message.HasField("log10_evalue") else None,
         )
-
-
-def base_counts(bases: bytes) -> NDArray[np.float64]:
-    """How many A, C, G and T (or U) there are, in either case."""
-    letters = np.frombuffer(bases, np.uint8) | _CASE_BIT
-    a, c, g, t, u = (np.count_nonzero(letters == letter) for letter in b"acgtu")
-    return np.array([a, c, g, t + u], np.float64)
 
 
 def motif_set(motifs: Iterable[Motif]) -> list[Motif]:

@@ -32,6 +32,8 @@ ANALYSES = {
     "motif-discover": Entry("motif.discover:MOTIF_DISCOVER", "Discover motifs by Gibbs sampling."),
     "motif-compare": Entry("motif.compare:MOTIF_COMPARE", "Match motifs against a library."),
     "motif-enrich": Entry("motif.enrich:MOTIF_ENRICH", "Find which known motifs are enriched."),
+    "motif-peaks": Entry("motif.peaks:MOTIF_PEAKS", "Find and locate the motifs of ChIP peaks."),
+    "motif-variants": Entry("motif.variants:MOTIF_VARIANTS", "Find sites that variants change."),
     "classify": Entry("classify.sample:CLASSIFY", "Classify a sample's reads against a panel."),
     "extract": Entry(
         "classify.extract:EXTRACT",

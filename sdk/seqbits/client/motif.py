@@ -1,8 +1,8 @@
-"""Building, drawing, converting, scanning for and comparing motifs."""
+"""Building, drawing, converting and comparing motifs."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,26 +10,21 @@ from numpy.typing import NDArray
 from seqbits.client.calls import Calls, upload
 from seqbits.errors import InvalidInput
 from seqbits.formats.motifs import id_for_file, read_motifs, read_sites
-from seqbits.formats.sequences.reading import Sequences, read_chunks, rereadable
+from seqbits.formats.sequences.reading import read_chunks
 from seqbits.io.inputs import File, InputFile
-from seqbits.motifs import BASES, Motif, base_counts, motif_set, to_batches
+from seqbits.motifs import BASES, Motif, motif_set, to_batches
 from seqbits.parameters.motif import (
     BuildParameters,
     CompareParameters,
     ConvertParameters,
     LogoParameters,
     MotifFormat,
-    ScanParameters,
 )
-from seqbits.results.hit_spool import HitSpool
-from seqbits.results.motifs import BuiltMotif, Logo, Match, MotifTotals, RecordRanks, ScanResult
-from seqbits.sequences.census import Census
+from seqbits.results.motifs import BuiltMotif, Logo, Match
 from seqbits.sequences.chunks import CHUNK_BASES, Chunk
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.v1.common_pb2 import SequenceChunk
 from seqbits.wire.messages import chunk_message, from_message, to_message
-
-MAX_SCANNED_RECORDS = 10_000_000
 
 Motifs = File | Motif | Iterable[Motif]
 """A file in any format, a motif, or several."""
@@ -56,11 +51,11 @@ class MotifCalls(Calls):
         numbered = {str(number): site for number, site in enumerate(sites, 1)}
         header = pb.BuildHeader(
             parameters=to_message(parameters, pb.BuildParameters),
-            background=None if background is None else _composition(background),
+            background=None if background is None else composition_of(background),
         )
         opening, result = self._connection.stream(
             "MotifService.Build",
-            lambda: upload(pb.BuildRequest, header, chunk=_unnamed_chunks(numbered)),
+            lambda: upload(pb.BuildRequest, header, chunk=unnamed(read_chunks(numbered))),
             pb.BuildResponse,
         )
         return BuiltMotif(
@@ -99,38 +94,6 @@ class MotifCalls(Calls):
         )
         return "".join(reply.text for reply in replies)
 
-    def scan_motifs(
-        self,
-        motifs: Motifs,
-        sequences: Sequences,
-        parameters: ScanParameters | None = None,
-        *,
-        background: Literal["input", "uniform"] | Frequencies = "input",
-    ) -> ScanResult:
-        """Every window that matches a motif. The sequences are read twice: first to count bases."""
-        loaded, source = load_motifs(motifs), rereadable(sequences)
-        census, counts = _census_and_base_counts(source)
-        header = pb.ScanHeader(
-            parameters=to_message(parameters or ScanParameters(), pb.ScanParameters)
-        )
-        if not isinstance(background, str):
-            header.background.CopyFrom(_composition(background))
-        elif background == "input":
-            header.input_counts.CopyFrom(_composition(counts))
-        elif background == "uniform":
-            header.background.CopyFrom(_composition([1] * len(BASES)))
-        else:
-            raise InvalidInput("must be 'input', 'uniform' or four frequencies", "background")
-
-        replies = self._connection.stream(
-            "MotifService.Scan",
-            lambda: upload(
-                pb.ScanRequest, header, motifs=to_batches(loaded), chunk=_unnamed_chunks(source)
-            ),
-            pb.ScanResponse,
-        )
-        return _gather_scan(replies, loaded, census)
-
     def compare_motifs(
         self, queries: Motifs, library: Motifs, parameters: CompareParameters | None = None
     ) -> list[Match]:
@@ -162,58 +125,12 @@ def load_motifs(motifs: Motifs) -> list[Motif]:
     return motif_set([motifs] if isinstance(motifs, Motif) else motifs)
 
 
-def _census_and_base_counts(source: Sequences) -> tuple[Census, NDArray[np.float64]]:
-    counts = np.zeros(len(BASES))
-
-    def counting(chunk: Chunk) -> Chunk:
-        counts[:] += base_counts(chunk.bases)
-        return chunk
-
-    return Census.of(map(counting, read_chunks(source)), max_records=MAX_SCANNED_RECORDS), counts
-
-
-def _gather_scan(
-    replies: Iterator[pb.ScanResponse], motifs: list[Motif], census: Census
-) -> ScanResult:
-    header = next(replies).header
-    spool, ranks, summary = HitSpool(motifs), pb.RankBatch(), pb.ScanSummary()
-    for reply in replies:
-        match reply.WhichOneof("part"):
-            case "hits":
-                spool.add_hits(reply.hits)
-            case "qvalues":
-                spool.add_qvalues(reply.qvalues)
-            case "ranks":
-                ranks.MergeFrom(reply.ranks)
-            case "summary":
-                summary = reply.summary
-    return ScanResult(
-        motifs=motifs,
-        record_names=census.names,
-        record_lengths=census.lengths,
-        background=frequencies_of(header.background),
-        parameters=from_message(ScanParameters, header.parameters),
-        totals=MotifTotals(
-            windows=np.array(summary.windows, np.int64),
-            hits=np.array(summary.hits, np.int64),
-            expected_hits=np.array(summary.expected_hits, np.float64),
-            significant_hits=np.array(summary.significant_hits, np.int64),
-            best_pvalues=np.array(summary.best_pvalues, np.float64),
-            redundant=np.array(summary.redundant, np.bool_),
-        ),
-        ranks=RecordRanks(np.array(ranks.log10_pvalues), np.array(ranks.best_motifs, np.int64))
-        if header.parameters.rank
-        else None,
-        _spool=spool,
-    )
-
-
-def _unnamed_chunks(source: Sequences) -> Iterator[SequenceChunk]:
+def unnamed(chunks: Iterable[Chunk]) -> Iterator[SequenceChunk]:
     """Results refer to records by number, so their names need not travel."""
-    return (chunk_message(chunk, names=False) for chunk in read_chunks(source))
+    return (chunk_message(chunk, names=False) for chunk in chunks)
 
 
-def _composition(amounts: Frequencies) -> pb.Composition:
+def composition_of(amounts: Frequencies) -> pb.Composition:
     if len(amounts) != len(BASES):
         raise InvalidInput("give one frequency for each of A, C, G and T", "background")
     a, c, g, t = map(float, amounts)

@@ -11,12 +11,13 @@ from seqbits.client.endpoints import Local, Remote
 from seqbits.client.motif import MotifCalls
 from seqbits.client.panel import PanelCalls
 from seqbits.client.profile import ProfileCalls
+from seqbits.client.scanning import ScanCalls
 from seqbits.hosting.processes import OneOffServices
 from seqbits.settings import ClientSettings
 from seqbits.v1.common_pb2 import Progress
 
 
-class Client(ProfileCalls, MotifCalls, DiscoveryCalls, ClassifyCalls, PanelCalls):
+class Client(ProfileCalls, MotifCalls, ScanCalls, DiscoveryCalls, ClassifyCalls, PanelCalls):
     """Typed calls to every service. Threads may share one."""
 
     def with_options(

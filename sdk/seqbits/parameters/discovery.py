@@ -4,26 +4,30 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from seqbits.parameters.motif import StrandParameters
+from seqbits.parameters.motif import MaskParameters, StrandParameters
 
 MIN_WIDTH = 4
 MAX_WIDTH = 50
+MAX_SPACER = 100
 MAX_SEQUENCES = 1_000_000
 MAX_BASES = 200_000_000
 """In the input, and again in the control."""
 MAX_LENGTH = 100_000
 """Of an input sequence. The control's may be of any length."""
 
-SignificanceTest = Literal["hold-out", "shuffles", "bayes-bound", "control"]
+CENTRAL_BASES = 500
+"""Central enrichment is tested within this many bases around each sequence's centre."""
+MAX_PRIMARIES = 25
+
+SignificanceTest = Literal["hold-out", "shuffles", "bayes-bound", "word", "control"]
 
 Width = Annotated[int, Field(ge=MIN_WIDTH, le=MAX_WIDTH)]
+Spacer = Annotated[int, Field(ge=0, le=MAX_SPACER)]
 
 
-class SequenceSetParameters(StrandParameters):
+class SequenceSetParameters(MaskParameters, StrandParameters):
     """How a set of sequences is read and shuffled."""
 
-    mask_lowercase: bool = False
-    """Ignore lower-case bases, which mark repeats in a soft-masked genome."""
     keep_repeats: bool = False
     """Count duplicates, overlaps and tandem repeats as evidence, which overstates significance."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
@@ -33,8 +37,8 @@ class SequenceSetParameters(StrandParameters):
 class DiscoverParameters(SequenceSetParameters):
     motifs: Annotated[int, Field(ge=1, le=25)] = 3
     """The most motifs to report."""
-    sites: Literal["zoops", "oops"] = "zoops"
-    """Zero or one occurrence per sequence, or exactly one."""
+    sites: Literal["zoops", "oops", "any"] = "zoops"
+    """Zero or one occurrence per sequence, exactly one, or any number."""
     sampler: Literal["full", "textbook"] = "full"
     """The textbook sampler needs one width, and takes one forward site from each sequence."""
     pvalue: Annotated[float, Field(ge=0.001, le=0.5)] = 0.01
@@ -43,6 +47,10 @@ class DiscoverParameters(SequenceSetParameters):
     """The fewest columns that a motif may have."""
     max_width: Width = 30
     """The most columns that a motif may have."""
+    min_spacer: Spacer | None = None
+    """Find two boxes with at least this many bases between them. The widths are each box's."""
+    max_spacer: Spacer | None = None
+    """The most bases between the two boxes."""
 
     @model_validator(mode="after")
     def _check_widths(self) -> Self:
@@ -52,9 +60,31 @@ class DiscoverParameters(SequenceSetParameters):
             raise ValueError("the textbook sampler needs one width, such as 8, not a range")
         return self
 
+    @model_validator(mode="after")
+    def _check_spacers(self) -> Self:
+        if (self.min_spacer, self.max_spacer) == (None, None):
+            return self
+        if not self.spacers:
+            raise ValueError("give both min_spacer and max_spacer, the lesser first")
+        if self.sampler == "textbook" or self.sites == "any":
+            raise ValueError("a spacer needs the full sampler, and at most one site in a sequence")
+        return self
+
+    @property
+    def spacers(self) -> range:
+        """The lengths that a spacer may have; empty for motifs of one piece."""
+        if self.min_spacer is None or self.max_spacer is None:
+            return range(0)
+        return range(self.min_spacer, self.max_spacer + 1)
+
     @property
     def one_site_each(self) -> bool:
         return self.sites == "oops"
+
+    @property
+    def uses_positions(self) -> bool:
+        """Whether the place of a site in its sequence is evidence."""
+        return self.sites != "any"
 
     def resolved(self) -> Self:
         """With the strands and site model that the textbook sampler requires."""
@@ -64,3 +94,7 @@ class DiscoverParameters(SequenceSetParameters):
 
 class EnrichParameters(SequenceSetParameters):
     """Thresholds are chosen for each motif, so there is nothing more to set."""
+
+
+class LocateParameters(SequenceSetParameters):
+    """For central enrichment and spacings."""

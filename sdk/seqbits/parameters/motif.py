@@ -1,12 +1,18 @@
 """The parameters of building, drawing, scanning and comparing motifs."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from seqbits.parameters import Parameters
 
 DEFAULT_PSEUDOCOUNT = 0.1
+MAX_MARKOV_ORDER = 3
+MAX_ALLELE = 1000
+"""The most bases in an allele of a variant, and in each of its flanks."""
+
+_CLUSTER_PVALUE = 5e-4
 
 MotifFormat = Literal["meme", "jaspar", "transfac", "homer"]
 
@@ -46,11 +52,34 @@ class StrandParameters(Parameters):
         return 2 if self.strands == "both" else 1
 
 
-class ScanParameters(StrandParameters, ScoringParameters):
+class MaskParameters(Parameters):
+    mask_lowercase: bool = False
+    """Ignore lower-case bases, which mark repeats in a soft-masked genome."""
+
+
+class VariantParameters(StrandParameters, ScoringParameters):
     pvalue: float = Field(1e-4, gt=0, le=1)
-    """Report the windows whose p-value is at most this."""
+    """A site is a window whose p-value is at most this."""
+
+
+class ScanParameters(MaskParameters, StrandParameters, ScoringParameters):
+    pvalue: float = Field(1e-4, gt=0, le=1)
+    """Report the windows whose p-value is at most this. With clusters, the default is 0.0005."""
     rank: bool = False
     """Also rank whole sequences by the combined p-value of each motif's best site."""
+    markov_order: int = Field(0, ge=0, le=MAX_MARKOV_ORDER)
+    """Take p-values from a background in which each base depends on this many before it."""
+    clusters: bool = False
+    """Also find stretches that are dense in sites, such as enhancers."""
+    max_gap: int = Field(50, ge=0, le=10_000)
+    """The most bases between two neighbouring sites of a cluster."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _admit_weak_sites_to_clusters(cls, values: Any) -> Any:
+        if isinstance(values, Mapping) and values.get("clusters") is True:
+            return {"pvalue": _CLUSTER_PVALUE, **values}
+        return values
 
 
 class CompareParameters(Parameters):

@@ -1,12 +1,18 @@
 """What discovery and enrichment give back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.motifs import Motif
-from seqbits.parameters.discovery import DiscoverParameters, EnrichParameters, SignificanceTest
+from seqbits.parameters.discovery import (
+    DiscoverParameters,
+    EnrichParameters,
+    LocateParameters,
+    SignificanceTest,
+)
+from seqbits.results.boxes import Boxes
 from seqbits.results.hits import Hits
 
 
@@ -31,6 +37,12 @@ class SetSummary:
     control: SequenceUsage | None
     background: NDArray[np.float64]
     """The frequencies of A, C, G and T that sites are scored against."""
+    shuffled_word_length: int
+    """The shuffles kept each sequence's counts of words of this length."""
+    control_matched: bool
+    """Whether the control has the input's lengths and GC content."""
+    control_drawn: bool
+    """Whether the control was drawn from the genome."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +52,23 @@ class DiscoveredMotif:
     log10_pvalue: float
     test: SignificanceTest
     sites: Hits
-    """At most one in each record. Their `motifs` column is all 0."""
+    """Their `motifs` column numbers `matrices`. With a genome, positions are in the genome."""
+    positional: bool
+    """Whether the sites gather at one position of the sequences, which counted as evidence."""
+    usual_starts: tuple[int, int]
+    """Half of the sites start between these distances from their sequence's centre."""
+    boxes: Boxes | None
+    """The parts of a gapped motif, which `motif` joins at their commonest spacer."""
+
+    @property
+    def matrices(self) -> list[Motif]:
+        """The motif itself, or the boxes joined at each length of spacer."""
+        if not self.boxes:
+            return [self.motif]
+        joined = [self.boxes.joined(spacer) for spacer in self.boxes.spacers]
+        # Two motifs may have the same boxes, and then the later one's id has a number.
+        number = self.motif.id.removeprefix(self.boxes.joined(self.boxes.commonest_spacer).id)
+        return [replace(self.motif, id=m.id + number, counts=m.counts) for m in joined]
 
 
 @dataclass(frozen=True)
@@ -58,6 +86,8 @@ class DiscoverResult:
     rejected: RejectedMotif | None
     """The strongest motif that failed its test, if any did."""
     record_names: list[str]
+    chromosomes: list[str]
+    """For each record, the sequence that its sites' positions refer to."""
     sets: SetSummary
     parameters: DiscoverParameters
 
@@ -81,3 +111,44 @@ class EnrichResult:
     log10_qvalues: NDArray[np.float64]
     sets: SetSummary
     parameters: EnrichParameters
+
+
+@dataclass(frozen=True, eq=False)
+class CentralMotif:
+    """Each sequence that has a site counts with its best one."""
+
+    motif: Motif
+    sites: int
+    region_width: int
+    """Of the central region that is most enriched."""
+    central_sites: int
+    expected_sites: float
+    log10_pvalue: float
+    log10_qvalue: float
+    profile: NDArray[np.int64] | None
+    """For a significant motif: the sites at each distance from the centre, from -250 on."""
+
+
+@dataclass(frozen=True)
+class Spacing:
+    primary: Motif
+    second: Motif
+    downstream: bool
+    """Whether the second site lies after the primary one, as read on that one's strand."""
+    opposite: bool
+    """Whether it is on the other strand."""
+    gap: int
+    sites: int
+    expected_sites: float
+    log10_pvalue: float
+    log10_evalue: float
+
+
+@dataclass(frozen=True, eq=False)
+class LocateResult:
+    central: list[CentralMotif]
+    """Every motif, best first."""
+    spacings: list[Spacing]
+    """The significant ones: by primary motif, and then best first."""
+    usage: SequenceUsage
+    parameters: LocateParameters

@@ -1,6 +1,6 @@
 """What the motif calls return."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -66,22 +66,43 @@ class RecordRanks:
     """The motif whose best site is the most significant; -1 if no motif fits."""
 
 
+@dataclass(frozen=True)
+class Cluster:
+    """A stretch that is dense in sites."""
+
+    record: int
+    start: int
+    end: int
+    sites: int
+    """How many it has that do not overlap."""
+    score: float
+    pvalue: float
+    qvalue: float
+
+
 @dataclass(frozen=True, eq=False)
 class ScanResult:
     """The hits stay in a temporary file for as long as this object lives."""
 
     motifs: list[Motif] = field(repr=False)
     record_names: list[str] = field(repr=False)
+    chromosomes: list[str] = field(repr=False)
+    """For each record, the sequence that its hits' positions refer to."""
+    unplaced_records: int
+    """With `genome_coordinates`, the records whose header names no region."""
     record_lengths: NDArray[np.int64]
     background: NDArray[np.float64]
     parameters: ScanParameters
     totals: MotifTotals
     ranks: RecordRanks | None
+    clusters: list[Cluster] | None
+    """Best first, up to a q-value of 0.5."""
     _spool: HitSpool = field(repr=False)
+    _place: Callable[[Hits], Hits] = field(repr=False)
 
     def batches(self) -> Iterator[Hits]:
         """The hits in order of record, start, motif and strand, some thousands at a time."""
-        return self._spool.batches()
+        return map(self._place, self._spool.batches())
 
     def hits(self) -> Hits:
         """All the hits at once, in memory."""

@@ -51,6 +51,10 @@ class Texts:
         return cls(spans.joined().tobytes(), spans.offsets)
 
     @classmethod
+    def gather(cls, data: bytes, starts: Offsets, stops: Offsets) -> Self:
+        return cls.of_spans(Spans(np.frombuffer(data, np.uint8), starts, stops))
+
+    @classmethod
     def join(cls, parts: Sequence["Texts"]) -> Self:
         lengths = np.concatenate([np.empty(0, np.int64), *(part.lengths for part in parts)])
         return cls(b"".join(part.data for part in parts), running_sums(lengths))

@@ -37,6 +37,8 @@ class _SiteModelEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     """Zero or one occurrence per sequence."""
     SITE_MODEL_OOPS: _SiteModel.ValueType  # 2
     """One occurrence per sequence."""
+    SITE_MODEL_ANY: _SiteModel.ValueType  # 3
+    """Any number of occurrences that do not overlap."""
 
 class SiteModel(_SiteModel, metaclass=_SiteModelEnumTypeWrapper):
     """How many sites of a motif a sequence has."""
@@ -47,6 +49,8 @@ SITE_MODEL_ZOOPS: SiteModel.ValueType  # 1
 """Zero or one occurrence per sequence."""
 SITE_MODEL_OOPS: SiteModel.ValueType  # 2
 """One occurrence per sequence."""
+SITE_MODEL_ANY: SiteModel.ValueType  # 3
+"""Any number of occurrences that do not overlap."""
 Global___SiteModel: typing_extensions.TypeAlias = SiteModel
 
 class _Sampler:
@@ -82,7 +86,9 @@ class _SignificanceTestEnumTypeWrapper(google.protobuf.internal.enum_type_wrappe
     SIGNIFICANCE_TEST_UNSPECIFIED: _SignificanceTest.ValueType  # 0
     """Never sent."""
     SIGNIFICANCE_TEST_HOLD_OUT: _SignificanceTest.ValueType  # 1
-    """Fisher's test on sequences that the search did not see. For 200 sequences or more."""
+    """Fisher's test on sequences that the search did not see. For 200 sequences or more, and for
+    gapped motifs.
+    """
     SIGNIFICANCE_TEST_SHUFFLES: _SignificanceTest.ValueType  # 2
     """Under 200 sequences, for a weak motif: compared with searches of shuffles of the input. The
     p-value cannot be much below the threshold.
@@ -91,6 +97,8 @@ class _SignificanceTestEnumTypeWrapper(google.protobuf.internal.enum_type_wrappe
     """Under 200 sequences, for a strong motif: an upper bound from its Bayes factor."""
     SIGNIFICANCE_TEST_CONTROL: _SignificanceTest.ValueType  # 4
     """Under 200 sequences: the motif was not enriched over the control, and was rejected."""
+    SIGNIFICANCE_TEST_WORD: _SignificanceTest.ValueType  # 5
+    """Under 200 sequences: Fisher's test of the motif's most enriched word, times the words tried."""
 
 class SignificanceTest(_SignificanceTest, metaclass=_SignificanceTestEnumTypeWrapper):
     """Where a motif's p-value comes from."""
@@ -98,7 +106,9 @@ class SignificanceTest(_SignificanceTest, metaclass=_SignificanceTestEnumTypeWra
 SIGNIFICANCE_TEST_UNSPECIFIED: SignificanceTest.ValueType  # 0
 """Never sent."""
 SIGNIFICANCE_TEST_HOLD_OUT: SignificanceTest.ValueType  # 1
-"""Fisher's test on sequences that the search did not see. For 200 sequences or more."""
+"""Fisher's test on sequences that the search did not see. For 200 sequences or more, and for
+gapped motifs.
+"""
 SIGNIFICANCE_TEST_SHUFFLES: SignificanceTest.ValueType  # 2
 """Under 200 sequences, for a weak motif: compared with searches of shuffles of the input. The
 p-value cannot be much below the threshold.
@@ -107,6 +117,8 @@ SIGNIFICANCE_TEST_BAYES_BOUND: SignificanceTest.ValueType  # 3
 """Under 200 sequences, for a strong motif: an upper bound from its Bayes factor."""
 SIGNIFICANCE_TEST_CONTROL: SignificanceTest.ValueType  # 4
 """Under 200 sequences: the motif was not enriched over the control, and was rejected."""
+SIGNIFICANCE_TEST_WORD: SignificanceTest.ValueType  # 5
+"""Under 200 sequences: Fisher's test of the motif's most enriched word, times the words tried."""
 Global___SignificanceTest: typing_extensions.TypeAlias = SignificanceTest
 
 @typing.final
@@ -125,6 +137,8 @@ class DiscoverParameters(google.protobuf.message.Message):
     MASK_LOWERCASE_FIELD_NUMBER: builtins.int
     KEEP_REPEATS_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
+    MIN_SPACER_FIELD_NUMBER: builtins.int
+    MAX_SPACER_FIELD_NUMBER: builtins.int
     min_width: builtins.int
     """The fewest columns, from 4. Unset: 6."""
     max_width: builtins.int
@@ -145,6 +159,12 @@ class DiscoverParameters(google.protobuf.message.Message):
     """Count duplicates, overlaps and tandem repeats as evidence. Unset: false."""
     seed: builtins.int
     """The random seed. Unset: 0."""
+    min_spacer: builtins.int
+    """Find two boxes with at least this many bases between them. The widths are then each box's.
+    Unset: motifs are of one piece.
+    """
+    max_spacer: builtins.int
+    """The most bases between the boxes, up to 100. Set both spacers or neither."""
     def __init__(
         self,
         *,
@@ -158,15 +178,21 @@ class DiscoverParameters(google.protobuf.message.Message):
         mask_lowercase: builtins.bool | None = ...,
         keep_repeats: builtins.bool | None = ...,
         seed: builtins.int | None = ...,
+        min_spacer: builtins.int | None = ...,
+        max_spacer: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_keep_repeats", b"_keep_repeats", "_mask_lowercase", b"_mask_lowercase", "_max_width", b"_max_width", "_min_width", b"_min_width", "_motifs", b"_motifs", "_pvalue", b"_pvalue", "_seed", b"_seed", "keep_repeats", b"keep_repeats", "mask_lowercase", b"mask_lowercase", "max_width", b"max_width", "min_width", b"min_width", "motifs", b"motifs", "pvalue", b"pvalue", "seed", b"seed"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_keep_repeats", b"_keep_repeats", "_mask_lowercase", b"_mask_lowercase", "_max_width", b"_max_width", "_min_width", b"_min_width", "_motifs", b"_motifs", "_pvalue", b"_pvalue", "_seed", b"_seed", "keep_repeats", b"keep_repeats", "mask_lowercase", b"mask_lowercase", "max_width", b"max_width", "min_width", b"min_width", "motifs", b"motifs", "pvalue", b"pvalue", "sampler", b"sampler", "seed", b"seed", "sites", b"sites", "strands", b"strands"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_keep_repeats", b"_keep_repeats", "_mask_lowercase", b"_mask_lowercase", "_max_spacer", b"_max_spacer", "_max_width", b"_max_width", "_min_spacer", b"_min_spacer", "_min_width", b"_min_width", "_motifs", b"_motifs", "_pvalue", b"_pvalue", "_seed", b"_seed", "keep_repeats", b"keep_repeats", "mask_lowercase", b"mask_lowercase", "max_spacer", b"max_spacer", "max_width", b"max_width", "min_spacer", b"min_spacer", "min_width", b"min_width", "motifs", b"motifs", "pvalue", b"pvalue", "seed", b"seed"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_keep_repeats", b"_keep_repeats", "_mask_lowercase", b"_mask_lowercase", "_max_spacer", b"_max_spacer", "_max_width", b"_max_width", "_min_spacer", b"_min_spacer", "_min_width", b"_min_width", "_motifs", b"_motifs", "_pvalue", b"_pvalue", "_seed", b"_seed", "keep_repeats", b"keep_repeats", "mask_lowercase", b"mask_lowercase", "max_spacer", b"max_spacer", "max_width", b"max_width", "min_spacer", b"min_spacer", "min_width", b"min_width", "motifs", b"motifs", "pvalue", b"pvalue", "sampler", b"sampler", "seed", b"seed", "sites", b"sites", "strands", b"strands"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_keep_repeats", b"_keep_repeats"]) -> typing.Literal["keep_repeats"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_mask_lowercase", b"_mask_lowercase"]) -> typing.Literal["mask_lowercase"] | None: ...
     @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_max_spacer", b"_max_spacer"]) -> typing.Literal["max_spacer"] | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_max_width", b"_max_width"]) -> typing.Literal["max_width"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_min_spacer", b"_min_spacer"]) -> typing.Literal["min_spacer"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_min_width", b"_min_width"]) -> typing.Literal["min_width"] | None: ...
     @typing.overload
@@ -248,16 +274,28 @@ class DiscoveredMotif(google.protobuf.message.Message):
     MOTIF_FIELD_NUMBER: builtins.int
     LOG10_PVALUE_FIELD_NUMBER: builtins.int
     TEST_FIELD_NUMBER: builtins.int
+    POSITIONAL_FIELD_NUMBER: builtins.int
+    BOXES_FIELD_NUMBER: builtins.int
     log10_pvalue: builtins.float
     """The base 10 logarithm of the chance of so good a motif in sequences that have none.
     Always set.
     """
     test: Global___SignificanceTest.ValueType
     """Always set."""
+    positional: builtins.bool
+    """Whether its sites gather at one position of the sequences, which then counted as evidence.
+    Unset: false.
+    """
     @property
     def motif(self) -> seqbits.v1.motif_pb2.Motif:
         """The counts of exactly its sites. Its id is its consensus, and its E-value the p-value.
         Always set.
+        """
+
+    @property
+    def boxes(self) -> Global___Boxes:
+        """The parts of a gapped motif, which `motif` joins at their commonest spacer. Unset: no spacer
+        was asked for.
         """
 
     def __init__(
@@ -266,17 +304,60 @@ class DiscoveredMotif(google.protobuf.message.Message):
         motif: seqbits.v1.motif_pb2.Motif | None = ...,
         log10_pvalue: builtins.float = ...,
         test: Global___SignificanceTest.ValueType = ...,
+        positional: builtins.bool = ...,
+        boxes: Global___Boxes | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["motif", b"motif"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["log10_pvalue", b"log10_pvalue", "motif", b"motif", "test", b"test"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["boxes", b"boxes", "motif", b"motif"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["boxes", b"boxes", "log10_pvalue", b"log10_pvalue", "motif", b"motif", "positional", b"positional", "test", b"test"]) -> None: ...
 
 Global___DiscoveredMotif: typing_extensions.TypeAlias = DiscoveredMotif
 
 @typing.final
+class Boxes(google.protobuf.message.Message):
+    """Two boxes at a variable distance."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FIRST_FIELD_NUMBER: builtins.int
+    SECOND_FIELD_NUMBER: builtins.int
+    MIN_SPACER_FIELD_NUMBER: builtins.int
+    SPACER_SITES_FIELD_NUMBER: builtins.int
+    FILLER_FIELD_NUMBER: builtins.int
+    min_spacer: builtins.int
+    """The fewest bases between them. Unset: 0."""
+    @property
+    def first(self) -> seqbits.v1.motif_pb2.Motif:
+        """Always set."""
+
+    @property
+    def second(self) -> seqbits.v1.motif_pb2.Motif:
+        """Always set."""
+
+    @property
+    def spacer_sites(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The sites with each length of spacer, from `min_spacer` up. Always set."""
+
+    @property
+    def filler(self) -> seqbits.v1.motif_pb2.Composition:
+        """The base frequencies that fill the spacer's columns when the boxes are joined. Always set."""
+
+    def __init__(
+        self,
+        *,
+        first: seqbits.v1.motif_pb2.Motif | None = ...,
+        second: seqbits.v1.motif_pb2.Motif | None = ...,
+        min_spacer: builtins.int = ...,
+        spacer_sites: collections.abc.Iterable[builtins.int] | None = ...,
+        filler: seqbits.v1.motif_pb2.Composition | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["filler", b"filler", "first", b"first", "second", b"second"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["filler", b"filler", "first", b"first", "min_spacer", b"min_spacer", "second", b"second", "spacer_sites", b"spacer_sites"]) -> None: ...
+
+Global___Boxes: typing_extensions.TypeAlias = Boxes
+
+@typing.final
 class SiteBatch(google.protobuf.message.Message):
-    """Sites of one motif, as columns: at most one in each record, in their order. No column is ever
-    unset.
-    """
+    """Sites of one motif, as columns, in order of record and start. No column is ever unset."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -316,7 +397,7 @@ class SiteBatch(google.protobuf.message.Message):
 
     @property
     def matched(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """The bases, in upper case and as read on the site's strand."""
+        """The bases, in upper case and as read on the site's strand. A gapped site includes its spacer."""
 
     def __init__(
         self,
@@ -383,6 +464,16 @@ class SetSummary(google.protobuf.message.Message):
     INPUT_FIELD_NUMBER: builtins.int
     CONTROL_FIELD_NUMBER: builtins.int
     BACKGROUND_FIELD_NUMBER: builtins.int
+    SHUFFLED_WORD_LENGTH_FIELD_NUMBER: builtins.int
+    CONTROL_MATCHED_FIELD_NUMBER: builtins.int
+    shuffled_word_length: builtins.int
+    """The shuffles kept each sequence's counts of words of this length: 3, or 2 with a control or for
+    short sequences. Always set.
+    """
+    control_matched: builtins.bool
+    """Whether the control has the input's lengths and GC content, so that it needed no correction.
+    Unset: false.
+    """
     @property
     def input(self) -> Global___SequenceUsage:
         """Always set."""
@@ -401,9 +492,11 @@ class SetSummary(google.protobuf.message.Message):
         input: Global___SequenceUsage | None = ...,
         control: Global___SequenceUsage | None = ...,
         background: seqbits.v1.motif_pb2.Composition | None = ...,
+        shuffled_word_length: builtins.int = ...,
+        control_matched: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["background", b"background", "control", b"control", "input", b"input"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["background", b"background", "control", b"control", "input", b"input"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["background", b"background", "control", b"control", "control_matched", b"control_matched", "input", b"input", "shuffled_word_length", b"shuffled_word_length"]) -> None: ...
 
 Global___SetSummary: typing_extensions.TypeAlias = SetSummary
 
@@ -861,3 +954,307 @@ class EnrichInSequencesResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["header", b"header", "summary", b"summary", "table", b"table"]) -> None: ...
 
 Global___EnrichInSequencesResponse: typing_extensions.TypeAlias = EnrichInSequencesResponse
+
+@typing.final
+class LocateParameters(google.protobuf.message.Message):
+    """How to test where motifs lie."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    STRANDS_FIELD_NUMBER: builtins.int
+    MASK_LOWERCASE_FIELD_NUMBER: builtins.int
+    KEEP_REPEATS_FIELD_NUMBER: builtins.int
+    SEED_FIELD_NUMBER: builtins.int
+    strands: seqbits.v1.motif_pb2.Strands.ValueType
+    """Unset: both."""
+    mask_lowercase: builtins.bool
+    """Ignore lower-case (soft-masked) bases. Unset: false."""
+    keep_repeats: builtins.bool
+    """Count duplicates, overlaps and tandem repeats as evidence. Unset: false."""
+    seed: builtins.int
+    """The random seed. Unset: 0."""
+    def __init__(
+        self,
+        *,
+        strands: seqbits.v1.motif_pb2.Strands.ValueType = ...,
+        mask_lowercase: builtins.bool | None = ...,
+        keep_repeats: builtins.bool | None = ...,
+        seed: builtins.int | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_keep_repeats", b"_keep_repeats", "_mask_lowercase", b"_mask_lowercase", "_seed", b"_seed", "keep_repeats", b"keep_repeats", "mask_lowercase", b"mask_lowercase", "seed", b"seed"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_keep_repeats", b"_keep_repeats", "_mask_lowercase", b"_mask_lowercase", "_seed", b"_seed", "keep_repeats", b"keep_repeats", "mask_lowercase", b"mask_lowercase", "seed", b"seed", "strands", b"strands"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_keep_repeats", b"_keep_repeats"]) -> typing.Literal["keep_repeats"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_mask_lowercase", b"_mask_lowercase"]) -> typing.Literal["mask_lowercase"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
+
+Global___LocateParameters: typing_extensions.TypeAlias = LocateParameters
+
+@typing.final
+class LocateHeader(google.protobuf.message.Message):
+    """Opens a `Locate` call, and its reply with every value resolved."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PARAMETERS_FIELD_NUMBER: builtins.int
+    @property
+    def parameters(self) -> Global___LocateParameters:
+        """Unset: the defaults."""
+
+    def __init__(
+        self,
+        *,
+        parameters: Global___LocateParameters | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["parameters", b"parameters"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["parameters", b"parameters"]) -> None: ...
+
+Global___LocateHeader: typing_extensions.TypeAlias = LocateHeader
+
+@typing.final
+class LocateRequest(google.protobuf.message.Message):
+    """A header, then the motifs, then any primary motifs, then the sequences, then the end."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    HEADER_FIELD_NUMBER: builtins.int
+    MOTIFS_FIELD_NUMBER: builtins.int
+    PRIMARIES_FIELD_NUMBER: builtins.int
+    SEQUENCES_FIELD_NUMBER: builtins.int
+    END_FIELD_NUMBER: builtins.int
+    @property
+    def header(self) -> Global___LocateHeader:
+        """First, and required."""
+
+    @property
+    def motifs(self) -> seqbits.v1.motif_pb2.MotifBatch:
+        """The motifs to test."""
+
+    @property
+    def primaries(self) -> seqbits.v1.motif_pb2.MotifBatch:
+        """Up to 25 motifs, around whose sites the others' spacings are tested."""
+
+    @property
+    def sequences(self) -> seqbits.v1.common_pb2.SequenceChunk:
+        """Sequences that are centred on their summits. The central 500 bases of each are used."""
+
+    @property
+    def end(self) -> seqbits.v1.common_pb2.End:
+        """Last, and required."""
+
+    def __init__(
+        self,
+        *,
+        header: Global___LocateHeader | None = ...,
+        motifs: seqbits.v1.motif_pb2.MotifBatch | None = ...,
+        primaries: seqbits.v1.motif_pb2.MotifBatch | None = ...,
+        sequences: seqbits.v1.common_pb2.SequenceChunk | None = ...,
+        end: seqbits.v1.common_pb2.End | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["end", b"end", "header", b"header", "motifs", b"motifs", "part", b"part", "primaries", b"primaries", "sequences", b"sequences"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["end", b"end", "header", b"header", "motifs", b"motifs", "part", b"part", "primaries", b"primaries", "sequences", b"sequences"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "motifs", "primaries", "sequences", "end"] | None: ...
+
+Global___LocateRequest: typing_extensions.TypeAlias = LocateRequest
+
+@typing.final
+class CentralityTable(google.protobuf.message.Message):
+    """Central enrichment, as columns with a row for each motif, best first. They are unset only if no
+    motifs were sent.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MOTIFS_FIELD_NUMBER: builtins.int
+    SITES_FIELD_NUMBER: builtins.int
+    REGION_WIDTHS_FIELD_NUMBER: builtins.int
+    CENTRAL_SITES_FIELD_NUMBER: builtins.int
+    EXPECTED_SITES_FIELD_NUMBER: builtins.int
+    LOG10_PVALUES_FIELD_NUMBER: builtins.int
+    LOG10_QVALUES_FIELD_NUMBER: builtins.int
+    @property
+    def motifs(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The motif's number, from 0."""
+
+    @property
+    def sites(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The sequences that have a site, at p < 0.0005. Each counts with its best one."""
+
+    @property
+    def region_widths(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The width of the central region that is most enriched, in bases."""
+
+    @property
+    def central_sites(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The best sites whose centre is in that region."""
+
+    @property
+    def expected_sites(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """How many would be if they fell anywhere."""
+
+    @property
+    def log10_pvalues(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Base 10 logarithms of the binomial test, corrected for the regions that were tried."""
+
+    @property
+    def log10_qvalues(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Base 10 logarithms of Benjamini-Hochberg over the motifs."""
+
+    def __init__(
+        self,
+        *,
+        motifs: collections.abc.Iterable[builtins.int] | None = ...,
+        sites: collections.abc.Iterable[builtins.int] | None = ...,
+        region_widths: collections.abc.Iterable[builtins.int] | None = ...,
+        central_sites: collections.abc.Iterable[builtins.int] | None = ...,
+        expected_sites: collections.abc.Iterable[builtins.float] | None = ...,
+        log10_pvalues: collections.abc.Iterable[builtins.float] | None = ...,
+        log10_qvalues: collections.abc.Iterable[builtins.float] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["central_sites", b"central_sites", "expected_sites", b"expected_sites", "log10_pvalues", b"log10_pvalues", "log10_qvalues", b"log10_qvalues", "motifs", b"motifs", "region_widths", b"region_widths", "sites", b"sites"]) -> None: ...
+
+Global___CentralityTable: typing_extensions.TypeAlias = CentralityTable
+
+@typing.final
+class SiteProfile(google.protobuf.message.Message):
+    """Where the best sites of one significantly central motif lie."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MOTIF_FIELD_NUMBER: builtins.int
+    SITES_FIELD_NUMBER: builtins.int
+    motif: builtins.int
+    """The motif's number. Unset: 0."""
+    @property
+    def sites(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The sites whose centre is at each distance from their sequence's, from -250 to 249. Always set."""
+
+    def __init__(
+        self,
+        *,
+        motif: builtins.int = ...,
+        sites: collections.abc.Iterable[builtins.int] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["motif", b"motif", "sites", b"sites"]) -> None: ...
+
+Global___SiteProfile: typing_extensions.TypeAlias = SiteProfile
+
+@typing.final
+class SpacingTable(google.protobuf.message.Message):
+    """The significant spacings around one primary motif, as columns, best first. Unset columns: none."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PRIMARY_FIELD_NUMBER: builtins.int
+    MOTIFS_FIELD_NUMBER: builtins.int
+    DOWNSTREAM_FIELD_NUMBER: builtins.int
+    OPPOSITE_FIELD_NUMBER: builtins.int
+    GAPS_FIELD_NUMBER: builtins.int
+    SITES_FIELD_NUMBER: builtins.int
+    EXPECTED_SITES_FIELD_NUMBER: builtins.int
+    LOG10_PVALUES_FIELD_NUMBER: builtins.int
+    LOG10_EVALUES_FIELD_NUMBER: builtins.int
+    primary: builtins.int
+    """The primary motif's number. Unset: 0."""
+    @property
+    def motifs(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The second motif's number."""
+
+    @property
+    def downstream(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bool]:
+        """Whether it lies after the primary site, as read on that site's strand."""
+
+    @property
+    def opposite(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.bool]:
+        """Whether it is on the other strand."""
+
+    @property
+    def gaps(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The bases between the two sites, up to 100."""
+
+    @property
+    def sites(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The sequences whose best second site lies just so."""
+
+    @property
+    def expected_sites(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """How many would by chance."""
+
+    @property
+    def log10_pvalues(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Base 10 logarithms of the binomial test, corrected for the gaps, sides and strands."""
+
+    @property
+    def log10_evalues(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """The same, times the number of motifs. A spacing is significant below 0.05."""
+
+    def __init__(
+        self,
+        *,
+        primary: builtins.int = ...,
+        motifs: collections.abc.Iterable[builtins.int] | None = ...,
+        downstream: collections.abc.Iterable[builtins.bool] | None = ...,
+        opposite: collections.abc.Iterable[builtins.bool] | None = ...,
+        gaps: collections.abc.Iterable[builtins.int] | None = ...,
+        sites: collections.abc.Iterable[builtins.int] | None = ...,
+        expected_sites: collections.abc.Iterable[builtins.float] | None = ...,
+        log10_pvalues: collections.abc.Iterable[builtins.float] | None = ...,
+        log10_evalues: collections.abc.Iterable[builtins.float] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["downstream", b"downstream", "expected_sites", b"expected_sites", "gaps", b"gaps", "log10_evalues", b"log10_evalues", "log10_pvalues", b"log10_pvalues", "motifs", b"motifs", "opposite", b"opposite", "primary", b"primary", "sites", b"sites"]) -> None: ...
+
+Global___SpacingTable: typing_extensions.TypeAlias = SpacingTable
+
+@typing.final
+class LocateResponse(google.protobuf.message.Message):
+    """A header, then the centrality table and its profiles, then the spacings, then the summary."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    HEADER_FIELD_NUMBER: builtins.int
+    CENTRALITY_FIELD_NUMBER: builtins.int
+    PROFILE_FIELD_NUMBER: builtins.int
+    SPACINGS_FIELD_NUMBER: builtins.int
+    SUMMARY_FIELD_NUMBER: builtins.int
+    PROGRESS_FIELD_NUMBER: builtins.int
+    @property
+    def header(self) -> Global___LocateHeader:
+        """First."""
+
+    @property
+    def centrality(self) -> Global___CentralityTable:
+        """Once."""
+
+    @property
+    def profile(self) -> Global___SiteProfile:
+        """One for each motif with q < 0.05, up to 500."""
+
+    @property
+    def spacings(self) -> Global___SpacingTable:
+        """One for each primary motif."""
+
+    @property
+    def summary(self) -> Global___SequenceUsage:
+        """Last."""
+
+    @property
+    def progress(self) -> seqbits.v1.common_pb2.Progress:
+        """At any time."""
+
+    def __init__(
+        self,
+        *,
+        header: Global___LocateHeader | None = ...,
+        centrality: Global___CentralityTable | None = ...,
+        profile: Global___SiteProfile | None = ...,
+        spacings: Global___SpacingTable | None = ...,
+        summary: Global___SequenceUsage | None = ...,
+        progress: seqbits.v1.common_pb2.Progress | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["centrality", b"centrality", "header", b"header", "part", b"part", "profile", b"profile", "progress", b"progress", "spacings", b"spacings", "summary", b"summary"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["centrality", b"centrality", "header", b"header", "part", b"part", "profile", b"profile", "progress", b"progress", "spacings", b"spacings", "summary", b"summary"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "centrality", "profile", "spacings", "summary", "progress"] | None: ...
+
+Global___LocateResponse: typing_extensions.TypeAlias = LocateResponse

@@ -55,6 +55,11 @@ class DiscoveryServiceStub(object):
                 request_serializer=seqbits_dot_v1_dot_discovery__pb2.EnrichInSequencesRequest.SerializeToString,
                 response_deserializer=seqbits_dot_v1_dot_discovery__pb2.EnrichInSequencesResponse.FromString,
                 _registered_method=True)
+        self.Locate = channel.stream_stream(
+                '/seqbits.v1.DiscoveryService/Locate',
+                request_serializer=seqbits_dot_v1_dot_discovery__pb2.LocateRequest.SerializeToString,
+                response_deserializer=seqbits_dot_v1_dot_discovery__pb2.LocateResponse.FromString,
+                _registered_method=True)
 
 
 class DiscoveryServiceServicer(object):
@@ -89,6 +94,13 @@ class DiscoveryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Locate(self, request_iterator, context):
+        """Tests which motifs lie at the sequences' centres, or at a preferred distance from another.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_DiscoveryServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -111,6 +123,11 @@ def add_DiscoveryServiceServicer_to_server(servicer, server):
                     servicer.EnrichInSequences,
                     request_deserializer=seqbits_dot_v1_dot_discovery__pb2.EnrichInSequencesRequest.FromString,
                     response_serializer=seqbits_dot_v1_dot_discovery__pb2.EnrichInSequencesResponse.SerializeToString,
+            ),
+            'Locate': grpc.stream_stream_rpc_method_handler(
+                    servicer.Locate,
+                    request_deserializer=seqbits_dot_v1_dot_discovery__pb2.LocateRequest.FromString,
+                    response_serializer=seqbits_dot_v1_dot_discovery__pb2.LocateResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -222,6 +239,33 @@ class DiscoveryService(object):
             '/seqbits.v1.DiscoveryService/EnrichInSequences',
             seqbits_dot_v1_dot_discovery__pb2.EnrichInSequencesRequest.SerializeToString,
             seqbits_dot_v1_dot_discovery__pb2.EnrichInSequencesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Locate(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/seqbits.v1.DiscoveryService/Locate',
+            seqbits_dot_v1_dot_discovery__pb2.LocateRequest.SerializeToString,
+            seqbits_dot_v1_dot_discovery__pb2.LocateResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -93,7 +93,23 @@ _DiscoveryServiceEnrichInSequencesType = typing_extensions.TypeVar(
     ],
 )
 
-class DiscoveryServiceStub(typing.Generic[_DiscoveryServiceDiscoverType, _DiscoveryServiceDiscoverInSequencesType, _DiscoveryServiceEnrichType, _DiscoveryServiceEnrichInSequencesType]):
+_DiscoveryServiceLocateType = typing_extensions.TypeVar(
+    '_DiscoveryServiceLocateType',
+    grpc.StreamStreamMultiCallable[
+        seqbits.v1.discovery_pb2.LocateRequest,
+        seqbits.v1.discovery_pb2.LocateResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        seqbits.v1.discovery_pb2.LocateRequest,
+        seqbits.v1.discovery_pb2.LocateResponse,
+    ],
+    default=grpc.StreamStreamMultiCallable[
+        seqbits.v1.discovery_pb2.LocateRequest,
+        seqbits.v1.discovery_pb2.LocateResponse,
+    ],
+)
+
+class DiscoveryServiceStub(typing.Generic[_DiscoveryServiceDiscoverType, _DiscoveryServiceDiscoverInSequencesType, _DiscoveryServiceEnrichType, _DiscoveryServiceEnrichInSequencesType, _DiscoveryServiceLocateType]):
     """Works with sets of sequences, such as ChIP peaks or promoters."""
 
     @typing.overload
@@ -113,6 +129,10 @@ class DiscoveryServiceStub(typing.Generic[_DiscoveryServiceDiscoverType, _Discov
         grpc.UnaryUnaryMultiCallable[
             seqbits.v1.discovery_pb2.EnrichInSequencesRequest,
             seqbits.v1.discovery_pb2.EnrichInSequencesResponse,
+        ],
+        grpc.StreamStreamMultiCallable[
+            seqbits.v1.discovery_pb2.LocateRequest,
+            seqbits.v1.discovery_pb2.LocateResponse,
         ],
     ], channel: grpc.Channel) -> None: ...
 
@@ -134,6 +154,10 @@ class DiscoveryServiceStub(typing.Generic[_DiscoveryServiceDiscoverType, _Discov
             seqbits.v1.discovery_pb2.EnrichInSequencesRequest,
             seqbits.v1.discovery_pb2.EnrichInSequencesResponse,
         ],
+        grpc.aio.StreamStreamMultiCallable[
+            seqbits.v1.discovery_pb2.LocateRequest,
+            seqbits.v1.discovery_pb2.LocateResponse,
+        ],
     ], channel: grpc.aio.Channel) -> None: ...
 
     Discover: _DiscoveryServiceDiscoverType
@@ -147,6 +171,9 @@ class DiscoveryServiceStub(typing.Generic[_DiscoveryServiceDiscoverType, _Discov
 
     EnrichInSequences: _DiscoveryServiceEnrichInSequencesType
     """`Enrich` for up to 1,000 sequences, in one message each way."""
+
+    Locate: _DiscoveryServiceLocateType
+    """Tests which motifs lie at the sequences' centres, or at a preferred distance from another."""
 
 DiscoveryServiceAsyncStub: typing_extensions.TypeAlias = DiscoveryServiceStub[
     grpc.aio.StreamStreamMultiCallable[
@@ -164,6 +191,10 @@ DiscoveryServiceAsyncStub: typing_extensions.TypeAlias = DiscoveryServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
         seqbits.v1.discovery_pb2.EnrichInSequencesRequest,
         seqbits.v1.discovery_pb2.EnrichInSequencesResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        seqbits.v1.discovery_pb2.LocateRequest,
+        seqbits.v1.discovery_pb2.LocateResponse,
     ],
 ]
 
@@ -201,5 +232,13 @@ class DiscoveryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[seqbits.v1.discovery_pb2.EnrichInSequencesResponse, collections.abc.Awaitable[seqbits.v1.discovery_pb2.EnrichInSequencesResponse]]:
         """`Enrich` for up to 1,000 sequences, in one message each way."""
+
+    @abc.abstractmethod
+    def Locate(
+        self,
+        request_iterator: _MaybeAsyncIterator[seqbits.v1.discovery_pb2.LocateRequest],
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[seqbits.v1.discovery_pb2.LocateResponse], collections.abc.AsyncIterator[seqbits.v1.discovery_pb2.LocateResponse]]:
+        """Tests which motifs lie at the sequences' centres, or at a preferred distance from another."""
 
 def add_DiscoveryServiceServicer_to_server(servicer: DiscoveryServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

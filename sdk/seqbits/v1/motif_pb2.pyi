@@ -647,14 +647,26 @@ class ScanParameters(google.protobuf.message.Message):
     PSEUDOCOUNT_FIELD_NUMBER: builtins.int
     STRANDS_FIELD_NUMBER: builtins.int
     RANK_FIELD_NUMBER: builtins.int
+    MARKOV_ORDER_FIELD_NUMBER: builtins.int
+    MASK_LOWERCASE_FIELD_NUMBER: builtins.int
+    CLUSTERS_FIELD_NUMBER: builtins.int
+    MAX_GAP_FIELD_NUMBER: builtins.int
     pvalue: builtins.float
-    """Report windows whose p-value is at most this. Unset: 1e-4."""
+    """Report windows whose p-value is at most this. Unset: 1e-4, or 5e-4 with `clusters`."""
     pseudocount: builtins.float
     """Added to each column's counts, in proportion to the background. Unset: 0.1."""
     strands: Global___Strands.ValueType
     """Unset: both."""
     rank: builtins.bool
     """Also give each record a p-value for all the motifs together. Unset: false."""
+    markov_order: builtins.int
+    """The order of the Markov background that gives the p-values, up to 3. Unset: 0."""
+    mask_lowercase: builtins.bool
+    """Ignore lower-case (soft-masked) bases. Unset: false."""
+    clusters: builtins.bool
+    """Also find stretches that are dense in hits. Unset: false."""
+    max_gap: builtins.int
+    """The most bases between two neighbouring sites of a cluster. Unset: 50."""
     def __init__(
         self,
         *,
@@ -662,9 +674,21 @@ class ScanParameters(google.protobuf.message.Message):
         pseudocount: builtins.float | None = ...,
         strands: Global___Strands.ValueType = ...,
         rank: builtins.bool | None = ...,
+        markov_order: builtins.int | None = ...,
+        mask_lowercase: builtins.bool | None = ...,
+        clusters: builtins.bool | None = ...,
+        max_gap: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_pseudocount", b"_pseudocount", "_pvalue", b"_pvalue", "_rank", b"_rank", "pseudocount", b"pseudocount", "pvalue", b"pvalue", "rank", b"rank"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_pseudocount", b"_pseudocount", "_pvalue", b"_pvalue", "_rank", b"_rank", "pseudocount", b"pseudocount", "pvalue", b"pvalue", "rank", b"rank", "strands", b"strands"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_clusters", b"_clusters", "_markov_order", b"_markov_order", "_mask_lowercase", b"_mask_lowercase", "_max_gap", b"_max_gap", "_pseudocount", b"_pseudocount", "_pvalue", b"_pvalue", "_rank", b"_rank", "clusters", b"clusters", "markov_order", b"markov_order", "mask_lowercase", b"mask_lowercase", "max_gap", b"max_gap", "pseudocount", b"pseudocount", "pvalue", b"pvalue", "rank", b"rank"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_clusters", b"_clusters", "_markov_order", b"_markov_order", "_mask_lowercase", b"_mask_lowercase", "_max_gap", b"_max_gap", "_pseudocount", b"_pseudocount", "_pvalue", b"_pvalue", "_rank", b"_rank", "clusters", b"clusters", "markov_order", b"markov_order", "mask_lowercase", b"mask_lowercase", "max_gap", b"max_gap", "pseudocount", b"pseudocount", "pvalue", b"pvalue", "rank", b"rank", "strands", b"strands"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_clusters", b"_clusters"]) -> typing.Literal["clusters"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_markov_order", b"_markov_order"]) -> typing.Literal["markov_order"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_mask_lowercase", b"_mask_lowercase"]) -> typing.Literal["mask_lowercase"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_max_gap", b"_max_gap"]) -> typing.Literal["max_gap"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_pseudocount", b"_pseudocount"]) -> typing.Literal["pseudocount"] | None: ...
     @typing.overload
@@ -683,6 +707,7 @@ class ScanHeader(google.protobuf.message.Message):
     PARAMETERS_FIELD_NUMBER: builtins.int
     BACKGROUND_FIELD_NUMBER: builtins.int
     INPUT_COUNTS_FIELD_NUMBER: builtins.int
+    WORD_COUNTS_FIELD_NUMBER: builtins.int
     @property
     def parameters(self) -> Global___ScanParameters:
         """Unset: the defaults."""
@@ -697,15 +722,22 @@ class ScanHeader(google.protobuf.message.Message):
         it toward uniform, which matters only for short inputs.
         """
 
+    @property
+    def word_counts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """The count of each word of `markov_order` + 1 bases, in alphabetical order. `Scan` requires them
+        for an order above 0, and `ScanSequences` counts them if need be. Never set in a reply.
+        """
+
     def __init__(
         self,
         *,
         parameters: Global___ScanParameters | None = ...,
         background: Global___Composition | None = ...,
         input_counts: Global___Composition | None = ...,
+        word_counts: collections.abc.Iterable[builtins.float] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["background", b"background", "input_counts", b"input_counts", "null_model", b"null_model", "parameters", b"parameters"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["background", b"background", "input_counts", b"input_counts", "null_model", b"null_model", "parameters", b"parameters"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["background", b"background", "input_counts", b"input_counts", "null_model", b"null_model", "parameters", b"parameters", "word_counts", b"word_counts"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["null_model", b"null_model"]) -> typing.Literal["background", "input_counts"] | None: ...
 
 Global___ScanHeader: typing_extensions.TypeAlias = ScanHeader
@@ -905,8 +937,64 @@ class ScanSummary(google.protobuf.message.Message):
 Global___ScanSummary: typing_extensions.TypeAlias = ScanSummary
 
 @typing.final
+class ClusterBatch(google.protobuf.message.Message):
+    """Stretches that are dense in hits, as columns, best first. Unset columns: there are none."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RECORDS_FIELD_NUMBER: builtins.int
+    STARTS_FIELD_NUMBER: builtins.int
+    ENDS_FIELD_NUMBER: builtins.int
+    SITES_FIELD_NUMBER: builtins.int
+    SCORES_FIELD_NUMBER: builtins.int
+    PVALUES_FIELD_NUMBER: builtins.int
+    QVALUES_FIELD_NUMBER: builtins.int
+    @property
+    def records(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The record's number, from 0."""
+
+    @property
+    def starts(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The start of the first site."""
+
+    @property
+    def ends(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """Just past the last site."""
+
+    @property
+    def sites(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """How many sites it has that do not overlap."""
+
+    @property
+    def scores(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """In bits: the sum of log2(threshold / p-value) over its sites, less a cost for each base between."""
+
+    @property
+    def pvalues(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """The chance that a cluster in shuffles of the input scores at least as much."""
+
+    @property
+    def qvalues(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Benjamini-Hochberg, over all the clusters of two sites or more."""
+
+    def __init__(
+        self,
+        *,
+        records: collections.abc.Iterable[builtins.int] | None = ...,
+        starts: collections.abc.Iterable[builtins.int] | None = ...,
+        ends: collections.abc.Iterable[builtins.int] | None = ...,
+        sites: collections.abc.Iterable[builtins.int] | None = ...,
+        scores: collections.abc.Iterable[builtins.float] | None = ...,
+        pvalues: collections.abc.Iterable[builtins.float] | None = ...,
+        qvalues: collections.abc.Iterable[builtins.float] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["ends", b"ends", "pvalues", b"pvalues", "qvalues", b"qvalues", "records", b"records", "scores", b"scores", "sites", b"sites", "starts", b"starts"]) -> None: ...
+
+Global___ClusterBatch: typing_extensions.TypeAlias = ClusterBatch
+
+@typing.final
 class ScanResponse(google.protobuf.message.Message):
-    """A header, then hits and ranks, then q-values, then the summary."""
+    """A header, then hits and ranks, then any clusters, then q-values, then the summary."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -916,6 +1004,7 @@ class ScanResponse(google.protobuf.message.Message):
     QVALUES_FIELD_NUMBER: builtins.int
     SUMMARY_FIELD_NUMBER: builtins.int
     PROGRESS_FIELD_NUMBER: builtins.int
+    CLUSTERS_FIELD_NUMBER: builtins.int
     @property
     def header(self) -> Global___ScanHeader:
         """First."""
@@ -940,6 +1029,10 @@ class ScanResponse(google.protobuf.message.Message):
     def progress(self) -> seqbits.v1.common_pb2.Progress:
         """At any time."""
 
+    @property
+    def clusters(self) -> Global___ClusterBatch:
+        """The next clusters, if they were asked for."""
+
     def __init__(
         self,
         *,
@@ -949,10 +1042,11 @@ class ScanResponse(google.protobuf.message.Message):
         qvalues: Global___QvalueBatch | None = ...,
         summary: Global___ScanSummary | None = ...,
         progress: seqbits.v1.common_pb2.Progress | None = ...,
+        clusters: Global___ClusterBatch | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["header", b"header", "hits", b"hits", "part", b"part", "progress", b"progress", "qvalues", b"qvalues", "ranks", b"ranks", "summary", b"summary"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["header", b"header", "hits", b"hits", "part", b"part", "progress", b"progress", "qvalues", b"qvalues", "ranks", b"ranks", "summary", b"summary"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "hits", "ranks", "qvalues", "summary", "progress"] | None: ...
+    def HasField(self, field_name: typing.Literal["clusters", b"clusters", "header", b"header", "hits", b"hits", "part", b"part", "progress", b"progress", "qvalues", b"qvalues", "ranks", b"ranks", "summary", b"summary"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["clusters", b"clusters", "header", b"header", "hits", b"hits", "part", b"part", "progress", b"progress", "qvalues", b"qvalues", "ranks", b"ranks", "summary", b"summary"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "hits", "ranks", "qvalues", "summary", "progress", "clusters"] | None: ...
 
 Global___ScanResponse: typing_extensions.TypeAlias = ScanResponse
 
@@ -1049,6 +1143,7 @@ class ScanSequencesResponse(google.protobuf.message.Message):
     HITS_FIELD_NUMBER: builtins.int
     RANKS_FIELD_NUMBER: builtins.int
     SUMMARY_FIELD_NUMBER: builtins.int
+    CLUSTERS_FIELD_NUMBER: builtins.int
     @property
     def header(self) -> Global___ScanHeader:
         """With every value resolved. Always set."""
@@ -1065,6 +1160,10 @@ class ScanSequencesResponse(google.protobuf.message.Message):
     def summary(self) -> Global___ScanSummary:
         """Always set."""
 
+    @property
+    def clusters(self) -> Global___ClusterBatch:
+        """Unset: not asked for, or there are none."""
+
     def __init__(
         self,
         *,
@@ -1072,9 +1171,10 @@ class ScanSequencesResponse(google.protobuf.message.Message):
         hits: collections.abc.Iterable[Global___Hit] | None = ...,
         ranks: Global___RankBatch | None = ...,
         summary: Global___ScanSummary | None = ...,
+        clusters: Global___ClusterBatch | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["header", b"header", "ranks", b"ranks", "summary", b"summary"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["header", b"header", "hits", b"hits", "ranks", b"ranks", "summary", b"summary"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["clusters", b"clusters", "header", b"header", "ranks", b"ranks", "summary", b"summary"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["clusters", b"clusters", "header", b"header", "hits", b"hits", "ranks", b"ranks", "summary", b"summary"]) -> None: ...
 
 Global___ScanSequencesResponse: typing_extensions.TypeAlias = ScanSequencesResponse
 
@@ -1266,3 +1366,261 @@ class CompareResponse(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "matches", "progress"] | None: ...
 
 Global___CompareResponse: typing_extensions.TypeAlias = CompareResponse
+
+@typing.final
+class VariantParameters(google.protobuf.message.Message):
+    """How to score variants."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PVALUE_FIELD_NUMBER: builtins.int
+    PSEUDOCOUNT_FIELD_NUMBER: builtins.int
+    STRANDS_FIELD_NUMBER: builtins.int
+    pvalue: builtins.float
+    """A site is a window whose p-value is at most this. Unset: 1e-4."""
+    pseudocount: builtins.float
+    """Added to each column's counts, in proportion to the background. Unset: 0.1."""
+    strands: Global___Strands.ValueType
+    """Unset: both."""
+    def __init__(
+        self,
+        *,
+        pvalue: builtins.float | None = ...,
+        pseudocount: builtins.float | None = ...,
+        strands: Global___Strands.ValueType = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_pseudocount", b"_pseudocount", "_pvalue", b"_pvalue", "pseudocount", b"pseudocount", "pvalue", b"pvalue"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_pseudocount", b"_pseudocount", "_pvalue", b"_pvalue", "pseudocount", b"pseudocount", "pvalue", b"pvalue", "strands", b"strands"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_pseudocount", b"_pseudocount"]) -> typing.Literal["pseudocount"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_pvalue", b"_pvalue"]) -> typing.Literal["pvalue"] | None: ...
+
+Global___VariantParameters: typing_extensions.TypeAlias = VariantParameters
+
+@typing.final
+class ScoreVariantsHeader(google.protobuf.message.Message):
+    """Opens a `ScoreVariants` call, and its reply with every value resolved."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PARAMETERS_FIELD_NUMBER: builtins.int
+    BACKGROUND_FIELD_NUMBER: builtins.int
+    INPUT_COUNTS_FIELD_NUMBER: builtins.int
+    @property
+    def parameters(self) -> Global___VariantParameters:
+        """Unset: the defaults."""
+
+    @property
+    def background(self) -> Global___Composition:
+        """The frequencies to use. A reply always has this form."""
+
+    @property
+    def input_counts(self) -> Global___Composition:
+        """The count of each base in the genome."""
+
+    def __init__(
+        self,
+        *,
+        parameters: Global___VariantParameters | None = ...,
+        background: Global___Composition | None = ...,
+        input_counts: Global___Composition | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["background", b"background", "input_counts", b"input_counts", "null_model", b"null_model", "parameters", b"parameters"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["background", b"background", "input_counts", b"input_counts", "null_model", b"null_model", "parameters", b"parameters"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["null_model", b"null_model"]) -> typing.Literal["background", "input_counts"] | None: ...
+
+Global___ScoreVariantsHeader: typing_extensions.TypeAlias = ScoreVariantsHeader
+
+@typing.final
+class Variant(google.protobuf.message.Message):
+    """Two alleles with the genome's bases on each side. Give each flank as many bases as the widest
+    motif has, and more for an indel in a repeat. No string may have over 1,000 bases.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BEFORE_FIELD_NUMBER: builtins.int
+    REFERENCE_FIELD_NUMBER: builtins.int
+    ALTERNATE_FIELD_NUMBER: builtins.int
+    AFTER_FIELD_NUMBER: builtins.int
+    before: builtins.str
+    """The bases before the alleles. Unset: none."""
+    reference: builtins.str
+    """Unset: the variant is an insertion."""
+    alternate: builtins.str
+    """Unset: the variant is a deletion."""
+    after: builtins.str
+    """The bases after the alleles. Unset: none."""
+    def __init__(
+        self,
+        *,
+        before: builtins.str = ...,
+        reference: builtins.str = ...,
+        alternate: builtins.str = ...,
+        after: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["after", b"after", "alternate", b"alternate", "before", b"before", "reference", b"reference"]) -> None: ...
+
+Global___Variant: typing_extensions.TypeAlias = Variant
+
+@typing.final
+class VariantBatch(google.protobuf.message.Message):
+    """Variants, which are numbered from 0 in the order sent."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    VARIANTS_FIELD_NUMBER: builtins.int
+    @property
+    def variants(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Variant]:
+        """Unset: none."""
+
+    def __init__(
+        self,
+        *,
+        variants: collections.abc.Iterable[Global___Variant] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["variants", b"variants"]) -> None: ...
+
+Global___VariantBatch: typing_extensions.TypeAlias = VariantBatch
+
+@typing.final
+class ScoreVariantsRequest(google.protobuf.message.Message):
+    """A header, then the motifs, then the variants, then the end."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    HEADER_FIELD_NUMBER: builtins.int
+    MOTIFS_FIELD_NUMBER: builtins.int
+    VARIANTS_FIELD_NUMBER: builtins.int
+    END_FIELD_NUMBER: builtins.int
+    @property
+    def header(self) -> Global___ScoreVariantsHeader:
+        """First, and required."""
+
+    @property
+    def motifs(self) -> Global___MotifBatch:
+        """The motifs to look for."""
+
+    @property
+    def variants(self) -> Global___VariantBatch:
+        """The next variants."""
+
+    @property
+    def end(self) -> seqbits.v1.common_pb2.End:
+        """Last, and required. Its counts are zero."""
+
+    def __init__(
+        self,
+        *,
+        header: Global___ScoreVariantsHeader | None = ...,
+        motifs: Global___MotifBatch | None = ...,
+        variants: Global___VariantBatch | None = ...,
+        end: seqbits.v1.common_pb2.End | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["end", b"end", "header", b"header", "motifs", b"motifs", "part", b"part", "variants", b"variants"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["end", b"end", "header", b"header", "motifs", b"motifs", "part", b"part", "variants", b"variants"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "motifs", "variants", "end"] | None: ...
+
+Global___ScoreVariantsRequest: typing_extensions.TypeAlias = ScoreVariantsRequest
+
+@typing.final
+class AlleleSites(google.protobuf.message.Message):
+    """One allele's best window among those that overlap the variant, as columns of packed
+    little-endian arrays. No column is ever unset.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    OFFSETS_FIELD_NUMBER: builtins.int
+    REVERSE_FIELD_NUMBER: builtins.int
+    SCORES_FIELD_NUMBER: builtins.int
+    PVALUES_FIELD_NUMBER: builtins.int
+    offsets: builtins.bytes
+    """int32. The window's leftmost base on the forward strand, counted from the allele's first."""
+    reverse: builtins.bytes
+    """uint8. 1 if the match is on the reverse strand, or else 0."""
+    scores: builtins.bytes
+    """int32. In hundredths of a bit."""
+    pvalues: builtins.bytes
+    """float64. The chance that a window of background scores at least as much."""
+    def __init__(
+        self,
+        *,
+        offsets: builtins.bytes = ...,
+        reverse: builtins.bytes = ...,
+        scores: builtins.bytes = ...,
+        pvalues: builtins.bytes = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["offsets", b"offsets", "pvalues", b"pvalues", "reverse", b"reverse", "scores", b"scores"]) -> None: ...
+
+Global___AlleleSites: typing_extensions.TypeAlias = AlleleSites
+
+@typing.final
+class EffectBatch(google.protobuf.message.Message):
+    """A row for each variant and motif where just one allele has a site, in order of variant and motif."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    VARIANTS_FIELD_NUMBER: builtins.int
+    MOTIFS_FIELD_NUMBER: builtins.int
+    REFERENCE_FIELD_NUMBER: builtins.int
+    ALTERNATE_FIELD_NUMBER: builtins.int
+    variants: builtins.bytes
+    """int64. The variant's number. Always set."""
+    motifs: builtins.bytes
+    """int32. The motif's number. Always set."""
+    @property
+    def reference(self) -> Global___AlleleSites:
+        """Always set."""
+
+    @property
+    def alternate(self) -> Global___AlleleSites:
+        """Always set."""
+
+    def __init__(
+        self,
+        *,
+        variants: builtins.bytes = ...,
+        motifs: builtins.bytes = ...,
+        reference: Global___AlleleSites | None = ...,
+        alternate: Global___AlleleSites | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["alternate", b"alternate", "reference", b"reference"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["alternate", b"alternate", "motifs", b"motifs", "reference", b"reference", "variants", b"variants"]) -> None: ...
+
+Global___EffectBatch: typing_extensions.TypeAlias = EffectBatch
+
+@typing.final
+class ScoreVariantsResponse(google.protobuf.message.Message):
+    """A header, then the effects."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    HEADER_FIELD_NUMBER: builtins.int
+    EFFECTS_FIELD_NUMBER: builtins.int
+    PROGRESS_FIELD_NUMBER: builtins.int
+    @property
+    def header(self) -> Global___ScoreVariantsHeader:
+        """First."""
+
+    @property
+    def effects(self) -> Global___EffectBatch:
+        """The next effects."""
+
+    @property
+    def progress(self) -> seqbits.v1.common_pb2.Progress:
+        """At any time."""
+
+    def __init__(
+        self,
+        *,
+        header: Global___ScoreVariantsHeader | None = ...,
+        effects: Global___EffectBatch | None = ...,
+        progress: seqbits.v1.common_pb2.Progress | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["effects", b"effects", "header", b"header", "part", b"part", "progress", b"progress"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["effects", b"effects", "header", b"header", "part", b"part", "progress", b"progress"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "effects", "progress"] | None: ...
+
+Global___ScoreVariantsResponse: typing_extensions.TypeAlias = ScoreVariantsResponse

@@ -65,6 +65,11 @@ class MotifServiceStub(object):
                 request_serializer=seqbits_dot_v1_dot_motif__pb2.ScanSequencesRequest.SerializeToString,
                 response_deserializer=seqbits_dot_v1_dot_motif__pb2.ScanSequencesResponse.FromString,
                 _registered_method=True)
+        self.ScoreVariants = channel.stream_stream(
+                '/seqbits.v1.MotifService/ScoreVariants',
+                request_serializer=seqbits_dot_v1_dot_motif__pb2.ScoreVariantsRequest.SerializeToString,
+                response_deserializer=seqbits_dot_v1_dot_motif__pb2.ScoreVariantsResponse.FromString,
+                _registered_method=True)
         self.Compare = channel.stream_stream(
                 '/seqbits.v1.MotifService/Compare',
                 request_serializer=seqbits_dot_v1_dot_motif__pb2.CompareRequest.SerializeToString,
@@ -118,6 +123,13 @@ class MotifServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ScoreVariants(self, request_iterator, context):
+        """Finds the sites that each SNP or short indel makes or breaks.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Compare(self, request_iterator, context):
         """Finds the motifs of a library that resemble each query.
         """
@@ -157,6 +169,11 @@ def add_MotifServiceServicer_to_server(servicer, server):
                     servicer.ScanSequences,
                     request_deserializer=seqbits_dot_v1_dot_motif__pb2.ScanSequencesRequest.FromString,
                     response_serializer=seqbits_dot_v1_dot_motif__pb2.ScanSequencesResponse.SerializeToString,
+            ),
+            'ScoreVariants': grpc.stream_stream_rpc_method_handler(
+                    servicer.ScoreVariants,
+                    request_deserializer=seqbits_dot_v1_dot_motif__pb2.ScoreVariantsRequest.FromString,
+                    response_serializer=seqbits_dot_v1_dot_motif__pb2.ScoreVariantsResponse.SerializeToString,
             ),
             'Compare': grpc.stream_stream_rpc_method_handler(
                     servicer.Compare,
@@ -327,6 +344,33 @@ class MotifService(object):
             '/seqbits.v1.MotifService/ScanSequences',
             seqbits_dot_v1_dot_motif__pb2.ScanSequencesRequest.SerializeToString,
             seqbits_dot_v1_dot_motif__pb2.ScanSequencesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ScoreVariants(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/seqbits.v1.MotifService/ScoreVariants',
+            seqbits_dot_v1_dot_motif__pb2.ScoreVariantsRequest.SerializeToString,
+            seqbits_dot_v1_dot_motif__pb2.ScoreVariantsResponse.FromString,
             options,
             channel_credentials,
             insecure,

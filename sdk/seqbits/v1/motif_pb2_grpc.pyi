@@ -121,6 +121,22 @@ _MotifServiceScanSequencesType = typing_extensions.TypeVar(
     ],
 )
 
+_MotifServiceScoreVariantsType = typing_extensions.TypeVar(
+    '_MotifServiceScoreVariantsType',
+    grpc.StreamStreamMultiCallable[
+        seqbits.v1.motif_pb2.ScoreVariantsRequest,
+        seqbits.v1.motif_pb2.ScoreVariantsResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        seqbits.v1.motif_pb2.ScoreVariantsRequest,
+        seqbits.v1.motif_pb2.ScoreVariantsResponse,
+    ],
+    default=grpc.StreamStreamMultiCallable[
+        seqbits.v1.motif_pb2.ScoreVariantsRequest,
+        seqbits.v1.motif_pb2.ScoreVariantsResponse,
+    ],
+)
+
 _MotifServiceCompareType = typing_extensions.TypeVar(
     '_MotifServiceCompareType',
     grpc.StreamStreamMultiCallable[
@@ -137,7 +153,7 @@ _MotifServiceCompareType = typing_extensions.TypeVar(
     ],
 )
 
-class MotifServiceStub(typing.Generic[_MotifServiceBuildType, _MotifServiceBuildSitesType, _MotifServiceDrawLogosType, _MotifServiceConvertType, _MotifServiceScanType, _MotifServiceScanSequencesType, _MotifServiceCompareType]):
+class MotifServiceStub(typing.Generic[_MotifServiceBuildType, _MotifServiceBuildSitesType, _MotifServiceDrawLogosType, _MotifServiceConvertType, _MotifServiceScanType, _MotifServiceScanSequencesType, _MotifServiceScoreVariantsType, _MotifServiceCompareType]):
     """Works with known motifs."""
 
     @typing.overload
@@ -165,6 +181,10 @@ class MotifServiceStub(typing.Generic[_MotifServiceBuildType, _MotifServiceBuild
         grpc.UnaryUnaryMultiCallable[
             seqbits.v1.motif_pb2.ScanSequencesRequest,
             seqbits.v1.motif_pb2.ScanSequencesResponse,
+        ],
+        grpc.StreamStreamMultiCallable[
+            seqbits.v1.motif_pb2.ScoreVariantsRequest,
+            seqbits.v1.motif_pb2.ScoreVariantsResponse,
         ],
         grpc.StreamStreamMultiCallable[
             seqbits.v1.motif_pb2.CompareRequest,
@@ -199,6 +219,10 @@ class MotifServiceStub(typing.Generic[_MotifServiceBuildType, _MotifServiceBuild
             seqbits.v1.motif_pb2.ScanSequencesResponse,
         ],
         grpc.aio.StreamStreamMultiCallable[
+            seqbits.v1.motif_pb2.ScoreVariantsRequest,
+            seqbits.v1.motif_pb2.ScoreVariantsResponse,
+        ],
+        grpc.aio.StreamStreamMultiCallable[
             seqbits.v1.motif_pb2.CompareRequest,
             seqbits.v1.motif_pb2.CompareResponse,
         ],
@@ -221,6 +245,9 @@ class MotifServiceStub(typing.Generic[_MotifServiceBuildType, _MotifServiceBuild
 
     ScanSequences: _MotifServiceScanSequencesType
     """`Scan` for a few sequences and at most 1,000 hits, in one message each way."""
+
+    ScoreVariants: _MotifServiceScoreVariantsType
+    """Finds the sites that each SNP or short indel makes or breaks."""
 
     Compare: _MotifServiceCompareType
     """Finds the motifs of a library that resemble each query."""
@@ -249,6 +276,10 @@ MotifServiceAsyncStub: typing_extensions.TypeAlias = MotifServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
         seqbits.v1.motif_pb2.ScanSequencesRequest,
         seqbits.v1.motif_pb2.ScanSequencesResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        seqbits.v1.motif_pb2.ScoreVariantsRequest,
+        seqbits.v1.motif_pb2.ScoreVariantsResponse,
     ],
     grpc.aio.StreamStreamMultiCallable[
         seqbits.v1.motif_pb2.CompareRequest,
@@ -306,6 +337,14 @@ class MotifServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[seqbits.v1.motif_pb2.ScanSequencesResponse, collections.abc.Awaitable[seqbits.v1.motif_pb2.ScanSequencesResponse]]:
         """`Scan` for a few sequences and at most 1,000 hits, in one message each way."""
+
+    @abc.abstractmethod
+    def ScoreVariants(
+        self,
+        request_iterator: _MaybeAsyncIterator[seqbits.v1.motif_pb2.ScoreVariantsRequest],
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[seqbits.v1.motif_pb2.ScoreVariantsResponse], collections.abc.AsyncIterator[seqbits.v1.motif_pb2.ScoreVariantsResponse]]:
+        """Finds the sites that each SNP or short indel makes or breaks."""
 
     @abc.abstractmethod
     def Compare(

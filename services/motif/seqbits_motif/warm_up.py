@@ -5,19 +5,22 @@ from contextlib import closing
 import numpy as np
 
 from seqbits.motifs import Motif
-from seqbits.parameters.discovery import DiscoverParameters, EnrichParameters
-from seqbits.parameters.motif import LogoParameters, ScanParameters
+from seqbits.parameters.discovery import DiscoverParameters, EnrichParameters, LocateParameters
+from seqbits.parameters.motif import LogoParameters, ScanParameters, VariantParameters
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.texts import Texts
 from seqbits_common.serving.admission.work import Work
+from seqbits_motif.clusters.clustering import Clustering
 from seqbits_motif.compare.comparison import Library
 from seqbits_motif.discovery.sequences.executor import Executor
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 from seqbits_motif.matrices.background import UNIFORM
 from seqbits_motif.rpc import motif_replies as replies
-from seqbits_motif.rpc.discovery_servicer import discover, enrich
+from seqbits_motif.rpc.discovery_servicer import discover, enrich, locate
 from seqbits_motif.scan.scanning import Scan
+from seqbits_motif.variants.alleles import Alleles, Variant
+from seqbits_motif.variants.effects import VariantScorer
 
 _SEQUENCES, _LENGTH, _WIDTH = 20, 50, 12
 
@@ -27,11 +30,18 @@ def warm_up() -> None:
     record = Chunk(b"ACGT", Texts.of(["record"]), b"", np.zeros(1, np.int64))
     sets = _sequences_with_a_motif(), None
     textbook = DiscoverParameters(sampler="textbook", min_width=_WIDTH, max_width=_WIDTH)
+    gapped = DiscoverParameters(motifs=1, min_spacer=0, max_spacer=1)
+    clusters = ScanParameters(clusters=True)
     with closing(Work(threads=1)) as work:
         list(Scan([motif], UNIFORM, ScanParameters(pvalue=0.01, rank=True), work).run([record]))
-        for parameters in (DiscoverParameters(motifs=1), textbook.resolved()):
+        list(locate([motif], [motif], sets[0], LocateParameters(), Executor(work)))
+        clustering = Clustering(Scan([motif], UNIFORM, clusters, work), clusters, work.check)
+        clustering.finish()
+        for parameters in (DiscoverParameters(motifs=2), textbook.resolved(), gapped):
             list(discover(sets, parameters, Executor(work)))
         list(enrich([motif], sets, EnrichParameters(), Executor(work)))
+    scorer = VariantScorer([motif], UNIFORM, VariantParameters(), grow=lambda _: None)
+    scorer.effects(Alleles.of([Variant("A", "C", "T", "GT")]))
     Library([motif]).compare(motif, qvalue=1)
     replies.logos([motif], LogoParameters())
 

@@ -16,6 +16,7 @@ from tests.servers import wait_until
 
 READS = reads("Alpha one")
 MOTIF = b">m1 one\nA [9 0 0 0 9 0 0]\nC [0 9 0 0 0 9 0]\nG [0 0 9 0 0 0 9]\nT [0 0 0 9 0 0 0]\n"
+GENOME = b">c\nACGTACG" + GENOMES["Alpha one"][:5000].encode()
 
 
 def caller(suite, name, *scopes):
@@ -32,6 +33,12 @@ def caller(suite, name, *scopes):
         ("motif-compare", {"motifs": MOTIF, "library": MOTIF}, {}),
         ("motif-enrich", {"motifs": MOTIF, "sequences": READS}, {}),
         ("motif-discover", {"sequences": READS}, {"motifs": 1, "max_width": 6}),
+        ("motif-peaks", {"sequences": b"c\t90\t91\n", "genome": GENOME, "library": MOTIF}, {}),
+        (
+            "motif-variants",
+            {"variants": b"c\t1\t.\tA\tT\n", "genome": GENOME, "library": MOTIF},
+            {},
+        ),
         ("kmers", {"sequences": READS}, {"k": 3}),
         ("classify", {"reads": READS}, {"panel": "made-up"}),
         ("panel-validate", {}, {"panel": "made-up", "reads": 20}),
@@ -114,12 +121,12 @@ def test_ordinary_files_are_read_or_refused_by_name(lims, panel, content, outcom
     ("analysis", "contents", "cause"),
     [
         ("profile", {"sequences": b">x\nACGT\n>x\nACGT\n"}, "'x'"),
-        ("motif-scan", {"motifs": MOTIF, "sequences": b">x\nACGT\n>x\nACGT\n"}, "'x'"),
+        ("motif-scan", {"motifs": MOTIF, "genome": READS, "sequences": b"x\t0\t9\n"}, "'x'"),
         ("classify", {"reads": b">a\nAC\n>b\nAC\n", "mates": b">a\nAC\n>c\nAC\n"}, "record 2"),
         ("profile", {"sequences": gzip.compress(READS)[:-30]}, "cut short"),
         ("motif-logo", {"motifs": b"<html></html>"}, ""),
     ],
-    ids=["profile twice", "scan twice", "mates", "cut", "html"],
+    ids=["profile twice", "no chromosome", "mates", "cut", "html"],
 )
 def test_a_failed_job_names_the_upload_and_no_path(lims, suite, panel, analysis, contents, cause):
     inputs = {role: [lims.upload(content, f"my {role}")] for role, content in contents.items()}

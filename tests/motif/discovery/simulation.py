@@ -71,8 +71,8 @@ def texts_of(sequences):
     return [text_of(sequences.part(row, row + 1).codes) for row in range(len(sequences))]
 
 
-def shuffled(sequences, seed):
-    return texts_of(as_set(sequences).shuffled(Randomness(f"simulation {seed}")))
+def shuffled(sequences, seed, order=1):
+    return texts_of(as_set(sequences).shuffled(Randomness(f"simulation {seed}"), order))
 
 
 def read(path):

@@ -106,7 +106,8 @@ def test_an_empty_input_gives_every_file_and_a_warning(cli, tmp_path):
         (["--width", "12-8"], "width: give a number or a rising range"),
         (["--width", "6-500"], "within 4-50 (got '6-500')"),
         (["--sampler", "textbook"], "needs one width"),
-        (["peaks.fa"], "two records are named 's0'"),
+        (["--spacer", "20-12"], "spacer: give a number or a rising range"),
+        (["--spacer", "12-22", "--sites", "any"], "at most one site"),
     ],
 )
 def test_a_fault_is_one_line_and_leaves_no_folder(cli, tmp_path, write_peaks, options, cause):

@@ -80,12 +80,15 @@ def log_posterior(texts, model, width, choices, one_site_each=False):
     return sum(column_factors(chosen)) + log_prior(texts, model, choices, one_site_each)
 
 
-def all_shuffles(text):
-    """Every string with the same first base and the same pairs."""
-    candidates = (
-        text[0] + "".join(rest) for rest in product(sorted(set(text)), repeat=len(text) - 1)
-    )
-    return {other for other in candidates if Counter(pairwise(other)) == Counter(pairwise(text))}
+def words(text, length):
+    return Counter(text[start : start + length] for start in range(len(text) - length + 1))
+
+
+def all_shuffles(text, order):
+    """Every string with the same first bases and the same words."""
+    rests = product(sorted(set(text)), repeat=len(text) - order)
+    candidates = (text[:order] + "".join(rest) for rest in rests)
+    return {other for other in candidates if words(other, order + 1) == words(text, order + 1)}
 
 
 def count_words(texts, gaps):

@@ -204,7 +204,7 @@ def test_duplicates_are_not_evidence_but_their_sites_are_listed(discover, rng):
 def test_a_faint_motif_passes_by_shuffles_and_a_clear_one_needs_none(discover, rng):
     sequences = random_set(rng, 20, 100)
     [faint] = discover(planted(rng, sequences, SITE[:8], mutation=0.18), pvalue=0.02).motifs
-    assert (faint.test, faint.log10_pvalue) == ("shuffles", pytest.approx(-math.log10(51)))
+    assert (faint.test, faint.log10_pvalue) == ("shuffles", pytest.approx(-math.log10(0.84 * 60)))
     [clear] = discover(planted(rng, sequences, SITE)).motifs
     assert clear.test == "bayes-bound"
 

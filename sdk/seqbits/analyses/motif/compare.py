@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
-from seqbits.analyses.motif.logos import thumbnails
+from seqbits.analyses.motif.logos import aligned_logos
 from seqbits.formats.motifs import read_motifs
 from seqbits.formats.tables.delimited import write_table
 from seqbits.parameters.motif import CompareParameters
@@ -78,29 +78,19 @@ def _section(run: Run, by_query: Sequence[Sequence[Match]]) -> Section:
     # A query takes a row of its own, and at least one for its matches.
     by_query = by_query[: _ROWS_IN_REPORT // 2]
     each = min(_MAX_ROWS_PER_QUERY, _ROWS_IN_REPORT // len(by_query) - 1)
-    shown = [match for own in by_query for match in own[:each]]
-    queries = thumbnails(run, (match.query for match in shown), "logos/queries")
-    targets = {
-        reverse: thumbnails(
-            run, (m.target for m in shown if m.reverse == reverse), folder, reverse=reverse
-        )
-        for reverse, folder in ((False, "logos/targets"), (True, "logos/targets-reversed"))
-    }
     rows: list[Sequence[Cell]] = []
-    for own in by_query:
-        query = own[0].query
-        rows.append((query.label, None, queries[query.id], None, None, None, None))
+    for number, own in enumerate(by_query, 1):
+        query, shown = own[0].query, own[:each]
+        logo, *logos = aligned_logos(run, query, shown, f"logos/{number}")
+        rows.append((query.label, None, logo, None, None, None, None))
         rows += [
-            (
-                *(None, m.target.label, targets[m.reverse][m.target.id]),
-                *(_strand(m), m.offset, m.pvalue, m.qvalue),
-            )
-            for m in own[:each]
+            (None, m.target.label, logo, _strand(m), m.offset, m.pvalue, m.qvalue)
+            for m, logo in zip(shown, logos, strict=True)
         ]
     return Section(
         "Best matches",
-        "Each query is followed by its targets, drawn on the strand that matches. matches.tsv has "
-        "every match.",
+        "Each query is followed by its targets, drawn aligned with it. matches.tsv has every "
+        "match.",
         table=Table(["query", "target", "logo", "strand", "offset", "p", "q"], rows),
     )
 

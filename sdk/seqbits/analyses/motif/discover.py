@@ -5,19 +5,29 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
-from seqbits.analyses.motif.logos import write_logos
-from seqbits.analyses.motif.sequence_sets import compared_with, summary_of, warnings_about
+from seqbits.analyses.motif.boxes import common_matrices, spacer_range, write_boxes
+from seqbits.analyses.motif.logos import aligned_logos, write_logos
+from seqbits.analyses.motif.sequence_sets import (
+    CONTROL,
+    GENOME,
+    SEQUENCES,
+    PeakWidth,
+    compared_with,
+    sets_of,
+    summary_of,
+    warnings_about,
+)
 from seqbits.formats.motifs import read_motifs
 from seqbits.formats.motifs.hits import FIMO_HEADER, HitFormatter
 from seqbits.formats.motifs.meme import format_meme
 from seqbits.formats.tables.powers_of_ten import format_power_of_ten
-from seqbits.motifs import Motif, comparable
+from seqbits.motifs import MAX_COMPARED_WIDTH, Motif, comparable
 from seqbits.parameters.discovery import DiscoverParameters
 from seqbits.parameters.motif import CompareParameters, LogoParameters
 from seqbits.results.discovery import DiscoveredMotif, DiscoverResult, RejectedMotif
 from seqbits.results.hits import SIGNIFICANT_QVALUE
 from seqbits.results.motifs import Match
-from seqbits.results.sections import Numeral, Picture, Section, Table
+from seqbits.results.sections import Cell, Numeral, Picture, Section, Table
 from seqbits.wording import counted
 
 _MATCHES_SHOWN = 3
@@ -25,6 +35,7 @@ _TESTS = {
     "hold-out": "held-out sequences",
     "shuffles": "shuffles",
     "bayes-bound": "Bayes factor",
+    "word": "exact word",
 }
 _FAILURES = {
     "hold-out": (
@@ -36,28 +47,41 @@ _FAILURES = {
         "narrower --width."
     ),
     "control": (
-        "it does not set the input apart from the control. Try more sequences, or leave out "
-        "--control to test it against shuffles alone."
+        "it does not set the input apart from the control. Try more sequences, or give FASTA with "
+        "no --control to test it against shuffles alone."
     ),
 }
 
 
-def _run(run: Run, options: DiscoverParameters) -> Outcome:
+class DiscoverOptions(PeakWidth, DiscoverParameters):
+    pass
+
+
+def _run(run: Run, options: DiscoverOptions) -> Outcome:
     library_file = run.optional_file("library")
     library = comparable(read_motifs(library_file), "library") if library_file else []
-    result = run.client.discover_motifs(
-        run.inputs["sequences"], options, control=run.inputs["control"] or None
-    )
+    result = run.client.discover_motifs(sets_of(run, options.peak_width, options.seed), options)
+    return replace(write_discovery(run, result, library), parameters=options.resolved())
+
+
+def write_discovery(run: Run, result: DiscoverResult, library: Sequence[Motif]) -> Outcome:
     matches = _best_matches(run, [found.motif for found in result.motifs], library)
     named = [_named(found, own) for found, own in zip(result.motifs, matches, strict=True)]
-    motifs = [found.motif for found in named]
-
-    meme = format_meme(motifs, result.sets.background.tolist())
+    matrices = [matrix for found in named for matrix in common_matrices(found)]
+    meme = format_meme(matrices, result.sets.background.tolist())
     (run.folder / "motifs.meme").write_text(meme, encoding="utf-8")
-    sites = (HitFormatter([f.motif], result.record_names).fimo(f.sites) for f in named)
-    (run.folder / "sites.tsv").write_bytes(b"".join([FIMO_HEADER, *sites]))
+    formatters = [(HitFormatter(f.matrices, result.chromosomes), f.sites) for f in named]
+    tsv, bed = (
+        [write(*pair) for pair in formatters] for write in (HitFormatter.fimo, HitFormatter.bed)
+    )
+    (run.folder / "sites.tsv").write_bytes(b"".join([FIMO_HEADER, *tsv]))
+    (run.folder / "sites.bed").write_bytes(b"".join(bed))
     # A PNG costs more than the search, and counts as a plot.
-    logos = write_logos(run.folder, run.client.logos(motifs, LogoParameters(png=run.report)))
+    drawn = run.client.logos([found.motif for found in named], LogoParameters(png=run.report))
+    logos = write_logos(run.folder, drawn)
+    sections = [_section(run, named, matches, logos, result)] if named and run.report else []
+    if result.parameters.spacers:
+        sections += write_boxes(run.folder / "boxes.tsv", named)
     return Outcome(
         parameters=result.parameters,
         summary={
@@ -71,13 +95,16 @@ def _run(run: Run, options: DiscoverParameters) -> Outcome:
             *([_rejection(result.rejected)] if result.rejected and not named else []),
         ],
         warnings=warnings_about(result.sets),
-        sections=[_section(named, matches, logos, bool(library))] if named else [],
+        sections=sections,
     )
 
 
 def _best_matches(run: Run, motifs: Sequence[Motif], library: Sequence[Motif]) -> list[list[Match]]:
     significant = CompareParameters(qvalue=SIGNIFICANT_QVALUE)
-    matches = run.client.compare_motifs(motifs, library, significant) if motifs and library else []
+    queries = [motif for motif in motifs if motif.width <= MAX_COMPARED_WIDTH]
+    matches = (
+        run.client.compare_motifs(queries, library, significant) if queries and library else []
+    )
     return [[m for m in matches if m.query.id == motif.id][:_MATCHES_SHOWN] for motif in motifs]
 
 
@@ -96,6 +123,7 @@ def _summary(found: DiscoveredMotif, matches: Sequence[Match]) -> dict[str, Any]
         "pvalue": 10**found.log10_pvalue,
         "log10_pvalue": found.log10_pvalue,
         "test": found.test,
+        "usual_starts": found.usual_starts if found.positional else None,
         "matches": [
             {"id": m.target.id, "name": m.target.name, "qvalue": m.qvalue} for m in matches
         ],
@@ -118,33 +146,46 @@ def _rejection(best: RejectedMotif) -> str:
 
 def _finding(found: DiscoveredMotif, matches: Sequence[Match]) -> str:
     relation = "=" if found.test == "hold-out" else "≤"
+    spacer = f" with spacers of {spacer_range(found.boxes)}" if found.boxes else ""
+    place = f"; half start at {_usual_starts(found)} from the centre" if found.positional else ""
     like = f"; like {matches[0].target.label}" if matches else ""
     return (
-        f"{found.motif.id}: {counted(len(found.sites), 'site')}, "
-        f"p {relation} {format_power_of_ten(found.log10_pvalue)}{like}."
+        f"{found.motif.id}: {counted(len(found.sites), 'site')}{spacer}, "
+        f"p {relation} {format_power_of_ten(found.log10_pvalue)}{place}{like}."
     )
 
 
+def _usual_starts(found: DiscoveredMotif) -> str:
+    return " to ".join(f"{start:+}" for start in dict.fromkeys(found.usual_starts))
+
+
 def _section(
+    run: Run,
     motifs: Sequence[DiscoveredMotif],
     matches: Sequence[Sequence[Match]],
     logos: Sequence[Picture],
-    has_library: bool,
+    result: DiscoverResult,
 ) -> Section:
-    columns = ["motif", "logo", "sites", "p", "test", *(["resembles"] if has_library else [])]
-    rows = [
-        (
-            *(found.motif.id, logo, len(found.sites)),
-            Numeral(format_power_of_ten(found.log10_pvalue)),
-            *(_TESTS[found.test], ", ".join(match.target.label for match in own)),
-        )[: len(columns)]
-        for found, own, logo in zip(motifs, matches, logos, strict=True)
-    ]
+    rows: list[Sequence[Cell]] = []
+    for number, (found, own, logo) in enumerate(zip(motifs, matches, logos, strict=True), 1):
+        shown, *others = (
+            aligned_logos(run, found.motif, own, f"aligned/new-{number}") if own else [logo]
+        )
+        pvalue = Numeral(format_power_of_ten(found.log10_pvalue))
+        place = _usual_starts(found) if found.positional else None
+        rows.append((found.motif.id, shown, len(found.sites), pvalue, _TESTS[found.test], place))
+        rows += [
+            (f"resembles {match.target.label}", other, None, None, None, None)
+            for match, other in zip(own, others, strict=True)
+        ]
     return Section(
-        "Motifs",
-        "Each matrix counts the sites in sites.tsv, at most one in each sequence. The p-value is "
-        "the chance of finding so good a motif in sequences that have none.",
-        table=Table(columns, rows),
+        "New motifs",
+        "Each matrix counts its sites in sites.tsv. The p-value is the chance of finding so good a "
+        f"motif in sequences that have none. The input was compared with "
+        f"{compared_with(result.sets)}. "
+        "Where sites gather at one position, the last column has the middle half of their starts, "
+        "counted from the sequences' centres.",
+        table=Table(["motif", "logo", "sites", "p", "test", "position"], rows),
     )
 
 
@@ -152,10 +193,9 @@ MOTIF_DISCOVER = Analysis(
     name="motif-discover",
     title="Motif discovery",
     roles=(
-        Role("sequences", "The sequences, such as ChIP peaks or promoters.", many=True),
-        Role("control", "Sequences in which a motif must be rarer.", required=False),
+        *(SEQUENCES, GENOME, CONTROL),
         Role("library", "Known motifs, by which to name those found.", required=False),
     ),
-    options=DiscoverParameters,
+    options=DiscoverOptions,
     run=_run,
 )

@@ -5,7 +5,17 @@ from collections.abc import Iterator
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.analyses.motif.logos import thumbnails
-from seqbits.analyses.motif.sequence_sets import compared_with, summary_of, warnings_about
+from seqbits.analyses.motif.sequence_sets import (
+    CONTROL,
+    GENOME,
+    SEQUENCES,
+    PeakWidth,
+    compared_with,
+    sets_of,
+    summary_of,
+    warnings_about,
+)
+from seqbits.formats.motifs import read_motifs
 from seqbits.formats.tables.delimited import write_table
 from seqbits.formats.tables.powers_of_ten import format_power_of_ten
 from seqbits.parameters.discovery import EnrichParameters
@@ -23,15 +33,19 @@ _IN_FINDINGS = 5
 _IN_REPORT = 20
 
 
-def _run(run: Run, options: EnrichParameters) -> Outcome:
+class EnrichOptions(PeakWidth, EnrichParameters):
+    pass
+
+
+def _run(run: Run, options: EnrichOptions) -> Outcome:
+    motifs = read_motifs(run.file("motifs"))
     result = run.client.enrich_motifs(
-        run.file("motifs"), run.inputs["sequences"], options, control=run.inputs["control"] or None
+        motifs, sets_of(run, options.peak_width, options.seed), options
     )
-    write_table(run.folder / "enrichment.tsv", _COLUMNS, _rows(result))
-    enriched = int((result.log10_qvalues < math.log10(SIGNIFICANT_QVALUE)).sum())
+    enriched = write_enrichment(run, result)
     best = range(min(enriched, _IN_FINDINGS))
     return Outcome(
-        parameters=result.parameters,
+        parameters=options,
         summary={
             "motifs": len(result.motifs),
             "enriched": enriched,
@@ -47,6 +61,12 @@ def _run(run: Run, options: EnrichParameters) -> Outcome:
         warnings=warnings_about(result.sets),
         sections=[_section(run, result, enriched)] if run.report and enriched else [],
     )
+
+
+def write_enrichment(run: Run, result: EnrichResult) -> int:
+    """Write the table, and return how many motifs are enriched."""
+    write_table(run.folder / "enrichment.tsv", _COLUMNS, _rows(result))
+    return int((result.log10_qvalues < math.log10(SIGNIFICANT_QVALUE)).sum())
 
 
 def _rows(result: EnrichResult) -> Iterator[list[object]]:
@@ -82,7 +102,8 @@ def _section(run: Run, result: EnrichResult, enriched: int) -> Section:
     ]
     return Section(
         "The most enriched motifs",
-        "Factors of one family have similar motifs, so they rank together. See enrichment.tsv.",
+        f"The sequences were tested against {compared_with(result.sets)}. Factors of one family "
+        "have similar motifs, so they rank together. enrichment.tsv has them all.",
         table=Table(["motif", "logo", "sequences with a site", "expected", "ratio", "q"], rows),
     )
 
@@ -92,9 +113,8 @@ MOTIF_ENRICH = Analysis(
     title="Motif enrichment",
     roles=(
         Role("motifs", "The motifs to test, such as JASPAR's, in any motif format."),
-        Role("sequences", "The sequences, such as ChIP peaks or promoters.", many=True),
-        Role("control", "Sequences in which a motif must be rarer.", required=False),
+        *(SEQUENCES, GENOME, CONTROL),
     ),
-    options=EnrichParameters,
+    options=EnrichOptions,
     run=_run,
 )

@@ -1,15 +1,17 @@
 """`motif logo`, and the `logos/` folder that other motif results share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.formats.motifs import read_motifs
 from seqbits.formats.tables.delimited import write_table
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import LogoParameters
-from seqbits.results.motifs import Logo
+from seqbits.results.motifs import Logo, Match
 from seqbits.results.sections import Picture, Section, Table
 from seqbits.wording import counted
 
@@ -36,15 +38,32 @@ def write_logos(folder: Path, logos: Iterable[Logo], subfolder: str = "logos") -
     return pictures
 
 
-def thumbnails(
-    run: Run, motifs: Iterable[Motif], subfolder: str = "logos", *, reverse: bool = False
-) -> dict[str, Picture]:
+def thumbnails(run: Run, motifs: Iterable[Motif], subfolder: str = "logos") -> dict[str, Picture]:
     """Logos for a report's table, by motif id."""
     distinct = {motif.id: motif for motif in motifs}
     if not distinct:
         return {}
-    logos = run.client.logos(distinct.values(), LogoParameters(reverse=reverse, png=False))
+    logos = run.client.logos(distinct.values(), LogoParameters(png=False))
     return dict(zip(distinct, write_logos(run.folder, logos, subfolder), strict=True))
+
+
+def aligned_logos(
+    run: Run, query: Motif, matches: Sequence[Match], subfolder: str
+) -> list[Picture]:
+    """The query's logo and then each target's, turned and padded so that their columns line up."""
+    placed = [(query, 0, "")]
+    for match in matches:
+        target = match.target.reverse_complement() if match.reverse else match.target
+        placed.append((target, -match.offset, "(reverse)" if match.reverse else ""))
+    first = min(start for _, start, _ in placed)
+    last = max(start + motif.width for motif, start, _ in placed)
+    padded: dict[str, Motif] = {}
+    for motif, start, note in placed:
+        margins = (start - first, last - start - motif.width)
+        gaps = None if motif.gaps is None else np.pad(motif.gaps, margins)
+        identifier = motif.id + "'" * (motif.id in padded)
+        padded[identifier] = Motif(identifier, np.pad(motif.counts, (margins, (0, 0))), note, gaps)
+    return list(thumbnails(run, padded.values(), subfolder).values())
 
 
 def _run(run: Run, options: LogoParameters) -> Outcome:

@@ -3,22 +3,21 @@
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
+from seqbits.analyses.motif.backgrounds import BACKGROUND, BackgroundChoice, chosen_background
+from seqbits.analyses.motif.clusters import finding_about, significant, write_clusters
 from seqbits.analyses.motif.scan_tables import (
     motif_section,
     rank_section,
     rank_table,
     write_motif_table,
 )
-from seqbits.errors import InvalidInput
-from seqbits.formats.motifs.background import read_background
+from seqbits.analyses.motif.sequence_sets import PeakWidth
 from seqbits.formats.motifs.hits import FIMO_HEADER, GFF3_HEADER, HitFormatter
-from seqbits.formats.sequences.region_headers import Regions
 from seqbits.formats.tables.delimited import write_table
 from seqbits.motifs import BASES
 from seqbits.parameters.motif import ScanParameters
@@ -27,36 +26,33 @@ from seqbits.results.motifs import ScanResult
 from seqbits.wording import counted, listed
 
 
-class ScanOptions(ScanParameters):
+class ScanOptions(BackgroundChoice, PeakWidth, ScanParameters):
     genome_coordinates: bool = False
     """Place hits in the genome, for records with names such as chr1:1000-1200."""
     gff3: bool = False
     """Also write hits.gff3."""
-    background: Literal["input", "uniform", "file"] = "input"
-    """The composition of the sequences, equal frequencies, or the `background` input."""
 
 
 def _run(run: Run, options: ScanOptions) -> Outcome:
-    background: Literal["input", "uniform"] | list[float]
-    if file := run.optional_file("background"):
-        if options.background == "uniform":
-            raise InvalidInput("choose either 'uniform' or a file", "background")
-        options = options.model_copy(update={"background": "file"})
-        background = read_background(file)
-    elif options.background == "file":
-        raise InvalidInput("'file' needs a background file among the inputs", "background")
-    else:
-        background = options.background
+    options, background = chosen_background(run, options, options.markov_order)
     scan = run.client.scan_motifs(
-        run.file("motifs"), run.inputs["sequences"], options, background=background
+        run.file("motifs"),
+        run.inputs["sequences"],
+        options,
+        background=background,
+        genome=run.inputs["genome"] or None,
+        peak_width=options.peak_width,
+        genome_coordinates=options.genome_coordinates,
     )
-    regions = (
-        Regions(scan.record_names, scan.record_lengths) if options.genome_coordinates else None
-    )
-    hits_by_record = _write_hits(run.folder, scan, regions, gff3=options.gff3)
+    hits_by_record = _write_hits(run.folder, scan, gff3=options.gff3)
     write_motif_table(run.folder / "motifs.tsv", scan)
     findings = _findings(scan, options)
     sections = [motif_section(run, scan)] if run.report else []
+    cluster_summary = {}
+    if scan.clusters is not None:
+        sections.insert(0, write_clusters(run, scan, scan.clusters))
+        findings.append(finding_about(scan, scan.clusters))
+        cluster_summary["significant_clusters"] = len(significant(scan.clusters))
     if scan.ranks:
         table = rank_table(scan, scan.ranks, hits_by_record)
         write_table(run.folder / "sequences.tsv", table.columns, table.rows)
@@ -79,22 +75,20 @@ def _run(run: Run, options: ScanOptions) -> Outcome:
             "significant_hits": int(scan.totals.significant_hits.sum()),
             "motifs_too_short": too_short,
             "motifs_left_out_of_ranks": redundant,
+            **cluster_summary,
         },
         findings=findings,
-        warnings=list(_warnings(options, too_short, redundant, regions)),
+        warnings=list(_warnings(options, too_short, redundant, scan.unplaced_records)),
         sections=sections,
     )
 
 
-def _write_hits(
-    folder: Path, scan: ScanResult, regions: Regions | None, *, gff3: bool
-) -> NDArray[np.int64]:
+def _write_hits(folder: Path, scan: ScanResult, *, gff3: bool) -> NDArray[np.int64]:
     """Write every file of hits in one pass, and count each record's."""
-    formatter = HitFormatter(scan.motifs, regions.chromosomes if regions else scan.record_names)
+    formatter = HitFormatter(scan.motifs, scan.chromosomes)
     files = {"hits.tsv": (FIMO_HEADER, formatter.fimo), "hits.bed": (b"", formatter.bed)}
     if gff3:
         files["hits.gff3"] = (GFF3_HEADER, formatter.gff3)
-    widths = np.array([motif.width for motif in scan.motifs], np.int64)
     hits_by_record = np.zeros(len(scan.record_names), np.int64)
     with ExitStack() as stack:
         writers = []
@@ -104,9 +98,8 @@ def _write_hits(
             writers.append((stream, rows))
         for hits in scan.batches():
             np.add.at(hits_by_record, hits.records, 1)
-            placed = regions.in_genome(hits, widths) if regions else hits
             for stream, rows in writers:
-                stream.write(rows(placed))
+                stream.write(rows(hits))
     return hits_by_record
 
 
@@ -117,6 +110,7 @@ def _ids(scan: ScanResult, chosen: NDArray[np.bool_]) -> list[str]:
 def _findings(scan: ScanResult, options: ScanOptions) -> list[str]:
     totals = scan.totals
     frequencies = ", ".join(f"{b} {f:.3f}" for b, f in zip(BASES, scan.background, strict=True))
+    order = f", Markov order {options.markov_order}" if options.markov_order else ""
     expected = float(totals.expected_hits.sum())
     return [
         f"Scanned {counted(int(scan.record_lengths.sum()), 'base')} in "
@@ -124,12 +118,12 @@ def _findings(scan: ScanResult, options: ScanOptions) -> list[str]:
         f"{counted(int(totals.hits.sum()), 'hit')} at p ≤ {options.pvalue:g}, against "
         f"{expected:,.{0 if expected >= 10 else 2}f} expected by chance; "
         f"{totals.significant_hits.sum():,} with q < {SIGNIFICANT_QVALUE}.",
-        f"Background ({options.background}): {frequencies}.",
+        f"Background ({options.background}{order}): {frequencies}.",
     ]
 
 
 def _warnings(
-    options: ScanOptions, too_short: list[str], redundant: list[str], regions: Regions | None
+    options: ScanOptions, too_short: list[str], redundant: list[str], unplaced: int
 ) -> Iterable[str]:
     if too_short:
         yield (
@@ -142,9 +136,9 @@ def _warnings(
             f"The ranks leave out {counted(len(redundant), 'motif')} that would count the sites "
             f"of a similar motif again: {listed(redundant)}."
         )
-    if regions and regions.unplaced:
+    if unplaced:
         yield (
-            f"Positions are within the sequence itself for {counted(regions.unplaced, 'sequence')} "
+            f"Positions are within the sequence itself for {counted(unplaced, 'sequence')} "
             "with no chr:start-end in the name."
         )
 
@@ -154,8 +148,13 @@ MOTIF_SCAN = Analysis(
     title="Motif scan",
     roles=(
         Role("motifs", "MEME, STREME, JASPAR, TRANSFAC or HOMER motifs, matrices, or sites."),
-        Role("sequences", "The sequences to scan.", many=True),
-        Role("background", "Base frequencies, or FASTA to count.", required=False),
+        Role("sequences", "The sequences to scan: FASTA, or BED with --genome.", many=True),
+        Role(
+            "genome",
+            "The genome that BED, narrowPeak or broadPeak regions are cut from.",
+            required=False,
+        ),
+        BACKGROUND,
     ),
     options=ScanOptions,
     run=_run,

@@ -1,28 +1,60 @@
-"""What `motif discover` and `motif enrich` both say about their sequences."""
+"""The inputs that `motif discover`, `enrich` and `peaks` share, and what they say about them."""
 
 from dataclasses import asdict
 from typing import Any
 
+from pydantic import Field
+
+from seqbits.analyses.analysis import Role, Run
+from seqbits.formats.regions.cutting import SequenceSets, open_sets
 from seqbits.motifs import BASES
+from seqbits.parameters import Parameters
+from seqbits.parameters.discovery import MAX_LENGTH
 from seqbits.results.discovery import SetSummary
 from seqbits.wording import counted
 
+SEQUENCES = Role("sequences", "Peaks or promoters: FASTA, or BED with --genome.", many=True)
+CONTROL = Role("control", "Sequences or peaks in which a motif must be rarer.", required=False)
+GENOME = Role(
+    "genome",
+    "The genome that BED, narrowPeak or broadPeak regions are cut from, and a control drawn from.",
+    required=False,
+)
+
 _NOTABLE_SHARE = 0.1
 _FEW_CONTROLS = 20
+_SHUFFLES = {2: "dinucleotide shuffles", 3: "trinucleotide shuffles"}
+
+
+class PeakWidth(Parameters):
+    peak_width: int | None = Field(None, ge=10, le=MAX_LENGTH)
+    """Cut each BED peak to this many bases around its summit or middle. By default a summit gets
+    100 bases, and a peak that has none is taken whole."""
+
+
+def sets_of(run: Run, peak_width: int | None, seed: int, core: int | None = None) -> SequenceSets:
+    control, genome = run.inputs["control"] or None, run.inputs["genome"] or None
+    sequences = run.inputs["sequences"]
+    return open_sets(sequences, control, genome, peak_width=peak_width, seed=seed, core_width=core)
 
 
 def summary_of(sets: SetSummary) -> dict[str, Any]:
     return {
         "input": asdict(sets.input),
         "control": sets.control and asdict(sets.control),
+        "tested_against": compared_with(sets),
         "background": dict(zip(BASES, sets.background.round(6).tolist(), strict=True)),
     }
 
 
 def compared_with(sets: SetSummary) -> str:
+    shuffles = f"their {_SHUFFLES[sets.shuffled_word_length]}"
     if sets.control is None:
-        return "their shuffles"
-    return f"their shuffles and {counted(sets.control.tested_sequences, 'control sequence')}"
+        return shuffles
+    control = counted(sets.control.tested_sequences, "control sequence")
+    if sets.control_drawn:
+        control = counted(sets.control.tested_sequences, "matched region") + " of the genome"
+    return f"{control} and {shuffles}"
 
 
 def warnings_about(sets: SetSummary) -> list[str]:

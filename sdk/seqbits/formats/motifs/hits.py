@@ -28,7 +28,7 @@ class HitFormatter:
         self._motifs = motifs
         self._record_names = record_names
         self._widths = np.array([motif.width for motif in motifs], np.int64)
-        self._fimo_labels = self._labels(lambda m: f"{_cell(m.id)}\t{_cell(m.name)}\t")
+        self._fimo_labels = self._labels(lambda m: f"{table_cell(m.id)}\t{table_cell(m.name)}\t")
         self._bed_labels = self._labels(lambda motif: f"\t{motif.id}\t")
         self._gff3_labels = self._labels(_gff3_names)
 
@@ -38,7 +38,7 @@ class HitFormatter:
             return b""
         return join(
             self._fimo_labels.take(hits.motifs),
-            self._records(hits, _cell),
+            self._records(hits, table_cell),
             *(integers(hits.starts + 1), b"\t", self._ends(hits), _STRANDS.take(hits.reverse)),
             *(b"\t", hundredths(hits.scores), b"\t", chances(hits.pvalues)),
             *(b"\t", chances(hits.qvalues), b"\t", hits.matched, b"\n"),
@@ -77,7 +77,7 @@ class HitFormatter:
         return integers(hits.starts + self._widths.take(hits.motifs))
 
 
-def _cell(text: str) -> str:
+def table_cell(text: str) -> str:
     """Escaped as in `write_table`. One bare quote would make a reader swallow the rows after it."""
     text = inert(text)
     return '"' + text.replace('"', '""') + '"' if '"' in text else text

@@ -77,7 +77,7 @@ def _continues(body: Sequence[Line], line: Line) -> bool:
 
 def _names(title: Sequence[Line], default_id: str, *, alone: bool) -> tuple[str, str]:
     """A motif's id and name."""
-    fields = dict(field.groups() for line in title if (field := _CISBP_FIELD.fullmatch(line.text)))
+    fields = {field[1]: field[2] for line in title if (field := _CISBP_FIELD.fullmatch(line.text))}
     if "Motif" in fields:
         return as_word(fields["Motif"]), " ".join(fields.get("TF Name", "").split())
     if not title:

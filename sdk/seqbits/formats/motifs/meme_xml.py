@@ -14,7 +14,7 @@ from seqbits.motifs import BASES, Motif
 def parse_meme_xml(text: str) -> Iterator[Motif]:
     """Ids and names are those of the same program's text output."""
     if "<!ENTITY" in text or not ("<MEME" in text or "<STREME" in text):
-        raise InvalidInput("this HTML or XML has no motifs; give meme.txt, meme.xml or streme.txt")
+        raise InvalidInput("this is an HTML or XML page; give meme.txt, meme.xml or streme.txt")
     try:
         root = fromstring(text)
     except ParseError as error:

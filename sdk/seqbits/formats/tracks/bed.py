@@ -24,9 +24,17 @@ class Feature(NamedTuple):
 def read_features(file: InputFile) -> dict[str, list[Feature]]:
     """The features of each record."""
     features: dict[str, list[Feature]] = defaultdict(list)
+    for _, start, end, cells in bed_rows(file):
+        name = "".join(cells[3:4])
+        features[cells[0]].append(Feature(start, end, "" if name == "." else name))
+    return dict(features)
+
+
+def bed_rows(file: InputFile) -> Iterator[tuple[str, int, int, list[str]]]:
+    """Each line's place for messages, its start and end, and all of its cells."""
     with file.parsing():
         for number, cells in refusing_joined(_lines(file), _is_line, file.name):
-            record, first, last, name, *_ = *cells, "", "", ""
+            _, first, last, *_ = *cells, "", ""
             if _is_title(first):
                 continue
             place = f"{file.name}: line {number}"
@@ -35,8 +43,7 @@ def read_features(file: InputFile) -> dict[str, list[Feature]]:
             start, end = _position(first, place), _position(last, place)
             if start > end:
                 raise InvalidInput(f"{place} starts at {start}, after its end")
-            features[record].append(Feature(start, end, "" if name == "." else name))
-    return dict(features)
+            yield place, start, end, cells
 
 
 def region_lines(track: Track) -> str:

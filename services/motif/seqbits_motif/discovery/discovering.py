@@ -7,18 +7,24 @@ from functools import reduce
 
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import DiscoverParameters, SignificanceTest
+from seqbits.results.boxes import Boxes
 from seqbits_motif.discovery import sites
+from seqbits_motif.discovery.describing import described
 from seqbits_motif.discovery.sampler.search import Search, SearchResult
 from seqbits_motif.discovery.sequences.background_model import BackgroundModel
 from seqbits_motif.discovery.sequences.executor import Executor
 from seqbits_motif.discovery.sequences.preparation import Preparer
 from seqbits_motif.discovery.sequences.randomness import Randomness
-from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
+from seqbits_motif.discovery.sequences.sequence_set import SequenceSet, shuffle_order
+from seqbits_motif.discovery.significance.contrast import is_matched
+from seqbits_motif.discovery.significance.gapped import search_for_boxes
 from seqbits_motif.discovery.significance.hold_out import search_with_hold_out
 from seqbits_motif.discovery.significance.shuffle_test import CONTROL_TESTS, search_with_shuffles
 
 LARGE_SET = 200
 """A set of at least this many sequences can spare some, which are held out for the test."""
+_PIECE = 100
+"""For any number of sites, sequences are searched in pieces this long, with one site at most."""
 SAMPLED_BASES = 5_000_000, 25_000_000
 """Motifs are sought in a sample of the first size. If that yields too few, the search goes on in a
 sample of the second, which memory limits. Sites are then listed for the whole input."""
@@ -28,9 +34,11 @@ sample of the second, which memory limits. Sites are then listed for the whole i
 class DiscoveredMotif:
     motif: Motif
     """The counts of exactly these sites."""
+    boxes: Boxes | None
     sites: sites.ScoredSites
     log_pvalue: float
     test: SignificanceTest
+    positional: bool
 
 
 class Discovery:
@@ -45,10 +53,14 @@ class Discovery:
         self._sequences, self._control = sequences, control
         self._parameters, self._executor = parameters, executor
         self.background = sequences.background(parameters.strand_count)
+        self.shuffle_order = shuffle_order(
+            sequences, parameters.max_width, has_control=control is not None
+        )
         self.rejected: SearchResult | None = None
         """After `run`: the first, and so the strongest, motif that was not significant."""
         self._accepted: dict[str, SearchResult] = {}
         self._erased = sequences
+        self._piece = max(_PIECE, 3 * parameters.max_width) if parameters.sites == "any" else None
         first, second = sampled_bases
         self._take_sample(first)
         # A second sample doubles every p-value, so it must at least double the bases searched.
@@ -60,6 +72,10 @@ class Discovery:
     def _is_large(self) -> bool:
         return len(self.input.sequences) >= LARGE_SET
 
+    @property
+    def is_control_matched(self) -> bool:
+        return self.control is not None and is_matched(self.control.sequences, self.input.sequences)
+
     def run(self) -> Iterator[DiscoveredMotif]:
         yield from self._motifs_of_sample()
         if self._second_sample and len(self._accepted) < self._parameters.motifs:
@@ -70,7 +86,8 @@ class Discovery:
         parameters, control = self._parameters, self._control
         widths = parameters.min_width, parameters.max_width
         preparer = Preparer(parameters, *widths, bases, self._executor)
-        self.input = preparer.input(self._sequences)
+        self._preparer = preparer
+        self.input = preparer.input(self._sequences, self._piece)
         self.control = None if control is None else preparer.control(control, self.input.sequences)
 
     def _motifs_of_sample(self) -> Iterator[DiscoveredMotif]:
@@ -81,6 +98,12 @@ class Discovery:
         search = reduce(_next_search, accepted.values(), self._first_search())
         self.rejected = None
         while True:
+            if self._piece and accepted and not control_failures:
+                # Sites that were cut in two can be erased only in the whole sequences.
+                pieces = self._preparer.input(self._erased, self._piece).sequences
+                if len(pieces) < 2:
+                    return
+                search = replace(search, sequences=pieces)
             stage = f"Searching for motif {len(accepted) + 1}"
             self._executor.report(stage, len(accepted), parameters.motifs)
             if (tested := self._best_motif(search)) is None:
@@ -102,7 +125,10 @@ class Discovery:
             search = _next_search(search, tested)
 
     def _best_motif(self, search: Search) -> SearchResult | None:
-        tested = search_with_hold_out(search) if self._is_large else search_with_shuffles(search)
+        if self._parameters.spacers:
+            tested = search_for_boxes(search)
+        else:
+            tested = (search_with_hold_out if self._is_large else search_with_shuffles)(search)
         if tested and self._second_sample:
             # Either sample could yield a false motif: Bonferroni's correction for two.
             return replace(tested, log_pvalue=min(0.0, tested.log_pvalue + math.log(2)))
@@ -113,6 +139,8 @@ class Discovery:
         return Search(
             sequences=sequences,
             control=self.control.sequences if self.control else None,
+            is_control_matched=self.is_control_matched,
+            shuffle_order=self.shuffle_order,
             parameters=parameters,
             model=BackgroundModel.fitted(sequences, parameters),
             randomness=Randomness(str(parameters.seed)),
@@ -120,19 +148,26 @@ class Discovery:
         )
 
     def _with_sites(self, tested: SearchResult) -> DiscoveredMotif | None:
-        locations = sites.find(self._erased, tested, self._executor)
+        parameters, sequences = self._parameters, self._sequences
+        find = sites.all_sites if parameters.sites == "any" else sites.best_sites
+        locations = find(self._erased, tested, self._executor)
         if not locations.records.size:
             return None
-        counts = sites.counts_of(locations.bases(self._erased, len(tested.counts)))
-        consensus, number = Motif("unnamed", counts).consensus, len(self._accepted) + 1
-        motif = Motif(
-            id=f"{consensus}-{number}" if consensus in self._accepted else consensus,
-            counts=counts,
+        motif, boxes, locations = described(
+            locations, sequences, tested, parameters, self.background
+        )
+        number = len(self._accepted) + 1
+        motif = replace(
+            motif,
+            id=f"{motif.id}-{number}" if motif.id in self._accepted else motif.id,
             log10_evalue=tested.log_pvalue / math.log(10),
         )
-        strands = self._parameters.strand_count
-        scored = sites.scored(motif, locations, self._sequences, self.background, strands)
-        return DiscoveredMotif(motif, scored, tested.log_pvalue, tested.test)
+        matrices = list(map(boxes.joined, boxes.spacers)) if boxes else [motif]
+        scored = sites.scored(
+            matrices, locations, sequences, self.background, parameters.strand_count
+        )
+        positional = tested.preference is not None
+        return DiscoveredMotif(motif, boxes, scored, tested.log_pvalue, tested.test, positional)
 
 
 def _next_search(search: Search, tested: SearchResult) -> Search:

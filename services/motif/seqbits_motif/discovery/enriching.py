@@ -12,12 +12,19 @@ from seqbits.parameters.discovery import MAX_BASES, MAX_WIDTH, MIN_WIDTH, Enrich
 from seqbits_motif.discovery.sequences.executor import Executor
 from seqbits_motif.discovery.sequences.preparation import Preparer
 from seqbits_motif.discovery.sequences.randomness import Randomness
-from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet
-from seqbits_motif.discovery.significance.contrast import Contrast, Tally, Values, length_quantiles
+from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet, shuffle_order
+from seqbits_motif.discovery.significance.contrast import (
+    Contrast,
+    Tally,
+    Values,
+    is_matched,
+    length_quantiles,
+)
 from seqbits_motif.discovery.significance.shuffles import copies_for
 from seqbits_motif.kernels.records import count_at_least
 from seqbits_motif.matrices.background import Background
 from seqbits_motif.matrices.scoring import ScoringMatrix
+from seqbits_motif.matrices.significance import log10_qvalues
 from seqbits_motif.scan.best_sites import BestScores
 
 CHANCE_SITES = np.array([1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.0003])
@@ -58,6 +65,10 @@ class Enrichment:
         preparer = Preparer(parameters, MIN_WIDTH, widest, MAX_BASES, executor)
         self.input = preparer.input(sequences)
         self.control = None if control is None else preparer.control(control, self.input.sequences)
+        self.is_control_matched = self.control is not None and is_matched(
+            self.control.sequences, self.input.sequences
+        )
+        self.shuffle_order = shuffle_order(sequences, MAX_WIDTH, has_control=control is not None)
         self.background = self.input.sequences.background(parameters.strand_count)
         self._motifs, self._parameters, self._executor = motifs, parameters, executor
 
@@ -94,7 +105,11 @@ class Enrichment:
         self, scorer: BestScores, thresholds: NDArray[np.int32], sequences: SequenceSet, name: str
     ) -> Tally:
         """Copy 0 is the set itself. Each slice is shuffled where it is scored, and not kept."""
-        copies = copies_for(sequences, *_SHUFFLES)
+        copies = (
+            0
+            if name == "control" and self.is_control_matched
+            else copies_for(sequences, *_SHUFFLES)
+        )
         slices = list(sequences.ranges(min(_SLICE_WORK // len(thresholds), _MAX_SLICE_BASES)))
         randomness = Randomness(str(self._parameters.seed)).of(name)
         by_level = np.ascontiguousarray(thresholds.T)
@@ -102,7 +117,7 @@ class Enrichment:
         def count(task: tuple[int, tuple[int, int]]) -> tuple[int, NDArray[np.int32]]:
             copy, (first, last) = task
             part = sequences.part(first, last)
-            part = part.shuffled(randomness.of(copy, first)) if copy else part
+            part = part.shuffled(randomness.of(copy, first), self.shuffle_order) if copy else part
             scores = scorer.of_records(part.codes, part.offsets)
             return copy, count_at_least(scores, by_level).T
 
@@ -123,7 +138,6 @@ def _ranked(contrast: Contrast, thresholds: NDArray[np.int32]) -> Enriched:
     corrected = np.minimum(least + np.log(distinct), 0) / np.log(10)
     order = np.lexsort((least, corrected))
     cells = order * thresholds.shape[1] + log_pvalues.argmin(axis=1)[order]
-    rates = corrected[order] + np.log10(order.size / np.arange(1, order.size + 1))
     ours, expected = contrast.input, contrast.expected_hits()[cells]
     return Enriched(
         motifs=order,
@@ -134,7 +148,7 @@ def _ranked(contrast: Contrast, thresholds: NDArray[np.int32]) -> Enriched:
         expected_hits=expected,
         ratios=(ours.hits[cells] + 1) / (expected + 1),
         log10_pvalues=corrected[order],
-        log10_qvalues=np.minimum.accumulate(rates[::-1])[::-1],
+        log10_qvalues=log10_qvalues(corrected[order]),
     )
 
 

@@ -1,68 +1,124 @@
 """The sites of a discovered motif: finding them, erasing them, and scoring them as a scan would."""
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.motifs import Motif
+from seqbits.motifs import BASES, Motif
 from seqbits_common.jit.encoding import UNKNOWN, Codes
+from seqbits_motif.discovery.sampler.boxes import Gapped, best_pairs
 from seqbits_motif.discovery.sampler.search import SearchResult
-from seqbits_motif.discovery.sampler.windows import Counts, best_windows
+from seqbits_motif.discovery.sampler.windows import Counts, best_windows, window_scores
 from seqbits_motif.discovery.sequences.executor import Executor
 from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet
+from seqbits_motif.kernels.discovery.overlaps import without_overlaps
 from seqbits_motif.kernels.discovery.packed import count_windows
+from seqbits_motif.kernels.discovery.strands import STEPS_PER_NAT, Strands
 from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.matrices.background import Background
 from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.matrices.significance import benjamini_hochberg
 
 _SLICE_BASES = 250_000
-_MAX_ERASED_SITES = 8
-"""Sites in each sequence."""
+_LETTERS = np.frombuffer(BASES.encode(), np.uint8)
 
 
 class SiteLocations(NamedTuple):
-    """At most one site of each record, in their order."""
+    """In order of record and start."""
 
     records: Indices
     starts: Indices
+    """The leftmost position on the forward strand."""
     reverse: NDArray[np.bool_]
+    widths: Indices
 
-    def positions(self, sequences: SequenceSet, width: int) -> Indices:
-        """[sites, width]: where in the set's codes each site is."""
-        return (sequences.offsets[self.records] + self.starts)[:, None] + np.arange(width)
+    @classmethod
+    def at(cls, strands: Strands, positions: Indices, widths: Indices | int) -> Self:
+        """From positions in the sampler's layout."""
+        records = strands.starts.searchsorted(positions, "right") - 1
+        along, lengths = positions - strands.starts[records], strands.lengths[records]
+        starts = np.where(along > lengths, 2 * lengths + 1 - along - widths, along)
+        return cls(records, starts, along > lengths, widths + np.zeros_like(starts))
 
-    def bases(self, sequences: SequenceSet, width: int) -> Codes:
-        """[sites, width]: as read on each site's strand."""
-        bases = sequences.codes[self.positions(sequences, width)]
+    def take(self, rows: Indices | NDArray[np.bool_]) -> "SiteLocations":
+        return SiteLocations(
+            self.records[rows], self.starts[rows], self.reverse[rows], self.widths[rows]
+        )
+
+    def trimmed(self, left: Indices | int, right: Indices | int) -> Self:
+        """Without so many bases at each end, as read on each site's strand."""
+        starts = self.starts + np.where(self.reverse, right, left)
+        return self._replace(starts=starts, widths=self.widths - left - right)
+
+    def bases(self, sequences: SequenceSet) -> Codes:
+        """[sites, width], for sites of one width, as read on each site's strand."""
+        firsts = sequences.offsets[self.records] + self.starts
+        bases: Codes = sequences.codes[firsts[:, None] + np.arange(self.widths[0])]
         bases[self.reverse] = 3 - bases[self.reverse, ::-1]
         return bases
+
+    def counts(self, sequences: SequenceSet) -> Counts:
+        columns = self.bases(sequences).T
+        return np.array([np.bincount(column, minlength=4) for column in columns], np.float64)
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredSites:
     locations: SiteLocations
-    bases: Codes
+    matched: NDArray[np.bytes_]
     scores: NDArray[np.int64]
     """In hundredths of a bit."""
     pvalues: Chances
     qvalues: Chances
 
 
-def find(sequences: SequenceSet, tested: SearchResult, executor: Executor) -> SiteLocations:
-    """The best window of each sequence, where one fits and reaches the threshold."""
+def best_sites(sequences: SequenceSet, tested: SearchResult, executor: Executor) -> SiteLocations:
+    """The best site of each sequence, where one fits and reaches the threshold."""
 
+    def find(strands: Strands) -> SiteLocations:
+        if tested.second:
+            gapped = Gapped(tested.counts, tested.second, tested.preference)
+            margins, firsts, seconds = best_pairs(gapped, strands)
+            widths = seconds - firsts + len(tested.second.counts)
+        else:
+            margins, firsts = best_windows(strands, tested.counts, tested.preference)
+            widths = np.full(firsts.size, len(tested.counts))
+        kept = np.isfinite(margins) & (margins >= tested.threshold)
+        return SiteLocations.at(strands, firsts[kept], widths[kept])
+
+    return _in_slices(find, sequences, tested, executor)
+
+
+def all_sites(sequences: SequenceSet, tested: SearchResult, executor: Executor) -> SiteLocations:
+    """Every window that reaches the threshold, anywhere, unless it overlaps a better one."""
+    # The threshold is low when most sequences have a site, but a second site must earn it.
+    threshold, width = max(tested.threshold, 0.0), len(tested.counts)
+
+    def find(strands: Strands) -> SiteLocations:
+        scores = window_scores(strands, tested.counts)[strands.starts[0] : strands.starts[-1]]
+        least = np.ceil((threshold + strands.log_positions) * STEPS_PER_NAT).astype(np.int16)
+        passing = np.flatnonzero(scores >= least.repeat(np.diff(strands.starts)))
+        passing = passing[np.argsort(-scores[passing], kind="stable")]
+        sites = SiteLocations.at(strands, passing + strands.starts[0], width)
+        forward = strands.starts[sites.records] + sites.starts
+        kept = np.flatnonzero(without_overlaps(forward, width, strands.codes.size))
+        return sites.take(kept[np.argsort(forward[kept])])
+
+    return _in_slices(find, sequences, tested, executor)
+
+
+def _in_slices(
+    find: Callable[[Strands], SiteLocations],
+    sequences: SequenceSet,
+    tested: SearchResult,
+    executor: Executor,
+) -> SiteLocations:
     def in_range(bounds: tuple[int, int]) -> SiteLocations:
-        part = sequences.part(*bounds)
-        strands = tested.model.lay_out(part)
-        margins, sites = best_windows(strands, tested.counts)
-        records = np.flatnonzero(np.isfinite(margins) & (margins >= tested.threshold))
-        along, lengths = sites[records] - strands.starts[records], part.lengths[records]
-        reverse = along > lengths
-        starts = np.where(reverse, 2 * lengths + 1 - along - len(tested.counts), along)
-        return SiteLocations(records + bounds[0], starts, reverse)
+        sites = find(tested.model.lay_out(sequences.part(*bounds)))
+        return sites._replace(records=sites.records + bounds[0])
 
     found = executor.map(in_range, sequences.ranges(_SLICE_BASES))
     return SiteLocations(*map(np.concatenate, zip(*found, strict=True)))
@@ -70,35 +126,35 @@ def find(sequences: SequenceSet, tested: SearchResult, executor: Executor) -> Si
 
 def erased(sequences: SequenceSet, tested: SearchResult, executor: Executor) -> SequenceSet:
     """Mask every site, not just each sequence's best, so that the motif is not found again."""
-    result = SequenceSet(sequences.codes.copy(), sequences.offsets)
-    records = np.arange(len(sequences))
-    for _ in range(_MAX_ERASED_SITES):
-        locations = find(result.take(records), tested, executor)
-        records = records[locations.records]
-        if not records.size:
-            break
-        positions = locations._replace(records=records).positions(result, len(tested.counts))
-        result.codes[positions] = UNKNOWN
-        # The threshold is low when most sequences have a site, but a second site must earn it.
-        tested = replace(tested, threshold=max(tested.threshold, 0.0))
-    return result
-
-
-def counts_of(bases: Codes) -> Counts:
-    return np.array([np.bincount(column, minlength=4) for column in bases.T], np.float64)
+    codes = sequences.codes.copy()
+    for find in (best_sites,) if tested.second else (best_sites, all_sites):
+        records, starts, _, widths = find(sequences, tested, executor)
+        shifts = sequences.offsets[records] + starts - (widths.cumsum() - widths)
+        codes[shifts.repeat(widths) + np.arange(widths.sum())] = UNKNOWN
+    return SequenceSet(codes, sequences.offsets)
 
 
 def scored(
-    motif: Motif,
+    motifs: Sequence[Motif],
     locations: SiteLocations,
     sequences: SequenceSet,
     background: Background,
     strands: int,
 ) -> ScoredSites:
-    """The q-values rank only these sites, so they are never below those of a full scan."""
-    matrix = ScoringMatrix.of(motif, background)
-    bases = locations.bases(sequences, motif.width)
-    scores = matrix.scores[np.arange(motif.width), bases].sum(axis=1, dtype=np.int64)
-    pvalues = matrix.pvalues(scores)
-    windows = strands * count_windows(sequences.codes, sequences.offsets, motif.width)
-    return ScoredSites(locations, bases, scores, pvalues, benjamini_hochberg(pvalues, windows))
+    """Each site is scored by the motif of its width.
+
+    The q-values rank only these sites, so they are never below those of a full scan.
+    """
+    count = locations.widths.size
+    matched = np.zeros(count, f"S{locations.widths.max()}")
+    scores, pvalues, qvalues = np.empty(count, np.int64), np.empty(count), np.empty(count)
+    for motif in motifs:
+        if not (rows := locations.widths == motif.width).any():
+            continue
+        matrix, bases = ScoringMatrix.of(motif, background), locations.take(rows).bases(sequences)
+        matched[rows] = _LETTERS[bases].view(f"S{motif.width}").ravel()
+        scores[rows] = matrix.scores[np.arange(motif.width), bases].sum(axis=1)
+        pvalues[rows] = matrix.pvalues(scores[rows])
+        windows = strands * count_windows(sequences.codes, sequences.offsets, motif.width)
+        qvalues[rows] = benjamini_hochberg(pvalues[rows], windows)
+    return ScoredSites(locations, matched, scores, pvalues, qvalues)

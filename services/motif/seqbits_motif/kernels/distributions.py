@@ -1,4 +1,4 @@
-"""Exact distributions of sums of independent integer scores, by dynamic programming."""
+"""Exact distributions of sums of integer scores, by dynamic programming."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,26 +9,35 @@ Chances = NDArray[np.float64]
 
 
 @kernel
-def penalty_tail(columns: NDArray[np.int32], background: Chances, limit: int) -> Chances:
+def penalty_tail(
+    columns: NDArray[np.int32], contexts: Chances, transitions: Chances, limit: int
+) -> Chances:
     """For each penalty from 0 to `limit`, the chance that a random window's is at most that.
 
-    Penalties only grow from column to column, so those above the limit can be dropped at once.
+    The background is a Markov chain: the chance of each context before the window, and
+    `transitions` [contexts, 4] to the next base. Order 0 has one context. Penalties only grow from
+    column to column, so those above the limit can be dropped at once.
     """
-    chances, extended = np.zeros(limit + 1), np.zeros(limit + 1)
-    chances[0] = 1.0
+    chances, extended = np.zeros((contexts.size, limit + 1)), np.zeros((contexts.size, limit + 1))
+    chances[:, 0] = contexts
     size = 1
     for column in range(columns.shape[0]):
         extended_size = size
-        for base in range(4):
-            penalty = columns[column, base]
-            reach = min(size, limit + 1 - penalty)
-            if reach > 0:
-                add_scaled(extended[penalty:], chances[:reach], background[base])
-                extended_size = max(extended_size, penalty + reach)
-        chances[:size] = 0.0
+        for context in range(contexts.size):
+            for base in range(4):
+                penalty = columns[column, base]
+                reach = min(size, limit + 1 - penalty)
+                if reach > 0:
+                    target = extended[(4 * context + base) % contexts.size, penalty:]
+                    add_scaled(target, chances[context, :reach], transitions[context, base])
+                    extended_size = max(extended_size, penalty + reach)
+            chances[context, :size] = 0.0
         chances, extended, size = extended, chances, extended_size
-    accumulate(chances, extended)
-    return extended
+    for context in range(1, contexts.size):
+        add_scaled(chances[0], chances[context], 1.0)
+    tail = np.empty(limit + 1)
+    accumulate(chances[0], tail)
+    return tail
 
 
 @inline_kernel

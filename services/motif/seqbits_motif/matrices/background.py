@@ -1,5 +1,8 @@
 """The base frequencies that scores and p-values are measured against."""
 
+from functools import reduce
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -32,6 +35,35 @@ def from_frequencies(amounts: ArrayLike) -> Background:
 def of_strands(background: Background, strands: int) -> Background:
     """For two strands, average A with T and C with G, so that both have the same p-values."""
     return (background + background[::-1]) / 2 if strands == 2 else background
+
+
+class MarkovChain(NamedTuple):
+    """A context is the last few bases, numbered in alphabetical order."""
+
+    contexts: NDArray[np.float64]
+    """The frequency of each."""
+    transitions: NDArray[np.float64]
+    """[contexts, 4]: the chance of each next base."""
+
+
+def independent_bases(background: Background) -> MarkovChain:
+    return MarkovChain(np.ones(1), background[None])
+
+
+def markov_chain(
+    word_counts: ArrayLike, order: int, background: Background, strands: int
+) -> MarkovChain:
+    """From the counts of all words of `order + 1` bases, shrunk toward independent bases."""
+    counts = _checked(word_counts, "word_counts")
+    if counts.size != 4 ** (order + 1):
+        raise InvalidInput(f"order {order} needs {4 ** (order + 1)} of them", "word_counts")
+    words = counts.reshape((4,) * (order + 1))
+    if strands == 2:
+        # With one axis for each base, transposing reverses every word, and flipping complements it.
+        words = (words + np.flip(words.T)) / 2
+    independent = reduce(np.multiply.outer, [background] * (order + 1))
+    joint = (words + _PRIOR_BASES * 4**order * independent).reshape(-1, 4)
+    return MarkovChain(_normalised(joint.sum(axis=1)), joint / joint.sum(axis=1, keepdims=True))
 
 
 def _checked(amounts: ArrayLike, field: str) -> NDArray[np.float64]:

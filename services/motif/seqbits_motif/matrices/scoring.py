@@ -12,7 +12,7 @@ from seqbits.motifs import STEPS_PER_BIT, Motif
 from seqbits.parameters.motif import DEFAULT_PSEUDOCOUNT
 from seqbits_motif.kernels.distributions import Chances, penalty_tail
 from seqbits_motif.kernels.hits import Penalties
-from seqbits_motif.matrices.background import Background
+from seqbits_motif.matrices.background import Background, MarkovChain, independent_bases
 
 _LOWEST_ODDS = 2.0**-40  # stands for zero, which only a pseudocount of 0 allows
 _FIRST_MARGIN = 6 * STEPS_PER_BIT
@@ -45,18 +45,22 @@ class ScoringMatrix:
     column_bests: NDArray[np.int32]
     """[width]"""
     best: int
-    background: Background
+    null: MarkovChain
+    """What p-values are taken from."""
 
     @classmethod
     def of(
-        cls, motif: Motif, background: Background, pseudocount: float = DEFAULT_PSEUDOCOUNT
+        cls,
+        motif: Motif,
+        background: Background,
+        pseudocount: float = DEFAULT_PSEUDOCOUNT,
+        null: MarkovChain | None = None,
     ) -> Self:
         bits = log_odds(smoothed_frequencies(motif, background, pseudocount), background)
         scores = np.rint(bits * STEPS_PER_BIT).astype(np.int32)
         column_bests = scores.max(axis=1)
-        return cls(
-            column_bests[:, None] - scores, column_bests, int(column_bests.sum()), background
-        )
+        null = null or independent_bases(background)
+        return cls(column_bests[:, None] - scores, column_bests, int(column_bests.sum()), null)
 
     @property
     def width(self) -> int:
@@ -73,12 +77,16 @@ class ScoringMatrix:
 
     def tail(self, limit: int) -> Chances:
         """The p-value of each penalty from 0 to `limit`."""
-        return penalty_tail(self.penalties, self.background, limit)
+        return penalty_tail(self.penalties, *self.null, limit)
+
+    def likely_limit(self, pvalue: float) -> int:
+        """A penalty that is nearly always past the one that has this p-value."""
+        # By Markov's inequality, the threshold score is at most log2(1 / p) bits.
+        return max(0, self.best + round(STEPS_PER_BIT * math.log2(pvalue))) + _FIRST_MARGIN
 
     def tail_past(self, pvalue: float) -> Chances:
         """The p-value of each penalty from 0 up to the first whose p-value exceeds `pvalue`."""
-        # By Markov's inequality, the threshold score is at most log2(1 / p) bits.
-        limit = max(0, self.best + round(STEPS_PER_BIT * math.log2(pvalue))) + _FIRST_MARGIN
+        limit = self.likely_limit(pvalue)
         tail = self.tail(limit)
         while tail[-1] <= pvalue and limit < self.worst_penalty:
             limit = min(2 * limit, self.worst_penalty)

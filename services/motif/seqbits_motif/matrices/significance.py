@@ -24,6 +24,13 @@ def step_up(pvalues: Chances, ranks: NDArray[np.int64], tests: int) -> Chances:
     return np.minimum.accumulate(rates[::-1])[::-1]
 
 
+def log10_qvalues(log10_pvalues: Chances) -> Chances:
+    """Benjamini–Hochberg in logarithms, for p-values in rising order."""
+    tests = log10_pvalues.size
+    rates = log10_pvalues + np.log10(tests / np.arange(1, tests + 1))
+    return np.minimum.accumulate(rates[::-1])[::-1]
+
+
 def log_pvalue_of_product(log_products: Chances, factors: NDArray[np.int64]) -> Chances:
     """The log p-value of a product P of `factors` independent p-values (Fisher's method).
 

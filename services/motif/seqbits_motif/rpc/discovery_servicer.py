@@ -1,12 +1,20 @@
 """DiscoveryService: messages in, domain calls, messages out."""
 
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 
 import grpc
 
 from seqbits.errors import LimitExceeded
-from seqbits.motifs import Motif, from_batches, motif_set
-from seqbits.parameters.discovery import DiscoverParameters, EnrichParameters
+from seqbits.motifs import Motif, comparable, from_batches, motif_set
+from seqbits.parameters.discovery import (
+    MAX_PRIMARIES,
+    DiscoverParameters,
+    EnrichParameters,
+    LocateParameters,
+)
+from seqbits.results.hits import SIGNIFICANT_QVALUE
 from seqbits.v1 import discovery_pb2 as pb
 from seqbits.v1.discovery_pb2_grpc import DiscoveryServiceServicer
 from seqbits.wire.messages import chunks_of, from_message, to_message
@@ -15,6 +23,7 @@ from seqbits_common.serving.calls.progress import Pacer
 from seqbits_common.serving.calls.upload import Upload
 from seqbits_motif.discovery.discovering import SAMPLED_BASES, Discovery
 from seqbits_motif.discovery.enriching import Enrichment
+from seqbits_motif.discovery.locating import Locator
 from seqbits_motif.discovery.sequences.executor import Executor
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 from seqbits_motif.rpc import discovery_replies as replies
@@ -22,6 +31,9 @@ from seqbits_motif.rpc.intake import BASE_MEMORY, Intake
 from seqbits_motif.rpc.motif_replies import columns
 
 MAX_UNARY_SEQUENCES = 1_000
+
+_MAX_PROFILES, _MAX_SPACINGS = 500, 20_000
+_HISTOGRAM_BYTES = 60_000  # for each motif: its sites and p-values at each position
 
 Sets = tuple[SequenceSet, SequenceSet | None]
 """The input and the control."""
@@ -84,6 +96,24 @@ class DiscoveryServicer(DiscoveryServiceServicer):
             header=first.header, table=result.table, summary=last.summary
         )
 
+    def Locate(
+        self, requests: Iterator[pb.LocateRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.LocateResponse]:
+        upload = Upload(requests)
+        parameters = from_message(LocateParameters, upload.header.parameters)
+        with self._capacity.admit(context, memory=BASE_MEMORY) as work:
+            intake = Intake(parameters.mask_lowercase, work)
+            motifs = comparable(from_batches(upload.messages("motifs")), "motifs")
+            intake.motifs(motifs, _HISTOGRAM_BYTES)
+            primaries = comparable(from_batches(upload.messages("primaries")), "primaries")
+            if len(primaries) > MAX_PRIMARIES:
+                raise LimitExceeded(f"more than {MAX_PRIMARIES}", "primaries")
+            sequences = intake.sequences(upload.chunks("sequences"))
+            upload.finish()
+            executor = Executor(work)
+            results = locate(motifs, primaries, sequences, parameters, executor)
+            yield from executor.with_progress(results, Pacer(pb.LocateResponse))
+
 
 def discover(
     sets: Sets, parameters: DiscoverParameters, executor: Executor
@@ -106,6 +136,27 @@ def enrich(
     enrichment = Enrichment(motifs, *sets, parameters, executor)
     yield pb.EnrichResponse(table=pb.EnrichmentTable(**columns(enrichment.run())))
     yield pb.EnrichResponse(summary=replies.set_summary(enrichment))
+
+
+def locate(
+    motifs: Sequence[Motif],
+    primaries: Sequence[Motif],
+    sequences: SequenceSet,
+    parameters: LocateParameters,
+    executor: Executor,
+) -> Iterator[pb.LocateResponse]:
+    header = pb.LocateHeader(parameters=to_message(parameters, pb.LocateParameters))
+    yield pb.LocateResponse(header=header)
+    locator = Locator(motifs, sequences, parameters, executor)
+    table, profiles = locator.centrality()
+    yield pb.LocateResponse(centrality=pb.CentralityTable(**columns(table)))
+    central = table.motifs[table.log10_qvalues < math.log10(SIGNIFICANT_QVALUE)]
+    for motif in central[:_MAX_PROFILES].tolist():
+        yield pb.LocateResponse(profile=pb.SiteProfile(motif=motif, sites=profiles[motif].tolist()))
+    for number, primary in enumerate(primaries):
+        spacings = columns(locator.spacings(primary), slice(_MAX_SPACINGS))
+        yield pb.LocateResponse(spacings=pb.SpacingTable(primary=number, **spacings))
+    yield pb.LocateResponse(summary=pb.SequenceUsage(**asdict(locator.input.usage)))
 
 
 def _streamed_sets(upload: Upload, intake: Intake) -> Sets:

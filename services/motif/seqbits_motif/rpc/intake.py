@@ -26,8 +26,8 @@ class Intake:
         self._mask_lowercase, self._work = mask_lowercase, work
         self._memory = BASE_MEMORY
 
-    def motifs(self, motifs: list[Motif]) -> list[Motif]:
-        self._reserve(sum(_BYTES_PER_MOTIF + motif.width * _BYTES_PER_COLUMN for motif in motifs))
+    def motifs(self, motifs: list[Motif], bytes_each: int = _BYTES_PER_MOTIF) -> list[Motif]:
+        self._reserve(sum(bytes_each + motif.width * _BYTES_PER_COLUMN for motif in motifs))
         return motifs
 
     def sequences(self, chunks: Iterable[Chunk]) -> SequenceSet:

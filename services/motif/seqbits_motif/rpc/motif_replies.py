@@ -11,6 +11,7 @@ from seqbits.motifs import STEPS_PER_BIT, Motif
 from seqbits.parameters.motif import LogoParameters
 from seqbits.results.hits import PACKED_COLUMNS, unpacked
 from seqbits.v1 import motif_pb2
+from seqbits_motif.clusters.clustering import Clusters
 from seqbits_motif.compare.comparison import Matches
 from seqbits_motif.matrices.background import Background
 from seqbits_motif.matrices.information import information, letter_heights
@@ -81,6 +82,13 @@ def hits(found: HitColumns) -> Iterator[motif_pb2.ScanResponse]:
         }
         matched = found.letters[offsets[rows.start] : offsets[rows.stop]].tobytes()
         yield motif_pb2.ScanResponse(hits=motif_pb2.HitBatch(**packed, matched=matched))
+
+
+def clusters(found: Clusters) -> Iterator[motif_pb2.ScanResponse]:
+    size = _BATCH_BYTES // (2 * _BYTES_PER_ROW)
+    for first in range(0, found.starts.size, size):
+        batch = motif_pb2.ClusterBatch(**columns(found, slice(first, first + size)))
+        yield motif_pb2.ScanResponse(clusters=batch)
 
 
 def qvalue_table(qvalues: Qvalues) -> Iterator[motif_pb2.ScanResponse]:

@@ -1,18 +1,17 @@
 """MotifService: messages in, domain calls, messages out."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import grpc
 
-from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.errors import LimitExceeded
 from seqbits.formats.motifs import format_motifs, parse_motifs
 from seqbits.motifs import (
     MAX_MOTIFS,
     MAX_WIDTH,
     Motif,
-    base_counts,
     comparable,
     from_batches,
     motif_set,
@@ -23,7 +22,6 @@ from seqbits.parameters.motif import (
     CompareParameters,
     ConvertParameters,
     LogoParameters,
-    ScanParameters,
 )
 from seqbits.sequences.chunks import CHUNK_BASES, Chunk, with_unique_names
 from seqbits.v1 import common_pb2
@@ -31,16 +29,14 @@ from seqbits.v1 import motif_pb2 as pb
 from seqbits.v1.motif_pb2_grpc import MotifServiceServicer
 from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_common.serving.admission.capacity import Capacity
-from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.progress import Pacer
 from seqbits_common.serving.calls.upload import Upload
 from seqbits_motif.compare.comparison import Library, Matches
 from seqbits_motif.matrices import background
 from seqbits_motif.matrices.building import build
 from seqbits_motif.rpc import motif_replies as replies
-from seqbits_motif.scan.ranking import Ranks
-from seqbits_motif.scan.scanning import Scan
-from seqbits_motif.scan.search import HitColumns
+from seqbits_motif.rpc.scanning import amounts, count_if_needed, scan
+from seqbits_motif.rpc.variants import score_variants
 
 MAX_UNARY_HITS = 1_000
 MAX_UNARY_SEQUENCES = 10_000
@@ -103,7 +99,9 @@ class MotifServicer(MotifServiceServicer):
                     raise LimitExceeded(f"more than {MAX_FILE_CHARACTERS:,} characters", "text")
             upload.finish()
             work.reserve(_MOTIF_SET_BYTES + file.tell() * _BYTES_PER_CHARACTER)
-            motifs = parse_motifs(file.getvalue().removeprefix("\ufeff"), parameters.file_name)
+            motifs = parse_motifs(
+                file.getvalue().removeprefix("\ufeff"), parameters.file_name, warn=lambda _: None
+            )
             if parameters.to is None:
                 yield from (pb.ConvertResponse(motifs=batch) for batch in to_batches(motifs))
                 return
@@ -121,7 +119,7 @@ class MotifServicer(MotifServiceServicer):
             upload.finish()
 
         with self._capacity.admit(context, memory=_MOTIF_SET_BYTES) as work:
-            yield from _scan(upload.header, from_batches(upload.messages("motifs")), chunks(), work)
+            yield from scan(upload.header, from_batches(upload.messages("motifs")), chunks(), work)
 
     def ScanSequences(
         self, request: pb.ScanSequencesRequest, context: grpc.ServicerContext
@@ -131,11 +129,9 @@ class MotifServicer(MotifServiceServicer):
         with self._capacity.admit(context, memory=_MOTIF_SET_BYTES) as work:
             motifs = motif_set(map(Motif.from_message, request.motifs))
             chunks = list(with_unique_names(chunks_of(request.sequences, "sequences")))
-            if not request.header.WhichOneof("null_model"):
-                counts = base_counts(b"".join(chunk.bases for chunk in chunks))
-                request.header.input_counts.CopyFrom(replies.composition(counts))
+            count_if_needed(request.header, chunks)
             streamed, hits = [], 0
-            for reply in _scan(request.header, motifs, chunks, work):
+            for reply in scan(request.header, motifs, chunks, work):
                 streamed.append(reply)
                 hits += len(reply.hits.reverse)
                 if hits > MAX_UNARY_HITS:
@@ -149,7 +145,16 @@ class MotifServicer(MotifServiceServicer):
         for reply in streamed:
             if reply.HasField("ranks"):
                 whole.ranks.MergeFrom(reply.ranks)
+            if reply.HasField("clusters"):
+                whole.clusters.MergeFrom(reply.clusters)
         return whole
+
+    def ScoreVariants(
+        self, requests: Iterator[pb.ScoreVariantsRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.ScoreVariantsResponse]:
+        upload = Upload(requests)
+        with self._capacity.admit(context, memory=_MOTIF_SET_BYTES) as work:
+            yield from score_variants(upload, work)
 
     def Compare(
         self, requests: Iterator[pb.CompareRequest], context: grpc.ServicerContext
@@ -194,50 +199,10 @@ def _build(header: pb.BuildHeader, sites: Iterable[Chunk]) -> pb.BuildSitesRespo
     parameters = from_message(BuildParameters, header.parameters)
     frequencies = background.UNIFORM
     if header.HasField("background"):
-        frequencies = background.from_frequencies(_amounts(header.background))
+        frequencies = background.from_frequencies(amounts(header.background))
     motif = build(sites, parameters.id)
     resolved = to_message(parameters.model_copy(update={"id": motif.id}), pb.BuildParameters)
     return pb.BuildSitesResponse(
         header=pb.BuildHeader(parameters=resolved, background=replies.composition(frequencies)),
         matrices=replies.matrices(motif, frequencies, parameters.pseudocount),
     )
-
-
-def _scan(
-    header: pb.ScanHeader, motifs: Sequence[Motif], chunks: Iterable[Chunk], work: Work
-) -> Iterator[pb.ScanResponse]:
-    parameters = from_message(ScanParameters, header.parameters)
-    frequencies = background.of_strands(_null_model(header), parameters.strand_count)
-    yield pb.ScanResponse(
-        header=pb.ScanHeader(
-            parameters=to_message(parameters, pb.ScanParameters),
-            background=replies.composition(frequencies),
-        )
-    )
-    pacer, known = Pacer(pb.ScanResponse), round(sum(_amounts(header.input_counts)))
-    # The tables of a large library can take longer than a proxy lets a stream be idle.
-    preparing = work.map(lambda own: Scan(own, frequencies, parameters, work), [motifs])
-    while (scan := next(preparing)) is None:
-        yield from pacer.progress("Preparing motifs")
-    for result in scan.run(chunks):
-        if isinstance(result, HitColumns):
-            yield from replies.hits(result)
-        elif isinstance(result, Ranks):
-            yield pb.ScanResponse(ranks=pb.RankBatch(**replies.columns(result)))
-        # The header's total leaves out unknown bases, and is 0 if it gave no counts.
-        yield from pacer.progress("Scanning", scan.bases, known and max(known, scan.bases))
-    qvalues, totals = scan.finish()
-    yield from replies.qvalue_table(qvalues)
-    yield pb.ScanResponse(summary=pb.ScanSummary(**replies.columns(totals)))
-
-
-def _null_model(header: pb.ScanHeader) -> background.Background:
-    if header.HasField("background"):
-        return background.from_frequencies(_amounts(header.background))
-    if header.HasField("input_counts"):
-        return background.from_counts(_amounts(header.input_counts))
-    raise InvalidInput("give this, or the count of each base as `input_counts`", "background")
-
-
-def _amounts(composition: pb.Composition) -> list[float]:
-    return [composition.a, composition.c, composition.g, composition.t]

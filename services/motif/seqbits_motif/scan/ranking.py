@@ -1,6 +1,10 @@
-"""One p-value for each record, from the best site of every motif in it."""
+"""One p-value for each record, from the best site of every motif in it.
 
-from collections.abc import Callable, Sequence
+A record's best site can have any score, and a table of p-values for every score takes some 100 kB.
+So best scores wait until many records have them, and each motif's table is then made and dropped.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +17,9 @@ from seqbits_motif.matrices.significance import log_pvalue_of_product
 from seqbits_motif.scan.best_sites import BestScores
 
 _BYTES_PER_COLUMN = TABLE_BYTES // 30  # a table of 32-bit lanes holds 32 columns on both strands
+_WAITING_RECORDS = 2048
+"""Enough that making a motif's table costs less than finding these records' scores."""
+_TERMS_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,51 +32,65 @@ class Ranks:
 
 
 class Ranking:
-    """Takes the stretches of a scan in order, and ranks each record once it is complete."""
+    """Takes the stretches of a scan in order, and ranks the records that are complete."""
 
     def __init__(
         self,
         matrices: Sequence[ScoringMatrix],
         motifs: NDArray[np.intp],
+        width_numbers: NDArray[np.intp],
         strands: int,
-        grow: Callable[[int], None],
         check: Callable[[], None],
     ) -> None:
-        """Only the matrices numbered in `motifs` count. `grow` may refuse the bytes they need."""
-        chosen = [matrices[motif] for motif in motifs]
-        sizes = np.array([matrix.worst_penalty + 1 for matrix in chosen], np.int64)
-        columns = sum(matrix.width for matrix in chosen)
-        grow(int(sizes.sum()) * np.dtype(np.float64).itemsize + columns * _BYTES_PER_COLUMN)
-        self.best_scores = BestScores(chosen, strands)
-        self.motifs = motifs
-        self._pvalues = np.empty(sizes.sum())
-        for matrix, end, size in zip(chosen, sizes.cumsum(), sizes, strict=True):
-            check()
-            self._pvalues[end - size : end] = matrix.tail(matrix.worst_penalty)
-        self._last_cells = sizes.cumsum() - 1
-        bests = np.array([matrix.best for matrix in chosen], np.int64)
-        self._cells_of_zero = sizes.cumsum() - sizes + bests
+        """Only the matrices numbered in `motifs` count. Each has a column of counts of windows."""
+        self._matrices = [matrices[motif] for motif in motifs]
+        self.best_scores = BestScores(self._matrices, strands)
+        self.motifs, self._width_numbers, self._check = motifs, width_numbers[motifs], check
         self._unfinished: tuple[NDArray[np.int32], NDArray[np.int64]] | None = None
+        self._scores = np.empty((motifs.size, _WAITING_RECORDS), np.int32)
+        self._windows = np.empty((width_numbers.max(initial=0) + 1, _WAITING_RECORDS), np.int64)
+        self._waiting = 0
+
+    @staticmethod
+    def most_bytes(motifs: int, columns: int) -> int:
+        return motifs * _WAITING_RECORDS * np.dtype(np.int32).itemsize + columns * _BYTES_PER_COLUMN
 
     def add(
         self, scores: NDArray[np.int32], windows: NDArray[np.int64], ends_record: bool
-    ) -> Ranks:
-        """Both are [records, chosen motifs], for one stretch."""
+    ) -> Iterator[Ranks]:
+        """One stretch's [records, chosen motifs] and [records, widths]."""
         if self._unfinished:
             scores[0] = np.maximum(scores[0], self._unfinished[0])
             windows[0] += self._unfinished[1]
         self._unfinished = None if ends_record else (scores[-1], windows[-1])
-        complete = slice(None if ends_record else -1)
-        return self._rank(scores[complete], windows[complete])
+        first, complete = 0, len(scores) - (not ends_record)
+        while first < complete:
+            count = min(complete - first, _WAITING_RECORDS - self._waiting)
+            rows, places = slice(first, first + count), slice(self._waiting, self._waiting + count)
+            self._scores[:, places] = scores[rows].T
+            self._windows[: windows.shape[1], places] = windows[rows].T
+            first, self._waiting = rows.stop, places.stop
+            if self._waiting == _WAITING_RECORDS:
+                yield self.flush()
 
-    def _rank(self, scores: NDArray[np.int32], windows: NDArray[np.int64]) -> Ranks:
-        fits = windows > 0
-        site_pvalues = self._pvalues[np.minimum(self._cells_of_zero - scores, self._last_cells)]
-        site_pvalues = site_pvalues.clip(np.finfo(np.float64).tiny, np.nextafter(1, 0))
-        # The chance that the best of so many windows is as good: 1 − (1 − p)^windows.
-        record_pvalues = -np.expm1(windows * np.log1p(-site_pvalues))
-        logs = np.log(record_pvalues, out=np.zeros_like(record_pvalues), where=fits)
-        combined = log_pvalue_of_product(logs.sum(axis=1), fits.sum(axis=1))
-        # A last column, for "no motif", wins only where none fits.
-        per_motif = np.column_stack([np.where(fits, logs, np.inf), np.ones(len(logs))])
-        return Ranks(combined / np.log(10), np.append(self.motifs, -1)[per_motif.argmin(axis=1)])
+    def flush(self) -> Ranks:
+        """Rank the records that are waiting."""
+        count, self._waiting = self._waiting, 0
+        log_products, factors = np.zeros(count), np.zeros(count, np.int64)
+        least, best_motifs = np.ones(count), np.full(count, -1)
+        for number, matrix in enumerate(self._matrices if count else []):
+            self._check()
+            windows = self._windows[self._width_numbers[number], :count]
+            fits = windows > 0
+            site_pvalues = matrix.pvalues(np.where(fits, self._scores[number, :count], matrix.best))
+            site_pvalues = site_pvalues.clip(np.finfo(np.float64).tiny, np.nextafter(1, 0))
+            # The chance that the best of so many windows is as good: 1 − (1 − p)^windows.
+            record_pvalues = -np.expm1(windows * np.log1p(-site_pvalues))
+            logs = np.log(record_pvalues, out=np.zeros(count), where=fits)
+            log_products += logs
+            factors += fits
+            is_best = fits & (logs < least)
+            least[is_best], best_motifs[is_best] = logs[is_best], self.motifs[number]
+        parts = np.array_split(np.arange(count), 1 + factors.sum() // _TERMS_AT_ONCE)
+        combined = [log_pvalue_of_product(log_products[part], factors[part]) for part in parts]
+        return Ranks(np.concatenate(combined) / np.log(10), best_motifs)

@@ -11,17 +11,16 @@ from seqbits.motifs import Motif
 from seqbits.parameters.motif import ScanParameters
 from seqbits.results.hits import SIGNIFICANT_QVALUE
 from seqbits.sequences.chunks import Chunk
-from seqbits_common.jit.encoding import encode
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.compare.redundancy import find_redundant
 from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.kernels.words import TABLE_BYTES
-from seqbits_motif.matrices.background import Background
+from seqbits_motif.matrices.background import Background, MarkovChain
 from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.matrices.significance import step_up
 from seqbits_motif.scan.ranking import Ranking, Ranks
 from seqbits_motif.scan.search import BATCH_HITS, HitColumns, Search, Thresholds
-from seqbits_motif.scan.stretches import Stretch, cut
+from seqbits_motif.scan.stretches import Stretch, cut, encoded
 
 _STRETCH_BASES = range(1 << 12, 1 << 19)
 _STRETCH_WORK = 1 << 32  # columns times bases, which is some 20 ms
@@ -70,6 +69,7 @@ class Scan:
         background: Background,
         parameters: ScanParameters,
         work: Work,
+        null: MarkovChain | None = None,
     ) -> None:
         """To scan both strands, the background must be the same on each."""
         self._strands = parameters.strand_count
@@ -77,45 +77,54 @@ class Scan:
         self._work = work
         widths = np.array([motif.width for motif in motifs], np.int64)
         self._columns = int(widths.sum())
-        self._memory = 0
-        self._grow((work.threads + 3) * _BYTES_IN_FLIGHT + self._columns * _BYTES_PER_COLUMN)
+        self._mask_lowercase = parameters.mask_lowercase
+        self._widths, self._width_of_motif = np.unique(widths, return_inverse=True)
+        matrices = [ScoringMatrix.of(m, background, parameters.pseudocount, null) for m in motifs]
 
-        matrices = [ScoringMatrix.of(m, background, parameters.pseudocount) for m in motifs]
-        self._thresholds = Thresholds(matrices, parameters.pvalue, self._grow)
-        self._search = Search(matrices, self._thresholds, self._strands)
+        # All of the memory is asked for before any is used, so that a refusal is quick and exact.
+        self._memory = 0
+        self._grow(
+            (work.threads + 3) * _BYTES_IN_FLIGHT
+            + self._columns * _BYTES_PER_COLUMN
+            + Thresholds.likely_bytes(matrices, parameters.pvalue)
+            + Ranking.most_bytes(len(motifs), self._columns) * parameters.rank
+        )
+        self.thresholds = Thresholds(matrices, parameters.pvalue, self._grow)
+        self.search = Search(matrices, self.thresholds, self._strands)
         self._redundant = np.zeros(len(motifs), np.bool_)
         self._ranking = None
         if parameters.rank:
             self._redundant = find_redundant(motifs, work.check)
             ranked = np.flatnonzero(~self._redundant)
-            self._ranking = Ranking(matrices, ranked, self._strands, self._grow, work.check)
+            self._ranking = Ranking(
+                matrices, ranked, self._width_of_motif, self._strands, work.check
+            )
 
-        self._widths, self._width_of_motif = np.unique(widths, return_inverse=True)
         self._windows = np.zeros(self._widths.size, np.int64)
-        self._hits_by_score = np.zeros(self._thresholds.pvalues.size, np.int64)
+        self._hits_by_score = np.zeros(self.thresholds.pvalues.size, np.int64)
 
     def run(self, chunks: Iterable[Chunk]) -> Iterator[HitColumns | Ranks | None]:
         """Results in input order. A None, after a second without one, lets the caller report."""
-        encoded = ((encode(chunk.bases), chunk.starts) for chunk in chunks)
-        for scanned in self._work.map(self._scan, cut(encoded, *self._stretch_limits())):
+        codes = ((encoded(chunk.bases, self._mask_lowercase), chunk.starts) for chunk in chunks)
+        for scanned in self._work.map(self._scan, cut(codes, *self.stretch_limits())):
             if scanned is None:
                 yield None
                 continue
             for found in scanned.hits:
                 self._work.check()
-                np.add.at(
-                    self._hits_by_score, self._thresholds.cells(found.motifs, found.scores), 1
-                )
+                np.add.at(self._hits_by_score, self.thresholds.cells(found.motifs, found.scores), 1)
                 yield found
             self._windows += scanned.windows.sum(axis=0)
             self.bases += scanned.stretch.bases
             if self._ranking and scanned.best_scores is not None:
-                windows = scanned.windows[:, self._width_of_motif[self._ranking.motifs]]
-                yield self._ranking.add(scanned.best_scores, windows, scanned.stretch.ends_record)
+                ends_record = scanned.stretch.ends_record
+                yield from self._ranking.add(scanned.best_scores, scanned.windows, ends_record)
+        if self._ranking:
+            yield self._ranking.flush()
 
     def finish(self) -> tuple[Qvalues, Totals]:
         """The q-values and totals, which need every window to have been tested."""
-        thresholds = self._thresholds
+        thresholds = self.thresholds
         windows = self._windows[self._width_of_motif]
         cells = np.flatnonzero(self._hits_by_score)
         hits, qvalues = self._hits_by_score[cells], np.empty(cells.size)
@@ -141,7 +150,7 @@ class Scan:
     def _scan(self, stretch: Stretch) -> _Scanned:
         # Nearly always the first batch is the only one. Any more are found as they are sent, so
         # that a repeat full of hits takes time but no memory.
-        hits = self._search.hits_in(stretch)
+        hits = self.search.hits_in(stretch)
         return _Scanned(
             stretch,
             chain([next(hits)], hits),
@@ -149,9 +158,9 @@ class Scan:
             self._ranking.best_scores.of_stretch(stretch) if self._ranking else None,
         )
 
-    def _stretch_limits(self) -> tuple[int, int]:
+    def stretch_limits(self) -> tuple[int, int]:
         """The bases and records of a stretch that is quick to scan and has one batch of hits."""
-        hits_per_base = self._thresholds.hit_chances.sum() * self._strands
+        hits_per_base = self.thresholds.hit_chances.sum() * self._strands
         cost = max(self._columns / _STRETCH_WORK, 2 * hits_per_base / BATCH_HITS)
         bases = max(_STRETCH_BASES.start, int(1 / max(cost, 1 / _STRETCH_BASES.stop)))
         if self._ranking:
@@ -159,7 +168,7 @@ class Scan:
         return bases, _STRETCH_RECORDS
 
     def _grow(self, more_bytes: int) -> None:
-        """Reserve memory as it becomes known: the size of a table depends on its motif's scores."""
         self._memory += more_bytes
-        self._work.reserve(self._memory)
+        if more_bytes:
+            self._work.reserve(self._memory)
         self._work.check()

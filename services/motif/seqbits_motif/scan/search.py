@@ -22,6 +22,7 @@ from seqbits_motif.scan.stretches import Stretch
 
 BATCH_HITS = 1 << 16
 """The most hits held at once by one search. It exceeds what a single position can have."""
+_BYTES_PER_SCORE = 16  # a p-value, and either its copy while tables are joined or a count of hits
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +47,25 @@ class Thresholds:
     def __init__(
         self, matrices: Sequence[ScoringMatrix], pvalue: float, grow: Callable[[int], None]
     ) -> None:
-        """`grow` is told of the bytes that each matrix adds, and may refuse them."""
-        tails = []
+        """`grow` is told of any bytes beyond `likely_bytes`, and may refuse them."""
+        tails, spare = [], self.likely_bytes(matrices, pvalue)
         self.limits = np.empty(len(matrices), np.int64)
         """The largest penalty of a hit; -1 where even a perfect match misses the threshold."""
         for index, matrix in enumerate(matrices):
             tails.append(matrix.tail_past(pvalue))
             self.limits[index] = tails[-1].searchsorted(pvalue, "right") - 1
-            grow(3 * tails[-1].nbytes)  # it is built, copied, and matched by a table of counts
+            spare -= tails[-1].size * _BYTES_PER_SCORE
+            grow(max(0, -spare))
+            spare = max(0, spare)
         self.bests = np.array([matrix.best for matrix in matrices], np.int64)
         self.offsets: NDArray[np.int64] = np.cumsum([0, *map(len, tails)])
         self.pvalues: Chances = np.concatenate([np.empty(0), *tails])
         """Each matrix's p-values from its offset on, by penalty."""
         self._cells_of_zero: NDArray[np.int64] = self.offsets[:-1] + self.bests
+
+    @staticmethod
+    def likely_bytes(matrices: Sequence[ScoringMatrix], pvalue: float) -> int:
+        return _BYTES_PER_SCORE * sum(matrix.likely_limit(pvalue) for matrix in matrices)
 
     @property
     def best_pvalues(self) -> Chances:

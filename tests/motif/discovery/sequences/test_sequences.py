@@ -2,7 +2,6 @@
 
 from collections import Counter
 from contextlib import closing
-from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -47,17 +46,20 @@ def sifted(texts, most_bases=10**6, **options):
         return preparer.input(as_set(texts)).usage
 
 
-@given(texts_with_n, st.integers(0, 99))
-def test_a_shuffle_keeps_the_pairs_of_each_stretch_between_unknown_bases(texts, seed):
-    for text, other in zip(texts, shuffled(texts, seed), strict=True):
+@given(texts_with_n, st.integers(0, 99), st.integers(1, 3))
+def test_a_shuffle_keeps_the_words_of_each_stretch_between_unknown_bases(texts, seed, order):
+    for text, other in zip(texts, shuffled(texts, seed, order), strict=True):
         for piece, shuffle in zip(text.split("N"), other.split("N"), strict=True):
-            assert Counter(pairwise(f"^{piece}$")) == Counter(pairwise(f"^{shuffle}$"))
+            assert twins.words(f"^{piece}$", order + 1) == twins.words(f"^{shuffle}$", order + 1)
 
 
-@pytest.mark.parametrize("text", ["ACAGCAACG", "ACGTAGCA", "AACACCCAACA"])
-def test_every_shuffle_is_equally_likely(text):
-    counts = Counter(shuffled([text] * 6000, seed=0))
-    assert counts.keys() == twins.all_shuffles(text)
+@pytest.mark.parametrize(
+    ("text", "order"),
+    [("ACAGCAACG", 1), ("ACGTAGCA", 1), ("AACACCCAACA", 1), ("AACACCCAACAAAC", 2)],
+)
+def test_every_shuffle_is_equally_likely(text, order):
+    counts = Counter(shuffled([text] * 6000, 0, order))
+    assert counts.keys() == twins.all_shuffles(text, order)
     assert chisquare(list(counts.values())).pvalue > 0.001
 
 
@@ -77,7 +79,7 @@ def test_the_first_seeds_are_the_planted_words_counted_on_both_strands():
     for index in range(100, 300):
         texts[index] += "CGG" + random_dna(rng, 11) + "CCG"
     sequences = as_set(texts)
-    expected = expected_words(sequences, [sequences.shuffled(Randomness("test"))])
+    expected = expected_words(sequences, [sequences.shuffled(Randomness("test"), 1)])
     assert expected.shape == (WORDS,)
     octamer, _, dyad = enriched_seeds(sequences, expected, DiscoverParameters(), 3)
     assert (spelt(octamer), spelt(dyad)) == ("ACGGTCTA", "CGG...........CCG")
@@ -121,5 +123,5 @@ def test_a_large_set_is_sampled():
 
 def test_only_controls_longer_than_every_input_sequence_are_cut():
     control = ["A" * 12, "C" * 32, "", "G" * 5]
-    pieces = as_set(control).cut_like(as_set(["A" * 8, "A" * 12]))
+    pieces = as_set(control).cut(longest=12, usual=10)
     assert texts_of(pieces) == ["A" * 12, "C" * 10, "C" * 11, "C" * 11, "", "G" * 5]

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import hypergeom, nchypergeom_fisher
+from scipy.stats import binom, hypergeom, nchypergeom_fisher
 
 from seqbits_motif.discovery.significance.contrast import Contrast, Tally
-from seqbits_motif.kernels.discovery.fisher import log_fisher
+from seqbits_motif.kernels.discovery.fisher import log_binomial, log_fisher
 
 hits_of_total = st.integers(1, 300).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 
@@ -55,3 +55,11 @@ def test_a_control_with_the_same_excess_for_each_base_passes_no_more_than_one_in
     assert np.mean(alike.log_pvalues() < np.log(0.01)) <= 0.013
     poorer = Contrast(ours, simulated(rng, lengths, chance_rate, 2e-4, copies))
     assert np.mean(poorer.log_pvalues() < np.log(0.01)) > 0.95
+
+
+@given(hits_of_total, st.floats(0.001, 0.9))
+def test_the_binomial_test_is_scipys_above_the_mean(counts, chance):
+    hits, total = counts
+    [found] = log_binomial(np.array([hits]), np.array([total]), np.array([chance]))
+    terms = binom.logpmf(np.arange(hits, total + 1), total, chance)
+    assert found == pytest.approx(np.logaddexp.reduce(terms) if hits > total * chance else 0)

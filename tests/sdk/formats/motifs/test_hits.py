@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.motifs.hits import HitFormatter
-from seqbits.formats.sequences.region_headers import Regions
+from seqbits.formats.regions.placement import Regions
 from seqbits.formats.tables.bulk_text import chances, hundredths, integers, join
 from seqbits.motifs import Motif
 from seqbits.results.hits import Hits
@@ -75,11 +75,23 @@ def test_gff3_rows_escape_reserved_characters():
         ("peak_7::chr1:1000-1010(+)", "chr1", 1000, False),
         ("chr1:1000-1010(-)", "chr1", 1007, True),
         ("HLA-A*01:01:1001-1010/rc", "HLA-A*01:01", 1007, True),
+        ("chr1_1001-1010:-", "chr1", 1007, True),
+        ("chr1_1001-1010:+ gene", "chr1", 1000, False),
+        ("chr1:1001-1010_-", "chr1", 1007, True),
+        ("chr1:1001-1010:-|peak-1", "chr1", 1007, True),
+        ("chr1:1001-1010|peak-1", "chr1", 1000, False),
+        ("chr1:1001-1010 strand=-", "chr1", 1007, True),
+        ("chr1:1001-1010 fur - promoter", "chr1", 1000, False),
+        ("NC_1.2:c1010-1001 E. coli", "NC_1.2", 1007, True),
+        ("11:1001..1010:-1", "11", 1007, True),
+        ("hg19_chr9_1000_1010_-", "chr9", 1007, True),
+        ("dm3_eve range=chr2R:1001-1010 5'pad=0 strand=- repeatMasking=none", "chr2R", 1007, True),
+        ("sample_1-96", "sample_1-96", 0, False),
         ("contig", "contig", 0, False),
     ],
 )
 def test_a_records_name_and_length_place_its_hits(name, chromosome, start, reverse):
-    regions = Regions([name, "other"], np.array([10, 3 * 10**9 + 4]))
+    regions = Regions.of_headers([name, "other"], np.array([10, 3 * 10**9 + 4]))
     placed = regions.in_genome(HITS, np.array([3, 5]))
     assert (regions.chromosomes[0], placed.starts[0], placed.reverse[0]) == (
         chromosome,
@@ -90,4 +102,4 @@ def test_a_records_name_and_length_place_its_hits(name, chromosome, start, rever
 
 def test_a_region_of_another_length_than_its_record_is_refused():
     with pytest.raises(InvalidInput, match="'chr1:1000-1200' has 10 bases"):
-        Regions(["chr1:1000-1200"], np.array([10]))
+        Regions.of_headers(["chr1:1000-1200"], np.array([10]))

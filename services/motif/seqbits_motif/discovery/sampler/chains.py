@@ -1,12 +1,19 @@
 """Chains of the Gibbs sampler over one set of sequences."""
 
-from functools import lru_cache
+from copy import copy
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.parameters.discovery import DiscoverParameters
+from seqbits_motif.discovery.sampler.positions import (
+    Preference,
+    central_preference,
+    fit_preference,
+    with_preference,
+)
 from seqbits_motif.discovery.sampler.seeds import Seed
 from seqbits_motif.discovery.sampler.windows import (
     NO_NOISE,
@@ -27,6 +34,8 @@ SWEEPS_PER_ROUND = 3
 
 _SITES_PER_OCCURRENCE = 2
 _CERTAIN = 1e9
+_LOG_CENTRAL_ODDS = -3.0
+_USUAL_WIDTH = 12
 
 
 class Chain(NamedTuple):
@@ -34,6 +43,7 @@ class Chain(NamedTuple):
     width: int
     stream: Stream
     log_evidence: float = -np.inf
+    preference: Preference | None = None
 
     @property
     def site_count(self) -> int:
@@ -73,6 +83,12 @@ class Sampler:
         self.priors = priors(self.sequences, parameters.one_site_each)
         self._parameters = parameters
 
+    def with_site_odds(self, odds: float) -> "Sampler":
+        """A sampler that does not learn how many sequences have a site."""
+        fixed = copy(self)
+        fixed.priors = self.priors._replace(log_site_odds=np.full(self.sequences, np.log(odds)))
+        return fixed
+
     def scattered(self, width: int, randomness: Randomness) -> Chain:
         """A random site in every sequence."""
         chain = Chain(np.empty(self.sequences, np.int64), width, randomness.stream())
@@ -91,7 +107,7 @@ class Sampler:
     def textbook(self, randomness: Randomness) -> Chain:
         """One whole run of the textbook sampler."""
         chain = self.scattered(self._parameters.min_width, randomness)
-        sites, width, stream, _ = chain
+        sites, width, stream, *_ = chain
         evidence = run_textbook(self.strands, self.priors, sites, width, gumbel_noise(), stream)
         return chain._replace(log_evidence=evidence)
 
@@ -107,6 +123,40 @@ class Sampler:
         schedule = self._schedule(rounds, SWEEPS_PER_ROUND)
         return self._run(chain, self.priors, schedule, gumbel_noise())
 
+    def advanced_with_positions(self, chain: Chain, rounds: int) -> Chain:
+        """Before each round and after the last, learn where in their sequences the sites lie."""
+        chain = self._with_positions(chain) if chain.preference is None else chain
+        for _ in range(rounds):
+            chain = self._with_positions(self.advanced(chain, 1))
+        return chain
+
+    def centred_if_better(self, chain: Chain) -> Chain:
+        """For a small set, whose sites can tell only whether they gather at the centre."""
+        return chain._replace(preference=self._central if self.central_evidence(chain) else None)
+
+    def central_evidence(self, chain: Chain) -> float:
+        """The log posterior odds that the sites are central, or 0 if they are not."""
+        if self._central is None:
+            return 0.0
+        steps = self._central_strands.preference[chain.sites[chain.sites != NO_SITE]].sum()
+        return max(float(steps) / STEPS_PER_NAT + _LOG_CENTRAL_ODDS, 0.0)
+
+    @cached_property
+    def _central(self) -> Preference | None:
+        """Only sequences of one length are taken to be cut around summits."""
+        lengths, parameters = self.strands.lengths, self._parameters
+        if np.ptp(lengths) or not parameters.uses_positions or parameters.sampler == "textbook":
+            return None
+        return central_preference(lengths, _USUAL_WIDTH, parameters.strand_count)
+
+    @cached_property
+    def _central_strands(self) -> Strands:
+        return with_preference(self.strands, self._central)
+
+    def refitted(self, chain: Chain) -> Chain:
+        """The same sites, shifted and resized to their most conserved columns."""
+        return self._run(chain, self.priors, self._schedule(1, 0), NO_NOISE)
+
     def settled(self, chain: Chain) -> Chain:
         """Take each sequence's likeliest choice instead of a draw, to make chains comparable.
 
@@ -114,12 +164,15 @@ class Sampler:
         alignments. Without it a weak motif in many sequences would lose to no motif at all.
         """
         chain = self._run(chain, self.priors, self._schedule(2, 1), NO_NOISE)
-        entropy, _ = rescore(self.strands, self.priors, chain.sites, chain.width)
-        return chain._replace(log_evidence=chain.log_evidence + entropy)
+        strands = with_preference(self.strands, chain.preference)
+        entropy, _ = rescore(strands, self.priors, chain.sites, chain.width)
+        central = self.central_evidence(chain) if chain.preference else 0.0
+        return chain._replace(log_evidence=chain.log_evidence + entropy + central)
 
     def unbiased_margins(self, chain: Chain) -> Margins:
         """Each sequence's margin under the matrix of the other sequences' sites."""
-        return rescore(self.strands, self.priors, chain.sites, chain.width)[1]
+        strands = with_preference(self.strands, chain.preference)
+        return rescore(strands, self.priors, chain.sites, chain.width)[1]
 
     def threshold(self, counts: Counts) -> float:
         """The margin above which a site is likelier than none, given how many sites there are."""
@@ -131,18 +184,22 @@ class Sampler:
     def mean_counts(self, chain: Chain, sweeps: int) -> Counts:
         """The counts over many draws, which is EM's expectation without the noise of one draw."""
         sites, width, stream = chain.sites.copy(), chain.width, chain.stream.copy()
-        total = np.zeros((width, 4))
+        strands, total = with_preference(self.strands, chain.preference), np.zeros((width, 4))
         for _ in range(sweeps):
-            sweep(self.strands, self.priors, sites, width, gumbel_noise(), stream)
+            sweep(strands, self.priors, sites, width, gumbel_noise(), stream)
             total += count_bases(self.strands, sites, width)
         return total / sweeps
+
+    def _with_positions(self, chain: Chain) -> Chain:
+        strand_count = self._parameters.strand_count
+        preference = fit_preference(self.strands, chain.sites, chain.width, strand_count)
+        return chain._replace(preference=preference)
 
     def _schedule(self, rounds: int, sweeps: int) -> Schedule:
         return Schedule(rounds, sweeps, self._parameters.min_width, self._parameters.max_width)
 
     def _run(self, chain: Chain, priors: Priors, schedule: Schedule, noise: Noise) -> Chain:
         sites, stream = chain.sites.copy(), chain.stream.copy()
-        width, evidence = run_full(
-            self.strands, priors, schedule, sites, chain.width, noise, stream
-        )
-        return Chain(sites, width, stream, evidence)
+        strands = with_preference(self.strands, chain.preference)
+        width, evidence = run_full(strands, priors, schedule, sites, chain.width, noise, stream)
+        return Chain(sites, width, stream, evidence, chain.preference)

@@ -31,14 +31,34 @@ class Seed(NamedTuple):
     word: int
     occurrences: int
 
+    @property
+    def bases(self) -> list[int]:
+        """With `UNKNOWN` for each base of a gap."""
+        if self.word < OCTAMERS:
+            return [self.word >> shift & 3 for shift in range(14, -1, -2)]
+        gap, dyad = divmod(self.word - OCTAMERS, DYADS)
+        bases = [dyad >> shift & 3 for shift in range(10, -1, -2)]
+        return bases[:3] + [UNKNOWN] * gap + bases[3:]
+
+    def copies_in(self, sequences: SequenceSet, strands: int) -> NDArray[np.int64]:
+        """[sequences]: the copies of the word, without any that overlaps the one before."""
+        forward, found = self.bases, []
+        reverse = [base if base == UNKNOWN else 3 - base for base in reversed(forward)]
+        for bases in (forward, reverse)[:strands]:
+            starts = np.flatnonzero(sequences.codes[: 1 - len(bases)] == bases[0])
+            for column, base in enumerate(bases):
+                if base != UNKNOWN:
+                    starts = starts[sequences.codes[starts + column] == base]
+            found.append(starts)
+        starts = np.sort(np.concatenate(found))
+        records = sequences.offsets.searchsorted(starts, "right") - 1
+        kept = np.diff(starts, prepend=-len(forward)) >= len(forward)
+        kept &= starts + len(forward) <= sequences.offsets[records + 1]
+        return np.bincount(records[kept], minlength=len(sequences))
+
     def frequencies(self, min_width: int, max_width: int) -> NDArray[np.float64]:
         """[width, 4]: the word with mismatches allowed, and uniform columns in gap and flanks."""
-        if self.word < OCTAMERS:
-            bases = [self.word >> shift & 3 for shift in range(14, -1, -2)]
-        else:
-            gap, dyad = divmod(self.word - OCTAMERS, DYADS)
-            bases = [dyad >> shift & 3 for shift in range(10, -1, -2)]
-            bases[3:3] = [UNKNOWN] * gap
+        bases = self.bases
         width = min(max(len(bases) + 2, min_width), max_width)
         padded = [UNKNOWN] * width + bases + [UNKNOWN] * width
         return _COLUMNS[padded[(width + len(bases)) // 2 :][:width]]

@@ -1,6 +1,6 @@
 """The background that the sampler scores against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,9 @@ from seqbits_common.jit.encoding import UNKNOWN
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 from seqbits_motif.kernels.discovery.strands import LANES, Strands, lay_out
 
-_SHARED_WEIGHT = 256.0
+NO_PREFERENCE = np.zeros(LANES, np.int16)
+
+_SHARED_WEIGHT, _LOCAL_WEIGHT = 256.0, 48.0
 _OVERWHELMING, _NEGLIGIBLE = 1e18, 1e-6
 
 
@@ -28,7 +30,11 @@ class BackgroundModel:
     def fitted(cls, sequences: SequenceSet, parameters: DiscoverParameters) -> "BackgroundModel":
         """The model that the chosen sampler searches these sequences against."""
         fit = cls.plain if parameters.sampler == "textbook" else cls.markov
-        return fit(sequences, parameters.strand_count)
+        model = fit(sequences, parameters.strand_count)
+        if parameters.sites != "any":
+            return model
+        # The sequences here are pieces, and sites are later listed in the whole ones.
+        return replace(model, positions=model.strands * max(1.0, sequences.known.mean()))
 
     @classmethod
     def markov(cls, sequences: SequenceSet, strands: int) -> "BackgroundModel":
@@ -46,6 +52,10 @@ class BackgroundModel:
         """The set's base frequencies and mean length, so a window scores the same anywhere."""
         shared = np.tile(sequences.background(strands), (strands, UNKNOWN + 1, 1))
         return cls(shared, _OVERWHELMING, strands * max(1.0, sequences.known.mean()))
+
+    def local(self) -> "BackgroundModel":
+        """With more weight on each sequence's own composition."""
+        return replace(self, shared_weight=_LOCAL_WEIGHT)
 
     def unshared(self) -> "BackgroundModel":
         """Only each sequence's own dinucleotide frequencies, which are what a shuffle keeps."""
@@ -66,6 +76,8 @@ class BackgroundModel:
             room=np.zeros(size, np.int16),
             starts=starts,
             log_positions=np.empty(len(sequences)),
+            lengths=sequences.lengths,
+            preference=NO_PREFERENCE,
         )
         lay_out(sequences.codes, sequences.offsets, self.shared, self.shared_weight, strands)
         if self.positions:

@@ -60,12 +60,14 @@ class Preparer:
     """A larger set is sampled."""
     executor: Executor
 
-    def input(self, sequences: SequenceSet) -> PreparedSet:
-        return self._prepared(sequences, sequences, "input")
+    def input(self, sequences: SequenceSet, piece_length: int | None = None) -> PreparedSet:
+        pieces = sequences.cut(piece_length, piece_length) if piece_length else sequences
+        return self._prepared(sequences, pieces, "input", None)
 
     def control(self, control: SequenceSet, like: SequenceSet) -> PreparedSet:
         """Long sequences are cut to the input's size, so that a whole genome can serve."""
-        prepared = self._prepared(control, control.cut_like(like) if like else control, "control")
+        pieces = control.cut(like.lengths.max(), like.lengths.mean()) if like else control
+        prepared = self._prepared(control, pieces, "control", like.codes.size or None)
         if len(prepared.sequences) < 2:
             raise InvalidInput(
                 f"needs at least 2 sequences with {self.min_width} or more of A, C, G and T "
@@ -74,11 +76,19 @@ class Preparer:
             )
         return prepared
 
-    def _prepared(self, given: SequenceSet, pieces: SequenceSet, name: str) -> PreparedSet:
+    def _prepared(
+        self, given: SequenceSet, pieces: SequenceSet, name: str, group_bases: int | None
+    ) -> PreparedSet:
         randomness = Randomness(str(self.parameters.seed)).of("order", name)
         usable = pieces.with_at_least(self.min_width)
         sample = usable.sample(self.most_bases, _MIN_SAMPLED, randomness)
-        masked = sample if self.parameters.keep_repeats else self._without_repeats(sample)
+        masked = sample
+        # A larger set has more copies to mask, so a control goes in groups of the input's size.
+        if sample and not self.parameters.keep_repeats:
+            groups = sample.ranges(group_bases, 0) if group_bases else [(0, len(sample))]
+            masked = SequenceSet.joined([self._without_repeats(sample.part(*g)) for g in groups])
+            # The first sequences keep more of their repeats, and must not be the ones held out.
+            masked = masked.take(randomness.of("masked").order(len(masked)))
         tested = masked.with_at_least(self.min_width)
         usage = Usage(
             sequences=len(given),

@@ -9,13 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.sequences.chunks import Records
-from seqbits_common.jit.encoding import UNKNOWN, Codes, encode
+from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.kernels.discovery.packed import count_known, count_pairs, gather
 from seqbits_motif.kernels.discovery.shuffling import shuffle
 from seqbits_motif.matrices.background import Background, from_counts, of_strands
+from seqbits_motif.scan.stretches import encoded
 
 Indices = NDArray[np.int64]
+
+DINUCLEOTIDES, TRINUCLEOTIDES = 1, 2
+"""The orders of shuffles that keep those counts. A higher order would keep short motifs too."""
+_SHORT_SEQUENCE, _NARROW_MOTIF = 50, 6
 
 
 def _offsets(lengths: Indices) -> Indices:
@@ -36,10 +41,7 @@ class SequenceSet:
 
     @staticmethod
     def encoded(records: Records, mask_lowercase: bool) -> "SequenceSet":
-        codes = encode(records.bases)
-        if mask_lowercase:
-            codes[np.frombuffer(records.bases, np.uint8) >= ord("a")] = UNKNOWN
-        return SequenceSet(codes, records.offsets)
+        return SequenceSet(encoded(records.bases, mask_lowercase), records.offsets)
 
     def __len__(self) -> int:
         return self.offsets.size - 1
@@ -52,6 +54,13 @@ class SequenceSet:
     def known(self) -> Indices:
         """How many A, C, G and T each sequence has."""
         return count_known(self.codes, self.offsets)
+
+    @cached_property
+    def gc_shares(self) -> NDArray[np.float64]:
+        """The fraction of each sequence's known bases that are G or C."""
+        only_gc = np.where((self.codes == 1) | (self.codes == 2), self.codes, np.uint8(UNKNOWN))
+        shares: NDArray[np.float64] = count_known(only_gc, self.offsets) / self.known.clip(1)
+        return shares
 
     @cached_property
     def pairs(self) -> NDArray[np.float64]:
@@ -73,9 +82,9 @@ class SequenceSet:
         offsets = self.offsets[first : last + 1]
         return SequenceSet(self.codes[offsets[0] : offsets[-1]], offsets - offsets[0])
 
-    def ranges(self, bases: int) -> Iterator[tuple[int, int]]:
-        """Split into ranges of about `bases` bases, allowing a few more for each sequence."""
-        costs = self.offsets[:-1] + 32 * np.arange(len(self))
+    def ranges(self, bases: int, overhead: int = 32) -> Iterator[tuple[int, int]]:
+        """Split into ranges of about `bases` bases, counting `overhead` more for each sequence."""
+        costs = self.offsets[:-1] + overhead * np.arange(len(self))
         firsts = np.unique(costs // bases, return_index=True)[1]
         return pairwise([*firsts.tolist(), len(self)])
 
@@ -85,22 +94,42 @@ class SequenceSet:
         enough = int(np.cumsum(self.lengths[order]).searchsorted(bases)) + 1
         return self.take(order[: max(enough, least)])
 
+    def centres(self, bases: int) -> "SequenceSet":
+        """The middle of each sequence that is longer than this."""
+        lengths = np.minimum(self.lengths, bases)
+        starts, offsets = self.offsets[:-1] + (self.lengths - lengths) // 2, _offsets(lengths)
+        return SequenceSet(gather(self.codes, starts, offsets), offsets)
+
+    def runs(self) -> tuple[Indices, Indices, Indices]:
+        """The sequence, start and end of each run of known bases."""
+        known = np.insert(self.codes != UNKNOWN, self.offsets, False)
+        edges = np.flatnonzero(known[1:] != known[:-1]).reshape(-1, 2)
+        origins = self.offsets + np.arange(self.offsets.size)
+        records = origins.searchsorted(edges[:, 0], "right") - 1
+        return records, edges[:, 0] - origins[records], edges[:, 1] - origins[records]
+
     def with_at_least(self, known: int) -> "SequenceSet":
         """The sequences that have at least this many A, C, G and T."""
         kept = np.flatnonzero(self.known >= known)
         return self if kept.size == len(self) else self.take(kept)
 
-    def shuffled(self, randomness: Randomness) -> "SequenceSet":
-        """A dinucleotide shuffle of each sequence. Unknown bases stay in place."""
+    def shuffled(self, randomness: Randomness, order: int) -> "SequenceSet":
+        """Each sequence keeps its counts of `order + 1`-mers, and unknown bases stay in place."""
         codes = np.empty_like(self.codes)
-        shuffle(self.codes, self.offsets, randomness.stream(), codes)
+        shuffle(self.codes, self.offsets, order, randomness.stream(), codes)
         return SequenceSet(codes, self.offsets)
 
-    def cut_like(self, model: "SequenceSet") -> "SequenceSet":
-        """Cut each sequence that is longer than any of `model`'s to about their mean length."""
-        longest, usual = model.lengths.max(), model.lengths.mean()
+    def cut(self, longest: int, usual: float) -> "SequenceSet":
+        """Cut each sequence of over `longest` bases into equal pieces of about `usual` bases."""
         pieces = np.where(self.lengths > longest, np.rint(self.lengths / usual), 1).astype(np.int64)
         owners = np.repeat(np.arange(len(self)), pieces)
         numbers = np.arange(owners.size) - _offsets(pieces)[owners]
         starts = self.offsets[owners] + numbers * self.lengths[owners] // pieces[owners]
         return SequenceSet(self.codes, np.append(starts, self.codes.size))
+
+
+def shuffle_order(sequences: SequenceSet, max_width: int, *, has_control: bool) -> int:
+    """A control stands for the structure of real DNA. Without one the shuffles must keep more,
+    unless that would leave too little to shuffle, or keep the motif itself."""
+    is_short = sequences.codes.size < _SHORT_SEQUENCE * len(sequences) or max_width < _NARROW_MOTIF
+    return DINUCLEOTIDES if has_control or is_short else TRINUCLEOTIDES

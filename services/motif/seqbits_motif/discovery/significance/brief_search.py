@@ -32,7 +32,7 @@ class BriefSearch:
         self._parameters, self._executor = search.parameters, search.executor
         sequences = search.sequences
         copies = range(copies_for(sequences, *_WORD_SHUFFLES))
-        shuffles = [sequences.shuffled(search.randomness.of("words", copy)) for copy in copies]
+        shuffles = [search.shuffled(sequences, search.randomness.of("words", n)) for n in copies]
         self._expected = expected_words(sequences, [SequenceSet.joined(shuffles)])
         self._chains = int(np.clip(_CHAIN_BASES // sequences.codes.size, *_CHAINS))
 
@@ -63,4 +63,5 @@ class BriefSearch:
 
     def _continued(self, sampler: Sampler, chain: Chain, rounds: int) -> Chain:
         self._executor.check()
-        return sampler.settled(sampler.advanced(chain, rounds))
+        chain = sampler.advanced(sampler.centred_if_better(chain), rounds)
+        return sampler.settled(sampler.centred_if_better(chain))

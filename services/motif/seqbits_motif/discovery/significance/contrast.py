@@ -2,12 +2,12 @@
 
 A control seldom has the input's lengths and composition, and both change how many sequences have
 a site. So the null hypothesis is that both sets have the same excess of sites per base over their
-own shuffles. That gives the odds ratio for Fisher's test, which is 1 for well-matched sets.
+own shuffles. That gives the odds ratio for Fisher's test, which is 1 for a matched control.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,13 @@ from seqbits_motif.kernels.discovery.fisher import log_fisher
 
 Values = NDArray[np.float64]
 
-_LENGTH_QUANTILES = 16
+_QUANTILES = 16
 _NEWTON_STEPS = 5
+REAL_DNA_EXCESS = 1.25
+"""In real DNA, many words are somewhat commoner than in its shuffles, and with enough sequences
+any such excess is significant. So with no control, the null hypothesis allows this odds ratio."""
+
+_MATCHED_LENGTHS, _MATCHED_GC = 0.05, 0.015
 _TINY = 1e-12
 
 
@@ -30,6 +35,7 @@ class Tally(NamedTuple):
     """In all the shuffled copies of the set."""
     sequences: int
     copies: int
+    """None are made of a control that is matched to the input."""
     lengths: Values
     """Quantiles of the sequences' known bases."""
 
@@ -44,8 +50,21 @@ class Tally(NamedTuple):
 
 
 def length_quantiles(sequences: SequenceSet) -> Values:
-    ranks = (np.arange(_LENGTH_QUANTILES) + 0.5) * len(sequences) / _LENGTH_QUANTILES
-    return np.sort(sequences.known)[ranks.astype(np.int64)].astype(np.float64)
+    return _quantiles(sequences.known)
+
+
+def is_matched(control: SequenceSet, sequences: SequenceSet) -> bool:
+    """Whether a control has the input's lengths and GC content, and so needs no correction."""
+    if not sequences:
+        return False
+    lengths = np.log(length_quantiles(control) / length_quantiles(sequences))
+    gc = _quantiles(control.gc_shares) - _quantiles(sequences.gc_shares)
+    return bool(np.abs(lengths).mean() <= _MATCHED_LENGTHS and np.abs(gc).mean() <= _MATCHED_GC)
+
+
+def _quantiles(values: NDArray[np.number[Any]]) -> Values:
+    ranks = (np.arange(_QUANTILES) + 0.5) * values.size / _QUANTILES
+    return np.sort(values)[ranks.astype(np.int64)].astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -57,9 +76,9 @@ class Contrast:
 
     def log_pvalues(self) -> Values:
         ours = self.input
-        even = np.ones(ours.hits.size)
+        odds = np.full(ours.hits.size, 1.0 if self.control else REAL_DNA_EXCESS)
         shuffles = ours.copies * ours.sequences
-        log_pvalues = log_fisher(ours.hits, ours.sequences, ours.shuffled_hits, shuffles, even)
+        log_pvalues = log_fisher(ours.hits, ours.sequences, ours.shuffled_hits, shuffles, odds)
         weaker: Values = np.maximum(log_pvalues, self.control_log_pvalues())
         return weaker
 
@@ -69,6 +88,8 @@ class Contrast:
             return np.full(ours.hits.size, -np.inf)
         odds = self._null_odds(control)
         log_pvalues = log_fisher(ours.hits, ours.sequences, control.hits, control.sequences, odds)
+        if not control.copies:
+            return log_pvalues
         # The odds come from a few shuffles. Their noise adds to the variance, and log p ∝ z².
         noise = sum(s.chance / (s.copies * s.sequences) for s in (ours, control))
         variance = sum(np.maximum(s.chance, s.share) / s.sequences for s in (ours, control))
@@ -96,6 +117,8 @@ class Contrast:
         return weighted / (weighted + control.sequences - control.hits)
 
     def _null_odds(self, control: Tally) -> Values:
+        if not control.copies:
+            return np.ones(control.hits.size)
         sets = (self.input, control)
         by_chance = [
             _added_rate([s], [np.zeros(s.hits.size)], s.chance * s.sequences) for s in sets

@@ -17,6 +17,7 @@ from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 from seqbits_motif.discovery.significance.brief_search import BriefSearch, by_evidence
 from seqbits_motif.discovery.significance.contrast import Contrast
 from seqbits_motif.discovery.significance.shuffles import ShuffledSet, copies_for
+from seqbits_motif.discovery.significance.word_test import most_enriched_word
 from seqbits_motif.kernels.discovery.columns import log_evidence
 
 CONTROL_TESTS = 4
@@ -27,8 +28,9 @@ _DEPTH_BASES = 1_000_000
 _DEPTHS = 2, 16
 _AVERAGED_RUNS, _SWEEPS_PER_RUN = 12, 4
 _CONTROL_SHUFFLES = 400_000, 20
-_BOUND_SHARE = 0.01
-"""The fraction of the significance level that is spent on the Bayes bound."""
+_WORD_ROUNDS, _WORD_SITES = 3, 20
+_BOUND_SHARE, _WORD_SHARE, _SHUFFLE_SHARE = 0.01, 0.15, 0.84
+"""A motif may pass by any of three tests, so each gets a share of the significance level."""
 _LOG_CHOICE_ALLOWANCE = math.log(1000)
 """A motif that beats the control by this factor needs no correction for fitting the input."""
 
@@ -42,26 +44,46 @@ def search_with_shuffles(search: Search) -> SearchResult | None:
     chains = list(
         search.executor.map(lambda d: brief.run(sequences, sampler, randomness, d), depths)
     )
-    best = max(chains, key=by_evidence)
-    if best.site_count < 2:
-        return None
-    counts = _polished(search, sampler, best)
-    log_pvalue, test = _significance(search, brief, sampler, chains[0], best)
-    return SearchResult(counts, search.model, sampler.threshold(counts), log_pvalue, test)
+    best, word = max(chains, key=by_evidence), most_enriched_word(search)
+    log_level, strands = math.log(search.parameters.pvalue), search.parameters.strand_count
+    by_word = word.log_pvalue - math.log(_WORD_SHARE) if word else 0.0
+
+    def result(
+        chain: Chain, counts: Counts, log_pvalue: float, test: SignificanceTest
+    ) -> SearchResult:
+        threshold = sampler.threshold(counts)
+        return SearchResult(counts, search.model, threshold, log_pvalue, test, chain.preference)
+
+    tested = None
+    if best.site_count >= 2 and (counts := _polished(search, sampler, best)).any():
+        by_own_word = by_word if word and word.is_in(counts, strands) else 0.0
+        tested = result(
+            best, counts, *_significance(search, brief, sampler, chains[0], best, by_own_word)
+        )
+    has_failed = tested is None or tested.log_pvalue >= log_level
+    if word and has_failed and by_word < log_level and search.parameters.sampler == "full":
+        seeded = sampler.seeded(word.seed, randomness.of("word"))
+        counts = _polished(search, sampler, sampler.settled(sampler.advanced(seeded, _WORD_ROUNDS)))
+        if not word.is_in(counts, strands):
+            counts = _WORD_SITES * word.seed.frequencies(
+                search.parameters.min_width, search.parameters.max_width
+            )
+        return result(seeded, counts, by_word, "word")
+    return tested
 
 
 def _significance(
-    search: Search, brief: BriefSearch, sampler: Sampler, first: Chain, best: Chain
+    search: Search, brief: BriefSearch, sampler: Sampler, first: Chain, best: Chain, by_word: float
 ) -> tuple[float, SignificanceTest]:
     """The largest p-value of the tests to pass. Null sets get one brief search, like `first`."""
     log_level = math.log(search.parameters.pvalue)
     by_control = _log_control_pvalue(search, best)
-    if by_control >= log_level:
-        return by_control, "control"
     by_chance = _log_bayes_bound(search, sampler, best)
     settled = max(by_chance, by_control + _LOG_CHOICE_ALLOWANCE)
-    if settled < log_level:
-        return settled, "bayes-bound"
+    if min(settled, by_word) < log_level:
+        return (settled, "bayes-bound") if settled < log_level else (by_word, "word")
+    if by_control >= log_level:
+        return by_control, "control"
     if by_chance >= log_level:
         in_shuffle = partial(_search_shuffle, search, brief)
         by_chance = _log_sequential_pvalue(search, first, "shuffles", in_shuffle)
@@ -78,7 +100,7 @@ def _significance(
 
 
 def _search_shuffle(search: Search, brief: BriefSearch, randomness: Randomness) -> Chain:
-    sequences = search.sequences.shuffled(randomness)
+    sequences = search.shuffled(search.sequences, randomness)
     return brief.run(sequences, _sampler(search, sequences), randomness)
 
 
@@ -115,7 +137,7 @@ def _log_bayes_bound(search: Search, sampler: Sampler, chain: Chain) -> float:
     strands = search.model.unshared().lay_out(search.sequences)
     widths = search.parameters.max_width - search.parameters.min_width + 1
     evidence = log_evidence(strands, sampler.priors, chain.sites, chain.width)
-    return math.log(widths / _BOUND_SHARE) - evidence
+    return math.log(widths / _BOUND_SHARE) - evidence - sampler.central_evidence(chain)
 
 
 def _log_sequential_pvalue(
@@ -126,12 +148,12 @@ def _log_sequential_pvalue(
     def evidence_by_chance(number: int) -> float:
         return search_null_set(search.randomness.of(kind, number)).log_evidence
 
-    trials = math.floor(1 / search.parameters.pvalue)
+    trials = math.floor(1 / (_SHUFFLE_SHARE * search.parameters.pvalue))
     for done, evidence in enumerate(search.executor.map(evidence_by_chance, range(trials)), 1):
         search.executor.report(f"Searching {kind}", done, trials)
         if evidence >= observed.log_evidence:
-            return math.log(1 / done)
-    return -math.log(trials + 1)
+            return min(0.0, -math.log(_SHUFFLE_SHARE * done))
+    return -math.log(_SHUFFLE_SHARE * (trials + 1))
 
 
 def _log_control_pvalue(search: Search, chain: Chain) -> float:
@@ -140,7 +162,9 @@ def _log_control_pvalue(search: Search, chain: Chain) -> float:
         return -math.inf
 
     def with_shuffles(sequences: SequenceSet, name: str) -> ShuffledSet:
-        return ShuffledSet.of(sequences, copies_for(sequences, *_CONTROL_SHUFFLES), search, name)
+        is_needed = name != "control" or not search.is_control_matched
+        copies = copies_for(sequences, *_CONTROL_SHUFFLES) * is_needed
+        return ShuffledSet.of(sequences, copies, search, name)
 
     ours, theirs = (
         with_shuffles(search.sequences, "shuffled input"),
@@ -149,7 +173,7 @@ def _log_control_pvalue(search: Search, chain: Chain) -> float:
     sampler = Sampler(ours.strands, search.parameters)
     counts, threshold = sampler.counts(chain), np.zeros(1)
     contrast = Contrast(
-        ours.tally(counts, threshold, sampler.unbiased_margins(chain)),
-        theirs.tally(counts, threshold),
+        ours.tally(counts, threshold, chain.preference, sampler.unbiased_margins(chain)),
+        theirs.tally(counts, threshold, chain.preference),
     )
     return min(0.0, float(contrast.control_log_pvalues()[0]) + math.log(CONTROL_TESTS))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_motif.discovery.sampler.positions import Preference
 from seqbits_motif.discovery.sampler.search import Search
 from seqbits_motif.discovery.sampler.windows import Counts, Margins, best_windows
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
@@ -27,20 +28,33 @@ class ShuffledSet:
     @classmethod
     def of(cls, sequences: SequenceSet, copies: int, search: Search, purpose: str) -> "ShuffledSet":
         def prepare(copy: int) -> tuple[SequenceSet, Strands]:
-            version = sequences.shuffled(search.randomness.of(purpose, copy)) if copy else sequences
+            randomness = search.randomness.of(purpose, copy)
+            version = search.shuffled(sequences, randomness) if copy else sequences
             return version, search.contrast_model.lay_out(version)
 
         versions, strands = zip(*search.executor.map(prepare, range(copies + 1)), strict=True)
         return cls(sequences, strands[0], versions[1:], strands[1:])
 
-    def tally(self, counts: Counts, thresholds: Values, margins: Margins | None = None) -> Tally:
+    def tally(
+        self,
+        counts: Counts,
+        thresholds: Values,
+        preference: Preference | None = None,
+        margins: Margins | None = None,
+    ) -> Tally:
         """Pass leave-one-out `margins` if the matrix was built from these sequences."""
         if margins is None:
-            margins = best_windows(self.strands, counts).margins
-        by_chance = [best_windows(strands, counts).margins for strands in self.shuffled_strands]
+            margins = best_windows(self.strands, counts, preference).margins
+        by_chance = [
+            best_windows(strands, counts, preference).margins for strands in self.shuffled_strands
+        ]
+        return self.tally_of(margins, by_chance, thresholds)
+
+    def tally_of(self, margins: Margins, by_chance: list[Margins], thresholds: Values) -> Tally:
+        """From the margins of the sequences, and those of each shuffled copy."""
         return Tally(
             hits=_reaching(margins, thresholds),
-            shuffled_hits=_reaching(np.concatenate(by_chance), thresholds),
+            shuffled_hits=_reaching(np.concatenate([np.empty(0), *by_chance]), thresholds),
             sequences=len(self.sequences),
             copies=len(self.shuffles),
             lengths=length_quantiles(self.sequences),

@@ -1,4 +1,6 @@
-"""Fisher's exact test, in logarithms, since a peak set's p-value underflows a double."""
+"""Fisher's and the binomial test, in logarithms, since a peak set's p-value underflows a double."""
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,4 +42,27 @@ def log_fisher(
         fewer = _log_sum_beyond(theirs, other_total - theirs, ours, total - ours, 1 / odds[test])
         tail = np.logaddexp(0.0, more)
         log_pvalues[test] = tail - np.logaddexp(tail, fewer)
+    return log_pvalues
+
+
+@kernel
+def log_binomial(
+    hits: NDArray[np.int64], trials: NDArray[np.int64], chances: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """The log chance of at least `hits` in `trials`; 0 where that is no more than expected."""
+    log_pvalues = np.zeros(hits.size)
+    for test in range(hits.size):
+        k, n, chance = hits[test], trials[test], chances[test]
+        if k <= n * chance or chance <= 0:
+            continue
+        log_ways = math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+        # Above the mean each term is smaller than the last, so ratios to the first cannot overflow.
+        term = total = 1.0
+        for more in range(k, n):
+            term *= (n - more) / (more + 1) * chance / (1 - chance)
+            total += term
+            if term < total * math.exp(-_NEGLIGIBLE):
+                break
+        log_first = log_ways + k * math.log(chance) + (n - k) * math.log1p(-chance)
+        log_pvalues[test] = log_first + math.log(total)
     return log_pvalues

@@ -69,7 +69,8 @@ def _score_block(strands: Strands, block: int, table: Table, width: int, base: A
     """`base` plus the log likelihood ratio of `LANES` windows, or `LOWEST` where none fits."""
     prefetch_at(strands, block + _CODES_AHEAD)
     surprise = lanes.load(strands.surprise, block + width) - lanes.load(strands.surprise, block)
-    scores = surprise + base
+    preference = lanes.load(strands.preference, min(block, strands.preference.size - LANES))
+    scores = surprise + preference + base
     for column in range(width):
         bases = lanes.load(strands.codes, block + column)
         scores = scores + lanes.look_up(table, 4 * column, bases)
@@ -109,6 +110,14 @@ def draw_windows(
         phase = below(stream, noise.size)
         score, sites[sequence] = _draw_window(strands, sequence, table, width, 0, noise, phase)
         margins[sequence] = score / STEPS_PER_NAT - strands.log_positions[sequence]
+
+
+@kernel
+def score_windows(strands: Strands, table: Table, scores: NDArray[np.int16]) -> None:
+    """Fill in the log likelihood ratio of the window at every position."""
+    width = (table.size - TABLE_REACH) // 4
+    for block in range(strands.starts[0], strands.starts[-1], LANES):
+        lanes.store(scores, block, _score_block(strands, block, table, width, 0))
 
 
 class _Matrix(NamedTuple):

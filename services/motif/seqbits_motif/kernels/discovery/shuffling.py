@@ -1,8 +1,8 @@
-"""Shuffles that keep the count of every pair of adjacent bases (Altschul and Erickson, 1985).
+"""Shuffles that keep the count of every k-mer (Altschul and Erickson, 1985; Kandel et al., 1996).
 
-A sequence is a path through a graph of the four bases. Each such path is fixed by the edge on
-which it last leaves each base, and by the order of the other edges. The last exits form a tree,
-which Wilson's algorithm draws uniformly.
+A sequence is a path through a graph whose nodes are its contexts, of k - 1 bases. Each such path is
+fixed by the edge on which it last leaves each node, and by the order of the other edges. The last
+exits form a tree, which Wilson's algorithm draws uniformly.
 """
 
 import numpy as np
@@ -12,69 +12,82 @@ from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_motif.kernels.discovery.random_numbers import Stream, below
 
+Edges = NDArray[np.int64]
+"""[contexts, 5]: how often each base has yet to follow each context, and then their total."""
+
 _ALL = 4
-"""The column of `edges` that holds a row's total."""
 
 
 @kernel
-def shuffle(codes: Codes, offsets: NDArray[np.int64], stream: Stream, shuffled: Codes) -> None:
-    """Shuffle each stretch of known bases of each sequence on its own. Unknown bases stay put."""
-    edges = np.empty((4, _ALL + 1), np.int64)
-    last_exits = np.empty(4, np.int64)
+def shuffle(
+    codes: Codes, offsets: NDArray[np.int64], order: int, stream: Stream, shuffled: Codes
+) -> None:
+    """Keep what follows each context of `order` bases, up to 3. Unknown bases stay in place, and
+    each run of known bases is shuffled on its own."""
+    edges = np.empty((4**order, _ALL + 1), np.int64)
+    last_exits = np.empty(len(edges), np.int64)
     for sequence in range(offsets.size - 1):
-        start, limit = offsets[sequence], offsets[sequence + 1]
-        while start < limit:
-            shuffled[start] = codes[start]
-            end = start + 1
-            if codes[start] != UNKNOWN:
-                edges[:] = 0
-                while end < limit and codes[end] != UNKNOWN:
-                    edges[codes[end - 1], codes[end]] += 1
-                    edges[codes[end - 1], _ALL] += 1
-                    end += 1
-                _reserve_last_exits(edges, codes[end - 1], stream, last_exits)
-                _walk(edges, last_exits, stream, shuffled[start:end])
-            start = end
+        position, limit = offsets[sequence], offsets[sequence + 1]
+        while position < limit:
+            first_context = known = 0
+            while position < limit and known < order:
+                code = shuffled[position] = codes[position]
+                known = 0 if code == UNKNOWN else known + 1
+                first_context = _after(first_context, code & 3, edges)
+                position += 1
+            start, context = position, first_context
+            edges[:] = 0
+            while position < limit and codes[position] != UNKNOWN:
+                edges[context, codes[position]] += 1
+                edges[context, _ALL] += 1
+                context = _after(context, codes[position], edges)
+                position += 1
+            _reserve_last_exits(edges, context, stream, last_exits)
+            _walk(edges, last_exits, first_context, stream, shuffled[start:position])
 
 
 @inline_kernel
-def _draw_edge(edges: NDArray[np.int64], base: int, stream: Stream) -> int:
-    ticket = below(stream, edges[base, _ALL])
-    a, c, g = edges[base, 0], edges[base, 1], edges[base, 2]
+def _after(context: int, base: int, edges: Edges) -> int:
+    return int(np.int64(4 * context + base) & (len(edges) - 1))
+
+
+@inline_kernel
+def _draw_edge(edges: Edges, context: int, stream: Stream) -> int:
+    ticket = below(stream, edges[context, _ALL])
+    a, c, g = edges[context, 0], edges[context, 1], edges[context, 2]
     return int(ticket >= a) + int(ticket >= a + c) + int(ticket >= a + c + g)
 
 
 @inline_kernel
 def _reserve_last_exits(
-    edges: NDArray[np.int64], final_base: int, stream: Stream, last_exits: NDArray[np.int64]
+    edges: Edges, final_context: int, stream: Stream, last_exits: NDArray[np.int64]
 ) -> None:
-    in_tree = 1 << final_base
-    for first in range(4):
+    in_tree = 1 << final_context
+    for first in range(len(edges)):
         if edges[first, _ALL] == 0:
             continue
-        base = first
-        while not in_tree >> base & 1:
-            last_exits[base] = _draw_edge(edges, base, stream)
-            base = last_exits[base]
-        base = first
-        while not in_tree >> base & 1:
-            in_tree |= 1 << base
-            edges[base, last_exits[base]] -= 1
-            edges[base, _ALL] -= 1
-            base = last_exits[base]
+        context = first
+        while not in_tree >> context & 1:
+            last_exits[context] = _draw_edge(edges, context, stream)
+            context = _after(context, last_exits[context], edges)
+        context = first
+        while not in_tree >> context & 1:
+            in_tree |= 1 << context
+            edges[context, last_exits[context]] -= 1
+            edges[context, _ALL] -= 1
+            context = _after(context, last_exits[context], edges)
 
 
 @inline_kernel
 def _walk(
-    edges: NDArray[np.int64], last_exits: NDArray[np.int64], stream: Stream, path: Codes
+    edges: Edges, last_exits: NDArray[np.int64], context: int, stream: Stream, path: Codes
 ) -> None:
-    base = int(np.int64(path[0]))
-    for position in range(1, path.size):
-        if edges[base, _ALL] == 0:
-            base = last_exits[base]
+    for position in range(path.size):
+        if edges[context, _ALL] == 0:
+            base = last_exits[context]
         else:
-            following = _draw_edge(edges, base, stream)
-            edges[base, following] -= 1
-            edges[base, _ALL] -= 1
-            base = following
+            base = _draw_edge(edges, context, stream)
+            edges[context, base] -= 1
+            edges[context, _ALL] -= 1
         path[position] = base
+        context = _after(context, base, edges)

@@ -34,6 +34,11 @@ class Strands(NamedTuple):
     """[sequences + 1]"""
     log_positions: NDArray[np.float64]
     """[sequences]: the log of the number of start positions: the known bases on all strands."""
+    lengths: NDArray[np.int64]
+    """[sequences]"""
+    preference: NDArray[np.int16]
+    """The log prior of a site at each position, against a uniform one. If it is uniform, this is
+    one vector of zeros."""
 
 
 @kernel
@@ -65,6 +70,27 @@ def lay_out(
             count_pairs(read, pairs)
             _fit_background(pairs, shared[strand], shared_weight, surprises)
             _write(read, surprises, strands.starts[sequence] + strand * (bases.size + 1), strands)
+
+
+@kernel
+def spread_preference(
+    table: NDArray[np.int16], origins: NDArray[np.int64], strands: Strands
+) -> None:
+    """Fill `strands.preference` from `table` [strands, offsets], whose ends stand for any beyond.
+
+    `origins` [sequences, strands] is the offset in the table of each strand's first base.
+    """
+    for sequence, length in enumerate(strands.lengths):
+        for strand in range(len(table)):
+            row, origin = table[strand], origins[sequence, strand]
+            target = strands.preference[strands.starts[sequence] + strand * (length + 1) :]
+            if origin >= 0 and origin + length <= row.size:
+                source = row[origin:]
+                for position in range(length):
+                    target[position] = source[position]
+            else:
+                for position in range(length):
+                    target[position] = row[min(max(origin + position, 0), row.size - 1)]
 
 
 @inline_kernel

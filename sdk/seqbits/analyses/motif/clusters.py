@@ -1,0 +1,80 @@
+"""What `motif scan --clusters` adds to its result: the clusters, and a map of their sites."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from seqbits.analyses.analysis import Run
+from seqbits.formats.tables.delimited import write_table
+from seqbits.report.motif_plots import SiteRow, site_map
+from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.results.motifs import Cluster, ScanResult
+from seqbits.results.sections import Picture, Section, Table
+from seqbits.wording import counted
+
+_COLUMNS = ("sequence_name", "start", "stop", "sites", "score", "p-value", "q-value")
+_MAPPED = 20
+_MAX_BED_SCORE = 1000
+
+
+def significant(clusters: Sequence[Cluster]) -> list[Cluster]:
+    return [cluster for cluster in clusters if cluster.qvalue < SIGNIFICANT_QVALUE]
+
+
+def write_clusters(run: Run, scan: ScanResult, clusters: Sequence[Cluster]) -> Section:
+    rows = [
+        (scan.chromosomes[c.record], c.start + 1, c.end, c.sites, c.score, c.pvalue, c.qvalue)
+        for c in clusters
+    ]
+    rounded = ((*row, f"{pvalue:.3g}", f"{qvalue:.3g}") for *row, pvalue, qvalue in rows)
+    write_table(run.folder / "clusters.tsv", _COLUMNS, rounded)
+    lines = (
+        f"{scan.chromosomes[c.record]}\t{c.start}\t{c.end}\tcluster{number}\t{_bed_score(c)}\n"
+        for number, c in enumerate(significant(clusters), 1)
+    )
+    (run.folder / "clusters.bed").write_text("".join(lines), encoding="utf-8")
+    pictures = []
+    if run.report and (mapped := significant(clusters)[:_MAPPED]):
+        path = run.folder / "clusters.svg"
+        path.write_text(site_map(_site_rows(scan, mapped)), encoding="utf-8")
+        pictures.append(Picture(path, "The sites in the best significant clusters"))
+    return Section(
+        "Clusters",
+        f"{finding_about(scan, clusters)} They are tested against local shuffles of the input. In "
+        "the map, forward sites stand above the line and reverse ones below it.",
+        pictures,
+        Table(_COLUMNS, rows),
+    )
+
+
+def finding_about(scan: ScanResult, clusters: Sequence[Cluster]) -> str:
+    passed = significant(clusters)
+    best = f"; the best is {_place(scan, passed[0])} (q = {passed[0].qvalue:.2g})" if passed else ""
+    return f"{counted(len(passed), 'cluster')} of sites with q < {SIGNIFICANT_QVALUE}{best}."
+
+
+def _bed_score(cluster: Cluster) -> int:
+    return round(-10 * math.log10(max(cluster.pvalue, 10 ** (-_MAX_BED_SCORE / 10))))
+
+
+def _place(scan: ScanResult, cluster: Cluster) -> str:
+    return f"{scan.chromosomes[cluster.record]}:{cluster.start + 1:,}-{cluster.end:,}"
+
+
+def _site_rows(scan: ScanResult, clusters: Sequence[Cluster]) -> list[SiteRow]:
+    sites: list[list[tuple[int, int, bool, str]]] = [[] for _ in clusters]
+    widths = np.array([motif.width for motif in scan.motifs])
+    for hits in scan.batches():
+        ends = hits.starts + widths[hits.motifs]
+        for own, c in zip(sites, clusters, strict=True):
+            inside = (hits.records == c.record) & (hits.starts >= c.start) & (ends <= c.end)
+            for row in np.flatnonzero(inside):
+                motif, is_reverse = scan.motifs[hits.motifs[row]], bool(hits.reverse[row])
+                own.append(
+                    (int(hits.starts[row]), int(ends[row]), is_reverse, motif.name or motif.id)
+                )
+    return [
+        SiteRow(_place(scan, c), c.start, c.end, own)
+        for c, own in zip(clusters, sites, strict=True)
+    ]

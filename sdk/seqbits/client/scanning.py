@@ -1,0 +1,250 @@
+"""Scanning sequences, and both alleles of variants, for the sites of known motifs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.client.calls import Calls, upload
+from seqbits.client.motif import (
+    Frequencies,
+    Motifs,
+    composition_of,
+    frequencies_of,
+    load_motifs,
+    unnamed,
+)
+from seqbits.errors import InvalidInput
+from seqbits.formats.regions.cutting import cut_peaks, peaks_in
+from seqbits.formats.regions.genome import Piece
+from seqbits.formats.regions.records import SequenceRecords, read_records
+from seqbits.formats.regions.vcf import Flanks, read_variants
+from seqbits.formats.sequences.reading import Sequences, rereadable
+from seqbits.io.inputs import File, InputFile
+from seqbits.motifs import BASES, STEPS_PER_BIT, Motif, to_batches
+from seqbits.parameters.motif import ScanParameters, VariantParameters
+from seqbits.results.hit_spool import HitSpool
+from seqbits.results.motifs import Cluster, MotifTotals, RecordRanks, ScanResult
+from seqbits.results.variants import PACKED_SITE_COLUMNS, AlleleSites, VariantEffects, Variants
+from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.word_counts import count_words
+from seqbits.v1 import motif_pb2 as pb
+from seqbits.wire.messages import from_message, to_message
+
+MAX_SCANNED_RECORDS = 10_000_000
+MAX_SCANNED_REGION_BASES = 1_000_000_000
+
+_REPEAT_REACH = 30
+"""How far an indel is followed through a repeat, in which it has several alignments."""
+_VARIANTS_PER_MESSAGE = 256
+
+Background = Literal["input", "uniform"] | Frequencies
+
+
+class ScanCalls(Calls):
+    def scan_motifs(
+        self,
+        motifs: Motifs,
+        sequences: Sequences,
+        parameters: ScanParameters | None = None,
+        *,
+        background: Background = "input",
+        genome: Sequences | None = None,
+        peak_width: int | None = None,
+        genome_coordinates: bool = False,
+    ) -> ScanResult:
+        """Every window that matches a motif. The sequences are read twice: first to count bases.
+
+        With a `genome` they are BED files, and hits are placed in the genome. `genome_coordinates`
+        does that by FASTA headers such as chr1:100-200. With a Markov order, frequencies given as
+        the `background` are the counts of all words of one base more.
+        """
+        loaded, parameters = load_motifs(motifs), parameters or ScanParameters()
+        counts = {length: np.zeros(4**length) for length in {1, parameters.markov_order + 1}}
+
+        def count(chunk: Chunk) -> None:
+            for length in counts if isinstance(background, str) and background == "input" else ():
+                counts[length] += count_words(chunk, length, parameters.mask_lowercase)
+
+        if genome is None:
+            source = rereadable(sequences)
+            records = read_records(source, max_records=MAX_SCANNED_RECORDS, on_chunk=count)
+            records = records.placed_by_headers() if genome_coordinates else records
+        else:
+            records = _regions_to_scan(sequences, genome, peak_width, parameters)
+            for chunk in records.chunks():
+                count(chunk)
+        header = pb.ScanHeader(parameters=to_message(parameters, pb.ScanParameters))
+        if parameters.markov_order:
+            words, background = _words_and_bases(background, counts[parameters.markov_order + 1])
+            header.word_counts.extend(words)
+        _set_background(header, background, counts[1])
+        replies = self._connection.stream(
+            "MotifService.Scan",
+            lambda: upload(
+                pb.ScanRequest, header, motifs=to_batches(loaded), chunk=unnamed(records.chunks())
+            ),
+            pb.ScanResponse,
+        )
+        return _gather_scan(replies, loaded, records)
+
+    def score_variants(
+        self,
+        motifs: Motifs,
+        vcf: File,
+        parameters: VariantParameters | None = None,
+        *,
+        genome: Sequences,
+        background: Background = "input",
+    ) -> VariantEffects:
+        """The sites that each SNP or short indel makes or breaks. `input` is the whole genome."""
+        loaded, file = load_motifs(motifs), InputFile.of(vcf)
+        variants, counts = read_variants(file), np.zeros(len(BASES))
+
+        def count(piece: Piece) -> None:
+            if isinstance(background, str) and background == "input":
+                counts[:] += count_words(Chunk.of([""], [piece.bases]), 1)
+
+        size = max((motif.width for motif in loaded), default=0) + _REPEAT_REACH
+        flanks = Flanks(variants, file.name, rereadable(genome), size, count)
+        message = to_message(parameters or VariantParameters(), pb.VariantParameters)
+        header = pb.ScoreVariantsHeader(parameters=message)
+        _set_background(header, background, counts)
+        first, *rest = self._connection.stream(
+            "MotifService.ScoreVariants",
+            lambda: upload(
+                pb.ScoreVariantsRequest,
+                header,
+                motifs=to_batches(loaded),
+                variants=_variant_batches(variants, flanks),
+            ),
+            pb.ScoreVariantsResponse,
+        )
+        batches = [reply.effects for reply in rest]
+        return VariantEffects(
+            variants=variants,
+            motifs=loaded,
+            variant_numbers=_column(batches, "variants", "<i8"),
+            motif_numbers=_column(batches, "motifs", "<i4"),
+            reference=_allele_sites([batch.reference for batch in batches]),
+            alternate=_allele_sites([batch.alternate for batch in batches]),
+            background=frequencies_of(first.header.background),
+            parameters=from_message(VariantParameters, first.header.parameters),
+        )
+
+
+def _regions_to_scan(
+    sequences: Sequences, genome: Sequences, width: int | None, parameters: ScanParameters
+) -> SequenceRecords:
+    """Overlapping regions are merged, so that a site is reported once, unless each is ranked."""
+    source = rereadable(sequences)
+    if not (peaks := peaks_in(source)):
+        if (records := read_records(source, max_records=MAX_SCANNED_RECORDS)).names:
+            raise InvalidInput("is for BED regions; leave it out to scan FASTA", "genome")
+        return records
+    if parameters.strand_count == 2:
+        peaks = replace(peaks, reverse=np.zeros_like(peaks.reverse))
+    limit = MAX_SCANNED_REGION_BASES
+    return cut_peaks(peaks, rereadable(genome), width, merge=not parameters.rank, max_bases=limit)
+
+
+def _words_and_bases(
+    background: Background, counted: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], Background]:
+    if isinstance(background, str):
+        if background == "uniform":
+            raise InvalidInput("needs the input's own background, or a file", "markov_order")
+        return counted, background
+    if len(background) != counted.size:
+        raise InvalidInput(f"this order needs the counts of {counted.size} words", "background")
+    words = np.array(background, np.float64)
+    return words, words.reshape(len(BASES), -1).sum(axis=1)
+
+
+def _set_background(
+    header: pb.ScanHeader | pb.ScoreVariantsHeader,
+    background: Background,
+    counts: NDArray[np.float64],
+) -> None:
+    if not isinstance(background, str):
+        header.background.CopyFrom(composition_of(background))
+    elif background == "input":
+        header.input_counts.CopyFrom(composition_of(counts))
+    elif background == "uniform":
+        header.background.CopyFrom(composition_of([1] * len(BASES)))
+    else:
+        raise InvalidInput("must be 'input', 'uniform' or four frequencies", "background")
+
+
+def _gather_scan(
+    replies: Iterator[pb.ScanResponse], motifs: list[Motif], records: SequenceRecords
+) -> ScanResult:
+    header, regions = next(replies).header, records.regions
+    spool, summary = HitSpool(motifs), pb.ScanSummary()
+    ranks, clusters = pb.RankBatch(), pb.ClusterBatch()
+    for reply in replies:
+        match reply.WhichOneof("part"):
+            case "hits":
+                spool.add_hits(reply.hits)
+            case "qvalues":
+                spool.add_qvalues(reply.qvalues)
+            case "ranks":
+                ranks.MergeFrom(reply.ranks)
+            case "clusters":
+                clusters.MergeFrom(reply.clusters)
+            case "summary":
+                summary = reply.summary
+    widths = np.array([motif.width for motif in motifs], np.int64)
+    return ScanResult(
+        motifs=motifs,
+        record_names=records.names,
+        chromosomes=regions.chromosomes if regions else records.names,
+        unplaced_records=regions.unplaced if regions else 0,
+        record_lengths=records.lengths,
+        background=frequencies_of(header.background),
+        parameters=from_message(ScanParameters, header.parameters),
+        totals=MotifTotals(
+            windows=np.array(summary.windows, np.int64),
+            hits=np.array(summary.hits, np.int64),
+            expected_hits=np.array(summary.expected_hits, np.float64),
+            significant_hits=np.array(summary.significant_hits, np.int64),
+            best_pvalues=np.array(summary.best_pvalues, np.float64),
+            redundant=np.array(summary.redundant, np.bool_),
+        ),
+        ranks=RecordRanks(np.array(ranks.log10_pvalues), np.array(ranks.best_motifs, np.int64))
+        if header.parameters.rank
+        else None,
+        clusters=_clusters(clusters, records) if header.parameters.clusters else None,
+        _spool=spool,
+        _place=lambda hits: regions.in_genome(hits, widths) if regions else hits,
+    )
+
+
+def _clusters(batch: pb.ClusterBatch, records: SequenceRecords) -> list[Cluster]:
+    numbers, starts, ends = np.array([batch.records, batch.starts, batch.ends], np.int64)
+    lengths = ends - starts
+    if records.regions:
+        starts = records.regions.placed_starts(numbers, starts, lengths)
+    places = numbers.tolist(), starts.tolist(), (starts + lengths).tolist()
+    return list(map(Cluster, *places, batch.sites, batch.scores, batch.pvalues, batch.qvalues))
+
+
+def _variant_batches(variants: Variants, flanks: Flanks) -> Iterator[pb.VariantBatch]:
+    rows = zip(flanks, variants.references, variants.alternates, strict=True)
+    while some := list(islice(rows, _VARIANTS_PER_MESSAGE)):
+        batch = pb.VariantBatch()
+        for (before, after), reference, alternate in some:
+            batch.variants.add(before=before, reference=reference, alternate=alternate, after=after)
+        yield batch
+
+
+def _column(messages: list[Any], name: str, kind: str) -> NDArray[Any]:
+    return np.frombuffer(b"".join(getattr(message, name) for message in messages), kind)
+
+
+def _allele_sites(messages: list[pb.AlleleSites]) -> AlleleSites:
+    columns = {name: _column(messages, name, kind) for name, kind in PACKED_SITE_COLUMNS.items()}
+    return AlleleSites(**{**columns, "scores": columns["scores"] / STEPS_PER_BIT})

@@ -1,0 +1,1 @@
+"""Stretches that are dense in sites, such as enhancers."""

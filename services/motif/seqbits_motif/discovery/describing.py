@@ -1,0 +1,51 @@
+"""The motif that is reported: the counts of exactly its sites, in the form that reads best."""
+
+import numpy as np
+
+from seqbits.motifs import BASES, Motif
+from seqbits.parameters.discovery import DiscoverParameters
+from seqbits.results.boxes import Boxes
+from seqbits_motif.discovery.sampler.search import SearchResult
+from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
+from seqbits_motif.discovery.sites import SiteLocations
+from seqbits_motif.matrices.background import Background
+
+_ONE_SIDED = 3.0
+"""A z-score for the excess of sites on the reverse strand."""
+
+
+def described(
+    sites: SiteLocations,
+    sequences: SequenceSet,
+    tested: SearchResult,
+    parameters: DiscoverParameters,
+    background: Background,
+) -> tuple[Motif, Boxes | None, SiteLocations]:
+    """A motif whose sites keep to one strand, as in promoters, is read along the sequences."""
+    flipped = 2 * sites.reverse.sum() - sites.reverse.size > _ONE_SIDED * sites.reverse.size**0.5
+    sites = sites._replace(reverse=sites.reverse ^ flipped)
+    if tested.second:
+        widths = len(tested.counts), len(tested.second.counts)
+        first, second = widths[::-1] if flipped else widths
+        spacers = tested.second.spacers
+        boxes = Boxes(
+            first=_box(sites.trimmed(0, sites.widths - first), sequences),
+            second=_box(sites.trimmed(sites.widths - second, 0), sequences),
+            spacers=spacers,
+            spacer_sites=np.bincount(
+                sites.widths - sum(widths) - spacers.start, None, len(spacers)
+            ),
+            filler=background,
+        )
+        return boxes.joined(boxes.commonest_spacer), boxes, sites
+    consensus = Motif("untrimmed", sites.counts(sequences)).consensus
+    spare = len(consensus) - parameters.min_width
+    right = min(len(consensus) - len(consensus.rstrip("N")), spare)
+    left = min(len(consensus) - len(consensus.lstrip("N")), spare - right)
+    sites = sites.trimmed(left, right)
+    return Motif(consensus[left : len(consensus) - right], sites.counts(sequences)), None, sites
+
+
+def _box(sites: SiteLocations, sequences: SequenceSet) -> Motif:
+    counts = sites.counts(sequences)
+    return Motif("".join(BASES[base] for base in counts.argmax(axis=1)), counts)

@@ -1,0 +1,217 @@
+"""Where known motifs lie: at the sequences' centres, or at a fixed distance from another motif.
+
+Both tests count the position of each sequence's best site, and compare that with where
+windows exist. Masked bases and short sequences leave fewer windows at some positions.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.motifs import Motif
+from seqbits.parameters.discovery import (
+    CENTRAL_BASES,
+    MAX_BASES,
+    MAX_WIDTH,
+    MIN_WIDTH,
+    LocateParameters,
+)
+from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits_common.jit.encoding import UNKNOWN
+from seqbits_motif.discovery.best_positions import BestPositions
+from seqbits_motif.discovery.sequences.executor import Executor
+from seqbits_motif.discovery.sequences.preparation import Preparer
+from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet
+from seqbits_motif.discovery.significance.contrast import Values
+from seqbits_motif.kernels.discovery.fisher import log_binomial
+from seqbits_motif.matrices.significance import log10_qvalues
+
+MAX_GAP = 100
+
+_SITE_PVALUE, _SECOND_SITE_PVALUE = 5e-4, 3e-3
+"""A second factor may bind weakly, as the first one helps it."""
+_REGION_WIDTHS = np.array([4, 10, 16, 24, 34, 46, 60, 80, 100, 130, 170, 220, 280])
+_NEARLY_ALL = 0.999
+_MIDDLE = CENTRAL_BASES // 2
+
+
+@dataclass(frozen=True, eq=False)
+class Centrality:
+    """Columns with a row for each motif, best first."""
+
+    motifs: Indices
+    sites: Indices
+    region_widths: Indices
+    central_sites: Indices
+    expected_sites: Values
+    log10_pvalues: Values
+    log10_qvalues: Values
+
+
+@dataclass(frozen=True, eq=False)
+class Spacings:
+    """Columns with a row for each significant spacing, best first."""
+
+    motifs: Indices
+    downstream: NDArray[np.bool_]
+    opposite: NDArray[np.bool_]
+    gaps: Indices
+    sites: Indices
+    expected_sites: Values
+    log10_pvalues: Values
+    log10_evalues: Values
+
+
+class _Histograms(NamedTuple):
+    sites: Indices
+    """[motifs, strands, starts]: how many sequences have their best site there."""
+    windows: Values
+    """[motifs, starts]: in proportion to the chance of that, if sites fall anywhere."""
+
+
+class Locator:
+    def __init__(
+        self,
+        motifs: Sequence[Motif],
+        sequences: SequenceSet,
+        parameters: LocateParameters,
+        executor: Executor,
+    ) -> None:
+        self._widths = np.array([motif.width for motif in motifs], np.int64)
+        widest = min(int(self._widths.max(initial=0)), MAX_WIDTH)
+        preparer = Preparer(parameters, MIN_WIDTH, widest, MAX_BASES, executor)
+        self.input = preparer.input(sequences.centres(CENTRAL_BASES))
+        self._strands, self._executor = parameters.strand_count, executor
+        self._background = self.input.sequences.background(self._strands)
+        self._motifs = motifs
+
+    def _finder(self, motifs: Sequence[Motif], pvalue: float) -> BestPositions:
+        return BestPositions(motifs, self._background, self._strands, pvalue, self._executor)
+
+    @cached_property
+    def _second_finder(self) -> BestPositions:
+        return self._finder(self._motifs, _SECOND_SITE_PVALUE)
+
+    def centrality(self) -> tuple[Centrality, Indices]:
+        """The table, and [motifs, CENTRAL_BASES] the sites whose centre is at each position."""
+        sequences = self.input.sequences
+        origins = _MIDDLE - sequences.lengths // 2
+        finder = self._finder(self._motifs, _SITE_PVALUE)
+        by_strand, windows = self._histograms(finder, sequences, origins, CENTRAL_BASES)
+        starts = np.arange(CENTRAL_BASES) - self._widths[:, None] // 2
+        profiles, windows = _taken(by_strand.sum(axis=1), starts), _taken(windows, starts)
+        sites, central = profiles.sum(axis=1), _in_regions(profiles)
+        chances = _in_regions(windows) / np.maximum(windows.sum(axis=1, keepdims=True), 1e-300)
+        log10_pvalues = _log10_binomial(central, sites[:, None], chances * (chances < _NEARLY_ALL))
+        regions = log10_pvalues.argmin(axis=1)
+        tried = np.maximum(np.count_nonzero(chances < _NEARLY_ALL, axis=1), 1)
+        corrected = np.minimum(log10_pvalues.min(axis=1) + np.log10(tried), 0)
+        order = np.argsort(corrected, kind="stable")
+        return Centrality(
+            motifs=order,
+            sites=sites[order],
+            region_widths=_REGION_WIDTHS[regions[order]],
+            central_sites=central[order, regions[order]],
+            expected_sites=sites[order] * chances[order, regions[order]],
+            log10_pvalues=corrected[order],
+            log10_qvalues=log10_qvalues(corrected[order]),
+        ), profiles
+
+    def spacings(self, primary: Motif) -> Spacings:
+        """Each strand is tested by itself, since a palindrome's sites all count as forward."""
+        reach = MAX_GAP + int(self._widths.max(initial=0))
+        flanks = self._around(primary, reach)
+        origins, size = np.zeros(len(flanks), np.int64), 2 * reach + primary.width
+        by_start, windows = self._histograms(self._second_finder, flanks, origins, size)
+        gaps = np.arange(MAX_GAP + 1)
+        before = reach - gaps - self._widths[:, None]
+        starts = np.hstack([before, np.broadcast_to(reach + primary.width + gaps, before.shape)])
+        sites = np.take_along_axis(by_start, starts[:, None], axis=2)
+        windows = _taken(windows, starts)[:, None]
+        chances = windows / np.maximum(windows.sum(axis=2, keepdims=True), 1e-300)
+        trials = sites.sum(axis=2, keepdims=True)
+        log10_pvalues = _log10_binomial(sites, trials, chances) + np.log10(
+            self._strands * 2 * gaps.size
+        )
+        log10_evalues = log10_pvalues + np.log10(max(self._widths.size, 1))
+        cells = np.flatnonzero(log10_evalues < np.log10(SIGNIFICANT_QVALUE))
+        cells = cells[np.argsort(log10_evalues.ravel()[cells], kind="stable")]
+        motifs, opposite, downstream, gap = np.unravel_index(
+            cells, (*sites.shape[:2], 2, gaps.size)
+        )
+        return Spacings(
+            motifs=motifs,
+            downstream=downstream == 1,
+            opposite=opposite == 1,
+            gaps=gap,
+            sites=sites.ravel()[cells],
+            expected_sites=np.broadcast_to(trials * chances, sites.shape).ravel()[cells],
+            log10_pvalues=log10_pvalues.ravel()[cells],
+            log10_evalues=log10_evalues.ravel()[cells],
+        )
+
+    def _around(self, primary: Motif, reach: int) -> SequenceSet:
+        """The bases on each side of each best site, read on its strand, with the site masked."""
+        sequences = self.input.sequences
+        finder = self._finder([primary], _SITE_PVALUE)
+        rows = [np.empty((0, 2 * reach + primary.width), np.uint8)]
+        for _, records, starts, reverse in finder.in_slices(sequences):
+            positions = starts[:, None] + np.arange(-reach, primary.width + reach)
+            codes = sequences.codes.take(sequences.offsets[records, None] + positions, mode="clip")
+            codes[(positions < 0) | (positions >= sequences.lengths[records, None])] = UNKNOWN
+            codes[reverse] = np.array([3, 2, 1, 0, UNKNOWN], np.uint8)[codes[reverse, ::-1]]
+            codes[:, reach:-reach] = UNKNOWN
+            rows.append(codes)
+        flanks = np.vstack(rows)
+        return SequenceSet(flanks.ravel(), np.arange(len(flanks) + 1) * flanks.shape[1])
+
+    def _histograms(
+        self, finder: BestPositions, sequences: SequenceSet, origins: Indices, size: int
+    ) -> _Histograms:
+        """Each sequence's first base is at its origin."""
+        shape = (self._widths.size, self._strands, size)
+        sites = np.zeros(shape, np.int64)
+        for found in finder.in_slices(sequences):
+            starts = origins[found.records] + found.starts
+            np.add.at(sites.ravel(), (found.motifs * shape[1] + found.reverse) * size + starts, 1)
+        widths, of_motif = np.unique(self._widths, return_inverse=True)
+        # A window is less often the best in a sequence that has more of them.
+        chance_sites = finder.pvalue * self._strands * sequences.known
+        weights = -np.expm1(-chance_sites) / np.maximum(chance_sites, 1e-300)
+        return _Histograms(sites, _windows(sequences, weights, origins, widths, size)[of_motif])
+
+
+def _windows(
+    sequences: SequenceSet, weights: Values, origins: Indices, widths: Indices, size: int
+) -> Values:
+    """[widths, starts]: the weight of the sequences that have a window of known bases there."""
+    records, firsts, lasts = sequences.runs()
+    firsts, lasts = firsts + origins[records], lasts + origins[records]
+    windows = np.empty((widths.size, size))
+    for row, width in zip(windows, widths, strict=True):
+        edges = firsts, np.maximum(lasts - width + 1, firsts)
+        opened, closed = (np.bincount(at, weights[records], size + 1).cumsum() for at in edges)
+        row[:] = (opened - closed)[:size].round(6)
+    return windows
+
+
+def _in_regions(counts: NDArray[Any]) -> NDArray[Any]:
+    """[motifs, regions]: the sum of [motifs, CENTRAL_BASES] over each central region."""
+    regions = (counts[:, _MIDDLE - half : _MIDDLE + half] for half in _REGION_WIDTHS // 2)
+    return np.stack([region.sum(axis=1) for region in regions], axis=1)
+
+
+def _taken(counts: NDArray[Any], starts: Indices) -> NDArray[Any]:
+    """[motifs, n]: each motif's counts at its own `starts`, and 0 for a negative one."""
+    return np.where(starts >= 0, np.take_along_axis(counts, np.maximum(starts, 0), axis=1), 0)
+
+
+def _log10_binomial(hits: Indices, trials: Indices, chances: Values) -> Values:
+    trials, chances = np.broadcast_to(trials, hits.shape), np.broadcast_to(chances, hits.shape)
+    logs = log_binomial(hits.flatten(), trials.flatten(), chances.flatten())
+    return logs.reshape(hits.shape) / math.log(10)

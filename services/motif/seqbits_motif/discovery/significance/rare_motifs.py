@@ -1,0 +1,95 @@
+"""The search for a motif that only a few sequences in a hundred have.
+
+Real DNA departs from any simple background: it has runs of A, CpG islands and fragments of repeats.
+Those explain more bases than a rare motif does, so a free chain drifts from a true seed to them.
+Here a chain is held to few sites, and every step is judged against the shuffles and the control.
+"""
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import TypeVar
+
+import numpy as np
+
+from seqbits_motif.discovery.sampler.chains import Chain, Sampler
+from seqbits_motif.discovery.sampler.positions import central_preference
+from seqbits_motif.discovery.sampler.search import Search
+from seqbits_motif.discovery.sampler.seeds import Seed
+from seqbits_motif.discovery.sampler.windows import best_windows
+from seqbits_motif.discovery.significance.partitions import Candidate, Partition
+from seqbits_motif.kernels.discovery.gibbs import NO_SITE
+
+_SITE_ODDS = 0.04
+"""The fixed prior odds that a sequence has a site."""
+_SEED_SITES = 20
+_SLACK = 1.0
+"""Windows this far below the best threshold become sites too, so that a motif can broaden."""
+_BEGUN, _FINALISTS = 16, 4
+_FINAL_STEPS = 3
+_ROUNDS = 2
+
+T = TypeVar("T")
+
+by_z_score = attrgetter("z_score")
+
+
+class RareSearch:
+    def __init__(self, search: Search, training: Partition) -> None:
+        self._search, self._training = search, training
+        strands = search.model.local().lay_out(training.input.sequences)
+        self._sampler = Sampler(strands, search.parameters).with_site_odds(_SITE_ODDS)
+        self._scorer = Sampler(training.input.strands, search.parameters)
+
+    def run(self, seeds: Sequence[Seed]) -> Candidate:
+        """Ever fewer candidates get ever more work."""
+
+        def best(step: Callable[[T], Candidate], items: Sequence[T]) -> list[Candidate]:
+            return sorted(self._search.executor.map(step, items), key=by_z_score, reverse=True)
+
+        words = best(self._word, seeds)
+        begun = best(lambda word: self._selected(self._selected(word)), words[:_BEGUN])
+        return best(self._finish, begun[:_FINALISTS])[0]
+
+    def judged(self, chain: Chain) -> Candidate:
+        """Each sequence is scored without its own site. Otherwise noise would fit best."""
+        counts = self._scorer.counts(chain)
+        margins = best_windows(self._scorer.strands, counts, chain.preference).margins
+        left_out = self._scorer.unbiased_margins(chain)
+        np.minimum(margins, left_out, out=margins, where=chain.sites != NO_SITE)
+        return self._training.judged(chain, counts, margins)
+
+    def _word(self, seed: Seed) -> Candidate:
+        """Too few sites say little about their positions, so the centre is simply tried."""
+        parameters = self._search.parameters
+        counts = _SEED_SITES * seed.frequencies(parameters.min_width, parameters.max_width)
+        stream = self._search.randomness.of("rare", seed.word).stream()
+        chain = Chain(np.empty(0, np.int64), len(counts), stream)
+        starts = [chain, self._centred(chain)] if parameters.uses_positions else [chain]
+        return max((self._training.judged(start, counts) for start in starts), key=by_z_score)
+
+    def _finish(self, begun: Candidate) -> Candidate:
+        """Selection keeps to a short motif, and sampling is better at extending a long one."""
+        chain = begun.chain
+        steps = [begun]
+        for _ in range(_FINAL_STEPS):
+            steps.append(self._selected(steps[-1]))
+        for _ in range(_ROUNDS):
+            chain = self._recentred(self._sampler.advanced(chain, 1))
+        steps.append(self._selected(self.judged(chain)))
+        steps.append(self._selected(steps[-1]))
+        return max(steps, key=by_z_score)
+
+    def _selected(self, candidate: Candidate) -> Candidate:
+        """Take as sites the windows that best set the input apart, and refit the columns."""
+        self._search.executor.check()
+        chain = candidate.chain
+        margins, sites = best_windows(self._scorer.strands, candidate.counts, chain.preference)
+        sites[margins < candidate.threshold - _SLACK] = NO_SITE
+        return self.judged(self._recentred(self._sampler.refitted(chain._replace(sites=sites))))
+
+    def _centred(self, chain: Chain) -> Chain:
+        lengths, strands = self._sampler.strands.lengths, self._search.parameters.strand_count
+        return chain._replace(preference=central_preference(lengths, chain.width, strands))
+
+    def _recentred(self, chain: Chain) -> Chain:
+        return self._centred(chain) if chain.preference else chain

@@ -1,0 +1,1 @@
+"""Compiled stages of finding clusters of sites. They take and return arrays."""

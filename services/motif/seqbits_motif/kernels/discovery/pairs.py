@@ -1,0 +1,59 @@
+"""Sites of two boxes with a spacer of variable length between them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_common.jit import lanes
+from seqbits_common.jit.compiler import kernel
+from seqbits_motif.kernels.discovery.gibbs import LOWEST, NO_SITE, Noise, Sites
+from seqbits_motif.kernels.discovery.random_numbers import Stream, below
+from seqbits_motif.kernels.discovery.strands import LANES, STEPS_PER_NAT, Strands
+
+
+class PairScores(NamedTuple):
+    """Log likelihood ratios, in steps."""
+
+    first: NDArray[np.int16]
+    """[positions]: of the first box. It and `second` reach past the end by the longest site."""
+    second: NDArray[np.int16]
+    distances: NDArray[np.int16]
+    """Of each distance from the first box's start to the second's, from `min_distance` up."""
+    min_distance: int
+    second_width: int
+
+
+class Pairs(NamedTuple):
+    """One site of each sequence."""
+
+    margins: NDArray[np.float64]
+    firsts: Sites
+    seconds: Sites
+
+
+@kernel
+def draw_pairs(
+    strands: Strands, scores: PairScores, noise: Noise, stream: Stream, pairs: Pairs
+) -> None:
+    """Draw each sequence's site over all starts and distances, by the highest noisy score."""
+    phase_mask = noise.size - LANES - 1
+    for sequence in range(pairs.margins.size):
+        best, best_block, best_distance = (LOWEST + 1) * LANES - 1, NO_SITE, 0
+        for number, gain in enumerate(scores.distances):
+            distance, phase = scores.min_distance + number, below(stream, noise.size)
+            for block in range(strands.starts[sequence], strands.starts[sequence + 1], LANES):
+                both = lanes.load(scores.first, block) + lanes.load(scores.second, block + distance)
+                noisy = both + lanes.load(noise, (phase + block) & phase_mask) + gain
+                too_short = lanes.load(strands.room, block) < distance + scores.second_width
+                top = lanes.highest(lanes.where(too_short, LOWEST, noisy))
+                if top > best:
+                    best, best_block, best_distance = top, block, distance
+        if best_block == NO_SITE:
+            pairs.margins[sequence] = -np.inf
+            pairs.firsts[sequence] = pairs.seconds[sequence] = NO_SITE
+        else:
+            margin = best // LANES / STEPS_PER_NAT - strands.log_positions[sequence]
+            pairs.margins[sequence] = margin
+            pairs.firsts[sequence] = best_block + best % LANES
+            pairs.seconds[sequence] = pairs.firsts[sequence] + best_distance

@@ -1,0 +1,1 @@
+"""Compiled stages of scoring variants. They take and return arrays."""

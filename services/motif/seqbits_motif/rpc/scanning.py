@@ -1,0 +1,83 @@
+"""A scan's requests and replies, for both the streaming and the unary method."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from seqbits.errors import InvalidInput
+from seqbits.motifs import Motif
+from seqbits.parameters.motif import ScanParameters
+from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.word_counts import count_words
+from seqbits.v1 import motif_pb2 as pb
+from seqbits.wire.messages import from_message, to_message
+from seqbits_common.serving.admission.work import Work
+from seqbits_common.serving.calls.progress import Pacer
+from seqbits_motif.clusters.clustering import Clustering
+from seqbits_motif.matrices import background
+from seqbits_motif.rpc import motif_replies as replies
+from seqbits_motif.scan.ranking import Ranks
+from seqbits_motif.scan.scanning import Scan
+from seqbits_motif.scan.search import HitColumns
+
+
+def scan(
+    header: pb.ScanHeader, motifs: Sequence[Motif], chunks: Iterable[Chunk], work: Work
+) -> Iterator[pb.ScanResponse]:
+    parameters = from_message(ScanParameters, header.parameters)
+    strands, null = parameters.strand_count, None
+    frequencies = background.of_strands(base_frequencies(header), strands)
+    if order := parameters.markov_order:
+        null = background.markov_chain(list(header.word_counts), order, frequencies, strands)
+    yield pb.ScanResponse(
+        header=pb.ScanHeader(
+            parameters=to_message(parameters, pb.ScanParameters),
+            background=replies.composition(frequencies),
+        )
+    )
+    pacer, known = Pacer(pb.ScanResponse), round(sum(amounts(header.input_counts)))
+    # The tables of a large library can take longer than a proxy lets a stream be idle.
+    preparing = work.map(lambda own: Scan(own, frequencies, parameters, work, null), [motifs])
+    while (running := next(preparing)) is None:
+        yield from pacer.progress("Preparing motifs")
+    clustering = Clustering(running, parameters, work.check) if parameters.clusters else None
+    for result in running.run(clustering.sampling(chunks) if clustering else chunks):
+        if isinstance(result, HitColumns):
+            if clustering:
+                clustering.add(result)
+            yield from replies.hits(result)
+        elif isinstance(result, Ranks):
+            yield pb.ScanResponse(ranks=pb.RankBatch(**replies.columns(result)))
+        # The header's total leaves out unknown bases, and is 0 if it gave no counts.
+        yield from pacer.progress("Scanning", running.bases, known and max(known, running.bases))
+    if clustering:
+        yield from replies.clusters(clustering.finish())
+    qvalues, totals = running.finish()
+    yield from replies.qvalue_table(qvalues)
+    yield pb.ScanResponse(summary=pb.ScanSummary(**replies.columns(totals)))
+
+
+def count_if_needed(header: pb.ScanHeader, chunks: Sequence[Chunk]) -> None:
+    """Fill in the counts that a unary request leaves out."""
+    parameters = from_message(ScanParameters, header.parameters)
+
+    def counts(length: int) -> background.Background:
+        each = (count_words(chunk, length, parameters.mask_lowercase) for chunk in chunks)
+        return sum(each, np.zeros(4**length))
+
+    if not header.WhichOneof("null_model"):
+        header.input_counts.CopyFrom(replies.composition(counts(1)))
+    if parameters.markov_order and not header.word_counts:
+        header.word_counts.extend(counts(parameters.markov_order + 1))
+
+
+def base_frequencies(header: pb.ScanHeader | pb.ScoreVariantsHeader) -> background.Background:
+    if header.HasField("background"):
+        return background.from_frequencies(amounts(header.background))
+    if header.HasField("input_counts"):
+        return background.from_counts(amounts(header.input_counts))
+    raise InvalidInput("give this, or the count of each base as `input_counts`", "background")
+
+
+def amounts(composition: pb.Composition) -> list[float]:
+    return [composition.a, composition.c, composition.g, composition.t]

@@ -1,0 +1,97 @@
+"""The requests and replies of `ScoreVariants`."""
+
+import re
+from collections.abc import Iterator
+
+from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.motifs import from_batches
+from seqbits.parameters.motif import MAX_ALLELE, VariantParameters
+from seqbits.results.variants import PACKED_SITE_COLUMNS
+from seqbits.v1 import motif_pb2 as pb
+from seqbits.wire.messages import from_message, to_message
+from seqbits_common.serving.admission.work import Work
+from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.calls.upload import Upload
+from seqbits_motif.matrices.background import of_strands
+from seqbits_motif.rpc.motif_replies import composition
+from seqbits_motif.rpc.scanning import base_frequencies
+from seqbits_motif.variants.alleles import Alleles, Variant
+from seqbits_motif.variants.effects import Effects, VariantScorer
+
+_ROWS_PER_MESSAGE = 20_000
+_BATCH_BASES = 2_000_000
+_BYTES_PER_BATCH = 64 << 20
+_NOT_A_BASE = re.compile("[^ACGTURYSWKMBDHVNXacgturyswkmbdhvnx.-]")
+
+
+def score_variants(upload: Upload, work: Work) -> Iterator[pb.ScoreVariantsResponse]:
+    parameters = from_message(VariantParameters, upload.header.parameters)
+    background = of_strands(base_frequencies(upload.header), parameters.strand_count)
+    motifs = from_batches(upload.messages("motifs"))
+    header = pb.ScoreVariantsHeader(
+        parameters=to_message(parameters, pb.VariantParameters), background=composition(background)
+    )
+    yield pb.ScoreVariantsResponse(header=header)
+    memory = (work.threads + 2) * _BYTES_PER_BATCH
+
+    def grow(more_bytes: int) -> None:
+        nonlocal memory
+        work.check()
+        if more_bytes:
+            memory += more_bytes
+            work.reserve(memory)
+
+    pacer, done = Pacer(pb.ScoreVariantsResponse), 0
+    preparing = work.map(lambda own: VariantScorer(own, background, parameters, grow), [motifs])
+    while (scorer := next(preparing)) is None:
+        yield from pacer.progress("Preparing motifs")
+
+    def score(batch: list[Variant]) -> tuple[int, Effects]:
+        return len(batch), scorer.effects(Alleles.of(batch))
+
+    for result in work.map(score, _batches(upload, scorer.batch_size)):
+        if result is not None:
+            yield from _replies(result[1], first_variant=done)
+            done += result[0]
+        yield from pacer.progress("Scoring variants", done)
+
+
+def _batches(upload: Upload, size: int) -> Iterator[list[Variant]]:
+    batch: list[Variant] = []
+    bases = 0
+    for number, message in enumerate(v for m in upload.messages("variants") for v in m.variants):
+        variant = Variant(message.before, message.reference, message.alternate, message.after)
+        letters = "".join(variant)
+        if len(letters) > MAX_ALLELE and max(map(len, variant)) > MAX_ALLELE:
+            raise LimitExceeded(
+                f"number {number} has a part of over {MAX_ALLELE:,} bases", "variants"
+            )
+        if stray := _NOT_A_BASE.search(letters):
+            raise InvalidInput(f"number {number}: {stray[0]!r} is not a nucleotide", "variants")
+        batch.append(variant)
+        bases += len(letters)
+        if len(batch) == size or bases > _BATCH_BASES:
+            yield batch
+            batch, bases = [], 0
+    upload.finish()
+    if batch:
+        yield batch
+
+
+def _replies(effects: Effects, first_variant: int) -> Iterator[pb.ScoreVariantsResponse]:
+    for first in range(0, effects.motifs.size, _ROWS_PER_MESSAGE):
+        rows = slice(first, first + _ROWS_PER_MESSAGE)
+        reference, alternate = (
+            {
+                name: getattr(effects, name)[rows, allele].astype(kind).tobytes()
+                for name, kind in PACKED_SITE_COLUMNS.items()
+            }
+            for allele in range(2)
+        )
+        batch = pb.EffectBatch(
+            variants=(first_variant + effects.variants[rows]).astype("<i8").tobytes(),
+            motifs=effects.motifs[rows].astype("<i4").tobytes(),
+            reference=pb.AlleleSites(**reference),
+            alternate=pb.AlleleSites(**alternate),
+        )
+        yield pb.ScoreVariantsResponse(effects=batch)

@@ -1,0 +1,1 @@
+"""The sites that SNPs and short indels make or break."""

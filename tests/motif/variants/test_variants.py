@@ -1,0 +1,97 @@
+"""The sites that variants make or break, against scoring both alleles in plain Python."""
+
+import numpy as np
+import pytest
+
+from seqbits.errors import InvalidInput
+from seqbits.formats.motifs import format_motifs
+from seqbits.parameters.motif import VariantParameters
+from tests.motif import twins
+from tests.motif.outputs import result_in, table
+
+UNIFORM = [0.25] * 4
+HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
+
+
+def best_new_window(matrix, own, other):
+    """The best score of the windows that the other allele lacks, however the two are aligned."""
+    width, shorter = len(matrix), min(len(own), len(other))
+    left = next((n for n in range(shorter) if own[n] != other[n]), shorter)
+    right = next((n for n in range(shorter) if own[~n] != other[~n]), shorter)
+    first, last = min(left, shorter - right), len(own) - min(right, shorter - left)
+    near = own[max(first - width + 1, 0) : last + width - 1]
+    return max(
+        (twins.score(matrix, word) for _, _, word in twins.windows(near, width)), default=None
+    )
+
+
+def test_effects_are_those_of_scoring_both_alleles(client, tmp_path):
+    rng = np.random.default_rng(0)
+    motifs = [twins.random_motif(rng, width, f"m{width}") for width in (5, 8, 9, 14, 26)]
+    genome = twins.random_bases(rng, 200) + "N" + twins.random_bases(rng, 200)
+    variants = [(0, genome[0], "CG"), (400, genome[400], "ACGT"[genome[400] == "A"])]
+    for start in rng.integers(395, size=150).tolist():
+        reference = genome[start : start + rng.choice([1, 1, 2, 5])]
+        alternate = twins.random_bases(rng, rng.choice([1, 1, 3]))
+        variants += [(start, reference, alternate)] * (alternate != reference)
+    lines = (f"c\t{start + 1}\t.\t{ref}\t{alt}\t.\t.\t.\n" for start, ref, alt in variants)
+    (tmp_path / "v.vcf").write_text(HEADER + "".join(lines))
+    effects = client.score_variants(
+        motifs,
+        tmp_path / "v.vcf",
+        VariantParameters(pvalue=0.01),
+        genome={"c": genome},
+        background="uniform",
+    )
+    expected = {}
+    for m, motif in enumerate(motifs):
+        matrix = twins.score_matrix(motif, UNIFORM)
+        pvalues = twins.convolved_pvalues(matrix, UNIFORM)
+        for v, (start, reference, alternate) in enumerate(variants):
+            changed = genome[:start] + alternate + genome[start + len(reference) :]
+            scores = (
+                best_new_window(matrix, genome, changed),
+                best_new_window(matrix, changed, genome),
+            )
+            if None not in scores and sum(pvalues[score] <= 0.01 for score in scores) == 1:
+                expected[v, m] = [*(score / 100 for score in scores), *map(pvalues.get, scores)]
+    assert len(expected) > 50
+    assert list(zip(effects.variant_numbers, effects.motif_numbers, strict=True)) == sorted(
+        expected
+    )
+    sites = effects.reference, effects.alternate
+    found = np.column_stack([*(s.scores for s in sites), *(s.pvalues for s in sites)])
+    assert found == pytest.approx(np.array([expected[key] for key in sorted(expected)]))
+
+
+def test_the_command_lists_gains_and_losses_and_no_indel_that_leaves_the_site(cli, tmp_path):
+    (tmp_path / "g.fa").write_text(">chr1\nCCCCCTTTGACTCATGCCCCCCCCGCATGAGTGACCCCC\n")
+    (tmp_path / "m.meme").write_text(
+        format_motifs([twins.word_motif("TGACTCATGC", "=AP1")], "meme")
+    )
+    rows = ["10\trs1\tA\tC,<DEL>", "7\t.\tTT\tT", "33\trs3\tG\tC"]
+    (tmp_path / "v.vcf").write_text(HEADER + "".join(f"chr1\t{row}\t.\t.\t.\n" for row in rows))
+    options = "--genome", "g.fa", "--library", "m.meme", "--background", "uniform", "--pvalue", 2e-6
+    cli("motif", "variants", "v.vcf", *options, "-o", "out")
+    columns = "variant_id", "motif_id", "effect", "ref_offset", "alt_strand"
+    assert [[row[c] for c in columns] for row in table(tmp_path / "out/effects.tsv")] == [
+        ["rs1", "'=AP1", "loss", "-2", "+"],
+        ["rs3", "'=AP1", "gain", "-8", "-"],
+    ]
+    assert result_in(tmp_path / "out")["summary"]["skipped_alleles"] == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("chr1\t2\t.\tG\tT", "line 3: the reference allele is G, but the genome has C at chr1:2"),
+        ("1\t2\t.\tC\tT", "line 3: the genome has no chromosome '1'; it has 'chr1'"),
+        ("chr1\t4\t.\tTA\tT", "line 3 reaches 5, past the end of chr1"),
+        ("chr1\t2\t.\tC\t-", "line 3 has the alleles 'C' and '-'"),
+        ("chr1\t1\t2", "line 3 is not VCF"),
+    ],
+)
+def test_a_variant_that_does_not_fit_is_named(client, tmp_path, line, cause):
+    (tmp_path / "v.vcf").write_text(f"{HEADER}{line}\n")
+    with pytest.raises(InvalidInput, match=f"v.vcf: {cause}"):
+        client.score_variants([], tmp_path / "v.vcf", genome={"chr1": "ACGT"})
