@@ -6,35 +6,18 @@ crp0 and these peaks in view.
 """
 
 import re
-import subprocess
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import DATA, peer, row, table, warm_gateway
+from benchmarks.measuring import peer, row, table, warm_gateway
+from benchmarks.real_dna import FAMILIES, FOLDER, JASPAR, first_by_streme, known_motifs, saved
 from seqbits.formats.motifs import read_motifs
 from seqbits.parameters.discovery import DiscoverParameters
 from tests.motif.discovery import simulation
 from tests.motif.discovery.simulation import matches, named
 
-FOLDER = DATA / "motif"
 SEEDS = range(20)
 LEXA_BOX = re.compile("CTG.{10}CAG")
-# The names in JASPAR of each factor's family, model-labelled.
-FAMILIES = {
-    "CEBPA": "CEBP",
-    "CTCF": "CTCF",
-    "FOXA1": "FOX",
-    "GABPA": "GABPA|ETS|ETV|ELK|ELF|ERG|FLI1|FEV",
-    "KLF1": r"KLF|SP\d",
-    "MYC": "MYC|MAX",
-    "OCT4": "POU",
-    "REST": "REST",
-    "SOX2": "SOX|POU5F1::SOX2",
-    "SP1": r"KLF|SP\d",
-    "SRF": "SRF",
-    "USF1": "USF|TFE|MITF",
-}
 
 
 def first_motifs(client, sequences, **options):
@@ -75,7 +58,7 @@ def peak_sets(client, library, truth):
         )
         top = client.enrich_motifs(library, peaks).motifs[:5]
         by_enrich += any(family.match(motif.name) for motif in top)
-        exact_by_enrich += any(motif in known for motif in top)
+        exact_by_enrich += any(motif.id == other.id for motif in top for other in known)
     for what, count, target in (
         ("discovery has the known motif first", [*ranks.values()].count(1), 11),
         ("compare puts the factor or its family first", by_compare, 12),
@@ -94,22 +77,13 @@ def peak_sets(client, library, truth):
     )
 
 
-def by_streme(streme, path, scratch):
-    """STREME's first motif, if its p-value is below 0.01."""
-    fasta, output = scratch / "peaks.fa", scratch / "streme.txt"
-    fasta.write_text(simulation.fasta(simulation.read(path)))
-    command = [streme, "--p", fasta, "--dna", "--nmotifs", "1", "--text"]
-    output.write_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
-    pvalue = float(re.search(r" E= (\S+)", output.read_text())[1])
-    return read_motifs(output)[:1] if pvalue < 0.01 else []
-
-
 def diluted_sets(client, truth, scratch):
     streme, ours, theirs = peer("streme", "STREME"), 0, 0
     for path in sorted((FOLDER / "diluted").glob("*.fa.gz")):
         known = truth[path.name.split(".")[0]]
         ours += any(matches(f.motif, known) for f in client.discover_motifs(path).motifs[:1])
-        theirs += bool(streme) and any(matches(m, known) for m in by_streme(streme, path, scratch))
+        plain = saved(scratch, "peaks.fa", simulation.fasta(simulation.read(path)))
+        theirs += bool(streme) and any(matches(m, known) for m in first_by_streme(streme, plain))
     row(
         "Diluted sets whose first motif is the known one, at p < 0.01",
         f"{ours} of 8",
@@ -120,14 +94,12 @@ def diluted_sets(client, truth, scratch):
 
 
 def main():
-    library = read_motifs(FOLDER / "jaspar2024_vertebrates.jaspar")
-    lines = [line.split() for line in (FOLDER / "peaks" / "truth.tsv").read_text().splitlines()[1:]]
-    truth = {name: [m for m in library if m.id in ids.split(",")] for name, ids in lines}
+    library, truth = read_motifs(JASPAR), known_motifs()
     with warm_gateway("motif") as gateway, gateway.client() as client:
         table("", "seqbits", "STREME")
         promoters(client)
         peak_sets(client, library, truth)
-        diluted_sets(client, truth, Path(gateway.home))
+        diluted_sets(client, truth, gateway.home)
 
 
 if __name__ == "__main__":
