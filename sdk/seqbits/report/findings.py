@@ -4,76 +4,60 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
+from seqbits.report.canvas import GREY, Canvas
 from seqbits.results.samples import IDENTITY_BINS, Abundance
 
 VERDICT_COLOURS = {"present": "#1b8a5a", "relative": "#e0962a", "undetermined": "#8a93a0"}
 MOST_DRAWN = 40
 
-_ROW_INCHES, _TOP_INCHES, _BOTTOM_INCHES = 0.5, 0.4, 0.5
-_LABEL_LENGTH = 38
-_GREY = "#5a6675"
-_FILL = 0.78
+_WIDTH, _TOP, _ROW, _BAR, _BOTTOM = 1170, 50, 60, 47, 70
+_LABELS, _COVERAGE, _IDENTITIES = (12, 420), (440, 870), (905, 1150)
+_SPECIES_LINE = 95
 
 
 def draw_findings(rows: Sequence[Abundance], path: Path) -> None:
-    """A row for each, on a scale of its own, so that a minor species is as plain as a major one.
-
-    The rows share three axes. An axes for each would take seconds to draw.
-    """
-    height = _TOP_INCHES + _BOTTOM_INCHES + _ROW_INCHES * len(rows)
-    figure = Figure(figsize=(9, height))
-    margins = {"top": 1 - _TOP_INCHES / height, "bottom": _BOTTOM_INCHES / height}
-    grid = {"left": 0.01, "right": 0.98, "wspace": 0.12, "width_ratios": [3.1, 3.7, 2.2], **margins}
-    labels, coverage, identities = figure.subplots(1, 3, gridspec_kw=grid)
-    for place, row in enumerate(rows):
-        colour, floor = VERDICT_COLOURS[row.verdict], -place - 1
-        _label(labels, row, floor, colour)
+    """A row for each, on a scale of its own, so that a minor species is as plain as a major one."""
+    bottom = _TOP + _ROW * len(rows)
+    canvas = Canvas(_WIDTH, bottom + _BOTTOM)
+    titles = {_LABELS: "Genome", _COVERAGE: "Coverage", _IDENTITIES: "Identity of the reads"}
+    for (left, _), title in titles.items():
+        canvas.text(left, _TOP - 22, title, size=19, style="Bold")
+    for place, row in enumerate(rows, 1):
+        colour, floor = VERDICT_COLOURS[row.verdict], _TOP + _ROW * place - 3
+        _label(canvas, row, floor, colour)
         # A pile-up is cut off, so that it does not flatten the rest.
-        tallest = min(max(row.coverage), 3 * float(np.percentile(row.coverage, 90)) or np.inf)
-        _bars(
-            coverage,
-            np.minimum(row.coverage, tallest),
-            np.linspace(0, 100, len(row.coverage) + 1),
-            floor,
-            colour,
-        )
-        _bars(
-            identities,
-            np.array(row.identities),
-            100.5 - np.arange(IDENTITY_BINS + 1),
-            floor,
-            colour,
-        )
-    identities.axvline(95, color=_GREY, linewidth=0.8, linestyle=":")
-    _frame(labels, len(rows), "Genome")
-    labels.set(xticks=[], frame_on=False)
-    _frame(coverage, len(rows), "Coverage")
-    coverage.set(xlim=(0, 100), xlabel="Position in the reference, %")
-    _frame(identities, len(rows), "Identity of the reads")
-    identities.set(xlim=(100.5 - IDENTITY_BINS, 100.5), xlabel="%; the species line is dotted")
-    figure.savefig(path, dpi=110, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
+        tallest = 3 * sorted(row.coverage)[len(row.coverage) * 9 // 10] or np.inf
+        _bars(canvas, [min(depth, tallest) for depth in row.coverage], _COVERAGE, floor, colour)
+        _bars(canvas, row.identities[::-1], _IDENTITIES, floor, colour)
+    positions = [(percent / 100, str(percent)) for percent in range(0, 101, 20)]
+    canvas.axis(*_COVERAGE, bottom, positions, "Position in the reference, %")
+    identities = [
+        (_share(percent), str(percent)) for percent in range(100, 100 - IDENTITY_BINS, -5)
+    ]
+    canvas.axis(*_IDENTITIES, bottom, identities, "%; the species line is dotted")
+    line = _IDENTITIES[0] + _share(_SPECIES_LINE) * (_IDENTITIES[1] - _IDENTITIES[0])
+    for top in range(_TOP, bottom, 6):
+        canvas.box(line, top, line + 1, top + 3, GREY)
+    canvas.save(path)
 
 
-def _label(axes: Axes, row: Abundance, floor: int, colour: str) -> None:
-    name = row.taxon.name
-    name = name if len(name) <= _LABEL_LENGTH else name[: _LABEL_LENGTH - 1] + "…"
+def _label(canvas: Canvas, row: Abundance, floor: int, colour: str) -> None:
     share = f" · {100 * row.abundance:.3g}%" if row.abundance else ""
     note = f"{row.verdict}{share} · depth {row.depth:.3g} · ANI {row.identity:.1%}"
-    axes.text(0, floor + 0.45, name, style="italic", parse_math=False)
-    axes.text(0, floor + 0.1, note, color=colour, fontsize=8)
+    left, right = _LABELS
+    canvas.text(left, floor - 31, row.taxon.name, style="Oblique", width=right - left)
+    canvas.text(left, floor - 9, note, colour=colour, size=14)
 
 
-def _bars(axes: Axes, values: np.ndarray, edges: np.ndarray, floor: int, colour: str) -> None:
-    tops = floor + 0.05 + _FILL * values / values.max()
-    axes.fill_between(
-        edges, floor + 0.04, [*tops, tops[-1]], step="post", color=colour, linewidth=0
-    )
+def _bars(
+    canvas: Canvas, values: Sequence[float], panel: tuple[int, int], floor: int, colour: str
+) -> None:
+    edges, highest = np.linspace(*panel, len(values) + 1).tolist(), max(values) or 1
+    for left, right, value in zip(edges, edges[1:], values, strict=False):
+        canvas.box(left, floor - 1 - _BAR * value / highest, right, floor, colour)
 
 
-def _frame(axes: Axes, rows: int, title: str) -> None:
-    axes.set(ylim=(-rows, 0), yticks=[])
-    axes.set_title(title, loc="left", fontweight="bold", fontsize=11, y=1)
-    axes.spines[["top", "right", "left"]].set_visible(False)
+def _share(identity: int) -> float:
+    """Where the middle of this percent's bin lies on the axis."""
+    return 1 - (100.5 - identity) / IDENTITY_BINS
