@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 
 from seqbits.analyses.registry import ANALYSES
 from seqbits.errors import InvalidInput, SeqbitsError
+from seqbits.parameters import field_name
 from seqbits_gateway.jobs.records import Failure
 
 MEDIA_TYPE = "application/problem+json"
@@ -68,7 +69,7 @@ def _invalid_request(error: RequestValidationError) -> InvalidInput:
     if source == "body" and place and place[0] in ANALYSES:
         place.pop(0)
     message = fault["msg"].removeprefix("Value error, ")
-    return InvalidInput(message, ".".join(map(str, place)) or source)
+    return InvalidInput(message, field_name(place) or source)
 
 
 def _shown(text: str) -> str:

@@ -3,7 +3,8 @@
 The command line, the HTTP API, `result.json` and the services' validation all derive from them.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -39,4 +40,14 @@ def invalid_parameter(error: ValidationError) -> InvalidInput:
     message = fault["msg"].removeprefix("Value error, ")
     if isinstance(fault["input"], int | float | str):
         message += f" (got {repr(fault['input'])[:60]})"
-    return InvalidInput(message, ".".join(map(str, fault["loc"])) or None)
+    return InvalidInput(message, field_name(fault["loc"]) or None)
+
+
+def field_name(path: Sequence[int | str]) -> str:
+    """A field as people write it. A bad item of a list is known by its value, not by its index.
+
+    >>> field_name(["zoom", 0]), field_name(["models", 1, "order"])
+    ('zoom', 'models[1].order')
+    """
+    parts = [f"[{part}]" if isinstance(part, int) else f".{part}" for part in path]
+    return re.sub(r"^\.|(\[\d+\])+$", "", "".join(parts))
