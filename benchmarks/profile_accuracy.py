@@ -39,6 +39,8 @@ def main():
         row(
             "Microbes and viruses given a centromere candidate",
             f"{with_candidate} of {len(genomes)}",
+            target="0",
+            met=not with_candidate,
         )
 
 

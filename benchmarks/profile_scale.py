@@ -30,14 +30,18 @@ def repeat_rich(rng, families):
     return LETTERS[codes].tobytes()
 
 
-def cost(bases, **settings):
-    """The cost of a simulated genome on a fresh server."""
+def simulated(bases):
+    """The records of a genome of at least this size."""
     rng = np.random.default_rng(1)
     families = [rng.integers(4, size=size) for size in [300, *rng.integers(300, 6000, 200)]]
+    return (repeat_rich(rng, families) for _ in range(0, bases, RECORD_BASES))
+
+
+def cost(bases, **settings):
+    """The cost of a simulated genome on a fresh server."""
     with warm_gateway("profile", **settings) as gateway:
         with (gateway.home / "genome.fa").open("wb") as fasta:
-            for number in range(bases // RECORD_BASES):
-                fasta.writelines([b">chr%d\n" % number, repeat_rich(rng, families), b"\n"])
+            fasta.writelines(b">chr%d\n%s\n" % record for record in enumerate(simulated(bases)))
         return run_seqbits(gateway, "profile", "genome.fa", "--no-report")
 
 

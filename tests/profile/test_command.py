@@ -88,6 +88,16 @@ def test_any_way_of_saving_or_running_gives_the_same_files(profile):
     assert result(profile("--no-report", "--threads", 1, server=False))["outputs"] == clean
 
 
+@pytest.mark.parametrize(
+    ("bases", "expected"),
+    [("ACGTacgtnnAC", "ACGTacgtnnAC"), ("acgtacgtNNac", "ACGTACGTNNAC")],
+    ids=["a mask", "all in lower case"],
+)
+def test_an_earlier_mask_is_kept(profile, bases, expected):
+    out = profile("--no-report", "--masked", content=f">a\n{bases}\n".encode())
+    assert (out / "masked.fa").read_text() == f">a\n{expected}\n"
+
+
 def test_a_processor_without_wide_vectors_gives_the_same_files(profile, monkeypatch):
     native = result(profile("--no-report", "--preset", "sensitive"))["outputs"]
     monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
@@ -146,8 +156,8 @@ def test_a_draft_gets_a_small_page_and_a_warning_for_foreign_annotation(profile,
         (["--given", "absent.fa"], b">a\nACGT\n", "absent.fa"),
         (["--zoom", "b:1-2"], b">a\nACGT\n", "no record is named 'b'"),
         (["--zoom", "a:5-9"], b">a\nACGT\n", "past the record's 4 bases"),
-        (["--zoom", "a:9-5"], b">a\nACGT\n", "NAME:FIRST-LAST"),
-        (["--model", "16,beta=1"], b">a\nACGT\n", "models.0.beta"),
+        (["--zoom", "a:9-5"], b">a\nACGT\n", "zoom: must be NAME:FIRST-LAST"),
+        (["--model", "16,beta=1"], b">a\nACGT\n", "models[0].beta"),
         (["--model", "2", "--preset", "fast"], b">a\nACGT\n", "either a preset or"),
     ],
     ids=range(9),

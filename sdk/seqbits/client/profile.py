@@ -66,8 +66,7 @@ class ProfileCalls(Calls):
         The input is read twice: once here, to tell the service its size, and once to send it.
         """
         held, reference = rereadable(sequences), rereadable(given)
-        census = Census.of(read_chunks(held), max_records=MAX_RECORDS, max_bases=MAX_BASES)
-        lengths = dict(zip(census.names, census.lengths.tolist(), strict=True))
+        lengths = record_lengths(held)
         header = wire.ProfileHeader(
             parameters=to_message(parameters or ProfileParameters(), wire.ProfileParameters),
             records=len(lengths),
@@ -85,6 +84,12 @@ class ProfileCalls(Calls):
 
         replies = self._connection.stream("ProfileService.Profile", requests, wire.ProfileResponse)
         return Profile(replies, lengths)
+
+
+def record_lengths(sequences: Sequences) -> dict[str, int]:
+    """Also refuses a repeated name, and an input past the limits."""
+    census = Census.of(read_chunks(sequences), max_records=MAX_RECORDS, max_bases=MAX_BASES)
+    return dict(zip(census.names, census.lengths.tolist(), strict=True))
 
 
 class _Assembler:

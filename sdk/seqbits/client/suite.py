@@ -11,13 +11,16 @@ from seqbits.client.endpoints import Local, Remote
 from seqbits.client.motif import MotifCalls
 from seqbits.client.panel import PanelCalls
 from seqbits.client.profile import ProfileCalls
+from seqbits.client.repeats import RepeatCalls
 from seqbits.client.scanning import ScanCalls
 from seqbits.hosting.processes import OneOffServices
 from seqbits.settings import ClientSettings
 from seqbits.v1.common_pb2 import Progress
 
 
-class Client(ProfileCalls, MotifCalls, ScanCalls, DiscoveryCalls, ClassifyCalls, PanelCalls):
+class Client(
+    ProfileCalls, RepeatCalls, MotifCalls, ScanCalls, DiscoveryCalls, ClassifyCalls, PanelCalls
+):
     """Typed calls to every service. Threads may share one."""
 
     def with_options(

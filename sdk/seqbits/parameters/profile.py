@@ -5,7 +5,6 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
-from seqbits.errors import LimitExceeded
 from seqbits.parameters import Parameters
 
 MAX_BASES = 4_000_000_000
@@ -14,15 +13,6 @@ MAX_RECORDS = 5_000_000
 
 Preset = Literal["paper", "fast", "sensitive"]
 Alpha = Annotated[float, Field(ge=0.001, le=1000)]
-
-
-def check_limits(records: int, bases: int) -> None:
-    if records > MAX_RECORDS:
-        raise LimitExceeded(f"a profile takes at most {MAX_RECORDS:,} records", "sequences")
-    if bases > MAX_BASES:
-        raise LimitExceeded(
-            f"a profile takes at most {MAX_BASES:,} bases, with any reference", "sequences"
-        )
 
 
 class ContextModel(Parameters):
@@ -124,7 +114,7 @@ class ProfileOptions(ProfileParameters):
     bedgraph: bool = False
     """Also write the track as profile.bedgraph."""
     masked: bool = False
-    """Also write masked.fa, with the regions in lower case."""
+    """Also write masked.fa, with the regions in lower case. A mask that the input has is kept."""
     zoom: Zoom = ()
     """Draw this range, as NAME:FIRST-LAST from 1; repeat for more. Default: the best centromere
     candidates."""

@@ -10,18 +10,17 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, LogFormatter, MaxNLocator
+from matplotlib.ticker import LogFormatter
 
 from seqbits.formats.tracks.bed import Feature
+from seqbits.report.genome_axes import DPI, WIDTH, label_positions, save, shortened
 from seqbits.report.profile_views import View
 
 _PROFILE, _ALONE, _REGION = "#1f5c99", "#a9b1bc", "#d1495b"
 _CANDIDATE, _FEATURE, _INK = "#f6d98a", "#2a8a6e", "#39424e"
-_DPI = 120
 # In inches. Fixed margins are several times quicker than a layout engine.
-_WIDTH, _LEFT, _RIGHT, _TOP, _ABOVE_ROW, _BELOW_ROW = 12.0, 0.65, 0.35, 0.35, 0.27, 0.3
+_LEFT, _RIGHT, _TOP, _ABOVE_ROW, _BELOW_ROW = 0.65, 0.35, 0.35, 0.27, 0.3
 _LETTERS_ACROSS = 170
-_MAX_NAME = 40
 # In bits: the heights of the rows of marks beneath a curve.
 _REGION_LANE, _FEATURE_LANE, _LABEL_LANE = -0.13, -0.37, -0.52
 
@@ -41,16 +40,14 @@ def draw_views(
     row_height = 1.35 if len(views) <= 8 else 0.8
     pitch = _ABOVE_ROW + row_height + _BELOW_ROW
     height = _TOP + pitch * len(views) + 0.05
-    figure = Figure(figsize=(_WIDTH, height), dpi=_DPI)
+    figure = Figure(figsize=(WIDTH, height), dpi=DPI)
     longest = max(view.range.end for view in views)
     for row, view in enumerate(views):
         # A record that would shrink to a sliver gets a tenth of the width, and its own scale.
         share = max(view.range.end / longest, 0.1) if one_scale else 1
         bottom = height - _TOP - pitch * (row + 1) + _BELOW_ROW
-        width = share * (_WIDTH - _LEFT - _RIGHT)
-        axes = figure.add_axes(
-            (_LEFT / _WIDTH, bottom / height, width / _WIDTH, row_height / height)
-        )
+        width = share * (WIDTH - _LEFT - _RIGHT)
+        axes = figure.add_axes((_LEFT / WIDTH, bottom / height, width / WIDTH, row_height / height))
         behind = [alone[row]] if alone else []
         _draw_frame(axes, view, behind, layers, share, whole=one_scale)
         for unaided in behind:
@@ -59,12 +56,12 @@ def draw_views(
         _draw_marks(axes, view)
         _draw_features(axes, view, layers.features.get(view.range.name, ()), share)
     _draw_legend(figure, views, layers, compared=bool(alone))
-    figure.savefig(path, metadata={"Software": None})
+    save(figure, path)
 
 
 def draw_records(path: Path, lengths: Sequence[int], means: Sequence[float]) -> None:
     """All the records of a draft assembly, by length and mean."""
-    figure = Figure(figsize=(_WIDTH, 3.6), dpi=_DPI, layout="constrained")
+    figure = Figure(figsize=(WIDTH, 3.6), dpi=DPI, layout="constrained")
     axes = figure.add_subplot()
     opacity = float(np.clip(30 / len(lengths) ** 0.5, 0.1, 0.8))
     axes.plot(lengths, means, ".", color=_PROFILE, markersize=5, markeredgewidth=0, alpha=opacity)
@@ -75,22 +72,20 @@ def draw_records(path: Path, lengths: Sequence[int], means: Sequence[float]) -> 
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.xaxis.set_minor_formatter(LogFormatter())
     axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, metadata={"Software": None})
+    save(figure, path)
 
 
 def _draw_frame(
     axes: Axes, view: View, behind: Sequence[View], layers: Layers, share: float, *, whole: bool
 ) -> None:
     name, start, end = view.range
-    title = _shortened(name) + ("" if whole else f":{start + 1:,}-{end:,}")
+    title = shortened(name) + ("" if whole else f":{start + 1:,}-{end:,}")
     axes.set_title(title, loc="left", y=1, pad=4, fontsize=10, weight="bold", parse_math=False)
     top = 1.05 * max(np.nanmax(shown.most, initial=2.05) for shown in [view, *behind])
     axes.set(xlim=(start, end), ylim=(_LABEL_LANE - 0.3 if layers.features else -0.25, top))
     axes.set_yticks(range(0, int(top) + 1, int(top) // 4 + 1))
     axes.set_ylabel("bits", fontsize=9)
-    unit, size = ("Mb", 1e6) if end - start >= 1e6 else ("kb", 1e3) if end >= 1e4 else ("b", 1)
-    axes.xaxis.set_major_locator(MaxNLocator(round(12 * share), steps=[1, 2, 5, 10], integer=True))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x / size:,.10g} {unit}"))
+    label_positions(axes.xaxis, end - start, round(12 * share), start=start)
     axes.tick_params(labelsize=8, length=2, colors=_INK)
     axes.spines[["top", "right"]].set_visible(False)
     axes.axhline(layers.threshold, color=_REGION, linewidth=0.6, linestyle="--")
@@ -113,7 +108,7 @@ def _draw_marks(axes: Axes, view: View) -> None:
 def _draw_features(axes: Axes, view: View, features: Sequence[Feature], share: float) -> None:
     _, start, end = view.range
     shown = [
-        Feature(max(feature.start, start), min(feature.end, end), _shortened(feature.name))
+        Feature(max(feature.start, start), min(feature.end, end), shortened(feature.name))
         for feature in features
         if feature.end > start and feature.start < end
     ]
@@ -163,7 +158,3 @@ def _draw_legend(figure: Figure, views: Sequence[View], layers: Layers, *, compa
     if layers.features:
         handles.append(Patch(color=_FEATURE, label="annotation"))
     figure.legend(handles=handles, loc="upper right", ncols=len(handles), frameon=False, fontsize=9)
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= _MAX_NAME else f"{name[: _MAX_NAME - 1]}…"

@@ -74,9 +74,9 @@ class ProfileReport:
         positions = "first base", "last base", "length", "mean bits"
         candidates = Section(
             "Candidates",
-            "Clusters of regions. Each is a repeat; its size and place only suggest its kind."
+            "Clusters of regions. Each is a repeat; its structure and place suggest its kind."
             if self._candidates
-            else "No long record has a large cluster of regions, or one at its ends.",
+            else "No long record has a centromere's structure, or repeats at its ends.",
             table=Table(("record", "kind", "rank", *positions), self._candidates),
         )
         regions = Section(

@@ -23,9 +23,10 @@ _sym_db = _symbol_database.Default()
 
 
 from seqbits.v1 import common_pb2 as seqbits_dot_v1_dot_common__pb2
+from seqbits.v1 import repeats_pb2 as seqbits_dot_v1_dot_repeats__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18seqbits/v1/profile.proto\x12\nseqbits.v1\x1a\x17seqbits/v1/common.proto\"\xae\x01\n\x0c\x43ontextModel\x12\x12\n\x05order\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\x05\x61lpha\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x1d\n\x10inverted_repeats\x18\x03 \x01(\x08H\x02\x88\x01\x01\x12\x1b\n\x0etolerant_alpha\x18\x04 \x01(\x01H\x03\x88\x01\x01\x42\x08\n\x06_orderB\x08\n\x06_alphaB\x13\n\x11_inverted_repeatsB\x11\n\x0f_tolerant_alpha\"\xdd\x02\n\x11ProfileParameters\x12\"\n\x06preset\x18\x01 \x01(\x0e\x32\x12.seqbits.v1.Preset\x12(\n\x06models\x18\x02 \x03(\x0b\x32\x18.seqbits.v1.ContextModel\x12\x12\n\x05gamma\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12(\n\tdirection\x18\x04 \x01(\x0e\x32\x15.seqbits.v1.Direction\x12\x18\n\x0b\x65\x61\x63h_record\x18\x05 \x01(\x08H\x01\x88\x01\x01\x12\x13\n\x06window\x18\x06 \x01(\x05H\x02\x88\x01\x01\x12\x11\n\x04step\x18\x07 \x01(\x05H\x03\x88\x01\x01\x12\x16\n\tthreshold\x18\x08 \x01(\x01H\x04\x88\x01\x01\x12\x17\n\nmin_region\x18\t \x01(\x05H\x05\x88\x01\x01\x42\x08\n\x06_gammaB\x0e\n\x0c_each_recordB\t\n\x07_windowB\x07\n\x05_stepB\x0c\n\n_thresholdB\r\n\x0b_min_region\"w\n\rProfileHeader\x12\x31\n\nparameters\x18\x01 \x01(\x0b\x32\x1d.seqbits.v1.ProfileParameters\x12\x0f\n\x07records\x18\x02 \x01(\x03\x12\r\n\x05\x62\x61ses\x18\x03 \x01(\x03\x12\x13\n\x0bgiven_bases\x18\x04 \x01(\x03\"\xc1\x01\n\x0eProfileRequest\x12+\n\x06header\x18\x01 \x01(\x0b\x32\x19.seqbits.v1.ProfileHeaderH\x00\x12*\n\x05given\x18\x02 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12.\n\tsequences\x18\x03 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12\x1e\n\x03\x65nd\x18\x04 \x01(\x0b\x32\x0f.seqbits.v1.EndH\x00\x42\x06\n\x04part\"a\n\rRegionColumns\x12\x0f\n\x07records\x18\x01 \x03(\x05\x12\x0e\n\x06starts\x18\x02 \x03(\x03\x12\x0c\n\x04\x65nds\x18\x03 \x03(\x03\x12\x11\n\tmean_bits\x18\x04 \x03(\x02\x12\x0e\n\x06scores\x18\x05 \x03(\x05\"W\n\rRecordColumns\x12\r\n\x05names\x18\x01 \x03(\t\x12\x0f\n\x07lengths\x18\x02 \x03(\x03\x12\x13\n\x0bknown_bases\x18\x03 \x03(\x03\x12\x11\n\tmean_bits\x18\x04 \x03(\x01\"\xab\x01\n\tCandidate\x12\x0e\n\x06record\x18\x01 \x01(\x05\x12\'\n\x04kind\x18\x02 \x01(\x0e\x32\x19.seqbits.v1.CandidateKind\x12\x0c\n\x04rank\x18\x03 \x01(\x05\x12\r\n\x05start\x18\x04 \x01(\x03\x12\x0b\n\x03\x65nd\x18\x05 \x01(\x03\x12\x14\n\x0crepeat_bases\x18\x06 \x01(\x03\x12\x11\n\tmean_bits\x18\x07 \x01(\x01\x12\x12\n\nsaved_bits\x18\x08 \x01(\x01\"\x9f\x01\n\x0cProfileBatch\x12\x0c\n\x04\x62its\x18\x01 \x01(\x0c\x12*\n\x07regions\x18\x02 \x01(\x0b\x32\x19.seqbits.v1.RegionColumns\x12*\n\x07records\x18\x03 \x01(\x0b\x32\x19.seqbits.v1.RecordColumns\x12)\n\ncandidates\x18\x04 \x03(\x0b\x32\x15.seqbits.v1.Candidate\"\xb6\x01\n\x0eProfileSummary\x12\x0f\n\x07records\x18\x01 \x01(\x03\x12\r\n\x05\x62\x61ses\x18\x02 \x01(\x03\x12\x13\n\x0bknown_bases\x18\x03 \x01(\x03\x12\x16\n\tmean_bits\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x65ntropy\x18\x05 \x01(\x01\x12\x11\n\tthreshold\x18\x06 \x01(\x01\x12\x0f\n\x07regions\x18\x07 \x01(\x03\x12\x14\n\x0cregion_bases\x18\x08 \x01(\x03\x42\x0c\n\n_mean_bits\"\xce\x01\n\x0fProfileResponse\x12/\n\x06header\x18\x01 \x01(\x0b\x32\x1d.seqbits.v1.ProfileParametersH\x00\x12)\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x18.seqbits.v1.ProfileBatchH\x00\x12(\n\x08progress\x18\x03 \x01(\x0b\x32\x14.seqbits.v1.ProgressH\x00\x12-\n\x07summary\x18\x04 \x01(\x0b\x32\x1a.seqbits.v1.ProfileSummaryH\x00\x42\x06\n\x04part\"\x9a\x01\n\x17ProfileSequencesRequest\x12\x31\n\nparameters\x18\x01 \x01(\x0b\x32\x1d.seqbits.v1.ProfileParameters\x12\'\n\tsequences\x18\x02 \x03(\x0b\x32\x14.seqbits.v1.Sequence\x12#\n\x05given\x18\x03 \x03(\x0b\x32\x14.seqbits.v1.Sequence\"\x8b\x02\n\x18ProfileSequencesResponse\x12\x31\n\nparameters\x18\x01 \x01(\x0b\x32\x1d.seqbits.v1.ProfileParameters\x12*\n\x07records\x18\x02 \x01(\x0b\x32\x19.seqbits.v1.RecordColumns\x12\x0c\n\x04\x62its\x18\x03 \x03(\x02\x12*\n\x07regions\x18\x04 \x01(\x0b\x32\x19.seqbits.v1.RegionColumns\x12)\n\ncandidates\x18\x05 \x03(\x0b\x32\x15.seqbits.v1.Candidate\x12+\n\x07summary\x18\x06 \x01(\x0b\x32\x1a.seqbits.v1.ProfileSummary*Y\n\x06Preset\x12\x16\n\x12PRESET_UNSPECIFIED\x10\x00\x12\x10\n\x0cPRESET_PAPER\x10\x01\x12\x0f\n\x0bPRESET_FAST\x10\x02\x12\x14\n\x10PRESET_SENSITIVE\x10\x03*i\n\tDirection\x12\x19\n\x15\x44IRECTION_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x44IRECTION_BOTH\x10\x01\x12\x15\n\x11\x44IRECTION_FORWARD\x10\x02\x12\x16\n\x12\x44IRECTION_BACKWARD\x10\x03*k\n\rCandidateKind\x12\x1e\n\x1a\x43\x41NDIDATE_KIND_UNSPECIFIED\x10\x00\x12\x1d\n\x19\x43\x41NDIDATE_KIND_CENTROMERE\x10\x01\x12\x1b\n\x17\x43\x41NDIDATE_KIND_TERMINAL\x10\x02\x32\xc3\x01\n\x0eProfileService\x12L\n\x07Profile\x12\x1a.seqbits.v1.ProfileRequest\x1a\x1b.seqbits.v1.ProfileResponse\"\x04\xb0\xe1\x18\x01(\x01\x30\x01\x12\x63\n\x10ProfileSequences\x12#.seqbits.v1.ProfileSequencesRequest\x1a$.seqbits.v1.ProfileSequencesResponse\"\x04\xb0\xe1\x18\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18seqbits/v1/profile.proto\x12\nseqbits.v1\x1a\x17seqbits/v1/common.proto\x1a\x18seqbits/v1/repeats.proto\"\xae\x01\n\x0c\x43ontextModel\x12\x12\n\x05order\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\x05\x61lpha\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x1d\n\x10inverted_repeats\x18\x03 \x01(\x08H\x02\x88\x01\x01\x12\x1b\n\x0etolerant_alpha\x18\x04 \x01(\x01H\x03\x88\x01\x01\x42\x08\n\x06_orderB\x08\n\x06_alphaB\x13\n\x11_inverted_repeatsB\x11\n\x0f_tolerant_alpha\"\xdd\x02\n\x11ProfileParameters\x12\"\n\x06preset\x18\x01 \x01(\x0e\x32\x12.seqbits.v1.Preset\x12(\n\x06models\x18\x02 \x03(\x0b\x32\x18.seqbits.v1.ContextModel\x12\x12\n\x05gamma\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12(\n\tdirection\x18\x04 \x01(\x0e\x32\x15.seqbits.v1.Direction\x12\x18\n\x0b\x65\x61\x63h_record\x18\x05 \x01(\x08H\x01\x88\x01\x01\x12\x13\n\x06window\x18\x06 \x01(\x05H\x02\x88\x01\x01\x12\x11\n\x04step\x18\x07 \x01(\x05H\x03\x88\x01\x01\x12\x16\n\tthreshold\x18\x08 \x01(\x01H\x04\x88\x01\x01\x12\x17\n\nmin_region\x18\t \x01(\x05H\x05\x88\x01\x01\x42\x08\n\x06_gammaB\x0e\n\x0c_each_recordB\t\n\x07_windowB\x07\n\x05_stepB\x0c\n\n_thresholdB\r\n\x0b_min_region\"w\n\rProfileHeader\x12\x31\n\nparameters\x18\x01 \x01(\x0b\x32\x1d.seqbits.v1.ProfileParameters\x12\x0f\n\x07records\x18\x02 \x01(\x03\x12\r\n\x05\x62\x61ses\x18\x03 \x01(\x03\x12\x13\n\x0bgiven_bases\x18\x04 \x01(\x03\"\xc1\x01\n\x0eProfileRequest\x12+\n\x06header\x18\x01 \x01(\x0b\x32\x19.seqbits.v1.ProfileHeaderH\x00\x12*\n\x05given\x18\x02 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12.\n\tsequences\x18\x03 \x01(\x0b\x32\x19.seqbits.v1.SequenceChunkH\x00\x12\x1e\n\x03\x65nd\x18\x04 \x01(\x0b\x32\x0f.seqbits.v1.EndH\x00\x42\x06\n\x04part\"a\n\rRegionColumns\x12\x0f\n\x07records\x18\x01 \x03(\x05\x12\x0e\n\x06starts\x18\x02 \x03(\x03\x12\x0c\n\x04\x65nds\x18\x03 \x03(\x03\x12\x11\n\tmean_bits\x18\x04 \x03(\x02\x12\x0e\n\x06scores\x18\x05 \x03(\x05\"W\n\rRecordColumns\x12\r\n\x05names\x18\x01 \x03(\t\x12\x0f\n\x07lengths\x18\x02 \x03(\x03\x12\x13\n\x0bknown_bases\x18\x03 \x03(\x03\x12\x11\n\tmean_bits\x18\x04 \x03(\x01\"\xab\x01\n\tCandidate\x12\x0e\n\x06record\x18\x01 \x01(\x05\x12\'\n\x04kind\x18\x02 \x01(\x0e\x32\x19.seqbits.v1.CandidateKind\x12\x0c\n\x04rank\x18\x03 \x01(\x05\x12\r\n\x05start\x18\x04 \x01(\x03\x12\x0b\n\x03\x65nd\x18\x05 \x01(\x03\x12\x14\n\x0crepeat_bases\x18\x06 \x01(\x03\x12\x11\n\tmean_bits\x18\x07 \x01(\x01\x12\x12\n\nsaved_bits\x18\x08 \x01(\x01\"\x9f\x01\n\x0cProfileBatch\x12\x0c\n\x04\x62its\x18\x01 \x01(\x0c\x12*\n\x07regions\x18\x02 \x01(\x0b\x32\x19.seqbits.v1.RegionColumns\x12*\n\x07records\x18\x03 \x01(\x0b\x32\x19.seqbits.v1.RecordColumns\x12)\n\ncandidates\x18\x04 \x03(\x0b\x32\x15.seqbits.v1.Candidate\"\xb6\x01\n\x0eProfileSummary\x12\x0f\n\x07records\x18\x01 \x01(\x03\x12\r\n\x05\x62\x61ses\x18\x02 \x01(\x03\x12\x13\n\x0bknown_bases\x18\x03 \x01(\x03\x12\x16\n\tmean_bits\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x65ntropy\x18\x05 \x01(\x01\x12\x11\n\tthreshold\x18\x06 \x01(\x01\x12\x0f\n\x07regions\x18\x07 \x01(\x03\x12\x14\n\x0cregion_bases\x18\x08 \x01(\x03\x42\x0c\n\n_mean_bits\"\xce\x01\n\x0fProfileResponse\x12/\n\x06header\x18\x01 \x01(\x0b\x32\x1d.seqbits.v1.ProfileParametersH\x00\x12)\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x18.seqbits.v1.ProfileBatchH\x00\x12(\n\x08progress\x18\x03 \x01(\x0b\x32\x14.seqbits.v1.ProgressH\x00\x12-\n\x07summary\x18\x04 \x01(\x0b\x32\x1a.seqbits.v1.ProfileSummaryH\x00\x42\x06\n\x04part\"\x9a\x01\n\x17ProfileSequencesRequest\x12\x31\n\nparameters\x18\x01 \x01(\x0b\x32\x1d.seqbits.v1.ProfileParameters\x12\'\n\tsequences\x18\x02 \x03(\x0b\x32\x14.seqbits.v1.Sequence\x12#\n\x05given\x18\x03 \x03(\x0b\x32\x14.seqbits.v1.Sequence\"\x8b\x02\n\x18ProfileSequencesResponse\x12\x31\n\nparameters\x18\x01 \x01(\x0b\x32\x1d.seqbits.v1.ProfileParameters\x12*\n\x07records\x18\x02 \x01(\x0b\x32\x19.seqbits.v1.RecordColumns\x12\x0c\n\x04\x62its\x18\x03 \x03(\x02\x12*\n\x07regions\x18\x04 \x01(\x0b\x32\x19.seqbits.v1.RegionColumns\x12)\n\ncandidates\x18\x05 \x03(\x0b\x32\x15.seqbits.v1.Candidate\x12+\n\x07summary\x18\x06 \x01(\x0b\x32\x1a.seqbits.v1.ProfileSummary*Y\n\x06Preset\x12\x16\n\x12PRESET_UNSPECIFIED\x10\x00\x12\x10\n\x0cPRESET_PAPER\x10\x01\x12\x0f\n\x0bPRESET_FAST\x10\x02\x12\x14\n\x10PRESET_SENSITIVE\x10\x03*i\n\tDirection\x12\x19\n\x15\x44IRECTION_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x44IRECTION_BOTH\x10\x01\x12\x15\n\x11\x44IRECTION_FORWARD\x10\x02\x12\x16\n\x12\x44IRECTION_BACKWARD\x10\x03*k\n\rCandidateKind\x12\x1e\n\x1a\x43\x41NDIDATE_KIND_UNSPECIFIED\x10\x00\x12\x1d\n\x19\x43\x41NDIDATE_KIND_CENTROMERE\x10\x01\x12\x1b\n\x17\x43\x41NDIDATE_KIND_TERMINAL\x10\x02\x32\x80\x03\n\x0eProfileService\x12L\n\x07Profile\x12\x1a.seqbits.v1.ProfileRequest\x1a\x1b.seqbits.v1.ProfileResponse\"\x04\xb0\xe1\x18\x01(\x01\x30\x01\x12\x63\n\x10ProfileSequences\x12#.seqbits.v1.ProfileSequencesRequest\x1a$.seqbits.v1.ProfileSequencesResponse\"\x04\xb0\xe1\x18\x01\x12X\n\x0b\x46indRepeats\x12\x1e.seqbits.v1.FindRepeatsRequest\x1a\x1f.seqbits.v1.FindRepeatsResponse\"\x04\xb0\xe1\x18\x01(\x01\x30\x01\x12\x61\n\x0e\x43ompareGenomes\x12!.seqbits.v1.CompareGenomesRequest\x1a\".seqbits.v1.CompareGenomesResponse\"\x04\xb0\xe1\x18\x01(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,36 +37,40 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PROFILESERVICE'].methods_by_name['Profile']._serialized_options = b'\260\341\030\001'
   _globals['_PROFILESERVICE'].methods_by_name['ProfileSequences']._loaded_options = None
   _globals['_PROFILESERVICE'].methods_by_name['ProfileSequences']._serialized_options = b'\260\341\030\001'
-  _globals['_PRESET']._serialized_start=2256
-  _globals['_PRESET']._serialized_end=2345
-  _globals['_DIRECTION']._serialized_start=2347
-  _globals['_DIRECTION']._serialized_end=2452
-  _globals['_CANDIDATEKIND']._serialized_start=2454
-  _globals['_CANDIDATEKIND']._serialized_end=2561
-  _globals['_CONTEXTMODEL']._serialized_start=66
-  _globals['_CONTEXTMODEL']._serialized_end=240
-  _globals['_PROFILEPARAMETERS']._serialized_start=243
-  _globals['_PROFILEPARAMETERS']._serialized_end=592
-  _globals['_PROFILEHEADER']._serialized_start=594
-  _globals['_PROFILEHEADER']._serialized_end=713
-  _globals['_PROFILEREQUEST']._serialized_start=716
-  _globals['_PROFILEREQUEST']._serialized_end=909
-  _globals['_REGIONCOLUMNS']._serialized_start=911
-  _globals['_REGIONCOLUMNS']._serialized_end=1008
-  _globals['_RECORDCOLUMNS']._serialized_start=1010
-  _globals['_RECORDCOLUMNS']._serialized_end=1097
-  _globals['_CANDIDATE']._serialized_start=1100
-  _globals['_CANDIDATE']._serialized_end=1271
-  _globals['_PROFILEBATCH']._serialized_start=1274
-  _globals['_PROFILEBATCH']._serialized_end=1433
-  _globals['_PROFILESUMMARY']._serialized_start=1436
-  _globals['_PROFILESUMMARY']._serialized_end=1618
-  _globals['_PROFILERESPONSE']._serialized_start=1621
-  _globals['_PROFILERESPONSE']._serialized_end=1827
-  _globals['_PROFILESEQUENCESREQUEST']._serialized_start=1830
-  _globals['_PROFILESEQUENCESREQUEST']._serialized_end=1984
-  _globals['_PROFILESEQUENCESRESPONSE']._serialized_start=1987
-  _globals['_PROFILESEQUENCESRESPONSE']._serialized_end=2254
-  _globals['_PROFILESERVICE']._serialized_start=2564
-  _globals['_PROFILESERVICE']._serialized_end=2759
+  _globals['_PROFILESERVICE'].methods_by_name['FindRepeats']._loaded_options = None
+  _globals['_PROFILESERVICE'].methods_by_name['FindRepeats']._serialized_options = b'\260\341\030\001'
+  _globals['_PROFILESERVICE'].methods_by_name['CompareGenomes']._loaded_options = None
+  _globals['_PROFILESERVICE'].methods_by_name['CompareGenomes']._serialized_options = b'\260\341\030\001'
+  _globals['_PRESET']._serialized_start=2282
+  _globals['_PRESET']._serialized_end=2371
+  _globals['_DIRECTION']._serialized_start=2373
+  _globals['_DIRECTION']._serialized_end=2478
+  _globals['_CANDIDATEKIND']._serialized_start=2480
+  _globals['_CANDIDATEKIND']._serialized_end=2587
+  _globals['_CONTEXTMODEL']._serialized_start=92
+  _globals['_CONTEXTMODEL']._serialized_end=266
+  _globals['_PROFILEPARAMETERS']._serialized_start=269
+  _globals['_PROFILEPARAMETERS']._serialized_end=618
+  _globals['_PROFILEHEADER']._serialized_start=620
+  _globals['_PROFILEHEADER']._serialized_end=739
+  _globals['_PROFILEREQUEST']._serialized_start=742
+  _globals['_PROFILEREQUEST']._serialized_end=935
+  _globals['_REGIONCOLUMNS']._serialized_start=937
+  _globals['_REGIONCOLUMNS']._serialized_end=1034
+  _globals['_RECORDCOLUMNS']._serialized_start=1036
+  _globals['_RECORDCOLUMNS']._serialized_end=1123
+  _globals['_CANDIDATE']._serialized_start=1126
+  _globals['_CANDIDATE']._serialized_end=1297
+  _globals['_PROFILEBATCH']._serialized_start=1300
+  _globals['_PROFILEBATCH']._serialized_end=1459
+  _globals['_PROFILESUMMARY']._serialized_start=1462
+  _globals['_PROFILESUMMARY']._serialized_end=1644
+  _globals['_PROFILERESPONSE']._serialized_start=1647
+  _globals['_PROFILERESPONSE']._serialized_end=1853
+  _globals['_PROFILESEQUENCESREQUEST']._serialized_start=1856
+  _globals['_PROFILESEQUENCESREQUEST']._serialized_end=2010
+  _globals['_PROFILESEQUENCESRESPONSE']._serialized_start=2013
+  _globals['_PROFILESEQUENCESRESPONSE']._serialized_end=2280
+  _globals['_PROFILESERVICE']._serialized_start=2590
+  _globals['_PROFILESERVICE']._serialized_end=2974
 # @@protoc_insertion_point(module_scope)

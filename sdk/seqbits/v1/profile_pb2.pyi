@@ -87,7 +87,7 @@ class _CandidateKindEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._
     CANDIDATE_KIND_UNSPECIFIED: _CandidateKind.ValueType  # 0
     """Never sent."""
     CANDIDATE_KIND_CENTROMERE: _CandidateKind.ValueType  # 1
-    """A large cluster away from the record's ends."""
+    """Away from the record's ends: a long satellite array, or inverted arms around a short core."""
     CANDIDATE_KIND_TERMINAL: _CandidateKind.ValueType  # 2
     """A cluster at one of the record's ends."""
 
@@ -97,7 +97,7 @@ class CandidateKind(_CandidateKind, metaclass=_CandidateKindEnumTypeWrapper):
 CANDIDATE_KIND_UNSPECIFIED: CandidateKind.ValueType  # 0
 """Never sent."""
 CANDIDATE_KIND_CENTROMERE: CandidateKind.ValueType  # 1
-"""A large cluster away from the record's ends."""
+"""Away from the record's ends: a long satellite array, or inverted arms around a short core."""
 CANDIDATE_KIND_TERMINAL: CandidateKind.ValueType  # 2
 """A cluster at one of the record's ends."""
 Global___CandidateKind: typing_extensions.TypeAlias = CandidateKind

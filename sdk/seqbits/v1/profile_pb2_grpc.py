@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from seqbits.v1 import profile_pb2 as seqbits_dot_v1_dot_profile__pb2
+from seqbits.v1 import repeats_pb2 as seqbits_dot_v1_dot_repeats__pb2
 
 GRPC_GENERATED_VERSION = '1.74.0'
 GRPC_VERSION = grpc.__version__
@@ -26,7 +27,7 @@ if _version_not_supported:
 
 
 class ProfileServiceStub(object):
-    """Profiles sequence, and finds its repeats.
+    """Profiles sequence, finds its repeats, and compares genomes.
     """
 
     def __init__(self, channel):
@@ -45,10 +46,20 @@ class ProfileServiceStub(object):
                 request_serializer=seqbits_dot_v1_dot_profile__pb2.ProfileSequencesRequest.SerializeToString,
                 response_deserializer=seqbits_dot_v1_dot_profile__pb2.ProfileSequencesResponse.FromString,
                 _registered_method=True)
+        self.FindRepeats = channel.stream_stream(
+                '/seqbits.v1.ProfileService/FindRepeats',
+                request_serializer=seqbits_dot_v1_dot_repeats__pb2.FindRepeatsRequest.SerializeToString,
+                response_deserializer=seqbits_dot_v1_dot_repeats__pb2.FindRepeatsResponse.FromString,
+                _registered_method=True)
+        self.CompareGenomes = channel.stream_stream(
+                '/seqbits.v1.ProfileService/CompareGenomes',
+                request_serializer=seqbits_dot_v1_dot_repeats__pb2.CompareGenomesRequest.SerializeToString,
+                response_deserializer=seqbits_dot_v1_dot_repeats__pb2.CompareGenomesResponse.FromString,
+                _registered_method=True)
 
 
 class ProfileServiceServicer(object):
-    """Profiles sequence, and finds its repeats.
+    """Profiles sequence, finds its repeats, and compares genomes.
     """
 
     def Profile(self, request_iterator, context):
@@ -61,6 +72,22 @@ class ProfileServiceServicer(object):
 
     def ProfileSequences(self, request, context):
         """The same for a small input, in one message each way: at most 1,000 records and 100,000 bins.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindRepeats(self, request_iterator, context):
+        """Finds a genome's repeats to the base, and says what each is. Send `header`, the `sequences`
+        chunks and `end`. Receive `header`, the repeats, the landscape and `summary`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CompareGenomes(self, request_iterator, context):
+        """Finds what a query shares with a reference. Send `header`, the `reference` chunks, the `query`
+        chunks and `end`. Receive `header`, the alignments, `query_only`, `bits` and `summary`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -79,6 +106,16 @@ def add_ProfileServiceServicer_to_server(servicer, server):
                     request_deserializer=seqbits_dot_v1_dot_profile__pb2.ProfileSequencesRequest.FromString,
                     response_serializer=seqbits_dot_v1_dot_profile__pb2.ProfileSequencesResponse.SerializeToString,
             ),
+            'FindRepeats': grpc.stream_stream_rpc_method_handler(
+                    servicer.FindRepeats,
+                    request_deserializer=seqbits_dot_v1_dot_repeats__pb2.FindRepeatsRequest.FromString,
+                    response_serializer=seqbits_dot_v1_dot_repeats__pb2.FindRepeatsResponse.SerializeToString,
+            ),
+            'CompareGenomes': grpc.stream_stream_rpc_method_handler(
+                    servicer.CompareGenomes,
+                    request_deserializer=seqbits_dot_v1_dot_repeats__pb2.CompareGenomesRequest.FromString,
+                    response_serializer=seqbits_dot_v1_dot_repeats__pb2.CompareGenomesResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'seqbits.v1.ProfileService', rpc_method_handlers)
@@ -88,7 +125,7 @@ def add_ProfileServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ProfileService(object):
-    """Profiles sequence, and finds its repeats.
+    """Profiles sequence, finds its repeats, and compares genomes.
     """
 
     @staticmethod
@@ -135,6 +172,60 @@ class ProfileService(object):
             '/seqbits.v1.ProfileService/ProfileSequences',
             seqbits_dot_v1_dot_profile__pb2.ProfileSequencesRequest.SerializeToString,
             seqbits_dot_v1_dot_profile__pb2.ProfileSequencesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindRepeats(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/seqbits.v1.ProfileService/FindRepeats',
+            seqbits_dot_v1_dot_repeats__pb2.FindRepeatsRequest.SerializeToString,
+            seqbits_dot_v1_dot_repeats__pb2.FindRepeatsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CompareGenomes(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/seqbits.v1.ProfileService/CompareGenomes',
+            seqbits_dot_v1_dot_repeats__pb2.CompareGenomesRequest.SerializeToString,
+            seqbits_dot_v1_dot_repeats__pb2.CompareGenomesResponse.FromString,
             options,
             channel_credentials,
             insecure,

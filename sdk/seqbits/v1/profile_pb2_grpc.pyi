@@ -10,6 +10,7 @@ import collections.abc
 import grpc
 import grpc.aio
 import seqbits.v1.profile_pb2
+import seqbits.v1.repeats_pb2
 import sys
 import typing
 
@@ -59,8 +60,40 @@ _ProfileServiceProfileSequencesType = typing_extensions.TypeVar(
     ],
 )
 
-class ProfileServiceStub(typing.Generic[_ProfileServiceProfileType, _ProfileServiceProfileSequencesType]):
-    """Profiles sequence, and finds its repeats."""
+_ProfileServiceFindRepeatsType = typing_extensions.TypeVar(
+    '_ProfileServiceFindRepeatsType',
+    grpc.StreamStreamMultiCallable[
+        seqbits.v1.repeats_pb2.FindRepeatsRequest,
+        seqbits.v1.repeats_pb2.FindRepeatsResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        seqbits.v1.repeats_pb2.FindRepeatsRequest,
+        seqbits.v1.repeats_pb2.FindRepeatsResponse,
+    ],
+    default=grpc.StreamStreamMultiCallable[
+        seqbits.v1.repeats_pb2.FindRepeatsRequest,
+        seqbits.v1.repeats_pb2.FindRepeatsResponse,
+    ],
+)
+
+_ProfileServiceCompareGenomesType = typing_extensions.TypeVar(
+    '_ProfileServiceCompareGenomesType',
+    grpc.StreamStreamMultiCallable[
+        seqbits.v1.repeats_pb2.CompareGenomesRequest,
+        seqbits.v1.repeats_pb2.CompareGenomesResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        seqbits.v1.repeats_pb2.CompareGenomesRequest,
+        seqbits.v1.repeats_pb2.CompareGenomesResponse,
+    ],
+    default=grpc.StreamStreamMultiCallable[
+        seqbits.v1.repeats_pb2.CompareGenomesRequest,
+        seqbits.v1.repeats_pb2.CompareGenomesResponse,
+    ],
+)
+
+class ProfileServiceStub(typing.Generic[_ProfileServiceProfileType, _ProfileServiceProfileSequencesType, _ProfileServiceFindRepeatsType, _ProfileServiceCompareGenomesType]):
+    """Profiles sequence, finds its repeats, and compares genomes."""
 
     @typing.overload
     def __init__(self: ProfileServiceStub[
@@ -71,6 +104,14 @@ class ProfileServiceStub(typing.Generic[_ProfileServiceProfileType, _ProfileServ
         grpc.UnaryUnaryMultiCallable[
             seqbits.v1.profile_pb2.ProfileSequencesRequest,
             seqbits.v1.profile_pb2.ProfileSequencesResponse,
+        ],
+        grpc.StreamStreamMultiCallable[
+            seqbits.v1.repeats_pb2.FindRepeatsRequest,
+            seqbits.v1.repeats_pb2.FindRepeatsResponse,
+        ],
+        grpc.StreamStreamMultiCallable[
+            seqbits.v1.repeats_pb2.CompareGenomesRequest,
+            seqbits.v1.repeats_pb2.CompareGenomesResponse,
         ],
     ], channel: grpc.Channel) -> None: ...
 
@@ -84,6 +125,14 @@ class ProfileServiceStub(typing.Generic[_ProfileServiceProfileType, _ProfileServ
             seqbits.v1.profile_pb2.ProfileSequencesRequest,
             seqbits.v1.profile_pb2.ProfileSequencesResponse,
         ],
+        grpc.aio.StreamStreamMultiCallable[
+            seqbits.v1.repeats_pb2.FindRepeatsRequest,
+            seqbits.v1.repeats_pb2.FindRepeatsResponse,
+        ],
+        grpc.aio.StreamStreamMultiCallable[
+            seqbits.v1.repeats_pb2.CompareGenomesRequest,
+            seqbits.v1.repeats_pb2.CompareGenomesResponse,
+        ],
     ], channel: grpc.aio.Channel) -> None: ...
 
     Profile: _ProfileServiceProfileType
@@ -94,6 +143,16 @@ class ProfileServiceStub(typing.Generic[_ProfileServiceProfileType, _ProfileServ
     ProfileSequences: _ProfileServiceProfileSequencesType
     """The same for a small input, in one message each way: at most 1,000 records and 100,000 bins."""
 
+    FindRepeats: _ProfileServiceFindRepeatsType
+    """Finds a genome's repeats to the base, and says what each is. Send `header`, the `sequences`
+    chunks and `end`. Receive `header`, the repeats, the landscape and `summary`.
+    """
+
+    CompareGenomes: _ProfileServiceCompareGenomesType
+    """Finds what a query shares with a reference. Send `header`, the `reference` chunks, the `query`
+    chunks and `end`. Receive `header`, the alignments, `query_only`, `bits` and `summary`.
+    """
+
 ProfileServiceAsyncStub: typing_extensions.TypeAlias = ProfileServiceStub[
     grpc.aio.StreamStreamMultiCallable[
         seqbits.v1.profile_pb2.ProfileRequest,
@@ -103,10 +162,18 @@ ProfileServiceAsyncStub: typing_extensions.TypeAlias = ProfileServiceStub[
         seqbits.v1.profile_pb2.ProfileSequencesRequest,
         seqbits.v1.profile_pb2.ProfileSequencesResponse,
     ],
+    grpc.aio.StreamStreamMultiCallable[
+        seqbits.v1.repeats_pb2.FindRepeatsRequest,
+        seqbits.v1.repeats_pb2.FindRepeatsResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        seqbits.v1.repeats_pb2.CompareGenomesRequest,
+        seqbits.v1.repeats_pb2.CompareGenomesResponse,
+    ],
 ]
 
 class ProfileServiceServicer(metaclass=abc.ABCMeta):
-    """Profiles sequence, and finds its repeats."""
+    """Profiles sequence, finds its repeats, and compares genomes."""
 
     @abc.abstractmethod
     def Profile(
@@ -125,5 +192,25 @@ class ProfileServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[seqbits.v1.profile_pb2.ProfileSequencesResponse, collections.abc.Awaitable[seqbits.v1.profile_pb2.ProfileSequencesResponse]]:
         """The same for a small input, in one message each way: at most 1,000 records and 100,000 bins."""
+
+    @abc.abstractmethod
+    def FindRepeats(
+        self,
+        request_iterator: _MaybeAsyncIterator[seqbits.v1.repeats_pb2.FindRepeatsRequest],
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[seqbits.v1.repeats_pb2.FindRepeatsResponse], collections.abc.AsyncIterator[seqbits.v1.repeats_pb2.FindRepeatsResponse]]:
+        """Finds a genome's repeats to the base, and says what each is. Send `header`, the `sequences`
+        chunks and `end`. Receive `header`, the repeats, the landscape and `summary`.
+        """
+
+    @abc.abstractmethod
+    def CompareGenomes(
+        self,
+        request_iterator: _MaybeAsyncIterator[seqbits.v1.repeats_pb2.CompareGenomesRequest],
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[seqbits.v1.repeats_pb2.CompareGenomesResponse], collections.abc.AsyncIterator[seqbits.v1.repeats_pb2.CompareGenomesResponse]]:
+        """Finds what a query shares with a reference. Send `header`, the `reference` chunks, the `query`
+        chunks and `end`. Receive `header`, the alignments, `query_only`, `bits` and `summary`.
+        """
 
 def add_ProfileServiceServicer_to_server(servicer: ProfileServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

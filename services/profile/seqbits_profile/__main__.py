@@ -13,6 +13,8 @@ from seqbits_common.serving.part import Part
 from seqbits_common.serving.settings import Settings
 from seqbits_profile.models.genome import Genome, Sizes
 from seqbits_profile.models.surprise import Surprise
+from seqbits_profile.repeats.annotation import annotate
+from seqbits_profile.repeats.packed import PackedGenome
 from seqbits_profile.rpc.servicer import ProfileServicer
 from seqbits_profile.tracks.reporter import Reporter
 
@@ -31,6 +33,9 @@ def warm_up() -> None:
     with closing(Work(1)) as work:
         final = max(surprise.compute(work, side_by_side=False))
         list(Reporter(genome, surprise.raw, parameters).batches(final))
+        packed = PackedGenome(genome)
+        list(packed.fill(genome.codes))
+        list(annotate(packed, min_copies=2, work=work))
 
 
 if __name__ == "__main__":

@@ -38,8 +38,8 @@ def test_gaps_are_no_data_and_no_repeat(client):
 
 
 def test_candidates_are_ranked_within_their_kind(client):
-    unique = [random_dna(100_000, seed) for seed in (5, 6, 7)]
-    small, large = random_dna(171, seed=8) * 120, random_dna(171, seed=9) * 300
+    unique = [random_dna(150_000, seed) for seed in (5, 6, 7)]
+    small, large = random_dna(171, seed=8) * 620, random_dna(171, seed=9) * 900
     text = "N" * 10_000 + "TTAGGG" * 500 + unique[0] + small + unique[1] + large + unique[2]
     [track] = client.profile({"chromosome": text})
     assert [(c.kind, c.rank, c.start) for c in track.candidates] == [
@@ -50,7 +50,7 @@ def test_candidates_are_ranked_within_their_kind(client):
 
 
 def test_a_satellite_stands_out_from_a_chromosome_full_of_transposons(client):
-    transposon, satellite = random_dna(2000, seed=11), random_dna(171, seed=12) * 300
+    transposon, satellite = random_dna(2000, seed=11), random_dna(171, seed=12) * 700
     arms = [
         "".join(random_dna(2000, seed) + transposon for seed in range(first, first + 50))
         for first in (100, 200)
@@ -58,6 +58,32 @@ def test_a_satellite_stands_out_from_a_chromosome_full_of_transposons(client):
     [track] = client.profile({"chromosome": arms[0] + random_dna(2000, 13) + satellite + arms[1]})
     [found] = [c for c in track.candidates if c.kind == "centromere"]
     assert (found.start, found.end) == pytest.approx((202_000, 202_000 + len(satellite)), abs=500)
+
+
+ARM, CORE = random_dna(12_000, seed=30), random_dna(5000, seed=31)
+
+
+@pytest.mark.parametrize(
+    ("repeat", "is_centromere"),
+    [
+        pytest.param(ARM + CORE + reverse_complement(ARM), True, id="inverted arms"),
+        pytest.param(ARM + CORE + ARM, False, id="direct duplication"),
+        pytest.param(ARM + CORE[:1000] + reverse_complement(ARM), False, id="inverted duplication"),
+        pytest.param(CORE[:369] * 100, False, id="5S array"),
+        pytest.param(ARM[:9000] * 13, False, id="rDNA array"),
+        pytest.param("TTAGGG" * 20_000, False, id="microsatellite"),
+    ],
+)
+def test_a_centromere_needs_its_structure(client, repeat, is_centromere):
+    [track] = client.profile({"x": random_dna(150_000, 32) + repeat + random_dna(150_000, 33)})
+    assert track.region_bases > 20_000
+    assert [c.kind for c in track.candidates] == ["centromere"] * is_centromere
+
+
+def test_sequence_that_is_only_shared_is_no_centromere(client):
+    text = random_dna(300_000, seed=34)
+    [track] = client.profile({"x": text}, given={"reference": text[100_000:150_000]})
+    assert (len(track.regions), track.candidates) == (1, ())
 
 
 @given(st.lists(st.tuples(st.floats(0.01, 5), st.floats(-5, 9)), max_size=12))
@@ -88,7 +114,8 @@ def test_a_copy_in_another_record_counts_unless_each_is_alone(client):
 
 def test_specks_of_chance_do_not_change_the_candidates(client):
     repeat = random_dna(20_000, seed=20)
-    text = random_dna(60_000, seed=21) + repeat + repeat + random_dna(60_000, seed=22)
+    text = random_dna(60_000, seed=21) + repeat + random_dna(4000, seed=23)
+    text += reverse_complement(repeat) + random_dna(60_000, seed=22)
     [usual], [speckled] = (
         client.profile({"x": text}, ProfileParameters(window=1, step=1, min_region=least))
         for least in (100, 1)

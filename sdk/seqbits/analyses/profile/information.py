@@ -6,10 +6,11 @@ from dataclasses import asdict
 from itertools import starmap
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.errors import InvalidInput
 from seqbits.formats.sequences.masked_fasta import write_masked
-from seqbits.formats.sequences.reading import read_chunks
 from seqbits.formats.tables.delimited import write_table
 from seqbits.formats.tracks.bed import Feature, read_features, region_lines, write_sizes
 from seqbits.formats.tracks.bedgraph import write_bedgraph
@@ -78,7 +79,7 @@ def _write_files(
 ) -> list[tuple[str, Candidate]]:
     """Write the data files as the tracks arrive, and return the candidates."""
     folder = run.folder
-    records, regions, candidates = [], [], []
+    records, candidates, mask, origin = [], [], [np.empty((0, 2), np.int64)], 0
     with ExitStack() as files:
         bigwig = files.enter_context(
             write_bigwig(folder / "profile.bw", profile.lengths, options.step)
@@ -93,14 +94,18 @@ def _write_files(
             for add in optional:
                 add(track)
             records.append(_record_row(track))
-            regions.append(track.regions)
+            if options.masked:
+                mask.append(
+                    origin + np.column_stack([track.regions["start"], track.regions["end"]])
+                )
+                origin += track.length
             candidates += [(track.name, candidate) for candidate in track.candidates]
 
     write_sizes(folder / "chrom.sizes", profile.lengths)
     write_table(folder / "records.tsv", _RECORD_COLUMNS, records)
     write_table(folder / "candidates.tsv", _CANDIDATE_COLUMNS, starmap(_candidate_row, candidates))
     if options.masked:
-        write_masked(folder / "masked.fa", read_chunks(run.inputs["sequences"]), regions)
+        write_masked(folder / "masked.fa", run.inputs["sequences"], np.concatenate(mask))
     return candidates
 
 
@@ -123,7 +128,7 @@ def _findings(summary: Summary, centromeres: Sequence[tuple[str, Candidate]]) ->
         f"{counted(summary.regions, 'region')} below {summary.threshold:.2f} bits: "
         f"{summary.region_bases:,} bases, {summary.region_bases / summary.bases:.1%} of the input.",
         *(
-            f"Large inner repeat, a centromere candidate: {name}:{found.start + 1:,}-{found.end:,} "
+            f"A repeat with a centromere's structure: {name}:{found.start + 1:,}-{found.end:,} "
             f"({(found.end - found.start) / 1000:,.0f} kb)."
             for name, found in centromeres[:_CENTROMERES_NAMED]
         ),

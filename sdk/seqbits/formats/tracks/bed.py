@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.tables.joined_lines import NumberedCells, refusing_joined
 from seqbits.io.inputs import LARGE_TEXT, InputFile
+from seqbits.results.repeats import Rows
 from seqbits.results.tracks import Track
 
 # pandas writes 100000 as 100000.0, and R as 1e+05.
@@ -52,6 +53,12 @@ def region_lines(track: Track) -> str:
         f"{track.name}\t{start}\t{end}\t{mean_bits:.3f}\t{score}\n"
         for start, end, mean_bits, score in track.regions.tolist()
     )
+
+
+def write_ranges(path: Path, names: Sequence[str], ranges: Rows) -> None:
+    """BED3, from rows of a record's number, a start and an end."""
+    lines = (f"{names[record]}\t{start}\t{end}\n" for record, start, end in ranges.tolist())
+    path.write_bytes("".join(lines).encode())
 
 
 def write_sizes(path: Path, lengths: Mapping[str, int]) -> None:

@@ -8,7 +8,7 @@ then do not depend on a version of zlib.
 import shutil
 import struct
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -208,6 +208,14 @@ def write_bigwig(path: Path, lengths: Mapping[str, int], step: int) -> Iterator[
         writer = BigWigWriter(files.enter_context(path.open("wb")), zooms, lengths, step)
         yield writer
         writer.finish()
+
+
+def write_bins(
+    path: Path, lengths: Mapping[str, int], step: int, records: Iterable[NDArray[np.float32]]
+) -> None:
+    with write_bigwig(path, lengths, step) as writer:
+        for bins in records:
+            writer.add(bins)
 
 
 def _changes(*columns: NDArray[Any]) -> NDArray[np.intp]:

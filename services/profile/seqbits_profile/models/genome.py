@@ -2,14 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from seqbits.errors import InvalidInput
+from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.parameters.profile import MAX_BASES, MAX_RECORDS
 from seqbits.sequences.chunks import Chunk
 from seqbits_common.jit.encoding import UNKNOWN, Codes, encode
 from seqbits_profile.kernels.smoothing import Positions
 from seqbits_profile.kernels.totals import count_triples
+
+_PSEUDOCOUNT = 100  # So that a short input is close to two bits per base everywhere.
 
 
 @dataclass(frozen=True)
@@ -18,13 +23,25 @@ class Sizes:
 
     records: int
     bases: int
-    given_bases: int
+    given_bases: int = 0
+
+    def checked(self, declared_in: str, field: str) -> Self:
+        """Refuse sizes that make no sense, or that are past the limits for `field`."""
+        for name, size in vars(self).items():
+            if size < 0:
+                raise InvalidInput("cannot be negative", f"{declared_in}.{name}")
+        if self.records > MAX_RECORDS:
+            raise LimitExceeded(f"send at most {MAX_RECORDS:,} records", field)
+        if self.bases + self.given_bases > MAX_BASES:
+            given = ", with the reference" if self.given_bases else ""
+            raise LimitExceeded(f"send at most {MAX_BASES:,} bases{given}", field)
+        return self
 
 
 class Genome:
     """Fills up, a chunk at a time, to exactly the declared sizes."""
 
-    def __init__(self, sizes: Sizes) -> None:
+    def __init__(self, sizes: Sizes, declared_in: str = "header") -> None:
         self.codes: Codes = np.empty(sizes.bases, np.uint8)
         self.given: Codes = np.empty(sizes.given_bases, np.uint8)
         self.offsets: Positions = np.empty(sizes.records + 1, np.int64)
@@ -32,7 +49,7 @@ class Genome:
         self.offsets[-1] = sizes.bases
         self.names: list[str] = []
         self.name_bytes = 0
-        self._sizes = sizes
+        self._sizes, self._declared_in = sizes, declared_in
         self._bases = self._given_bases = 0
         self._triples = np.zeros((UNKNOWN + 1,) * 3, np.int64)
 
@@ -62,16 +79,26 @@ class Genome:
             if count > declared or (finished and count < declared):
                 sent = f"only {count:,}" if count < declared else "more"
                 raise InvalidInput(
-                    f"it declares {declared:,}, but {sent} arrived", f"header.{field}"
+                    f"it declares {declared:,}, but {sent} arrived", f"{self._declared_in}.{field}"
                 )
 
     @cached_property
     def entropy(self) -> float:
         """The order-2 entropy of both strands, in bits per base."""
-        forward = self._triples[:UNKNOWN, :UNKNOWN, :UNKNOWN]
-        triples = forward + np.flip(forward).T
+        triples = self._both_strands()
         seen = triples > 0
         contexts = np.broadcast_to(triples.sum(axis=2, keepdims=True), triples.shape)
         bits = triples[seen] * np.log2(contexts[seen] / triples[seen])
         # Rounded, so that the last digits of a platform's logarithm cannot move a region.
         return round(float(bits.sum() / max(triples.sum(), 1)), 4)
+
+    @property
+    def base_costs(self) -> NDArray[np.float64]:
+        """The bits of each base after each two others, indexed by the three in their order."""
+        triples = self._both_strands() + _PSEUDOCOUNT
+        bits: NDArray[np.float64] = np.log2(triples.sum(axis=2, keepdims=True) / triples)
+        return bits
+
+    def _both_strands(self) -> NDArray[np.int64]:
+        forward = self._triples[:UNKNOWN, :UNKNOWN, :UNKNOWN]
+        return forward + np.flip(forward).T

@@ -8,11 +8,12 @@ import grpc
 import numpy as np
 
 from seqbits.client.calls import upload
-from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.parameters.profile import ProfileParameters, check_limits
+from seqbits.errors import LimitExceeded
+from seqbits.parameters.profile import ProfileParameters
 from seqbits.results.tracks import Candidate
 from seqbits.sequences.chunks import with_unique_names
 from seqbits.v1 import profile_pb2 as wire
+from seqbits.v1 import repeats_pb2
 from seqbits.v1.profile_pb2_grpc import ProfileServiceServicer
 from seqbits.wire.messages import chunk_message, chunks_of, enum_number, from_message, to_message
 from seqbits_common.serving.admission.capacity import Capacity
@@ -22,6 +23,7 @@ from seqbits_common.serving.calls.upload import Upload
 from seqbits_profile.models.genome import Genome, Sizes
 from seqbits_profile.models.memory import NAME_BYTES, check_fits, memory_needed
 from seqbits_profile.models.surprise import Surprise
+from seqbits_profile.rpc.repeats import compare_genomes, find_repeats
 from seqbits_profile.tracks.regions import mean_bits, scores
 from seqbits_profile.tracks.reporter import Batch, Reporter
 
@@ -38,7 +40,10 @@ class ProfileServicer(ProfileServiceServicer):
     ) -> Iterator[wire.ProfileResponse]:
         request = Upload(request_iterator)
         parameters = from_message(ProfileParameters, request.header.parameters).resolved()
-        sizes = _declared_sizes(request.header)
+        header = request.header
+        sizes = Sizes(header.records, header.bases, header.given_bases).checked(
+            "header", "sequences"
+        )
         budget = self._capacity.memory_budget
         check_fits(parameters.models, sizes, budget)
         # Running both directions at once doubles the tables, so only if other calls keep room.
@@ -74,14 +79,19 @@ class ProfileServicer(ProfileServiceServicer):
                     reply.summary.CopyFrom(part.summary)
         return reply
 
+    def FindRepeats(
+        self,
+        request_iterator: Iterator[repeats_pb2.FindRepeatsRequest],
+        context: grpc.ServicerContext,
+    ) -> Iterator[repeats_pb2.FindRepeatsResponse]:
+        yield from find_repeats(Upload(request_iterator), context, self._capacity)
 
-def _declared_sizes(header: wire.ProfileHeader) -> Sizes:
-    sizes = Sizes(header.records, header.bases, header.given_bases)
-    for field, size in asdict(sizes).items():
-        if size < 0:
-            raise InvalidInput("cannot be negative", f"header.{field}")
-    check_limits(sizes.records, sizes.bases + sizes.given_bases)
-    return sizes
+    def CompareGenomes(
+        self,
+        request_iterator: Iterator[repeats_pb2.CompareGenomesRequest],
+        context: grpc.ServicerContext,
+    ) -> Iterator[repeats_pb2.CompareGenomesResponse]:
+        yield from compare_genomes(Upload(request_iterator), context, self._capacity)
 
 
 def _receive(request: Upload, genome: Genome) -> Iterator[None]:

@@ -1,11 +1,14 @@
 """Clusters of regions that may be a chromosome's centromere or its terminal repeats."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from seqbits.results.tracks import Candidate, CandidateKind
+from seqbits_common.jit.encoding import Codes
+from seqbits_profile.tracks.centromeres import has_centromere_structure
 from seqbits_profile.tracks.regions import RANDOM_BITS, Regions, lengths
 
 LONG_RECORD = 100_000
@@ -25,8 +28,9 @@ class Cluster(NamedTuple):
     saved_bits: float
 
 
-def find_candidates(regions: Regions, length: int) -> list[Candidate]:
+def find_candidates(regions: Regions, codes: Codes) -> list[Candidate]:
     """The candidates among one record's regions, best first within each kind."""
+    length = len(codes)
     clusters = [
         cluster
         for cluster in _clusters(regions, length)
@@ -37,15 +41,17 @@ def find_candidates(regions: Regions, length: int) -> list[Candidate]:
     at_start = [c for c in clusters if c.start <= _TERMINAL_REACH]
     at_end = [c for c in clusters if c.end >= length - _TERMINAL_REACH]
     terminal = [c for c in clusters if c in at_start[:1] + at_end[:1]]
-    inner = [
+    inner = (
         c
         for c in clusters
-        if c.repeat_bases >= _MIN_CENTROMERE_BASES and c not in at_start + at_end
-    ]
-    return _ranked("centromere", inner[:_MAX_CENTROMERES]) + _ranked("terminal", terminal)
+        if c.repeat_bases >= _MIN_CENTROMERE_BASES
+        and c not in at_start + at_end
+        and has_centromere_structure(codes[c.start : c.end])
+    )
+    return _ranked("centromere", islice(inner, _MAX_CENTROMERES)) + _ranked("terminal", terminal)
 
 
-def _ranked(kind: CandidateKind, best_first: list[Cluster]) -> list[Candidate]:
+def _ranked(kind: CandidateKind, best_first: Iterable[Cluster]) -> list[Candidate]:
     return [
         Candidate(kind, rank, start, end, bases, RANDOM_BITS - saved / bases, saved)
         for rank, (start, end, bases, saved) in enumerate(best_first, 1)

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,11 +93,11 @@ class Reporter:
             lengths=np.diff(offsets),
             known_bases=known,
             mean_bits=units / np.where(known, known, np.nan) / UNITS_PER_BIT,
-            candidates=self._candidates(regions, span.finished, np.diff(offsets)),
+            candidates=self._candidates(regions, span.finished, offsets),
         )
 
     def _candidates(
-        self, new_regions: Regions, finished: range, record_lengths: Positions
+        self, new_regions: Regions, finished: range, offsets: Positions
     ) -> list[tuple[int, Candidate]]:
         self._waiting.append(new_regions[lengths(new_regions) >= MIN_CLUSTERED_REGION])
         if not finished:
@@ -105,7 +106,9 @@ class Reporter:
         self._waiting = [regions[regions["record"] == finished.stop]]
         return [
             (record, candidate)
-            for record, length in zip(finished, record_lengths.tolist(), strict=True)
-            if length >= LONG_RECORD
-            for candidate in find_candidates(regions[regions["record"] == record], length)
+            for record, (start, end) in zip(finished, pairwise(offsets.tolist()), strict=True)
+            if end - start >= LONG_RECORD
+            for candidate in find_candidates(
+                regions[regions["record"] == record], self._genome.codes[start:end]
+            )
         ]

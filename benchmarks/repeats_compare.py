@@ -1,0 +1,85 @@
+"""How well, and how fast, are two genomes compared?
+
+Each pair is two strains of one species, 96% or more identical, and there is one pair for each
+genus of the catalog. A base agrees if both seqbits and `minimap2 -c -x asm20` align it, or neither
+does; minimap2's insertions of 100 bases or more count as unaligned. Without `-c` minimap2 is
+faster, but gives only the outlines of alignments, which span insertions of many kilobases.
+"""
+
+import json
+import re
+
+import numpy as np
+
+from benchmarks import catalog
+from benchmarks.measuring import measure, peer, python_peer, row, run_seqbits, table, warm_gateway
+from seqbits.formats.sequences.reading import read_chunks
+from seqbits.sequences.chunks import Records
+
+LONG_INSERTION = 100
+
+
+def pairs():
+    references = {genome.species: genome for genome in catalog.genomes("panel")}
+    by_genus = {genome.genus: genome for genome in catalog.strains()}
+    return [(query.path, references[query.nearest].path) for query in by_genus.values()]
+
+
+def aligned_bases(paf, records):
+    origins, mask = (
+        dict(zip(records.names, records.offsets, strict=False)),
+        np.zeros(len(records.bases), bool),
+    )
+    for line in paf.read_text().splitlines():
+        name, _, start, end, strand, *_ = line.split("\t")
+        aligned, at = np.ones(int(end) - int(start), bool), 0
+        for size, operation in re.findall(r"(\d+)([MI])", line.partition("cg:Z:")[2]):
+            aligned[at : at + int(size)] = operation == "M" or int(size) < LONG_INSERTION
+            at += int(size)
+        mask[origins[name] + int(start) :][: len(aligned)] |= aligned[:: int(f"{strand}1")]
+    return mask
+
+
+def minimap2(query, reference, paf, *options):
+    return measure(["minimap2", "-x", "asm20", "-t", 1, *options, "-o", paf, reference, query]).cpu
+
+
+def skani(query, reference):
+    import pyskani
+
+    database = pyskani.Database()
+    database.sketch("reference", *Records.join(read_chunks(reference)).sequences())
+    return database.query("query", *query.sequences())[0].identity
+
+
+def compare(gateway, query, reference):
+    out, paf, records = (
+        gateway.home / "out",
+        gateway.home / "their.paf",
+        Records.join(read_chunks(query)),
+    )
+    ours = run_seqbits(gateway, "compare", query, reference, "--no-report", "--force", "-o", out)
+    outlines, bases = minimap2(query, reference, paf), minimap2(query, reference, paf, "-c")
+    agreement = np.mean(aligned_bases(out / "shared.paf", records) == aligned_bases(paf, records))
+    ani = json.loads((out / "result.json").read_text())["summary"]["ani"]
+    return agreement, 100 * abs(ani - skani(records, reference)), ours.cpu, outlines, bases
+
+
+def main():
+    python_peer("pyskani")
+    with warm_gateway("profile") as gateway:
+        figures = np.array([compare(gateway, *pair) for pair in pairs()])
+    agreement, distance, ours, outlines, bases = figures.T
+    table(f"{len(figures)} pairs", "Mean", "Worst")
+    cells = f"{agreement.mean():.1%}", f"{agreement.min():.1%}"
+    row("Bases that agree with minimap2", *cells, target="95%", met=agreement.min() >= 0.95)
+    cells = f"{distance.mean():.2f}", f"{distance.max():.2f}"
+    target = f"0.3, as {np.sum(distance <= 0.3)} are"
+    row("Distance from skani's ANI, in points", *cells, target=target, met=distance.max() <= 0.3)
+    for what, cpu in ("seqbits", ours), ("minimap2", outlines), ("minimap2 with `-c`", bases):
+        met = None if cpu is ours else ours.mean() < cpu.mean()
+        row(f"CPU of {what}", f"{cpu.mean():.2f} s", f"{cpu.max():.2f} s", met=met)
+
+
+if __name__ == "__main__" and catalog.available() and peer("minimap2"):
+    main()

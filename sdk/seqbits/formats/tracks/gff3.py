@@ -1,0 +1,52 @@
+"""Writes repeats as GFF3, with the Sequence Ontology's types."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from urllib.parse import quote
+
+from seqbits.results.repeats import Repeat, RepeatKind, Repeats
+
+_TYPES: dict[RepeatKind, str] = {
+    "tandem": "tandem_repeat",
+    "low_complexity": "low_complexity_region",
+    "telomere": "telomeric_repeat",
+    "dispersed": "dispersed_repeat",
+    "duplication": "repeat_region",
+}
+_UNIT_IN_NAME = 12
+
+
+def write_gff3(path: Path, repeats: Repeats) -> None:
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        stream.write("##gff-version 3\n")
+        stream.writelines(
+            f"##sequence-region {_escaped(name)} 1 {length}\n"
+            for name, length in repeats.lengths.items()
+            if length
+        )
+        stream.writelines(
+            f"{_escaped(repeat.record)}\tseqbits\t{_TYPES[repeat.kind]}\t{repeat.start + 1}\t"
+            f"{repeat.end}\t.\t.\t.\tID=repeat_{number};{';'.join(_attributes(repeat))}\n"
+            for number, repeat in enumerate(repeats, 1)
+        )
+
+
+def _attributes(repeat: Repeat) -> Iterator[str]:
+    if repeat.unit:
+        is_short = len(repeat.unit) <= _UNIT_IN_NAME
+        yield f"Name=({repeat.unit if is_short else f'{len(repeat.unit)} bp'})n"
+        yield f"unit={repeat.unit}"
+    else:
+        yield f"Name={repeat.family or repeat.kind}"
+    yield f"kind={repeat.kind}"
+    if repeat.copies:
+        yield f"copies={repeat.copies:.10g};identity={repeat.identity}"
+    if copy := repeat.best_copy:
+        yield f"Target={_escaped(copy.record)} {copy.start + 1} {copy.end} {copy.strand}"
+
+
+@lru_cache(maxsize=1024)
+def _escaped(name: str) -> str:
+    """With only the characters that the format allows in a sequence's id."""
+    return quote(name, safe=".:^*$@!+_?-|")

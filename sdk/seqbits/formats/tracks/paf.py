@@ -1,0 +1,21 @@
+"""Writes PAF, minimap2's format of pairwise alignments."""
+
+from pathlib import Path
+
+from seqbits.results.repeats import Comparison
+
+_NO_MAPPING_QUALITY = 255
+
+
+def write_paf(path: Path, comparison: Comparison) -> None:
+    """The twelve standard columns, and the identity of the aligned bases as the tag `id`."""
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        for alignment in comparison:
+            name, start, end, copy, aligned, matches = alignment
+            with_gaps = max(copy.end - copy.start - aligned, 0) + end - start
+            cells = (
+                *(name, comparison.lengths[name], start, end, copy.strand),
+                *(copy.record, comparison.reference_lengths[copy.record], copy.start, copy.end),
+                *(matches, with_gaps, _NO_MAPPING_QUALITY, f"id:f:{alignment.identity:.4f}"),
+            )
+            print(*cells, sep="\t", file=stream)

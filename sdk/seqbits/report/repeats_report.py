@@ -1,0 +1,156 @@
+"""The sections and the picture of the report on a genome's repeats."""
+
+import heapq
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, Rectangle
+
+from seqbits.report.genome_axes import DPI, WIDTH, label_positions, save, shortened
+from seqbits.results.repeats import KINDS, RepeatKind, Repeats, offsets_of
+from seqbits.results.sections import Cell, Numeral, Picture, Section, Table
+
+_COLOURS: dict[RepeatKind, str] = {
+    "tandem": "#d1495b",
+    "low_complexity": "#edae49",
+    "telomere": "#2a8a6e",
+    "dispersed": "#1f5c99",
+    "duplication": "#8fb8de",
+}
+_RECORDS_DRAWN, _ROWS_LISTED, _COLUMNS_ACROSS, _UNIT_SHOWN = 30, 20, 600, 30
+
+
+def repeat_sections(
+    folder: Path, repeats: Repeats, bases: Mapping[RepeatKind, int]
+) -> list[Section]:
+    if not repeats.sequenced_bases:
+        return []
+    lengths = repeats.lengths
+    longest = heapq.nlargest(_RECORDS_DRAWN, filter(lengths.get, lengths), key=lengths.__getitem__)
+    _draw_records(folder / "repeats.png", repeats, set(longest))
+    text = "A column's height is the share of that part of the record that each kind covers."
+    if len(lengths) > _RECORDS_DRAWN:
+        text += f" These are the {len(longest)} longest of {len(lengths):,} records."
+    picture = Picture(folder / "repeats.png", "Each record with its repeats")
+    return [
+        Section("Along the genome", text, [picture]),
+        _kinds(repeats, bases),
+        _families(repeats),
+        _arrays(repeats),
+        _telomeres(repeats),
+    ]
+
+
+def _kinds(repeats: Repeats, bases: Mapping[RepeatKind, int]) -> Section:
+    counts = np.bincount(repeats.rows["kind"], minlength=len(KINDS) + 1).tolist()
+    rows = [
+        (_label(kind), counts[number], bases[kind], _percent(bases[kind] / repeats.sequenced_bases))
+        for kind, number in KINDS.items()
+    ]
+    text = "A dispersed repeat occurs five times or more, and a duplication two to four times."
+    return Section("Kinds", text, table=Table(("kind", "repeats", "bases", "share"), rows))
+
+
+def _families(repeats: Repeats) -> Section:
+    rows = repeats.rows
+    members, bases = (np.bincount(rows["family"], w) for w in (None, rows["end"] - rows["start"]))
+    numbers = np.flatnonzero(rows["representative"] & (rows["family"] <= _ROWS_LISTED))
+    largest_first = repeats.chosen(numbers[np.argsort(rows["family"][numbers])])
+    table: list[tuple[Cell, ...]] = [
+        (
+            *(repeat.family, repeat.kind, int(members[number]), int(bases[number])),
+            *(_percent(bases[number] / repeats.sequenced_bases), repeat.end - repeat.start),
+            f"{repeat.record}:{repeat.start + 1:,}-{repeat.end:,}",
+        )
+        for number, repeat in enumerate(largest_first, 1)
+    ]
+    columns = "family", "kind", "members", "bases", "share", "length", "representative"
+    text = "families.fa has each one's representative." if table else "There are none."
+    return Section("Largest families", text, table=Table(columns, table))
+
+
+def _arrays(repeats: Repeats) -> Section:
+    numbers = np.flatnonzero(repeats.rows["unit_length"])
+    rows = repeats.rows[numbers]
+    longest = numbers[np.argsort(rows["start"] - rows["end"], kind="stable")[:_ROWS_LISTED]]
+    table: list[tuple[Cell, ...]] = [
+        (
+            *(f"{r.record}:{r.start + 1:,}-{r.end:,}", r.end - r.start, len(r.unit or "")),
+            Numeral(f"{r.copies:,.1f}"),
+            *(_percent(r.identity or 0, 0), shortened(r.unit or "", _UNIT_SHOWN)),
+        )
+        for r in repeats.chosen(longest)
+    ]
+    columns = "place", "length", "unit length", "copies", "identity", "unit"
+    return Section(
+        "Longest arrays", "" if table else "There are none.", table=Table(columns, table)
+    )
+
+
+def _telomeres(repeats: Repeats) -> Section:
+    rows = [
+        (name, repeats.lengths[name], *("yes" if has_one else "no" for has_one in ends))
+        for name, ends in repeats.telomeres().items()
+    ]
+    text = "Other records have none." if rows else "No record has a telomeric repeat at an end."
+    table = Table(("record", "length", "at its start", "at its end"), rows)
+    return Section("Telomeres", text if len(rows) < len(repeats.lengths) else "", table=table)
+
+
+def _draw_records(path: Path, repeats: Repeats, shown: set[str]) -> None:
+    origins = zip(repeats.lengths.items(), offsets_of(repeats.lengths).tolist(), strict=False)
+    records = [(name, length, origin) for (name, length), origin in origins if name in shown]
+    longest = max(length for _, length, _ in records)
+    edges = [
+        np.linspace(0, length, _COLUMNS_ACROSS * length // longest + 2).round().astype(np.int64)
+        for _, length, _ in records
+    ]
+    ranges = np.concatenate(
+        [np.column_stack([e[:-1], e[1:]]) + r[2] for e, r in zip(edges, records, strict=True)]
+    )
+    bases = np.array(list(repeats.bases_by_kind(ranges).values()))
+    shares = bases / np.maximum(np.diff(ranges).T, 1)
+    by_record = np.split(shares, np.cumsum([len(e) - 1 for e in edges])[:-1], axis=1)
+
+    pitch = 0.8 if len(records) <= 8 else 0.4
+    figure = Figure(figsize=(WIDTH, 0.9 + pitch * len(records)), dpi=DPI, layout="constrained")
+    axes, telomeres = figure.add_subplot(), repeats.telomeres()
+    for row, (name, length, _) in enumerate(records):
+        _draw_record(axes, -row, edges[row], by_record[row])
+        for end, has_one in zip((0, length), telomeres.get(name, ()), strict=False):
+            axes.plot([end] * has_one, [-row] * has_one, "o", color=_COLOURS["telomere"])
+    axes.set(xlim=(-0.01 * longest, 1.01 * longest), ylim=(0.5 - len(records), 0.5))
+    names = [shortened(name) for name, _, _ in records]
+    axes.set_yticks(-np.arange(len(records)), names, parse_math=False)
+    axes.tick_params(left=False, labelsize=9)
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    label_positions(axes.xaxis, longest)
+    handles = [
+        Line2D([], [], color=colour, marker="o", linestyle="", label=kind)
+        if kind == "telomere"
+        else Patch(color=colour, label=_label(kind))
+        for kind, colour in _COLOURS.items()
+    ]
+    figure.legend(handles=handles, loc="outside upper right", ncols=5, frameon=False, fontsize=9)
+    save(figure, path)
+
+
+def _draw_record(axes: Axes, middle: int, edges: np.ndarray, shares: np.ndarray) -> None:
+    bottom, height = middle - 0.36, 0.72
+    tops = bottom + height * shares.cumsum(axis=0)
+    # From the top of the stack down, so that each kind covers the foot of the one before.
+    for top, colour in reversed(list(zip(tops, _COLOURS.values(), strict=True))):
+        axes.fill_between(edges, bottom, np.append(top, 0), step="post", color=colour, linewidth=0)
+    axes.add_patch(Rectangle((0, bottom), edges[-1], height, fill=False, lw=0.6, color="#a9b1bc"))
+
+
+def _label(kind: RepeatKind) -> str:
+    return kind.replace("_", " ")
+
+
+def _percent(share: float, decimals: int = 2) -> Numeral:
+    return Numeral(f"{share:.{decimals}%}")

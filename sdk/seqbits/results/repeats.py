@@ -1,0 +1,211 @@
+"""The results of `repeats` and `compare`. Positions are 0-based and half-open."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Any, Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.sequences.intervals import Intervals, bases_within, merged
+
+RepeatKind = Literal["tandem", "low_complexity", "telomere", "dispersed", "duplication"]
+KINDS: dict[RepeatKind, int] = {kind: n for n, kind in enumerate(get_args(RepeatKind), 1)}
+"""Each kind's number in `REPEAT` and on the wire."""
+
+STEP = 20
+"""The bases in a bin of a track."""
+MANY_COPIES = 5
+"""Sequence with this many copies is `dispersed`, and with fewer a `duplication`."""
+
+_RANGE = [("record", np.int32), ("start", np.int64), ("end", np.int64)]
+_COPY = [(f"copy_{name}", kind) for name, kind in [*_RANGE, ("reverse", np.bool_)]]
+RANGE = np.dtype(_RANGE)
+ALIGNMENT = np.dtype([*_RANGE, *_COPY, ("aligned", np.int64), ("matches", np.int64)])
+REPEAT = np.dtype(
+    [
+        *_RANGE,
+        ("kind", np.uint8),
+        ("unit_length", np.int32),
+        ("copies", np.float32),
+        ("family", np.int32),
+        ("identity", np.float32),
+        *_COPY,
+        ("representative", np.bool_),
+        ("masked", np.bool_),
+    ]
+)
+"""The columns of `RepeatColumns` in repeats.proto, which describes them."""
+
+Rows = NDArray[np.void]
+
+_ROWS_AT_ONCE = 1 << 14
+
+
+class Place(NamedTuple):
+    record: str
+    start: int
+    end: int
+    strand: Literal["+", "-"]
+
+
+class Repeat(NamedTuple):
+    """What does not apply to its kind is None."""
+
+    record: str
+    start: int
+    end: int
+    kind: RepeatKind
+    unit: str | None
+    """An array's consensus unit."""
+    copies: float | None
+    """The units in an array, or how often other sequence occurs in the genome."""
+    family: str | None
+    identity: float | None
+    """To its best other copy, or between an array's neighbouring units, from 0 to 1."""
+    best_copy: Place | None
+    masked: bool
+
+
+class Alignment(NamedTuple):
+    """A range of the query, and its best copy in the reference."""
+
+    record: str
+    start: int
+    end: int
+    copy: Place
+    aligned: int
+    """The bases that face one of the reference."""
+    matches: int
+
+    @property
+    def identity(self) -> float:
+        return self.matches / self.aligned
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """A genome's repeats. Iterate for each `Repeat` in order, or use `rows` for their columns."""
+
+    lengths: dict[str, int]
+    sequenced_bases: int
+    """The bases outside gaps."""
+    rows: Rows
+    units: str
+    """The rows' units, one after another."""
+    landscape: dict[str, NDArray[np.float32]]
+    """For each record, how often the sequence of each `STEP` bases occurs; NaN in a gap."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[Repeat]:
+        return self.chosen(np.arange(len(self)))
+
+    def chosen(self, numbers: NDArray[np.intp]) -> Iterator[Repeat]:
+        """The repeats of these rows."""
+        names, kinds = list(self.lengths), [None, *KINDS]
+        unit_ends = np.cumsum(self.rows["unit_length"], dtype=np.int64)[numbers]
+        for row, unit_end in zip(_tuples(self.rows, numbers), _tuples(unit_ends), strict=True):
+            record, start, end, kind, unit_length, copies, family, identity, *copy, _, masked = row
+            yield Repeat(
+                names[record],
+                start,
+                end,
+                kinds[kind],
+                self.units[unit_end - unit_length : unit_end] or None,
+                None if math.isnan(copies) else round(copies, 1),
+                family_name(family) if family else None,
+                None if math.isnan(identity) else round(identity, 4),
+                _place(names, *copy) if family else None,
+                masked,
+            )
+
+    @property
+    def mask(self) -> Intervals:
+        """The masked ranges, with positions that run through all the records."""
+        return merged(intervals_of(self.rows[self.rows["masked"]], self.lengths))
+
+    def telomeres(self) -> dict[str, tuple[bool, bool]]:
+        """For each record that has a telomere, whether its start has one, and its end."""
+        found: dict[str, tuple[bool, bool]] = {}
+        for repeat in self.chosen(np.flatnonzero(self.rows["kind"] == KINDS["telomere"])):
+            at_start, at_end = found.get(repeat.record, (False, False))
+            is_known = ~np.isnan(self.landscape[repeat.record])
+            is_first = (
+                is_known[: repeat.start // STEP].sum() <= is_known[repeat.end // STEP :].sum()
+            )
+            found[repeat.record] = at_start or bool(is_first), at_end or not is_first
+        return found
+
+    def bases_by_kind(self, ranges: Intervals) -> dict[RepeatKind, NDArray[np.int64]]:
+        """The bases of each kind in each range. A base of two kinds counts for the first."""
+        intervals = intervals_of(self.rows, self.lengths)
+        totals = [
+            bases_within(merged(intervals[self.rows["kind"] <= number]), ranges)
+            for number in KINDS.values()
+        ]
+        return dict(zip(KINDS, np.diff(totals, axis=0, prepend=0), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """What a query shares with a reference. Iterate for each `Alignment` in the query's order."""
+
+    lengths: dict[str, int]
+    reference_lengths: dict[str, int]
+    sequenced_bases: int
+    """The query's bases outside gaps."""
+    shared_bases: int
+    ani: float | None
+    """The average nucleotide identity, from 0 to 1; None if nothing is shared."""
+    rows: Rows
+    query_only: Rows
+    """Rows of `RANGE`."""
+    bits: dict[str, NDArray[np.float32]]
+    """For each record, the mean information content of each `STEP` bases, given the reference."""
+
+    def __iter__(self) -> Iterator[Alignment]:
+        names, others = list(self.lengths), list(self.reference_lengths)
+        for record, start, end, *copy, aligned, matches in _tuples(self.rows):
+            yield Alignment(names[record], start, end, _place(others, *copy), aligned, matches)
+
+    @property
+    def aligned_fraction(self) -> float | None:
+        return self.shared_bases / self.sequenced_bases if self.sequenced_bases else None
+
+
+def family_name(number: int) -> str:
+    return f"family_{number}"
+
+
+def offsets_of(lengths: Mapping[str, int]) -> NDArray[np.int64]:
+    """Where each record starts when they are laid end to end, and where the last one ends."""
+    return np.cumsum([0, *lengths.values()], dtype=np.int64)
+
+
+def intervals_of(rows: Rows, lengths: Mapping[str, int], prefix: str = "") -> Intervals:
+    """The rows' ranges, or with `copy_` their copies', with the records laid end to end."""
+    origins = offsets_of(lengths)[rows[f"{prefix}record"]]
+    return np.column_stack([origins + rows[f"{prefix}start"], origins + rows[f"{prefix}end"]])
+
+
+def by_record(
+    bins: NDArray[np.float32], lengths: Mapping[str, int]
+) -> dict[str, NDArray[np.float32]]:
+    edges = accumulate((-(-length // STEP) for length in lengths.values()), initial=0)
+    return {name: bins[a:b] for name, (a, b) in zip(lengths, pairwise(edges), strict=True)}
+
+
+def _place(names: list[str], *copy: Any) -> Place:
+    record, start, end, is_reverse = copy
+    return Place(names[record], start, end, "-" if is_reverse else "+")
+
+
+def _tuples(rows: NDArray[Any], numbers: NDArray[np.intp] | None = None) -> Iterator[Any]:
+    """Python values, made a batch at a time since they take ten times the memory."""
+    numbers = np.arange(len(rows)) if numbers is None else numbers
+    for first in range(0, len(numbers), _ROWS_AT_ONCE):
+        yield from rows[numbers[first : first + _ROWS_AT_ONCE]].tolist()

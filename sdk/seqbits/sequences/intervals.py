@@ -1,0 +1,54 @@
+"""Sets of ranges along a sequence, as arrays with a row for each: its start and its end."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Intervals = NDArray[np.int64]
+
+
+def merged(intervals: Intervals) -> Intervals:
+    """The same bases without overlaps. The intervals must be in the order of their starts.
+
+    >>> merged(np.array([[0, 9], [2, 4], [9, 12], [20, 21]])).tolist()
+    [[0, 12], [20, 21]]
+    """
+    starts, reached = intervals[:, 0], np.maximum.accumulate(intervals[:, 1])
+    apart = np.flatnonzero(starts[1:] > reached[:-1])
+    return np.column_stack(
+        [np.append(starts[:1], starts[apart + 1]), np.append(reached[apart], reached[-1:])]
+    )
+
+
+def without(intervals: Intervals, holes: Intervals) -> Intervals:
+    """What is left of the intervals. Each hole lies within one of them, and no two overlap.
+
+    >>> without(np.array([[0, 9], [20, 30]]), np.array([[0, 2], [4, 5]])).tolist()
+    [[2, 4], [5, 9], [20, 30]]
+    """
+    left: Intervals = np.sort(np.concatenate([intervals, holes[:, ::-1]]), axis=0)
+    return left.compress(left[:, 1] > left[:, 0], axis=0)
+
+
+def bases_within(intervals: Intervals, ranges: Intervals) -> NDArray[np.int64]:
+    """How many bases of the intervals, which are in order and apart, lie in each range.
+
+    >>> bases_within(np.array([[2, 6], [10, 20]]), np.array([[0, 4], [4, 15], [30, 40]])).tolist()
+    [2, 7, 0]
+    """
+    begun = np.searchsorted(intervals[:, 0], ranges)
+    totals, ends = np.append(0, np.cumsum(np.diff(intervals))), np.append(0, intervals[:, 1])
+    before: Intervals = totals[begun] - np.maximum(ends[begun] - ranges, 0)
+    return before[:, 1] - before[:, 0]
+
+
+def covered(intervals: Intervals, start: int, end: int) -> NDArray[np.bool_]:
+    """Which bases from `start` to `end` are in the intervals, which are in order and apart.
+
+    >>> covered(np.array([[0, 3], [5, 6], [8, 9]]), 2, 7).astype(int).tolist()
+    [1, 0, 0, 1, 0]
+    """
+    nearby = intervals[
+        np.searchsorted(intervals[:, 1], start) : np.searchsorted(intervals[:, 0], end)
+    ]
+    lengths = np.diff(nearby.ravel().clip(start, end), prepend=start, append=end)
+    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)

@@ -1,0 +1,94 @@
+"""Joins the alignments of one copy that a long indel or a diverged stretch had parted."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_common.jit.compiler import inline_kernel, kernel
+from seqbits_common.placement.packed import Packed
+from seqbits_profile.kernels.repeats.copies import MAX_COPIES, Alignments
+from seqbits_profile.kernels.repeats.extension import Blocks
+from seqbits_profile.kernels.repeats.information import Window, indel_cost, saving
+
+MAX_GAP = 100
+"""The most unaligned bases of the query, and the largest indel, within a chain."""
+
+_MAX_OPEN = 8 * MAX_COPIES
+
+
+@kernel
+def chain(
+    window: Window, target: Packed, alignments: Alignments, blocks: Blocks
+) -> tuple[Alignments, Blocks]:
+    """Chains, as alignments with blocks of their own. `alignments` is sorted by start."""
+    chains, joined = np.empty_like(alignments), np.empty_like(blocks)
+    following = _successors(alignments, blocks)
+    is_head = np.ones(len(alignments), np.bool_)
+    count = stop = 0
+    for head in range(len(alignments)):
+        if not is_head[head]:
+            continue
+        first, link, reached = stop, head, alignments[head]["start"]
+        target_reached = reached + blocks[alignments[head]["first"]]["shift"]
+        while link >= 0:
+            is_head[link] = False
+            for at in range(alignments[link]["first"], alignments[link]["stop"]):
+                # What either sequence has already aligned is trimmed off.
+                start = max(blocks[at]["start"], reached, target_reached - blocks[at]["shift"])
+                if start < blocks[at]["end"]:
+                    joined[stop] = blocks[at]
+                    joined[stop]["start"] = start
+                    reached, stop = blocks[at]["end"], stop + 1
+                    target_reached = reached + blocks[at]["shift"]
+            link = following[link]
+        chains[count] = alignments[head]
+        new = chains[count]
+        new["end"], new["first"], new["stop"] = reached, first, stop
+        if following[head] >= 0:
+            saved, new["matches"], new["aligned"] = saving(window, target, joined[first:stop])
+            new["saved"] = max(
+                new["saved"], saved - indel_cost(reached - new["start"] - new["aligned"])
+            )
+        count += 1
+    return chains[:count], joined[:stop]
+
+
+@kernel
+def _successors(alignments: Alignments, blocks: Blocks) -> NDArray[np.int64]:
+    """For each alignment the next of its chain, or -1."""
+    following = np.full(len(alignments), -1)
+    # For each open chain: its last alignment, and the one that reaches furthest.
+    tails, tips, opened = np.empty(_MAX_OPEN, np.int64), np.empty(_MAX_OPEN, np.int64), 0
+    for link in range(len(alignments)):
+        new, nearest, least, kept = alignments[link], -1, MAX_GAP + 1, 0
+        for at in range(opened):
+            tip = alignments[tips[at]]
+            if tip["end"] + MAX_GAP >= new["start"] and tip["run"] == new["run"]:
+                if tip["target_run"] == new["target_run"]:
+                    indel = abs(blocks[new["first"]]["shift"] - shift_at(tip, blocks, new["start"]))
+                    nearest, least = (kept, indel) if indel < least else (nearest, least)
+                tails[kept], tips[kept] = tails[at], tips[at]
+                kept += 1
+        opened = kept
+        if nearest >= 0:
+            following[tails[nearest]], tails[nearest] = link, link
+            if new["end"] > alignments[tips[nearest]]["end"]:
+                tips[nearest] = link
+        elif opened < _MAX_OPEN:
+            tails[opened] = tips[opened] = link
+            opened += 1
+    return following
+
+
+@inline_kernel
+def block_at(alignment: np.void, blocks: Blocks, position: int) -> int:
+    """The alignment's first block that ends after a position, or else its last."""
+    low, high = alignment["first"], alignment["stop"] - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if blocks[middle]["end"] > position else (middle + 1, high)
+    return int(low)
+
+
+@inline_kernel
+def shift_at(alignment: np.void, blocks: Blocks, position: int) -> int:
+    return int(blocks[block_at(alignment, blocks, position)]["shift"])

@@ -1,0 +1,119 @@
+"""`repeats`: from a genome to its repeats, each with its kind, and its sequence landscape."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.results.repeats import KINDS, MANY_COPIES, REPEAT, STEP, Rows
+from seqbits.sequences.intervals import bases_within
+from seqbits_common.serving.admission.work import Work
+from seqbits_profile.kernels.repeats.tandem import Arrays, find_units
+from seqbits_profile.kernels.repeats.tiling import MIN_STRETCH, Stretches
+from seqbits_profile.repeats.copy_model import join_collinear, place_copies, rejoined, sorted_by
+from seqbits_profile.repeats.families import find_families
+from seqbits_profile.repeats.packed import PackedGenome, intervals_of
+from seqbits_profile.repeats.seeding import build_index
+from seqbits_profile.repeats.simple import join_arrays
+from seqbits_profile.repeats.steps import Step, Steps, for_each_core
+from seqbits_profile.repeats.survey import Survey, survey
+from seqbits_profile.repeats.telomeres import SHORTEST_UNIT, find_telomeres
+
+_LETTERS = bytes.maketrans(bytes(range(4)), b"ACGT")
+
+
+class Annotation(NamedTuple):
+    rows: Rows
+    units: str
+    landscape: NDArray[np.float32]
+
+
+def annotate(genome: PackedGenome, min_copies: int, work: Work) -> Steps[Annotation]:
+    arrays, stretches, links, landscape = yield from _survey_all(genome, work)
+    arrays = rejoined(arrays, genome, join_arrays)
+    stretches = rejoined(stretches, genome, _join_stretches)
+    yield Step("Finding families")
+    simple, units = _simple_rows(genome, arrays)
+    copied = _copied_rows(genome, stretches, links)
+    copied["masked"] = copied["copies"] >= min_copies
+    _add_arrays(landscape, genome, simple)
+    rows = sorted_by(np.append(copied, simple), np.append(stretches["start"], arrays["start"]))
+    return Annotation(rows, units, landscape)
+
+
+def _survey_all(genome: PackedGenome, work: Work) -> Steps[Survey]:
+    target = yield from build_index(genome, comparing=False)
+    task = partial(survey, genome, target)
+    surveys = yield from for_each_core("Finding repeats", task, genome.cores(), work)
+    del task, target  # Free the index before the results are copied.
+    return Survey(*map(np.concatenate, zip(*surveys, strict=True)))
+
+
+def _join_stretches(first: np.void, second: np.void) -> bool:
+    """For `rejoined`. The parts of a common element may each have found another best copy."""
+    lengths = [part["end"] - part["start"] for part in (first, second)]
+    have_many = [part["copies"] >= MANY_COPIES for part in (first, second)]
+    is_scrap = min(lengths) < MIN_STRETCH
+    if have_many[0] != have_many[1] and not is_scrap:
+        return False
+    longer = (first if lengths[0] >= lengths[1] else second).copy()
+    if not join_collinear(first, second):
+        if not (is_scrap or all(have_many)):
+            return False
+        for field in "copy_start", "copy_end", "matches", "aligned":
+            second[field] = longer[field]
+    second["start"], second["copies"] = first["start"], longer["copies"]
+    return True
+
+
+def _simple_rows(genome: PackedGenome, arrays: Arrays) -> tuple[Rows, str]:
+    is_telomere = find_telomeres(genome, arrays)
+    arrays["period"][is_telomere & (arrays["period"] < SHORTEST_UNIT)] = 0
+    codes = np.empty(arrays["period"].sum(), np.uint8)
+    find_units(genome.packed, arrays, codes)
+    units = codes[: arrays["period"].sum()].tobytes().translate(_LETTERS).decode()
+
+    rows = genome.rows(REPEAT, intervals_of(arrays))
+    has_unit = arrays["period"] > 0
+    rows["kind"] = np.where(has_unit, KINDS["tandem"], KINDS["low_complexity"])
+    rows["kind"][is_telomere] = KINDS["telomere"]
+    rows["unit_length"], rows["copy_record"], rows["masked"] = arrays["period"], -1, True
+    rows["copies"] = (rows["end"] - rows["start"]) / np.where(has_unit, arrays["period"], np.nan)
+    rows["identity"] = arrays["matches"] / np.where(has_unit, arrays["aligned"], np.nan)
+    return rows, units
+
+
+def _copied_rows(genome: PackedGenome, stretches: Stretches, links: NDArray[np.uint32]) -> Rows:
+    rows = genome.rows(REPEAT, intervals_of(stretches))
+    place_copies(rows, stretches, genome)
+    rows["copies"] = _copies(stretches)
+    rows["kind"] = np.where(rows["copies"] >= MANY_COPIES, KINDS["dispersed"], KINDS["duplication"])
+    rows["identity"] = stretches["matches"] / stretches["aligned"]
+    rows["family"], rows["representative"] = find_families(intervals_of(stretches), links)
+    return rows
+
+
+def _copies(stretches: Stretches) -> NDArray[np.int64]:
+    """An old member of a family aligns with few of the others, and gets its best copy's count."""
+    intervals, copies = intervals_of(stretches), stretches["copies"].copy()
+    best = np.sort(np.abs(intervals_of(stretches, "copy_")))
+    common = np.flatnonzero(copies >= MANY_COPIES)
+    is_member = 3 * bases_within(intervals[common], best) >= 2 * np.diff(intervals).ravel()
+    old = np.flatnonzero(is_member & (copies < MANY_COPIES))
+    nearest = np.searchsorted(intervals[common, 1], best[old].sum(axis=1) // 2).clip(
+        max=len(common) - 1
+    )
+    copies[old] = copies[common[nearest]]
+    return copies
+
+
+def _add_arrays(landscape: NDArray[np.float32], genome: PackedGenome, rows: Rows) -> None:
+    """Within an array, the sequence occurs at least once for each unit."""
+    arrays = rows[rows["unit_length"] > 0]
+    first_bins = np.append(0, np.cumsum(-(-np.diff(genome.offsets) // STEP)))[arrays["record"]]
+    firsts, stops = (
+        first_bins + (arrays[edge] + STEP // 2 - 1) // STEP for edge in ("start", "end")
+    )
+    for first, stop, copies in zip(firsts, stops, np.rint(arrays["copies"]), strict=True):
+        np.maximum(landscape[first:stop], copies, out=landscape[first:stop])

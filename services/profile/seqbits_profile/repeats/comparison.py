@@ -1,0 +1,62 @@
+"""`compare`: the copy model on a query, with copies from the reference alone."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.results.repeats import ALIGNMENT, RANGE, STEP, Rows
+from seqbits.sequences.intervals import covered, without
+from seqbits_common.serving.admission.work import Work
+from seqbits_profile.kernels.repeats.copies import Target
+from seqbits_profile.kernels.repeats.information import UNIT, sum_background
+from seqbits_profile.kernels.repeats.tiling import Stretches
+from seqbits_profile.repeats.copy_model import CopyModel, join_collinear, place_copies, rejoined
+from seqbits_profile.repeats.packed import PackedGenome, intervals_of
+from seqbits_profile.repeats.seeding import build_index
+from seqbits_profile.repeats.steps import Core, Steps, for_each_core
+
+
+class Shared(NamedTuple):
+    alignments: Rows
+    query_only: Rows
+    bits: NDArray[np.float32]
+    bases: int
+    ani: float | None
+
+
+def compare(
+    query: PackedGenome, reference: PackedGenome, min_length: int, work: Work
+) -> Steps[Shared]:
+    target = yield from build_index(reference, comparing=True)
+    found = yield from for_each_core(
+        "Comparing", partial(_explain, query, target), query.cores(), work
+    )
+    stretches, bits = map(np.concatenate, zip(*found, strict=True))
+    stretches = rejoined(stretches, query, join_collinear)
+    stretches = stretches[stretches["aligned_end"] - stretches["aligned_start"] >= min_length]
+
+    shared = intervals_of(stretches, "aligned_")
+    alignments = query.rows(ALIGNMENT, shared)
+    place_copies(alignments, stretches, reference)
+    alignments["aligned"], alignments["matches"] = stretches["aligned"], stretches["matches"]
+    unshared = without(query.runs(0, query.length), shared)
+    query_only = query.rows(RANGE, unshared[np.diff(unshared).ravel() >= min_length])
+    ani = float(stretches["matches"].sum() / stretches["aligned"].sum()) if len(shared) else None
+    return Shared(alignments, query_only, bits, int(np.diff(shared).sum()), ani)
+
+
+def _explain(
+    query: PackedGenome, target: Target, core: Core
+) -> tuple[Stretches, NDArray[np.float32]]:
+    window = query.window(core)
+    sum_background(window)
+    model = CopyModel(window, window.runs, target)
+    stretches = model.stretches(core, window.runs, np.zeros(len(model.values), bool))
+
+    bins = query.bins(core, STEP) - window.start
+    sums = np.append(np.int32(0), np.cumsum(model.values, dtype=np.int32))
+    bits = (np.diff(sums[bins]) / np.diff(bins) / UNIT).ravel().astype(np.float32)
+    bits[~covered(window.runs, window.start, window.end)[bins.sum(axis=1) // 2]] = np.nan
+    return stretches, bits

@@ -1,0 +1,133 @@
+"""The copy model on one window: its copies, each base's information content, and the regions."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.results.repeats import RANGE, Rows
+from seqbits_common.placement.occurrences import list_seeds
+from seqbits_profile.kernels.repeats.chains import MAX_GAP, chain
+from seqbits_profile.kernels.repeats.copies import (
+    ALIGNMENT,
+    BATCH,
+    DIAGONALS,
+    MAX_HITS,
+    Search,
+    Target,
+    find_copies,
+)
+from seqbits_profile.kernels.repeats.extension import BLOCK
+from seqbits_profile.kernels.repeats.information import UNIT, Intervals, Units, Window, segment
+from seqbits_profile.kernels.repeats.paralogues import find_paralogues
+from seqbits_profile.kernels.repeats.tiling import (
+    MIN_STRETCH,
+    STRETCH,
+    Copies,
+    Stretches,
+    cut,
+    predict,
+    tile,
+)
+from seqbits_profile.repeats.packed import CORE, PackedGenome, intervals_of
+from seqbits_profile.repeats.seeding import room_for_seeds
+from seqbits_profile.repeats.steps import Core
+
+_BEYOND_CHANCE = 8 * UNIT  # What a copy must save, on top of `Target.address`, to be counted.
+_ENTRY = 60 * UNIT
+_MOST_LOST = 3 * UNIT  # At one base, so that a misaligned patch does not part a close copy.
+_PRICE = np.int16(0.2 * UNIT)
+"""What a copy must save on each base of a region."""
+_HIGH_PRICE = np.int16(0.55 * UNIT)
+"""The same if the copy is an ancient paralogue, which is hardly a repeat. Bases with no copy pay it
+too, so that neighbouring repeats stay apart."""
+
+
+class CopyModel:
+    def __init__(self, window: Window, seeded: Intervals, target: Target) -> None:
+        """Find the copies of a window from the seeds in the ranges `seeded`."""
+        size, seeds = window.end - window.start, room_for_seeds()
+        search = Search(
+            np.empty(size // 2 + 1, ALIGNMENT),
+            np.empty(2 * size + 2, BLOCK),
+            effort=np.zeros(size, np.uint8),
+            occurrences=np.zeros(size, np.uint32),
+            followed=np.zeros((DIAGONALS, 2), np.int64),
+            hits=np.empty((BATCH * MAX_HITS + 1, 2), np.int64),
+        )
+        count = list_seeds(window.packed, seeded, window.end, target.table.shape, seeds)
+        found = search.alignments[: find_copies(window, seeds, count, target, search)]
+        used = search.blocks[: found["stop"].max(initial=0)]
+        chains, blocks = chain(window, target.packed, sorted_by(found, found["start"]), used)
+        chains = chains.compress(chains["saved"] > target.address)
+        chains = sorted_by(chains, chains["saved"])
+        self._is_paralogue = find_paralogues(window.packed, target.packed, chains, blocks)
+        is_certain = chains["saved"] > target.address + _BEYOND_CHANCE
+
+        self._window = window
+        self.occurrences = search.occurrences
+        self.copies = Copies(
+            target.packed,
+            chains,
+            blocks,
+            best=np.empty(size, np.int32),
+            depth=np.empty(size, np.uint8),
+        )
+        tile(window, self.copies, is_certain & ~self._is_paralogue)
+        self.values: Units = window.background.copy()
+        """Each base's information content, given its best copy if it has one."""
+        predict(window, self.copies, self.values)
+
+    def stretches(self, core: Core, allowed: Intervals, many: NDArray[np.bool_]) -> Stretches:
+        """The regions within `allowed` and the core, cut where the best copy or `many` changes."""
+        window = self._window
+        # The last price is that of `NO_COPY`, which is -1.
+        prices = np.where(np.append(self._is_paralogue, True), _HIGH_PRICE, _PRICE)
+        gains = window.background - self.values - prices.take(self.copies.best)
+        regions = regions_of(window, np.maximum(gains, -_MOST_LOST), allowed, _ENTRY).clip(*core)
+        found = np.empty(len(regions) + len(many) // MIN_STRETCH, STRETCH)
+        found = found[: cut(window, self.copies, many, regions, found)]
+        return found.compress(found["aligned"] > 0)
+
+
+def regions_of(window: Window, gains: Units, allowed: Intervals, entry: int) -> Intervals:
+    regions = np.empty((len(gains) // 2 + 1, 2), np.int64)
+    return regions[: segment(gains, window.start, allowed, entry, regions)]
+
+
+def sorted_by(rows: NDArray[np.void], keys: NDArray[np.number]) -> NDArray[np.void]:
+    return rows.take(np.argsort(keys, kind="stable"))
+
+
+def place_copies(rows: Rows, stretches: Stretches, target: PackedGenome) -> None:
+    """Fill in the record, range and strand of each row's best copy."""
+    copies = target.rows(RANGE, np.sort(np.abs(intervals_of(stretches, "copy_"))))
+    rows[["copy_record", "copy_start", "copy_end"]] = copies
+    rows["copy_reverse"] = stretches["copy_start"] < 0
+
+
+def rejoined(
+    rows: NDArray[np.void], genome: PackedGenome, join: Callable[[np.void, np.void], bool]
+) -> NDArray[np.void]:
+    """Offer `join` each two rows that a window's edge has parted.
+
+    If they belong together, it extends the second over the first and returns true.
+    """
+    ends, kept = rows["end"], np.ones(len(rows), bool)
+    touching = np.flatnonzero((ends[:-1] % CORE == 0) & (ends[:-1] == rows["start"][1:]))
+    for at in touching[~np.isin(ends[touching], genome.offsets)]:
+        kept[at] = not join(rows[at], rows[at + 1])
+    return rows.compress(kept)
+
+
+def join_collinear(first: np.void, second: np.void) -> bool:
+    """For `rejoined`: two stretches are one if the second's copy continues the first's."""
+    gap = second["copy_start"] - first["copy_end"]
+    goes_on = all(second[edge] > first[edge] for edge in ("copy_start", "copy_end"))
+    if first["target_run"] != second["target_run"] or abs(gap) > MAX_GAP or not goes_on:
+        return False
+    for field in "start", "aligned_start", "copy_start":
+        second[field] = first[field]
+    for field in "matches", "aligned":
+        second[field] += first[field]
+    return True

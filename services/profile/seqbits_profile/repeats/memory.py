@@ -1,0 +1,28 @@
+"""How much memory `repeats` and `compare` take."""
+
+from seqbits_profile.models.genome import Sizes
+from seqbits_profile.models.memory import NAME_BYTES
+from seqbits_profile.repeats.seeding import index_bytes
+
+_PACKED_BYTES = 0.25
+_RESULT_BYTES = 0.75  # For each base: the track, and the repeats of a genome that is full of them.
+_RECORD_BYTES = 100 + NAME_BYTES
+_BYTES_IN_FLIGHT = 50_000_000
+_THREAD_BYTES = 60_000_000  # One window.
+
+
+def memory_for_repeats(genome: Sizes, threads: int) -> int:
+    return _memory(genome, index_bytes(genome.bases, comparing=False), threads)
+
+
+def memory_for_comparing(query: Sizes, reference: Sizes, threads: int) -> int:
+    held = _PACKED_BYTES * reference.bases + _RECORD_BYTES * reference.records
+    working = max(index_bytes(reference.bases, comparing=True), reference.bases)
+    return int(held) + _memory(query, working, threads)
+
+
+def _memory(genome: Sizes, working: int, threads: int) -> int:
+    # A genome arrives at a byte a base, which is freed before the index is built.
+    most = max(genome.bases, working + _RESULT_BYTES * genome.bases)
+    held = _PACKED_BYTES * genome.bases + _RECORD_BYTES * genome.records
+    return int(held + most) + _BYTES_IN_FLIGHT + threads * _THREAD_BYTES

@@ -1,0 +1,113 @@
+"""A genome at two bits a base, and the windows that it is worked through in."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.results.repeats import Rows
+from seqbits_common.jit.encoding import UNKNOWN, Codes
+from seqbits_common.placement.packed import unpack
+from seqbits_common.placement.references import GAP, laid_out
+from seqbits_profile.kernels.repeats.information import UNIT, Intervals, Window, fill_background
+from seqbits_profile.models.genome import Genome
+from seqbits_profile.repeats.steps import Core
+
+CORE = 1 << 19
+"""The bases that one window reports on."""
+MARGIN = 6144
+"""The bases on either side that it also reads: three of the longest tandem units."""
+MIN_GAP = 10
+"""This many unknown bases in a row end any repeat. Fewer count as mismatches."""
+
+_LEAST_COST = 1.15  # Or a genome that is all one repeat would be its own background.
+
+
+class PackedGenome:
+    """Positions run through all the records."""
+
+    def __init__(self, genome: Genome) -> None:
+        self.offsets, self.length = genome.offsets, len(genome.codes)
+        self.packed = np.empty(-(-self.length // 4) + 2 * GAP // 4, np.uint8)
+        self.run_starts = self.run_ends = np.empty(0, np.int64)
+        """The stretches between gaps and the ends of records."""
+        bits = np.maximum(genome.base_costs, _LEAST_COST)
+        self._costs = np.rint(UNIT * bits).astype(np.int16).T.flatten()
+
+    def fill(self, codes: Codes) -> Iterator[None]:
+        """Pack the codes and find the runs, yielding often."""
+        gaps, filled = [np.empty((0, 2), np.int64)], 0
+        for piece in laid_out([(codes[start:end] for start, end in self.cores())]):
+            self.packed[filled : filled + len(piece)] = piece
+            filled += len(piece)
+            yield
+        for start, end in self.cores():
+            gaps.append(start + _gaps(codes[start:end]))
+            yield
+        gap_starts, gap_ends = np.concatenate(gaps).T
+        edges = np.unique(np.concatenate([self.offsets, gap_starts, gap_ends]))
+        starts, ends = edges[:-1], edges[1:]
+        known = np.searchsorted(gap_starts, starts, "right") == np.searchsorted(
+            gap_ends, starts, "right"
+        )
+        self.run_starts, self.run_ends = starts[known], ends[known]
+
+    @property
+    def sequenced_bases(self) -> int:
+        return int((self.run_ends - self.run_starts).sum())
+
+    def cores(self) -> list[Core]:
+        """There is always one, if only an empty one."""
+        starts = range(0, self.length or 1, CORE)
+        return [(start, min(start + CORE, self.length)) for start in starts]
+
+    def runs(self, start: int, end: int) -> Intervals:
+        """The runs, clipped to a range."""
+        first = np.searchsorted(self.run_ends, start, "right")
+        stop = np.searchsorted(self.run_starts, end)
+        runs = np.column_stack([self.run_starts[first:stop], self.run_ends[first:stop]])
+        return runs.clip(start, end)
+
+    def window(self, core: Core) -> Window:
+        start, end = max(core[0] - MARGIN, 0), min(core[1] + MARGIN, self.length)
+        background, sums = np.empty(end - start, np.int16), np.empty(end - start + 1, np.int32)
+        window = Window(self.packed, start, end, self.runs(start, end), background, sums)
+        fill_background(window, self._costs)
+        return window
+
+    def records_of(self, positions: NDArray[np.int64]) -> NDArray[np.int64]:
+        return np.searchsorted(self.offsets, positions, "right") - 1
+
+    def rows(self, kind: np.dtype[np.void], intervals: Intervals) -> Rows:
+        """Rows with these intervals as their `record`, `start` and `end`, and 0 elsewhere."""
+        rows = np.zeros(len(intervals), kind)
+        rows["record"] = self.records_of(intervals[:, 0])
+        rows["start"], rows["end"] = intervals.T - self.offsets[rows["record"]]
+        return rows
+
+    def codes(self, start: int, end: int) -> Codes:
+        return unpack(self.packed[(GAP + start) // 4 : (GAP + end + 3) // 4])[start % 4 :][
+            : end - start
+        ]
+
+    def bins(self, core: Core, step: int) -> Intervals:
+        """Each record is divided into bins. These are the ones that start in a core."""
+        first, last = self.records_of(np.array([core[0], core[1] - 1])) if self.length else (0, -1)
+        origins, limits = self.offsets[first : last + 1], self.offsets[first + 1 : last + 2]
+        skipped = -(-np.maximum(core[0] - origins, 0) // step)
+        counts = -((origins - np.minimum(limits, core[1])) // step) - skipped
+        numbers = np.arange(counts.sum()) + np.repeat(skipped - counts.cumsum() + counts, counts)
+        starts = np.repeat(origins, counts) + step * numbers
+        return np.column_stack([starts, np.minimum(starts + step, np.repeat(limits, counts))])
+
+
+def _gaps(codes: Codes) -> Intervals:
+    """The long stretches of unknown bases, and any that may go on outside these codes."""
+    edges = np.flatnonzero(np.diff(codes == UNKNOWN, prepend=False, append=False)).reshape(-1, 2)
+    starts, ends = edges.T
+    gaps: Intervals = edges[(ends - starts >= MIN_GAP) | (starts == 0) | (ends == len(codes))]
+    return gaps
+
+
+def intervals_of(rows: Rows, prefix: str = "") -> Intervals:
+    return np.column_stack([rows[f"{prefix}start"], rows[f"{prefix}end"]])

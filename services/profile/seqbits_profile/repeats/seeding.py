@@ -1,0 +1,74 @@
+"""Which seeds a genome is indexed with, and the building of that index."""
+
+import math
+
+import numpy as np
+
+from seqbits_common.placement.occurrences import (
+    Occurrences,
+    Seeds,
+    Shape,
+    count_seeds,
+    list_seeds,
+    place_seeds,
+)
+from seqbits_profile.kernels.repeats.copies import Target
+from seqbits_profile.kernels.repeats.information import UNIT
+from seqbits_profile.repeats.packed import CORE, MARGIN, PackedGenome
+from seqbits_profile.repeats.steps import Step, Steps
+
+# The most bases, the seed's pattern, and one in how many seeds is sampled. Each seed is as short as
+# it can be while it still hits less than about one place by chance.
+FOR_REPEATS = (
+    (3e6, "11101001110010111", 1),
+    (8e6, "111010110011010111", 2),
+    (3e7, "111010110010011010111", 4),
+    (1e8, "11101101011010110111", 4),
+    (1.5e9, "111011010110011010110111", 4),
+    (math.inf, "11011011011011011011011011", 4),
+)
+# Sequence that two genomes share is long, so it is found from fewer seeds.
+FOR_COMPARING = (
+    (1e8, "11101101011010110111", 8),
+    (math.inf, "11011011011011011011011011", 8),
+)
+_CHANCE_BITS = 10
+"""What a copy must save beyond its address. A region needs more, from one copy or several."""
+
+
+def seed_shape(bases: int, *, comparing: bool) -> Shape:
+    choices = FOR_COMPARING if comparing else FOR_REPEATS
+    _, pattern, sparseness = next(choice for choice in choices if bases <= choice[0])
+    mask = int(pattern.replace("1", "3"), 4)
+    bucket_bits = max(round(math.log2(bases // sparseness + 1)), 18)
+    return Shape(mask, len(pattern), sparseness, bucket_bits)
+
+
+def index_bytes(bases: int, *, comparing: bool) -> int:
+    shape = seed_shape(bases, comparing=comparing)
+    return 4 * (bases // shape.sparseness + (1 << shape.bucket_bits))
+
+
+def room_for_seeds() -> Seeds:
+    return Seeds(*np.empty((2, CORE + 2 * MARGIN + 1), np.int64))
+
+
+def build_index(genome: PackedGenome, *, comparing: bool) -> Steps[Target]:
+    """A counting sort of the seeds, in two passes."""
+    shape, seeds = seed_shape(genome.length, comparing=comparing), room_for_seeds()
+
+    def sample(start: int, end: int) -> int:
+        runs = genome.runs(start, end + shape.span)
+        return list_seeds(genome.packed, runs, end, shape, seeds)
+
+    starts = np.zeros((1 << shape.bucket_bits) + 1, np.uint32)
+    for start, end in genome.cores():
+        count_seeds(seeds, sample(start, end), starts)
+        yield Step("Indexing", end // 2, genome.length)
+    np.cumsum(starts, out=starts)
+    table = Occurrences(shape, starts, np.empty(starts[-1], np.uint32))
+    for start, end in genome.cores():
+        place_seeds(seeds, sample(start, end), table)
+        yield Step("Indexing", (genome.length + end) // 2, genome.length)
+    address = UNIT * ((2 * genome.length).bit_length() + _CHANCE_BITS)
+    return Target(genome.packed, genome.run_starts, genome.run_ends, table, not comparing, address)

@@ -1,0 +1,49 @@
+"""Simple repeats: tandem arrays and stretches of low complexity."""
+
+import numpy as np
+
+from seqbits_profile.kernels.repeats.extension import BLOCK
+from seqbits_profile.kernels.repeats.information import UNIT, Window, sum_background
+from seqbits_profile.kernels.repeats.tandem import (
+    ARRAY,
+    MAX_PERIOD,
+    SEEN_WORDS,
+    Arrays,
+    find_arrays,
+    find_low_complexity,
+    settle,
+)
+from seqbits_profile.repeats.copy_model import sorted_by
+
+LEAST_TANDEM = 28 * UNIT
+LEAST_LOW = 40 * UNIT
+# Of two arrays that overlap, one with twice the period must save about a sixth more to be chosen.
+PERIOD_BIAS = 0.2
+
+
+def simple_repeats(window: Window) -> Arrays:
+    """The window's simple repeats, in order and without overlaps."""
+    size = window.end - window.start
+    sum_background(window)
+    found, never = np.empty(size // 4 + 2, ARRAY), -2 * MAX_PERIOD
+    count = find_low_complexity(window, LEAST_LOW, found)
+    last_seen, followed = np.full(SEEN_WORDS, never), np.zeros(MAX_PERIOD + 1, np.int64)
+    blocks = np.empty(size + 2, BLOCK)
+    count += find_arrays(window, LEAST_TANDEM, last_seen, followed, blocks, found[count:])
+
+    found = found[:count]
+    periods = np.where(found["period"], found["period"], 100)
+    merits = found["saved"] / periods**PERIOD_BIAS
+    best_first = sorted_by(found, -np.rint(merits))
+    settle(best_first, window.start, np.zeros(size, bool))
+    kept = best_first.compress(best_first["end"] > best_first["start"])
+    return sorted_by(kept, kept["start"])
+
+
+def join_arrays(first: np.void, second: np.void) -> bool:
+    """For `rejoined`: an array that crosses a window's edge has the period of its longer part."""
+    if first["end"] - first["start"] >= second["end"] - second["start"]:
+        for field in "period", "matches", "aligned":
+            second[field] = first[field]
+    second["start"] = first["start"]
+    return True

@@ -1,0 +1,84 @@
+"""All that one window contributes to `repeats`."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits.results.repeats import MANY_COPIES, STEP
+from seqbits.sequences.intervals import covered, without
+from seqbits_profile.kernels.repeats.copies import MAX_COPIES, Target
+from seqbits_profile.kernels.repeats.groups import Numbers
+from seqbits_profile.kernels.repeats.information import UNIT, sum_background
+from seqbits_profile.kernels.repeats.tandem import Arrays
+from seqbits_profile.kernels.repeats.tiling import MAX_LINKS, Stretches, link
+from seqbits_profile.repeats.copy_model import CopyModel, regions_of
+from seqbits_profile.repeats.packed import PackedGenome, intervals_of
+from seqbits_profile.repeats.simple import simple_repeats
+from seqbits_profile.repeats.steps import Core
+
+LONG_ARRAY = 100
+"""A simple repeat of this length interrupts any other repeat. A shorter one may lie within it."""
+
+# Any two simple repeats of one kind match, which says little of their descent.
+_SIMPLE_COST = round(0.6 * UNIT)
+_MANY_ENTRY = 30  # In bases, so that a brief dip or rise in the number of copies is ignored.
+_SEED_REACH = 64
+
+
+class Survey(NamedTuple):
+    arrays: Arrays
+    stretches: Stretches
+    links: NDArray[np.uint32]
+    """Rows of: a stretch's start, and the start and end of a copy of it on the forward strand."""
+    landscape: NDArray[np.float32]
+
+
+def survey(genome: PackedGenome, target: Target, core: Core) -> Survey:
+    window = genome.window(core)
+    arrays = simple_repeats(window)
+    simple = intervals_of(arrays)
+    window.background[covered(simple, window.start, window.end)] = _SIMPLE_COST
+    sum_background(window)
+    model = CopyModel(window, without(window.runs, simple), target)
+
+    votes = np.where(model.copies.depth >= MANY_COPIES - 1, np.int16(1), np.int16(-1))
+    many = covered(regions_of(window, votes, window.runs, _MANY_ENTRY), window.start, window.end)
+    long_arrays = simple[np.diff(simple).ravel() >= LONG_ARRAY]
+    stretches = model.stretches(core, without(window.runs, long_arrays), many)
+
+    middles = (stretches["start"] + stretches["end"]) // 2 - window.start
+    stretches["copies"] = _with_unfollowed(stretches["copies"], middles, model)
+    middles = genome.bins(core, STEP).sum(axis=1) // 2 - window.start
+    landscape = _with_unfollowed(model.copies.depth[middles].astype(np.int64) + 1, middles, model)
+    is_known = covered(window.runs, window.start, window.end)[middles]
+
+    arrays["start"], arrays["end"] = simple.clip(*core).T
+    return Survey(
+        arrays[arrays["end"] > arrays["start"]],
+        stretches,
+        _links(model, stretches),
+        np.where(is_known, landscape, np.nan).astype(np.float32),
+    )
+
+
+def _with_unfollowed(copies: Numbers, places: Numbers, model: CopyModel) -> Numbers:
+    """Where there are more copies than are followed, the commonest seed nearby counts them."""
+    crowded = np.flatnonzero(copies > MAX_COPIES * 3 // 4)
+    if len(crowded):
+        blocks = np.arange(0, len(model.occurrences), _SEED_REACH)
+        commonest = np.maximum.reduceat(model.occurrences, blocks)
+        nearby = (places[crowded] // _SEED_REACH + [[-1], [0], [1]]).clip(0, len(blocks) - 1)
+        copies[crowded] = np.maximum(copies[crowded], commonest[nearby].max(axis=0))
+    return copies
+
+
+def _links(model: CopyModel, stretches: Stretches) -> NDArray[np.uint32]:
+    links = np.empty((MAX_LINKS * len(stretches), 3), np.int64)
+    links = links[: link(model.copies, stretches, links)]
+    links[:, 0] = stretches["start"][links[:, 0]]
+    links = np.concatenate(
+        [np.column_stack([stretches["start"], intervals_of(stretches, "copy_")]), links]
+    )
+    links[:, 1:] = np.sort(np.abs(links[:, 1:]))
+    return links.astype(np.uint32)

@@ -1,0 +1,127 @@
+"""`FindRepeats` and `CompareGenomes`."""
+
+from collections.abc import Generator, Iterator
+from typing import Any, TypeVar
+
+import grpc
+from numpy.typing import NDArray
+
+from seqbits.parameters.repeats import GenomeComparisonParameters, RepeatParameters
+from seqbits.sequences.chunks import with_unique_names
+from seqbits.v1 import repeats_pb2 as wire
+from seqbits.wire.columns import columns_of
+from seqbits.wire.messages import from_message, to_message
+from seqbits_common.serving.admission.capacity import Capacity
+from seqbits_common.serving.admission.work import Work
+from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.calls.upload import Upload
+from seqbits_profile.models.genome import Genome, Sizes
+from seqbits_profile.models.memory import NAME_BYTES
+from seqbits_profile.repeats.annotation import annotate
+from seqbits_profile.repeats.comparison import compare
+from seqbits_profile.repeats.memory import memory_for_comparing, memory_for_repeats
+from seqbits_profile.repeats.packed import PackedGenome
+from seqbits_profile.repeats.steps import Step, Steps
+
+M = TypeVar("M")
+R = TypeVar("R")
+
+# These keep a message under 4 MiB, even if every row has a unit of the longest kind.
+_ROWS_A_MESSAGE = 1500
+_BINS_A_MESSAGE = 1 << 18
+
+
+def find_repeats(
+    request: Upload, context: grpc.ServicerContext, capacity: Capacity
+) -> Iterator[wire.FindRepeatsResponse]:
+    reply = wire.FindRepeatsResponse
+    parameters = from_message(RepeatParameters, request.header.parameters)
+    sizes = _declared(request, "sequences")
+    memory = memory_for_repeats(sizes, capacity.threads(context))
+    with capacity.admit(context, memory=memory) as work:
+        yield reply(header=to_message(parameters, wire.RepeatParameters))
+        receiver, pacer = _Receiver(request, work, memory), Pacer(reply)
+        genome = yield from _paced(receiver.genome("sequences", sizes), pacer, work)
+        request.finish()
+        found = yield from _paced(annotate(genome, parameters.min_copies, work), pacer, work)
+        written = 0
+        for rows in _pieces(found.rows, _ROWS_A_MESSAGE):
+            start, written = written, written + int(rows["unit_length"].sum())
+            units = found.units[start:written]
+            yield reply(repeats=wire.RepeatColumns(**columns_of(rows), units=units))
+        for bins in _pieces(found.landscape, _BINS_A_MESSAGE):
+            yield reply(landscape=bins.astype("<f4").tobytes())
+        summary = wire.RepeatSummary(
+            sequenced_bases=genome.sequenced_bases,
+            repeats=len(found.rows),
+            families=int(found.rows["representative"].sum()),
+        )
+        yield reply(summary=summary)
+
+
+def compare_genomes(
+    request: Upload, context: grpc.ServicerContext, capacity: Capacity
+) -> Iterator[wire.CompareGenomesResponse]:
+    reply = wire.CompareGenomesResponse
+    parameters = from_message(GenomeComparisonParameters, request.header.parameters)
+    query_sizes, reference_sizes = _declared(request, "query"), _declared(request, "reference")
+    memory = memory_for_comparing(query_sizes, reference_sizes, capacity.threads(context))
+    with capacity.admit(context, memory=memory) as work:
+        yield reply(header=to_message(parameters, wire.GenomeComparisonParameters))
+        receiver, pacer = _Receiver(request, work, memory), Pacer(reply)
+        reference = yield from _paced(receiver.genome("reference", reference_sizes), pacer, work)
+        query = yield from _paced(receiver.genome("query", query_sizes), pacer, work)
+        request.finish()
+        found = yield from _paced(
+            compare(query, reference, parameters.min_length, work), pacer, work
+        )
+        for rows in _pieces(found.alignments, _ROWS_A_MESSAGE):
+            yield reply(alignments=wire.AlignmentColumns(**columns_of(rows)))
+        for rows in _pieces(found.query_only, _ROWS_A_MESSAGE):
+            yield reply(query_only=wire.RangeColumns(**columns_of(rows)))
+        for bins in _pieces(found.bits, _BINS_A_MESSAGE):
+            yield reply(bits=bins.astype("<f4").tobytes())
+        summary = wire.GenomeComparisonSummary(
+            sequenced_bases=query.sequenced_bases, shared_bases=found.bases, ani=found.ani
+        )
+        yield reply(summary=summary)
+
+
+class _Receiver:
+    """Reads a request's genomes, and reserves more memory if their names are long."""
+
+    def __init__(self, request: Upload, work: Work, memory: int) -> None:
+        self._request, self._work, self._memory = request, work, memory
+
+    def genome(self, field: str, sizes: Sizes) -> Steps[PackedGenome]:
+        genome = Genome(sizes, declared_in=f"header.{field}")
+        for chunk in with_unique_names(self._request.chunks(field)):
+            genome.add(chunk)
+            self._work.reserve(self._memory + genome.name_bytes - NAME_BYTES * sizes.records)
+            yield Step("Receiving", genome.received, sizes.bases)
+        self._memory += max(genome.name_bytes - NAME_BYTES * sizes.records, 0)
+        genome.check_sizes(finished=True)
+        packed = PackedGenome(genome)
+        yield from (Step("Packing") for _ in packed.fill(genome.codes))
+        return packed
+
+
+def _declared(request: Upload, field: str) -> Sizes:
+    size: wire.GenomeSize = getattr(request.header, field)
+    return Sizes(size.records, size.bases).checked(f"header.{field}", field)
+
+
+def _paced(steps: Steps[R], pacer: Pacer[M], work: Work) -> Generator[M, None, R]:
+    """Run a computation, with a progress message whenever one is due, and return its result."""
+    while True:
+        work.check()
+        try:
+            step = next(steps)
+        except StopIteration as finished:
+            result: R = finished.value
+            return result
+        yield from pacer.progress(*step)
+
+
+def _pieces(items: NDArray[Any], size: int) -> Iterator[NDArray[Any]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from seqbits.results.repeats import STEP
+from seqbits_profile.repeats.packed import CORE
+from tests.profile.repeats.genomes import mutated
+from tests.profile.twin import random_dna, reverse_complement
+
+
+def test_an_inversion_is_shared_and_a_repeat_within_the_query_is_not(client):
+    reference, own = random_dna(60_000, seed=1), random_dna(3000, seed=2)
+    copy = mutated(reference, 0.03, seed=3)
+    query = copy[:20_000] + reverse_complement(copy[20_000:40_000]) + own * 2 + copy[40_000:]
+
+    found = client.compare_genomes({"q": query + "N" * 500}, {"empty": "", "r": reference})
+
+    assert [(a.copy.record, a.copy.strand) for a in found] == [("r", "+"), ("r", "-"), ("r", "+")]
+    np.testing.assert_allclose(
+        [(a.start, a.end, a.copy.start, a.copy.end) for a in found],
+        [
+            (0, 20_000, 0, 20_000),
+            (20_000, 40_000, 20_000, 40_000),
+            (46_000, 66_000, 40_000, 60_000),
+        ],
+        atol=12,
+    )
+    assert found.query_only.tolist() == [pytest.approx((0, 40_000, 46_000), abs=12)]
+    assert found.aligned_fraction == pytest.approx(60 / 66, abs=0.001)
+    assert found.ani == pytest.approx(np.mean(np.array(list(copy)) == list(reference)), abs=2e-4)
+    bits = found.bits["q"]
+    assert bits[: 40_000 // STEP].mean() == pytest.approx(0.24, abs=0.05)
+    assert bits[41_000 // STEP : 45_000 // STEP].mean() == pytest.approx(2, abs=0.02)
+    assert np.isnan(bits[66_000 // STEP :]).all()
+
+
+def test_an_alignment_runs_through_indels_arrays_and_windows(client):
+    reference = random_dna(CORE, seed=4) + "CAG" * 300 + random_dna(20_000, seed=5)
+    query = mutated(reference[:9000] + reference[9060:], 0.01, seed=6, indels=0.001)
+    [alignment] = client.compare_genomes({"q": query}, {"r": reference})
+    ends = alignment.start, alignment.end, alignment.copy.end
+    assert ends == pytest.approx((0, len(query), len(reference)), abs=10)
+    assert alignment.identity == pytest.approx(0.99, abs=0.001)
+
+
+@pytest.mark.parametrize("reference", [{}, {"r": random_dna(50_000, seed=7)}], ids=len)
+def test_unrelated_genomes_share_nothing(client, reference):
+    found = client.compare_genomes({"q": random_dna(50_000, seed=8)}, reference)
+    assert (list(found), found.ani, found.query_only.tolist()) == ([], None, [(0, 0, 50_000)])

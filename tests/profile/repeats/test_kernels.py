@@ -1,0 +1,110 @@
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from seqbits.formats.sequences.reading import read_chunks
+from seqbits_profile.kernels.repeats.extension import BLOCK, Limits, extend
+from seqbits_profile.kernels.repeats.groups import connect
+from seqbits_profile.kernels.repeats.information import UNIT, segment, sum_background
+from seqbits_profile.kernels.repeats.strands import count_matches
+from seqbits_profile.models.genome import Genome, Sizes
+from seqbits_profile.repeats import seeding
+from seqbits_profile.repeats.copy_model import CopyModel
+from seqbits_profile.repeats.packed import PackedGenome
+from tests.profile.repeats import twin
+from tests.profile.repeats.genomes import mutated, planted
+from tests.profile.twin import random_dna, reverse_complement
+
+SEEDS = st.integers(0, 10**6)
+
+
+def packed(text):
+    genome = Genome(Sizes(1, len(text)))
+    for chunk in read_chunks({"x": text}):
+        genome.add(chunk)
+    result = PackedGenome(genome)
+    list(result.fill(genome.codes))
+    return result
+
+
+def indexed(genome):
+    steps = seeding.build_index(genome, comparing=False)
+    while True:
+        try:
+            next(steps)
+        except StopIteration as finished:
+            return finished.value
+
+
+@given(SEEDS, st.sampled_from([0, 0.1, 0.3]), st.sampled_from([0, 0.01, 0.05]), st.booleans())
+def test_extension_is_its_twins_on_either_strand(seed, rate, indels, is_reverse):
+    size, anchor, margin = 600, 300, 50
+    query = random_dna(size, seed)
+    left = (mutated(query[:anchor][::-1], rate, seed, indels) + query)[:anchor][::-1]
+    target = (left + mutated(query[anchor:], rate, seed + 1, indels) + query)[:size]
+    stored, origin = (reverse_complement(target), -size) if is_reverse else (target, 0)
+    sequences = packed(query).packed, packed(stored).packed
+    limits = Limits(margin, size - margin, origin + margin, origin + size - margin, -(10**6), 10**6)
+    blocks = np.empty(size, BLOCK)
+
+    found = blocks[: extend(*sequences, anchor, origin, limits, blocks)].tolist()
+
+    expected = twin.extend(query, target, anchor, margin)
+    assert [(start, end, shift - origin) for start, end, shift in found] == expected
+    for start, end, shift in expected:
+        same = sum(query[at] == target[at + shift] for at in range(start, end))
+        assert count_matches(*sequences, start, end, shift + origin) == same
+
+
+@given(st.lists(st.integers(-9, 9), max_size=60), st.integers(1, 20))
+def test_regions_are_the_viterbi_path(gains, entry):
+    regions, runs = np.empty((61, 2), np.int64), np.array([[7, 7 + len(gains)]])
+    found = regions[: segment(np.array(gains, np.int16), 7, runs, entry, regions)] - 7
+    assert np.all(np.diff(found.ravel()) > 0)
+    total = sum(sum(gains[start:end]) - entry for start, end in found)
+    assert total == twin.best_path_score(gains, entry)
+
+
+@pytest.mark.parametrize("choice", [*seeding.FOR_REPEATS, *seeding.FOR_COMPARING], ids=str)
+def test_every_occurrence_of_a_sampled_seed_is_in_one_bucket(choice, monkeypatch):
+    monkeypatch.setattr(seeding, "FOR_REPEATS", [choice])
+    _, pattern, sparseness = choice
+    unit = random_dna(1500, seed=1)
+    text = unit + reverse_complement(unit) + unit
+    _, starts, positions = indexed(packed(text)).table
+    bucket_of = dict(
+        zip(positions.tolist(), np.repeat(range(len(starts) - 1), np.diff(starts)), strict=True)
+    )
+
+    buckets = defaultdict(set)
+    for at in range(len(text) - len(pattern) + 1):
+        buckets[twin.seed(text[at : at + len(pattern)], pattern)].add(bucket_of.get(at))
+    assert {len(of_seed) for of_seed in buckets.values()} == {1}
+    assert len(positions) == pytest.approx(len(text) / sparseness, rel=0.2)
+
+
+@given(SEEDS)
+def test_a_bases_information_is_that_of_its_match_or_mismatch_with_its_copy(seed):
+    original = random_dna(1000, seed)
+    copy = mutated(original, 0.1, seed)
+    text, [(start, _), _] = planted([original, reverse_complement(copy)], spacer=200, seed=seed)
+    genome = packed(text)
+    window = genome.window((0, len(text)))
+    sum_background(window)
+    model = CopyModel(window, window.runs, indexed(genome))
+
+    same = np.array(list(original)) == np.array(list(copy))
+    expected = -np.log2(np.where(same, same.mean(), (1 - same.mean()) / 3))
+    inner = slice(start + 30, start + 970)
+    assert model.values[inner] / UNIT == pytest.approx(expected[30:970], rel=0.05, abs=0.03)
+    assert set(model.copies.depth[inner]) == {1}
+
+
+@given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11)), max_size=12))
+def test_groups_are_the_connected_components(pairs):
+    groups = np.arange(12)
+    connect(groups, *np.array(pairs, np.int64).reshape(-1, 2).T.copy())
+    assert groups.tolist() == twin.groups(12, pairs)
