@@ -99,6 +99,14 @@ class PanelChange:
 
 
 @dataclass(frozen=True)
+class PanelImport:
+    panel: PanelVersion
+    """The latest version."""
+    versions: int
+    """How many were stored. It is 0 if all were there already."""
+
+
+@dataclass(frozen=True)
 class StoredReference:
     name: str
     taxid: int

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 ROOT_TAXID = 1
 MAX_TAXID = 2**31 - 1
+MAX_NAME_LENGTH = 300
+MAX_LINEAGE_STEPS = 100
 NO_RANK = "no rank"
 MAIN_RANKS = ("domain", "phylum", "class", "order", "family", "genus", "species")
 

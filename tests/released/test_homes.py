@@ -83,6 +83,15 @@ def test_a_pinned_version_gives_clean_reads_their_species(old, label):
     assert_each_read_has_its_species(old.folder / label / "reads.tsv", species)
 
 
+def test_a_panel_is_exported_and_imported_with_its_digests(old, client, tmp_path):
+    with old.gateway.client() as source:
+        source.export_panel("lab", tmp_path / "lab.panel")
+    client.import_panel(tmp_path / "lab.panel", f"released-{old.release}")
+    for number in (1, 2):
+        version = client.panel_version(f"released-{old.release}@{number}")
+        assert version.digest == recorded_panel(old, f"lab@{number}")["digest"]
+
+
 def test_a_result_folder_replays(old):
     done = run(old, "replay", "results/lab@2", "--inputs", "reads.fa")
     verdicts = dict(reversed(line.split("\t")) for line in done.stdout.splitlines() if "\t" in line)

@@ -105,7 +105,7 @@ def show(panel: str, /, *, history: bool = False, server: ServerOptions | None =
     if history:
         _print_table(_VERSION_COLUMNS, map(_version_row, [*shown.earlier, shown.version]))
         return
-    print(_described(shown.version), file=sys.stderr)
+    print(described(shown.version), file=sys.stderr)
     rows = [
         (r.name, r.taxid, r.bases, r.records, f"{r.gc:.3f}", r.lineage) for r in shown.references
     ]
@@ -148,16 +148,16 @@ def _show_change(change: PanelChange) -> None:
             kind: getattr(change, kind) for kind in ("added", "changed", "removed", "unchanged")
         }
         done = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-        print(f"{done}. {_described(change.panel)}")
+        print(f"{done}. {described(change.panel)}")
     else:
-        print(f"Nothing to change, so there is no new version. {_described(change.panel)}")
+        print(f"Nothing to change, so there is no new version. {described(change.panel)}")
     for line in change.understood():
         print(printable(line))
     for warning in change.warnings:
         print(f"Warning: {printable(warning)}", file=sys.stderr)
 
 
-def _described(version: PanelVersion) -> str:
+def described(version: PanelVersion) -> str:
     references = counted(version.references, "reference")
     return (
         f"{version.label} has {references}, the {version.model} model and digest {version.digest}."

@@ -2,7 +2,8 @@
 
 from typing import Annotated, Self
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Path, Query, Response
+from fastapi.responses import StreamingResponse
 from pydantic import Field, model_validator
 
 from seqbits.formats.tables.sample_sheet import MAX_FILES
@@ -10,16 +11,18 @@ from seqbits.panels import Panel, PanelChange, PanelDiff, PanelVersion
 from seqbits.parameters import Parameters
 from seqbits.parameters.panel import AddParameters, Note, PanelName, PanelOrVersion
 from seqbits.taxa import MAX_TAXID
-from seqbits_gateway.api.context import Analyst, Curator, Services
+from seqbits_gateway.api.context import Administrator, Analyst, Curator, Services
 from seqbits_gateway.api.fields import Body, Id, Submission, Text
 from seqbits_gateway.api.submitting import Submitter, repeat_of
 from seqbits_gateway.jobs.lookup import read_job
 from seqbits_gateway.jobs.panel_addition import PANEL_ADD, AdditionOptions, GenomeLabel
+from seqbits_gateway.jobs.panel_import import PANEL_IMPORT
 from seqbits_gateway.jobs.records import Job, Page
 from seqbits_gateway.jobs.submission import NewJob
 
 router = APIRouter(prefix="/v1/panels", tags=["panels"])
 
+_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _Name = Annotated[PanelName, Path()]
 _Version = Annotated[PanelOrVersion, Path(description="NAME for the latest, or NAME@VERSION.")]
 
@@ -56,6 +59,11 @@ class AdditionRequest(Submission):
         if self.genomes and self.taxonomy:
             raise ValueError("a taxonomy is for records or an archive; genomes have a lineage each")
         return self
+
+
+class ImportRequest(Submission):
+    file: Id
+    """The uploaded export."""
 
 
 class RemovalRequest(Body):
@@ -114,3 +122,28 @@ def remove_references(
 ) -> PanelChange:
     """Make a new version without these references. Earlier versions keep them."""
     return services.remove_from_panel(panel, body.names, taxids=body.taxids, note=body.note)
+
+
+@router.get("/{panel}/export", response_class=Response, responses={200: {"content": _BYTES}})
+def export_panel(panel: _Version, _: Curator, services: Services) -> Response:
+    """One file with the panel's versions up to this one, their digests and their sequences."""
+    last, pieces = services.exported_panel(panel)
+    headers = {"Content-Disposition": f'attachment; filename="{last.name}.panel"'}
+    return StreamingResponse(pieces, headers=headers, media_type="application/octet-stream")
+
+
+@router.post("/{panel}/import", status_code=201, responses=repeat_of(Job))
+def import_panel(panel: _Name, body: ImportRequest, _: Curator, submitter: Submitter) -> Job:
+    """Queue a job that stores an exported panel under this name, or the versions that it lacks."""
+
+    def plan() -> NewJob:
+        inputs = submitter.inputs({"file": [body.file]})
+        return NewJob(PANEL_IMPORT.name, {"panel": panel}, inputs, False, body.labels)
+
+    return submitter.accept(body, plan, read_job)
+
+
+@router.delete("/{panel}", status_code=204)
+def delete_panel(panel: _Name, _: Administrator, services: Services) -> None:
+    """Delete every version. Results stay, but can be replayed only after an import."""
+    services.delete_panel(panel)

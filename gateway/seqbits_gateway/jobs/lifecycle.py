@@ -15,7 +15,7 @@ from seqbits_common.serving.telemetry.logs import log
 from seqbits_gateway.jobs import leftovers, lookup
 from seqbits_gateway.jobs.database import JobDatabase, now
 from seqbits_gateway.jobs.integrity import StoredFile
-from seqbits_gateway.jobs.panel_addition import PANEL_ADD
+from seqbits_gateway.jobs.panel_import import PANEL_CHANGES
 from seqbits_gateway.jobs.records import UNFINISHED, Failure, State
 from seqbits_gateway.jobs.tables import batch_samples, job_outputs, jobs
 
@@ -65,7 +65,7 @@ def cancel(database: JobDatabase, caller: Caller, kind: lookup.Kind, job_id: str
     with database.writing() as connection:
         lookup.state_of(connection, caller, kind, job_id)
         # The service may be committing the new panel version right now, which cannot be stopped.
-        under_way = jobs.c.analysis == PANEL_ADD.name, jobs.c.started.is_not(None), IS_UNFINISHED
+        under_way = jobs.c.analysis.in_(PANEL_CHANGES), jobs.c.started.is_not(None), IS_UNFINISHED
         if connection.scalar(sa.select(jobs.c.id).where(jobs.c.id == job_id, *under_way)):
             raise Conflict("a panel change that has started runs to its end; undo it afterwards")
         for cancelled in [job_id, *(row.id for row in lookup.samples_of(connection, job_id))]:

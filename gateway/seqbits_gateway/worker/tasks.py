@@ -25,7 +25,7 @@ from seqbits_gateway.jobs import lookup
 from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.files import file_key
 from seqbits_gateway.jobs.integrity import checked_path
-from seqbits_gateway.jobs.panel_addition import PANEL_ADD
+from seqbits_gateway.jobs.panel_import import PANEL_CHANGES
 from seqbits_gateway.jobs.records import Job, JobInput
 from seqbits_gateway.jobs.storage import Storage
 
@@ -65,7 +65,7 @@ class Task:
                 plate_options = PlateOptions.checked(job.parameters)
             return self._summarise_plate(plate_options)
         with _of_this_release():
-            analysis = PANEL_ADD if job.analysis == PANEL_ADD.name else analysis_named(job.analysis)
+            analysis = PANEL_CHANGES.get(job.analysis) or analysis_named(job.analysis)
             options = analysis.options.checked(job.parameters)
         inputs = defaultdict(list)
         for given in job.inputs:

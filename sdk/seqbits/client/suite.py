@@ -10,6 +10,7 @@ from seqbits.client.discovery import DiscoveryCalls
 from seqbits.client.endpoints import Local, Remote
 from seqbits.client.motif import MotifCalls
 from seqbits.client.panel import PanelCalls
+from seqbits.client.panel_files import PanelFileCalls
 from seqbits.client.profile import ProfileCalls
 from seqbits.client.repeats import RepeatCalls
 from seqbits.client.scanning import ScanCalls
@@ -19,7 +20,14 @@ from seqbits.v1.common_pb2 import Progress
 
 
 class Client(
-    ProfileCalls, RepeatCalls, MotifCalls, ScanCalls, DiscoveryCalls, ClassifyCalls, PanelCalls
+    ProfileCalls,
+    RepeatCalls,
+    MotifCalls,
+    ScanCalls,
+    DiscoveryCalls,
+    ClassifyCalls,
+    PanelCalls,
+    PanelFileCalls,
 ):
     """Typed calls to every service. Threads may share one."""
 

@@ -1148,3 +1148,191 @@ class VerifyPanelsResponse(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["check", "progress"] | None: ...
 
 Global___VerifyPanelsResponse: typing_extensions.TypeAlias = VerifyPanelsResponse
+
+@typing.final
+class ExportPanelRequest(google.protobuf.message.Message):
+    """What to export."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PANEL_FIELD_NUMBER: builtins.int
+    panel: builtins.str
+    """`NAME` for all its versions, or `NAME@VERSION` for those up to that one. Must be set."""
+    def __init__(
+        self,
+        *,
+        panel: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["panel", b"panel"]) -> None: ...
+
+Global___ExportPanelRequest: typing_extensions.TypeAlias = ExportPanelRequest
+
+@typing.final
+class ExportPanelResponse(google.protobuf.message.Message):
+    """The last version, then the file."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    HEADER_FIELD_NUMBER: builtins.int
+    DATA_FIELD_NUMBER: builtins.int
+    PROGRESS_FIELD_NUMBER: builtins.int
+    data: builtins.bytes
+    """The next piece of the file."""
+    @property
+    def header(self) -> Global___PanelVersion:
+        """First."""
+
+    @property
+    def progress(self) -> seqbits.v1.common_pb2.Progress:
+        """Now and then."""
+
+    def __init__(
+        self,
+        *,
+        header: Global___PanelVersion | None = ...,
+        data: builtins.bytes = ...,
+        progress: seqbits.v1.common_pb2.Progress | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["data", b"data", "header", b"header", "part", b"part", "progress", b"progress"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["data", b"data", "header", b"header", "part", b"part", "progress", b"progress"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "data", "progress"] | None: ...
+
+Global___ExportPanelResponse: typing_extensions.TypeAlias = ExportPanelResponse
+
+@typing.final
+class ImportPanelRequest(google.protobuf.message.Message):
+    """One message of an import."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class Header(google.protobuf.message.Message):
+        """Opens `ImportPanel`."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        PANEL_FIELD_NUMBER: builtins.int
+        panel: builtins.str
+        """The panel's name here. Unset: the name that it was exported with."""
+        def __init__(
+            self,
+            *,
+            panel: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["panel", b"panel"]) -> None: ...
+
+    HEADER_FIELD_NUMBER: builtins.int
+    DATA_FIELD_NUMBER: builtins.int
+    END_FIELD_NUMBER: builtins.int
+    data: builtins.bytes
+    """The next piece of the file."""
+    @property
+    def header(self) -> Global___ImportPanelRequest.Header:
+        """First."""
+
+    @property
+    def end(self) -> seqbits.v1.common_pb2.End:
+        """Last."""
+
+    def __init__(
+        self,
+        *,
+        header: Global___ImportPanelRequest.Header | None = ...,
+        data: builtins.bytes = ...,
+        end: seqbits.v1.common_pb2.End | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["data", b"data", "end", b"end", "header", b"header", "part", b"part"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["data", b"data", "end", b"end", "header", b"header", "part", b"part"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "data", "end"] | None: ...
+
+Global___ImportPanelRequest: typing_extensions.TypeAlias = ImportPanelRequest
+
+@typing.final
+class ImportPanelResponse(google.protobuf.message.Message):
+    """Progress, then the outcome."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    @typing.final
+    class Summary(google.protobuf.message.Message):
+        """What an import did."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        PANEL_FIELD_NUMBER: builtins.int
+        VERSIONS_FIELD_NUMBER: builtins.int
+        versions: builtins.int
+        """How many versions were stored. Unset: all were here already."""
+        @property
+        def panel(self) -> Global___PanelVersion:
+            """The panel's latest version here. Always set."""
+
+        def __init__(
+            self,
+            *,
+            panel: Global___PanelVersion | None = ...,
+            versions: builtins.int = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["panel", b"panel"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["panel", b"panel", "versions", b"versions"]) -> None: ...
+
+    PROGRESS_FIELD_NUMBER: builtins.int
+    SUMMARY_FIELD_NUMBER: builtins.int
+    @property
+    def progress(self) -> seqbits.v1.common_pb2.Progress:
+        """Now and then."""
+
+    @property
+    def summary(self) -> Global___ImportPanelResponse.Summary:
+        """Last."""
+
+    def __init__(
+        self,
+        *,
+        progress: seqbits.v1.common_pb2.Progress | None = ...,
+        summary: Global___ImportPanelResponse.Summary | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["part", b"part", "progress", b"progress", "summary", b"summary"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["part", b"part", "progress", b"progress", "summary", b"summary"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["progress", "summary"] | None: ...
+
+Global___ImportPanelResponse: typing_extensions.TypeAlias = ImportPanelResponse
+
+@typing.final
+class DeletePanelRequest(google.protobuf.message.Message):
+    """What to delete."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PANEL_FIELD_NUMBER: builtins.int
+    panel: builtins.str
+    """The panel's name, without a version. Must be set."""
+    def __init__(
+        self,
+        *,
+        panel: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["panel", b"panel"]) -> None: ...
+
+Global___DeletePanelRequest: typing_extensions.TypeAlias = DeletePanelRequest
+
+@typing.final
+class DeletePanelResponse(google.protobuf.message.Message):
+    """The outcome."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PANEL_FIELD_NUMBER: builtins.int
+    @property
+    def panel(self) -> Global___PanelVersion:
+        """What was its latest version. Always set."""
+
+    def __init__(
+        self,
+        *,
+        panel: Global___PanelVersion | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["panel", b"panel"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["panel", b"panel"]) -> None: ...
+
+Global___DeletePanelResponse: typing_extensions.TypeAlias = DeletePanelResponse

@@ -76,6 +76,21 @@ class PanelServiceStub(object):
                 request_serializer=seqbits_dot_v1_dot_panel__pb2.VerifyPanelsRequest.SerializeToString,
                 response_deserializer=seqbits_dot_v1_dot_panel__pb2.VerifyPanelsResponse.FromString,
                 _registered_method=True)
+        self.ExportPanel = channel.unary_stream(
+                '/seqbits.v1.PanelService/ExportPanel',
+                request_serializer=seqbits_dot_v1_dot_panel__pb2.ExportPanelRequest.SerializeToString,
+                response_deserializer=seqbits_dot_v1_dot_panel__pb2.ExportPanelResponse.FromString,
+                _registered_method=True)
+        self.ImportPanel = channel.stream_stream(
+                '/seqbits.v1.PanelService/ImportPanel',
+                request_serializer=seqbits_dot_v1_dot_panel__pb2.ImportPanelRequest.SerializeToString,
+                response_deserializer=seqbits_dot_v1_dot_panel__pb2.ImportPanelResponse.FromString,
+                _registered_method=True)
+        self.DeletePanel = channel.unary_unary(
+                '/seqbits.v1.PanelService/DeletePanel',
+                request_serializer=seqbits_dot_v1_dot_panel__pb2.DeletePanelRequest.SerializeToString,
+                response_deserializer=seqbits_dot_v1_dot_panel__pb2.DeletePanelResponse.FromString,
+                _registered_method=True)
 
 
 class PanelServiceServicer(object):
@@ -140,6 +155,28 @@ class PanelServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExportPanel(self, request, context):
+        """A file that holds a panel with all its versions, their digests and their sequences.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportPanel(self, request_iterator, context):
+        """Store the panel of such a file, or the versions of it that are not here yet. Send the header,
+        then the file in pieces, then an empty `End`. A damaged or cut-off file imports nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeletePanel(self, request, context):
+        """Delete a panel with all its versions. This cannot be undone, except by importing it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_PanelServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -182,6 +219,21 @@ def add_PanelServiceServicer_to_server(servicer, server):
                     servicer.VerifyPanels,
                     request_deserializer=seqbits_dot_v1_dot_panel__pb2.VerifyPanelsRequest.FromString,
                     response_serializer=seqbits_dot_v1_dot_panel__pb2.VerifyPanelsResponse.SerializeToString,
+            ),
+            'ExportPanel': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportPanel,
+                    request_deserializer=seqbits_dot_v1_dot_panel__pb2.ExportPanelRequest.FromString,
+                    response_serializer=seqbits_dot_v1_dot_panel__pb2.ExportPanelResponse.SerializeToString,
+            ),
+            'ImportPanel': grpc.stream_stream_rpc_method_handler(
+                    servicer.ImportPanel,
+                    request_deserializer=seqbits_dot_v1_dot_panel__pb2.ImportPanelRequest.FromString,
+                    response_serializer=seqbits_dot_v1_dot_panel__pb2.ImportPanelResponse.SerializeToString,
+            ),
+            'DeletePanel': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeletePanel,
+                    request_deserializer=seqbits_dot_v1_dot_panel__pb2.DeletePanelRequest.FromString,
+                    response_serializer=seqbits_dot_v1_dot_panel__pb2.DeletePanelResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -402,6 +454,87 @@ class PanelService(object):
             '/seqbits.v1.PanelService/VerifyPanels',
             seqbits_dot_v1_dot_panel__pb2.VerifyPanelsRequest.SerializeToString,
             seqbits_dot_v1_dot_panel__pb2.VerifyPanelsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportPanel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/seqbits.v1.PanelService/ExportPanel',
+            seqbits_dot_v1_dot_panel__pb2.ExportPanelRequest.SerializeToString,
+            seqbits_dot_v1_dot_panel__pb2.ExportPanelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportPanel(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/seqbits.v1.PanelService/ImportPanel',
+            seqbits_dot_v1_dot_panel__pb2.ImportPanelRequest.SerializeToString,
+            seqbits_dot_v1_dot_panel__pb2.ImportPanelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeletePanel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/seqbits.v1.PanelService/DeletePanel',
+            seqbits_dot_v1_dot_panel__pb2.DeletePanelRequest.SerializeToString,
+            seqbits_dot_v1_dot_panel__pb2.DeletePanelResponse.FromString,
             options,
             channel_credentials,
             insecure,

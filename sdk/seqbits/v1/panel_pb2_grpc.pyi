@@ -156,7 +156,55 @@ _PanelServiceVerifyPanelsType = typing_extensions.TypeVar(
     ],
 )
 
-class PanelServiceStub(typing.Generic[_PanelServiceAddReferencesType, _PanelServiceAddReferenceType, _PanelServiceRemoveReferencesType, _PanelServiceListPanelsType, _PanelServiceShowPanelType, _PanelServiceDiffPanelsType, _PanelServiceValidatePanelType, _PanelServiceVerifyPanelsType]):
+_PanelServiceExportPanelType = typing_extensions.TypeVar(
+    '_PanelServiceExportPanelType',
+    grpc.UnaryStreamMultiCallable[
+        seqbits.v1.panel_pb2.ExportPanelRequest,
+        seqbits.v1.panel_pb2.ExportPanelResponse,
+    ],
+    grpc.aio.UnaryStreamMultiCallable[
+        seqbits.v1.panel_pb2.ExportPanelRequest,
+        seqbits.v1.panel_pb2.ExportPanelResponse,
+    ],
+    default=grpc.UnaryStreamMultiCallable[
+        seqbits.v1.panel_pb2.ExportPanelRequest,
+        seqbits.v1.panel_pb2.ExportPanelResponse,
+    ],
+)
+
+_PanelServiceImportPanelType = typing_extensions.TypeVar(
+    '_PanelServiceImportPanelType',
+    grpc.StreamStreamMultiCallable[
+        seqbits.v1.panel_pb2.ImportPanelRequest,
+        seqbits.v1.panel_pb2.ImportPanelResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        seqbits.v1.panel_pb2.ImportPanelRequest,
+        seqbits.v1.panel_pb2.ImportPanelResponse,
+    ],
+    default=grpc.StreamStreamMultiCallable[
+        seqbits.v1.panel_pb2.ImportPanelRequest,
+        seqbits.v1.panel_pb2.ImportPanelResponse,
+    ],
+)
+
+_PanelServiceDeletePanelType = typing_extensions.TypeVar(
+    '_PanelServiceDeletePanelType',
+    grpc.UnaryUnaryMultiCallable[
+        seqbits.v1.panel_pb2.DeletePanelRequest,
+        seqbits.v1.panel_pb2.DeletePanelResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        seqbits.v1.panel_pb2.DeletePanelRequest,
+        seqbits.v1.panel_pb2.DeletePanelResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        seqbits.v1.panel_pb2.DeletePanelRequest,
+        seqbits.v1.panel_pb2.DeletePanelResponse,
+    ],
+)
+
+class PanelServiceStub(typing.Generic[_PanelServiceAddReferencesType, _PanelServiceAddReferenceType, _PanelServiceRemoveReferencesType, _PanelServiceListPanelsType, _PanelServiceShowPanelType, _PanelServiceDiffPanelsType, _PanelServiceValidatePanelType, _PanelServiceVerifyPanelsType, _PanelServiceExportPanelType, _PanelServiceImportPanelType, _PanelServiceDeletePanelType]):
     """Each change is one transaction and makes a new version. Versions never change. A request that
     would change nothing makes no version, so requests are safe to retry.
     """
@@ -195,6 +243,18 @@ class PanelServiceStub(typing.Generic[_PanelServiceAddReferencesType, _PanelServ
             seqbits.v1.panel_pb2.VerifyPanelsRequest,
             seqbits.v1.panel_pb2.VerifyPanelsResponse,
         ],
+        grpc.UnaryStreamMultiCallable[
+            seqbits.v1.panel_pb2.ExportPanelRequest,
+            seqbits.v1.panel_pb2.ExportPanelResponse,
+        ],
+        grpc.StreamStreamMultiCallable[
+            seqbits.v1.panel_pb2.ImportPanelRequest,
+            seqbits.v1.panel_pb2.ImportPanelResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            seqbits.v1.panel_pb2.DeletePanelRequest,
+            seqbits.v1.panel_pb2.DeletePanelResponse,
+        ],
     ], channel: grpc.Channel) -> None: ...
 
     @typing.overload
@@ -231,6 +291,18 @@ class PanelServiceStub(typing.Generic[_PanelServiceAddReferencesType, _PanelServ
             seqbits.v1.panel_pb2.VerifyPanelsRequest,
             seqbits.v1.panel_pb2.VerifyPanelsResponse,
         ],
+        grpc.aio.UnaryStreamMultiCallable[
+            seqbits.v1.panel_pb2.ExportPanelRequest,
+            seqbits.v1.panel_pb2.ExportPanelResponse,
+        ],
+        grpc.aio.StreamStreamMultiCallable[
+            seqbits.v1.panel_pb2.ImportPanelRequest,
+            seqbits.v1.panel_pb2.ImportPanelResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            seqbits.v1.panel_pb2.DeletePanelRequest,
+            seqbits.v1.panel_pb2.DeletePanelResponse,
+        ],
     ], channel: grpc.aio.Channel) -> None: ...
 
     AddReferences: _PanelServiceAddReferencesType
@@ -258,6 +330,17 @@ class PanelServiceStub(typing.Generic[_PanelServiceAddReferencesType, _PanelServ
 
     VerifyPanels: _PanelServiceVerifyPanelsType
     """Check every version of every panel against its digests."""
+
+    ExportPanel: _PanelServiceExportPanelType
+    """A file that holds a panel with all its versions, their digests and their sequences."""
+
+    ImportPanel: _PanelServiceImportPanelType
+    """Store the panel of such a file, or the versions of it that are not here yet. Send the header,
+    then the file in pieces, then an empty `End`. A damaged or cut-off file imports nothing.
+    """
+
+    DeletePanel: _PanelServiceDeletePanelType
+    """Delete a panel with all its versions. This cannot be undone, except by importing it."""
 
 PanelServiceAsyncStub: typing_extensions.TypeAlias = PanelServiceStub[
     grpc.aio.StreamStreamMultiCallable[
@@ -291,6 +374,18 @@ PanelServiceAsyncStub: typing_extensions.TypeAlias = PanelServiceStub[
     grpc.aio.UnaryStreamMultiCallable[
         seqbits.v1.panel_pb2.VerifyPanelsRequest,
         seqbits.v1.panel_pb2.VerifyPanelsResponse,
+    ],
+    grpc.aio.UnaryStreamMultiCallable[
+        seqbits.v1.panel_pb2.ExportPanelRequest,
+        seqbits.v1.panel_pb2.ExportPanelResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        seqbits.v1.panel_pb2.ImportPanelRequest,
+        seqbits.v1.panel_pb2.ImportPanelResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        seqbits.v1.panel_pb2.DeletePanelRequest,
+        seqbits.v1.panel_pb2.DeletePanelResponse,
     ],
 ]
 
@@ -364,5 +459,31 @@ class PanelServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[seqbits.v1.panel_pb2.VerifyPanelsResponse], collections.abc.AsyncIterator[seqbits.v1.panel_pb2.VerifyPanelsResponse]]:
         """Check every version of every panel against its digests."""
+
+    @abc.abstractmethod
+    def ExportPanel(
+        self,
+        request: seqbits.v1.panel_pb2.ExportPanelRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[seqbits.v1.panel_pb2.ExportPanelResponse], collections.abc.AsyncIterator[seqbits.v1.panel_pb2.ExportPanelResponse]]:
+        """A file that holds a panel with all its versions, their digests and their sequences."""
+
+    @abc.abstractmethod
+    def ImportPanel(
+        self,
+        request_iterator: _MaybeAsyncIterator[seqbits.v1.panel_pb2.ImportPanelRequest],
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[seqbits.v1.panel_pb2.ImportPanelResponse], collections.abc.AsyncIterator[seqbits.v1.panel_pb2.ImportPanelResponse]]:
+        """Store the panel of such a file, or the versions of it that are not here yet. Send the header,
+        then the file in pieces, then an empty `End`. A damaged or cut-off file imports nothing.
+        """
+
+    @abc.abstractmethod
+    def DeletePanel(
+        self,
+        request: seqbits.v1.panel_pb2.DeletePanelRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[seqbits.v1.panel_pb2.DeletePanelResponse, collections.abc.Awaitable[seqbits.v1.panel_pb2.DeletePanelResponse]]:
+        """Delete a panel with all its versions. This cannot be undone, except by importing it."""
 
 def add_PanelServiceServicer_to_server(servicer: PanelServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

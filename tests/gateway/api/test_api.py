@@ -207,6 +207,26 @@ def test_panels_change_over_http(lims):
     assert diff["summary"]["changed_calls"] == 40
 
 
+def test_a_panel_is_exported_deleted_and_imported_over_http(lims, suite):
+    version = add_panel(suite, "moving").panel
+    analyst, curator = caller(suite, "ann", "analyse"), caller(suite, "cy", "panels")
+    analyst.call("GET", "/panels/moving/export", 403)
+    curator.call("GET", "/panels/absent/export", 404)
+    content = curator.get("/panels/moving/export").raise_for_status().content
+    curator.call("DELETE", "/panels/moving", 403)
+    lims.call("DELETE", "/panels/moving", 204)
+
+    def imported(content):
+        body = {"file": curator.upload(content)}
+        return curator.finished(curator.call("POST", "/panels/moving/import", json=body))
+
+    assert "cut short" in imported(content[:-50])["error"]["detail"]
+    lims.call("GET", "/panels/moving", 404)
+    assert imported(content)["summary"]["panel"]["digest"] == version.digest
+    entries = lims.call("GET", "/audit", params={"subject": "moving"})["items"]
+    assert {"panel.delete", "panel.import"} <= {entry["action"] for entry in entries}
+
+
 def test_references_take_their_lineages_from_uploads(lims):
     def added(panel, **body):
         job = lims.finished(lims.call("POST", f"/panels/{panel}/add", json=body))

@@ -125,7 +125,9 @@ def _compare_calls(run: Run, options: DiffOptions, diff: PanelDiff) -> _Comparis
     """Classify twice in turn. The first calls are kept on disk, so memory does not grow."""
 
     def classify(version: PanelVersion, on_calls: Callable[[ReadCalls], object]) -> Sample:
-        parameters = ClassifyParameters.taken_from(options, panel=version.label, panel_digest=None)
+        parameters = ClassifyParameters.taken_from(
+            options, panel=version.label, panel_digest=version.digest
+        )
         mates = run.inputs["mates"] or None
         return run.client.classify_each(run.inputs["reads"], parameters, on_calls, mates=mates)
 

@@ -73,6 +73,13 @@ def open_segments(
     return [_segment(arrays, wanted) for arrays in found]
 
 
+def indexes_of(versions: Iterable[Contents], cache: IndexCache) -> list[str]:
+    """The names of the cached indexes that hold no species but those of these versions."""
+    keys = {key for contents in versions for key, _ in _keyed(contents, species_groups(contents))}
+    cached = cache.unverified(_PREFIX)
+    return [name for name, arrays in cached if keys.issuperset(arrays["species_keys"].tolist())]
+
+
 def index_in_memory(contents: Contents, group: Group, store: PanelStore) -> Index:
     """An index of a few references of one species."""
     layout, species = _layout(contents, [group]), np.zeros(len(group), np.int32)

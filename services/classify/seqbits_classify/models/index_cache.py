@@ -112,6 +112,13 @@ class IndexCache:
             self._evict(keep=key, max_bytes=0)
             return self._write(key, write)
 
+    def discard(self, prefixes: tuple[str, ...]) -> None:
+        """Delete each index whose key starts so. A call that has one mapped goes on undisturbed."""
+        with self._turn(check=lambda: None):
+            for folder in self._folder.iterdir():
+                if folder.name.startswith(prefixes):
+                    shutil.rmtree(folder, ignore_errors=True)
+
     def _write(self, key: str, write: Callable[[ArrayWriter], None]) -> Arrays:
         # Builds take turns, so a draft that is here now was left by a killed process.
         for stale in (*self._folder.glob(f"{_DRAFT}*"), self._folder / key):

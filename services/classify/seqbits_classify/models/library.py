@@ -1,8 +1,10 @@
 """From a version of a panel to a classifier, building its index if this machine has none."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 
-from seqbits.errors import Conflict
+from seqbits.errors import Conflict, Damaged
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.parameters.panel import OnPanel
 from seqbits_classify.models.amplicon.matrix import matrix_memory, write_matrix
@@ -10,7 +12,7 @@ from seqbits_classify.models.amplicon.nearest import NearestClassifier, method_f
 from seqbits_classify.models.composition import CompositionClassifier
 from seqbits_classify.models.composition_table import table_shape, write_table
 from seqbits_classify.models.genome import GenomeClassifier
-from seqbits_classify.models.genome_index import open_segments
+from seqbits_classify.models.genome_index import indexes_of, open_segments
 from seqbits_classify.models.index_cache import Arrays, IndexCache
 from seqbits_classify.panel.choices import GenomeModel
 from seqbits_classify.panel.contents import Contents, Version
@@ -60,6 +62,14 @@ class Library:
             write = partial(write_table, contents, contents.model, self.store, check=work.check)
             arrays = self._cache.build(key, write, work.check)
         return CompositionClassifier.of(contents, contents.model, self.store, arrays, parameters)
+
+    def discard_indexes(self, versions: Sequence[Version]) -> None:
+        """Delete this machine's indexes of these versions. Any that is needed is built again."""
+        prefixes = [version.digest for version in versions]
+        with suppress(Damaged, Conflict):  # A panel that cannot be read can still be deleted.
+            if versions[-1].model_name == GenomeModel.name:
+                prefixes += indexes_of(map(self._read_contents, versions), self._cache)
+        self._cache.discard(tuple(prefixes))
 
     def _amplicon_matrix(self, key: str, contents: Contents, work: Work) -> Arrays:
         if arrays := self._cache.open(key):

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 
 import grpc
 
@@ -20,7 +19,6 @@ from seqbits.parameters.panel import (
 from seqbits.taxa import MAIN_RANKS
 from seqbits.v1 import panel_pb2 as pb
 from seqbits.v1.common_pb2 import Progress
-from seqbits.v1.panel_pb2_grpc import PanelServiceServicer
 from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_classify.curation import editing
 from seqbits_classify.curation.changes import differences
@@ -28,14 +26,13 @@ from seqbits_classify.curation.overview import Overview, overview
 from seqbits_classify.curation.validation import Check, RankCounts, Validation, simulation_of
 from seqbits_classify.curation.verifying import Verifier, all_versions
 from seqbits_classify.disk import explained_if_full
-from seqbits_classify.models.library import Library
 from seqbits_classify.panel.blocks import BLOCK_CODES
 from seqbits_classify.panel.contents import Contents, Reference, Version
+from seqbits_classify.rpc.panel_files import PanelFileServicer
 from seqbits_classify.rpc.references import incoming, uploaded_references
 from seqbits_classify.rpc.wire import awaited, in_batches, pinned, taxon_message, version_message
 from seqbits_classify.store.spool import Spool
 from seqbits_common.serving.access.callers import CALLER
-from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.calls.progress import Pacer
 from seqbits_common.serving.calls.upload import Upload
 
@@ -48,13 +45,7 @@ _ROWS_PER_MESSAGE = 200
 Validated = pb.ValidatePanelResponse
 
 
-class PanelServicer(PanelServiceServicer):
-    def __init__(self, library: Library, capacity: Capacity, spool_folder: Path) -> None:
-        self._library = library
-        self._store = library.store
-        self._capacity = capacity
-        self._spool_folder = spool_folder
-
+class PanelServicer(PanelFileServicer):
     def AddReferences(
         self, requests: Iterator[pb.AddReferencesRequest], context: grpc.ServicerContext
     ) -> Iterator[pb.AddReferencesResponse]:

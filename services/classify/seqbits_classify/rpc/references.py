@@ -7,14 +7,20 @@ from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.taxonomy.lineages import parse_lineage
 from seqbits.sequences.chunks import Chunk, Records
 from seqbits.sequences.validation import validated
-from seqbits.taxa import NO_RANK, ROOT_TAXID, Ancestor, Lineage, with_domain
+from seqbits.taxa import (
+    MAX_LINEAGE_STEPS,
+    MAX_NAME_LENGTH,
+    NO_RANK,
+    ROOT_TAXID,
+    Ancestor,
+    Lineage,
+    with_domain,
+)
 from seqbits.v1.panel_pb2 import Reference
 from seqbits.wire.messages import chunk_of
 from seqbits_classify.curation.editing import Incoming
 from seqbits_common.serving.calls.upload import Upload
 
-MAX_NAME_LENGTH = 300
-MAX_LINEAGE_STEPS = 100
 MAX_LINEAGE_LENGTH = 4000
 
 _LINEAGES_KEPT = 16_384

@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from seqbits.errors import Unavailable
+from seqbits_classify.store.history import HistoryWriter
 from seqbits_classify.store.reading import PanelReader
-from seqbits_classify.store.writing import PanelWriter
 from seqbits_common import audit
 from seqbits_common.database import Database
 
@@ -27,12 +28,20 @@ class PanelStore:
             yield PanelReader(connection)
 
     @contextmanager
-    def writing(self, panel: str) -> Iterator[PanelWriter]:
+    def writing(self, panel: str, *, deleting: bool = False) -> Iterator[HistoryWriter]:
         """One transaction. Changes to a panel run one after another, on any replica."""
         self._migrate()
         audit.migrate(self._database)
         with self._database.writing(lock=f"panel {panel}") as connection:
-            yield PanelWriter(connection)
+            if not self._database.is_sqlite:
+                # Panels share sequences, so none may be deleted while another panel is changed.
+                lock = "pg_advisory_xact_lock" if deleting else "pg_advisory_xact_lock_shared"
+                connection.exec_driver_sql(f"SELECT {lock}('panel_sequences'::regclass::bigint)")
+            yield HistoryWriter(connection)
+        if deleting and self._database.is_sqlite:
+            # PostgreSQL vacuums by itself. Without room for this, the free pages are still reused.
+            with suppress(Unavailable), self._database.reading() as connection:
+                connection.exec_driver_sql("VACUUM")
         self._database.empty_log()
 
     def _migrate(self) -> None:

@@ -116,7 +116,7 @@ def _as_damage(what: str) -> Iterator[None]:
     except (LookupError, TypeError, ValueError, zlib.error, sa.exc.NoResultFound):
         raise Damaged(
             f"the panel is damaged: {what} does not match its digest; "
-            "restore the database from a backup"
+            "unless it has just been deleted, restore the database from a backup"
         ) from None
 
 

@@ -1,4 +1,4 @@
-"""The schema. Rows are never deleted, and only `removed_in` is ever updated, once.
+"""The schema. Rows are deleted only with their panel, and only `removed_in` is ever updated.
 
 A taxon or a reference belongs to the versions from `added_in` up to, but not including,
 `removed_in`, so a change writes only what it changes. Panels share sequences by digest.
@@ -53,7 +53,7 @@ references = sa.Table(
     sa.Column("added_in", sa.Integer, primary_key=True),
     sa.Column("removed_in", sa.Integer),
     sa.Column("taxid", sa.Integer, nullable=False),
-    sa.Column("digest", sa.Text, sa.ForeignKey(sequences.c.digest), nullable=False),
+    sa.Column("digest", sa.Text, sa.ForeignKey(sequences.c.digest), nullable=False, index=True),
     sa.ForeignKeyConstraint(["panel", "added_in"], [versions.c.panel, versions.c.number]),
 )
 

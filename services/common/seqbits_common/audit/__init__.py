@@ -20,6 +20,8 @@ Action = Literal[
     "job.cancel",
     "job.delete",
     "panel.change",
+    "panel.import",
+    "panel.delete",
     "call.refuse",
     "audit.overflow",
 ]

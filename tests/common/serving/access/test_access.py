@@ -16,7 +16,7 @@ from seqbits_common.serving.access.tokens import TokenFile
 from tests.calls import random_dna
 from tests.servers import Gateway, Served, free_port, wait_until
 
-CHANGES_PANELS = {"AddReferences", "AddReference", "RemoveReferences"}
+CHANGES_PANELS = {"AddReferences", "AddReference", "RemoveReferences", "ExportPanel", "ImportPanel"}
 SEQUENCE = {"one": random_dna(200)}
 
 
@@ -58,6 +58,8 @@ def test_every_method_of_every_server_checks_its_token(separate, part):
         for method in methods:
             changes_panels = method.rpartition("/")[2] in CHANGES_PANELS
             right, wrong = (curator, analyst) if changes_panels else (analyst, curator)
+            if method.endswith("/DeletePanel"):
+                right, wrong = separate.token, tokens.create("both", ["analyse", "panels"])
             assert [status_of(channel, method, t) for t in (None, "sqb_guess", wrong, right)] == [
                 "UNAUTHENTICATED",
                 "UNAUTHENTICATED",
