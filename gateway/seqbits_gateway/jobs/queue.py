@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from seqbits.errors import SeqbitsError, Unavailable
+from seqbits.plates import BATCH
 from seqbits_gateway.jobs import lifecycle
 from seqbits_gateway.jobs.database import JobDatabase, now
 from seqbits_gateway.jobs.lifecycle import IS_UNFINISHED
@@ -24,7 +25,7 @@ SUSPECT_CRASHES = 3
 """Jobs with this many run one at a time, so that the one at fault takes no others with it."""
 _LONGEST_PAUSE_SECONDS = 60
 
-_IS_LEASED = jobs.c.worker.is_not(None)
+_IS_LEASED = jobs.c.worker > ""  # Unlike IS NOT NULL, a range always uses the index.
 _IS_SAMPLE = sa.exists().where(batch_samples.c.job_id == jobs.c.id)
 
 
@@ -36,11 +37,12 @@ class Lease(NamedTuple):
 def claim(database: JobDatabase) -> Lease | None:
     """Take the next job, if one is ready."""
     with database.reading() as connection:
-        if not connection.scalar(sa.select(jobs.c.id).where(_is_ready()).limit(1)):
+        if not connection.scalar(sa.select(jobs.c.id).where(_is_ready(connection)).limit(1)):
             return None
     with database.writing() as connection:
+        is_ready = _is_ready(connection)
         for owner in _owners_in_turn(connection):
-            ready = sa.select(jobs.c.id).where(jobs.c.owner == owner, _is_ready())
+            ready = sa.select(jobs.c.id).where(jobs.c.owner == owner, is_ready)
             # A single job does not wait behind a whole plate.
             if job_id := connection.scalar(ready.order_by(_IS_SAMPLE, jobs.c.number).limit(1)):
                 lease = Lease(job_id, uuid.uuid4().hex)
@@ -98,22 +100,21 @@ def hand_back(connection: sa.Connection, lease: Lease) -> None:
     connection.execute(_update(lease).values(state="queued", worker=None, progress=None))
 
 
-def _is_ready() -> sa.ColumnElement[bool]:
-    other = jobs.alias()
+def _is_ready(connection: sa.Connection) -> sa.ColumnElement[bool]:
+    # Nested lookups by key, because SQLite may plan a join that takes quadratic time.
+    sample = jobs.alias()
+    its_end = sa.select(sample.c.finished).where(sample.c.id == batch_samples.c.job_id)
     has_unfinished_sample = sa.exists().where(
-        batch_samples.c.batch_id == jobs.c.id,
-        batch_samples.c.job_id == other.c.id,
-        other.c.finished.is_(None),
+        batch_samples.c.batch_id == jobs.c.id, its_end.scalar_subquery().is_(None)
     )
-    suspect_is_running = sa.exists().where(
-        other.c.worker.is_not(None), other.c.workers_lost >= SUSPECT_CRASHES
-    )
+    most_crashes = connection.scalar(sa.select(sa.func.max(jobs.c.workers_lost)).where(_IS_LEASED))
+    suspect_is_running = (most_crashes or 0) >= SUSPECT_CRASHES
     return sa.and_(
         IS_UNFINISHED,
-        ~_IS_LEASED,
+        jobs.c.worker.is_(None),
         jobs.c.retry_at.is_(None) | (jobs.c.retry_at <= now()),
-        (jobs.c.workers_lost < SUSPECT_CRASHES) | ~suspect_is_running,
-        ~has_unfinished_sample,
+        jobs.c.workers_lost < SUSPECT_CRASHES if suspect_is_running else sa.true(),
+        (jobs.c.analysis != BATCH) | ~has_unfinished_sample,
     )
 
 

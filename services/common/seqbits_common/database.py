@@ -29,7 +29,8 @@ _OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, sa.exc.DatabaseError)
 """Matched exactly: a plain DatabaseError is a damaged SQLite file, and its subclasses are bugs."""
 _READ_ONLY = "25006"
 """The SQLSTATE of a write to a standby, which is what a failover can leave us connected to."""
-_LONGEST_PAUSE = "idle_in_transaction_session_timeout", "10s"
+# Compiling a query can take PostgreSQL a second, where running it takes milliseconds.
+_BRIEF = {"idle_in_transaction_session_timeout": "10s", "jit": "off"}
 
 _MIGRATING = threading.Lock()
 """Alembic's `op` is one global, whichever database a thread is migrating."""
@@ -62,7 +63,7 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             elif lock:
                 key = sa.literal(zlib.crc32(lock.encode()), sa.BigInteger)
-                limits = [sa.func.set_config(*_LONGEST_PAUSE, True)] if brief else []
+                limits = [sa.func.set_config(*each, True) for each in _BRIEF.items() if brief]
                 connection.execute(sa.select(*limits, sa.func.pg_advisory_xact_lock(key)))
             yield connection
 
@@ -133,7 +134,7 @@ class Database:
 def database_url(settings: Settings) -> sa.URL:
     if settings.database_url is None:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return sa.URL.create("sqlite", database=str(settings.home / "seqbits.sqlite"))
+        return sa.URL.create("sqlite", database=str(settings.sqlite_file))
     try:
         url = sa.make_url(settings.database_url.get_secret_value())
     except (sa.exc.ArgumentError, ValueError):

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from seqbits.errors import InvalidInput, Unavailable
+from seqbits_common import database
 from seqbits_common.serving.access.callers import Caller
 from seqbits_common.serving.settings import Settings
 from seqbits_gateway.jobs import lifecycle, lookup, queue
@@ -21,10 +22,10 @@ class Queue:
         self.database = JobDatabase(Settings(database_url=database_url))
 
     def add(self, owner, name, samples=()):
-        def new(name, **more):
-            return NewJob("kmers", {}, [], False, [], name, **more)
+        def new(name, samples):
+            return NewJob("batch" if samples else "kmers", {}, [], False, [], name, samples=samples)
 
-        plan = new(name, samples={sample: new(sample) for sample in samples})
+        plan = new(name, {sample: new(sample, {}) for sample in samples})
         request = RequestIdentity(Caller(owner, False, ""), None, uuid.uuid4().hex)
         return submit(self.database, request, lambda: plan, 1000).job_id
 
@@ -143,3 +144,17 @@ def test_a_job_that_waits_for_a_service_leaves_its_slot_to_others(jobs):
     jobs.change(queue.retry_after_outage, jobs.claim(), Unavailable("down"), 12)
     assert jobs.claim().job_id == other
     assert jobs.job(waiting).progress.stage == "waiting to try again: down"
+
+
+def test_a_process_that_freezes_with_the_lock_loses_it(postgres_url, monkeypatch):
+    monkeypatch.setitem(database._BRIEF, "idle_in_transaction_session_timeout", "500ms")
+    frozen, other = Queue(postgres_url), Queue(postgres_url)
+
+    def freeze_while_another_submits():
+        with frozen.database.writing():
+            monkeypatch.undo()
+            other.add("ann", "meanwhile")
+
+    with pytest.raises(Unavailable):
+        freeze_while_another_submits()
+    assert frozen.run_all() == ["meanwhile"]

@@ -76,5 +76,9 @@ class Settings(ClientSettings):
         return self.port or port, self.http_port or http_port
 
     @property
+    def sqlite_file(self) -> Path:
+        return self.home / "seqbits.sqlite"
+
+    @property
     def tokens_path(self) -> Path:
         return self.tokens_file or self.home / "tokens.json"
