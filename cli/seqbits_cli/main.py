@@ -37,6 +37,7 @@ _COMMANDS = {
     "batch": ("commands.batch:batch", "Classify a plate of samples from a sheet."),
     "replay": ("commands.replay:replay", "Run a result again, and say whether it is the same."),
     "serve": ("commands.serve:serve", "Run the whole suite, or one part of it."),
+    "verify": ("commands.verify:verify", "Check all stored data against its digests."),
     "token-create": ("commands.tokens:create", "Make a token and print it."),
     "token-list": ("commands.tokens:list_tokens", "List the tokens' ids, names and scopes."),
     "token-revoke": ("commands.tokens:revoke", "Revoke tokens by name or id."),

@@ -92,6 +92,11 @@ def test_a_panel_is_exported_and_imported_with_its_digests(old, client, tmp_path
         assert version.digest == recorded_panel(old, f"lab@{number}")["digest"]
 
 
+def test_nothing_looks_damaged(old):
+    checked = "Checked 3 panel versions, 1 upload and 4 result files: none is damaged.\n"
+    assert run(old, "verify").stdout == checked
+
+
 def test_a_result_folder_replays(old):
     done = run(old, "replay", "results/lab@2", "--inputs", "reads.fa")
     verdicts = dict(reversed(line.split("\t")) for line in done.stdout.splitlines() if "\t" in line)

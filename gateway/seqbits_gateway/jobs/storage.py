@@ -33,7 +33,6 @@ class Missing(Unavailable):
 class Storage:
     def __init__(self, settings: JobSettings) -> None:
         location = settings.storage_url or str(settings.home / "files")
-        self.location = location
         self._folder: Path | None = None
         self._store: LocalStore | S3Store
         if location.startswith("s3://"):

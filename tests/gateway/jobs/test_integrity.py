@@ -2,6 +2,8 @@
 
 import gzip
 import random
+import sqlite3
+from contextlib import closing
 
 import httpx
 import pytest
@@ -11,7 +13,7 @@ from seqbits_gateway.jobs.integrity import BLOCK_BYTES, checked_bytes, store
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.settings import JobSettings
 from tests.calls import random_dna
-from tests.lims import Lims
+from tests.lims import Lims, add_panel
 from tests.servers import Gateway, Served, flip_bit, wait_until
 
 CONTENT = random.Random(0).randbytes(2 * BLOCK_BYTES + 5)
@@ -95,5 +97,39 @@ def test_a_worker_keeps_no_memory_of_a_job_that_failed_on_its_input(gateway, lim
     [worker] = gateway.worker.processes()
     assert count_kmers(lims, lims.upload(b">r\nACGT\n"))["state"] == "succeeded"
     before = worker.memory_info().rss
-    assert count_kmers(lims, lims.upload(endless_record))["error"]["reason"] == "LIMIT_EXCEEDED"
-    wait_until(lambda: worker.memory_info().rss < before + 50e6, 20)
+    for _ in range(2):
+        assert count_kmers(lims, lims.upload(endless_record))["error"]["reason"] == "LIMIT_EXCEEDED"
+    # Each buffers 128 MiB. glibc may keep up to 64 MiB for the next job.
+    wait_until(lambda: worker.memory_info().rss < before + 100e6, 20)
+
+
+def test_verify_names_what_is_damaged_and_nothing_else(gateway, lims, cli):
+    add_panel(gateway, "lab")
+    whole, flipped, lost = (lims.upload(b">a\nACGTAC" * 9, f"{n}.fa") for n in range(3))
+    good, bad, altered = (count_kmers(lims, whole)["id"] for _ in range(3))
+    DAMAGE["flipped"](gateway.home / f"files/uploads/{flipped}/content")
+    (gateway.home / f"files/uploads/{lost}/content").unlink()
+    DAMAGE["cut"](*gateway.home.glob(f"files/results/{bad}*/kmers.tsv"))
+    with (
+        closing(sqlite3.connect(gateway.home / "seqbits.sqlite", timeout=60)) as database,
+        database,
+    ):
+        database.execute("UPDATE panel_taxa SET name = 'Alpha ome' WHERE name = 'Alpha one'")
+        change = "UPDATE jobs SET result = replace(result, 'kmers', 'kmerz') WHERE id = ?"
+        database.execute(change, [altered])
+    here = {"home": gateway.home, "SERVER": gateway.address}
+    report = cli("verify", server=False, exit_code=1, **here).stdout
+    for line in (
+        "Damaged panel version lab@1: ",
+        f"Damaged upload {flipped} (1.fa): it does not have its digest",
+        f"Damaged upload {lost} (2.fa): it is missing",
+        f"Damaged result file {bad}/kmers.tsv: it does not have its digest",
+        f"Damaged result file {altered}/result.json: the job's record in the database differs",
+    ):
+        assert line in report
+    assert whole not in report
+    assert good not in report
+
+
+def test_verify_does_not_take_an_empty_home_for_a_healthy_one(cli):
+    assert "found no database" in cli("verify", server=False, exit_code=2).stderr
