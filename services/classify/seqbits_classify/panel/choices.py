@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import ClassVar
 
 from seqbits.errors import Conflict, InvalidInput
-from seqbits.parameters.panel import MAX_REFERENCES, AddParameters
+from seqbits.parameters.panel import MAX_GENOMES, MAX_REFERENCES, AddParameters
 from seqbits_common.placement.seeds import SPAN
 
 
@@ -16,7 +16,7 @@ from seqbits_common.placement.seeds import SPAN
 class GenomeModel:
     name: ClassVar[str] = "genome"
     default_confidence: ClassVar[float] = 0.9
-    max_references: ClassVar[int] = 65_000
+    max_references: ClassVar[int] = MAX_GENOMES
     width: ClassVar[int] = SPAN
 
 
