@@ -82,26 +82,18 @@ class BamRecords:
         """A read that was aligned to the reverse strand is turned back."""
         lengths, reverse = self.heads["length"].astype(np.int64), self.have(REVERSE)
         codes, scores = self._codes_and_scores()
-        letters = _TWO_LETTERS.take(nibbles := codes.joined()).view(np.uint8)
-        qualities = scores.joined()
+        forward_codes, reversed_codes, code_starts = _by_strand(codes, reverse)
+        letters = np.append(_TWO_LETTERS.take(forward_codes), _TWO_REVERSED.take(reversed_codes))
+        # A read of odd length ends in half a byte of padding, which reversing puts in front.
+        base_starts = 2 * code_starts + (reverse & lengths)
+        *both_strands, starts = _by_strand(scores, reverse)
+        qualities = np.concatenate(both_strands)
         if qualities.max(initial=0) > _HIGHEST_QUALITY:
             capped = np.minimum(qualities, _HIGHEST_QUALITY)
             qualities = np.where(qualities == 0xFF, np.uint8(_NO_QUALITY), capped)
-        qualities = qualities + np.uint8(ord("!"))
-        base_starts, quality_starts = 2 * codes.offsets[:-1], scores.offsets[:-1]
-        if reverse.any():
-            # Behind each buffer goes its mirror image, and reversed reads are taken from there.
-            letters = np.append(letters, _TWO_REVERSED.take(nibbles[::-1]).view(np.uint8))
-            qualities = np.append(qualities, qualities[::-1])
-            base_starts = np.where(reverse, letters.size - base_starts - lengths, base_starts)
-            mirrored = qualities.size - quality_starts - lengths
-            quality_starts = np.where(reverse, mirrored, quality_starts)
-        return Reads(
-            self.names,
-            self.names,
-            Spans(letters, base_starts, base_starts + lengths),
-            Spans(qualities, quality_starts, quality_starts + lengths),
-        )
+        qualities += ord("!")
+        bases = Spans(letters.view(np.uint8), base_starts, base_starts + lengths)
+        return Reads(self.names, self.names, bases, Spans(qualities, starts, starts + lengths))
 
     def are_valid(self) -> bool:
         if np.any(self._codes_and_scores()[1].stops > self.stops) or self.names.lengths.min() < 1:
@@ -120,6 +112,14 @@ class BamRecords:
         starts = self.names.stops + 1 + 4 * self.heads["operations"].astype(np.int64)
         middles = starts + (lengths + 1) // 2
         return Spans(self.data, starts, middles), Spans(self.data, middles, middles + lengths)
+
+
+def _by_strand(spans: Spans, reverse: NDArray[np.bool_]) -> tuple[Letters, Letters, Offsets]:
+    """The forward spans joined, the others joined and reversed, and each one's start in the two."""
+    forward, others = spans[~reverse], spans[reverse]
+    starts = np.empty(len(spans), np.int64)
+    starts[~reverse], starts[reverse] = forward.offsets[:-1], spans.offsets[-1] - others.offsets[1:]
+    return forward.joined(), others.joined()[::-1], starts
 
 
 def parse_bam(stream: io.BufferedReader, file: InputFile) -> Iterator[Reads]:
