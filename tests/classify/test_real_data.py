@@ -1,8 +1,13 @@
 """The floors are Kraken2's figures on the same reads, which the benchmarks measure anew."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
+from benchmarks.catalog import short_reads, write_fastq
+from seqbits.analyses.classify.sample import CLASSIFY
+from seqbits.analyses.runner import run_analysis
 from seqbits.formats.references import read_references
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.parameters.panel import AddParameters
@@ -97,3 +102,62 @@ def test_16s_genes_of_absent_genera_stop_at_a_true_ancestor(client, data):
     assert len(queries) > 10
     for gene, taxid in zip(queries, result.calls.taxids, strict=True):
         assert result.taxa[taxid].name in gene.lineage.split("; ")
+
+
+SALMONELLA, COLI, O157 = "GCF_000006945.2", "GCF_003697165.2", "NC_002695.2"
+AUREUS, FAECIUM, CHLAMYDIA = "NC_007622.1", "GCF_001544255.1", "NC_002179.2"
+
+
+@pytest.fixture
+def decide(client, references, tmp_path):
+    """The decision and flags on a sample with this many pairs of each genome."""
+
+    def decide(pairs_of, **options):
+        random, inputs = np.random.default_rng(1), {}
+        genomes = (SimpleNamespace(path=real.FOLDER / f"genomes/{n}.fna.gz") for n in pairs_of)
+        parts = [short_reads(next(genomes), n, random, paired=True) for n in pairs_of.values()]
+        for mate, (role, reads) in enumerate(
+            zip(("reads", "mates"), np.hstack(parts), strict=True)
+        ):
+            inputs[role] = [write_fastq(tmp_path / f"{role}.fq", reads, mate + 1)]
+        options, folder = CLASSIFY.options(panel=references, **options), tmp_path / "out"
+        summary = run_analysis(CLASSIFY, client, inputs, options, folder, report=False).summary
+        print(*summary["notes"])
+        return summary["qc"], *summary["flags"]
+
+    return decide
+
+
+@pytest.mark.parametrize(
+    ("pairs_of", "expected", "outcome"),
+    [
+        ({O157: 5_000}, "E. coli", ["pass"]),
+        ({AUREUS: 200}, "S. aureus", ["pass"]),
+        ({SALMONELLA: 19_800, O157: 200}, "S. enterica", ["fail", "other_organism"]),
+        ({SALMONELLA: 99_000, O157: 1_000}, "S. enterica", ["fail", "other_organism"]),
+        ({COLI: 39_800, SALMONELLA: 200}, "E. coli", ["fail", "other_organism"]),
+        ({AUREUS: 6_000, FAECIUM: 4_000}, "S. aureus", ["fail", "unexplained"]),
+        ({AUREUS: 500, CHLAMYDIA: 9_500}, "S. aureus", ["fail", "unexplained"]),
+        ({AUREUS: 15}, "S. aureus", ["fail", "too_little_data"]),
+        ({AUREUS: 3_000, SALMONELLA: 3_000, O157: 300}, "S. aureus; Salmonella; E. coli", ["pass"]),
+    ],
+)
+def test_the_decision_on_isolates_and_mixtures(decide, pairs_of, expected, outcome):
+    qc, *flags = decide(pairs_of, expected=expected)
+    assert (qc, set(outcome[1:]) - set(flags)) == (outcome[0], set())
+
+
+def test_a_blank_full_of_what_the_panel_lacks_fails(decide):
+    assert decide({CHLAMYDIA: 20_000}, blank=True) == ("fail", "contaminated_blank")
+
+
+def test_an_ignored_spike_in_raises_no_flag(decide):
+    pairs_of = {AUREUS: 2_000, SALMONELLA: 500}
+    assert decide(pairs_of, expected="S. aureus", ignore=["Salmonella"]) == ("pass",)
+
+
+def test_a_pure_assembly_passes(client, references, tmp_path):
+    inputs = {"reads": [real.FOLDER / "genomes/CP000647.1.fna.gz"]}
+    options = CLASSIFY.options(panel=references, expected="K. pneumoniae")
+    result = run_analysis(CLASSIFY, client, inputs, options, tmp_path / "out", report=False)
+    assert (result.summary["qc"], result.summary["notes"]) == ("pass", [])

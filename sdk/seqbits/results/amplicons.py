@@ -26,13 +26,6 @@ def sizes_in(names: Texts) -> NDArray[np.int64]:
     return np.fromiter(map(_size, names), np.int64, len(names))
 
 
-def bases_in(calls: ReadCalls) -> int:
-    """With each amplicon counted as often as its size says."""
-    if not calls.lineages.size:
-        return int(calls.lengths.sum())
-    return int(calls.lengths.sum(axis=1) @ sizes_in(calls.packed_names))
-
-
 def _size(name: str) -> int:
     if not (match := _SIZE.search(name)):
         return 1
@@ -46,12 +39,15 @@ class Copies:
 
     def __init__(self) -> None:
         self._of_taxon: Counter[int] = Counter()
+        self._bases_of_taxon: Counter[int] = Counter()
         self._of_reason: Counter[str] = Counter()
 
     def add(self, calls: ReadCalls) -> None:
         more = sizes_in(calls.packed_names) - 1
-        columns = (column[more > 0].tolist() for column in (calls.taxids, calls.reasons, more))
-        for taxid, reason, copies in zip(*columns, strict=True):
+        columns = calls.taxids, calls.reasons, calls.lengths.sum(axis=1), more
+        rows = zip(*(column[more > 0].tolist() for column in columns), strict=True)
+        for taxid, reason, length, copies in rows:
+            self._bases_of_taxon[taxid] += copies * length
             self._of_taxon[taxid] += copies
             self._of_reason[REASONS[reason]] += copies
 
@@ -63,9 +59,14 @@ class Copies:
         for taxid, copies in called.items():
             in_clade.update({taxon.taxid: copies for taxon in sample.lineage(taxid)})
         rows = [
-            replace(row, reads=row.reads + self._of_taxon[row.taxon.taxid])
+            replace(
+                row,
+                reads=row.reads + self._of_taxon[row.taxon.taxid],
+                bases=row.bases + self._bases_of_taxon[row.taxon.taxid],
+            )
             for row in sample.abundances
         ]
+        bases = self._bases_of_taxon.total()
         reads = sample.reads + self._of_taxon.total()
         return replace(
             sample,
@@ -76,6 +77,8 @@ class Copies:
             abundances=with_abundances(rows),
             unknown_share=1 - sum(row.reads for row in rows) / reads,
             reads=reads,
+            bases=sample.bases + bases,
+            classified_bases=sample.classified_bases + bases - self._bases_of_taxon[0],
             classified=sample.classified + in_clade[ROOT_TAXID],
             reasons={name: n + self._of_reason[name] for name, n in sample.reasons.items()},
         )

@@ -38,7 +38,7 @@ def flags_in(summary: Mapping[str, Any]) -> dict[str, str]:
 
 
 class Finding(NamedTuple):
-    """A taxon that has reads in a sample."""
+    """A taxon that a sample holds, or that has reads in it."""
 
     taxon: Taxon
     reads: int

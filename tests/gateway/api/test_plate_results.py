@@ -185,6 +185,7 @@ def test_merge_joins_plates_and_single_results_and_replays(plate, cli, suite):
     assert decisions(plate.parent / "all") == expected
     first = table(plate.parent / "all/samples.tsv")[0]
     assert first == table(plate / "samples.tsv")[0] | {"folder": "plate/samples/deep"}
+    assert float(first["unknown_share"]) < 0.02
     assert (plate.parent / "all/heatmap.png").exists()
     assert "same\ttaxa.biom" in cli("replay", "all").stdout
 

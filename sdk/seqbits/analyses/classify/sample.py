@@ -22,7 +22,6 @@ from seqbits.formats.taxonomy.read_calls import ReadCallsWriter
 from seqbits.formats.taxonomy.read_lineages import LineageWriter
 from seqbits.parameters.classify import CallParameters, ClassifyParameters
 from seqbits.parameters.panel import OnPanel
-from seqbits.results.amplicons import bases_in
 from seqbits.results.samples import Abundance, ReadCalls, Sample
 
 ABUNDANCE_COLUMNS = (
@@ -60,7 +59,6 @@ class ClassifyOptions(SampleOptions):
 def _classify(run: Run, options: ClassifyOptions) -> Outcome:
     priors = read_priors(file) if (file := run.optional_file("priors")) else ()
     parameters = ClassifyParameters.taken_from(options, priors=priors)
-    bases = 0
     with ExitStack() as files:
         table = ReadCallsWriter(files.enter_context((run.folder / "reads.tsv").open("wb")))
         per_read = options.kraken_output and files.enter_context(
@@ -72,8 +70,6 @@ def _classify(run: Run, options: ClassifyOptions) -> Outcome:
             return LineageWriter(files.enter_context((run.folder / "lineages.tsv").open("wb")))
 
         def write(calls: ReadCalls) -> None:
-            nonlocal bases
-            bases += bases_in(calls)
             table.write(calls)
             if calls.lineages.size:
                 lineages().write(calls)
@@ -99,7 +95,7 @@ def _classify(run: Run, options: ClassifyOptions) -> Outcome:
     resolved = options.model_copy(update=sample.parameters.model_dump(exclude={"priors"}))
     findings = list(headlines(sample, "pair" if mates else "read"))
     warnings = [*sample.warnings, *(() if mates else hidden_pairs(run.inputs["reads"]))]
-    summary = _summary(sample) | Assessment(sample, bases, options).summary(is_blank=options.blank)
+    summary = _summary(sample) | Assessment(sample, options).summary(is_blank=options.blank)
     return Outcome(resolved, summary, findings, warnings, sections)
 
 

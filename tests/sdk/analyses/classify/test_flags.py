@@ -1,4 +1,4 @@
-"""The decision, on samples that are written out by hand. Real reads are in test_qc_cases.py."""
+"""The decision, on samples that are written out by hand. test_real_data.py has real ones."""
 
 from types import SimpleNamespace
 
@@ -19,12 +19,16 @@ TAXA = {
         (13, 10, "species", "Bacillus cereus"),
         (20, 1, "species", "Escherichia coli"),
         (21, 1, "species", "Entamoeba coli"),
+        (30, 1, "class", "Caudoviricetes"),
+        (31, 30, "species", "Lambdavirus lambda"),
+        (40, 1, "species", "Iflavirus aladeformis"),
+        (41, 1, "species", "Enterovirus C"),
     ]
 }
 
 
 def row(taxid, reads, verdict="present", **more):
-    return Abundance(TAXA[taxid], reads, verdict=verdict, **more)
+    return Abundance(TAXA[taxid], reads, verdict=verdict, bases=150 * reads, **more)
 
 
 def assessed(*rows, unknown=0, stopped=None, model="genome", blank=False, reasons=None, **options):
@@ -44,10 +48,10 @@ def assessed(*rows, unknown=0, stopped=None, model="genome", blank=False, reason
         abundances=list(rows),
         reads=reads,
         reasons=reasons or {},
-        classified=reads - unknown,
+        bases=150 * reads,
         unknown_share=1 - explained / reads if reads else 0,
     )
-    summary = Assessment(sample, 150 * reads, QcOptions(**options)).summary(is_blank=blank)
+    summary = Assessment(sample, QcOptions(**options)).summary(is_blank=blank)
     return summary["qc"], *summary["flags"]
 
 
@@ -78,7 +82,11 @@ def test_what_is_found_is_set_against_what_is_expected(model, expected, found, o
 def test_what_is_undetermined_is_for_review_and_a_relative_fails():
     unsure = row(11, 1000, "undetermined")
     assert assessed(unsure, expected="11") == ("review", "undetermined")
-    assert assessed(row(13, 5000), unsure, expected="13") == ("review", "undetermined")
+    main = row(13, 5000, depth=5)
+    assert assessed(main, unsure, expected="13") == ("pass",)
+    own_genome, island = (row(11, 1000, "undetermined", depth=depth) for depth in (1, 0.01))
+    assert assessed(main, own_genome, expected="13") == ("review", "undetermined")
+    assert assessed(main, island, expected="13") == ("pass",)
     assert assessed(row(13, 5000), row(11, 2, "undetermined"), expected="13") == ("pass",)
     relative = row(11, 1000, "relative")
     assert assessed(relative, expected="11") == ("fail", "expected_missing", "unexplained")
@@ -102,3 +110,18 @@ def test_a_blank_fails_on_any_organism_or_on_much_unknown_dna_but_not_on_junk():
     assert assessed(row(11, 12), blank=True) == ("fail", "contaminated_blank")
     assert assessed(unknown=20_000, blank=True) == ("fail", "contaminated_blank")
     assert assessed(unknown=20_000, reasons={"low_complexity": 19_950}, blank=True) == ("pass",)
+
+
+def test_hosts_phages_and_plasmids_are_no_contamination():
+    phage, plasmid = row(31, 500, kind="virus"), row(20, 500, kind="plasmid")
+    host = row(21, 9000, ignored=True)
+    assert assessed(row(11, 1000), phage, plasmid, host, expected="11") == ("pass",)
+    assert assessed(phage, plasmid, host, blank=True) == ("pass",)
+    assert assessed(row(11, 1000), expected="11; 31") == ("fail", "expected_missing")
+    assert assessed(phage, expected="31") == ("pass",)
+
+
+def test_another_virus_in_a_viral_sample_is_contamination():
+    host, viruses = row(21, 9000, ignored=True), [row(t, 500, kind="virus") for t in (40, 41)]
+    assert assessed(host, *viruses, expected="40") == ("fail", "other_organism")
+    assert assessed(viruses[0], blank=True) == ("fail", "contaminated_blank")

@@ -6,23 +6,21 @@ from seqbits.io.inputs import LARGE_TEXT
 from seqbits.results.qc import Finding, flags_in
 from seqbits.results.stored import StoredResult
 from seqbits.results.wells import Well
+from seqbits.taxa import ROOT_TAXID, Taxon
 
 
 def well_of(result: StoredResult, sample_id: str) -> Well:
     summary, parameters = result.record.summary, result.record.parameters
     taxa, counts = read_report(result.output(parameters.get("kraken_report", REPORT_FILE)))
     table = read_table(result.output("abundance.tsv"), ("taxid", "reads", "call"), limit=LARGE_TEXT)
-    findings = [
-        Finding(
-            taxa[int(row["taxid"])],
-            int(row["reads"]),
-            float(row["share_of_all_reads"]),
-            row["call"],
-            row.get("doubt"),
-        )
-        for row in (row.cells for row in table)
-        if int(row["reads"])
-    ]
+    findings = []
+    for row in (row.cells for row in table):
+        taxid, reads = int(row["taxid"]), int(row["reads"])
+        if reads or taxid in summary.get("holds", ()):
+            # The report lacks a species whose reads all stopped at its genus.
+            taxon = taxa.setdefault(taxid, Taxon(taxid, ROOT_TAXID, row["rank"], row["name"]))
+            share = float(row["share_of_all_reads"])
+            findings.append(Finding(taxon, reads, share, row["call"], row.get("doubt")))
     findings.sort(key=lambda finding: (-finding.reads, finding.taxon.taxid))
     present = [finding.taxon.taxid for finding in findings if finding.verdict == "present"]
     return Well(
