@@ -46,3 +46,10 @@ def test_the_textbook_method_gives_confidences_too_and_a_bad_size_is_refused(
     assert (alpha["genus"], alpha["genus_confidence"], alpha["size"]) == ("Alpha", "1.00", "1")
     refused = cli("classify", "-", *markers, stdin=fasta({"a;size=1.5": FAMILY}), exit_code=2)
     assert "a;size=1.5: its size must be a whole number" in refused.stderr
+
+
+def test_noisy_reads_without_qualities_get_a_hint(cli, markers):
+    reads = fasta({seed: mutated(GENES["Alpha"], 0.06, seed) for seed in range(20, 40)})
+    assert "give --error-rate" in cli("classify", "-", *markers, "-o", "a", stdin=reads).stderr
+    allowing = cli("classify", "-", *markers, "--error-rate", 0.06, "-o", "b", stdin=reads)
+    assert ("Most abundant: Alpha" in allowing.stdout, allowing.stderr) == (True, "")

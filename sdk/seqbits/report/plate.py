@@ -37,7 +37,8 @@ def plate_sections(wells: Sequence[Well], folder: Path) -> list[Section]:
         sections.append(
             Section(
                 f"Samples {start + 1} to {start + len(part)}",
-                "A dot marks what a sample holds, and a frame what it was expected to hold. "
+                "A dot marks what a sample holds, a cross a relative or an undetermined species, "
+                "and a frame what was expected. "
                 "Samples that fail are red, those to review amber, and clean blanks blue. "
                 "A grey row has no result.",
                 pictures,
@@ -86,13 +87,18 @@ def _heat_map(wells: Sequence[Well], lineages: list[list[Taxon]]) -> Figure:
     width, height = len(names) * _CELL_INCHES * 1.4, len(wells) * _CELL_INCHES
     figure = Figure(figsize=(width, height), dpi=110)
     axes = figure.add_axes((0, 0, 1, 1))
-    dots, frames = [], []
+    frames = []
+    dots: list[tuple[int, int]] = []
+    crosses: list[tuple[int, int]] = []
     for row, well in enumerate(wells):
         for finding in well.findings:
             if finding.taxon.taxid in column_of:
                 shares[row, column_of[finding.taxon.taxid]] = 100 * finding.share
         shares[row, -1] = 100 * (well.unknown_share or np.nan)
-        dots += [(column_of[taxid], row) for taxid in sorted(well.holds) if taxid in column_of]
+        for finding in well.held:
+            if finding.taxon.taxid in column_of:
+                marks = crosses if finding.hedge else dots
+                marks.append((column_of[finding.taxon.taxid], row))
         frames += [
             (column, row)
             for column, lineage in enumerate(lineages)
@@ -103,8 +109,9 @@ def _heat_map(wells: Sequence[Well], lineages: list[list[Taxon]]) -> Figure:
     image = axes.imshow(shares, cmap="YlGnBu", norm=LogNorm(0.01, 100), aspect="auto")
     x, y = np.reshape(frames, (-1, 2)).T
     axes.scatter(x, y, s=110, c="none", marker="s", edgecolors="#f08c00")
-    x, y = np.reshape(dots, (-1, 2)).T
-    axes.scatter(x, y, s=16, c="white", edgecolors="black", linewidths=0.5)
+    for marks, marker, size in (dots, "o", 16), (crosses, "X", 36):
+        x, y = np.reshape(marks, (-1, 2)).T
+        axes.scatter(x, y, s=size, c="white", marker=marker, edgecolors="black", linewidths=0.5)
     axes.axvline(len(lineages) - 0.5, color="black", linewidth=0.8)
     axes.set_xlim(-0.5, len(names) - 0.5)
     axes.set_ylim(len(wells) - 0.5, -0.5)

@@ -47,9 +47,11 @@ class Finding(NamedTuple):
     verdict: str
     doubt: str | None = None
 
+    @property
+    def hedge(self) -> str:
+        """What goes before its name, if it is not shown to be there."""
+        return "a relative of " if self.verdict == "relative" else "possibly " if self.doubt else ""
+
     def __str__(self) -> str:
-        hedge = (
-            "a relative of " if self.verdict == "relative" else "possibly " if self.doubt else ""
-        )
-        name = hedge + self.taxon.name
+        name = self.hedge + self.taxon.name
         return f"{name} ({self.share:.1%})" if self.share >= 0.001 else f"{name} (<0.1%)"

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from seqbits.results.samples import Abundance, with_abundances
 from seqbits.sequences.packed import PackedReads
-from seqbits_classify.kernels.calls import NO_MATCH, REASONS, WEAK_MATCH
+from seqbits_classify.kernels.calls import DIVERGENT, NO_MATCH, REASONS, WEAK_MATCH
 from seqbits_classify.models.batches import Batch
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.models.library import Classifier
@@ -105,7 +105,12 @@ class Sample:
         found = Composition({node: Abundance(taxa[node], 0) for node in self._contents.members})
         if self.reasons[[NO_MATCH, WEAK_MATCH]].sum() > self.classified:
             found.warnings.append(
-                f"Most reads could not be told from chance at k = {self._contents.model.width}. "
-                "Shotgun reads need a genome panel; --no-background calls every read anyway."
+                "Most reads are unlike the panel's references. Shotgun reads need a genome panel, "
+                "and amplicons one of their own marker; --no-background calls every read anyway."
+            )
+        elif 2 * self.reasons[DIVERGENT] > self.reads:
+            found.warnings.append(
+                "Most reads are too far from any reference to reach the panel's lowest taxa. If "
+                "they are noisy and have no qualities, give --error-rate."
             )
         return found
