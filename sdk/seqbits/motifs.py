@@ -25,7 +25,7 @@ MAX_COLUMNS = 500_000
 _MAX_COUNT = 1e12
 _MAX_LABEL = 500
 _BATCH_BYTES = 256 * 1024
-_IUPAC = np.frombuffer(b"NACMGRSVTWYHKDBN", np.uint8)  # indexed by a bit for each of A, C, G, T
+_IUPAC = "NACMGRSVTWYHKDBN"  # indexed by a bit for each of A, C, G, T
 _WORD = re.compile(r"[^\s\x00-\x1f\x7f]+")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]")
 
@@ -108,14 +108,7 @@ class Motif:
     @cached_property
     def consensus(self) -> str:
         """In IUPAC letters, by Cavener's rules: the fewest bases that dominate each column."""
-        order = np.argsort(-self.counts, axis=1, kind="stable")
-        first, second, third, fourth = np.take_along_axis(self.counts, order, axis=1).T
-        one = (first > second + third + fourth) & (first > 2 * second)
-        two = first + second > 3 * (third + fourth)
-        three = (third > 0) & (fourth == 0)
-        last_kept = np.select([one, two, three], [0, 1, 2], 3)
-        bits = (1 << order).cumsum(axis=1)[np.arange(self.width), last_kept]
-        return str(_IUPAC[bits].tobytes(), "ascii")
+        return "".join(map(_consensus_letter, self.counts.tolist()))
 
     def reverse_complement(self) -> Self:
         gaps = None if self.gaps is None else self.gaps[::-1]
@@ -140,6 +133,18 @@ class Motif:
             gaps=np.array(message.gaps, np.float64) if message.gaps else None,
             log10_evalue=message.log10_evalue if message.HasField("log10_evalue") else None,
         )
+
+
+def _consensus_letter(counts: list[float]) -> str:
+    order = sorted(range(len(BASES)), key=counts.__getitem__, reverse=True)
+    first, second, third, fourth = map(counts.__getitem__, order)
+    if first > second + third + fourth and first > 2 * second:
+        kept = 1
+    elif first + second > 3 * (third + fourth):
+        kept = 2
+    else:
+        kept = 3 if third > 0 and fourth == 0 else 4
+    return _IUPAC[sum(1 << base for base in order[:kept])]
 
 
 def motif_set(motifs: Iterable[Motif]) -> list[Motif]:

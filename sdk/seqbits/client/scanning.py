@@ -56,7 +56,7 @@ class ScanCalls(Calls):
         peak_width: int | None = None,
         genome_coordinates: bool = False,
     ) -> ScanResult:
-        """Every window that matches a motif. The sequences are read twice: first to count bases.
+        """Every window that matches a motif.
 
         With a `genome` they are BED files, and hits are placed in the genome. `genome_coordinates`
         does that by FASTA headers such as chr1:100-200. With a Markov order, frequencies given as
@@ -69,6 +69,8 @@ class ScanCalls(Calls):
             for length in counts if isinstance(background, str) and background == "input" else ():
                 counts[length] += count_words(chunk, length, parameters.mask_lowercase)
 
+        if genome is None and peak_width:
+            raise InvalidInput("is for BED regions, and needs a genome", "peak_width")
         if genome is None:
             source = rereadable(sequences)
             records = read_records(source, max_records=MAX_SCANNED_RECORDS, on_chunk=count)

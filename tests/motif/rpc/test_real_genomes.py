@@ -161,3 +161,11 @@ def test_e_coli_promoters_give_the_pribnow_box(client, data):
     promoters = data / "motif/promoters/Ecoli_prom.fa"
     [found] = client.discover_motifs(promoters, DiscoverParameters(motifs=1)).motifs
     assert text_of(found.motif.counts.argmax(axis=1)) == "TATAAT"
+
+
+@pytest.mark.parametrize("sequences", [{}, {"a": "ACG", "b": "N" * 200}])
+@pytest.mark.parametrize("library", [[], [motif_of(SITE)]])
+def test_with_nothing_to_locate_nothing_is_central(client, library, sequences):
+    result = client.locate_motifs(library, sequences, primaries=library)
+    assert [row.log10_qvalue for row in result.central] == [0] * len(library)
+    assert result.spacings == []

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 from pydantic import Field
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
@@ -13,7 +12,6 @@ from seqbits.analyses.motif.enrich import write_enrichment
 from seqbits.analyses.motif.families import Family, families_of, write_families
 from seqbits.analyses.motif.sequence_sets import CONTROL, GENOME, SEQUENCES, sets_of
 from seqbits.formats.motifs import read_motifs
-from seqbits.formats.regions.cutting import SequenceSets
 from seqbits.formats.regions.peak_files import SUMMIT_WIDTH
 from seqbits.formats.tables.powers_of_ten import format_power_of_ten
 from seqbits.motifs import Motif, comparable
@@ -29,8 +27,6 @@ from seqbits.results.discovery import CentralMotif
 from seqbits.results.hits import SIGNIFICANT_QVALUE
 from seqbits.wording import counted, listed
 
-_LONGEST_PEAK = 5000
-"""A control of longer records is a genome, and is used whole."""
 _FAMILIES_IN_FINDINGS, _SPACINGS_IN_FINDINGS = 3, 2
 
 
@@ -45,7 +41,7 @@ def _run(run: Run, options: PeaksOptions) -> Outcome:
     library = comparable(read_motifs(run.file("library")), "library")
     shared = options.model_dump(include=set(SequenceSetParameters.model_fields))
     wide = sets_of(run, max(CENTRAL_BASES, options.peak_width), options.seed, options.peak_width)
-    cores, client = _cores(wide, options.peak_width), run.client
+    cores, client = wide.centres(options.peak_width), run.client
 
     discovered = client.discover_motifs(cores, DiscoverParameters(**shared, motifs=options.motifs))
     new = write_discovery(run, discovered, library)
@@ -85,13 +81,6 @@ def _run(run: Run, options: PeaksOptions) -> Outcome:
             positions.write_spacings(run, located.spacings),
         ],
     )
-
-
-def _cores(sets: SequenceSets, width: int) -> SequenceSets:
-    control = sets.control
-    if control and control.names and np.median(control.lengths) <= _LONGEST_PEAK:
-        control = control.centres(width)
-    return replace(sets, input=sets.input.centres(width), control=control)
 
 
 def _apart_from(library: Sequence[Motif], found: Sequence[Motif]) -> list[Motif]:

@@ -28,8 +28,8 @@ _SHUFFLES = {2: "dinucleotide shuffles", 3: "trinucleotide shuffles"}
 
 class PeakWidth(Parameters):
     peak_width: int | None = Field(None, ge=10, le=MAX_LENGTH)
-    """Cut each BED peak to this many bases around its summit or middle. By default a summit gets
-    100 bases, and a peak that has none is taken whole."""
+    """Cut each peak to this many bases around its summit or middle. By default a BED file's summit
+    gets 100 bases, and a peak that has none is taken whole."""
 
 
 def sets_of(run: Run, peak_width: int | None, seed: int, core: int | None = None) -> SequenceSets:

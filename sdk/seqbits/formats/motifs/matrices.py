@@ -93,7 +93,7 @@ def _bases(cells: Sequence[str]) -> list[str]:
 
 
 def _names_bases(line: Line) -> bool:
-    return set(_bases(line.cells)) >= set(BASES)
+    return "G" in line.text.upper() and set(_bases(line.cells)) >= set(BASES)
 
 
 def _is_row_of_a_base(line: Line) -> bool:

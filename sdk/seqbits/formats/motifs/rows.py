@@ -4,7 +4,8 @@ import csv
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,13 +33,14 @@ _POSITION = re.compile(r"\D*?(-?\d{1,9})(?:\.0)?")
 _ROUNDING = 0.03  # how far from 1 a column of rounded frequencies may sum
 
 
-class Line(NamedTuple):
+@dataclass(frozen=True)
+class Line:
     """A line that is not blank, without the space around it."""
 
     number: int
     text: str
 
-    @property
+    @cached_property
     def cells(self) -> list[str]:
         text = self.text
         if "," in text and _COMMA_IN_NUMBER.search(text):
@@ -63,7 +65,7 @@ class Line(NamedTuple):
                     f"{number} is ambiguous; write decimals with a point, 1000 plainly"
                 )
         try:
-            values = [float(cell) for cell in cells]
+            values = list(map(float, cells))
         except ValueError:
             values = []
         if not values or not all(map(math.isfinite, values)):
@@ -78,7 +80,7 @@ def content_lines(text: str) -> list[Line]:
     lines = []
     for number, line in enumerate(without_file_marks(text).replace("\xa0", " ").splitlines(), 1):
         joint = joined.end() if (joined := _JOINED.match(line)) else 0
-        for piece in (line[:joint].strip(), line[joint:].strip()):
+        for piece in filter(None, (line[:joint].strip(), line[joint:].strip())):
             content = Line(number, piece.rstrip(",;").rstrip())
             if _COMMENT.match(piece):
                 lines += _disguised_as_comment(content)

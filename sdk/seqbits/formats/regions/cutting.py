@@ -28,6 +28,16 @@ class SequenceSets:
     is_control_drawn: bool = False
     """Whether the control was drawn from the genome."""
 
+    def centres(self, width: int) -> "SequenceSets":
+        control = self.control and _centres(self.control, width)
+        return replace(self, input=_centres(self.input, width), control=control)
+
+
+def _centres(records: SequenceRecords, width: int) -> SequenceRecords:
+    """Records that are longer than any input may be are a genome, which a control can be."""
+    are_peaks = records.regions or (records.names and np.median(records.lengths) <= MAX_LENGTH)
+    return records.centres(width) if are_peaks else records
+
 
 def open_sets(
     sequences: Sequences,
@@ -44,7 +54,8 @@ def open_sets(
     def opened(source: Held) -> SequenceRecords:
         if reference is not None and (peaks := peaks_in(source)):
             return cut_peaks(peaks, reference, peak_width)
-        return read_records(source, max_records=MAX_SEQUENCES, max_bases=MAX_BASES)
+        records = read_records(source, max_records=MAX_SEQUENCES, max_bases=MAX_BASES)
+        return _centres(records, peak_width) if peak_width else records
 
     if control is not None or reference is None:
         return SequenceSets(
@@ -62,7 +73,7 @@ def open_sets(
             return SequenceSets(records, None)
         drawing = MatchedControl(np.minimum(records.lengths, longest), None, seed)
         cut_out(reference, Intervals.of([], *np.empty((2, 0), np.int64)), drawing.survey)
-    chosen = drawing.choose((records.centres(core_width) if core_width else records).bases())
+    chosen = drawing.choose((_centres(records, core_width) if core_width else records).bases())
     if chosen.starts.size < 2:
         raise InvalidInput("has no room for a control beside the peaks; give --control", "genome")
     names = list(map(str, range(chosen.starts.size)))

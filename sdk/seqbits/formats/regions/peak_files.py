@@ -17,7 +17,8 @@ SUMMIT_WIDTH = 100
 """The bases that are cut around a summit, unless a width is given."""
 
 _BED_LINE = re.compile(rb'^[^\s>@#]+[ \t,;]+"?\d[\d.e+]*"?[ \t,;]+"?\d', re.MULTILINE)
-_NARROW_PEAK_COLUMNS = 10
+_OFFSET, _BLOCKS = re.compile(r"\d{1,12}(\.0)?"), re.compile(r"\d[\d,]*")
+_SUMMIT_COLUMN = 9
 _NO_SUMMIT = -1
 
 
@@ -66,9 +67,12 @@ class Peaks:
 
 
 def _summit(start: int, end: int, cells: list[str], place: str) -> int:
-    """narrowPeak's last column gives it. A line of one base, as in MACS's summits.bed, is one."""
-    if len(cells) == _NARROW_PEAK_COLUMNS and re.fullmatch(r"\d{1,12}(\.0)?", cells[-1]):
-        offset = round(float(cells[-1]))
+    """narrowPeak's tenth column gives it. A line of one base, as in MACS's summits.bed, is one."""
+    summit, *further = cells[_SUMMIT_COLUMN:] or [""]
+    # In BED12 that column counts the blocks, and two lists of their sizes and starts follow.
+    is_bed12 = len(further) > 1 and all(map(_BLOCKS.fullmatch, further[:2]))
+    if _OFFSET.fullmatch(summit) and not is_bed12:
+        offset = round(float(summit))
         if start + offset > end:
             raise InvalidInput(f"{place} has its summit {offset:,} bases in, past the peak's end")
         return start + offset

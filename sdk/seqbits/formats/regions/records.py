@@ -18,6 +18,9 @@ from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.texts import Texts
 from seqbits.wording import counted, listed
 
+_HELD_BASES = 64_000_000
+"""An input up to this size is kept in memory, which saves decompressing it again."""
+
 
 @dataclass(frozen=True, eq=False)
 class SequenceRecords:
@@ -68,7 +71,7 @@ def read_records(
     for file in filter(holds_peaks, files):
         raise InvalidInput(f"{file.name}: this is BED; give --genome too, to cut its regions from")
     names: list[str] = []
-    headers, starts, bases = [], [np.empty(0, np.int64)], 0
+    headers, starts, bases, held = [], [np.empty(0, np.int64)], 0, []
     for chunk in read_chunks(source):
         names += chunk.names
         headers.append(chunk.headers)
@@ -78,11 +81,18 @@ def read_records(
             raise LimitExceeded(f"{chunk.source}: past the limit of {max_records:,} records")
         if max_bases is not None and bases > max_bases:
             raise LimitExceeded(f"{chunk.source}: past the limit of {max_bases:,} bases")
+        if bases <= _HELD_BASES:
+            held.append(chunk)
+        else:
+            held.clear()
         if on_chunk:
             on_chunk(chunk)
     lengths = np.diff(np.concatenate(starts), append=bases).astype(np.int64)
     records = SequenceRecords(
-        names, lengths, lambda: read_chunks(source), list(Texts.join(headers))
+        names,
+        lengths,
+        held.__iter__ if held else lambda: read_chunks(source),
+        list(Texts.join(headers)),
     )
     return records if len(set(names)) == len(names) else _made_distinct(records, files)
 

@@ -6,13 +6,14 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.motifs import Motif
+from seqbits.motifs import MAX_WIDTH, Motif
 from seqbits_motif.compare.targets import Targets
-from seqbits_motif.kernels.alignments import STEPS, correlate
+from seqbits_motif.kernels.redundancy.correlations import PERFECT, UNIT, best_correlations
 from seqbits_motif.matrices.information import information
 
 _REDUNDANT_CORRELATION = 0.75
-_BLOCK_COLUMNS = 4096  # few enough for their similarities to stay in the cache
+_BLOCK_COLUMNS = 16_384  # few enough to stay in the cache
+_NO_PREFERENCE = 1e-9
 
 
 def find_redundant(motifs: Sequence[Motif], check: Callable[[], None]) -> NDArray[np.bool_]:
@@ -22,31 +23,30 @@ def find_redundant(motifs: Sequence[Motif], check: Callable[[], None]) -> NDArra
     called often, and may raise to stop the work.
     """
     order = np.argsort([-information(motif).sum() for motif in motifs], kind="stable")
-    shapes = [_unit_columns(motifs[number]) for number in order]
+    shapes = [motifs[number].frequencies for number in order]
+    queries = list(map(_vectors, shapes))
     blocks = np.cumsum([len(shape) for shape in shapes]) // _BLOCK_COLUMNS
     redundant = np.zeros(len(motifs), np.bool_)  # most informative first
     for first, stop in pairwise([*np.unique(blocks, return_index=True)[1], len(motifs)]):
         targets = Targets(shapes[first:stop])
-        places = first + targets.order
-        for place in range(stop):
+        places, columns = first + targets.order, _vectors(targets.columns.T).T.copy()
+        overlaps = np.minimum(np.arange(MAX_WIDTH + 1)[:, None], targets.widths)
+        needed = np.rint(_REDUNDANT_CORRELATION * PERFECT * overlaps).astype(np.int16)
+        best, sums = np.empty((2, 2 * places.size), np.int16)
+        for place, query in enumerate(queries[:stop]):
             if not redundant[place]:
                 check()
-                redundant[places] |= _resembles(shapes[place], targets) & (places > place)
+                best_correlations(query, columns, targets.starts, best, sums)
+                alike = places[np.maximum(best[::2], best[1::2]) >= needed[len(query)]]
+                if alike.size:
+                    redundant[alike[alike > place]] = True
     return redundant[np.argsort(order)]
 
 
-def _unit_columns(motif: Motif) -> NDArray[np.float64]:
-    """Centred and scaled, so that the product of two columns is their correlation."""
-    centred = motif.frequencies - 0.25
-    norms = np.linalg.norm(centred, axis=1, keepdims=True)
-    columns: NDArray[np.float64] = centred / np.maximum(norms, np.finfo(np.float64).tiny)
-    return columns
-
-
-def _resembles(shape: NDArray[np.float64], targets: Targets) -> NDArray[np.bool_]:
-    similarities = np.empty((len(shape), targets.columns.shape[1]), np.int16)
-    correlate(shape, targets.columns, similarities)
-    scores, _, _ = targets.align(similarities)
-    overlaps = np.minimum(len(shape), targets.widths)
-    alike: NDArray[np.bool_] = scores >= _REDUNDANT_CORRELATION * STEPS * overlaps
-    return alike
+def _vectors(frequencies: NDArray[np.float64]) -> NDArray[np.int16]:
+    """[columns, 3]: centred and scaled, so that the product of two columns is their correlation."""
+    a, c, g, t = frequencies.T
+    centred = np.column_stack([(a + t) - (c + g), (a - t) + (c - g), (a - t) - (c - g)])
+    norms = np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), _NO_PREFERENCE)
+    vectors: NDArray[np.int16] = np.rint(UNIT * centred / norms).astype(np.int16)
+    return vectors

@@ -23,17 +23,18 @@ class Targets:
         rows = np.concatenate([matrices[number] for number in self.order])
         owners = np.arange(widths.size).repeat(widths)
         places = np.arange(len(rows)) - (widths.cumsum() - widths)[owners]
-        self._starts = np.append(0, 2 * np.bincount(places).cumsum())
+        self.starts = np.append(0, 2 * np.bincount(places).cumsum())
+        """Where the first columns of all targets begin, then the second ones, and so on."""
         self.columns = np.empty((4, 2 * len(rows)))
-        self.columns[:, self._starts[places] + 2 * owners] = rows.T
-        self.columns[::-1, self._starts[widths[owners] - 1 - places] + 2 * owners + 1] = rows.T
+        self.columns[:, self.starts[places] + 2 * owners] = rows.T
+        self.columns[::-1, self.starts[widths[owners] - 1 - places] + 2 * owners + 1] = rows.T
 
     def align(
         self, similarities: Similarities
     ) -> tuple[NDArray[np.int16], NDArray[np.int16], NDArray[np.bool_]]:
         """For each matrix, widest first: the best alignment's score, offset and strand."""
         scores, offsets, sums = np.empty((3, 2 * self.widths.size), np.int16)
-        align(similarities, self._starts, scores, offsets, sums)
+        align(similarities, self.starts, scores, offsets, sums)
         reverse = scores[1::2] > scores[::2]
         chosen = 2 * np.arange(reverse.size) + reverse
         return scores[chosen], offsets[chosen], reverse

@@ -29,6 +29,8 @@ from seqbits_motif.discovery.sequences.preparation import Preparer
 from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet
 from seqbits_motif.discovery.significance.contrast import Values
 from seqbits_motif.kernels.discovery.fisher import log_binomial
+from seqbits_motif.kernels.locating.copies import COLUMNS, unlike_earlier
+from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.matrices.significance import log10_qvalues
 
 MAX_GAP = 100
@@ -88,20 +90,20 @@ class Locator:
         self.input = preparer.input(sequences.centres(CENTRAL_BASES))
         self._strands, self._executor = parameters.strand_count, executor
         self._background = self.input.sequences.background(self._strands)
-        self._motifs = motifs
+        self._matrices = [ScoringMatrix.of(motif, self._background) for motif in motifs]
 
-    def _finder(self, motifs: Sequence[Motif], pvalue: float) -> BestPositions:
-        return BestPositions(motifs, self._background, self._strands, pvalue, self._executor)
+    def _finder(self, matrices: Sequence[ScoringMatrix], pvalue: float) -> BestPositions:
+        return BestPositions(matrices, self._strands, pvalue, self._executor)
 
     @cached_property
     def _second_finder(self) -> BestPositions:
-        return self._finder(self._motifs, _SECOND_SITE_PVALUE)
+        return self._finder(self._matrices, _SECOND_SITE_PVALUE)
 
     def centrality(self) -> tuple[Centrality, Indices]:
         """The table, and [motifs, CENTRAL_BASES] the sites whose centre is at each position."""
         sequences = self.input.sequences
         origins = _MIDDLE - sequences.lengths // 2
-        finder = self._finder(self._motifs, _SITE_PVALUE)
+        finder = self._finder(self._matrices, _SITE_PVALUE)
         by_strand, windows = self._histograms(finder, sequences, origins, CENTRAL_BASES)
         starts = np.arange(CENTRAL_BASES) - self._widths[:, None] // 2
         profiles, windows = _taken(by_strand.sum(axis=1), starts), _taken(windows, starts)
@@ -158,7 +160,7 @@ class Locator:
     def _around(self, primary: Motif, reach: int) -> SequenceSet:
         """The bases on each side of each best site, read on its strand, with the site masked."""
         sequences = self.input.sequences
-        finder = self._finder([primary], _SITE_PVALUE)
+        finder = self._finder([ScoringMatrix.of(primary, self._background)], _SITE_PVALUE)
         rows = [np.empty((0, 2 * reach + primary.width), np.uint8)]
         for _, records, starts, reverse in finder.in_slices(sequences):
             positions = starts[:, None] + np.arange(-reach, primary.width + reach)
@@ -167,7 +169,10 @@ class Locator:
             codes[reverse] = np.array([3, 2, 1, 0, UNKNOWN], np.uint8)[codes[reverse, ::-1]]
             codes[:, reach:-reach] = UNKNOWN
             rows.append(codes)
-        flanks = np.vstack(rows)
+        flanks, half = np.vstack(rows), COLUMNS // 2
+        # Old copies of a repeat escape the masking, and have every motif at a fixed gap.
+        nearest = np.hstack([flanks[:, reach - half : reach], flanks[:, -reach : half - reach]])
+        flanks = flanks[unlike_earlier(nearest)]
         return SequenceSet(flanks.ravel(), np.arange(len(flanks) + 1) * flanks.shape[1])
 
     def _histograms(

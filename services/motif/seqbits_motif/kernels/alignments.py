@@ -9,7 +9,7 @@ from seqbits_common.jit.compiler import borrowing_kernel, kernel
 from seqbits_motif.kernels.distributions import Chances, accumulate, add_scaled
 
 STEPS = 100
-"""Distances and correlations are whole numbers of steps, up to this."""
+"""Distances are whole numbers of steps, up to this."""
 
 _FARTHEST = math.sqrt(2)  # the distance between two columns that each have only one, different base
 
@@ -37,20 +37,6 @@ def measure_distances(
         for distance in row:
             counts[column, np.uintp(distance)] += 1
     return distances, counts
-
-
-@borrowing_kernel
-def correlate(
-    query: NDArray[np.float64], columns: NDArray[np.float64], similarities: Similarities
-) -> None:
-    """Each dot product of `query` [width, 4] and `columns` [4, n], which are unit vectors."""
-    for column in range(len(query)):
-        a, c, g, t = query[column]
-        row = similarities[column]
-        for other in range(row.size):
-            weak = columns[0, other] * a + columns[3, other] * t
-            strong = columns[1, other] * c + columns[2, other] * g
-            row[other] = np.int32(np.rint((weak + strong) * STEPS))
 
 
 @borrowing_kernel

@@ -25,7 +25,8 @@ def smoothed_frequencies(
     counts = motif.counts + pseudocount * background
     totals = counts.sum(axis=1, keepdims=True)
     # With no pseudocount, a column that has only gaps takes the background's frequencies.
-    frequencies = np.tile(background, (motif.width, 1))
+    frequencies = np.empty_like(counts)
+    frequencies[:] = background
     np.divide(counts, totals, out=frequencies, where=totals > 0)
     return frequencies
 

@@ -16,7 +16,7 @@ _BYTES_PER_MOTIF = 10_000
 _BYTES_PER_COLUMN = 600
 _BYTES_PER_BASE = 6
 _BYTES_PER_SEQUENCE = 500
-_BYTES_PER_SAMPLED_BASE = 40
+_BYTES_PER_SAMPLED_BASE = 52
 """For the sampler's copies of the sequences and of their shuffles."""
 
 

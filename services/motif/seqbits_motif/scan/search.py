@@ -99,7 +99,10 @@ class Search:
         self._filters = pack(scaled, np.flatnonzero(self._limits >= 0), np.uint8, STRIDES)
 
     def hits_in(self, stretch: Stretch) -> Iterator[HitColumns]:
-        """At least one batch. Where hits are dense, each batch covers less of the stretch."""
+        return (self._describe(np.sort(hits), stretch) for hits in self.packed_hits_in(stretch))
+
+    def packed_hits_in(self, stretch: Stretch) -> Iterator[NDArray[np.int64]]:
+        """One batch or more, each unsorted. Where hits are dense, each covers fewer bases."""
         rows = find_rows(stretch.codes, self._filters.tables)
         hits = np.empty(BATCH_HITS, np.int64)
         begin, span = 0, stretch.size
@@ -111,7 +114,7 @@ class Search:
             if count == OVERFLOW:
                 span = max(1, (end - begin) // 4)
                 continue
-            yield self._describe(np.sort(hits[:count]), stretch)
+            yield hits[:count]
             begin = end
             if count < BATCH_HITS // 4:
                 span *= 2

@@ -18,6 +18,7 @@ from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.kernels.discovery.packed import count_windows
 from seqbits_motif.kernels.discovery.repeats import mask_tandem_repeats
 from seqbits_motif.kernels.discovery.words import GAPS, WORDS, count_words
+from seqbits_motif.kernels.locating.copies import COLUMNS, unlike_earlier
 from tests.motif.discovery import twins
 from tests.motif.discovery.simulation import (
     as_set,
@@ -125,3 +126,11 @@ def test_only_controls_longer_than_every_input_sequence_are_cut():
     control = ["A" * 12, "C" * 32, "", "G" * 5]
     pieces = as_set(control).cut(longest=12, usual=10)
     assert texts_of(pieces) == ["A" * 12, "C" * 10, "C" * 11, "C" * 11, "", "G" * 5]
+
+
+def test_of_aligned_rows_only_diverged_copies_of_an_earlier_one_are_dropped():
+    rng = np.random.default_rng(0)
+    distinct = [*random_set(rng, 300, COLUMNS, gc=0.4), "N" * COLUMNS, "N" * COLUMNS]
+    copies = ["N" * 40 + mutated(rng, text, 0.3)[40:] for text in distinct[:50]]
+    kept = unlike_earlier(as_set(distinct + copies).codes.reshape(-1, COLUMNS))
+    assert kept.tolist() == [True] * len(distinct) + [False] * len(copies)

@@ -54,11 +54,20 @@ def test_intervals_are_cut_across_chunks_with_n_beyond_the_ends(places):
         ("chr2\t1000\t1001\tsummit\t9", None, 950, 1050),
         ("chr2\t1000\t1400\tp\t0\t.\t5.1\t-1\t3.2\t70", None, 1020, 1120),
         ("chr2\t1000\t1400\tp\t0\t.\t5.1\t-1\t3.2\t-1", None, 1000, 1400),
+        ("chr2\t1000\t1400\tp\t0\t.\t5.1\t-1\t3.2\t70\t", None, 1020, 1120),
+        ("chr2\t1000\t1400\tidr\t0\t.\t5.1\t-1\t3.2\t70\t2.51\t3.02\t1000", None, 1020, 1120),
+        ("chr2\t1000\t1400\tgene\t0\t+\t1000\t1400\t0\t2\t50,60,\t0,340,", None, 1000, 1400),
         ("track name=x\r\nchr2 1000 1400 p 0 . 5.1 -1 3.2\r", None, 1000, 1400),
     ],
 )
 def test_a_peak_is_cut_around_its_summit_or_taken_whole(saved, line, width, start, end):
     assert cut(saved(line + "\n"), width) == {f"chr2:{start}-{end}": GENOME["chr2"][start:end]}
+
+
+def test_a_width_cuts_fasta_to_its_middle_but_not_a_genome_that_is_the_control():
+    sets = open_sets({"a": "AAAAACCCCCGGGGGTTTTT"}, GENOME, None, peak_width=10, seed=0)
+    assert (list(sets.input.bases()), sets.input.regions.starts.tolist()) == (["CCCCCGGGGG"], [5])
+    assert list(sets.control.bases()) == list(GENOME.values())
 
 
 def test_a_reverse_peak_is_read_on_its_strand_and_a_repeated_one_once(saved):

@@ -130,7 +130,7 @@ class _Histogram(NamedTuple):
         """With the radius that predicts left-out sites best."""
         both = np.stack([self.observed, self.expected])
         both = both.sum(axis=1, keepdims=True) if pooled else both
-        totals = np.pad(both, ((0, 0), (0, 0), (1, 0))).cumsum(axis=2)
+        totals = np.cumulative_sum(both, axis=2, include_initial=True)
         offsets, radii = np.arange(both.shape[2]), np.array(_RADII)[:, None]
         ends, starts = np.minimum(offsets + radii + 1, offsets.size), np.maximum(offsets - radii, 0)
         observed, expected = totals[..., ends] - totals[..., starts]  # [strands, radii, offsets]

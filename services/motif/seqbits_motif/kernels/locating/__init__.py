@@ -1,0 +1,1 @@
+"""Compiled stages of central enrichment and spacings. They take and return arrays."""
