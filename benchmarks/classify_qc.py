@@ -2,7 +2,8 @@
 
 Each of the catalog's 71 strains is sequenced as pairs of 150 bases, and classified against its 128
 species with the nearest one as `--expected` and the default thresholds. The 43 strangers, which
-are at most 94.5% identical to any of them, are mislabelled as their nearest species.
+are at most 94.5% identical to any of them, are mislabelled as their nearest species. Six strains
+fit two nearly identical species of the panel, and so go to review.
 """
 
 import tempfile

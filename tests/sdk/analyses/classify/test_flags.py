@@ -88,6 +88,8 @@ def test_what_is_undetermined_is_for_review_and_a_relative_fails():
     assert assessed(main, own_genome, expected="13") == ("review", "undetermined")
     assert assessed(main, island, expected="13") == ("pass",)
     assert assessed(row(13, 5000), row(11, 2, "undetermined"), expected="13") == ("pass",)
+    twin = row(11, 5, "undetermined", depth=0.01, doubt="sister_species")
+    assert assessed(main, twin, expected="13") == ("review", "undetermined")
     relative = row(11, 1000, "relative")
     assert assessed(relative, expected="11") == ("fail", "expected_missing", "unexplained")
 

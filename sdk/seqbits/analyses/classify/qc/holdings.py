@@ -21,7 +21,8 @@ def held_rows(sample: Sample) -> list[Abundance]:
     has_present = any(row.verdict == "present" and not row.ignored for row in rows)
 
     def is_held(row: Abundance) -> bool:
-        if row.verdict == "present":
+        # Of two nearly identical species it may be open which is there, but not that one is.
+        if row.verdict == "present" or (row.doubt == "sister_species" and row.depth):
             return True
         if extent(row, sample) < (least := _MIN_SHARE[row.verdict]):
             return False
