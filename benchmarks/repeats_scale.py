@@ -28,6 +28,9 @@ def contigs(bases):
     return (whole[start : start + 100] for start in range(0, bases, 100))
 
 
+AWKWARD = {"A": poly_a, "one satellite": satellite, "100-base contigs": contigs}
+
+
 def cost_row(what, records, bases, most_nanoseconds=None):
     with warm_gateway("profile") as gateway:
         with (gateway.home / "genome.fa").open("wb") as fasta:
@@ -46,11 +49,9 @@ def cost_row(what, records, bases, most_nanoseconds=None):
 def main():
     table("Genome", "CPU", "CPU for each base", "Memory")
     most = 2 * cost_row("25 Mb", simulated, 25 * MEGABASE)
-    for megabases in 2, 20:
-        bases, limit = megabases * MEGABASE, most if megabases == 20 else None
-        cost_row(f"{megabases} Mb of A", poly_a, bases, limit)
-        cost_row(f"One satellite of {megabases} Mb", satellite, bases, limit)
-        cost_row(f"{bases // 100:,} contigs of 100 bases", contigs, bases, limit)
+    for what, records in AWKWARD.items():
+        small = cost_row(f"2 Mb of {what}", records, 2 * MEGABASE)
+        cost_row(f"20 Mb of {what}", records, 20 * MEGABASE, small)
     cost_row("1,000 Mb", simulated, 1000 * MEGABASE, most)
 
 

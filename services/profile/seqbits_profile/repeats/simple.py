@@ -15,10 +15,11 @@ from seqbits_profile.kernels.repeats.tandem import (
 )
 from seqbits_profile.repeats.copy_model import sorted_by
 
-LEAST_TANDEM = 28 * UNIT
-LEAST_LOW = 40 * UNIT
+_ARRAY_SAVES = 28 * UNIT
+_LOW_COMPLEXITY_SAVES = 40 * UNIT
 # Of two arrays that overlap, one with twice the period must save about a sixth more to be chosen.
-PERIOD_BIAS = 0.2
+_PERIOD_BIAS = 0.2
+_LOW_COMPLEXITY_PERIOD = 100  # For that choice only, so that a short unit is preferred to none.
 
 
 def simple_repeats(window: Window) -> Arrays:
@@ -26,14 +27,14 @@ def simple_repeats(window: Window) -> Arrays:
     size = window.end - window.start
     sum_background(window)
     found, never = np.empty(size // 4 + 2, ARRAY), -2 * MAX_PERIOD
-    count = find_low_complexity(window, LEAST_LOW, found)
+    count = find_low_complexity(window, _LOW_COMPLEXITY_SAVES, found)
     last_seen, followed = np.full(SEEN_WORDS, never), np.zeros(MAX_PERIOD + 1, np.int64)
     blocks = np.empty(size + 2, BLOCK)
-    count += find_arrays(window, LEAST_TANDEM, last_seen, followed, blocks, found[count:])
+    count += find_arrays(window, _ARRAY_SAVES, last_seen, followed, blocks, found[count:])
 
     found = found[:count]
-    periods = np.where(found["period"], found["period"], 100)
-    merits = found["saved"] / periods**PERIOD_BIAS
+    periods = np.where(found["period"], found["period"], _LOW_COMPLEXITY_PERIOD)
+    merits = found["saved"] / periods**_PERIOD_BIAS
     best_first = sorted_by(found, -np.rint(merits))
     settle(best_first, window.start, np.zeros(size, bool))
     kept = best_first.compress(best_first["end"] > best_first["start"])
