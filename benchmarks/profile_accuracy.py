@@ -27,7 +27,7 @@ def main():
         for gc in (0.2, 0.5, 0.7):
             [track] = client.profile({"random": random_dna(10_000_000, seed=1, gc=gc)})
             what = f"Regions in 10 Mb of random DNA, {gc:.0%} GC"
-            row(what, str(len(track.regions)), target="0", met=not track.regions)
+            row(what, str(len(track.regions)), target="0", met=not len(track.regions))
 
         genomes = sorted((DATA / "classify/genomes").iterdir())
         with_candidate = sum(

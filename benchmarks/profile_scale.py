@@ -4,6 +4,8 @@ The simulated genomes are 45% diverged copies of 200 repeat families, and 5% sat
 the client's and the service's together.
 """
 
+import math
+
 import numpy as np
 
 from benchmarks.measuring import DATA, row, run_seqbits, table, warm_gateway
@@ -45,10 +47,13 @@ def cost(bases, **settings):
         return run_seqbits(gateway, "profile", "genome.fa", "--no-report")
 
 
-def cost_row(what, bases, spent, most_gigabytes):
+def cost_row(what, bases, spent, most_gigabytes, most_nanoseconds=math.inf):
     gigabytes = (spent.client_memory + spent.server_memory) / 1e9
-    figures = f"{spent.cpu:.1f} s", f"{spent.cpu / bases * 1e9:.0f} ns", f"{gigabytes:.2f} GB"
-    row(what, *figures, target=f"{most_gigabytes} GB", met=gigabytes <= most_gigabytes)
+    nanoseconds = spent.cpu / bases * 1e9
+    figures = f"{spent.cpu:.1f} s", f"{nanoseconds:.0f} ns", f"{gigabytes:.2f} GB"
+    met = gigabytes <= most_gigabytes and nanoseconds <= most_nanoseconds
+    row(what, *figures, target=f"{most_gigabytes} GB, {most_nanoseconds:.0f} ns", met=met)
+    return nanoseconds
 
 
 def main():
@@ -57,9 +62,9 @@ def main():
         spent = run_seqbits(gateway, "profile", bacterium, "--no-report", "--threads", 1)
     table("Genome", "CPU", "CPU for each base", "Memory")
     cost_row("*E. coli*, on one thread", 4_938_920, spent, 0.6)
-    for megabases, most_gigabytes in (25, 2), (250, 10), (1000, 14):
-        bases = megabases * 1_000_000
-        cost_row(f"{megabases:,} Mb", bases, cost(bases, memory_budget="14GB"), most_gigabytes)
+    small = cost_row("25 Mb", RECORD_BASES, cost(RECORD_BASES), 2)
+    cost_row("250 Mb", 250e6, cost(250_000_000), 10, 2 * small)
+    cost_row("1,000 Mb", 1e9, cost(1_000_000_000, memory_budget="14GB"), 14)
 
 
 if __name__ == "__main__":
