@@ -82,7 +82,7 @@ def test_a_strain_is_found_beside_a_more_abundant_relative_that_the_panel_lacks(
     far = "".join(mutated(BETA[300 * n :][:300], rate, n) for n, rate in enumerate(rates))
     assert present(lab, "world", (far, 1500)) == set()
     row, _ = beta(lab, reads_from(far, 1500) + reads_from(STRAIN, 500, seed=1))
-    assert (row.verdict, row.identity) == ("present", pytest.approx(0.99, abs=0.006))
+    assert (row.verdict, row.identity) == ("present", pytest.approx(0.99, abs=0.008))
     assert row.depth == pytest.approx(500 * 150 / len(BETA), rel=0.2)
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from seqbits.results.samples import Verdict
 from seqbits_classify.sample.divergence import DISTANT, Divergence, Reads
+from seqbits_classify.sample.errors import DEVIATIONS
 from seqbits_classify.sample.spread import breadth, even_shares
 
 SPECIES_LINE = 0.05
@@ -21,10 +22,19 @@ TRANSFER = 0.08
 MIN_BREADTH = 0.65
 
 _NARROW = 0.5
+_FEW = 5
+_FEWEST_WINDOWS = 7
+_UNSURE_ERRORS = 0.02
+_CLOSE = ("present", None), ("undetermined", "mixture")
 _BASES_PER_READ = 100_000
 _MOST_TRANSFERRED_READS = 200
 """More than this many pile up on the stretches that were transferred."""
+_SISTER = 0.08
+"""The divergence at which transfer has that share. It is in inverse proportion."""
 _TAIL = 4.0
+"""A genome at a divergence D has this share of reads that pass for one at d, times (d / D)²."""
+_UNREMARKABLE = 0.6
+"""Reads up to this share of what transfer allows are what it usually gives."""
 _STRAYS = 0.3
 """The share of a genome that may be nearer to a sister species than to its own."""
 _SELECTION = 0.02
@@ -55,6 +65,11 @@ class Claim(NamedTuple):
     """Those of genomes that are near enough to have exchanged genes with this species."""
     length: int
 
+    def molecules(self, shares: Values) -> float:
+        """Reads that together are half as long as the genome are enough, however few they are."""
+        stretch = min(_BASES_PER_READ, self.length / (2 * MIN_READS))
+        return float(shares @ (self.reads + self.bases / stretch))
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -72,108 +87,124 @@ class Finding:
 
 def judge(reads: Reads, claim: Claim) -> Finding:
     evenness = even_shares(reads.windows, claim.shares * claim.reads)
-    # A pile-up is no evidence at all, and a kept piece is no more evidence than one read.
-    weights = claim.shares * claim.pieces * evenness**2 * claim.is_telling
     unjudged = Finding("undetermined", "few_reads", claim.shares, claim.shares * evenness)
-    if _molecules(claim, claim.shares) < MIN_READS:
+    if claim.molecules(claim.shares) < MIN_READS:
         return unjudged
-    if _molecules(claim, claim.shares * claim.is_telling) < MIN_READS:
+    if claim.molecules(claim.shares * claim.is_telling) < MIN_READS:
         return replace(unjudged, doubt="short_reads")
-    scale = min(weights.sum() / np.square(weights).sum(), 1.0)
+    # The higher a pile-up, the less evidence it is.
+    return _Case(
+        reads, claim, claim.shares * claim.pieces * evenness**2 * claim.is_telling
+    ).finding()
 
-    one = reads.mixture(scale * weights, 0.04)
-    near, distant = one.shares.T
-    if weights @ (distant * claim.is_won) < _OWN_DISTANT * (weights @ near) + 5 / scale:
-        near = near + distant * claim.is_won
-    if weights @ near < 0.02 * weights.sum() or scale * weights @ near < 2:
-        near = np.ones_like(near)
-    strays = min(_STRAYS * claim.neighbours / (weights @ near), 1.0)
-    whole = _finding(reads, claim, weights, near, SPECIES_LINE - _SELECTION * strays)
-    whole = _unless_transferred(
-        whole, reads, claim, [(weights @ np.maximum(1 - near, 0), DISTANT)], 0.5
-    )
-    if whole.verdict != "present" and weights @ near < weights.sum() / 2:
-        # These are a distant genome's conserved genes, or at least could be.
-        doubtful = whole.doubt == "mixture"
-        whole = _finding(reads, claim, weights, np.ones_like(near), 0.0)
-        if doubtful:
-            whole = replace(whole, verdict="undetermined", doubt="mixture")
-    whole = replace(
-        whole,
-        is_own_genome=whole.verdict == "present" or (strays < 0.6 and whole.doubt != "few_reads"),
-    )
-    if whole.verdict == "present" and whole.divergence and whole.divergence.likely < 0.02:
+
+@dataclass(frozen=True)
+class _Case:
+    reads: Reads
+    claim: Claim
+    weights: Values
+    """How many of the sample's pieces each kept piece is evidence of."""
+
+    def finding(self) -> Finding:
+        """Take the reads for one genome's. If that leaves room for a nearer one, try two."""
+        weights = self.weights
+        one = self.reads.mixture(self._scale * weights, 0.04)
+        whole = self._as_one_genome(*one.shares.T)
+        is_own_genome = whole.verdict == "present" or weights.sum() > 2 * _STRAYS * self.claim.taken
+        whole = replace(whole, is_own_genome=is_own_genome and whole.divergence is not None)
+        if whole.verdict == "present" and one.divergences[0] < _SELECTION:
+            return whole
+
+        two = self.reads.mixture(self._scale * weights, 0.01, 0.08)
+        strain, *others = weights @ two.shares
+        is_split = two.log_likelihood - one.log_likelihood > _CLEAR_GAIN
+        if not is_split or two.divergences[0] > SPECIES_LINE:
+            return whole
+        if whole.verdict == "present" and others[0] < strain / 2:
+            return whole
+        relatives = zip(others, two.divergences[1:].clip(0.01), strict=True)
+        nearest = self._genome(two.shares[:, 0], SPECIES_LINE - _SELECTION)
+        nearest = self._unless_transferred(nearest, relatives, self._transferred)
+        if nearest.verdict == "present":
+            return replace(nearest, is_own_genome=True)
+        if whole.verdict == "relative" and nearest.doubt == "mixture":
+            return replace(whole, verdict="undetermined", doubt="mixture")
         return whole
 
-    two = reads.mixture(scale * weights, 0.01, 0.08)
-    strain, *others = weights @ two.shares
-    is_split = two.log_likelihood - one.log_likelihood > _CLEAR_GAIN
-    if not is_split or two.divergences[0] > SPECIES_LINE:
-        return whole
-    if whole.verdict == "present" and others[0] < strain / 2:
-        return whole
-    nearest = _finding(reads, claim, weights, two.shares[:, 0], SPECIES_LINE - _SELECTION)
-    relatives = zip(others, two.divergences[1:], strict=True)
-    nearest = _unless_transferred(nearest, reads, claim, relatives, 1.0)
-    if nearest.verdict == "present":
-        return replace(nearest, is_own_genome=True)
-    if whole.verdict == "relative" and nearest.doubt == "mixture":
-        return replace(whole, verdict="undetermined", doubt="mixture")
-    return whole
+    @property
+    def _scale(self) -> float:
+        """A kept piece is no more evidence than one read, however many it stands for."""
+        return min(float(self.weights.sum() / np.square(self.weights).sum()), 1.0)
 
+    @property
+    def _transferred(self) -> float:
+        return min(TRANSFER * self.claim.neighbours, _MOST_TRANSFERRED_READS)
 
-def _unless_transferred(
-    found: Finding,
-    reads: Reads,
-    claim: Claim,
-    relatives: Iterable[tuple[float, float]],
-    strictness: float,
-) -> Finding:
-    """A genome is present only if its reads outnumber those that others could have supplied.
+    def _as_one_genome(self, near: Values, distant: Values) -> Finding:
+        weights, imported = self.weights, distant * self.claim.is_won
+        if weights @ imported < _OWN_DISTANT * (weights @ near) + _FEW / self._scale:
+            near = near + imported
+        own, rest = float(weights @ near), float(weights @ np.maximum(1 - near, 0))
+        doubt = None
+        if own * self._scale >= _FEW:
+            strays = min(_STRAYS * self.claim.neighbours / own, 1.0)
+            found = self._genome(near, SPECIES_LINE - _SELECTION * strays)
+            found = self._unless_transferred(found, [(rest, DISTANT)], self._transferred / 2)
+            if found.verdict == "present" or own >= rest:
+                return found
+            doubt = found.doubt
+        # The near reads are a distant genome's conserved genes, or at least could be.
+        found = self._genome(np.ones_like(near), 0.0)
+        return replace(found, verdict="undetermined", doubt=doubt) if doubt == "mixture" else found
 
-    `relatives` has the pieces and the divergence of the other genomes on this species. The nearer
-    one is to the genome in question, the more of its reads look like that genome's.
-    """
-    if found.verdict != "present" or not found.divergence:
-        return found
-    own = max(found.divergence.likely, 0.01)
-    allowance = sum(n * (TRANSFER / 2 + _TAIL * (own / theirs) ** 2) for n, theirs in relatives)
-    allowance += strictness * min(TRANSFER * claim.neighbours, _MOST_TRANSFERRED_READS)
-    isolated = found.even * even_shares(reads.windows, found.members * claim.reads)
-    clump = isolated @ claim.pieces / (isolated @ claim.reads)
-    if isolated @ claim.pieces > allowance + 2 * math.sqrt(clump * allowance):
-        return found
-    if isolated @ claim.pieces < allowance / 2:
-        return replace(found, verdict="relative")
-    return replace(found, verdict="undetermined", doubt="mixture")
+    def _genome(self, near: Values, line: float) -> Finding:
+        """The verdict on one genome of a mixture. It is present if it is clearly within `line`."""
+        reads, claim, members = self.reads, self.claim, self.claim.shares * near
+        even = members * even_shares(reads.windows, members * claim.reads)
+        telling = members * claim.is_telling
+        different = np.minimum(np.bincount(reads.windows, telling), 1).sum()
+        if claim.molecules(telling) < MIN_READS or different < _FEWEST_WINDOWS:
+            return Finding("undetermined", "few_reads", members, even)
+        divergence = reads.divergence(self.weights * near)
+        depth = float(even @ claim.bases) / claim.length
+        spread = breadth(reads.windows, even * claim.reads, depth, members)
+        found = Finding("undetermined", None, members, even, False, divergence, spread)
+        if divergence.low > SPECIES_LINE or spread < _NARROW:
+            return replace(found, verdict="relative")
+        if divergence.high >= SPECIES_LINE:
+            unsure = np.average(
+                reads.errors[:, 2] - reads.errors[:, 0], weights=self.weights * near
+            )
+            return replace(found, doubt="read_errors" if unsure > _UNSURE_ERRORS else "borderline")
+        if divergence.high >= line:
+            return replace(found, doubt="mixture")
+        return (
+            replace(found, doubt="uneven")
+            if spread < MIN_BREADTH
+            else replace(found, verdict="present")
+        )
 
+    def _unless_transferred(
+        self, found: Finding, relatives: Iterable[tuple[float, float]], allowance: float
+    ) -> Finding:
+        """A genome is present only if its reads outnumber those that others could have supplied.
 
-def _molecules(claim: Claim, shares: Values) -> float:
-    """Reads that together are half as long as the genome are enough, however few they are."""
-    stretch = min(_BASES_PER_READ, claim.length / (2 * MIN_READS))
-    return float(shares @ (claim.reads + claim.bases / stretch))
-
-
-def _finding(reads: Reads, claim: Claim, weights: Values, near: Values, line: float) -> Finding:
-    """The verdict on one genome of a mixture. It is present if it is clearly within `line`."""
-    members = claim.shares * near
-    even = members * even_shares(reads.windows, members * claim.reads)
-    divergence = reads.divergence(weights * near)
-    depth = float(even @ claim.bases) / claim.length
-    spread = breadth(reads.windows, even * claim.reads, depth, members)
-    different = np.minimum(np.bincount(reads.windows, members * claim.is_telling), 1).sum()
-    found = Finding("undetermined", None, members, even, False, divergence, spread)
-    if _molecules(claim, members * claim.is_telling) < MIN_READS or different < 0.7 * MIN_READS:
-        return Finding("undetermined", "few_reads", members, even)
-    if divergence.low > SPECIES_LINE or spread < _NARROW:
-        return replace(found, verdict="relative")
-    if divergence.high >= SPECIES_LINE:
-        unsure = np.average(reads.errors[:, 2] - reads.errors[:, 0], weights=weights * near)
-        return replace(found, doubt="read_errors" if unsure > 0.02 else "borderline")
-    if divergence.high >= line:
-        return replace(found, doubt="mixture" if divergence.low < line else "borderline")
-    return (
-        replace(found, verdict="present")
-        if spread >= MIN_BREADTH
-        else replace(found, doubt="uneven")
-    )
+        `relatives` has the pieces and the divergence of the other genomes on this species. The
+        nearer one is to the genome in question, the more of its reads look like that genome's.
+        """
+        if not found.divergence or (found.verdict, found.doubt) not in _CLOSE:
+            return found
+        own, claim = max(found.divergence.likely, 0.01), self.claim
+        allowance += sum(
+            n * (TRANSFER * _SISTER / theirs + _TAIL * (own / theirs) ** 2)
+            for n, theirs in relatives
+        )
+        isolated = found.even * even_shares(self.reads.windows, found.members * claim.reads)
+        pieces = isolated @ claim.pieces
+        if pieces > allowance + DEVIATIONS * math.sqrt(
+            allowance * pieces / (isolated @ claim.reads)
+        ):
+            return found
+        if pieces < _UNREMARKABLE * allowance:
+            return replace(found, verdict="relative", doubt=None)
+        return replace(found, verdict="undetermined", doubt="mixture")
