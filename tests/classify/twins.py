@@ -33,13 +33,15 @@ class GenomeModel:
 
     def gapless(self, read):
         """For each species: the score, the sites and the good words of each diagonal."""
-        diagonals = {
+        diagonals = Counter(
             (genome, start - (len(read) - SPAN - position if is_reverse else position), is_reverse)
             for position, genome, start, is_reverse in placement.hits(self.table, read)
-        }
-        found = defaultdict(list)
-        for genome, start, is_reverse in diagonals:
+        )
+        found, strains = defaultdict(list), Counter(lineage for _, lineage in self.genomes)
+        for (genome, start, is_reverse), hits in diagonals.items():
             bases, lineage = self.genomes[genome]
+            if hits <= max(diagonals.values()) - 8 and strains[lineage] == 1:
+                continue
             query = reverse_complement(read) if is_reverse else read
             target = self.around(bases)[self.MARGIN + start :]
             words = [(query[at : at + 28], target[at:]) for at in range(0, len(read), 28)]

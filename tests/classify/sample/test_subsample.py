@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import nbinom
 
 from seqbits_classify.kernels.sample.mixture import GROUP, fit_mixture, log_likelihood
-from seqbits_classify.kernels.sample.windows import KEPT, WINDOWS
+from seqbits_classify.kernels.sample.windows import WINDOWS
 from seqbits_classify.sample.alignments import SHORT, align_subsample
 from seqbits_classify.sample.coverage import Coverage
 from seqbits_classify.sample.genomes import SpeciesGenomes
@@ -46,7 +46,7 @@ def test_each_window_keeps_a_few_of_its_reads_which_stand_for_all(lab):
         start = max(GAMMA.find(read), GAMMA.find(reverse_complement(read)))
         kept[window(start)] += 1
         weights[window(start)] += weight
-    assert kept == {window: min(count, KEPT) for window, count in counts.items()}
+    assert kept == {window: min(count, 2) for window, count in counts.items()}
     assert weights == pytest.approx(counts)
 
 

@@ -21,7 +21,7 @@ from seqbits_classify.kernels.calls import (
 )
 from seqbits_classify.kernels.clades import Support, Tree, clade_share, supported_clade
 from seqbits_classify.kernels.pieces import Pieces, simple_bases
-from seqbits_classify.kernels.placing import OUTSCORED
+from seqbits_classify.kernels.placing import FEWER_HITS, MIN_SCORE, OUTSCORED
 from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
 from seqbits_common.jit.intrinsics import i64
 from seqbits_common.placement.alignment import MISMATCH_COST
@@ -147,7 +147,7 @@ def call_fragments(
             _locate(pieces, fragment, best, panel)
             evidence = tally.evidence[best]
             if is_long:
-                score, is_close = _judge_long(call, fragment, thresholds)
+                score, is_close = _judge_long(call, pieces, fragment, thresholds)
             else:
                 score, is_close = _judge_short(call, pieces, fragment, evidence, thresholds)
             # The E-value is exp(-lambda S) times the read's bases and the panel's, on both strands.
@@ -164,12 +164,19 @@ def _gather(
     piece: np.void, placements: NDArray[np.void], panel: Panel, tally: Tally, reached: int
 ) -> int:
     """Add a piece's best score on each species to that species' evidence."""
-    floor = i64(0)
-    if piece["is_tile"]:
-        for placement in placements:
-            floor = max(floor, placement["score"] // OUTSCORED)
+    best = most_hits = i64(0)
     for placement in placements:
-        if placement["score"] <= floor:
+        best, most_hits = max(best, placement["score"]), max(most_hits, placement["hits"])
+    for placement in placements:
+        if piece["is_tile"]:
+            is_ignored = placement["score"] <= best // OUTSCORED
+        else:
+            is_ignored = (
+                placement["hits"] <= most_hits - FEWER_HITS and not placement["has_strains"]
+            )
+            is_ignored |= placement["score"] < MIN_SCORE
+        if is_ignored:
+            placement["score"] = 0
             continue
         species = panel.species_of[np.uint64(placement["reference"])]
         evidence = tally.evidence[np.uint64(species)]
@@ -241,7 +248,7 @@ def _locate(pieces: Pieces, fragment: _Fragment, species: int, panel: Panel) -> 
     """Give each piece its best place on a species: of equals, the first in the panel."""
     piece, best = i64(NONE), (i64(0), i64(0), i64(0))
     for placement in fragment.placements:
-        if panel.species_of[np.uint64(placement["reference"])] == species:
+        if panel.species_of[np.uint64(placement["reference"])] == species and placement["score"]:
             start = placement["position"] - placement["anchor"]
             standing = i64(placement["score"]), -i64(placement["reference"]), -start
             if placement["piece"] != piece or standing > best:
@@ -275,7 +282,9 @@ def _judge_short(
 
 
 @inline_kernel
-def _judge_long(call: np.void, fragment: _Fragment, thresholds: Thresholds) -> tuple[float, bool]:
+def _judge_long(
+    call: np.void, pieces: Pieces, fragment: _Fragment, thresholds: Thresholds
+) -> tuple[float, bool]:
     """The same, from the alignment of each tile's best placement."""
     score = aligned = sites = substitutions = indels = i64(0)
     placements, start = fragment.placements, 0
@@ -286,7 +295,9 @@ def _judge_long(call: np.void, fragment: _Fragment, thresholds: Thresholds) -> t
             if (other["score"], best["reference"]) > (best["score"], other["reference"]):
                 best = other
             start += 1
-        if best["good_words"]:  # The short mate of a long read.
+        if not best["score"]:
+            continue
+        if not pieces.rows[piece]["is_tile"]:  # The short mate of a long read.
             score += best["score"]
         else:
             score, aligned = score + best["extension"] + best["score"], aligned + best["aligned"]

@@ -5,6 +5,7 @@ scored by the bases that its collinear hits cover, since aligning it to every sp
 many times as long. Only its best placement is aligned, and hits that stand alone.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from seqbits_classify.kernels.pieces import TILE, Pieces, is_known_window, other_strand
 from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
-from seqbits_common.jit.intrinsics import count_ones, i64, prefetch
+from seqbits_common.jit.intrinsics import count_ones, i64, prefetch, rarely
 from seqbits_common.placement.alignment import (
     LENGTH,
     MISMATCH_COST,
@@ -38,12 +39,15 @@ LOOK_BACK = 4
 OUTSCORED = 4
 """A tile's placement is ignored if another scores this many times as much."""
 
+FEWER_HITS = 8
+"""A short read's diagonal with this many hits fewer than its best has several more mismatches, and
+no weight in the call. That does not hold where strains share out the seeds of their species."""
 ENOUGH = 120
 """An alignment stops at this score on each side of its hit."""
 
-_UNRELATED = 4
-"""Eighths of a point lost for each base: a word this bad is an adapter, or beyond an indel."""
-_SEEDS_AT_ONCE = 384
+_STAMP_BITS = 24
+_STAMP = (1 << _STAMP_BITS) - 1
+_SEEDS_AT_ONCE = 768
 """Enough for the first cache lines to have arrived before the last are asked for."""
 
 PLACEMENT = np.dtype(
@@ -52,9 +56,10 @@ PLACEMENT = np.dtype(
         ("piece", np.int32),
         ("reference", np.int32),
         ("anchor", np.int16),  # Where that hit is in the piece, on the reference's strand.
-        ("is_reverse", np.int16),
+        ("is_reverse", np.bool_),
         ("score", np.int16),
         ("hits", np.int16),
+        ("has_strains", np.bool_),  # Its species has several references.
         ("sites", np.int16),  # The bases that were compared.
         ("good_words", np.int16),  # Short reads: a bit for each word that clearly matches.
         # A tile's alignment:
@@ -64,6 +69,9 @@ PLACEMENT = np.dtype(
         ("indels", np.int16),
     ],
     align=True,
+)
+_DIAGONAL = np.dtype(
+    [("key", np.int64), *((name, np.int32) for name in ("piece", "anchor", "hits", "reference"))]
 )
 _CHAIN = np.dtype([(name, np.int64) for name in ("last_hit", "placement")])
 
@@ -76,13 +84,29 @@ class Index(NamedTuple):
     """Each reference's number in the panel, or -1 for one that the panel no longer has."""
     species: NDArray[np.int32]
     """Numbered within this index."""
+    has_strains: NDArray[np.bool_]
+
+    @staticmethod
+    def of(
+        packed: Packed,
+        table: SeedTable,
+        layout: Layout,
+        references: Sequence[int],
+        species: NDArray[np.int32],
+    ) -> "Index":
+        has_strains = np.bincount(species)[species] > 1
+        return Index(
+            packed, table, layout, np.array(references, np.int32), species.copy(), has_strains
+        )
 
 
 class Workspace(NamedTuple):
     lookups: Lookups
     hits: Hits
-    diagonals: NDArray[np.int64]
-    """A hash table of the placements of one short read."""
+    diagonals: NDArray[np.void]
+    """The key is twice where the read starts in the reference, plus 1 for the other strand."""
+    seen: NDArray[np.int64]
+    """A hash table of one short read's diagonals: the key and the piece, and then the row."""
     earlier: NDArray[np.int64]
     """For each hit of a tile, twice the last hit before it on its species, plus 1 if chained."""
     chains: NDArray[np.void]
@@ -95,7 +119,8 @@ class Workspace(NamedTuple):
         return Workspace(
             Lookups.empty(_SEEDS_AT_ONCE + TILE + SPARE_POSITIONS),
             Hits.empty(hits),
-            np.full(4 * hits, -1),
+            np.empty(hits, _DIAGONAL),
+            np.full((hits, 2), -1),
             np.empty(hits, np.int64),
             np.full(index.species[-1] + 1, -1, _CHAIN),
             np.empty((TILE // RUN + 4, 3), np.int64),
@@ -107,6 +132,7 @@ def place_pieces(
     pieces: Pieces,
     first: int,
     index: Index,
+    fewer_hits: int,
     space: Workspace,
     placements: NDArray[np.void],
     count: int,
@@ -130,19 +156,18 @@ def place_pieces(
         if hits == NO_ROOM or count + hits >= placements.size:
             return first, count, hits == NO_ROOM
 
-        hit, start = i64(0), count
+        hit = diagonals = i64(0)
         for number in range(first, stop):
             piece, first_hit = rows[np.uint64(number)], hit
-            while hit < hits and (
-                np.uint64(space.hits.positions[np.uint64(hit)] - piece["start"]) < piece["length"]
-            ):
+            if not piece["is_tile"]:
+                hit, diagonals = _diagonals(
+                    piece, number, hit, hits, index, fewer_hits, space, diagonals
+                )
+                continue
+            while hit < hits and _is_within(piece, space.hits, hit):
                 hit += 1
-            if piece["is_tile"]:
-                count = _chain(pieces, number, first_hit, hit, index, space, placements, count)
-            elif hit > first_hit:
-                count = _diagonals(piece, number, first_hit, hit, index, space, placements, count)
-        if not rows[first]["is_tile"]:
-            count = _compare(pieces, index, placements, start, count)
+            count = _chain(pieces, number, first_hit, hit, index, space, placements, count)
+        count = _compare(pieces, index, space.diagonals[:diagonals], placements, count)
         first = stop
     return first, count, False
 
@@ -164,7 +189,8 @@ def _add_seeds(pieces: Pieces, piece: np.void, positions: NDArray[np.int64], cou
 def _anchor(piece: np.void, hits: Hits, hit: int) -> int:
     """Where a hit starts in the piece, on the reference's strand."""
     offset: int = hits.positions[np.uint64(hit)] - piece["start"]
-    return piece["length"] - SPAN - offset if hits.targets[np.uint64(hit)] & 1 else offset
+    mirrored: int = piece["length"] - SPAN - 2 * offset
+    return offset + i64(mirrored * (hits.targets[np.uint64(hit)] & 1))
 
 
 @inline_kernel
@@ -176,87 +202,111 @@ def _open(placement: np.void, number: int, anchor: int, target: int) -> None:
 
 @inline_kernel
 def _keep(index: Index, placements: NDArray[np.void], placement: np.void, count: int) -> int:
-    """Copy a placement to `count`, in the panel's terms, unless its reference is out of use."""
+    """Copy a placement to `count`, in the panel's terms."""
     reference = np.uint64(reference_at(index.layout, placement["position"]))
     placement["reference"] = index.references[reference]
     placement["position"] -= index.layout.starts[reference]
     placements[np.uint64(count)] = placement
-    return count + i64(index.references[reference] >= 0)
+    return count + 1
 
 
 @inline_kernel
 def oriented_start(pieces: Pieces, piece: np.void, placement: np.void) -> int:
     """Where the piece starts in `pieces.strands`, on the reference's strand."""
     start: int = piece["start"]
-    return other_strand(pieces, start, piece["length"]) if placement["is_reverse"] else start
+    return start + i64(
+        (other_strand(pieces, start, piece["length"]) - start) * placement["is_reverse"]
+    )
+
+
+@inline_kernel
+def _is_within(piece: np.void, hits: Hits, hit: int) -> bool:
+    return bool(
+        np.uint64(hits.positions[np.uint64(hit)] - piece["start"]) < np.uint64(piece["length"])
+    )
 
 
 @inline_kernel
 def _diagonals(
     piece: np.void,
     number: int,
-    first_hit: int,
-    stop_hit: int,
+    hit: int,
+    hits: int,
     index: Index,
+    fewer_hits: int,
     space: Workspace,
-    placements: NDArray[np.void],
     count: int,
-) -> int:
-    """Open a placement for each distinct diagonal, and prefetch its sequence."""
-    slots, first = i64(64), count
-    while slots < 4 * (stop_hit - first_hit):
-        slots *= 2
-    for hit in range(first_hit, stop_hit):
-        anchor, target = _anchor(piece, space.hits, hit), space.hits.targets[np.uint64(hit)]
-        diagonal = target - 2 * anchor
-        slot = diagonal >> 1
-        while True:
-            slot &= slots - 1
-            held = space.diagonals[np.uint64(slot)]
-            # What earlier reads left in the table is out of this range, or a harmless collision.
-            if not first <= held >> 20 < count or held & 0xFFFFF != number & 0xFFFFF:
-                placement = placements[np.uint64(count)]
-                _open(placement, number, anchor, target)
-                space.diagonals[np.uint64(slot)] = count << 20 | number & 0xFFFFF
-                count += 1
-                prefetch(index.packed, diagonal >> 3)
-                prefetch(index.packed, (diagonal >> 3) + (piece["length"] >> 2))
-                break
-            placement = placements[np.uint64(held >> 20)]
-            if (
-                2 * (placement["position"] - placement["anchor"]) + placement["is_reverse"]
-                == diagonal
-            ):
-                break
-            slot += 1
-        placement["hits"] += 1
-    return count
+) -> tuple[int, int]:
+    """Append a short read's diagonals that are worth comparing, and prefetch their sequence.
+
+    Returns the next read's first hit, and the new count.
+    """
+    diagonals, seen, first = space.diagonals, space.seen, count
+    slots = np.uint64(len(seen) - 1)
+    while hit < hits and _is_within(piece, space.hits, hit):
+        anchor = _anchor(piece, space.hits, hit)
+        key = space.hits.targets[np.uint64(hit)] - 2 * anchor
+        stamped, slot = key << _STAMP_BITS | number & _STAMP, np.uint64(key >> 1) & slots
+        while rarely((seen[slot, 0] != stamped) & (seen[slot, 0] & _STAMP == number & _STAMP)):
+            slot = slot + np.uint64(1) & slots
+        # Whether a diagonal is new is a coin toss, so nothing here branches on it.
+        is_new, fresh = seen[slot, 0] != stamped, diagonals[np.uint64(count)]
+        fresh["key"], fresh["piece"], fresh["anchor"], fresh["hits"] = key, number, anchor, 0
+        row = seen[slot, 1] + (count - seen[slot, 1]) * is_new
+        seen[slot, 0], seen[slot, 1] = stamped, row
+        diagonals[np.uint64(row)]["hits"] += 1
+        count += is_new
+        hit += 1
+
+    most, kept = i64(0), first
+    for diagonal in diagonals[first:count]:
+        reference = reference_at(index.layout, (diagonal["key"] >> 1) + diagonal["anchor"])
+        diagonal["reference"] = reference
+        diagonal["hits"] *= index.references[np.uint64(reference)] >= 0
+        most = max(most, diagonal["hits"])
+    for diagonal in diagonals[first:count]:
+        has_strains = index.has_strains[np.uint64(diagonal["reference"])]
+        is_kept = diagonal["hits"] > (0 if has_strains else max(most - fewer_hits, 0))
+        prefetch(index.packed, (diagonal["key"] >> 3) * is_kept)
+        prefetch(index.packed, ((diagonal["key"] >> 3) + (piece["length"] >> 2)) * is_kept)
+        diagonals[np.uint64(kept)] = diagonal
+        kept += is_kept
+    return hit, kept
 
 
 @inline_kernel
 def _compare(
-    pieces: Pieces, index: Index, placements: NDArray[np.void], start: int, stop: int
+    pieces: Pieces,
+    index: Index,
+    diagonals: NDArray[np.void],
+    placements: NDArray[np.void],
+    count: int,
 ) -> int:
-    """Score the short reads' placements a word at a time, and keep those that are not chance."""
-    count = start
-    for placement in placements[start:stop]:
-        piece = pieces.rows[np.uint64(placement["piece"])]
+    """Score short reads a word at a time, and append the placements that are not chance."""
+    for diagonal in diagonals:
+        piece, placement = pieces.rows[np.uint64(diagonal["piece"])], placements[np.uint64(count)]
+        target, reference = diagonal["key"] >> 1, np.uint64(diagonal["reference"])
+        placement["is_reverse"] = diagonal["key"] & 1
         query = oriented_start(pieces, piece, placement)
-        target = placement["position"] - placement["anchor"]
         score = sites = good_words = i64(0)
         for offset in range(0, piece["length"], WORD):
             known = word_at(pieces.known, query + offset) & first_bases(piece["length"] - offset)
             changes = differences(
                 word_at(pieces.strands, query + offset), word_at(index.packed, target + offset)
             )
-            gain = count_ones(known) - MISMATCH_COST * count_ones(changes & known)
-            score += gain if gain >= MIN_WORD_SCORE else 0
-            sites += count_ones(known) if 8 * gain > -_UNRELATED * count_ones(known) else 0
+            size = count_ones(known)
+            gain = size - MISMATCH_COST * count_ones(changes & known)
+            score += gain * (gain >= MIN_WORD_SCORE)
+            # A word that loses half a point a base is an adapter, or beyond an indel.
+            sites += size * (2 * gain > -size)
             good_words = good_words << 1 | (2 * gain > WORD)
-        if score >= MIN_SCORE:
-            placement["score"], placement["sites"] = score, sites
-            placement["good_words"] = good_words
-            count = _keep(index, placements, placement, count)
+        placement["piece"], placement["reference"] = diagonal["piece"], index.references[reference]
+        placement["position"] = target + diagonal["anchor"] - index.layout.starts[reference]
+        placement["anchor"], placement["hits"] = diagonal["anchor"], diagonal["hits"]
+        placement["score"], placement["sites"], placement["good_words"] = score, sites, good_words
+        placement["has_strains"] = index.has_strains[reference]
+        # What outdoes other diagonals by its hits must also outdo those of another index.
+        count += (score >= MIN_SCORE) | (diagonal["hits"] > FEWER_HITS)
     return count
 
 

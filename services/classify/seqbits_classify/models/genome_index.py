@@ -86,7 +86,7 @@ def index_in_memory(contents: Contents, group: Group, store: PanelStore) -> Inde
     packed = np.concatenate(list(_packed(contents, group, store)))
     packed.flags.writeable = False
     table = Indexer(packed, layout, species).table()
-    return Index(packed, table, layout, np.array(group, np.int32), species)
+    return Index.of(packed, table, layout, group, species)
 
 
 def _keyed(contents: Contents, groups: Iterable[Group]) -> Iterator[tuple[int, Group]]:
@@ -153,9 +153,9 @@ def _write(
 
 
 def _segment(arrays: Arrays, wanted: Mapping[int, Group]) -> Segment:
-    layout, species = Layout.of(arrays["lengths"]), arrays["species"].copy()
+    layout, species = Layout.of(arrays["lengths"]), arrays["species"]
     groups = zip(arrays["species_keys"].tolist(), np.bincount(species).tolist(), strict=True)
-    references = np.array([r for key, size in groups for r in wanted.get(key, [-1] * size)])
+    references = [r for key, size in groups for r in wanted.get(key, [-1] * size)]
     table = SeedTable(arrays["lines"], arrays["overflow"], place_bits(layout))
-    index = Index(arrays["packed"], table, layout, references.astype(np.int32), species)
+    index = Index.of(arrays["packed"], table, layout, references, species)
     return Segment(index, SAMPLING * arrays["shared_seeds"] / arrays["lengths"])

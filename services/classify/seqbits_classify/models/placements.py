@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.pieces import PIECE, TILE, Pieces, cut_pieces, mark_unknown
-from seqbits_classify.kernels.placing import PLACEMENT, Index, Workspace, place_pieces
+from seqbits_classify.kernels.placing import FEWER_HITS, PLACEMENT, Index, Workspace, place_pieces
 from seqbits_common.placement.packed import PADDING, mirror
 
 Placements = NDArray[np.void]
 
 _ALL_KNOWN = 0x55
 _USUAL_HITS = 1 << 12
-_USUAL_PLACEMENTS = 8
+_USUAL_PLACEMENTS = 6
 
 
 def pieces_of(mates: Sequence[PackedReads], long_read: int) -> Pieces:
@@ -36,20 +36,25 @@ def pieces_of(mates: Sequence[PackedReads], long_read: int) -> Pieces:
     return Pieces(strands, known, rows[:count])
 
 
-def place(pieces: Pieces, indexes: Sequence[Index]) -> Placements:
-    """In order of piece."""
+def place(pieces: Pieces, indexes: Sequence[Index], *, everywhere: bool = False) -> Placements:
+    """In order of piece. Those that cannot matter to a call are left out, unless `everywhere`."""
+    fewer_hits = TILE if everywhere else FEWER_HITS
     if len(indexes) == 1:
-        return _place(pieces, indexes[0])
-    placements = np.concatenate([_place(pieces, index) for index in indexes], dtype=PLACEMENT)
+        return _place(pieces, indexes[0], fewer_hits)
+    placements = np.concatenate(
+        [_place(pieces, index, fewer_hits) for index in indexes], dtype=PLACEMENT
+    )
     return placements[placements["piece"].argsort(kind="stable")]
 
 
-def _place(pieces: Pieces, index: Index) -> Placements:
+def _place(pieces: Pieces, index: Index, fewer_hits: int) -> Placements:
     space = Workspace.empty(index, _USUAL_HITS)
     placements = np.empty(_USUAL_PLACEMENTS * pieces.rows.size + _USUAL_HITS, PLACEMENT)
     done = count = 0
     while True:
-        done, count, lacks_space = place_pieces(pieces, done, index, space, placements, count)
+        done, count, lacks_space = place_pieces(
+            pieces, done, index, fewer_hits, space, placements, count
+        )
         if done == pieces.rows.size:
             return placements[:count]
         if lacks_space:

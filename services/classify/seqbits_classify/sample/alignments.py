@@ -68,7 +68,7 @@ class _Found:
     positions: NDArray[np.int64]
     rows: NDArray[np.void]
 
-    def where(self, chosen: NDArray[np.bool_]) -> "_Found":
+    def where(self, chosen: NDArray[np.bool_] | slice) -> "_Found":
         places = self.references[chosen], self.positions[chosen]
         return _Found(self.index, self.pieces[chosen], *places, self.rows[chosen])
 
@@ -86,15 +86,18 @@ def align_subsample(
     pieces = pieces_of([subsample.sequences], classifier.long_read)
     species_of = classifier.panel.species_of
     found: dict[int, tuple[_Found, Group]] = {}
-    placements = [place(pieces, [index]) for index in classifier.indexes]
+    placements = [place(pieces, [index], everywhere=True) for index in classifier.indexes]
     candidates = _candidates(np.concatenate(placements), species_of, pieces.rows.size)
     for index, placed in zip(classifier.indexes, placements, strict=True):
         everything = _aligned(
             pieces, index, placed[np.isin(species_of[placed["reference"]], candidates)], species_of
         )
         species = species_of[everything.references]
-        for one in np.unique(species).tolist():
-            own, group = everything.where(species == one), classifier.groups[one]
+        for one in np.flatnonzero(np.bincount(species)).tolist():
+            own, group = (
+                everything.where(slice(*species.searchsorted([one, one + 1]))),
+                classifier.groups[one],
+            )
             parts = [r for r in group if genomes.is_part[r]]
             found[one] = own, parts
             # The index has each seed for one strain only, so reads take the best of several.
@@ -128,7 +131,9 @@ def _on_strain(
     pieces: Pieces, numbers: NDArray[np.int32], strain: Group, classifier: GenomeClassifier
 ) -> _Found:
     index = index_in_memory(classifier.contents, strain, classifier.store)
-    found = _aligned(pieces, index, place(pieces, [index]), classifier.panel.species_of)
+    found = _aligned(
+        pieces, index, place(pieces, [index], everywhere=True), classifier.panel.species_of
+    )
     return replace(found, pieces=numbers[found.pieces])
 
 
@@ -143,8 +148,8 @@ def _candidates(placed: Placements, species_of: NDArray[np.int32], pieces: int) 
 def _aligned(
     pieces: Pieces, index: Index, placed: Placements, species_of: NDArray[np.int32]
 ) -> _Found:
-    """Each piece's best placement on each species, if most of it aligns."""
-    pair = placed["piece"].astype(np.int64) * species_of.size + species_of[placed["reference"]]
+    """Each piece's best placement on each species, if most of it aligns, in order of species."""
+    pair = species_of[placed["reference"]].astype(np.int64) * pieces.rows.size + placed["piece"]
     order = np.argsort(pair << 12 | 4095 - placed["score"], kind="stable")
     placed = placed[order[np.diff(pair[order], prepend=-1) > 0]]
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_classify.kernels.sample.sharing import find_rivals
 from seqbits_classify.sample.alignments import NOISY, SHORT, Alignments, Matches
 from seqbits_classify.sample.coverage import Subsample
 from seqbits_classify.sample.divergence import Reads
@@ -31,6 +32,7 @@ _CLEARLY_FEWER = 2.5
 _SISTERS, _UNRELATED = 0.13, 0.175
 """Genomes this far apart exchange genes freely, and hardly at all."""
 _TWINS = 0.04
+_NEGLIGIBLE = 1e-4
 
 Values = NDArray[np.float64]
 
@@ -89,44 +91,43 @@ class Community:
         pieces, subsample = matches.pieces, self._subsample
         _, depth = self._genomes.pop(species, (None, 0.0))
         shares, neighbours = self._left_by_others(matches, reads, depth)
-        weights = subsample.pieces[pieces], subsample.reads[pieces], subsample.bases[pieces]
-        is_won, is_telling = subsample.species[pieces] == species, self._is_telling[pieces]
+        # Most of the pieces on most species are other genomes' altogether.
+        left = np.flatnonzero(shares > _NEGLIGIBLE)
+        own = pieces[left]
         claim = Claim(
-            shares,
-            *weights,
-            is_won,
-            is_telling,
-            float((1 - shares) @ weights[0]),
-            neighbours,
-            matches.length,
+            *(shares[left], subsample.pieces[own], subsample.reads[own], subsample.bases[own]),
+            *(subsample.species[own] == species, self._is_telling[own]),
+            taken=float((1 - shares) @ subsample.pieces[pieces]),
+            neighbours=neighbours,
+            length=matches.length,
         )
-        self.findings[species] = found = judge(reads, claim)
+        found = judge(reads[left], claim)
+        members, even = np.zeros((2, pieces.size))
+        members[left], even[left] = found.members, found.even
+        self.findings[species] = found = replace(found, members=members, even=even)
         if found.is_own_genome:
             divergences = np.full(subsample.species.size, np.inf, np.float32)
             # What piles up on a genome may be another's, such as a free phage's on a prophage.
-            is_even = even_shares(reads.windows, claim.reads) > 0.5
+            is_even = even_shares(reads.windows, subsample.reads[pieces]) > 0.5
             divergences[pieces[is_even]] = reads.divergences[is_even]
-            self._genomes[species] = divergences, float(found.even @ claim.bases) / matches.length
+            self._genomes[species] = (
+                divergences,
+                float(even @ subsample.bases[pieces]) / matches.length,
+            )
 
     def _left_by_others(self, matches: Matches, reads: Reads, depth: float) -> tuple[Values, float]:
         """Genomes that fit a piece about as well share it by their depths."""
         margin = _CLEARLY_FEWER / (
             reads.visible * np.sqrt(reads.sites * np.minimum(reads.sites, 140))
         )
-        rivals, is_lost = np.zeros(margin.size), np.zeros(margin.size, bool)
-        weights, neighbours = self._subsample.pieces[matches.pieces], 0.0
-        for divergences, other_depth in self._genomes.values():
-            lead = divergences[matches.pieces] - reads.divergences
-            if (is_theirs := lead < margin).any():
-                rivals += other_depth * is_theirs
-                is_lost |= lead < -margin
-                apart = np.average(reads.divergences[is_theirs], weights=weights[is_theirs])
-                nearness = np.clip((_UNRELATED - apart) / (_UNRELATED - _SISTERS), 0.05, 1) ** 2
-                neighbours += (
-                    nearness * weights[is_theirs].sum() * other_depth / (other_depth + depth)
-                )
-        shares = np.where(rivals > 0, depth / (depth + rivals + 1e-12), 1.0)
-        return shares * ~is_lost, neighbours
+        weights, rivals = self._subsample.pieces[matches.pieces], np.zeros(margin.size)
+        neighbours = 0.0
+        for theirs, other_depth in self._genomes.values():
+            own = matches.pieces, reads.divergences, margin, weights
+            taken, apart = find_rivals(theirs, other_depth, *own, rivals)
+            nearness = min(max((_UNRELATED - apart) / (_UNRELATED - _SISTERS), 0.05), 1) ** 2
+            neighbours += nearness * taken * other_depth / (other_depth + depth)
+        return np.where(rivals > 0, depth / (depth + rivals + 1e-12), 1.0), neighbours
 
     def _check_twins(self, species: int) -> None:
         """Two species of a panel may be as alike as strains. A genome must then be twice as near

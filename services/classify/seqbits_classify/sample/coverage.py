@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.calls import Calls
-from seqbits_classify.kernels.pieces import Pieces
+from seqbits_classify.kernels.pieces import LONG_READ, Pieces
 from seqbits_classify.kernels.sample.windows import (
     KEPT,
     KEPT_PIECE,
@@ -22,6 +22,7 @@ from seqbits_classify.kernels.sample.windows import (
     join_kept,
 )
 
+_SHORT_KEPT = 2
 _BYTES_PER_KEPT_PIECE = 2 * KEPT_PIECE.itemsize + 1500
 """Most of it is needed at the end, for the piece's alignments to several species."""
 
@@ -66,9 +67,12 @@ class Coverage:
         """In an order that does not depend on that of the reads."""
         species = np.flatnonzero(self._slots >= 0)
         windows = self._windows.reshape(-1, WINDOWS)[self._slots[species]].ravel()
-        order = windows["keys"].argsort(axis=1)
-        is_kept = np.take_along_axis(windows["keys"], order, 1) != VACANT
-        kept = self._kept[np.take_along_axis(windows["rows"], order, 1)[is_kept]]
+        used = np.flatnonzero(windows["pieces"])
+        windows = windows[used]
+        is_kept, rows = windows["keys"][:, ::-1] != VACANT, windows["rows"][:, ::-1]
+        # Tiles need the others to overlap. For short reads they would only cost time.
+        is_kept[windows["bases"] < LONG_READ * windows["pieces"], _SHORT_KEPT:] = False
+        kept = self._kept[rows[is_kept]]
         window = np.nonzero(is_kept)[0]
         bounds = np.append(0, np.cumsum(kept["length"]))
         packed = np.zeros(bounds[-1] // 4 + 8, np.uint8)
@@ -77,7 +81,7 @@ class Coverage:
         share = 1 / is_kept.sum(axis=1)[window]
         return Subsample(
             PackedReads(packed[: -(-bounds[-1] // 4)], bounds, *nothing),
-            species[window // WINDOWS],
+            species[used[window] // WINDOWS],
             share * windows["pieces"][window],
             share * windows["bases"][window],
             share * windows["reads"][window] / WHOLE_READ,

@@ -1,7 +1,7 @@
 """How far the reads on one species are from it, and whether they come from more than one genome."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import NamedTuple
 
@@ -47,6 +47,9 @@ class Reads:
     dispersion: Values
     errors: Values
     """[reads, 3] The lowest, the likeliest and the highest rate of errors."""
+
+    def __getitem__(self, chosen: NDArray[np.intp]) -> "Reads":
+        return Reads(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     @cached_property
     def divergences(self) -> Values:

@@ -27,6 +27,8 @@ LINK = 3 * SLOTS
 """Where the line's two last cells say at which entry of `overflow` the bucket goes on, or 0."""
 NO_ROOM = -1
 
+_AHEAD = 40
+
 
 class SeedTable(NamedTuple):
     lines: NDArray[np.uint16]
@@ -75,31 +77,33 @@ def locate(hashed: int, buckets: int, place_bits: int) -> tuple[int, int]:
 
 @inline_kernel
 def _two_cells(cells: NDArray[np.uint16], first: int) -> int:
-    return i64(cells[np.uint64(first)]) | i64(cells[np.uint64(first + 1)]) << 16
+    return i64(cells[np.uint64(first)]) | i64(cells[np.uint64(first) + np.uint64(1)]) << 16
 
 
 @inline_kernel
 def find_hits(table: SeedTable, query: Packed, lookups: Lookups, seeds: int, hits: Hits) -> int:
     """Look up the first `seeds` of `lookups.positions`. Returns the hits' count, or `NO_ROOM`."""
     lines, overflow, place_bits = table
-    for seed in range(seeds):
-        key = seed_key(word_at(query, lookups.positions[seed]))
-        bucket, rest = locate(key >> 1, lines.size // LINE, place_bits)
-        prefetch(lines, bucket * LINE)
-        lookups.lines[seed] = bucket * LINE
-        lookups.wanted[seed] = rest << place_bits | (key & 1) << 1
-
     hash_cell = 0xFFFF << max(place_bits - 32, 0) & 0xFFFF
     promising = i64(0)
-    for seed in range(seeds):
-        line, top = lookups.lines[seed], lookups.wanted[seed] >> 32
-        slots = i64(lanes.bits(lanes.load_few(lines, line, 16) & hash_cell == top))
-        is_later = top >= lines[np.uint64(line + SLOTS - 1)] & hash_cell
-        link = _two_cells(lines, line + LINK) * is_later
-        prefetch(overflow, 3 * link)
-        lookups.matches[seed] = matches = link << SLOTS | slots & (1 << SLOTS) - 1
-        lookups.promising[np.uint64(promising)] = seed
-        promising += matches != 0
+    # One loop, so that work on the lines that have come fills the wait for the others.
+    for seed in range(seeds + _AHEAD):
+        if seed < seeds:
+            key = seed_key(word_at(query, lookups.positions[np.uint64(seed)]))
+            bucket, rest = locate(key >> 1, lines.size // LINE, place_bits)
+            prefetch(lines, bucket * LINE)
+            lookups.lines[np.uint64(seed)] = bucket * LINE
+            lookups.wanted[np.uint64(seed)] = rest << place_bits | (key & 1) << 1
+        if seed >= _AHEAD:
+            row = np.uint64(seed - _AHEAD)
+            line, top = lookups.lines[row], lookups.wanted[row] >> 32
+            slots = i64(lanes.bits(lanes.load_few(lines, line, 16) & hash_cell == top))
+            is_later = top >= lines[np.uint64(line + SLOTS - 1)] & hash_cell
+            link = _two_cells(lines, line + LINK) * is_later
+            prefetch(overflow, 3 * link)
+            lookups.matches[row] = matches = link << SLOTS | slots & (1 << SLOTS) - 1
+            lookups.promising[np.uint64(promising)] = row
+            promising += matches != 0
 
     count, empty = i64(0), (1 << place_bits) - 1
     for number in lookups.promising[:promising]:

@@ -23,17 +23,17 @@ KEPT_WORDS = 37
 
 WINDOW = np.dtype(
     [
-        ("keys", np.int64, KEPT),  # The lowest so far, or `VACANT`.
-        ("rows", np.int32, KEPT),  # Where those pieces are kept.
         ("pieces", np.int64),
         ("bases", np.int64),
         ("reads", np.int64),
+        ("keys", np.int64, KEPT),  # The lowest so far, or `VACANT`, in descending order.
+        ("rows", np.int32, KEPT),  # Where those pieces are kept.
     ]
 )
 KEPT_PIECE = np.dtype([("length", np.int64), ("words", np.int64, KEPT_WORDS)])
 
 _CONTENT_BITS = 46
-_AHEAD = 8
+_AHEAD = 16
 
 
 class Genomes(NamedTuple):
@@ -99,27 +99,27 @@ def add_pieces(
         window["pieces"] += 1
         window["bases"] += piece["length"]
         window["reads"] += shares[np.uint64(piece["fragment"])]
-        keys = window["keys"]
-        worse = keys.argmax()
         locus = piece["position"] >> (10 if piece["is_tile"] else 6)
         key = scrambled(locus + 1, 16) << _CONTENT_BITS
-        if key >= keys[worse]:
+        keys, places = window["keys"], window["rows"]
+        if key >= keys[0]:
             continue
         start, length = _known_stretch(known, piece)
         content = length
         for offset in range(0, length, WORD):
             content = scrambled(content ^ _word(strands, start + offset, length - offset), 63)
         key |= content >> 63 - _CONTENT_BITS
-        is_held = False
-        for held in keys:
-            is_held |= held == key
-        if key >= keys[worse] or is_held:
+        rank = 0
+        while rank < KEPT and key < keys[rank]:
+            rank += 1
+        if not rank or (rank < KEPT and key == keys[rank]):
             continue
-        if keys[worse] == VACANT:
-            window["rows"][worse] = count
-            count += 1
-        keys[worse] = key
-        row = kept[window["rows"][worse]]
+        place = count if keys[0] == VACANT else places[0]
+        count += keys[0] == VACANT
+        for higher in range(rank - 1):
+            keys[higher], places[higher] = keys[higher + 1], places[higher + 1]
+        keys[rank - 1], places[rank - 1] = key, place
+        row = kept[place]
         row["length"] = length
         for offset in range(0, length, WORD):
             row["words"][offset // WORD] = _word(strands, start + offset, length - offset)
