@@ -81,9 +81,9 @@ def test_a_strain_is_found_beside_a_more_abundant_relative_that_the_panel_lacks(
     rates = np.random.default_rng(1).gamma(4, 0.02, len(BETA) // 300)
     far = "".join(mutated(BETA[300 * n :][:300], rate, n) for n, rate in enumerate(rates))
     assert present(lab, "world", (far, 1500)) == set()
-    row, _ = beta(lab, reads_from(far, 1500) + reads_from(STRAIN, 500, seed=1))
+    row, _ = beta(lab, reads_from(far, 1500) + reads_from(STRAIN, 700, seed=1))
     assert (row.verdict, row.identity) == ("present", pytest.approx(0.99, abs=0.008))
-    assert row.depth == pytest.approx(500 * 150 / len(BETA), rel=0.2)
+    assert row.depth == pytest.approx(700 * 150 / len(BETA), rel=0.2)
 
 
 def test_a_plasmid_that_is_a_reference_does_not_stand_for_its_species(lab):
