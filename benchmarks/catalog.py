@@ -12,6 +12,7 @@ import numpy as np
 
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.panels import NewReference
+from seqbits.sequences.chunks import Records
 from seqbits_common.jit.encoding import UNKNOWN, encode
 
 STRAIN_ANI, STRANGER_ANI = 0.96, 0.945
@@ -39,13 +40,17 @@ class Genome:
 
     @property
     def is_held_out(self):
-        """No constant was chosen on this half of the genera."""
-        return zlib.crc32(self.genus.encode()) % 2 == 1
+        return is_held_out(self.genus)
 
     @property
     def reference(self):
         lineage = f"d__Bacteria;g__{self.species.split()[0]};s__{self.species}"
         return NewReference(self.accession, self.path, lineage)
+
+
+def is_held_out(name):
+    """No constant was chosen on this half of the genera."""
+    return zlib.crc32(name.split()[0].encode()) % 2 == 1
 
 
 def available():
@@ -80,6 +85,14 @@ def codes_of(path):
     """The contigs end to end, without their unknown bases."""
     codes = encode(b"".join(chunk.bases for chunk in read_chunks(path)))
     return codes[codes < UNKNOWN]
+
+
+def contigs(genome):
+    return Records.join(read_chunks(genome.path)).sequences()
+
+
+def as_letters(codes):
+    return codes.tobytes().translate(LETTERS.tobytes().ljust(256))
 
 
 def short_reads(genome, count, random, *, paired=False, length=150):
@@ -134,13 +147,37 @@ def community(random, reads, strains, strangers, members=(30, 20)):
     return dict(zip(chosen, counts.tolist(), strict=True))
 
 
+def sequenced(members, random, *, paired=False):
+    """The reads of several genomes, in random order."""
+    reads = [short_reads(genome, count, random, paired=paired) for genome, count in members.items()]
+    return random.permutation(np.concatenate(reads, axis=1), axis=1)
+
+
 def write_fastq(path, reads, mate=1):
-    """With an Illumina machine's headers, and its three levels of quality."""
-    random = np.random.default_rng(mate)
-    levels = random.choice(np.frombuffer(b"F:,", np.uint8), 200_000, p=[0.95, 0.04, 0.01]).tobytes()
-    with path.open("wb") as stream:
-        for number, codes in enumerate(reads):
-            header = b"@A00123:45:HXXXXDSXX:1:1101:%d %d:N:0:ACGTACGT" % (number, mate)
-            qualities = levels[number % 1000 : number % 1000 + codes.size]
-            stream.write(b"%s\n%s\n+\n%s\n" % (header, LETTERS[codes].tobytes(), qualities))
+    """Rows of codes, with an Illumina machine's headers and its three levels of quality."""
+    random, (count, length) = np.random.default_rng(mate), reads.shape
+    levels = random.choice(np.frombuffer(b"F:,", np.uint8), (1000, length), p=[0.95, 0.04, 0.01])
+    numbers = np.arange(count)[:, None] // 10 ** np.arange(6, -1, -1) % 10 + ord("0")
+    columns = [
+        b"@A00123:45:HXXXXDSXX:1:1101:",
+        numbers.astype(np.uint8),
+        b" %d:N:0:ACGTACGT\n" % mate,
+        np.frombuffer(as_letters(reads), np.uint8).reshape(count, length),
+        b"\n+\n",
+        levels[np.arange(count) % len(levels)],
+        b"\n",
+    ]
+    rows = [
+        np.tile(np.frombuffer(c, np.uint8), (count, 1)) if isinstance(c, bytes) else c
+        for c in columns
+    ]
+    np.concatenate(rows, axis=1).tofile(path)
     return path
+
+
+def classified(client, folder, mates):
+    """The result for [mates, count, length] codes, through FASTQ files, on the panel `catalog`."""
+    first, *second = (
+        write_fastq(folder / f"R{n}.fq", reads, n) for n, reads in enumerate(mates, 1)
+    )
+    return client.classify_each(first, "catalog", lambda _: None, mates=second or None)

@@ -12,7 +12,7 @@ from tests.classify import real
 
 # The least lead over Kraken2 in species sensitivity, in genus sensitivity, and in precision.
 TARGETS = {
-    "simulated_short": (0, 3, -0.1),
+    "simulated_short": (0, 5, 0),
     "simulated_long": (0, 3, -0.1),
     "real_hiseq": (0, 0, -0.5),
     "real_nanopore": (0, 0, -0.5),

@@ -53,7 +53,7 @@ def main():
                     simulate(s.genome, f"{grade}|{s.name}", **sizes) for s, grade in queries.items()
                 )
             )
-            rank_rows(what, compare(client, database, reads, error_rate))
+            rank_rows(what, compare(client, database, reads, error_rate), targets=(0, 0, 0))
 
 
 if (

@@ -1,80 +1,86 @@
-"""Does classification stay fast with 1,000 genomes?
+"""How large can a panel be?
 
-The simulated genomes have 2 Mb each, and come in genera of close relatives. The reads are of new
-strains, so all of them are classified, against a third of the reads on 31 genomes.
+The panel has 10 Gb: 2,500 simulated species of 4 Mb, in genera of five that are 90% identical. The
+reads are of new strains of 50 species. They are timed beside as many reads of real communities
+against the 128 real genomes.
 """
 
-import time
-
 import numpy as np
+import psutil
 
-from benchmarks.classify_speed import READS, classify, index_bytes, mixed_reads, write_fastq
+from benchmarks import catalog
+from benchmarks.classify_speed import classify, index_bytes
 from benchmarks.measuring import row, table, warm_gateway
 from seqbits.panels import NewReference
-from tests.classify import real
-from tests.classify.synthetic import LETTERS
 
-GENERA, SPECIES, STRAINS = 50, 4, 5
-LENGTH = 2_000_000
-# From their ancestor: species are then 95% identical to each other, and strains 99%.
-SPECIES_CHANGES, STRAIN_CHANGES = 0.025, 0.005
+GENERA, SPECIES, LENGTH = 500, 5, 4_000_000
+SAMPLED, READS = 50, 2_400_000
 
 
 def changed(codes, share, random):
     codes, places = codes.copy(), random.integers(codes.size, size=int(share * codes.size))
-    codes[places] = (codes[places] + random.integers(1, 4, places.size)) % 4
+    codes[places] = codes[places] + random.integers(1, 4, places.size, np.uint8) & 3
     return codes
 
 
-def write_families(folder, random):
-    """The references, and reads of a new strain of each species."""
+def write_genera(folder, random):
+    """The references, and reads of a new strain of some."""
     references, reads = [], []
     for genus in range(GENERA):
         ancestor = random.integers(4, size=LENGTH, dtype=np.uint8)
         for species in range(SPECIES):
-            founder = changed(ancestor, SPECIES_CHANGES, random)
-            *known, new = (
-                LETTERS[changed(founder, STRAIN_CHANGES, random)].tobytes()
-                for _ in range(STRAINS + 1)
+            codes, path = changed(ancestor, 0.05, random), folder / f"{genus}.{species}.fa"
+            path.write_bytes(b">chromosome\n" + catalog.as_letters(codes))
+            references.append(
+                NewReference(path.stem, path, f"d__Bacteria;g__G{genus};s__G{genus} s{species}")
             )
-            for strain, bases in enumerate(known):
-                path = folder / f"{genus}.{species}.{strain}.fa"
-                path.write_bytes(b">chromosome\n" + bases)
-                references.append(
-                    NewReference(path.stem, path, f"d__Bacteria;g__G{genus};s__G{genus} s{species}")
-                )
-            reads += [
-                new[start : start + 150] for start in random.integers(LENGTH - 150, size=2000)
-            ]
-    return references, reads
+        if genus < SAMPLED:
+            windows = np.lib.stride_tricks.sliding_window_view(changed(codes, 0.01, random), 150)
+            reads.append(windows[random.integers(len(windows), size=READS // SAMPLED)])
+    return references, random.permutation(np.concatenate(reads))
 
 
 def main():
-    with warm_gateway("classify") as gateway, gateway.client() as client:
-        references, reads = write_families(gateway.home, np.random.default_rng(1))
-        started = time.perf_counter()
-        client.add_to_panel("families", references)
-        stored = time.perf_counter()
-        size = index_bytes(gateway, client, "families")
-        times = f"{stored - started:.0f} s to store, {time.perf_counter() - stored:.0f} s to index"
-        table("", "seqbits")
-        row("Adding 1,000 genomes", f"{times}, {size / 1e9:.1f} GB")
-
-        client.add_to_panel("lab", real.references())
-        client.classify({}, "lab")
+    random = np.random.default_rng(1)
+    with warm_gateway("classify", memory="16GiB") as gateway, gateway.client() as client:
+        references, reads = write_genera(gateway.home, random)
+        service = psutil.Process(gateway.services["classify"].process.pid)
+        client.add_to_panel("large", references)
+        for reference in references:
+            reference.sequences.unlink()
         fastq = gateway.home / "reads.fq"
-        small = classify(gateway, write_fastq(fastq, mixed_reads(), READS), "lab", "--no-report")
-        large = classify(gateway, write_fastq(fastq, reads, READS), "families", "--no-report")
-        speed = small.cpu / large.cpu
-        row("2 million reads against 31 genomes", f"{small.cpu:.1f} CPU s")
-        figure = f"{large.cpu:.1f} CPU s"
-        row("2 million reads against 1,000", figure, target="half the speed", met=speed >= 0.5)
-        verdicts = [
-            line.split("\t")[5]
-            for line in (gateway.home / "out/abundance.tsv").read_text().splitlines()
+        built = classify(gateway, catalog.write_fastq(fastq, reads[:1000]), "large", "--no-report")
+        size = index_bytes(gateway)
+        large = classify(gateway, catalog.write_fastq(fastq, reads), "large", "--no-report")
+        verdicts = (gateway.home / "out/abundance.tsv").read_text().count("\tpresent\t")
+        memory = max(built.server_memory, large.server_memory, service.memory_info().rss)
+
+        client.add_to_panel("real", [genome.reference for genome in catalog.genomes("panel")])
+        client.classify({}, "real")
+        pools = catalog.strains(), catalog.strangers()
+        parts = [
+            catalog.sequenced(catalog.community(random, READS // 3, *pools), random)
+            for _ in range(3)
         ]
-        row("Species found present", f"{verdicts.count('present')} of {GENERA * SPECIES}")
+        real = classify(
+            gateway,
+            catalog.write_fastq(fastq, np.concatenate(parts, axis=1)[0]),
+            "real",
+            "--no-report",
+        )
+
+    table("", "seqbits")
+    row("Building the index", f"{built.cpu:.0f} CPU s, {size / 1e9:.1f} GB")
+    row(
+        "The service's peak memory, index included",
+        f"{memory / 1e9:.1f} GB",
+        target="16 GB",
+        met=memory <= 16e9,
+    )
+    figure = f"{large.cpu:.1f} CPU s, against {real.cpu:.1f} s for 128 genomes"
+    row("2.4 million reads", figure, target="half the speed", met=large.cpu <= 2 * real.cpu)
+    row("Species found present", f"{verdicts} of {SAMPLED}")
 
 
-if __name__ == "__main__":
+if __name__ == "__main__" and catalog.available():
     main()

@@ -1,20 +1,28 @@
 """How fast is classification?
 
-Two million reads of 150 bases are classified against 31 genomes, from FASTQ to result files. The
-last column is seqbits's figure divided by Kraken2's, so lower is better.
+The panel has 31 genomes, and the figures are CPU time from FASTQ to result files, on one thread. A
+third of the short reads are classified. The long ones are of the 23 genomes that are not in the
+panel. Kraken2's time for building leaves out reading and masking the genomes. The last rows set the
+classifier's kernels against the time that this machine needs for independent cache misses.
 """
 
 import os
 from contextlib import contextmanager, suppress
+from types import SimpleNamespace
 
+import numba
 import numpy as np
 from xopen import xopen
 
-from benchmarks import kraken2
-from benchmarks.measuring import row, run_seqbits, table, warm_gateway
+from benchmarks import catalog, kraken2
+from benchmarks.measuring import cpu_seconds, row, run_seqbits, table, warm_gateway
 from seqbits.formats.sequences.reading import read_chunks
+from seqbits.panels import NewReference
+from seqbits.parameters.panel import AddParameters
 from seqbits.sequences.chunks import Records
+from seqbits_common.jit.intrinsics import prefetch
 from tests.classify import real
+from tests.classify.synthetic import Lab, records
 
 READS = 2_000_000
 
@@ -22,7 +30,8 @@ READS = 2_000_000
 def write_fastq(path, reads, count, mate=1):
     """These reads again and again in random order, with an Illumina machine's headers and bins."""
     random = np.random.default_rng(mate)
-    bins = random.choice(np.frombuffer(b"F:,", np.uint8), 2000, p=[0.95, 0.04, 0.01]).tobytes()
+    size = 1000 + max(map(len, reads))
+    bins = random.choice(np.frombuffer(b"F:,", np.uint8), size, p=[0.95, 0.04, 0.01]).tobytes()
     with xopen(path, "wb") as stream:
         for number, choice in enumerate(random.integers(len(reads), size=count).tolist()):
             read, start = reads[choice], number % 1000
@@ -41,9 +50,10 @@ def classify(gateway, reads, panel, *options):
     )
 
 
-def index_bytes(gateway, client, panel):
-    digest = client.classify({}, panel).panel.digest
-    return sum(path.stat().st_size for path in gateway.home.glob(f"indexes/{digest}*/*"))
+def index_bytes(gateway):
+    """Of the index that was used last."""
+    newest = max(gateway.home.glob("indexes/[!.]*"), key=lambda folder: folder.stat().st_mtime)
+    return sum(path.stat().st_size for path in newest.iterdir())
 
 
 @contextmanager
@@ -61,63 +71,123 @@ def on_cores(gateway, count):
     confine(everywhere)
 
 
-def ratio_row(what, ours, theirs, unit, most):
-    figures = f"{ours:.1f} {unit}", f"{theirs:.1f} {unit}", f"{ours / theirs:.2f}"
-    row(what, *figures, target=f"≤ {most:.2f} times", met=ours <= most * theirs)
+def cpu_row(what, ours, theirs, lead=None):
+    figures = f"{ours:.1f} s", f"{theirs:.1f} s", f"{theirs / ours:.1f}×"
+    row(what, *figures, target=lead and f"{lead}×", met=lead and theirs >= lead * ours)
+
+
+def size_row(what, gateway, client, panel, database=None):
+    bases = client.classify({}, panel).panel.bases
+    sizes = [index_bytes(gateway), *([(database / "hash.k2d").stat().st_size] if database else [])]
+    figures = (f"{size / bases:.2f} bytes a base" for size in sizes)
+    row(what, *figures, target="1.3", met=sizes[0] <= 1.3 * bases)
+
+
+def building_rows(gateway, client, database):
+    def written():
+        return sum(process.io_counters().write_bytes for process in gateway.processes())
+
+    table_and_taxa = real.FOLDER / "references.tsv", "--taxdump", real.FOLDER / "taxdump"
+    few = write_fastq(gateway.home / "few.fq", mixed_reads(), 10)
+    before = written()
+    added = run_seqbits(gateway, "panel", "add", "lab", *table_and_taxa)
+    used = classify(gateway, few, "lab", "--no-report")
+    bases, wrote = client.panel_version("lab").bases, written() - before
+    cpu_row(
+        "`panel add` and the first use",
+        added.cpu + used.cpu,
+        kraken2.build(database, real.references()).cpu,
+        5,
+    )
+    size_row("Index", gateway, client, "lab", database)
+    stored = sum(path.stat().st_size for path in gateway.home.glob("seqbits.sqlite*"))
+    row("Database", f"{stored / bases:.2f} bytes a base", target="0.35", met=stored <= 0.35 * bases)
+    row(
+        "Written to disk for both",
+        f"{wrote / bases:.2f} bytes a base",
+        target="3",
+        met=wrote <= 3 * bases,
+    )
+    genomes = b"".join(c.bases for r in real.references() for c in read_chunks(r.sequences))
+    pieces = (genomes[5000 * n : 5000 * n + 5000] for n in range(5000))
+    small = [
+        NewReference(f"r{n}", {"r": bases}, f"d__Viruses;g__G{n};s__G{n} one")
+        for n, bases in enumerate(pieces)
+    ]
+    client.add_to_panel("small", small, AddParameters(model="genome"))
+    size_row("Index of 5,000 references of 5 kb", gateway, client, "small")
+
+
+def long_reads():
+    random = np.random.default_rng(1)
+    sources = [s for s in real.sources().values() if s.grade in real.SIMULATED]
+    genomes = (SimpleNamespace(path=source.genome) for source in sources)
+    simulated = (catalog.long_reads(g, 500, random, accuracy=0.95, length=10_000) for g in genomes)
+    return [catalog.as_letters(read) for reads in simulated for read in reads]
+
+
+@numba.njit
+def gather(array, places):
+    total = 0
+    for number in range(places.size - 48):
+        prefetch(array, places[number + 48])
+        total += array[places[number]]
+    return total
+
+
+def kernel_rows(gateway):
+    classifier, reads = Lab(gateway.home).classifier("lab"), mixed_reads()
+    batches = [
+        records([r.decode() for r in reads[n : n + 16_384]]) for n in range(0, len(reads), 16_384)
+    ]
+    seeds = sum(classifier.classify(batch).calls["keys"].sum() for batch in batches) / len(reads)
+    kernel = cpu_seconds(lambda: [classifier.classify(batch) for batch in batches]) / len(reads)
+    lines = classifier.indexes[0].table.lines
+    places = np.random.default_rng(1).integers(lines.size, size=4_000_000)
+    miss = cpu_seconds(lambda: gather(lines, places)) / places.size
+    row("An independent cache miss in the index", f"{1e9 * miss:.1f} ns")
+    times = f"{kernel / miss / seeds:.1f} times a miss for each of its {seeds:.0f} seeds"
+    row("The kernels, for a read", f"{1e9 * kernel:.0f} ns, {times}")
 
 
 def main():
     with warm_gateway("classify") as gateway, gateway.client() as client:
-        client.add_to_panel("lab", real.references())
-        rebuild = kraken2.build(database := gateway.home / "kraken2", real.references())
-        reads = write_fastq(gateway.home / "reads.fq", mixed_reads(), READS)
-        tenth = write_fastq(gateway.home / "tenth.fq", mixed_reads(), READS // 10)
-        sizes = index_bytes(gateway, client, "lab"), (database / "hash.k2d").stat().st_size
-        table("", "seqbits", "Kraken2", "Ratio")
-        ratio_row("Size of the index", *(size / 1e6 for size in sizes), "MB", 2)
-
+        table("", "seqbits", "Kraken2", "Lead")
+        home, database = gateway.home, gateway.home / "kraken2"
+        building_rows(gateway, client, database)
+        reads = write_fastq(home / "reads.fq", mixed_reads(), READS)
+        tenth = write_fastq(home / "tenth.fq", mixed_reads(), READS // 10)
+        trimmed = [read[: len(read) - place % 40] for place, read in enumerate(mixed_reads())]
+        pairs = [write_fastq(home / f"R{mate}.fq.gz", trimmed, READS // 2, mate) for mate in (1, 2)]
+        samples = {
+            "2 million reads of 150 bases": ([reads], 5),
+            "A million trimmed, gzipped pairs": (pairs, 3),
+            "30,000 reads of 10 kb, 95% accurate": (
+                [write_fastq(home / "long.fq", long_reads(), 30_000)],
+                4,
+            ),
+        }
         few = classify(gateway, tenth, "lab", "--no-report")
+        costs = []
         with on_cores(gateway, 1):
-            theirs = kraken2.classify(database, reads)
-            one = classify(gateway, reads, "lab", "--no-report", "--threads", 1)
-        with on_cores(gateway, 2):
-            two = classify(gateway, reads, "lab", "--no-report", "--threads", 2)
-            reported = classify(gateway, reads, "lab", "--threads", 2)
-        ratio_row("CPU on one core", one.cpu, theirs.cpu, "s", 0.5)
-        ratio_row("CPU on two cores, with the report", reported.cpu, theirs.cpu, "s", 0.5)
-        gain = one.wall / two.wall
-        row(
-            "Elapsed on two cores",
-            f"{two.wall:.1f} s, {gain:.2f} times as fast as on one",
-            target="≥ 1.6 times",
-            met=gain >= 1.6,
-        )
+            for what, ((first, *mates), lead) in samples.items():
+                options = "--no-report", "--threads", 1, *(("--mates", *mates) if mates else ())
+                costs.append(
+                    (
+                        classify(gateway, first, "lab", *options),
+                        kraken2.classify(database, first, *mates),
+                    )
+                )
+                cpu_row(what, *(cost.cpu for cost in costs[-1]), lead)
+        one, theirs = costs[0]
+        cpu_row("The 2 million, with the report", classify(gateway, reads, "lab").cpu, theirs.cpu)
+        two = classify(gateway, reads, "lab", "--no-report", "--threads", 2)
+        row("Elapsed for them on one core, and on two", f"{one.wall:.1f} s, {two.wall:.1f} s")
         for side in ("client", "server"):
             small, large = (getattr(cost, f"{side}_memory") / 1e6 for cost in (few, two))
             figure = f"{large:.0f} MB ({small:.0f} MB for a tenth of the reads)"
             row(f"Memory of the {side}", figure, target="≤ 1.25 times", met=large <= 1.25 * small)
-
-        trimmed = [read[: len(read) - place % 40] for place, read in enumerate(mixed_reads())]
-        first, second = (
-            write_fastq(gateway.home / f"R{mate}.fq.gz", trimmed, READS // 2, mate)
-            for mate in (1, 2)
-        )
-        pairs = classify(gateway, first, "lab", "--mates", second, "--no-report")
-        their_pairs = kraken2.classify(database, first, second)
-        ratio_row("CPU for a million trimmed, gzipped pairs", pairs.cpu, their_pairs.cpu, "s", 0.5)
-
-        isolate = next(source for source in real.sources().values() if source.grade == "strain")
-        added = run_seqbits(
-            gateway, "panel", "add", "lab", isolate.genome, "--taxid", isolate.species
-        )
-        first_use = classify(gateway, write_fastq(tenth, mixed_reads(), 1000), "lab", "--no-report")
-        ratio_row(
-            "Adding a genome and classifying with it",
-            added.wall + first_use.wall,
-            rebuild.wall,
-            "s",
-            1 / 3,
-        )
+        kernel_rows(gateway)
 
 
 if __name__ == "__main__" and kraken2.available():

@@ -1,39 +1,46 @@
 """Kraken2 with its default settings, on the same genomes and taxonomy as a panel."""
 
-import gzip
 import shutil
 
 from benchmarks.measuring import measure, peer
+from seqbits.formats.sequences.reading import read_chunks
+from seqbits.formats.taxonomy.lineages import parse_lineage
+from seqbits.sequences.chunks import Records
 
 
 def available():
     return peer("kraken2", "Kraken2") and shutil.which("kraken2-build")
 
 
-def build(folder, references):
-    """Make a database of references that have lineages from a taxdump. Returns the build's cost.
+def build(folder, references, *, masking=True):
+    """Make a database of references in FASTA files. Returns the build's cost.
 
     Reading and masking the genomes is left out of it, as a rebuild need not repeat that.
     """
-    taxa = {1: (1, "no rank", "root")}
+    taxa, numbers = {1: (1, "no rank", "root")}, {}
     (folder / "taxonomy").mkdir(parents=True)
     with (folder / "genomes.fa").open("wb") as library:
         for number, reference in enumerate(references):
-            parent = 1
-            for rank, name, taxid in reference.lineage:
+            parent, lineage = 1, reference.lineage
+            for rank, name, taxid in (
+                parse_lineage(lineage) if isinstance(lineage, str) else lineage
+            ):
+                taxid = taxid or numbers.setdefault((parent, name), 2 + len(numbers))
                 taxa[taxid] = parent, rank.replace("domain", "superkingdom"), name
                 parent = taxid
-            with gzip.open(reference.sequences.path) as genome:
-                for place, line in enumerate(genome):
-                    header = f">{number}.{place}|kraken:taxid|{parent}\n".encode()
-                    library.write(header if line.startswith(b">") else line)
+            for place, bases in enumerate(
+                Records.join(read_chunks(reference.sequences)).sequences()
+            ):
+                library.write(b">%d.%d|kraken:taxid|%d\n%s\n" % (number, place, parent, bases))
     nodes = (f"{taxid}\t|\t{parent}\t|\t{rank}\t|\n" for taxid, (parent, rank, _) in taxa.items())
     names = (
         f"{taxid}\t|\t{name}\t|\t\t|\tscientific name\t|\n" for taxid, (*_, name) in taxa.items()
     )
     (folder / "taxonomy/nodes.dmp").write_text("".join(nodes))
     (folder / "taxonomy/names.dmp").write_text("".join(names))
-    measure(["kraken2-build", "--db", folder, "--add-to-library", folder / "genomes.fa"])
+    adding = "--add-to-library", folder / "genomes.fa", *["--no-masking"] * (not masking)
+    measure(["kraken2-build", "--db", folder, *adding])
+    (folder / "genomes.fa").unlink()
     cost = measure(["kraken2-build", "--db", folder, "--build"])
     shutil.rmtree(folder / "library")
     return cost
