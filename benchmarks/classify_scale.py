@@ -42,7 +42,7 @@ def write_genera(folder, random):
 
 def main():
     random = np.random.default_rng(1)
-    with warm_gateway("classify", memory="16GiB") as gateway, gateway.client() as client:
+    with warm_gateway("classify", memory_budget="16GB") as gateway, gateway.client() as client:
         references, reads = write_genera(gateway.home, random)
         service = psutil.Process(gateway.services["classify"].process.pid)
         client.add_to_panel("large", references)

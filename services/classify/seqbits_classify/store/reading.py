@@ -82,7 +82,7 @@ class PanelReader:
                 yield self._checked_codes(reference, firsts)
 
     def _checked_codes(
-        self, reference: Reference, firsts: Mapping[str, tuple[bytes, bytes]]
+        self, reference: Reference, firsts: Mapping[str, Sequence[bytes]]
     ) -> Iterator[Codes]:
         columns, digest = tables.sequence_blocks.c, reference.sequence.digest
         measure = SequenceMeasure()
@@ -91,10 +91,8 @@ class PanelReader:
                 block = firsts[digest]
                 if number:
                     query = sa.select(columns.bases, columns.marks)
-                    block = (
-                        self._connection.execute(query.filter_by(digest=digest, block=number))
-                        .one()
-                        ._tuple()
+                    block = tuple(
+                        self._connection.execute(query.filter_by(digest=digest, block=number)).one()
                     )
                 codes = unpack_block(PackedBlock(*block))
                 measure.add(codes)
