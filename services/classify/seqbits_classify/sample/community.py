@@ -6,6 +6,7 @@ not explain. A second round judges each again, now that all the others are known
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ from seqbits_classify.sample.coverage import Subsample
 from seqbits_classify.sample.divergence import Reads
 from seqbits_classify.sample.errors import ErrorRate
 from seqbits_classify.sample.spread import even_shares
-from seqbits_classify.sample.verdicts import Claim, Finding, judge
+from seqbits_classify.sample.verdicts import SPECIES_LINE, Claim, Finding, judge
 
 MIN_LENGTH = 75
 """Shorter reads hit only where they happen to match, and so look more alike than they are."""
@@ -31,10 +32,18 @@ _CLEARLY_FEWER = 2.5
 """Mismatches by which a short read must fit one genome better than another to be all its own."""
 _SISTERS, _UNRELATED = 0.13, 0.175
 """Genomes this far apart exchange genes freely, and hardly at all."""
+_LEAST_FOREIGN = 0.15
 _TWINS = 0.04
 _NEGLIGIBLE = 1e-4
 
 Values = NDArray[np.float64]
+
+
+class _Genome(NamedTuple):
+    divergences: NDArray[np.float32]
+    """Of every kept piece; infinite for those that it does not explain."""
+    depth: float
+    divergence: float
 
 
 class Community:
@@ -63,8 +72,7 @@ class Community:
             for species, found in self._matches.items()
         }
         self.findings: dict[int, Finding] = {}
-        # Of each genome found so far, for every kept piece: its divergence, and the genome's depth.
-        self._genomes: dict[int, tuple[NDArray[np.float32], float]] = {}
+        self._genomes: dict[int, _Genome] = {}
         self._explain()
 
     def _explain(self) -> None:
@@ -89,7 +97,7 @@ class Community:
     def _judge(self, species: int) -> None:
         matches, reads = self._matches[species], self.reads[species]
         pieces, subsample = matches.pieces, self._subsample
-        _, depth = self._genomes.pop(species, (None, 0.0))
+        depth = self._genomes.pop(species).depth if species in self._genomes else 0.0
         shares, neighbours = self._left_by_others(matches, reads, depth)
         # Most of the pieces on most species are other genomes' altogether.
         left = np.flatnonzero(shares > _NEGLIGIBLE)
@@ -105,15 +113,13 @@ class Community:
         members, even = np.zeros((2, pieces.size))
         members[left], even[left] = found.members, found.even
         self.findings[species] = found = replace(found, members=members, even=even)
-        if found.is_own_genome:
+        if found.is_own_genome and found.divergence:
             divergences = np.full(subsample.species.size, np.inf, np.float32)
             # What piles up on a genome may be another's, such as a free phage's on a prophage.
             is_even = even_shares(reads.windows, subsample.reads[pieces]) > 0.5
             divergences[pieces[is_even]] = reads.divergences[is_even]
-            self._genomes[species] = (
-                divergences,
-                float(even @ subsample.bases[pieces]) / matches.length,
-            )
+            depth = float(even @ subsample.bases[pieces]) / matches.length
+            self._genomes[species] = _Genome(divergences, depth, found.divergence.likely)
 
     def _left_by_others(self, matches: Matches, reads: Reads, depth: float) -> tuple[Values, float]:
         """Genomes that fit a piece about as well share it by their depths."""
@@ -122,11 +128,13 @@ class Community:
         )
         weights, rivals = self._subsample.pieces[matches.pieces], np.zeros(margin.size)
         neighbours = 0.0
-        for theirs, other_depth in self._genomes.values():
+        for theirs, other_depth, divergence in self._genomes.values():
             own = matches.pieces, reads.divergences, margin, weights
             taken, apart = find_rivals(theirs, other_depth, *own, rivals)
             nearness = min(max((_UNRELATED - apart) / (_UNRELATED - _SISTERS), 0.05), 1) ** 2
-            neighbours += nearness * taken * other_depth / (other_depth + depth)
+            # Only where a genome differs from its own species can it be nearer to another.
+            foreign = min(max(divergence / SPECIES_LINE, _LEAST_FOREIGN), 1)
+            neighbours += nearness * foreign * taken * other_depth / (other_depth + depth)
         return np.where(rivals > 0, depth / (depth + rivals + 1e-12), 1.0), neighbours
 
     def _check_twins(self, species: int) -> None:
@@ -134,22 +142,25 @@ class Community:
         to one of them, or it is not known to be either."""
         if (found := self.findings[species]).verdict != "present":
             return
-        members = np.zeros(self._subsample.species.size)
-        members[self._matches[species].pieces] = found.even
-        members *= self._subsample.pieces
-        own = found.divergence.likely if found.divergence else 0.0
-        for other, matches in self._matches.items():
-            weights = members[matches.pieces]
-            is_comparable = 2 * matches.length > self._matches[species].length > matches.length / 2
+        own, matches, subsample = self.reads[species], self._matches[species], self._subsample
+        members, divergences = np.zeros((2, subsample.species.size))
+        members[matches.pieces] = found.even * subsample.pieces[matches.pieces]
+        divergences[matches.pieces] = own.divergences
+        for other, theirs in self._matches.items():
+            weights, reads = members[theirs.pieces], self.reads[other]
+            is_comparable = 2 * theirs.length > matches.length > theirs.length / 2
             if other == species or not is_comparable or weights.sum() < members.sum() / 2:
                 continue
-            if (theirs := self.reads[other].divergence(weights).likely) > _TWINS:
+            # Pieces that are far from both are imports, or a third genome's.
+            both = np.stack([divergences[theirs.pieces], reads.divergences])
+            weights *= both.min(axis=0) < 2 * SPECIES_LINE
+            near, far = both @ weights / max(weights.sum(), 1e-9)
+            if far > _TWINS or not weights.any():
                 continue
-            # The twin's own reads must be too many to be this genome's.
-            twin = self.findings[other]
-            is_apart = twin.even @ self._subsample.pieces[matches.pieces] > 0.25 * members.sum()
-            doubted = [species] if 2 * own + 0.001 > theirs else []
-            for one in doubted + [other] * (not is_apart or bool(doubted)):
+            is_apart = (
+                self.findings[other].even @ subsample.pieces[theirs.pieces] > members.sum() / 4
+            )
+            for one in [species] * bool(2 * near + 0.001 > far) + [other] * (not is_apart):
                 self.findings[one] = replace(
                     self.findings[one], verdict="undetermined", doubt="sister_species"
                 )

@@ -31,7 +31,7 @@ _MOST_TRANSFERRED_READS = 200
 """More than this many pile up on the stretches that were transferred."""
 _SISTER = 0.08
 """The divergence at which transfer has that share. It is in inverse proportion."""
-_TAIL = 4.0
+_TAIL = 3.0
 """A genome at a divergence D has this share of reads that pass for one at d, times (d / D)²."""
 _UNREMARKABLE = 0.6
 """Reads up to this share of what transfer allows are what it usually gives."""
