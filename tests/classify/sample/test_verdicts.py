@@ -324,3 +324,75 @@ def test_any_sample_has_a_summary_that_adds_up(lab, parts):
     for row in summary.abundances:
         assert (row.verdict == "undetermined") == (row.doubt is not None)
         assert row.identity is None or row.identity_low <= row.identity <= row.identity_high <= 1
+
+
+def virus_row(lab, panel, references, reads):
+    made = [
+        reference(f"r{n}", bases, "Virus unum", "Viruses") for n, bases in enumerate(references)
+    ]
+    lab.add(panel, made)
+    summary = summary_of(lab.classifier(panel), reads)
+    return summary.abundances[0], summary.unknown_share
+
+
+VIRUS = random_bases(10_000, seed=40)
+
+
+def test_a_virus_is_found_beside_its_other_genotypes(lab):
+    genotypes = [mutated(VIRUS, 0.12, seed) for seed in range(3)]
+    row, _ = virus_row(lab, "genotypes", genotypes, reads_from(genotypes[1], 3000))
+    assert (row.verdict, row.depth) == ("present", pytest.approx(45, rel=0.05))
+
+
+def test_a_strain_of_several_segments_is_tried_whole(lab):
+    first = [random_bases(length, length) for length in (2300, 2250, 1700, 1500, 1400, 1000)]
+    second = [mutated(segment, 0.06, seed=1) for segment in first]
+    reads = [read for segment in second for read in reads_from(segment, len(segment) // 10)]
+    row, _ = virus_row(lab, "segments", first + second, reads)
+    assert (row.verdict, row.identity) == ("present", pytest.approx(1))
+
+
+@pytest.mark.parametrize("length", [360, 3000, 7000, 10_000])
+@pytest.mark.parametrize("copies", [1, 100])
+def test_whole_reads_of_a_small_genome_are_enough(lab, length, copies):
+    row, _ = virus_row(lab, f"small{length}", [VIRUS[:length]], [VIRUS[:length]] * copies)
+    assert (row.verdict, row.depth) == ("present", pytest.approx(copies, rel=0.02))
+
+
+def test_tiled_amplicons_keep_their_depth_and_their_majority(lab):
+    def amplicons(genome, copies):
+        return [genome[n : n + 300] for n in range(0, 9701, 280)] * copies
+
+    reads = with_errors(amplicons(VIRUS, 190) + amplicons(mutated(VIRUS, 0.07, 1), 10), 0.001)
+    row, unknown = virus_row(lab, "amplicons", [VIRUS], reads)
+    assert (row.verdict, row.depth) == ("present", pytest.approx(200, rel=0.15))
+    assert unknown < 0.15
+
+
+def test_a_contig_is_not_credited_to_its_prophage(lab):
+    row, unknown = virus_row(lab, "prophage", [VIRUS], [BETA + VIRUS + ALPHA])
+    assert (row.depth, unknown) == (pytest.approx(1, abs=0.3), pytest.approx(0.95, abs=0.02))
+
+
+def test_unknown_bases_of_a_reference_are_no_part_of_its_genome(lab):
+    lab.add(
+        "gaps", [reference("g", BETA[:25_000] + "N" * 60_000 + BETA[25_000:50_000], "Betus solus")]
+    )
+    row = sample_of(lab.classifier("gaps"), reads_from(BETA[:50_000], 1000))[0]["Betus solus"]
+    assert (row.verdict, row.depth) == ("present", pytest.approx(3, rel=0.03))
+
+
+@pytest.mark.parametrize("divergence", [0.08, 0.15])
+def test_a_sister_that_the_panel_lacks_is_not_taken_into_a_present_species(lab, divergence):
+    reads = reads_from(BETA, 1400) + reads_from(mutated(BETA, divergence, seed=5), 600, seed=1)
+    summary = summary_of(lab.classifier("world"), reads)
+    assert summary.abundances[0].identity == pytest.approx(1, abs=0.002)
+    assert summary.unknown_share == pytest.approx(0.3, abs=0.04)
+
+
+def test_no_stated_rate_makes_a_few_reads_of_a_relative_present_more_often(lab):
+    def present_in(**stated):
+        samples = (reads_from(mutated(BETA, 0.04, seed=1), 15, seed=seed) for seed in range(25))
+        return sum(beta(lab, reads, **stated)[0].verdict == "present" for reads in samples)
+
+    assert present_in(error_rate=0.05) <= present_in() + 1

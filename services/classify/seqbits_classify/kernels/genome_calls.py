@@ -127,8 +127,9 @@ def call_fragments(
     for number in range(calls.size):
         call, first_piece, first_placed = calls[number], piece, placed
         call["node"] = call["nearest"] = NONE
+        own = pieces.rows[np.uint64(piece)]["fragment"]
         known_bases, reached, is_long = i64(0), i64(0), False
-        while piece < pieces.rows.size and pieces.rows[np.uint64(piece)]["fragment"] == number:
+        while piece < pieces.rows.size and pieces.rows[np.uint64(piece)]["fragment"] == own:
             row, start = pieces.rows[np.uint64(piece)], placed
             row["reference"] = NONE
             call["keys"] += row["seeds"]

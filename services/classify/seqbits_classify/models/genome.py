@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -35,6 +36,7 @@ _ERROR_SPREAD = 5
 _NOISY_ERROR_RATE = 0.05
 _NOISY_READ = 160
 """Reads that are stated to be noisy are expected to have indels from this length on."""
+_PLACEMENTS_AT_ONCE, _FEWEST_AT_ONCE = 1 << 22, 256
 _BYTES_PER_INDEXED_BASE = 4
 
 
@@ -108,10 +110,16 @@ class GenomeClassifier:
             error_rates = np.sum([reads.error_rates for reads in mates], axis=0) / len(mates)
         else:
             error_rates = np.full(calls.size, self.error_rate, np.float32)
-        placements, tally = place(pieces, self.indexes), Tally.empty(self.nodes.size)
-        call_fragments(
-            pieces, placements, error_rates, self.panel, self.rule, self.thresholds, tally, calls
-        )
+        # A conserved gene is placed on every species, so a large panel takes fewer reads at a time.
+        step = max(_PLACEMENTS_AT_ONCE // self.nodes.size, _FEWEST_AT_ONCE)
+        starts = np.arange(0, calls.size + step, step, dtype=np.int32)
+        bounds = pairwise(pieces.rows["fragment"].searchsorted(starts).tolist())
+        for start, (first, stop) in zip(starts.tolist(), bounds, strict=False):
+            some, chosen = pieces._replace(rows=pieces.rows[first:stop]), slice(start, start + step)
+            rules = self.panel, self.rule, self.thresholds, Tally.empty(self.nodes.size)
+            call_fragments(
+                some, place(some, self.indexes), error_rates[chosen], *rules, calls[chosen]
+            )
         return Batch(calls, pieces)
 
     @property

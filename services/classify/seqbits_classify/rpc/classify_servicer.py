@@ -127,7 +127,11 @@ def _resolved(
 
 
 def _summary(sample: Sample, work: Work) -> Generator[Reply, None, Summary]:
-    return awaited(work, sample.summary, lambda: Reply(progress=Progress(stage="Judging species")))
+    return awaited(
+        work,
+        lambda: sample.summary(work.check),
+        lambda: Reply(progress=Progress(stage="Judging species")),
+    )
 
 
 def _then_finish(upload: Upload, field: str) -> Iterator[Chunk]:

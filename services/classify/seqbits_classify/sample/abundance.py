@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from seqbits.results.samples import COVERAGE_BINS, IDENTITY_BINS, Abundance, Kind
 from seqbits_classify.kernels.calls import NONE
-from seqbits_classify.kernels.sample.windows import WINDOWS
 from seqbits_classify.models.batches import Batch
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.panel.contents import Contents
@@ -23,7 +22,8 @@ from seqbits_classify.sample.verdicts import MIN_READS, SPECIES_LINE
 
 _ACCESSORY = 5.0
 """The share of a strain's genome that its reference lacks, over their divergence."""
-_VIRUS = re.compile(r"\b(phages?|viroids?)\b|virus|viria\b|viridae\b", re.IGNORECASE)
+_MOST_SEEN, _LOST_IF_NOISY = 0.1, 0.6
+_VIRUS = re.compile(r"(phages?|viroids?)\b|virus|viria\b|viridae\b", re.IGNORECASE)
 _PLASMID = re.compile(r"(?<![a-z])plasmid", re.IGNORECASE)
 
 
@@ -60,7 +60,7 @@ class GenomeSample:
         self._error_sum += int((rates * 1e6).astype(np.int64).sum())
         self._error_count += rates.size
 
-    def composition(self) -> Composition:
+    def composition(self, check: Callable[[], None]) -> Composition:
         classifier, subsample = self._classifier, self._coverage.subsample()
         reference_bases = self._coverage.reference_bases
         alignments = align_subsample(subsample, classifier, self._genomes, reference_bases)
@@ -68,7 +68,7 @@ class GenomeSample:
         indel_rates = [rate * (kind == NOISY) for kind, rate in enumerate(alignments.indel_rates)]
         errors = [learn_errors(alignments.overlaps[k], expected, indel_rates[k]) for k in KINDS]
         lengths = subsample.sequences.lengths
-        community = Community(subsample, lengths, alignments, errors)
+        community = Community(subsample, lengths, alignments, errors, check)
 
         found = Composition(warnings=list(_warnings(lengths)))
         if lengths.size:
@@ -110,14 +110,17 @@ class GenomeSample:
             + self._coverage.unplaced_bases[species]
         )
         seen = aligned + of_won * (won - is_won @ bases)
-        whole = max(seen, aligned / (1 - _ACCESSORY * min(found.divergence.likely, SPECIES_LINE)))
+        expected = aligned / (1 - _ACCESSORY * min(found.divergence.likely, SPECIES_LINE))
+        # A contig that holds a prophage is not the phage's, and noisy tiles often fail to align.
+        is_noisy = np.mean(alignments.kinds[matches.pieces] == NOISY)
+        whole = min(max(seen, expected), expected * (1 + _MOST_SEEN + _LOST_IF_NOISY * is_noisy))
         scale = whole / aligned / matches.length
         high, identity, low = (1 - value for value in found.divergence)
         row = replace(row, identity=identity, identity_low=low, identity_high=high)
         if not found.is_own_genome:
             return row, aligned
-        bins = matches.windows * COVERAGE_BINS // WINDOWS
-        coverage = np.bincount(bins, found.members * bases, COVERAGE_BINS) * scale * COVERAGE_BINS
+        depths = matches.positions.sums(found.members * bases) * scale * matches.positions.count
+        coverage = np.repeat(depths, COVERAGE_BINS).reshape(COVERAGE_BINS, -1).mean(axis=1)
         percent = np.rint(100 * community.reads[species].divergences).clip(0, IDENTITY_BINS - 1)
         identities = np.bincount(percent.astype(int), found.even * bases, IDENTITY_BINS)
         return replace(

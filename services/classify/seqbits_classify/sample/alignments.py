@@ -4,7 +4,7 @@ A species that was measured only on the reads that it won would look nearer than
 reads scatter over its relatives, and each gets those that happen to fit it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +19,7 @@ from seqbits_classify.models.genome_index import Group, index_in_memory
 from seqbits_classify.models.placements import Placements, pieces_of, place
 from seqbits_classify.sample.coverage import Subsample
 from seqbits_classify.sample.genomes import SpeciesGenomes
+from seqbits_classify.sample.spread import Positions
 from seqbits_common.placement.alignment import RUN
 
 SHORT, LONG, NOISY = KINDS = range(3)
@@ -27,9 +28,7 @@ SHORT, LONG, NOISY = KINDS = range(3)
 _NOISY_INDELS = 0.015
 _LEAST_ALIGNED = 0.5
 _TILE_ALIGNED = 150
-_FEWEST_WON = 2
-_STRAINS_TRIED = 2
-_SMALLEST_GENOME = 500_000
+_FEWEST_FOR_STRAINS = 8
 _LARGEST_TRIED = 100_000_000
 _BLOCKS = TILE // RUN + 4, 3
 
@@ -38,11 +37,11 @@ _BLOCKS = TILE // RUN + 4, 3
 class Matches:
     """One species' alignments, one for each piece that reaches it."""
 
-    references: Group
-    """What they are measured against: the parts of its genome, or the nearest other strain."""
     length: int
+    """The known bases of what they are measured against: the genome, or the nearest strain."""
     pieces: NDArray[np.intp]
-    windows: NDArray[np.intp]
+    """In ascending order."""
+    positions: Positions
     sites: NDArray[np.int32]
     substitutions: NDArray[np.int32]
 
@@ -101,11 +100,19 @@ def align_subsample(
             parts = [r for r in group if genomes.is_part[r]]
             found[one] = own, parts
             # The index has each seed for one strain only, so reads take the best of several.
-            if len(parts) < len(group) and genomes.bases[parts].sum() <= _LARGEST_TRIED:
+            is_wanted = (
+                np.count_nonzero(subsample.species[own.pieces] == one) >= _FEWEST_FOR_STRAINS
+            )
+            if (
+                is_wanted
+                and len(parts) < len(group)
+                and genomes.bases[parts].sum() <= _LARGEST_TRIED
+            ):
                 reaching = pieces._replace(rows=pieces.rows[own.pieces]), own.pieces
-                tried = _strains(group, parts, genomes, reference_bases)
+                tried = genomes.strains(group, reference_bases)
                 each = ((_on_strain(*reaching, strain, classifier), strain) for strain in tried)
                 found[one] = max(each, key=lambda pair: pair[0].matching)
+    found = dict(sorted(found.items()))  # Whichever index held them.
     kinds, indel_rates = _kinds(pieces, [own for own, _ in found.values()])
     won = [own.where(subsample.species[own.pieces] == one) for one, (own, _) in found.items()]
     return Alignments(
@@ -114,17 +121,6 @@ def align_subsample(
         indel_rates,
         [_overlaps(pieces, won, kinds, kind) for kind in KINDS],
     )
-
-
-def _strains(
-    group: Group, parts: Group, genomes: SpeciesGenomes, reference_bases: NDArray[np.int64]
-) -> Iterator[Group]:
-    """The genome, and the whole strains that won the most reads by their own variants."""
-    yield parts
-    whole = [r for r in group if r not in parts and 2 * genomes.bases[r] >= genomes.bases[group[0]]]
-    for reference in sorted(whole, key=lambda r: -reference_bases[r])[:_STRAINS_TRIED]:
-        if reference_bases[reference]:
-            yield [reference]
 
 
 def _on_strain(
@@ -138,11 +134,11 @@ def _on_strain(
 
 
 def _candidates(placed: Placements, species_of: NDArray[np.int32], pieces: int) -> NDArray[np.intp]:
-    """The species that several pieces fit best, or as well as they fit any."""
+    """The species that some piece fits best, or as well as it fits any."""
     best = np.zeros(pieces, np.int16)
     np.maximum.at(best, placed["piece"], placed["score"])
     winners = species_of[placed["reference"][placed["score"] == best[placed["piece"]]]]
-    return np.flatnonzero(np.bincount(winners) >= _FEWEST_WON)
+    return np.flatnonzero(np.bincount(winners))
 
 
 def _aligned(
@@ -184,27 +180,21 @@ def _kinds(pieces: Pieces, found: Sequence[_Found]) -> tuple[NDArray[np.intp], l
     return kinds, [float(some / max(whole, 1)) for some, whole in zip(*totals, strict=True)]
 
 
-def _in_sample(found: _Found, parts: NDArray[np.intp], genomes: SpeciesGenomes) -> list[int]:
-    """Less the genome-sized parts with hardly any reads: unrelated genomes may share a name."""
-    bases = genomes.bases[parts]
-    density = np.bincount(found.references, minlength=genomes.bases.size)[parts] / bases
-    is_genome = bases >= max(bases.max() / 2, _SMALLEST_GENOME)
-    usual = density[is_genome].max(initial=0)
-    is_absent = is_genome & (density < 0.1 * usual) & (usual * bases > 10)
-    return list(parts[~is_absent].tolist())
-
-
 def _matches(
     found: _Found, references: Group, kinds: NDArray[np.intp], genomes: SpeciesGenomes
 ) -> Matches:
-    references = _in_sample(found, np.array(references), genomes)
+    if len(references) > 1:
+        counts = np.bincount(found.references, minlength=genomes.bases.size)
+        references = genomes.in_sample(references, counts[references])
     starts = np.zeros(genomes.bases.size, np.int64)
     starts[references] = np.cumsum(genomes.bases[references]) - genomes.bases[references]
-    length = int(genomes.bases[references].sum())
-    windows = (starts[found.references] + found.positions.clip(0)) * WINDOWS // length % WINDOWS
+    length, known = (int(bases[references].sum()) for bases in (genomes.bases, genomes.known_bases))
+    count = min(max(int(length / (2 * found.rows["length"].mean())), 1), WINDOWS)
+    windows = (starts[found.references] + found.positions.clip(0)) * count // length % count
     counted = np.arange(found.pieces.size), (kinds[found.pieces] == NOISY).astype(int)
     sites, substitutions = found.rows["sites"][counted], found.rows["substitutions"][counted]
-    return Matches(references, length, found.pieces.astype(np.intp), windows, sites, substitutions)
+    positions = Positions(windows, count, known / length)
+    return Matches(known, found.pieces.astype(np.intp), positions, sites, substitutions)
 
 
 def _overlaps(

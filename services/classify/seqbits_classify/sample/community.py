@@ -4,7 +4,7 @@ Species are judged in order of their evidence, each on the reads that the genome
 not explain. A second round judges each again, now that all the others are known.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ from seqbits_classify.sample.alignments import NOISY, SHORT, Alignments, Matches
 from seqbits_classify.sample.coverage import Subsample
 from seqbits_classify.sample.divergence import Reads
 from seqbits_classify.sample.errors import ErrorRate
-from seqbits_classify.sample.spread import even_shares
 from seqbits_classify.sample.verdicts import SPECIES_LINE, Claim, Finding, judge
 
 MIN_LENGTH = 75
@@ -40,8 +39,9 @@ Values = NDArray[np.float64]
 
 
 class _Genome(NamedTuple):
-    divergences: NDArray[np.float32]
-    """Of every kept piece; infinite for those that it does not explain."""
+    pieces: NDArray[np.intp]
+    """Those that it can explain."""
+    divergences: Values
     depth: float
     divergence: float
 
@@ -53,6 +53,7 @@ class Community:
         lengths: NDArray[np.int64],
         alignments: Alignments,
         errors: Sequence[ErrorRate],
+        check: Callable[[], None] = lambda: None,
     ) -> None:
         self._subsample, self._matches = subsample, alignments.species
         self._is_telling = lengths >= MIN_LENGTH
@@ -63,7 +64,7 @@ class Community:
         properties = 1 / (1 + hidden), dispersion, np.array(errors)[kinds]
         self.reads = {
             species: Reads(
-                found.windows,
+                found.positions,
                 np.maximum(found.sites, 1.0),
                 found.substitutions.astype(float),
                 kinds[found.pieces],
@@ -73,6 +74,7 @@ class Community:
         }
         self.findings: dict[int, Finding] = {}
         self._genomes: dict[int, _Genome] = {}
+        self._check, self._sharing = check, _sharing(self._matches, subsample.species.size)
         self._explain()
 
     def _explain(self) -> None:
@@ -90,15 +92,16 @@ class Community:
         """The pieces that it wins, without pile-ups, and the more the nearer they are."""
         pieces, reads = self._matches[species].pieces, self.reads[species]
         won = self._subsample.species[pieces] == species
-        even = even_shares(reads.windows, won * self._subsample.reads[pieces])
+        even = reads.positions.even_shares(won * self._subsample.reads[pieces])
         nearness = np.clip(1 - reads.divergences / _UNRELATED, 0, 1)
         return float((won * even * nearness) @ self._subsample.pieces[pieces])
 
     def _judge(self, species: int) -> None:
+        self._check()
         matches, reads = self._matches[species], self.reads[species]
         pieces, subsample = matches.pieces, self._subsample
         depth = self._genomes.pop(species).depth if species in self._genomes else 0.0
-        shares, neighbours = self._left_by_others(matches, reads, depth)
+        shares, neighbours = self._left_by_others(species, depth)
         # Most of the pieces on most species are other genomes' altogether.
         left = np.flatnonzero(shares > _NEGLIGIBLE)
         own = pieces[left]
@@ -114,23 +117,24 @@ class Community:
         members[left], even[left] = found.members, found.even
         self.findings[species] = found = replace(found, members=members, even=even)
         if found.is_own_genome and found.divergence:
-            divergences = np.full(subsample.species.size, np.inf, np.float32)
             # What piles up on a genome may be another's, such as a free phage's on a prophage.
-            is_even = even_shares(reads.windows, subsample.reads[pieces]) > 0.5
-            divergences[pieces[is_even]] = reads.divergences[is_even]
+            is_even = reads.positions.even_shares(subsample.reads[pieces]) > 0.5
+            explained = pieces[is_even], reads.divergences[is_even]
             depth = float(even @ subsample.bases[pieces]) / matches.length
-            self._genomes[species] = _Genome(divergences, depth, found.divergence.likely)
+            self._genomes[species] = _Genome(*explained, depth, found.divergence.likely)
 
-    def _left_by_others(self, matches: Matches, reads: Reads, depth: float) -> tuple[Values, float]:
+    def _left_by_others(self, species: int, depth: float) -> tuple[Values, float]:
         """Genomes that fit a piece about as well share it by their depths."""
+        matches, reads = self._matches[species], self.reads[species]
         margin = _CLEARLY_FEWER / (
             reads.visible * np.sqrt(reads.sites * np.minimum(reads.sites, 140))
         )
         weights, rivals = self._subsample.pieces[matches.pieces], np.zeros(margin.size)
         neighbours = 0.0
-        for theirs, other_depth, divergence in self._genomes.values():
+        for other in filter(self._genomes.__contains__, self._sharing[species]):
+            their_pieces, theirs, other_depth, divergence = self._genomes[other]
             own = matches.pieces, reads.divergences, margin, weights
-            taken, apart = find_rivals(theirs, other_depth, *own, rivals)
+            taken, apart = find_rivals(their_pieces, theirs, other_depth, *own, rivals)
             nearness = min(max((_UNRELATED - apart) / (_UNRELATED - _SISTERS), 0.05), 1) ** 2
             # Only where a genome differs from its own species can it be nearer to another.
             foreign = min(max(divergence / SPECIES_LINE, _LEAST_FOREIGN), 1)
@@ -143,16 +147,17 @@ class Community:
         if (found := self.findings[species]).verdict != "present":
             return
         own, matches, subsample = self.reads[species], self._matches[species], self._subsample
-        members, divergences = np.zeros((2, subsample.species.size))
-        members[matches.pieces] = found.even * subsample.pieces[matches.pieces]
-        divergences[matches.pieces] = own.divergences
-        for other, theirs in self._matches.items():
-            weights, reads = members[theirs.pieces], self.reads[other]
+        members = found.even * subsample.pieces[matches.pieces]
+        for other, shared in self._sharing[species].items():
+            theirs = self._matches[other]
             is_comparable = 2 * theirs.length > matches.length > theirs.length / 2
-            if other == species or not is_comparable or weights.sum() < members.sum() / 2:
+            if not is_comparable or 4 * shared < np.count_nonzero(members):
+                continue
+            _, here, there = np.intersect1d(matches.pieces, theirs.pieces, True, True)
+            if (weights := members[here]).sum() < members.sum() / 2:
                 continue
             # Pieces that are far from both are imports, or a third genome's.
-            both = np.stack([divergences[theirs.pieces], reads.divergences])
+            both = np.stack([own.divergences[here], self.reads[other].divergences[there]])
             weights *= both.min(axis=0) < 2 * SPECIES_LINE
             near, far = both @ weights / max(weights.sum(), 1e-9)
             if far > _TWINS or not weights.any():
@@ -164,3 +169,21 @@ class Community:
                 self.findings[one] = replace(
                     self.findings[one], verdict="undetermined", doubt="sister_species"
                 )
+
+
+def _sharing(matches: dict[int, Matches], pieces: int) -> dict[int, dict[int, int]]:
+    """For each species, how many of its pieces each other species has too."""
+    if not matches:
+        return {}
+    reached = np.concatenate([own.pieces for own in matches.values()])
+    species = np.repeat(list(matches), [own.pieces.size for own in matches.values()])
+    species = species[reached.argsort(kind="stable")]
+    counts = np.bincount(reached, minlength=pieces)
+    stops, sharing = np.cumsum(counts), {}
+    for one, own in matches.items():
+        sizes = counts[own.pieces]
+        places = np.arange(sizes.sum()) + np.repeat(stops[own.pieces] - np.cumsum(sizes), sizes)
+        shared = np.bincount(species[places])
+        shared[one] = 0
+        sharing[one] = {other: int(shared[other]) for other in np.flatnonzero(shared).tolist()}
+    return sharing

@@ -70,15 +70,17 @@ class Coverage:
         used = np.flatnonzero(windows["pieces"])
         windows = windows[used]
         is_kept, rows = windows["keys"][:, ::-1] != VACANT, windows["rows"][:, ::-1]
-        # Tiles need the others to overlap. For short reads they would only cost time.
-        is_kept[windows["bases"] < LONG_READ * windows["pieces"], _SHORT_KEPT:] = False
+        # Tiles need the others to overlap, and so do stacks of equal reads to be weighed fairly.
+        is_plain = windows["bases"] < LONG_READ * windows["pieces"]
+        is_plain &= (self._kept["copies"][rows] * is_kept).max(axis=1, initial=0) == 1
+        is_kept[is_plain, _SHORT_KEPT:] = False
         kept = self._kept[rows[is_kept]]
         window = np.nonzero(is_kept)[0]
         bounds = np.append(0, np.cumsum(kept["length"]))
         packed = np.zeros(bounds[-1] // 4 + 8, np.uint8)
         join_kept(kept, bounds, packed)
         nothing = np.empty((0, 2), np.int64), np.full(kept.size, np.nan, np.float32)
-        share = 1 / is_kept.sum(axis=1)[window]
+        share = kept["copies"] / np.bincount(window, kept["copies"])[window]
         return Subsample(
             PackedReads(packed[: -(-bounds[-1] // 4)], bounds, *nothing),
             species[used[window] // WINDOWS],

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from seqbits_classify.kernels.sample.mixture import GROUP, fit_mixture
 from seqbits_classify.sample.errors import DEVIATIONS
+from seqbits_classify.sample.spread import Positions
 
 DISTANT = 0.15
 """The divergence at which the conserved genes of other genera align."""
@@ -38,7 +39,7 @@ class Mixture(NamedTuple):
 class Reads:
     """The pieces that align to one species."""
 
-    windows: NDArray[np.intp]
+    positions: Positions
     sites: Values
     substitutions: Values
     kinds: NDArray[np.intp]
@@ -62,17 +63,14 @@ class Reads:
         found = weights @ self.substitutions
         most, likely, least = (found - (weights * self.sites) @ self.errors) / total
         # Neighbouring reads vary together, and a handful may happen not to vary at all.
-        observed = np.square(
-            np.bincount(self.windows, exposure * (self.divergences - likely))
-        ).sum()
+        observed = np.square(self.positions.sums(exposure * (self.divergences - likely))).sum()
         rate = self.visible * max(most, 0.01)
         expected = self.sites * (rate + self.errors[:, 1] + self.sites * self.dispersion * rate)
         variance = max(observed, np.square(weights) @ expected) / total**2
         variance += (CALIBRATION_ERROR * likely) ** 2
-        low, high = (math.hypot(DEVIATIONS * variance**0.5, end - likely) for end in (least, most))
-        return Divergence(
-            *(max(float(value), 0.0) for value in (likely - low, likely, likely + high))
-        )
+        margin = DEVIATIONS * math.sqrt(variance)
+        ends = likely - math.hypot(margin, likely - least), likely, most + margin
+        return Divergence(*(max(float(value), 0.0) for value in ends))
 
     def mixture(self, weights: Values, *starts: float) -> Mixture:
         """As many genomes as `starts` has first guesses at their divergence, and distant ones."""

@@ -79,9 +79,9 @@ class Sample:
         before: NDArray[np.int64] = np.concatenate([[0], np.cumsum(self.node_reads)])
         return before[self._contents.taxonomy.tree.stops] - before[:-1]
 
-    def summary(self) -> Summary:
+    def summary(self, check: Callable[[], None] = lambda: None) -> Summary:
         """Of the reads so far."""
-        found = self._genomes.composition() if self._genomes else self._amplicons()
+        found = self._genomes.composition(check) if self._genomes else self._amplicons()
         reads, bases = self.node_reads.tolist(), self._bases[1:].tolist()
         rows = {
             node: replace(

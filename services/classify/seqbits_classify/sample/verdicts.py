@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.results.samples import Verdict
-from seqbits_classify.sample.divergence import DISTANT, Divergence, Reads
+from seqbits_classify.sample.divergence import DISTANT, Divergence, Mixture, Reads
 from seqbits_classify.sample.errors import DEVIATIONS
-from seqbits_classify.sample.spread import breadth, even_shares
 
 SPECIES_LINE = 0.05
 """The divergence within which a genome is of the species: an identity of 95%."""
@@ -31,8 +30,10 @@ _MOST_TRANSFERRED_READS = 200
 """More than this many pile up on the stretches that were transferred."""
 _SISTER = 0.08
 """The divergence at which transfer has that share. It is in inverse proportion."""
-_TAIL = 3.0
+_TAIL = 4.0
 """A genome at a divergence D has this share of reads that pass for one at d, times (d / D)²."""
+_PILE_EDGES = 0.1
+"""Where another genome's reads pile up, this share more of them stand alone."""
 _UNREMARKABLE = 0.6
 """Reads up to this share of what transfer allows are what it usually gives."""
 _STRAYS = 0.3
@@ -41,6 +42,8 @@ _SELECTION = 0.02
 """How much nearer the reads that a species wins from a sister look than their genome is."""
 _CLEAR_GAIN = 6.0
 """The log-likelihood by which two genomes must fit better than one."""
+_IMPORTED = 3.0
+"""The more a genome has diverged, the more distant genes it has: this much for each unit."""
 _OWN_DISTANT = 0.15
 """Up to this share of distant reads are a genome's own imported genes."""
 
@@ -86,7 +89,7 @@ class Finding:
 
 
 def judge(reads: Reads, claim: Claim) -> Finding:
-    evenness = even_shares(reads.windows, claim.shares * claim.reads)
+    evenness = reads.positions.even_shares(claim.shares * claim.reads)
     unjudged = Finding("undetermined", "few_reads", claim.shares, claim.shares * evenness)
     if claim.molecules(claim.shares) < MIN_READS:
         return unjudged
@@ -109,18 +112,17 @@ class _Case:
         """Take the reads for one genome's. If that leaves room for a nearer one, try two."""
         weights = self.weights
         one = self.reads.mixture(self._scale * weights, 0.04)
-        whole = self._as_one_genome(*one.shares.T)
+        whole = self._as_one_genome(one)
         is_own_genome = whole.verdict == "present" or weights.sum() > 2 * _STRAYS * self.claim.taken
         whole = replace(whole, is_own_genome=is_own_genome and whole.divergence is not None)
-        if whole.verdict == "present" and one.divergences[0] < _SELECTION:
-            return whole
-
         two = self.reads.mixture(self._scale * weights, 0.01, 0.08)
         strain, *others = weights @ two.shares
         is_split = two.log_likelihood - one.log_likelihood > _CLEAR_GAIN
         if not is_split or two.divergences[0] > SPECIES_LINE:
             return whole
-        if whole.verdict == "present" and others[0] < strain / 2:
+        # A strain has divergent genes of its own, though few that are as far as a sister's.
+        own_tail = 0.5 if two.divergences[1] < _SISTER else _OWN_DISTANT
+        if whole.verdict == "present" and others[0] < own_tail * strain:
             return whole
         relatives = zip(others, two.divergences[1:].clip(0.01), strict=True)
         nearest = self._genome(two.shares[:, 0], SPECIES_LINE - _SELECTION)
@@ -140,13 +142,15 @@ class _Case:
     def _transferred(self) -> float:
         return min(TRANSFER * self.claim.neighbours, _MOST_TRANSFERRED_READS)
 
-    def _as_one_genome(self, near: Values, distant: Values) -> Finding:
+    def _as_one_genome(self, one: Mixture) -> Finding:
+        near, distant = one.shares.T
         weights, imported = self.weights, distant * self.claim.is_won
-        if weights @ imported < _OWN_DISTANT * (weights @ near) + _FEW / self._scale:
+        most = min(_OWN_DISTANT / 5 + _IMPORTED * one.divergences[0], _OWN_DISTANT)
+        if weights @ imported < most * (weights @ near) + _FEW / self._scale:
             near = near + imported
         own, rest = float(weights @ near), float(weights @ np.maximum(1 - near, 0))
         doubt = None
-        if own * self._scale >= _FEW:
+        if own * self._scale >= _FEW or own >= rest:
             strays = min(_STRAYS * self.claim.neighbours / own, 1.0)
             found = self._genome(near, SPECIES_LINE - _SELECTION * strays)
             found = self._unless_transferred(found, [(rest, DISTANT)], self._transferred / 2)
@@ -160,14 +164,16 @@ class _Case:
     def _genome(self, near: Values, line: float) -> Finding:
         """The verdict on one genome of a mixture. It is present if it is clearly within `line`."""
         reads, claim, members = self.reads, self.claim, self.claim.shares * near
-        even = members * even_shares(reads.windows, members * claim.reads)
+        even = members * reads.positions.even_shares(members * claim.reads)
         telling = members * claim.is_telling
-        different = np.minimum(np.bincount(reads.windows, telling), 1).sum()
-        if claim.molecules(telling) < MIN_READS or different < _FEWEST_WINDOWS:
+        different = np.minimum(reads.positions.sums(telling), 1).sum()
+        if claim.molecules(telling) < MIN_READS or different < min(
+            _FEWEST_WINDOWS, reads.positions.count / 2
+        ):
             return Finding("undetermined", "few_reads", members, even)
         divergence = reads.divergence(self.weights * near)
         depth = float(even @ claim.bases) / claim.length
-        spread = breadth(reads.windows, even * claim.reads, depth, members)
+        spread = reads.positions.breadth(even * claim.reads, depth, members)
         found = Finding("undetermined", None, members, even, False, divergence, spread)
         if divergence.low > SPECIES_LINE or spread < _NARROW:
             return replace(found, verdict="relative")
@@ -199,8 +205,10 @@ class _Case:
             n * (TRANSFER * _SISTER / theirs + _TAIL * (own / theirs) ** 2)
             for n, theirs in relatives
         )
-        isolated = found.even * even_shares(self.reads.windows, found.members * claim.reads)
+        isolated = found.even * self.reads.positions.even_shares(found.members * claim.reads)
         pieces = isolated @ claim.pieces
+        piled = found.members @ claim.pieces - pieces
+        allowance += min(_PILE_EDGES * piled, _MOST_TRANSFERRED_READS / 2) * bool(claim.taken)
         if pieces > allowance + DEVIATIONS * math.sqrt(
             allowance * pieces / (isolated @ claim.reads)
         ):

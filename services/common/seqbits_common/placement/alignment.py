@@ -25,7 +25,8 @@ RUN = 5
 MISMATCH_COST = 3
 """What a mismatch scores less than a match, which scores 1."""
 MARGIN = 2 * WORD
-"""The bases that must exist beyond the query's ends, since whole words are read."""
+"""The bases that must exist beyond the query's ends, since whole words are read. An alignment
+stops this far from the ends of the reference's array."""
 
 SITES = WORD - 4
 
@@ -95,7 +96,8 @@ def extend(
     best_count, best_length = count, i64(0)
     first_row = count
     blocks[count, QUERY], blocks[count, TARGET] = 0, 0
-    while along < reach and best < enough:
+    room = (4 * reference.size - target if direction > 0 else target) - MARGIN
+    while along < reach and across < room and best < enough:
         word = _ahead(query, origin, along, direction)
         other = _ahead(reference, target, across, direction)
         changes = differences(word, other)

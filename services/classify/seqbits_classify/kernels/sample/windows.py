@@ -30,7 +30,7 @@ WINDOW = np.dtype(
         ("rows", np.int32, KEPT),  # Where those pieces are kept.
     ]
 )
-KEPT_PIECE = np.dtype([("length", np.int64), ("words", np.int64, KEPT_WORDS)])
+KEPT_PIECE = np.dtype([("length", np.int64), ("copies", np.int64), ("words", np.int64, KEPT_WORDS)])
 
 _CONTENT_BITS = 46
 _AHEAD = 16
@@ -102,7 +102,7 @@ def add_pieces(
         locus = piece["position"] >> (10 if piece["is_tile"] else 6)
         key = scrambled(locus + 1, 16) << _CONTENT_BITS
         keys, places = window["keys"], window["rows"]
-        if key >= keys[0]:
+        if key > keys[0]:
             continue
         start, length = _known_stretch(known, piece)
         content = length
@@ -112,7 +112,10 @@ def add_pieces(
         rank = 0
         while rank < KEPT and key < keys[rank]:
             rank += 1
-        if not rank or (rank < KEPT and key == keys[rank]):
+        if rank < KEPT and key == keys[rank]:
+            kept[places[rank]]["copies"] += 1
+            continue
+        if not rank:
             continue
         place = count if keys[0] == VACANT else places[0]
         count += keys[0] == VACANT
@@ -120,7 +123,7 @@ def add_pieces(
             keys[higher], places[higher] = keys[higher + 1], places[higher + 1]
         keys[rank - 1], places[rank - 1] = key, place
         row = kept[place]
-        row["length"] = length
+        row["length"], row["copies"] = length, 1
         for offset in range(0, length, WORD):
             row["words"][offset // WORD] = _word(strands, start + offset, length - offset)
     return count
