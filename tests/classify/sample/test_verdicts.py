@@ -396,3 +396,11 @@ def test_no_stated_rate_makes_a_few_reads_of_a_relative_present_more_often(lab):
         return sum(beta(lab, reads, **stated)[0].verdict == "present" for reads in samples)
 
     assert present_in(error_rate=0.05) <= present_in() + 1
+
+
+@pytest.mark.parametrize("reads", [1000, 8000])
+def test_a_relative_with_a_fifth_of_its_genes_from_the_species_is_not_it(lab, reads):
+    far = mutated(BETA, 0.11, seed=6)
+    mosaic = "".join((far if n % 3000 else BETA)[n : n + 600] for n in range(0, len(BETA), 600))
+    assert present(lab, "world", (mosaic, reads)) == set()
+    assert present(lab, "world", (far, reads), (BETA, reads // 4 + 1)) == {"Betus solus"}

@@ -54,6 +54,15 @@ class Positions:
         touched *= np.minimum(regions.sums(reads) / (0.1 * mean), 1)
         return min(float(touched.sum() / (usable * -math.expm1(-mean - depth))), 1.0)
 
+    def likeness(self, values: Values, weights: Values) -> tuple[float, float]:
+        """The correlation of values within a window, and the pairs of pieces that it rests on."""
+        pairs = (np.square(self.sums(weights)) - self.sums(np.square(weights))).sum()
+        offsets = values - np.average(values, weights=weights)
+        variance = np.average(np.square(offsets), weights=weights)
+        offsets *= weights
+        products = (np.square(self.sums(offsets)) - self.sums(np.square(offsets))).sum()
+        return float(products / max(pairs * variance, 1e-9)), float(pairs / 2)
+
     @property
     def _regions(self) -> "Positions":
         count = min(self.count, REGIONS)

@@ -34,6 +34,8 @@ _TAIL = 4.0
 """A genome at a divergence D has this share of reads that pass for one at d, times (d / D)²."""
 _PILE_EDGES = 0.1
 """Where another genome's reads pile up, this share more of them stand alone."""
+_USUAL_LIKENESS = 0.2
+"""The least correlation, within a window, of being near that a relative by itself shows."""
 _UNREMARKABLE = 0.6
 """Reads up to this share of what transfer allows are what it usually gives."""
 _STRAYS = 0.3
@@ -201,14 +203,16 @@ class _Case:
         if not found.divergence or (found.verdict, found.doubt) not in _CLOSE:
             return found
         own, claim = max(found.divergence.likely, 0.01), self.claim
-        allowance += sum(
+        tails = (
             n * (TRANSFER * _SISTER / theirs + _TAIL * (own / theirs) ** 2)
             for n, theirs in relatives
         )
+        allowance += sum(tails) * self._patchiness(found)
         isolated = found.even * self.reads.positions.even_shares(found.members * claim.reads)
         pieces = isolated @ claim.pieces
         piled = found.members @ claim.pieces - pieces
-        allowance += min(_PILE_EDGES * piled, _MOST_TRANSFERRED_READS / 2) * bool(claim.taken)
+        if claim.taken:
+            allowance += min(_PILE_EDGES * float(piled), _MOST_TRANSFERRED_READS / 2)
         if pieces > allowance + DEVIATIONS * math.sqrt(
             allowance * pieces / (isolated @ claim.reads)
         ):
@@ -216,3 +220,20 @@ class _Case:
         if pieces < _UNREMARKABLE * allowance:
             return replace(found, verdict="relative", doubt=None)
         return replace(found, verdict="undetermined", doubt="mixture")
+
+    def _patchiness(self, found: Finding) -> float:
+        """How much likelier than usual it is that the near reads are stretches of a relative.
+
+        Two genomes lie over each other, so a window has near and far reads alike. A relative's
+        near stretches fill their windows alone.
+        """
+        claim, positions = self.claim, self.reads.positions
+        likeness, pairs = positions.likeness(found.members / claim.shares, claim.shares)
+        margin = DEVIATIONS / math.sqrt(max(pairs, 1))
+        if likeness + margin < _USUAL_LIKENESS:
+            return max((likeness + margin) / _USUAL_LIKENESS, 0.5)
+        # Mates, and the tiles of one read, are alike in any case.
+        others = positions.sums(claim.pieces)[positions.windows] - 1
+        same_read = np.minimum((claim.pieces / claim.reads - 1) / np.maximum(others, 1), 1)
+        expected = same_read @ (others > 0) / max(np.count_nonzero(others > 0), 1)
+        return max(float(likeness - margin - expected) / _USUAL_LIKENESS, 1.0)
