@@ -50,8 +50,8 @@ def main():
         f"CPU, with {hits:,} hits",
         f"{usual.cpu:.2f} s ({share:.2f}×)",
         f"{fastest} {seconds[fastest]:.2f} s",
-        target="0.5×",
-        met=share <= 0.5,
+        target=f"a sixth of lightmotif's {seconds['lightmotif']:.2f} s",
+        met=6 * usual.cpu <= seconds["lightmotif"],
     )
     row(
         f"The service's peak memory with {many_hits:,} hits, against {some_hits:,}",

@@ -85,8 +85,7 @@ class Discovery:
     def _take_sample(self, bases: int) -> None:
         parameters, control = self._parameters, self._control
         widths = parameters.min_width, parameters.max_width
-        preparer = Preparer(parameters, *widths, bases, self._executor)
-        self._preparer = preparer
+        self._preparer = preparer = Preparer(parameters, *widths, bases, self._executor)
         self.input = preparer.input(self._sequences, self._piece)
         self.control = None if control is None else preparer.control(control, self.input.sequences)
 

@@ -64,6 +64,11 @@ def test_a_peak_is_cut_around_its_summit_or_taken_whole(saved, line, width, star
     assert cut(saved(line + "\n"), width) == {f"chr2:{start}-{end}": GENOME["chr2"][start:end]}
 
 
+@pytest.mark.parametrize("text", [">1 100 200\nACGT\n", "LOCUS       1    5000 bp    DNA\n", ""])
+def test_sequence_whose_header_has_numbers_is_not_taken_for_peaks(saved, text):
+    assert peaks_in([saved(text)]) is None
+
+
 def test_a_width_cuts_fasta_to_its_middle_but_not_a_genome_that_is_the_control():
     sets = open_sets({"a": "AAAAACCCCCGGGGGTTTTT"}, GENOME, None, peak_width=10, seed=0)
     assert (list(sets.input.bases()), sets.input.regions.starts.tolist()) == (["CCCCCGGGGG"], [5])

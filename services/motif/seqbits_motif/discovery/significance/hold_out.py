@@ -81,11 +81,8 @@ def _best_of_full(search: Search, training: Partition, sampler: Sampler) -> Cand
     begun = _ranked(list(search.executor.map(begin, seeds[:_SEEDS])), sampler)
     best = _ranked(list(search.executor.map(finish, begun[:_FINALISTS])), sampler)[0]
     if best.z_score < _CLEAR_Z_SCORE:
-        rare = RareSearch(search, training)
-        best_rare = rare.run([*seeds[:_SEEDS], *(s for s in seeds[_SEEDS:] if s.word < OCTAMERS)])
-        # Positions that were fitted to the same sites flatter a chain by about one z.
-        if best_rare.z_score > rare.judged(best.chain).z_score - bool(best.chain.preference):
-            best = best_rare
+        words = [*seeds[:_SEEDS], *(seed for seed in seeds[_SEEDS:] if seed.word < OCTAMERS)]
+        best = RareSearch(search, training).best_of(best, words)
     background = search.sequences.background(search.model.strands)
     kept = informative_columns(
         best.counts, background, search.parameters.min_width, len(best.counts)

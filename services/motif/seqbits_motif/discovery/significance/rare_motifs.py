@@ -40,17 +40,20 @@ class RareSearch:
         self._sampler = Sampler(strands, search.parameters).with_site_odds(_SITE_ODDS)
         self._scorer = Sampler(training.input.strands, search.parameters)
 
-    def run(self, seeds: Sequence[Seed]) -> Candidate:
-        """Ever fewer candidates get ever more work."""
+    def best_of(self, common: Candidate, seeds: Sequence[Seed]) -> Candidate:
+        """`common`, unless a rare motif does better. Ever fewer seeds get ever more work."""
 
         def best(step: Callable[[T], Candidate], items: Sequence[T]) -> list[Candidate]:
             return sorted(self._search.executor.map(step, items), key=by_z_score, reverse=True)
 
         words = best(self._word, seeds)
         begun = best(lambda word: self._selected(self._selected(word)), words[:_BEGUN])
-        return best(self._finish, begun[:_FINALISTS])[0]
+        rare = best(self._finish, begun[:_FINALISTS])[0]
+        to_beat = max(self._judged(common.chain).z_score, self._selected(common).z_score)
+        # Positions that were fitted to the same sites flatter a chain by about one z.
+        return rare if rare.z_score > to_beat - bool(common.chain.preference) else common
 
-    def judged(self, chain: Chain) -> Candidate:
+    def _judged(self, chain: Chain) -> Candidate:
         """Each sequence is scored without its own site. Otherwise noise would fit best."""
         counts = self._scorer.counts(chain)
         margins = best_windows(self._scorer.strands, counts, chain.preference).margins
@@ -75,7 +78,7 @@ class RareSearch:
             steps.append(self._selected(steps[-1]))
         for _ in range(_ROUNDS):
             chain = self._recentred(self._sampler.advanced(chain, 1))
-        steps.append(self._selected(self.judged(chain)))
+        steps.append(self._selected(self._judged(chain)))
         steps.append(self._selected(steps[-1]))
         return max(steps, key=by_z_score)
 
@@ -85,7 +88,7 @@ class RareSearch:
         chain = candidate.chain
         margins, sites = best_windows(self._scorer.strands, candidate.counts, chain.preference)
         sites[margins < candidate.threshold - _SLACK] = NO_SITE
-        return self.judged(self._recentred(self._sampler.refitted(chain._replace(sites=sites))))
+        return self._judged(self._recentred(self._sampler.refitted(chain._replace(sites=sites))))
 
     def _centred(self, chain: Chain) -> Chain:
         lengths, strands = self._sampler.strands.lengths, self._search.parameters.strand_count

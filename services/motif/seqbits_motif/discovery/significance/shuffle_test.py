@@ -17,7 +17,7 @@ from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 from seqbits_motif.discovery.significance.brief_search import BriefSearch, by_evidence
 from seqbits_motif.discovery.significance.contrast import Contrast
 from seqbits_motif.discovery.significance.shuffles import ShuffledSet, copies_for
-from seqbits_motif.discovery.significance.word_test import most_enriched_word
+from seqbits_motif.discovery.significance.word_test import EnrichedWord, most_enriched_word
 from seqbits_motif.kernels.discovery.columns import log_evidence
 
 CONTROL_TESTS = 4
@@ -47,29 +47,28 @@ def search_with_shuffles(search: Search) -> SearchResult | None:
     best, word = max(chains, key=by_evidence), most_enriched_word(search)
     log_level, strands = math.log(search.parameters.pvalue), search.parameters.strand_count
     by_word = word.log_pvalue - math.log(_WORD_SHARE) if word else 0.0
-
-    def result(
-        chain: Chain, counts: Counts, log_pvalue: float, test: SignificanceTest
-    ) -> SearchResult:
-        threshold = sampler.threshold(counts)
-        return SearchResult(counts, search.model, threshold, log_pvalue, test, chain.preference)
-
     tested = None
     if best.site_count >= 2 and (counts := _polished(search, sampler, best)).any():
         by_own_word = by_word if word and word.is_in(counts, strands) else 0.0
-        tested = result(
-            best, counts, *_significance(search, brief, sampler, chains[0], best, by_own_word)
-        )
+        log_pvalue, test = _significance(search, brief, sampler, chains[0], best, by_own_word)
+        threshold = sampler.threshold(counts)
+        tested = SearchResult(counts, search.model, threshold, log_pvalue, test, best.preference)
     has_failed = tested is None or tested.log_pvalue >= log_level
     if word and has_failed and by_word < log_level and search.parameters.sampler == "full":
-        seeded = sampler.seeded(word.seed, randomness.of("word"))
-        counts = _polished(search, sampler, sampler.settled(sampler.advanced(seeded, _WORD_ROUNDS)))
-        if not word.is_in(counts, strands):
-            counts = _WORD_SITES * word.seed.frequencies(
-                search.parameters.min_width, search.parameters.max_width
-            )
-        return result(seeded, counts, by_word, "word")
+        counts = _motif_of_word(search, sampler, word, randomness.of("word"))
+        return SearchResult(counts, search.model, sampler.threshold(counts), by_word, "word")
     return tested
+
+
+def _motif_of_word(
+    search: Search, sampler: Sampler, word: EnrichedWord, randomness: Randomness
+) -> Counts:
+    """That of a chain which starts from the word, or the word itself if the chain loses it."""
+    parameters, seeded = search.parameters, sampler.seeded(word.seed, randomness)
+    counts = _polished(search, sampler, sampler.settled(sampler.advanced(seeded, _WORD_ROUNDS)))
+    if word.is_in(counts, parameters.strand_count):
+        return counts
+    return _WORD_SITES * word.seed.frequencies(parameters.min_width, parameters.max_width)
 
 
 def _significance(
