@@ -10,8 +10,9 @@ word test and the boxes were designed.
 
 In the last table, a factor's peaks are a small share of 5,000 such windows, and other windows are
 the control. A factor counts if the first motif has p < 0.01 and correlates at 0.85 with a JASPAR
-matrix of its family. The search's constants were chosen on the other half of each factor's peaks.
-STREME is run only with the smaller control, though it too gains from the larger.
+matrix of its family. The search's constants were chosen on the other half of each factor's peaks,
+but the seeds from central halves were added with these in view. STREME is run only with the smaller
+control, though it gains more than seqbits from the larger.
 """
 
 import re

@@ -8,10 +8,8 @@ from seqbits_motif.discovery.sampler.seeds import Seed, enriched_seeds
 from seqbits_motif.discovery.sampler.windows import informative_columns
 from seqbits_motif.discovery.significance.partitions import Candidate, Partition
 from seqbits_motif.discovery.significance.rare_motifs import RareSearch
-from seqbits_motif.kernels.discovery.words import OCTAMERS
 
-_SEEDS, _RARE_SEEDS = 12, 72
-"""The search for a rare motif takes the first seeds, and the 8-mers among the rest."""
+_SEEDS = 12
 _CLEAR_Z_SCORE = 12.0
 """A z-score that no fit to noise reaches."""
 _FIRST_ROUNDS = 2
@@ -75,14 +73,13 @@ def _best_of_full(search: Search, training: Partition, sampler: Sampler) -> Cand
         return training.judged(chain, sampler.mean_counts(chain, _AVERAGED_SWEEPS))
 
     expected = training.expected_words()
-    seeds = enriched_seeds(training.input.sequences, expected, search.parameters, _RARE_SEEDS)
+    seeds = enriched_seeds(training.input.sequences, expected, search.parameters, _SEEDS)
     if not seeds:
         return None
-    begun = _ranked(list(search.executor.map(begin, seeds[:_SEEDS])), sampler)
+    begun = _ranked(list(search.executor.map(begin, seeds)), sampler)
     best = _ranked(list(search.executor.map(finish, begun[:_FINALISTS])), sampler)[0]
     if best.z_score < _CLEAR_Z_SCORE:
-        words = [*seeds[:_SEEDS], *(seed for seed in seeds[_SEEDS:] if seed.word < OCTAMERS)]
-        best = RareSearch(search, training).best_of(best, words)
+        best = RareSearch(search, training).best_of(best, expected)
     background = search.sequences.background(search.model.strands)
     kept = informative_columns(
         best.counts, background, search.parameters.min_width, len(best.counts)

@@ -36,12 +36,13 @@ def part_of(sequences: SequenceSet, *, testing: bool) -> SequenceSet:
     return sequences.part(0, held) if testing else sequences.part(held, len(sequences))
 
 
-def best_threshold(contrast: Contrast) -> tuple[float, float]:
+def best_threshold(contrast: Contrast, most_share: float = 1.0) -> tuple[float, float]:
     """Of a contrast at `THRESHOLDS`: the one that separates best, and its z-score.
 
     The z-scores are smoothed, as their sharpest peak is mostly luck that a test will not repeat.
     """
     z_scores = np.convolve(contrast.z_scores(), _SMOOTHING, "same")
+    z_scores[contrast.input.share > most_share] = -np.inf
     return float(THRESHOLDS[z_scores.argmax()]), float(z_scores.max())
 
 
@@ -71,9 +72,11 @@ class Partition:
         control = self.control.tally(counts, thresholds, preference) if self.control else None
         return Contrast(self.input.tally(counts, thresholds, preference, margins), control)
 
-    def judged(self, chain: Chain, counts: Counts, margins: Margins | None = None) -> Candidate:
+    def judged(
+        self, chain: Chain, counts: Counts, margins: Margins | None = None, most_share: float = 1.0
+    ) -> Candidate:
         contrast = self.contrast(counts, chain.preference, THRESHOLDS, margins)
-        return Candidate(chain, counts, *best_threshold(contrast))
+        return Candidate(chain, counts, *best_threshold(contrast, most_share))
 
     def expected_words(self) -> Expected:
         """The greater of each word's rates in the shuffles and in the control."""

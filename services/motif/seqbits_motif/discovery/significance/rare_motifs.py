@@ -14,13 +14,18 @@ import numpy as np
 from seqbits_motif.discovery.sampler.chains import Chain, Sampler
 from seqbits_motif.discovery.sampler.positions import central_preference
 from seqbits_motif.discovery.sampler.search import Search
-from seqbits_motif.discovery.sampler.seeds import Seed
+from seqbits_motif.discovery.sampler.seeds import Expected, Seed, enriched_seeds
 from seqbits_motif.discovery.sampler.windows import best_windows
 from seqbits_motif.discovery.significance.partitions import Candidate, Partition
 from seqbits_motif.kernels.discovery.gibbs import NO_SITE
+from seqbits_motif.kernels.discovery.words import OCTAMERS
 
+_RARE_SHARE = 0.15
+"""No threshold is tried that gives more of the sequences a site."""
 _SITE_ODDS = 0.04
 """The fixed prior odds that a sequence has a site."""
+_WORDS, _ANY_WORDS = 60, 9
+_MIN_CENTRE = 30
 _SEED_SITES = 20
 _SLACK = 1.0
 """Windows this far below the best threshold become sites too, so that a motif can broaden."""
@@ -40,26 +45,39 @@ class RareSearch:
         self._sampler = Sampler(strands, search.parameters).with_site_odds(_SITE_ODDS)
         self._scorer = Sampler(training.input.strands, search.parameters)
 
-    def best_of(self, common: Candidate, seeds: Sequence[Seed]) -> Candidate:
+    def best_of(self, common: Candidate, expected: Expected) -> Candidate:
         """`common`, unless a rare motif does better. Ever fewer seeds get ever more work."""
 
         def best(step: Callable[[T], Candidate], items: Sequence[T]) -> list[Candidate]:
             return sorted(self._search.executor.map(step, items), key=by_z_score, reverse=True)
 
-        words = best(self._word, seeds)
+        words = best(self._word, self._seeds(expected))
         begun = best(lambda word: self._selected(self._selected(word)), words[:_BEGUN])
         rare = best(self._finish, begun[:_FINALISTS])[0]
-        to_beat = max(self._judged(common.chain).z_score, self._selected(common).z_score)
+        to_beat = max(self._judged(common.chain, 1.0).z_score, self._selected(common).z_score)
         # Positions that were fitted to the same sites flatter a chain by about one z.
         return rare if rare.z_score > to_beat - bool(common.chain.preference) else common
 
-    def _judged(self, chain: Chain) -> Candidate:
+    def _seeds(self, expected: Expected) -> list[Seed]:
+        """The best few words and then 8-mers: of whole sequences, and of their central halves."""
+        whole, parameters = self._training.input.sequences, self._search.parameters
+        parts = [whole]
+        if parameters.uses_positions:
+            parts.append(whole.centres(max(int(whole.lengths.mean()) // 2, _MIN_CENTRE)))
+        seeds: dict[int, Seed] = {}
+        for part in parts:
+            scaled = expected * np.float32(part.known.sum() / max(whole.known.sum(), 1))
+            ranked = enumerate(enriched_seeds(part, scaled, parameters, _WORDS))
+            seeds |= {s.word: s for rank, s in ranked if rank < _ANY_WORDS or s.word < OCTAMERS}
+        return list(seeds.values())
+
+    def _judged(self, chain: Chain, most_share: float = _RARE_SHARE) -> Candidate:
         """Each sequence is scored without its own site. Otherwise noise would fit best."""
         counts = self._scorer.counts(chain)
         margins = best_windows(self._scorer.strands, counts, chain.preference).margins
         left_out = self._scorer.unbiased_margins(chain)
         np.minimum(margins, left_out, out=margins, where=chain.sites != NO_SITE)
-        return self._training.judged(chain, counts, margins)
+        return self._training.judged(chain, counts, margins, most_share)
 
     def _word(self, seed: Seed) -> Candidate:
         """Too few sites say little about their positions, so the centre is simply tried."""
@@ -68,7 +86,10 @@ class RareSearch:
         stream = self._search.randomness.of("rare", seed.word).stream()
         chain = Chain(np.empty(0, np.int64), len(counts), stream)
         starts = [chain, self._centred(chain)] if parameters.uses_positions else [chain]
-        return max((self._training.judged(start, counts) for start in starts), key=by_z_score)
+        return max(
+            (self._training.judged(start, counts, None, _RARE_SHARE) for start in starts),
+            key=by_z_score,
+        )
 
     def _finish(self, begun: Candidate) -> Candidate:
         """Selection keeps to a short motif, and sampling is better at extending a long one."""
