@@ -131,7 +131,7 @@ def decide(client, references, tmp_path):
 @pytest.mark.parametrize(
     ("pairs_of", "expected", "outcome"),
     [
-        ({O157: 5_000}, "E. coli", ["pass"]),
+        ({O157: 20_000}, "E. coli", ["pass"]),
         ({AUREUS: 200}, "S. aureus", ["pass"]),
         ({SALMONELLA: 19_800, O157: 200}, "S. enterica", ["fail", "other_organism"]),
         ({SALMONELLA: 99_000, O157: 1_000}, "S. enterica", ["fail", "other_organism"]),

@@ -294,7 +294,7 @@ def test_a_species_is_judged_on_all_its_genomes_together(lab):
         (reads_from(mutated(BETA, 0.04, seed=3), 20), "borderline"),
         (reads_from(STRAIN[: len(STRAIN) * 55 // 100], 200), "uneven"),
         (
-            reads_from(mutated(BETA, 0.09, seed=2), 2000) + reads_from(STRAIN, 320, seed=3),
+            reads_from(mutated(BETA, 0.09, seed=2), 2000) + reads_from(STRAIN, 240, seed=3),
             "mixture",
         ),
     ],

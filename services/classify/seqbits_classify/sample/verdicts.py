@@ -44,6 +44,7 @@ _SELECTION = 0.02
 """How much nearer the reads that a species wins from a sister look than their genome is."""
 _CLEAR_GAIN = 6.0
 """The log-likelihood by which two genomes must fit better than one."""
+_OWN_DIVERGENCE = 0.07
 _IMPORTED = 3.0
 """The more a genome has diverged, the more distant genes it has: this much for each unit."""
 _OWN_DISTANT = 0.15
@@ -123,8 +124,8 @@ class _Case:
         if not is_split or two.divergences[0] > SPECIES_LINE:
             return whole
         # A strain has divergent genes of its own, though few that are as far as a sister's.
-        own_tail = 0.5 if two.divergences[1] < _SISTER else _OWN_DISTANT
-        if whole.verdict == "present" and others[0] < own_tail * strain:
+        is_own_tail = two.divergences[1] < _OWN_DIVERGENCE or others[0] < _OWN_DISTANT * strain
+        if whole.verdict == "present" and is_own_tail:
             return whole
         relatives = zip(others, two.divergences[1:].clip(0.01), strict=True)
         nearest = self._genome(two.shares[:, 0], SPECIES_LINE - _SELECTION)
