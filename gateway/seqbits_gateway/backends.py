@@ -92,10 +92,9 @@ def mirror_health(server: Server, backends: Mapping[str, Backend]) -> None:
                 serving[part] = is_up
                 server.set_serving(SERVICES[part], is_up)
                 server.set_serving([""], all(serving.values()))
+        time.sleep(_POLL_SECONDS)
         if is_up:
             backends[part].wait_for_change()
-        else:
-            time.sleep(_POLL_SECONDS)
 
     for part in backends:
         repeat(partial(follow, part), 0)

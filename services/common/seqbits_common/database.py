@@ -129,6 +129,8 @@ class Database:
             fcntl.flock(lock, fcntl.LOCK_EX)
             connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA foreign_keys = ON")
+        # Damaged text then raises a ValueError. By default it looks like an outage, and is retried.
+        connection.text_factory = bytes.decode
 
 
 def database_url(settings: Settings) -> sa.URL:

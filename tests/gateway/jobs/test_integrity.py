@@ -99,7 +99,7 @@ def test_a_worker_keeps_no_memory_of_a_job_that_failed_on_its_input(gateway, lim
     before = worker.memory_info().rss
     for _ in range(2):
         assert count_kmers(lims, lims.upload(endless_record))["error"]["reason"] == "LIMIT_EXCEEDED"
-    # Each buffers 128 MiB. glibc may keep up to 64 MiB for the next job.
+    # Each buffers 256 MiB. glibc may keep up to 64 MiB for the next job.
     wait_until(lambda: worker.memory_info().rss < before + 100e6, 20)
 
 
@@ -114,7 +114,7 @@ def test_verify_names_what_is_damaged_and_nothing_else(gateway, lims, cli):
         closing(sqlite3.connect(gateway.home / "seqbits.sqlite", timeout=60)) as database,
         database,
     ):
-        database.execute("UPDATE panel_taxa SET name = 'Alpha ome' WHERE name = 'Alpha one'")
+        database.execute("UPDATE panel_taxa SET rank = CAST(x'f3' AS TEXT) WHERE taxid > 1")
         change = "UPDATE jobs SET result = replace(result, 'kmers', 'kmerz') WHERE id = ?"
         database.execute(change, [altered])
     here = {"home": gateway.home, "SERVER": gateway.address}
