@@ -26,6 +26,7 @@ VERSION_OPTIONS = {
     "Red": [],
     "art_illumina": [],
     "trf": ["-v"],
+    "weed": ["version"],
     "windowmasker": ["-version"],
 }
 
