@@ -102,6 +102,7 @@ def test_a_result_folder_replays(old):
     verdicts = dict(reversed(line.split("\t")) for line in done.stdout.splitlines() if "\t" in line)
     for name in ("reads.tsv", "abundance.tsv", "kraken.report"):
         assert verdicts.get(name) in ("same", "different"), done.stderr
+    assert "because the method has changed from version 1 to" in done.stderr
 
 
 def test_a_finished_job_and_its_upload_are_served_as_they_were_stored(old):

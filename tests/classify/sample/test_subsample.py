@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import nbinom
 
 from seqbits_classify.kernels.sample.mixture import GROUP, fit_mixture, log_likelihood
+from seqbits_classify.kernels.sample.sharing import find_rivals
 from seqbits_classify.kernels.sample.windows import WINDOWS
 from seqbits_classify.sample.alignments import SHORT, align_subsample
 from seqbits_classify.sample.coverage import Coverage
@@ -108,3 +109,21 @@ def test_a_mixture_gives_back_its_genomes():
     fit_mixture(groups, divergences, shares)
     assert divergences == pytest.approx(list(genomes), abs=0.008)
     assert weights @ shares == pytest.approx(list(genomes.values()), abs=60)
+
+
+DIVERGENCES = st.dictionaries(st.integers(0, 30), st.sampled_from([0, 0.01, 0.03, 0.1]), min_size=1)
+
+
+@given(DIVERGENCES, DIVERGENCES)
+def test_rivals_are_the_genomes_that_fit_a_piece_as_well_or_better(own, theirs):
+    def columns(divergences):
+        pieces = sorted(divergences)
+        return np.array(pieces), np.array([divergences[piece] for piece in pieces], float)
+
+    rivals, margins, weights = np.zeros(len(own)), np.full(len(own), 0.015), np.ones(len(own))
+    taken, apart = find_rivals(*columns(theirs), 7.0, *columns(own), margins, weights, rivals)
+    leads = {piece: theirs.get(piece, np.inf) - own[piece] for piece in sorted(own)}
+    expected = [np.inf if lead < -0.015 else 7 * (lead < 0.015) for lead in leads.values()]
+    lost = [own[piece] for piece, lead in leads.items() if lead < 0.015]
+    assert (rivals.tolist(), taken) == (expected, len(lost))
+    assert apart * taken == pytest.approx(sum(lost))
