@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks import catalog
 from benchmarks.measuring import row, table, warm_gateway
 
-SEED = 201
+SEED = 202
 ENTEROBACTERIA = {"Citrobacter", "Escherichia", "Klebsiella", "Raoultella", "Salmonella"}
 CONTAMINATED = 10
 LONG_READ = 8000

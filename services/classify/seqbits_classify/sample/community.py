@@ -33,6 +33,7 @@ _SISTERS, _UNRELATED = 0.13, 0.175
 """Genomes this far apart exchange genes freely, and hardly at all."""
 _LEAST_FOREIGN = 0.15
 _TWINS = 0.04
+_NEARER = 1.25
 _NEGLIGIBLE = 1e-4
 
 Values = NDArray[np.float64]
@@ -142,8 +143,8 @@ class Community:
         return np.where(rivals > 0, depth / (depth + rivals + 1e-12), 1.0), neighbours
 
     def _check_twins(self, species: int) -> None:
-        """Two species of a panel may be as alike as strains. A genome must then be twice as near
-        to one of them, or it is not known to be either."""
+        """Two species of a panel may be as alike as strains. A genome is then of the one that it
+        is clearly nearer to, or else it is not known to be either."""
         if (found := self.findings[species]).verdict != "present":
             return
         own, matches, subsample = self.reads[species], self._matches[species], self._subsample
@@ -165,7 +166,7 @@ class Community:
             is_apart = (
                 self.findings[other].even @ subsample.pieces[theirs.pieces] > members.sum() / 4
             )
-            for one in [species] * bool(2 * near + 0.001 > far) + [other] * (not is_apart):
+            for one in [species] * bool(_NEARER * near + 0.001 > far) + [other] * (not is_apart):
                 self.findings[one] = replace(
                     self.findings[one], verdict="undetermined", doubt="sister_species"
                 )
