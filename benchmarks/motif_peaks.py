@@ -4,7 +4,7 @@
 STREME looks for three motifs, which Tomtom then names. Central enrichment and spacings are compared
 on the Jun peaks, with SpaMo given our new motifs and the same range of 100 bases. Its spacings are
 the best of each group of similar second motifs with E < 0.05. Clusters are sought with 12
-segmentation factors upstream of *eve*.
+segmentation factors upstream of *eve*. The threshold for spacings was chosen with SpaMo in view.
 """
 
 import json
