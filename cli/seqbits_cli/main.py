@@ -22,7 +22,7 @@ _GROUPS = {
 }
 # Every registered analysis gets a command. A later entry of the same name takes its place.
 _COMMANDS = {
-    "demo": ("demo.command:demo", "Run all three analyses on bundled data, through the gateway."),
+    "demo": ("demo.command:demo", "Run all three services on bundled data, through the gateway."),
     **{name: (f"commands.analysis:{name}", entry.summary) for name, entry in ANALYSES.items()},
     "extract": ("commands.extract:extract", ANALYSES["extract"].summary),
     "motif-convert": ("commands.motif:convert", "Write motifs in another format."),

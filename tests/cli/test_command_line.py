@@ -63,11 +63,15 @@ def test_a_terminal_gets_a_progress_bar_and_a_pipe_leaves_no_spool(suite, tmp_pa
 
 def test_the_demo_finds_what_is_known_to_be_there(cli, tmp_path):
     lines = cli("demo", server=False, database_url="postgresql://not-touched").stdout.splitlines()
-    assert "6 of its 6 16S rRNA genes" in lines[0]
-    assert "AGGAG" in lines[1]
-    own_strain, foreign = map(float, re.findall(r"([\d.]+)%", lines[2]))
-    assert own_strain > 90
-    assert foreign > 99
+    assert lines[0].endswith("; family_1 holds 6 of its 6 16S rRNA genes.")
+    assert "6 of those 6 genes" in lines[1]
+    assert "identity of 84." in lines[2]
+    assert "AGGAG" in lines[3]
+    assert re.findall(r"(\w+) for the", lines[4]) == ["pass", "fail", "review"]
+    mixture = json.loads((tmp_path / "seqbits-demo/mixture/result.json").read_text())["summary"]
+    assert mixture["present"] == ["Staphylococcus aureus"]
+    assert 0.985 < mixture["species"][0]["identity"] < 0.995
+    assert 0.25 < mixture["unknown_share"] < 0.3
     assert lines[-1] == "Open seqbits-demo/report.html"
     result = json.loads((tmp_path / "seqbits-demo/result.json").read_text())
     assert set(result["versions"]) == {"seqbits", "profile", "motif", "classify"}

@@ -29,7 +29,7 @@ def demo(
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     force: Annotated[bool, Parameter(negative=())] = False,
 ) -> None:
-    """Run all three analyses on bundled data, through the gateway.
+    """Run all three services on bundled data, through the gateway.
 
     Args:
         output: The result folder. Default: seqbits-demo, in place of an earlier demo there.

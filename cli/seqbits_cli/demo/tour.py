@@ -1,112 +1,177 @@
-"""What the demo shows: one question for each analysis, whose answer is known."""
+"""What the demo shows: questions for each service, whose answers are known."""
 
 import csv
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from seqbits.analyses.analysis import Analysis, Outcome, Run
-from seqbits.analyses.classify.sample import CLASSIFY
-from seqbits.analyses.motif.discover import MOTIF_DISCOVER
-from seqbits.analyses.profile.information import PROFILE
-from seqbits.analyses.runner import run_analysis
+from seqbits.analyses.registry import analysis_named
+from seqbits.analyses.runner import REPORT_FILE, run_analysis
 from seqbits.formats.references import read_references
 from seqbits.parameters import Parameters
 from seqbits.results.record import Result
-from seqbits.results.sections import Picture, Section, Table
+from seqbits.results.sections import Cell, Link, Numeral, Picture, Section, Table
 
 DATA = Path(__file__).with_name("data")
 
-_READ_SOURCES = {
-    "SRR059298": "real, SRR059298",
-    "simulated_s_aureus": "simulated, S. aureus N315",
-    "simulated_h_pylori": "simulated, H. pylori (not in the panel)",
+_GENOME, _GENES = "s_aureus.fa.xz", "16s_genes.bed"
+_SAMPLES = {
+    "isolate": ("Staphylococcus aureus", ["reads_n315.fa.xz"]),
+    "mixture": ("Staphylococcus aureus", ["reads_n315.fa.xz", "reads_g27.fa.xz"]),
+    "bees": ("Iflavirus", ["reads_bee_viruses.fa.xz"]),
 }
+"""What each sample's label says, and its reads."""
+
+
+class _Stop(NamedTuple):
+    finding: str
+    sections: Sequence[Section]
 
 
 def _tour(run: Run, options: Parameters) -> Outcome:
-    stops = [_repeats(run), _ribosome_binding_site(run), _mixed_sample(run)]
-    findings, sections = zip(*stops, strict=True)
-    return Outcome(options, {}, findings, sections=sections)
+    stops = [visit(run) for visit in (_repeats, _profile, _two_viruses, _motif, _samples)]
+    sections = [section for stop in stops for section in stop.sections]
+    return Outcome(options, {}, [stop.finding for stop in stops], sections=sections)
 
 
-def _repeats(run: Run) -> tuple[str, Section]:
-    genes = DATA / "16s_genes.bed"
-    result = _analyse(run, PROFILE, {"sequences": DATA / "s_aureus.fa.xz", "annotation": genes})
-    regions, copies = _intervals(run.folder / "profile/regions.bed"), _intervals(genes)
-    found = sum(any(a <= start and end <= b for a, b in regions) for start, end in copies)
+def _repeats(run: Run) -> _Stop:
+    result = _analyse(run, "repeats", {"genome": [_GENOME]})
+    with (run.folder / "repeats/repeats.tsv").open(encoding="utf-8") as table:
+        rows = list(csv.DictReader(table, delimiter="\t"))
+    genes = _intervals(DATA / _GENES)
+    holders = [row for row in rows if _within(genes, [_span(row)])]
+    families = ", ".join(sorted({row["family"] for row in holders}))
     finding = (
-        f"profile: with no repeat library, {len(regions)} repeats in S. aureus; "
-        f"they hold {found} of its {len(copies)} 16S rRNA genes."
+        f"repeats: with no library, {len(rows)} repeats in S. aureus; {families} holds "
+        f"{_within(genes, list(map(_span, holders)))} of its {len(genes)} 16S rRNA genes."
+    )
+    text = "Staphylococcus aureus COL (NC_002951.2), with each repeat's kind. "
+    picture = Picture(run.folder / "repeats/repeats.png", "The genome with its repeats")
+    table_of_holders = Table(
+        ("place", "kind", "copies", "family"),
+        [
+            (f"{start + 1:,}-{end:,}", row["kind"], Numeral(row["copies"]), row["family"])
+            for row in holders
+            for start, end in [_span(row)]
+        ],
+    )
+    known = "The genome has six rRNA operons. These are the repeats that hold their 16S genes."
+    sections = [
+        Section("Repeats", text + " ".join(result.findings), [picture]),
+        Section("One family", known, table=table_of_holders),
+    ]
+    return _Stop(finding, sections)
+
+
+def _profile(run: Run) -> _Stop:
+    _analyse(run, "profile", {"sequences": [_GENOME], "annotation": [_GENES]})
+    regions, genes = _intervals(run.folder / "profile/regions.bed"), _intervals(DATA / _GENES)
+    finding = (
+        f"profile: its information content has {len(regions)} dips, "
+        f"which hold {_within(genes, regions)} of those {len(genes)} genes."
     )
     text = (
-        "Each base of Staphylococcus aureus COL (NC_002951.2), by how much it surprises models "
-        "that learn as they read. Whatever the genome holds twice shows as a dip. The 16S genes "
-        "are drawn beneath, and played no part in the profile. "
+        "Each base of the same genome, by how much it surprises models that learn as they read. "
+        "Whatever the genome holds twice shows as a dip. The 16S genes are drawn beneath, and "
+        "played no part in the profile."
     )
     picture = Picture(run.folder / "profile/profile.png", "The information profile")
-    return finding, Section("Repeats", text + " ".join(result.findings), [picture])
+    return _Stop(finding, [Section("An information profile", text, [picture])])
 
 
-def _ribosome_binding_site(run: Run) -> tuple[str, Section]:
-    inputs = {"sequences": DATA / "upstream.fa.xz"}
-    result = _analyse(
-        run, MOTIF_DISCOVER, inputs, strands="forward", min_width=8, max_width=10, motifs=1
+def _two_viruses(run: Run) -> _Stop:
+    result = _analyse(run, "compare", {"query": ["vdv1.fa.xz"], "reference": ["dwv.fa.xz"]})
+    finding = (
+        f"compare: two honeybee viruses share {result.summary['aligned_fraction']:.0%} of their "
+        f"length, at an identity of {result.summary['ani']:.1%}."
     )
+    text = "Varroa destructor virus 1 is the query, and deformed wing virus the reference. "
+    report = Table(("report",), [[Link("The dot plot", f"compare/{REPORT_FILE}")]])
+    return _Stop(finding, [Section("Two genomes", text + " ".join(result.findings), table=report)])
+
+
+def _motif(run: Run) -> _Stop:
+    options = {"strands": "forward", "min_width": 8, "max_width": 10, "motifs": 1}
+    result = _analyse(run, "motif-discover", {"sequences": ["upstream.fa.xz"]}, options)
     [logo] = (run.folder / "motif-discover/logos").glob("*.svg")
     finding = f"motif: before the genes of S. aureus, {result.findings[-1]}"
     text = (
-        "Gibbs sampling on the 30 bases before each long open reading frame of the same genome. "
+        "Gibbs sampling on the 30 bases before each long open reading frame of S. aureus. "
         "Ribosomes bind there, at the Shine-Dalgarno sequence AAGGAGG, which pairs with the "
         "CCTCCTT that ends the 16S rRNA. "
     )
-    return finding, Section(
-        "A motif", text + " ".join(result.findings), [Picture(logo, "Its logo")]
-    )
+    picture = Picture(logo, "Its logo")
+    return _Stop(finding, [Section("A motif", text + " ".join(result.findings), [picture])])
 
 
-def _mixed_sample(run: Run) -> tuple[str, Section]:
+def _samples(run: Run) -> _Stop:
     run.client.add_to_panel("demo", read_references(DATA / "panel.tsv"))
-    _analyse(run, CLASSIFY, {"reads": DATA / "reads.fa.xz"}, panel="demo")
-    calls: dict[str, Counter[str]] = {source: Counter() for source in _READ_SOURCES}
-    with (run.folder / "classify/reads.tsv").open(encoding="utf-8") as table:
-        for row in csv.DictReader(table, delimiter="\t"):
-            calls[next(filter(row["read_id"].startswith, calls))][row["name"]] += 1
-    strain, foreign = calls["simulated_s_aureus"], calls["simulated_h_pylori"]
-    finding = (
-        f"classify: {strain['Staphylococcus aureus'] / strain.total():.0%} of simulated reads from "
-        f"another strain are called S. aureus; {foreign['unclassified'] / foreign.total():.1%} "
-        "of those from a species outside the panel stay unclassified."
+    results = {
+        name: _analyse(
+            run, "classify", {"reads": reads}, {"panel": "demo", "expected": label}, name
+        )
+        for name, (label, reads) in _SAMPLES.items()
+    }
+    decisions = (
+        f"{result.summary['qc']} for the {name} ({result.summary['unknown_share']:.0%} unknown)"
+        for name, result in results.items()
     )
     text = (
-        "Real reads of honeybee viruses, mixed with simulated reads of two bacteria, against a "
-        "panel of S. aureus COL, two closely related bee viruses and phage lambda. Where the two "
-        "viruses are alike, a read stops at their genus. Their reads have 72 bases, too few to "
-        "tell a species from an unknown relative, so neither virus is declared present. The panel "
-        "lasts only as long as the demo, so this one result cannot be replayed."
+        "The panel has S. aureus COL, the two viruses and phage lambda. The isolate is simulated "
+        "reads of another strain, S. aureus N315. In the mixture, a quarter of the reads are from "
+        "Helicobacter pylori, which the panel lacks. The bees' reads are real, and their 72 bases "
+        "are too few to tell a species from an unknown relative. The panel lasts only as long as "
+        "the demo, so these results cannot be replayed."
     )
-    rows = [
-        (_READ_SOURCES[source], name, reads)
-        for source in calls
-        for name, reads in calls[source].most_common()
+    columns = "sample", "expected", "verdicts", "unknown", "QC", "why"
+    table = Table(columns, [_sample_row(name, result) for name, result in results.items()])
+    pictures = [
+        Picture(run.folder / "mixture/composition.png", "The mixture's composition"),
+        Picture(run.folder / "mixture/findings.png", "The coverage and identity of its genome"),
     ]
-    picture = Picture(run.folder / "classify/composition.png", "The sample's composition")
-    table_of_calls = Table(("origin", "called", "reads"), rows)
-    return finding, Section("A mixed sample", text, [picture], table_of_calls)
+    sections = [
+        Section("Three samples", text, table=table),
+        Section("The mixture", " ".join(results["mixture"].findings), pictures),
+    ]
+    return _Stop(f"classify: the QC decisions are {', '.join(decisions)}.", sections)
+
+
+def _sample_row(name: str, result: Result) -> list[Cell]:
+    summary = result.summary
+    verdicts = "; ".join(f"{row['name']}: {row['call']}" for row in summary["species"])
+    return [
+        *(Link(name, f"{name}/{REPORT_FILE}"), _SAMPLES[name][0], verdicts),
+        *(Numeral(f"{summary['unknown_share']:.1%}"), summary["qc"], " ".join(summary["notes"])),
+    ]
 
 
 def _analyse(
-    run: Run, analysis: Analysis[Any], inputs: Mapping[str, Path], **options: object
+    run: Run,
+    name: str,
+    inputs: Mapping[str, Sequence[str]],
+    options: Mapping[str, Any] | None = None,
+    sample_id: str | None = None,
 ) -> Result:
-    files = {role: [path] for role, path in inputs.items()}
-    folder = run.folder / analysis.name
-    return run_analysis(analysis, run.client, files, analysis.options.checked(options), folder)
+    """Run an analysis on bundled files, into a folder that is named for it or for its sample."""
+    analysis, folder = analysis_named(name), run.folder / (sample_id or name)
+    files = {role: [DATA / file for file in inputs[role]] for role in inputs}
+    checked = analysis.options.checked(options or {})
+    return run_analysis(analysis, run.client, files, checked, folder, sample_id=sample_id)
 
 
 def _intervals(bed: Path) -> list[tuple[int, int]]:
     rows = (line.split("\t") for line in bed.read_text(encoding="utf-8").splitlines())
     return [(int(row[1]), int(row[2])) for row in rows]
+
+
+def _span(row: Mapping[str, str]) -> tuple[int, int]:
+    return int(row["start"]), int(row["end"])
+
+
+def _within(genes: Sequence[tuple[int, int]], regions: Sequence[tuple[int, int]]) -> int:
+    """How many of the genes lie wholly in a region."""
+    return sum(any(a <= start and end <= b for a, b in regions) for start, end in genes)
 
 
 TOUR = Analysis("demo", "seqbits on real DNA", (), Parameters, _tour)
