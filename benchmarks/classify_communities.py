@@ -5,7 +5,7 @@ least 20 reads each. Thirty members are strains of a species among the panel's 1
 96% or more. Twenty are strangers, at 94.5% or less. The L1 distance is between the true shares of
 the strains' cells and the reported ones, and runs from 0 to 2. seqbits's constants were chosen on
 half of the genera, in smaller communities, so its errors in the other half are also given apart.
-Two of its rules were revised after an earlier run had shown errors in that half.
+Three of its rules were revised after runs on other seeds had shown errors in that half.
 """
 
 from collections import Counter
@@ -16,7 +16,7 @@ import pysylph
 from benchmarks import catalog
 from benchmarks.measuring import python_peer, row, table, warm_gateway
 
-COMMUNITIES, READS, SEED = 12, 800_000, 102
+COMMUNITIES, READS, SEED = 12, 800_000, 103
 
 
 def sylph_profiler():

@@ -404,3 +404,13 @@ def test_a_relative_with_a_fifth_of_its_genes_from_the_species_is_not_it(lab, re
     mosaic = "".join((far if n % 3000 else BETA)[n : n + 600] for n in range(0, len(BETA), 600))
     assert present(lab, "world", (mosaic, reads)) == set()
     assert present(lab, "world", (far, reads), (BETA, reads // 4 + 1)) == {"Betus solus"}
+
+
+def test_long_reads_of_a_stranger_with_the_species_mobile_elements_are_not_it(lab):
+    species = random_bases(600_000, seed=50)
+    own = [mutated(species[n : n + 27_000], 0.19, n) for n in range(0, len(species), 30_000)]
+    elements = [species[n + 27_000 : n + 30_000] for n in range(0, len(species), 30_000)]
+    stranger = "".join(map(str.__add__, own, elements))
+    lab.add("elements", [reference("g", species, "Mobilis unus")])
+    reads = with_errors(reads_from(stranger, 150, 8000), 0.05, noisy)
+    assert sample_of(lab.classifier("elements"), reads)[0]["Mobilis unus"].verdict != "present"

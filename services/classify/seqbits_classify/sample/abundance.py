@@ -106,8 +106,7 @@ class GenomeSample:
         is_won = subsample.species[matches.pieces] == species
         of_won = found.members @ (is_won * bases) / max(is_won @ bases, 1)
         won = (
-            subsample.bases[subsample.species == species].sum()
-            + self._coverage.unplaced_bases[species]
+            subsample.bases[subsample.species == species].sum() + subsample.unplaced_bases[species]
         )
         seen = aligned + of_won * (won - is_won @ bases)
         expected = aligned / (1 - _ACCESSORY * min(found.divergence.likely, SPECIES_LINE))

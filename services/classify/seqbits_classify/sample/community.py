@@ -57,7 +57,7 @@ class Community:
         check: Callable[[], None] = lambda: None,
     ) -> None:
         self._subsample, self._matches = subsample, alignments.species
-        self._is_telling = lengths >= MIN_LENGTH
+        self._lengths, self._is_telling = lengths, lengths >= MIN_LENGTH
         kinds = alignments.kinds
         hidden = _HIDDEN + _HIDDEN_PER_INDEL * alignments.indel_rates[NOISY] * (kinds == NOISY)
         hidden += _HIDDEN_BASES * np.maximum(1 / np.maximum(lengths, MIN_LENGTH) - 1 / 150, 0)
@@ -110,6 +110,7 @@ class Community:
             *(shares[left], subsample.pieces[own], subsample.reads[own], subsample.bases[own]),
             *(subsample.species[own] == species, self._is_telling[own]),
             taken=float((1 - shares) @ subsample.pieces[pieces]),
+            unaligned=subsample.unplaced_bases[species] / self._lengths[pieces].mean(),
             neighbours=neighbours,
             length=matches.length,
         )

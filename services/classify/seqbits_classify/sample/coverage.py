@@ -36,6 +36,8 @@ class Subsample(NamedTuple):
     pieces: NDArray[np.float64]
     bases: NDArray[np.float64]
     reads: NDArray[np.float64]
+    unplaced_bases: NDArray[np.int64]
+    """For each species, of the mates and tiles of its reads that do not match it."""
 
 
 class Coverage:
@@ -47,9 +49,7 @@ class Coverage:
         self._species: list[int] = []
         self._windows = np.empty(0, WINDOW)
         self._kept, self._count = np.empty(0, KEPT_PIECE), 0
-        self.bases = 0
-        self.unplaced_bases = np.zeros(species, np.int64)
-        """Of each species' reads, in the mates and tiles that do not match it."""
+        self._unplaced_bases = np.zeros(species, np.int64)
         self.reference_bases = np.zeros(genomes.offsets.size, np.int64)
 
     def add(self, calls: Calls, pieces: Pieces) -> None:
@@ -57,11 +57,10 @@ class Coverage:
         reached = np.bincount(nearest + 1, minlength=self._slots.size + 1)[1:] > 0
         self._make_room(np.flatnonzero(reached & (self._slots < 0)), rows.size)
         found = np.empty(rows.size, np.int64)
-        sums = self.unplaced_bases, self.reference_bases
+        sums = self._unplaced_bases, self.reference_bases
         find_windows(rows, nearest, self._genomes, self._slots, *sums, found)
         shares = WHOLE_READ // np.bincount(rows["fragment"], minlength=calls.size)
         self._count = add_pieces(*pieces, found, shares, self._windows, self._kept, self._count)
-        self.bases += int(rows["length"].sum())
 
     def subsample(self) -> Subsample:
         """In an order that does not depend on that of the reads."""
@@ -87,6 +86,7 @@ class Coverage:
             share * windows["pieces"][window],
             share * windows["bases"][window],
             share * windows["reads"][window] / WHOLE_READ,
+            self._unplaced_bases.copy(),
         )
 
     def _make_room(self, newcomers: NDArray[np.intp], pieces: int) -> None:

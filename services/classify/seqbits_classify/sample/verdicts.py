@@ -67,8 +67,10 @@ class Claim(NamedTuple):
     """Whether it is long enough to measure."""
     taken: float
     """The pieces that went to other genomes."""
+    unaligned: float
+    """The other tiles and mates of its reads, which do not match it."""
     neighbours: float
-    """Those of genomes that are near enough to have exchanged genes with this species."""
+    """The pieces of genomes that are near enough to have exchanged genes with this species."""
     length: int
 
     def molecules(self, shares: Values) -> float:
@@ -208,7 +210,10 @@ class _Case:
             n * (TRANSFER * _SISTER / theirs + _TAIL * (own / theirs) ** 2)
             for n, theirs in relatives
         )
-        allowance += sum(tails) * self._patchiness(found)
+        # Reads that cover the genome show that it is there, whatever else they hold.
+        is_sparse = found.even @ claim.bases < claim.length / 2
+        unaligned = claim.unaligned * is_sparse * TRANSFER * _SISTER / DISTANT
+        allowance += (sum(tails) + unaligned) * self._patchiness(found)
         isolated = found.even * self.reads.positions.even_shares(found.members * claim.reads)
         pieces = isolated @ claim.pieces
         piled = found.members @ claim.pieces - pieces
@@ -231,10 +236,10 @@ class _Case:
         claim, positions = self.claim, self.reads.positions
         likeness, pairs = positions.likeness(found.members / claim.shares, claim.shares)
         margin = DEVIATIONS / math.sqrt(max(pairs, 1))
-        if likeness + margin < _USUAL_LIKENESS:
-            return max((likeness + margin) / _USUAL_LIKENESS, 0.5)
         # Mates, and the tiles of one read, are alike in any case.
         others = positions.sums(claim.pieces)[positions.windows] - 1
         same_read = np.minimum((claim.pieces / claim.reads - 1) / np.maximum(others, 1), 1)
         expected = same_read @ (others > 0) / max(np.count_nonzero(others > 0), 1)
-        return max(float(likeness - margin - expected) / _USUAL_LIKENESS, 1.0)
+        # Where the reads cannot show which it is, the doubt goes against the near genome.
+        unsure = min((likeness + margin) / _USUAL_LIKENESS, 1.5 + expected)
+        return float(max((likeness - margin - expected) / _USUAL_LIKENESS, unsure, 0.5))
