@@ -30,7 +30,9 @@ _ABOVE_DOMAINS = re.compile(r"(r|root)__.*|root|cellular[ _]organisms", re.IGNOR
 _ALSO_ABOVE_DOMAINS = ("life", "biota", "prokaryota", "prokaryotes")
 _DOMAIN_AND_MORE = re.compile(r"(Bacteria|Archaea|Eukaryota|Viruses|Fungi)[\W_]+[A-Z][a-z]{3}")
 _HIGHER_TAXON_AND_MORE = re.compile(r"[a-z](ales|aceae)[\W_]+[A-Z][a-z]{3}")
-_SEPARATOR_IN_NAME = re.compile(r"[|>]|tax=|(?<![A-Za-z])[dkpcofgs]__")
+_SEPARATOR_IN_NAME = re.compile(r"\||^[^<]*>|tax=|(?<![A-Za-z])[dkpcofgs]__")
+# Marks around a whole name or lineage are punctuation. Those within a name belong to it.
+_QUOTATION_MARKS = re.compile(r'(?<=\w )("[^";|\t]*")|"')
 _NO_NAME = re.compile(
     r"(?-i:N/?A)|nan|none|null|-|(?-i:[ofg])|unassigned|ambiguous_taxa|otu_\d+|unidentified"
     r"|unclassified(?:[_ ](?-i:[A-Z]).*)?|.*_unclassified"
@@ -93,11 +95,11 @@ def may_run_on(lineage: str, following: str) -> bool:
 
 
 def _split(text: str) -> list[str]:
-    text = text.replace('"', "").strip().removeprefix("tax=").rstrip(";")
+    text = _QUOTATION_MARKS.sub(r"\1", text).strip().removeprefix("tax=").rstrip(";")
     if ";" in text:
         return re.split(rf";|\|(?=\s*{_PREFIX})", text)
     for separator in "|\t>":
-        if separator in text:
+        if separator in text.partition("<")[0]:
             return text.split(separator)
     if _PREFIXED.match(text):
         return [step.rstrip(" ,") for step in _BEFORE_PREFIX.split(text)]
