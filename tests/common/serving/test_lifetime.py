@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -34,6 +35,14 @@ def test_sigterm_means_not_ready_then_drain_then_exit(tmp_path):
             served.process.wait(2.5)
         assert running.finish().bases == 1000
         assert served.process.wait(10) == 0
+
+
+def test_sigterm_ends_a_server_whichever_thread_it_reaches(tmp_path):
+    with Served(tmp_path, "profile") as served:
+        threads = psutil.Process(served.wait().process.pid).threads()
+        # Given a thread's id, Linux signals the whole process and prefers that thread.
+        os.kill(threads[1].id, signal.SIGTERM)
+        assert served.process.wait(20) == 0
 
 
 @pytest.mark.parametrize("taken", ["port", "http_port"])

@@ -25,9 +25,7 @@ def run_process(
     part: str, settings_type: type[S], serve: Callable[[S, threading.Event], None]
 ) -> NoReturn:
     """Run `serve`, which returns once it has drained after the event is set, and exit."""
-    stopping = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stopping.set())
+    stopping = _event_set_by_signals()
     try:
         try:
             settings = settings_type()
@@ -67,6 +65,23 @@ def repeat(task: Callable[[], object], seconds: float) -> None:
             time.sleep(seconds)
 
     threading.Thread(target=run, name="repeat", daemon=True).start()
+
+
+def _event_set_by_signals() -> threading.Event:
+    """A handler would not do: it runs when the main thread wakes, which a signal may not cause."""
+    signalled = threading.Event()
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.set_wakeup_fd(writer)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: None)
+
+    def listen() -> None:
+        os.read(reader, 1)
+        signalled.set()
+
+    threading.Thread(target=listen, name="signals", daemon=True).start()
+    return signalled
 
 
 def _follow_parent(private_folder: Path) -> None:
