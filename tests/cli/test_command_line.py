@@ -27,10 +27,10 @@ def test_help_loads_nothing_heavy():
     [
         (["frobnicate"], "frobnicate"),
         (["profile"], "SEQUENCES needs a value; see `seqbits profile --help`"),
-        (["panel", "add", "lab", "a.fa", "b.fa"], "too many arguments, from 'b.fa' on"),
+        (["panel", "show", "lab", "clinic"], "too many arguments, from 'clinic' on"),
         (["profile", "absent.fa"], "absent.fa: No such file"),
         (["profile", "-", "--step", "0"], "step"),
-        (["profile", "-", "--zoom", "chr1"], "zoom.0: must be NAME:FIRST-LAST"),
+        (["profile", "-", "--zoom", "chr1"], "zoom: must be NAME:FIRST-LAST"),
         (["profile", "-", "--threads", "0"], "threads"),
         (["profile", "\x1b[2J\n.fa"], "\\x1b[2J"),
     ],
