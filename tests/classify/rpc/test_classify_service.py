@@ -63,12 +63,13 @@ def test_a_5_mb_read_is_classified_among_short_ones(client, world):
 
 
 def test_fastq_lanes_keep_their_qualities_beside_a_fasta_lane(client, world, tmp_path):
-    (tmp_path / "a.fq").write_text(fastq(named(MANY[:50])))
-    (tmp_path / "b.fa").write_text(fasta(named(MANY[50:100])))
-    lanes = [tmp_path / "a.fq", tmp_path / "b.fa", tmp_path / "a.fq"]
-    together, alone = client.classify(lanes, world), client.classify(lanes[1], world)
-    assert (together.reads, alone.error_rate) == (150, 0)
-    assert together.error_rate > 0.0005
+    # No two of these reads overlap, so only their qualities tell of their errors.
+    reads = [GAMMA[start : start + 150] for start in range(0, 20_000, 200)]
+    (tmp_path / "a.fq").write_text(fastq(named(reads[:50])).replace("I", "5"))
+    (tmp_path / "b.fa").write_text(fasta(named(reads[50:])))
+    together = client.classify([tmp_path / "b.fa", tmp_path / "a.fq"], world)
+    # Three bases in four have a quality of 20.
+    assert (together.reads, together.error_rate) == (100, pytest.approx(0.0075, rel=0.05))
 
 
 def write_mates(folder, first_names, second_names):
