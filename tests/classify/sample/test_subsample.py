@@ -58,7 +58,7 @@ def test_overlaps_count_the_sites_that_two_reads_share_and_their_disagreements(l
     coverage = coverage_of(classifier, [strain[1000:1150], reverse_complement(wrong)])
     genomes = SpeciesGenomes.of(classifier)
     found = align_subsample(coverage.subsample(), classifier, genomes, coverage.reference_bases)
-    assert found.overlaps[SHORT].tolist() == [[100 - 10, 1]]
+    assert found.overlaps[SHORT][0].tolist() == [[100 - 10, 1]]
     assert sorted(found.species[0].substitutions) == [1, 2]
 
 

@@ -52,6 +52,16 @@ def test_verdict_and_identity(lab, genome, reads, verdict, identity):
     assert row.identity_low < identity < row.identity_high
 
 
+@pytest.mark.parametrize("reads", [40, 400, 2000])
+def test_a_noisier_run_in_the_sample_does_not_bring_a_relative_nearer(lab, reads):
+    clean = reads_from(mutated(BETA, 0.056 * SHOWN, seed=3), reads)
+    alone, _ = beta(lab, clean)
+    pooled, _ = beta(lab, [*clean, *with_errors(reads_from(GAMMA, 6000), 0.015)])
+    assert pooled.verdict != "present"
+    assert pooled.identity_low < 0.944
+    assert reads < 400 or pooled.identity == pytest.approx(alone.identity, abs=0.002)
+
+
 @pytest.mark.parametrize("reads", [15, 100, 5000])
 def test_a_shared_plasmid_is_not_the_species(lab, reads):
     row, _ = beta(lab, reads_from(BETA[50_000:55_000], reads))

@@ -72,7 +72,7 @@ class GenomeSample:
 
         found = Composition(warnings=list(_warnings(lengths)))
         if lengths.size:
-            rates = np.array([rate.likely for rate in errors]) + indel_rates
+            rates = np.array([kind.sample.likely for kind in errors]) + indel_rates
             found.error_rate = float(np.average(rates[alignments.kinds], weights=subsample.bases))
         for species, node in enumerate(classifier.nodes.tolist()):
             taxon, kind = classifier.contents.taxonomy.taxa[node], _kind(classifier.contents, node)

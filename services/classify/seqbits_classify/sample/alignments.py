@@ -53,8 +53,8 @@ class Alignments:
     """Of each piece."""
     indel_rates: list[float]
     """Of each kind."""
-    overlaps: list[NDArray[np.int64]]
-    """For each kind, [pairs, 2]: the sites that two pieces share, and where they disagree."""
+    overlaps: list[dict[int, NDArray[np.int64]]]
+    """By kind and species, [pairs, 2]: the sites that two pieces share, and where they disagree."""
 
 
 @dataclass(frozen=True)
@@ -114,12 +114,12 @@ def align_subsample(
                 found[one] = max(each, key=lambda pair: pair[0].matching)
     found = dict(sorted(found.items()))  # Whichever index held them.
     kinds, indel_rates = _kinds(pieces, [own for own, _ in found.values()])
-    won = [own.where(subsample.species[own.pieces] == one) for one, (own, _) in found.items()]
+    won = {one: own.where(subsample.species[own.pieces] == one) for one, (own, _) in found.items()}
     return Alignments(
         {one: _matches(own, strain, kinds, genomes) for one, (own, strain) in found.items()},
         kinds,
         indel_rates,
-        [_overlaps(pieces, won, kinds, kind) for kind in KINDS],
+        [{one: _overlaps(pieces, own, kinds, kind) for one, own in won.items()} for kind in KINDS],
     )
 
 
@@ -197,20 +197,17 @@ def _matches(
     return Matches(known, found.pieces.astype(np.intp), positions, sites, substitutions)
 
 
-def _overlaps(
-    pieces: Pieces, won: Sequence[_Found], kinds: NDArray[np.intp], kind: int
-) -> NDArray[np.int64]:
-    counts = [np.empty((0, 2), np.int64)]
-    for found in won:
-        rows = found.rows[kinds[found.pieces] == kind]
-        rows = rows[np.argsort(rows["target"] - rows["anchor"], kind="stable")]
-        gaps = np.diff(rows["target"] - rows["anchor"])
-        firsts = np.flatnonzero(gaps < 0.8 * rows["length"][:-1])
-        # Every other pair of a run, so that an error counts once.
-        run_starts = np.maximum.accumulate(firsts * (np.diff(firsts, prepend=-2) > 1))
-        firsts = firsts[(firsts - run_starts) % 2 == 0]
-        pairs = np.column_stack([rows[firsts], rows[firsts + 1]])
-        counts.append(np.zeros((len(pairs), 2), np.int64))
-        blocks = np.empty((2, *_BLOCKS), np.int64)
-        compare_pairs(pieces.strands, found.index.packed, pairs, kind == NOISY, blocks, counts[-1])
-    return np.concatenate(counts)
+def _overlaps(pieces: Pieces, won: _Found, kinds: NDArray[np.intp], kind: int) -> NDArray[np.int64]:
+    rows = won.rows[kinds[won.pieces] == kind]
+    if rows.size < 2:
+        return np.empty((0, 2), np.int64)
+    rows = rows[np.argsort(rows["target"] - rows["anchor"], kind="stable")]
+    gaps = np.diff(rows["target"] - rows["anchor"])
+    firsts = np.flatnonzero(gaps < 0.8 * rows["length"][:-1])
+    # Every other pair of a run, so that an error counts once.
+    run_starts = np.maximum.accumulate(firsts * (np.diff(firsts, prepend=-2) > 1))
+    firsts = firsts[(firsts - run_starts) % 2 == 0]
+    pairs = np.column_stack([rows[firsts], rows[firsts + 1]])
+    counts, blocks = np.zeros((len(pairs), 2), np.int64), np.empty((2, *_BLOCKS), np.int64)
+    compare_pairs(pieces.strands, won.index.packed, pairs, kind == NOISY, blocks, counts)
+    return counts

@@ -15,7 +15,7 @@ from seqbits_classify.kernels.sample.sharing import find_rivals
 from seqbits_classify.sample.alignments import NOISY, SHORT, Alignments, Matches
 from seqbits_classify.sample.coverage import Subsample
 from seqbits_classify.sample.divergence import Reads
-from seqbits_classify.sample.errors import ErrorRate
+from seqbits_classify.sample.errors import Errors
 from seqbits_classify.sample.verdicts import SPECIES_LINE, Claim, Finding, judge
 
 MIN_LENGTH = 75
@@ -53,7 +53,7 @@ class Community:
         subsample: Subsample,
         lengths: NDArray[np.int64],
         alignments: Alignments,
-        errors: Sequence[ErrorRate],
+        errors: Sequence[Errors],
         check: Callable[[], None] = lambda: None,
     ) -> None:
         self._subsample, self._matches = subsample, alignments.species
@@ -62,14 +62,15 @@ class Community:
         hidden = _HIDDEN + _HIDDEN_PER_INDEL * alignments.indel_rates[NOISY] * (kinds == NOISY)
         hidden += _HIDDEN_BASES * np.maximum(1 / np.maximum(lengths, MIN_LENGTH) - 1 / 150, 0)
         dispersion = np.where(kinds == SHORT, _DISPERSION, _TILE_DISPERSION)
-        properties = 1 / (1 + hidden), dispersion, np.array(errors)[kinds]
         self.reads = {
             species: Reads(
                 found.positions,
                 np.maximum(found.sites, 1.0),
                 found.substitutions.astype(float),
                 kinds[found.pieces],
-                *(values[found.pieces] for values in properties),
+                1 / (1 + hidden[found.pieces]),
+                dispersion[found.pieces],
+                np.array([kind.species[species] for kind in errors])[kinds[found.pieces]],
             )
             for species, found in self._matches.items()
         }
