@@ -213,7 +213,7 @@ class _Case:
         # Reads that cover the genome show that it is there, whatever else they hold.
         is_sparse = found.even @ claim.bases < claim.length / 2
         unaligned = claim.unaligned * is_sparse * TRANSFER * _SISTER / DISTANT
-        allowance += (sum(tails) + unaligned) * self._patchiness(found)
+        allowance += float(sum(tails) + unaligned) * self._patchiness(found)
         isolated = found.even * self.reads.positions.even_shares(found.members * claim.reads)
         pieces = isolated @ claim.pieces
         piled = found.members @ claim.pieces - pieces
