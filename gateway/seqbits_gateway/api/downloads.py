@@ -12,7 +12,6 @@ from urllib.parse import quote
 
 from fastapi import HTTPException, Response
 from fastapi.responses import StreamingResponse
-from isal import isal_zlib
 
 from seqbits_gateway.jobs.integrity import StoredFile, checked_bytes
 from seqbits_gateway.jobs.storage import Storage
@@ -110,8 +109,6 @@ def _zipped(storage: Storage, outputs: Sequence[StoredFile]) -> Iterator[bytes]:
         for output in outputs:
             is_large = output.size > zipfile.ZIP64_LIMIT // 2
             with archive.open(output.name, "w", force_zip64=is_large) as member:
-                # ISA-L is several times faster than zlib, and zipfile has no public way to choose.
-                member._compressor = isal_zlib.compressobj(1, wbits=-15)  # type: ignore[attr-defined]
                 for block in checked_bytes(storage, output, 0, output.size):
                     member.write(block)
                     yield buffer.take()
