@@ -4,17 +4,18 @@ numba's own cache fails on such a file, and runs damaged machine code unchecked.
 only a function's own source file, so it would serve stale code after a callee changed.
 """
 
+import ast
 import hashlib
 import inspect
 import os
 import pickle
-import re
 import sys
 import uuid
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._folder = _folder_for(Path(inspect.getfile(function)).parent)
+        self._folder = _folder_for(function.__module__)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
@@ -69,22 +70,44 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
 
 @cache
-def _folder_for(package: Path) -> Path:
-    """The cache folder for this exact source of a `kernels` package, on this kind of machine.
-
-    Its name covers the package and whatever it imports from `seqbits_common`. Kernels must
-    therefore import from nowhere else.
-    """
+def _folder_for(module: str) -> Path:
+    """The folder for this exact source of a module and its imports, on this kind of machine."""
     compiler = sys.implementation.cache_tag, numba.__version__, numba.config.BOUNDSCHECK
     # The processor too, since different machines may share a home folder.
     processor = numba.config.CPU_NAME, numba.config.CPU_FEATURES, get_host_cpu_features()
-    own = _source_of(package)
-    digest = hashlib.sha256(repr((compiler, processor)).encode() + own)
-    for shared in sorted({b"jit", *re.findall(rb"from seqbits_common\.(\w+)", own)}):
-        digest.update(_source_of(Path(__file__).parents[1] / shared.decode()))
+    digest = hashlib.sha256(repr((compiler, processor)).encode())
+    for name in sorted(_reached_from(module)):
+        digest.update(_source_of(name))
     root = os.environ.get("SEQBITS_KERNEL_CACHE") or platformdirs.user_cache_path("seqbits")
     return Path(root, digest.hexdigest()[:16])
 
 
-def _source_of(package: Path) -> bytes:
-    return b"".join(module.read_bytes() for module in sorted(package.glob("*.py")))
+def _reached_from(module: str) -> set[str]:
+    """The module, and all that it imports at any remove from its own package or the common one.
+
+    A kernel's machine code holds its callees and the values of the constants that it names.
+    """
+    packages = {module.partition(".")[0], __name__.partition(".")[0]}
+    reached, pending = set(), {module}
+    while pending:
+        reached.add(name := pending.pop())
+        pending |= {i for i in _imports_of(name) if i.partition(".")[0] in packages} - reached
+    return reached
+
+
+@cache
+def _imports_of(module: str) -> set[str]:
+    names = set()
+    for statement in ast.parse(_source_of(module)).body:
+        if isinstance(statement, ast.Import):
+            names |= {alias.name for alias in statement.names}
+        elif isinstance(statement, ast.ImportFrom):
+            relative = "." * statement.level + (statement.module or "")
+            origin = resolve_name(relative, sys.modules[module].__package__)
+            names |= {origin, *(f"{origin}.{alias.name}" for alias in statement.names)}
+    return {name for name in names if name in sys.modules}
+
+
+@cache
+def _source_of(module: str) -> bytes:
+    return Path(inspect.getfile(sys.modules[module])).read_bytes()
