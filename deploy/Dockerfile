@@ -1,4 +1,4 @@
-# Build from the project's root: docker build -f deploy/Dockerfile -t seqbits:0.1.0 .
+# Build from the project's root: docker build -f deploy/Dockerfile -t seqbits:0.3.0 .
 # BASE is any Debian-like image with Python 3.11 to 3.13 and its venv module.
 ARG BASE=python:3.13-slim
 

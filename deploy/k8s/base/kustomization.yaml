@@ -28,4 +28,4 @@ configMapGenerator:
       - SEQBITS_UNREADY_SECONDS=10
       - SEQBITS_DRAIN_SECONDS=280
 images:
-  - {name: seqbits, newTag: 0.1.0}
+  - {name: seqbits, newTag: 0.3.0}
