@@ -23,7 +23,9 @@ MANY_COPIES = 5
 _RANGE = [("record", np.int32), ("start", np.int64), ("end", np.int64)]
 _COPY = [(f"copy_{name}", kind) for name, kind in [*_RANGE, ("reverse", np.bool_)]]
 RANGE = np.dtype(_RANGE)
-ALIGNMENT = np.dtype([*_RANGE, *_COPY, ("aligned", np.int64), ("matches", np.int64)])
+ALIGNMENT = np.dtype(
+    [*_RANGE, *_COPY, ("aligned", np.int64), ("matches", np.int64), ("unknown", np.int64)]
+)
 REPEAT = np.dtype(
     [
         *_RANGE,
@@ -77,7 +79,7 @@ class Alignment(NamedTuple):
     end: int
     copy: Place
     aligned: int
-    """The bases that face one of the reference."""
+    """The known bases that face a known base of the reference."""
     matches: int
 
     @property
@@ -169,7 +171,7 @@ class Comparison:
 
     def __iter__(self) -> Iterator[Alignment]:
         names, others = list(self.lengths), list(self.reference_lengths)
-        for record, start, end, *copy, aligned, matches in _tuples(self.rows):
+        for record, start, end, *copy, aligned, matches, _ in _tuples(self.rows):
             yield Alignment(names[record], start, end, _place(others, *copy), aligned, matches)
 
     @property

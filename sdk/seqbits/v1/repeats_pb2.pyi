@@ -451,6 +451,7 @@ class AlignmentColumns(google.protobuf.message.Message):
     COPY_REVERSE_FIELD_NUMBER: builtins.int
     ALIGNED_FIELD_NUMBER: builtins.int
     MATCHES_FIELD_NUMBER: builtins.int
+    UNKNOWN_FIELD_NUMBER: builtins.int
     @property
     def record(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """Unset: no alignments."""
@@ -481,11 +482,15 @@ class AlignmentColumns(google.protobuf.message.Message):
 
     @property
     def aligned(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
-        """The bases that face one of the reference. Unset: no alignments."""
+        """The known bases that face a known base of the reference. Unset: no alignments."""
 
     @property
     def matches(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
         """Those of them that are equal to it. Unset: no alignments."""
+
+    @property
+    def unknown(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The facing pairs of which a base is unknown. Unset: no alignments."""
 
     def __init__(
         self,
@@ -499,8 +504,9 @@ class AlignmentColumns(google.protobuf.message.Message):
         copy_reverse: collections.abc.Iterable[builtins.bool] | None = ...,
         aligned: collections.abc.Iterable[builtins.int] | None = ...,
         matches: collections.abc.Iterable[builtins.int] | None = ...,
+        unknown: collections.abc.Iterable[builtins.int] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["aligned", b"aligned", "copy_end", b"copy_end", "copy_record", b"copy_record", "copy_reverse", b"copy_reverse", "copy_start", b"copy_start", "end", b"end", "matches", b"matches", "record", b"record", "start", b"start"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["aligned", b"aligned", "copy_end", b"copy_end", "copy_record", b"copy_record", "copy_reverse", b"copy_reverse", "copy_start", b"copy_start", "end", b"end", "matches", b"matches", "record", b"record", "start", b"start", "unknown", b"unknown"]) -> None: ...
 
 Global___AlignmentColumns: typing_extensions.TypeAlias = AlignmentColumns
 

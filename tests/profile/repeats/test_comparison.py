@@ -33,6 +33,24 @@ def test_an_inversion_is_shared_and_a_repeat_within_the_query_is_not(client):
     assert np.isnan(bits[66_000 // STEP :]).all()
 
 
+@pytest.mark.parametrize("strand", [str, reverse_complement], ids=["+", "-"])
+@pytest.mark.parametrize("rate", [0, 0.02])
+def test_an_unknown_base_of_either_genome_is_no_match_and_no_mismatch(client, strand, rate):
+    reference = random_dna(10_000, seed=9)
+    query, reference = np.array([*mutated(reference, rate, seed=10)]), np.array([*reference])
+    for start in range(100, 9900, 100):
+        query[start : start + 6] = "N"
+        reference[start + 3 * (start // 100 % 20)] = "N"
+    known = (query != "N") & (reference != "N")
+
+    found = client.compare_genomes({"q": "".join(query)}, {"r": strand("".join(reference))})
+
+    [row] = found.rows
+    inside = slice(row["start"], row["end"])
+    assert (row["aligned"], row["unknown"]) == (known[inside].sum(), (~known).sum())
+    assert found.ani == np.mean((query == reference)[inside][known[inside]])
+
+
 def test_an_alignment_runs_through_indels_arrays_and_windows(client):
     reference = random_dna(CORE, seed=4) + "CAG" * 300 + random_dna(20_000, seed=5)
     query = mutated(reference[:9000] + reference[9060:], 0.01, seed=6, indels=0.001)

@@ -10,9 +10,10 @@ _NO_MAPPING_QUALITY = 255
 def write_paf(path: Path, comparison: Comparison) -> None:
     """The twelve standard columns, and the identity of the aligned bases as the tag `id`."""
     with path.open("w", encoding="utf-8", newline="") as stream:
-        for alignment in comparison:
+        for alignment, unknown in zip(comparison, comparison.rows["unknown"], strict=True):
             name, start, end, copy, aligned, matches = alignment
-            with_gaps = max(copy.end - copy.start - aligned, 0) + end - start
+            # As in minimap2, a pair with an unknown base is no part of the alignment's length.
+            with_gaps = max(copy.end - copy.start - aligned - unknown, 0) + end - start - unknown
             cells = (
                 *(name, comparison.lengths[name], start, end, copy.strand),
                 *(copy.record, comparison.reference_lengths[copy.record], copy.start, copy.end),

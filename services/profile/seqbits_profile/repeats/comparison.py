@@ -40,7 +40,8 @@ def compare(
     shared = intervals_of(stretches, "aligned_")
     alignments = query.rows(ALIGNMENT, shared)
     place_copies(alignments, stretches, reference)
-    alignments["aligned"], alignments["matches"] = stretches["aligned"], stretches["matches"]
+    for count in "aligned", "matches", "unknown":
+        alignments[count] = stretches[count]
     unshared = without(query.runs(0, query.length), shared)
     query_only = query.rows(RANGE, unshared[np.diff(unshared).ravel() >= min_length])
     ani = float(stretches["matches"].sum() / stretches["aligned"].sum()) if len(shared) else None

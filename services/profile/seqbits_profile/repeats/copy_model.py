@@ -68,6 +68,7 @@ class CopyModel:
         self.occurrences = search.occurrences
         self.copies = Copies(
             target.packed,
+            target.unknown,
             chains,
             blocks,
             best=np.empty(size, np.int32),
@@ -128,6 +129,6 @@ def join_collinear(first: np.void, second: np.void) -> bool:
         return False
     for field in "start", "aligned_start", "copy_start":
         second[field] = first[field]
-    for field in "matches", "aligned":
+    for field in "matches", "aligned", "unknown":
         second[field] += first[field]
     return True

@@ -4,7 +4,7 @@ from seqbits_profile.models.genome import Sizes
 from seqbits_profile.models.memory import NAME_BYTES
 from seqbits_profile.repeats.seeding import index_bytes
 
-_PACKED_BYTES = 0.25
+_PACKED_BYTES = 0.5  # Two bits for a base, and two to mark it as unknown.
 _RESULT_BYTES = 0.75  # For each base: the track, and the repeats of a genome that is full of them.
 _RECORD_BYTES = 100 + NAME_BYTES
 _BYTES_IN_FLIGHT = 50_000_000

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from seqbits.results.repeats import Rows
 from seqbits_common.jit.encoding import UNKNOWN, Codes
-from seqbits_common.placement.packed import unpack
+from seqbits_common.placement.packed import pack, unpack
 from seqbits_common.placement.references import GAP, laid_out
 from seqbits_profile.kernels.repeats.information import UNIT, Intervals, Window, fill_background
 from seqbits_profile.models.genome import Genome
@@ -18,7 +18,7 @@ CORE = 1 << 19
 MARGIN = 6144
 """The bases on either side that it also reads: three of the longest tandem units."""
 MIN_GAP = 10
-"""This many unknown bases in a row end any repeat. Fewer count as mismatches."""
+"""This many unknown bases in a row end any repeat. Fewer are aligned through."""
 
 _LEAST_COST = 1.15  # Or a genome that is all one repeat would be its own background.
 
@@ -29,6 +29,8 @@ class PackedGenome:
     def __init__(self, genome: Genome) -> None:
         self.offsets, self.length = genome.offsets, len(genome.codes)
         self.packed = np.empty(-(-self.length // 4) + 2 * GAP // 4, np.uint8)
+        self.unknown = np.zeros(self.packed.size, np.uint8)
+        """Laid out as `packed` is, with 1 for each unknown base. Unused pages take no memory."""
         self.run_starts = self.run_ends = np.empty(0, np.int64)
         """The stretches between gaps and the ends of records."""
         bits = np.maximum(genome.base_costs, _LEAST_COST)
@@ -42,7 +44,10 @@ class PackedGenome:
             filled += len(piece)
             yield
         for start, end in self.cores():
-            gaps.append(start + _gaps(codes[start:end]))
+            if (is_unknown := codes[start:end] == UNKNOWN).any():
+                marks = pack(is_unknown.view(np.uint8))
+                self.unknown[(GAP + start) // 4 :][: marks.size] = marks
+                gaps.append(start + _gaps(is_unknown))
             yield
         gap_starts, gap_ends = np.concatenate(gaps).T
         edges = np.unique(np.concatenate([self.offsets, gap_starts, gap_ends]))
@@ -71,7 +76,8 @@ class PackedGenome:
     def window(self, core: Core) -> Window:
         start, end = max(core[0] - MARGIN, 0), min(core[1] + MARGIN, self.length)
         background, sums = np.empty(end - start, np.int16), np.empty(end - start + 1, np.int32)
-        window = Window(self.packed, start, end, self.runs(start, end), background, sums)
+        runs = self.runs(start, end)
+        window = Window(self.packed, self.unknown, start, end, runs, background, sums)
         fill_background(window, self._costs)
         return window
 
@@ -101,11 +107,11 @@ class PackedGenome:
         return np.column_stack([starts, np.minimum(starts + step, np.repeat(limits, counts))])
 
 
-def _gaps(codes: Codes) -> Intervals:
-    """The long stretches of unknown bases, and any that may go on outside these codes."""
-    edges = np.flatnonzero(np.diff(codes == UNKNOWN, prepend=False, append=False)).reshape(-1, 2)
+def _gaps(is_unknown: NDArray[np.bool_]) -> Intervals:
+    """The long stretches of unknown bases, and any that may go on outside these bases."""
+    edges = np.flatnonzero(np.diff(is_unknown, prepend=False, append=False)).reshape(-1, 2)
     starts, ends = edges.T
-    gaps: Intervals = edges[(ends - starts >= MIN_GAP) | (starts == 0) | (ends == len(codes))]
+    gaps: Intervals = edges[(ends - starts >= MIN_GAP) | (starts == 0) | (ends == is_unknown.size)]
     return gaps
 
 

@@ -71,4 +71,5 @@ def build_index(genome: PackedGenome, *, comparing: bool) -> Steps[Target]:
         place_seeds(seeds, sample(start, end), table)
         yield Step("Indexing", (genome.length + end) // 2, genome.length)
     address = UNIT * ((2 * genome.length).bit_length() + _CHANCE_BITS)
-    return Target(genome.packed, genome.run_starts, genome.run_ends, table, not comparing, address)
+    runs = genome.run_starts, genome.run_ends
+    return Target(genome.packed, genome.unknown, *runs, table, not comparing, address)

@@ -46,6 +46,7 @@ u64 = np.uint64
 
 class Target(NamedTuple):
     packed: Packed
+    unknown: Packed
     run_starts: NDArray[np.int64]
     run_ends: NDArray[np.int64]
     table: Occurrences

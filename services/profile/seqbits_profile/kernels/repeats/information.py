@@ -34,6 +34,8 @@ class Window(NamedTuple):
     """The part of a genome that one task works on. Its arrays begin at `start`."""
 
     packed: Packed
+    unknown: Packed
+    """Marks the bases of `packed` that only stand in for unknown ones."""
     start: int
     end: int
     runs: Intervals

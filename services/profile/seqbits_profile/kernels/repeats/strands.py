@@ -54,3 +54,13 @@ def count_matches(query: Packed, target: Packed, start: int, end: int, shift: in
     for at in range(start, end, WORD):
         matches -= count_ones(mismatches(query, target, at, shift) & first_bases(end - at))
     return matches
+
+
+@inline_kernel
+def unknown_bases(marks: Packed, position: int) -> int:
+    """The set of a word's bases that are unknown. `marks` has C for each of those, and A elsewhere.
+
+    On the other strand they read as G and T, so a marked base is one whose two bits differ.
+    """
+    word = word_from(marks, position)
+    return (word ^ word >> 1) & EACH_BASE

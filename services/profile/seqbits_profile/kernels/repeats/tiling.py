@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits_common.jit.compiler import inline_kernel, kernel
-from seqbits_common.placement.packed import WORD, Packed
+from seqbits_common.jit.intrinsics import count_ones
+from seqbits_common.placement.packed import WORD, Packed, first_bases
 from seqbits_profile.kernels.repeats.chains import block_at, shift_at
 from seqbits_profile.kernels.repeats.copies import Alignments
 from seqbits_profile.kernels.repeats.extension import Blocks
 from seqbits_profile.kernels.repeats.information import Intervals, Units, Window, base_costs
-from seqbits_profile.kernels.repeats.strands import count_matches, mismatches
+from seqbits_profile.kernels.repeats.strands import mismatches, unknown_bases
 
 STRETCH = np.dtype(
     [
@@ -23,7 +24,8 @@ STRETCH = np.dtype(
         ("copy_end", np.int64),
         ("target_run", np.int64),
         ("matches", np.int64),
-        ("aligned", np.int64),
+        ("aligned", np.int64),  # Pairs of known bases.
+        ("unknown", np.int64),  # Pairs with an unknown base, which neither match nor differ.
         ("copies", np.int64),  # With itself, at its median base.
     ]
 )
@@ -42,6 +44,7 @@ class Copies(NamedTuple):
     """The copies of a window."""
 
     target: Packed
+    target_unknown: Packed
     chains: Alignments
     """From the worst to the best."""
     blocks: Blocks
@@ -139,18 +142,26 @@ def link(copies: Copies, stretches: Stretches, links: NDArray[np.int64]) -> int:
 def _describe(
     window: Window, copies: Copies, number: int, start: int, end: int, stretch: np.void
 ) -> None:
-    stretch["start"], stretch["end"], stretch["matches"], stretch["aligned"] = start, end, 0, 0
+    stretch["start"], stretch["end"] = start, end
+    stretch["matches"] = stretch["aligned"] = stretch["unknown"] = 0
     chain = copies.chains[number]
     stretch["target_run"] = chain["target_run"]
     stretch["copies"] = 1 + max(_median(copies.depth[start - window.start : end - window.start]), 1)
     for block in _blocks_within(chain, copies.blocks, start, end):
         first, stop, shift = max(block["start"], start), min(block["end"], end), block["shift"]
         if first < stop:
-            if not stretch["aligned"]:
+            if not stretch["aligned"] + stretch["unknown"]:
                 stretch["aligned_start"], stretch["copy_start"] = first, first + shift
             stretch["aligned_end"], stretch["copy_end"] = stop, stop + shift
-            stretch["matches"] += count_matches(window.packed, copies.target, first, stop, shift)
-            stretch["aligned"] += stop - first
+            for at in range(first, stop, WORD):
+                inside = first_bases(stop - at)
+                unknown = unknown_bases(window.unknown, at)
+                unknown |= unknown_bases(copies.target_unknown, at + shift)
+                known = inside & ~unknown
+                differing = mismatches(window.packed, copies.target, at, shift)
+                stretch["matches"] += count_ones(known & ~differing)
+                stretch["aligned"] += count_ones(known)
+                stretch["unknown"] += count_ones(inside & unknown)
 
 
 @kernel
