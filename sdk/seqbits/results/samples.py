@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits.kinds import Kind
 from seqbits.panels import PanelVersion
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.sequences.texts import Texts
@@ -16,7 +17,6 @@ from seqbits.taxa import MAIN_RANKS, Taxon, lineage_in
 UNCLASSIFIED = Taxon(0, 0, "unclassified", "unclassified")
 
 Verdict = Literal["present", "relative", "undetermined"]
-Kind = Literal["cell", "virus", "plasmid"]
 
 COVERAGE_BINS = 64
 IDENTITY_BINS = 21

@@ -348,6 +348,34 @@ def virus_row(lab, panel, references, reads):
 VIRUS = random_bases(10_000, seed=40)
 
 
+@pytest.mark.parametrize("name", ["virus", "plasmid p1"])
+@pytest.mark.parametrize("foreign", [0, 350])
+def test_a_virus_or_plasmid_is_credited_with_no_accessory_genes(lab, name, foreign):
+    lab.add(panel := name[:5] + "es", [reference(name, VIRUS, "Mobilis unus", f"Any{name[:5]}")])
+    reads = reads_from(mutated(VIRUS, 0.03, seed=1), 650) + reads_from(BETA, foreign)
+    summary = summary_of(lab.classifier(panel), reads)
+    assert summary.abundances[0].depth == pytest.approx(650 * 150 / len(VIRUS), rel=0.02)
+    assert summary.unknown_share == pytest.approx(foreign / len(reads), abs=0.015)
+
+
+@pytest.mark.parametrize("others", [0, 300])
+def test_accessory_genes_are_neither_unsequenced_bases_nor_another_genomes(lab, others):
+    strain, relative = mutated(GAMMA, 0.03, seed=1), mutated(BETA, 0.06, seed=1)
+    summary = summary_of(
+        lab.classifier("world"), reads_from(strain, 700) + reads_from(relative, others)
+    )
+    assert summary.abundances[0].depth == pytest.approx(700 * 150 / len(GAMMA), rel=0.02)
+    assert summary.unknown_share == pytest.approx(others / (700 + others), abs=0.015)
+
+
+def test_a_genome_whose_name_mentions_its_plasmids_is_a_cell(lab):
+    genome = random_bases(600_000, seed=17)
+    lab.add("whole", [reference("K12_with_plasmids", genome, "Idem unus")])
+    assert (
+        sample_of(lab.classifier("whole"), reads_from(genome, 100))[0]["Idem unus"].kind == "cell"
+    )
+
+
 def test_a_virus_is_found_beside_its_other_genotypes(lab):
     genotypes = [mutated(VIRUS, 0.12, seed) for seed in range(3)]
     row, _ = virus_row(lab, "genotypes", genotypes, reads_from(genotypes[1], 3000))

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits.kinds import SMALLEST_CELL
 from seqbits_classify.kernels.sample.windows import Genomes
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.models.genome_index import Group
@@ -21,7 +22,6 @@ _MOST_SHARED_BY_CHROMOSOMES = 0.5
 """A eukaryote's chromosomes have many more repeats in common."""
 _EUKARYOTES = {"Eukaryota", "Eukarya", "Fungi", "Metazoa", "Viridiplantae"}
 _STRAINS_TRIED = 2
-_SMALLEST_CELL = 500_000
 _SAME_LENGTH = 0.1
 _SPARSE = 0.1
 
@@ -81,7 +81,7 @@ class SpeciesGenomes:
         is_large = bases >= bases.max() / 2
         fullest = np.argmax(density * is_large)
         is_alike = np.abs(bases - bases[fullest]) <= _SAME_LENGTH * bases[fullest]
-        is_genome = is_alike | is_large & (bases >= _SMALLEST_CELL)
+        is_genome = is_alike | is_large & (bases >= SMALLEST_CELL)
         is_sparse = (density < _SPARSE * density[fullest]) & (
             density[fullest] * bases > 1 / _SPARSE
         )

@@ -15,7 +15,7 @@ from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.models.library import Classifier
 from seqbits_classify.sample.abundance import Composition, GenomeSample
 
-METHOD_VERSION = 2
+METHOD_VERSION = 3
 """Raise this when the same reads and panel can give other calls or verdicts."""
 
 
@@ -81,7 +81,7 @@ class Sample:
 
     def summary(self, check: Callable[[], None] = lambda: None) -> Summary:
         """Of the reads so far."""
-        found = self._genomes.composition(check) if self._genomes else self._amplicons()
+        found = self._genomes.composition(self.bases, check) if self._genomes else self._amplicons()
         reads, bases = self.node_reads.tolist(), self._bases[1:].tolist()
         rows = {
             node: replace(

@@ -23,6 +23,10 @@ TAXA = {
         (31, 30, "species", "Lambdavirus lambda"),
         (40, 1, "species", "Iflavirus aladeformis"),
         (41, 1, "species", "Enterovirus C"),
+        (42, 1, "species", "Aureococcus anophagefferens virus"),
+        (43, 1, "species", "HIV-1, macrophage-tropic"),
+        (44, 1, "species", "Enterobacteria phage T4"),
+        (45, 1, "species", "Sinsheimervirus phiX174"),
     ]
 }
 
@@ -121,6 +125,15 @@ def test_hosts_phages_and_plasmids_are_no_contamination():
     assert assessed(phage, plasmid, host, blank=True) == ("pass",)
     assert assessed(row(11, 1000), expected="11; 31") == ("fail", "expected_missing")
     assert assessed(phage, expected="31") == ("pass",)
+
+
+@pytest.mark.parametrize(
+    ("virus", "is_phage"),
+    [(31, True), (44, True), (45, True), (41, False), (42, False), (43, False)],
+)
+def test_a_virus_beside_a_cell_is_a_phage_only_if_its_names_say_so(virus, is_phage):
+    outcome = assessed(row(11, 590), row(virus, 410, kind="virus"), expected="11")
+    assert outcome == (("pass",) if is_phage else ("fail", "other_organism"))
 
 
 def test_another_virus_in_a_viral_sample_is_contamination():

@@ -1,12 +1,12 @@
 """One sample's flags, from what it holds and what was expected. A plate adds its blanks."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from seqbits.analyses.classify.qc.expected import expected_taxa
 from seqbits.analyses.classify.qc.holdings import are_enough_amplicons, extent, held_rows
 from seqbits.analyses.classify.qc.options import QcOptions
+from seqbits.kinds import is_phage
 from seqbits.results.qc import Finding, qc_summary
 from seqbits.results.samples import DOUBTS, Abundance, Sample
 from seqbits.taxa import Taxon
@@ -14,7 +14,6 @@ from seqbits.wording import counted, listed
 
 _MOST = 0.5
 _UNUSABLE = ("too_short", "ambiguous_bases", "low_complexity")
-_PHAGE = re.compile(r"phage|caudovir|microviridae|inoviridae|leviviri", re.IGNORECASE)
 
 Flag = tuple[str, str]
 
@@ -28,12 +27,11 @@ class Assessment:
         rows = held_rows(sample)
         self._held = list(map(self._finding, rows))
         self._extents = {row.taxon: extent(row, sample) for row in rows}
-        has_cells = any(row.kind == "cell" and not row.ignored for row in rows)
         self._organisms = [
             self._finding(row)
             for row in rows
             if self._is_within(row.taxon, self._clades)
-            or not (row.ignored or self._is_passenger(row, has_cells))
+            or not (row.ignored or self._is_passenger(row))
         ]
 
     def summary(self, *, is_blank: bool) -> dict[str, Any]:
@@ -108,12 +106,11 @@ class Assessment:
     def _is_in_doubt(self, verdict: str) -> bool:
         return self._has_verdicts and verdict == "undetermined"
 
-    def _is_passenger(self, row: Abundance, has_cells: bool) -> bool:
-        """A plasmid or a phage. A virus beside a cellular organism is taken for its phage."""
+    def _is_passenger(self, row: Abundance) -> bool:
+        """A plasmid or a phage, which a pure culture may carry. Any other virus is an organism."""
         if row.kind != "virus":
             return row.kind == "plasmid"
-        lineage = self._sample.lineage(row.taxon.taxid)
-        return has_cells or any(_PHAGE.search(taxon.name) for taxon in lineage)
+        return is_phage(taxon.name for taxon in self._sample.lineage(row.taxon.taxid))
 
     def _is_under(self, taxon: Taxon, clades: Iterable[Taxon]) -> bool:
         return not set(self._sample.lineage(taxon.taxid)).isdisjoint(clades)
