@@ -237,6 +237,30 @@ class Postgres:
         self.control("restart")
         return self.folder / "ca.crt"
 
+    @contextmanager
+    def pooled(self, pgbouncer, url):
+        """The URL behind a PgBouncer that gives each transaction the next of its connections."""
+        port = free_port()
+        (self.folder / "users").write_text('"postgres" ""\n')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = trust\nauth_file = users\npool_mode = transaction\n"
+            "default_pool_size = 3\nserver_round_robin = 1\n"
+        )
+
+        def is_listening():
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", port)) == 0
+
+        command = [pgbouncer, "--quiet", "pgbouncer.ini"]
+        with subprocess.Popen(command, cwd=self.folder, user=self.user) as pooler:
+            try:
+                wait_until(is_listening)
+                yield url.replace(f":{self.port}/", f":{port}/")
+            finally:
+                pooler.kill()
+
     def new_database(self):
         self.databases += 1
         name = f"test{self.databases}"

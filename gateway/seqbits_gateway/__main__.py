@@ -6,6 +6,7 @@ from functools import partial
 from typing import NoReturn
 
 from seqbits.hosting.parts import PART_OF_SERVICE
+from seqbits_common.serving.authorities import client_context
 from seqbits_common.serving.lifetime import repeat, run_process
 from seqbits_common.serving.server import Server
 from seqbits_common.serving.telemetry.probes import serve_probes
@@ -15,6 +16,7 @@ from seqbits_gateway.auditor import Auditor
 from seqbits_gateway.backends import Backend, mirror_health
 from seqbits_gateway.jobs import callbacks
 from seqbits_gateway.jobs.database import JobDatabase
+from seqbits_gateway.jobs.readiness import Readiness
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.proxy import install_proxy
 from seqbits_gateway.settings import GatewaySettings
@@ -28,10 +30,13 @@ def main() -> NoReturn:
 
 def _serve(settings: GatewaySettings, stopping: threading.Event) -> None:
     receivers = callbacks.receivers_in(settings.callback_hosts)
+    tls = client_context(settings)
     database = JobDatabase(settings)
+    readiness = Readiness(database, stopping)
     auditor = Auditor(database)
     server = Server("gateway", PART_OF_SERVICE, settings, on_call_end=auditor.call_ended)
-    assert server.tokens, "only a service that a local command starts runs without tokens"
+    tokens = server.tokens
+    assert tokens, "only a service that a local command starts runs without tokens"
     backends = {part: Backend(target, settings) for part, target in settings.backends.items()}
     for part, backend in backends.items():
         install_proxy(server.grpc, part, backend)
@@ -39,15 +44,16 @@ def _serve(settings: GatewaySettings, stopping: threading.Event) -> None:
         server.grpc.add_insecure_port(f"unix:{settings.worker_socket}")
     storage = Storage(settings)
     server.start()
-    http = serve_http(
-        Gateway(settings, server.tokens, database, storage, auditor, backends, receivers, stopping)
+    readiness.watch()
+    gateway = Gateway(
+        settings, tokens, database, storage, auditor, backends, receivers, readiness, stopping
     )
-    # Stay ready when a service or the database is down, so that the rest can still be reached.
+    http = serve_http(gateway)
     if settings.probe_port:
-        serve_probes(settings.host, settings.probe_port, lambda: not stopping.is_set())
+        serve_probes(settings.host, settings.probe_port, readiness.is_ready)
     gc.freeze()
-    for origin, keys in receivers.items():
-        repeat(partial(callbacks.send_due, database, origin, keys), _CALLBACK_POLL_SECONDS)
+    for receiver, keys in receivers.items():
+        repeat(partial(callbacks.send_due, database, receiver, keys, tls), _CALLBACK_POLL_SECONDS)
     mirror_health(server, backends)
     stopping.wait()
     server.drain()

@@ -31,7 +31,7 @@ class GatewaySettings(JobSettings):
     max_waiting_jobs: int = Field(default=10_000, ge=1)
     """The most jobs that one caller may have queued or running."""
     callback_hosts: SecretStr | None = None
-    """Where callbacks may go, as `https://HOST=whsec_KEY` with spaces between. Unset: nowhere."""
+    """Each caller's hosts for callbacks, as `https://CALLER@HOST=whsec_KEY` with spaces between."""
 
     # `seqbits serve` sets this, so that its worker can connect without a port or a certificate.
     worker_socket: Path | None = None

@@ -107,9 +107,10 @@ SISTER, BETA, GAMMA = (GENOMES[name][0] for name in ("alpha2", "beta", "gamma"))
 class Lab:
     """The service's domain layer on a real SQLite file, without the wire."""
 
-    def __init__(self, home):
+    def __init__(self, home, database_url=None):
         self.home = home
-        self.store = PanelStore(Database(Settings(home=home, database_url=None)))
+        self.database = Database(Settings(home=home, database_url=database_url))
+        self.store = PanelStore(self.database)
         self.library = Library(self.store, IndexCache(home / "indexes", 10**9))
 
     def add(self, panel, references, **parameters):

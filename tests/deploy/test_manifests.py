@@ -21,7 +21,7 @@ from tests.name_server import NameServer
 from tests.servers import wait_until
 
 MONITORING = Path(__file__).parents[2] / "deploy/monitoring"
-CALLBACKS = f"http://127.0.0.1:9=whsec_{'A' * 43}="
+CALLBACKS = f"http://admin@127.0.0.1:9=whsec_{'A' * 43}="
 GENOME = random_dna(20_000)
 
 
@@ -32,9 +32,10 @@ def cluster(request, overlay, postgres, tmp_path_factory):
         if request.param == "production":
             storage = request.getfixturevalue("s3_environment")
             ca = postgres.offer_tls()
-            url = f"{postgres.new_database()}?sslmode=verify-full&sslrootcert={ca}"
+            url = f"{postgres.new_database()}?sslrootcert=system"
             variables = {
                 "SEQBITS_DATABASE_URL": url,
+                "SEQBITS_EXTRA_CA": str(ca),
                 "SEQBITS_CALLBACK_HOSTS": CALLBACKS,
                 **storage,
             }
@@ -145,6 +146,16 @@ def test_the_pods_get_every_setting_of_the_bucket_and_none_of_this_machines(over
     assert Cluster(objects, None, None, None).data("Secret", "seqbits-storage") == wanted
 
 
+def test_the_pods_get_a_copy_of_the_file_that_sslrootcert_names(overlay, tmp_path):
+    (tmp_path / "ca.crt").write_text("authority\n")
+    url = "postgresql://127.0.0.1/lab?sslrootcert={}&sslmode=verify-full"
+    variables = {"SEQBITS_DATABASE_URL": url.format(tmp_path / "ca.crt")}
+    _, objects = overlay("production", SEQBITS_STORAGE_URL="s3://lab", **variables)
+    data = Cluster(objects, None, None, None).data
+    assert data("Secret", "seqbits-database-ca") == {"ca.crt": "authority\n"}
+    assert data("Secret", "seqbits-database") == {"url": url.format("/etc/seqbits/database/ca.crt")}
+
+
 def test_every_pod_requests_disk_and_all_fit_postgresqls_connections(cluster):
     connections = 0
     for name, pod in cluster.pods.items():
@@ -153,8 +164,7 @@ def test_every_pod_requests_disk_and_all_fit_postgresqls_connections(cluster):
         variables = {entry["name"]: entry.get("value") for entry in container["env"]}
         if "SEQBITS_DATABASE_URL" in variables:
             most = cluster.objects["HorizontalPodAutoscaler", name]["spec"]["maxReplicas"]
-            strategy = cluster.objects["Deployment", name]["spec"]["strategy"]
-            replicas = most + strategy["rollingUpdate"]["maxSurge"]
-            connections += replicas * int(variables["SEQBITS_DATABASE_CONNECTIONS"])
+            # maxSurge does not count terminating pods, and all old ones may still be draining.
+            connections += 2 * most * int(variables["SEQBITS_DATABASE_CONNECTIONS"])
     # Of 100, PostgreSQL keeps 3 for superusers, and backups and monitoring need a few.
     assert 0 < connections <= 90

@@ -47,7 +47,8 @@ metadata:
 spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: classify}
   minReplicas: 2
-  maxReplicas: 10
+  # Limited by PostgreSQL's connections: see Sizing and scaling in docs/operations.md.
+  maxReplicas: 5
   metrics:
     - type: Resource
       resource:

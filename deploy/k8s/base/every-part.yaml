@@ -53,6 +53,7 @@ spec:
             - {name: tls, mountPath: /etc/seqbits/tls, readOnly: true}
             - {name: tokens, mountPath: /etc/seqbits/tokens, readOnly: true}
             - {name: database-ca, mountPath: /etc/seqbits/database, readOnly: true}
+            - {name: extra-ca, mountPath: /etc/seqbits/extra-ca, readOnly: true}
       volumes:
         - {name: home, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
@@ -62,3 +63,5 @@ spec:
           secret: {secretName: seqbits-tokens, defaultMode: 0440}
         - name: database-ca
           secret: {secretName: seqbits-database-ca, optional: true}
+        - name: extra-ca
+          secret: {secretName: seqbits-extra-ca, optional: true}

@@ -50,7 +50,8 @@ metadata:
 spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: gateway}
   minReplicas: 2
-  maxReplicas: 6
+  # Limited by PostgreSQL's connections: see Sizing and scaling in docs/operations.md.
+  maxReplicas: 4
   metrics:
     - type: Resource
       resource:

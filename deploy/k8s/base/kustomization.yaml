@@ -24,6 +24,7 @@ configMapGenerator:
       - SEQBITS_TLS_CERT=/etc/seqbits/tls/tls.crt
       - SEQBITS_TLS_KEY=/etc/seqbits/tls/tls.key
       - SEQBITS_TLS_CA=/etc/seqbits/tls/ca.crt
+      - SEQBITS_EXTRA_CA=/etc/seqbits/extra-ca
       # Together these stay within terminationGracePeriodSeconds.
       - SEQBITS_UNREADY_SECONDS=10
       - SEQBITS_DRAIN_SECONDS=280

@@ -46,7 +46,8 @@ metadata:
 spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: worker}
   minReplicas: 2
-  maxReplicas: 10
+  # Limited by PostgreSQL's connections: see Sizing and scaling in docs/operations.md.
+  maxReplicas: 6
   metrics:
     # Workers mostly wait for the services, so CPU says little. This asks for one worker for each
     # four unfinished jobs, and needs deploy/monitoring/adapter-values.yaml.

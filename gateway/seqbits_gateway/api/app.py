@@ -58,6 +58,6 @@ def build_app(gateway: Gateway) -> FastAPI:
 
     @app.get("/readyz", include_in_schema=False)
     async def get_readiness() -> Response:
-        return Response(status_code=503 if gateway.stopping.is_set() else 200)
+        return Response(status_code=200 if gateway.readiness.is_ready() else 503)
 
     return app

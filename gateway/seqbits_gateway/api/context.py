@@ -16,7 +16,9 @@ from seqbits_common.serving.access.tokens import Scope, TokenFile
 from seqbits_gateway.api.shares import Shares
 from seqbits_gateway.auditor import Auditor
 from seqbits_gateway.backends import Backend
+from seqbits_gateway.jobs.callbacks import Receiver
 from seqbits_gateway.jobs.database import JobDatabase
+from seqbits_gateway.jobs.readiness import Readiness
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.settings import GatewaySettings
 
@@ -33,8 +35,8 @@ class Gateway:
     storage: Storage
     auditor: Auditor
     backends: Mapping[str, Backend]
-    receivers: Collection[str]
-    """The origins that callbacks may go to."""
+    receivers: Collection[Receiver]
+    readiness: Readiness
     stopping: threading.Event
     uploads: Shares = field(default_factory=lambda: Shares(_UPLOADS_AT_ONCE))
 

@@ -15,7 +15,7 @@ from seqbits.parameters import Parameters
 from seqbits.results.record import RESULT_FILE
 from seqbits_gateway.api.context import Owner, TheGateway
 from seqbits_gateway.api.fields import IdempotencyKey, Submission
-from seqbits_gateway.jobs.callbacks import origin_of
+from seqbits_gateway.jobs.callbacks import Receiver, origin_of
 from seqbits_gateway.jobs.files import get_files
 from seqbits_gateway.jobs.lookup import Kind, result_of
 from seqbits_gateway.jobs.records import Batch, Job, JobInput
@@ -69,8 +69,8 @@ class _Submitter:
     def _check_callback(self, url: HttpUrl) -> None:
         if url.username or url.password:
             raise InvalidInput("may not hold a password; callbacks are signed", "callback_url")
-        if (origin := origin_of(url)) not in self.gateway.receivers:
-            raise InvalidInput(f"{origin} is not in SEQBITS_CALLBACK_HOSTS", "callback_url")
+        if (receiver := Receiver(self.caller.name, origin_of(url))) not in self.gateway.receivers:
+            raise InvalidInput(f"{receiver} is not in SEQBITS_CALLBACK_HOSTS", "callback_url")
 
     def results(self, role: str, job_ids: Sequence[str]) -> list[JobInput]:
         """Jobs or batches that have succeeded, as the inputs of another."""

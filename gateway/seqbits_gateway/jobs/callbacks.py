@@ -2,6 +2,8 @@
 
 A callback is recorded with its job, and falls due once the job has finished. Any gateway may send
 it. One that dies while sending leaves it due again, so it arrives at least once.
+
+A key belongs to one caller at one origin, so a signature that verifies also says whose job it is.
 """
 
 import base64
@@ -9,13 +11,15 @@ import hmac
 import http.client
 import json
 import random
+import ssl
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import timedelta
 from http import HTTPStatus
-from urllib.parse import urlsplit
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
 import sqlalchemy as sa
 from prometheus_client import Counter
@@ -40,8 +44,16 @@ _SHORTEST_KEY_BYTES = 24
 _SENT = Counter("seqbits_callbacks", "Tries to deliver a callback.", ["outcome"])
 
 
-def receivers_in(setting: SecretStr | None) -> dict[str, list[bytes]]:
-    """The signing keys of each origin in SEQBITS_CALLBACK_HOSTS."""
+class Receiver(NamedTuple):
+    caller: str
+    origin: str
+
+    def __str__(self) -> str:
+        return self.origin.replace("://", f"://{self.caller}@")
+
+
+def receivers_in(setting: SecretStr | None) -> dict[Receiver, list[bytes]]:
+    """The signing keys of each receiver in SEQBITS_CALLBACK_HOSTS."""
     keys = defaultdict(list)
     for number, entry in enumerate(setting.get_secret_value().split() if setting else (), 1):
         address, _, secret = entry.partition(f"={_SECRET_PREFIX}")
@@ -49,12 +61,13 @@ def receivers_in(setting: SecretStr | None) -> dict[str, list[bytes]]:
             url, key = HttpUrl(address), base64.b64decode(secret, validate=True)
         except ValueError:
             url, key = None, b""
-        if not url or url.path != "/" or len(key) < _SHORTEST_KEY_BYTES:
+        if not (url and url.username) or url.path != "/" or len(key) < _SHORTEST_KEY_BYTES:
             raise InvalidInput(
-                f"entry {number} of SEQBITS_CALLBACK_HOSTS must be https://HOST=whsec_KEY, with no "
-                f"path, where KEY is {_SHORTEST_KEY_BYTES} or more random bytes in base64"
+                f"entry {number} of SEQBITS_CALLBACK_HOSTS must be https://CALLER@HOST=whsec_KEY, "
+                "with no path, where CALLER is the name of the token that submits the jobs and KEY "
+                f"is {_SHORTEST_KEY_BYTES} or more random bytes in base64"
             )
-        keys[origin_of(url)].append(key)
+        keys[Receiver(unquote(url.username), origin_of(url))].append(key)
     return dict(keys)
 
 
@@ -67,15 +80,19 @@ def add(connection: sa.Connection, job_id: str, url: HttpUrl) -> None:
     connection.execute(callbacks.insert().values(**row, state="pending", tries=0, due=now()))
 
 
-def send_due(database: JobDatabase, origin: str, keys: Sequence[bytes]) -> None:
-    """Each origin has its own loop, so that one which is down delays no other."""
-    while job := _claim(database, origin):
+def send_due(
+    database: JobDatabase, receiver: Receiver, keys: Sequence[bytes], tls: ssl.SSLContext
+) -> None:
+    """Each receiver has its own loop, so that a slow one delays no other caller or origin."""
+    while job := _claim(database, receiver):
         assert job.callback
         try:
-            status = _post(origin, job.callback.url, job, keys)
+            status = _post(receiver.origin, job.callback.url, job, keys, tls)
             error = None if 200 <= status < 300 else f"the receiver answered with status {status}"
         except (OSError, http.client.HTTPException) as failure:
-            status, error = 0, f"the receiver could not be reached: {type(failure).__name__}"
+            # The system's errors explain themselves. The others may quote what the receiver sent.
+            cause = failure if isinstance(failure, OSError) else type(failure).__name__
+            status, error = 0, f"the receiver could not be reached: {cause}"
         tries = job.callback.tries
         gives_up = status == HTTPStatus.GONE or tries >= _MAX_TRIES
         state = "delivered" if not error else "abandoned" if gives_up else "pending"
@@ -85,12 +102,18 @@ def send_due(database: JobDatabase, origin: str, keys: Sequence[bytes]) -> None:
             due = now() + timedelta(seconds=pause)
             connection.execute(ours.values(state=state, error=error, due=due))
         _SENT.labels("failed" if state == "pending" else state).inc()
-        log.info("callback sent", job=job.id, origin=origin, state=state, error=error)
+        log.info("callback sent", job=job.id, origin=receiver.origin, state=state, error=error)
 
 
-def _claim(database: JobDatabase, origin: str) -> Job | None:
-    due = sa.select(callbacks.c.job_id).filter_by(state="pending", origin=origin).join(jobs)
-    due = due.where(callbacks.c.due <= now(), jobs.c.finished.is_not(None))
+def _claim(database: JobDatabase, receiver: Receiver) -> Job | None:
+    due = sa.select(callbacks.c.job_id).filter_by(state="pending", origin=receiver.origin)
+    # A lookup by key, so that the caller's finished jobs are never what is scanned.
+    has_ended = sa.exists().where(
+        jobs.c.id == callbacks.c.job_id,
+        jobs.c.owner == receiver.caller,
+        jobs.c.finished.is_not(None),
+    )
+    due = due.where(callbacks.c.due <= now(), has_ended)
     first = due.order_by(callbacks.c.due).limit(1)
     with database.reading() as connection:
         if not connection.scalar(first):
@@ -103,7 +126,7 @@ def _claim(database: JobDatabase, origin: str) -> Job | None:
         return lookup.read_job(connection, job_id)
 
 
-def _post(origin: str, url: str, job: Job, keys: Sequence[bytes]) -> int:
+def _post(origin: str, url: str, job: Job, keys: Sequence[bytes], tls: ssl.SSLContext) -> int:
     data = job.model_dump(mode="json", include=set(JobBrief.model_fields))
     event = f"{'batch' if job.analysis == BATCH else 'job'}.{job.state}"
     body = json.dumps({"type": event, "timestamp": data["finished"], "data": data})
@@ -119,9 +142,13 @@ def _post(origin: str, url: str, job: Job, keys: Sequence[bytes]) -> int:
     }
     # http.client follows no redirect and uses no proxy, so only the listed origin is ever called.
     scheme, _, host = origin.partition("://")
-    connect = http.client.HTTPSConnection if scheme == "https" else http.client.HTTPConnection
+    connection = (
+        http.client.HTTPSConnection(host, timeout=_TIMEOUT_SECONDS, context=tls)
+        if scheme == "https"
+        else http.client.HTTPConnection(host, timeout=_TIMEOUT_SECONDS)
+    )
     target = urlsplit(url)
-    with closing(connect(host, timeout=_TIMEOUT_SECONDS)) as connection:
+    with closing(connection):
         path = f"{target.path}?{target.query}" if target.query else target.path
         connection.request("POST", path, body.encode(), headers)
         return connection.getresponse().status

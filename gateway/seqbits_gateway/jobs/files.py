@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from seqbits.errors import Conflict, NotFound
 from seqbits_common import audit
+from seqbits_common.database.sqlite import in_parts
 from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.jobs import leftovers
 from seqbits_gateway.jobs.database import now, page_of, visible
@@ -33,8 +34,12 @@ def add_file(connection: sa.Connection, caller: Caller, file: File) -> None:
 
 def find_files(connection: sa.Connection, caller: Caller, ids: Collection[str]) -> dict[str, File]:
     """Those of the files that exist and that the caller may see."""
-    query = sa.select(files).where(files.c.id.in_(ids), visible(files, caller))
-    return {row.id: File(**row) for row in connection.execute(query).mappings()}
+    query = sa.select(files).where(visible(files, caller))
+    return {
+        row.id: File(**row)
+        for part in in_parts(ids)
+        for row in connection.execute(query.where(files.c.id.in_(part))).mappings()
+    }
 
 
 def get_files(connection: sa.Connection, caller: Caller, ids: Collection[str]) -> dict[str, File]:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from seqbits.errors import Conflict, NotFound
 from seqbits.plates import BATCH, SAMPLES_FOLDER
+from seqbits_common.database.sqlite import in_parts
 from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.jobs.database import page_of, visible
 from seqbits_gateway.jobs.integrity import StoredFile
@@ -176,7 +177,8 @@ def _of_kind(kind: Kind) -> sa.ColumnElement[bool]:
 
 def _labels(connection: sa.Connection, job_ids: Collection[str]) -> dict[str, list[str]]:
     labels = defaultdict(list)
-    query = sa.select(job_labels).where(job_labels.c.job_id.in_(job_ids))
-    for job_id, label in sorted(connection.execute(query)):
-        labels[job_id].append(label)
+    for part in in_parts(job_ids):
+        query = sa.select(job_labels).where(job_labels.c.job_id.in_(part))
+        for job_id, label in sorted(connection.execute(query)):
+            labels[job_id].append(label)
     return labels

@@ -7,7 +7,7 @@ lease, and the job is run again. See `worker/heartbeat.py`.
 
 import uuid
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -24,6 +24,7 @@ MAX_CRASHES = 5
 SUSPECT_CRASHES = 3
 """Jobs with this many run one at a time, so that the one at fault takes no others with it."""
 _LONGEST_PAUSE_SECONDS = 60
+_NEVER = datetime.fromtimestamp(0, UTC)
 
 _IS_LEASED = jobs.c.worker > ""  # Unlike IS NOT NULL, a range always uses the index.
 _IS_SAMPLE = sa.exists().where(batch_samples.c.job_id == jobs.c.id)
@@ -40,15 +41,15 @@ def claim(database: JobDatabase) -> Lease | None:
         if not connection.scalar(sa.select(jobs.c.id).where(_is_ready(connection)).limit(1)):
             return None
     with database.writing() as connection:
-        is_ready = _is_ready(connection)
-        for owner in _owners_in_turn(connection):
-            ready = sa.select(jobs.c.id).where(jobs.c.owner == owner, is_ready)
-            # A single job does not wait behind a whole plate.
-            if job_id := connection.scalar(ready.order_by(_IS_SAMPLE, jobs.c.number).limit(1)):
-                lease = Lease(job_id, uuid.uuid4().hex)
-                lifecycle.start(connection, job_id, lease.id)
-                return lease
-    return None
+        return _take_next(connection)
+
+
+def rehearse(database: JobDatabase) -> None:
+    """Take the next job and undo it, to find out whether the database runs our statements."""
+    with database.writing() as connection:
+        connection.execute(sa.select(jobs.c.id).where(_is_ready(connection)).limit(1)).close()
+        _take_next(connection)
+        connection.rollback()
 
 
 def has_leases(database: JobDatabase) -> bool:
@@ -100,6 +101,18 @@ def hand_back(connection: sa.Connection, lease: Lease) -> None:
     connection.execute(_update(lease).values(state="queued", worker=None, progress=None))
 
 
+def _take_next(connection: sa.Connection) -> Lease | None:
+    is_ready = _is_ready(connection)
+    for owner in _owners_in_turn(connection):
+        ready = sa.select(jobs.c.id).where(jobs.c.owner == owner, is_ready)
+        # A single job does not wait behind a whole plate.
+        if job_id := connection.scalar(ready.order_by(_IS_SAMPLE, jobs.c.number).limit(1)):
+            lease = Lease(job_id, uuid.uuid4().hex)
+            lifecycle.start(connection, job_id, lease.id)
+            return lease
+    return None
+
+
 def _is_ready(connection: sa.Connection) -> sa.ColumnElement[bool]:
     # Nested lookups by key, because SQLite may plan a join that takes quadratic time.
     sample = jobs.alias()
@@ -122,11 +135,13 @@ def _owners_in_turn(connection: sa.Connection) -> list[str]:
     """Callers with the fewest jobs running come first; then whoever had a turn longest ago."""
     other = jobs.alias()
     last_turn = sa.select(sa.func.max(other.c.started)).where(other.c.owner == jobs.c.owner)
+    # SQLite has NULLS FIRST only from 3.30.
+    turn = sa.func.coalesce(last_turn.scalar_subquery(), sa.literal(_NEVER, jobs.c.started.type))
     query = (
         sa.select(jobs.c.owner)
         .where(IS_UNFINISHED)
         .group_by(jobs.c.owner)
-        .order_by(sa.func.count(jobs.c.worker), last_turn.scalar_subquery().nulls_first())
+        .order_by(sa.func.count(jobs.c.worker), turn)
     )
     return list(connection.scalars(query))
 

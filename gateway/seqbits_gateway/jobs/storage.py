@@ -13,11 +13,13 @@ from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
 from seqbits.errors import InvalidInput, Unavailable
+from seqbits_common.serving.authorities import extra_authorities
 from seqbits_common.serving.telemetry.logs import log
 from seqbits_gateway.settings import JobSettings
 
 if TYPE_CHECKING:
     from obstore import GetOptions
+    from obstore.store import ClientConfig
 
 # S3 takes 10,000 parts. A transfer holds one part more than it has in flight.
 _PART_BYTES = 8 * 2**20
@@ -115,15 +117,18 @@ def _range(start: int, end: int | None) -> "GetOptions":
 
 
 def _open_bucket(url: str, settings: JobSettings) -> S3Store:
+    options: ClientConfig = {
+        # The default of 30 s covers the whole body, and would cut off a large download.
+        "timeout": timedelta(seconds=settings.max_call_seconds),
+        "read_timeout": timedelta(seconds=settings.stall_seconds),
+        "allow_http": os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("true", "1"),
+    }
+    if authorities := extra_authorities(settings):
+        options["root_certificate"] = authorities
     try:
         return S3Store.from_url(
             url,
-            # The default of 30 s covers the whole body, and would cut off a large download.
-            client_options={
-                "timeout": timedelta(seconds=settings.max_call_seconds),
-                "read_timeout": timedelta(seconds=settings.stall_seconds),
-                "allow_http": os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("true", "1"),
-            },
+            client_options=options,
             # Either limit ends the retries, and pauses start at 0.1 s. So let the time decide.
             retry_config={
                 "max_retries": 1000,
@@ -143,5 +148,6 @@ def _reaching_storage() -> Iterator[None]:
         log.warning("stored file is missing", cause=str(error).partition("\n")[0])
         raise Missing("a stored file is missing; is this the right file storage?") from error
     except (BaseError, OSError) as error:
-        log.warning("storage failed", cause=str(error).partition("\n")[0])
+        # obstore gives the root cause, such as a certificate's fault, only after its first line.
+        log.warning("storage failed", cause=" ".join(str(error).split()))
         raise Unavailable("the file storage is unavailable or full") from error

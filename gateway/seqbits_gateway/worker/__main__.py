@@ -9,6 +9,7 @@ from seqbits_common.serving.lifetime import repeat, run_process
 from seqbits_common.serving.telemetry.logs import log
 from seqbits_common.serving.telemetry.probes import serve_probes
 from seqbits_gateway.jobs.database import JobDatabase
+from seqbits_gateway.jobs.readiness import Readiness
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.settings import WorkerSettings
 from seqbits_gateway.worker.dispatcher import Dispatcher
@@ -27,9 +28,10 @@ def main() -> NoReturn:
 def _serve(settings: WorkerSettings, stopping: threading.Event) -> None:
     ready = threading.Event()
     database, storage = JobDatabase(settings), Storage(settings)
+    readiness = Readiness(database, stopping)
     if not settings.parent_folder:
         port = settings.ports("worker")[1]
-        serve_probes(settings.host, port, lambda: ready.is_set() and not stopping.is_set())
+        serve_probes(settings.host, port, lambda: ready.is_set() and readiness.is_ready())
     claim_scratch_folder()
     while not ready.is_set():
         try:
@@ -39,6 +41,7 @@ def _serve(settings: WorkerSettings, stopping: threading.Event) -> None:
             if stopping.wait(1):
                 return
     gc.freeze()
+    readiness.watch()
     dispatcher = Dispatcher(settings, database, storage)
     heartbeat = Heartbeat(database, settings.lease_seconds)
     repeat(lambda: heartbeat.beat(dispatcher.attempts), heartbeat.seconds)

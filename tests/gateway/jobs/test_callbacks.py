@@ -5,19 +5,20 @@ import json
 import queue
 import ssl
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import trustme
 from pydantic import SecretStr
-from standardwebhooks import Webhook
+from standardwebhooks import Webhook, WebhookVerificationError
 
 from seqbits.errors import InvalidInput
+from seqbits_common.serving.access.tokens import TokenFile
 from seqbits_gateway.jobs.callbacks import receivers_in
-from tests.lims import Lims
-from tests.servers import Gateway, free_port, wait_until
+from tests.lims import Lims, add_panel, reads
+from tests.servers import Gateway, Served, free_port, wait_until
 
-SECRETS = [f"whsec_{base64.b64encode(bytes([n]) * 32).decode()}" for n in (1, 2)]
+*SECRETS, ANNS_SECRET = [f"whsec_{base64.b64encode(bytes([n]) * 32).decode()}" for n in (1, 2, 3)]
 
 
 class Receiver(BaseHTTPRequestHandler):
@@ -25,6 +26,9 @@ class Receiver(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.path == "/slow":
+            self.server.is_held.set()
+            self.server.release.wait(60)
         self.send_response(self.server.statuses.pop(0) if self.server.statuses else 204)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
@@ -35,10 +39,12 @@ class Receiver(BaseHTTPRequestHandler):
 def receiver(tmp_path_factory):
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)
-    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
         server.statuses, server.received = [], queue.SimpleQueue()
+        server.is_held, server.release = threading.Event(), threading.Event()
         server.url = f"https://127.0.0.1:{server.server_port}"
+        server.misnamed = f"https://localhost:{server.server_port}"
         server.absent = f"http://127.0.0.1:{free_port()}"
         server.ca = tmp_path_factory.mktemp("receiver") / "ca.pem"
         authority.cert_pem.write_to_path(server.ca)
@@ -49,18 +55,25 @@ def receiver(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def gateway(receiver, tmp_path_factory):
-    listed = [f"{receiver.url}={secret}" for secret in SECRETS]
-    hosts = " ".join([*listed, f"{receiver.absent}={SECRETS[0]}"])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SSL_CERT_FILE", str(receiver.ca))
-        with Gateway(tmp_path_factory.mktemp("home"), callback_hosts=hosts) as gateway:
-            wait_until(lambda: "/docs" in gateway.log.read_text())
-            yield gateway
+    listed = [
+        *(("lims", receiver.url, secret) for secret in SECRETS),
+        *(("lims", url, SECRETS[0]) for url in (receiver.absent, receiver.misnamed)),
+        ("ann@lab", receiver.url, ANNS_SECRET),
+    ]
+    hosts = " ".join(f"{url.replace('//', f'//{name}@')}={secret}" for name, url, secret in listed)
+    home = tmp_path_factory.mktemp("home")
+    with Gateway(home, callback_hosts=hosts, extra_ca=receiver.ca) as gateway:
+        wait_until(lambda: "/docs" in gateway.log.read_text())
+        yield gateway
+
+
+def caller(gateway, name, scope="analyse"):
+    return Lims(gateway, TokenFile(gateway.home / "tokens.json").create(name, [scope]))
 
 
 @pytest.fixture
 def lims(gateway):
-    with Lims(gateway) as lims:
+    with caller(gateway, "lims") as lims:
         yield lims
 
 
@@ -115,6 +128,63 @@ def test_a_receiver_that_is_down_is_tried_again_and_one_that_says_gone_is_not(li
     assert callback_once(lims, down, "error")["state"] == "pending"
 
 
+def test_another_caller_cannot_reach_a_receiver_or_pass_for_its_caller(gateway, receiver):
+    with caller(gateway, "bob", "admin") as bob:
+        assert "//bob@127.0.0.1" in submit(bob, 422, callback_url=receiver.url)["detail"]
+    with caller(gateway, "ann@lab") as ann:
+        end(ann, submit(ann, callback_url=receiver.url))
+    _, headers, body = receiver.received.get(timeout=60)
+    assert Webhook(ANNS_SECRET).verify(body, headers)["data"]["owner"] == "ann@lab"
+    with pytest.raises(WebhookVerificationError):
+        Webhook(SECRETS[0]).verify(body, headers)
+
+
+def test_one_callers_slow_callback_does_not_delay_anothers(lims, gateway, receiver):
+    with caller(gateway, "ann@lab") as ann:
+        slow = end(ann, submit(ann, callback_url=f"{receiver.url}/slow"))
+        assert receiver.is_held.wait(60)
+        end(lims, submit(lims, callback_url=f"{receiver.url}/quick"))
+        assert receiver.received.get(timeout=60)[0] == "/quick"
+        assert ann.call("GET", ann.path(slow))["callback"]["error"] is None
+    receiver.release.set()
+    assert receiver.received.get(timeout=60)[0] == "/slow"
+
+
+def test_a_certificates_fault_is_named_to_the_caller_and_in_the_log(lims, gateway, receiver):
+    job = end(lims, submit(lims, callback_url=receiver.misnamed))
+    assert "not valid for 'localhost'" in callback_once(lims, job, "error")["error"]
+    wait_until(lambda: "not valid for 'localhost'" in gateway.log.read_text())
+
+
+def test_a_job_and_a_batch_that_succeed_are_each_announced_once(receiver, tmp_path):
+    hosts = f"{receiver.url.replace('//', '//lims@')}={SECRETS[0]}"
+    with (
+        Gateway(tmp_path, "classify", callback_hosts=hosts, extra_ca=receiver.ca) as gateway,
+        Served(tmp_path, "worker", server=gateway.wait().address, drain_seconds=0),
+        caller(gateway, "lims") as lims,
+    ):
+        add_panel(gateway, "lab")
+        file = lims.upload(reads("Alpha one"))
+        plate = {
+            "sheet": lims.upload(f"id,file\nA,{file}\nB,{file}\n".encode()),
+            "parameters": {"panel": "lab"},
+            "report": False,
+            "callback_url": receiver.url,
+        }
+        submitted = {
+            "batch.succeeded": lims.call("POST", "/batches", json=plate),
+            "job.succeeded": submit(lims, callback_url=receiver.url),
+        }
+        for job in submitted.values():
+            assert callback_once(lims, lims.finished(job), "state")["state"] == "delivered"
+    posts = [receiver.received.get(timeout=60) for _ in submitted]
+    events = [Webhook(SECRETS[0]).verify(body, headers) for _, headers, body in posts]
+    assert {event["type"]: event["data"]["id"] for event in events} == {
+        kind: job["id"] for kind, job in submitted.items()
+    }
+    assert receiver.received.empty()
+
+
 @pytest.mark.parametrize(
     "url",
     [
@@ -135,8 +205,9 @@ def test_only_a_listed_origin_is_accepted(lims, receiver, url):
     [
         "https://lims",
         f"lims={SECRETS[0]}",
-        f"https://lims/a={SECRETS[0]}",
-        "https://lims=whsec_AQEB",
+        f"https://lims={SECRETS[0]}",
+        f"https://ann@lims/a={SECRETS[0]}",
+        "https://ann@lims=whsec_AQEB",
     ],
 )
 def test_a_bad_list_of_hosts_is_refused_without_showing_its_secret(entry):

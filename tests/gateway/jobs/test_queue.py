@@ -1,16 +1,19 @@
 """The queue and its leases, on a real database, with the workers' steps taken by hand."""
 
+import sqlite3
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
+import sqlalchemy as sa
 
 from seqbits.errors import InvalidInput, Unavailable
 from seqbits_common import database
 from seqbits_common.serving.access.callers import Caller
 from seqbits_common.serving.settings import Settings
-from seqbits_gateway.jobs import lifecycle, lookup, queue
-from seqbits_gateway.jobs.database import JobDatabase
+from seqbits_gateway.jobs import files, lifecycle, lookup, queue, tables
+from seqbits_gateway.jobs.database import JobDatabase, now
 from seqbits_gateway.jobs.submission import NewJob, RequestIdentity, submit
 from seqbits_gateway.worker.heartbeat import Heartbeat
 
@@ -27,7 +30,7 @@ class Queue:
 
         plan = new(name, {sample: new(sample, {}) for sample in samples})
         request = RequestIdentity(Caller(owner, False, ""), None, uuid.uuid4().hex)
-        return submit(self.database, request, lambda: plan, 1000).job_id
+        return submit(self.database, request, lambda: plan, 10_000).job_id
 
     def job(self, job_id):
         with self.database.reading() as connection:
@@ -158,3 +161,46 @@ def test_a_process_that_freezes_with_the_lock_loses_it(postgres_url, monkeypatch
     with pytest.raises(Unavailable):
         freeze_while_another_submits()
     assert frozen.run_all() == ["meanwhile"]
+
+
+def test_a_rehearsal_takes_no_job(jobs):
+    job = jobs.add("ann", "waiting")
+    queue.rehearse(jobs.database)
+    assert (jobs.job(job).state, jobs.run_all()) == ("queued", ["waiting"])
+
+
+def test_workers_run_every_job_behind_pgbouncer(postgres, postgres_url, program):
+    def work(worker):
+        for number in range(10):
+            worker.add("ann", f"s{number}")
+        return worker.run_all()
+
+    with postgres.pooled(program("pgbouncer"), postgres_url) as url, ThreadPoolExecutor() as pool:
+        workers = [Queue(url) for _ in range(4)]
+        ran = [name for names in pool.map(work, workers) for name in names]
+        assert sorted(ran) == sorted(f"s{number}" for number in range(10) for _ in workers)
+        left = (
+            "SELECT statement FROM pg_prepared_statements UNION SELECT name FROM pg_cursors "
+            "UNION SELECT pg_listening_channels() UNION SELECT locktype FROM pg_locks "
+            "WHERE locktype = 'advisory' UNION SELECT name FROM pg_settings "
+            "WHERE source = 'session' AND name !~ '^transaction_'"
+        )
+        for worker in workers:
+            with worker.database.reading() as connection:
+                assert connection.exec_driver_sql(left).all() == []
+            worker.database.sql.engine.dispose()
+
+
+def test_the_longest_lists_fit_the_999_parameters_of_an_older_sqlite(tmp_path):
+    jobs, ann = Queue(f"sqlite:///{tmp_path}/test.sqlite"), Caller("ann", False, "")
+    limit = sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER
+    sa.event.listen(jobs.database.sql.engine, "connect", lambda c, _: c.setlimit(limit, 999))
+    jobs.add("ann", "plate", samples=[f"s{number}" for number in range(1000)])
+    ids = [f"file-{number}" for number in range(10_000)]
+    with jobs.database.writing() as connection:
+        for each in ids[::999]:
+            fields = {"name": "r", "size": 1, "sha256": "", "created": now(), "expires": None}
+            connection.execute(tables.files.insert().values(id=each, owner="ann", **fields))
+        assert set(files.find_files(connection, ann, ids)) == set(ids[::999])
+        page = lookup.list_jobs(connection, ann, "job", {}, [], None, None, 1000)
+    assert len(page.items) == 1000

@@ -1,10 +1,13 @@
 import asyncio
 import random
+import ssl
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import trustme
+from structlog.testing import capture_logs
 
 from seqbits.errors import Unavailable
 from seqbits_gateway.jobs import storage as storage_module
@@ -101,3 +104,39 @@ def test_an_upload_outlasts_slow_down(unreliable_s3, tmp_path):
 def test_a_download_resumes_after_obstore_has_stopped_retrying(unreliable_s3, monkeypatch):
     monkeypatch.setattr(storage_module, "_RETRY_SECONDS", 0.01)
     assert content_of(Storage(JobSettings(storage_url="s3://lab")), "key") == unreliable_s3[0]
+
+
+def test_a_private_authority_is_added_and_its_lack_is_logged(tmp_path, monkeypatch):
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(200)
+            self.send_header("Content-Length", "5")
+            self.send_header("ETag", '"1"')
+            self.send_header("Last-Modified", self.date_time_string())
+            self.end_headers()
+
+    for name in ("private", "other"):
+        authority = trustme.CA()
+        authority.cert_pem.write_to_path(tmp_path / name)
+        if name == "private":
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            authority.issue_cert("127.0.0.1").configure_cert(context)
+
+    def size(extra_ca):
+        return Storage(JobSettings(storage_url="s3://lab", extra_ca=extra_ca)).size("key")
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setattr(storage_module, "_RETRY_SECONDS", 0.01)
+        monkeypatch.setenv("AWS_ENDPOINT", f"https://127.0.0.1:{server.server_port}")
+        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+            monkeypatch.setenv(name, "testing")
+        assert size(tmp_path / "private") == size(tmp_path) == 5
+        with capture_logs() as entries, pytest.raises(Unavailable):
+            size(tmp_path / "other")
+        assert "InvalidCertificate" in entries[0]["cause"]
+        # The system's authorities are still trusted beside the added one.
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "private"))
+        assert size(tmp_path / "other") == 5
+        server.shutdown()

@@ -18,6 +18,12 @@ patches:
         value:
           requests: {cpu: 250m, memory: 512Mi, ephemeral-storage: 1Gi}
           limits: {cpu: "2", memory: 3Gi}
+  # Its own PostgreSQL has no certificate, and is open only to these pods.
+  - target: {kind: Deployment, name: gateway|worker|classify}
+    patch: |
+      - op: add
+        path: /spec/template/spec/containers/0/env/-
+        value: {name: PGSSLMODE, value: disable}
   - target: {kind: Deployment, name: gateway|worker}
     patch: |
       - op: add

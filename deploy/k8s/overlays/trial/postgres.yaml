@@ -23,6 +23,7 @@ spec:
           image: postgres:17
           env:
             - {name: PGDATA, value: /var/lib/postgresql/data/cluster}
+            - {name: POSTGRES_INITDB_ARGS, value: --data-checksums}
             - {name: POSTGRES_USER, value: seqbits}
             - name: POSTGRES_PASSWORD
               valueFrom:

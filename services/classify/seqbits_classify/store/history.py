@@ -34,6 +34,9 @@ class HistoryWriter(PanelWriter):
         """Delete every version, and the sequences that no other panel has."""
         for table in (tables.references, tables.taxa, tables.versions):
             self._connection.execute(sa.delete(table).where(table.c.panel == panel))
+        self.delete_unused_sequences()
+
+    def delete_unused_sequences(self) -> None:
         for table in (tables.sequence_blocks, tables.sequences):
             is_used = sa.exists().where(tables.references.c.digest == table.c.digest)
             self._connection.execute(sa.delete(table).where(~is_used))

@@ -29,15 +29,24 @@ class PanelStore:
 
     @contextmanager
     def writing(self, panel: str, *, deleting: bool = False) -> Iterator[HistoryWriter]:
-        """One transaction. Changes to a panel run one after another, on any replica."""
+        """A change appears whole or not at all. Those to one panel run one after another."""
         self._migrate()
         audit.migrate(self._database)
-        with self._database.writing(lock=f"panel {panel}") as connection:
-            if not self._database.is_sqlite:
-                # Panels share sequences, so none may be deleted while another panel is changed.
-                lock = "pg_advisory_xact_lock" if deleting else "pg_advisory_xact_lock_shared"
-                connection.exec_driver_sql(f"SELECT {lock}('panel_sequences'::regclass::bigint)")
-            yield HistoryWriter(connection)
+        turns = None
+        try:
+            with self._database.writing_in_turns(f"panel {panel}") as (connection, turns):
+                if not self._database.is_sqlite:
+                    # Panels share sequences, so none may be deleted while another panel is changed.
+                    lock = "pg_advisory_xact_lock" if deleting else "pg_advisory_xact_lock_shared"
+                    key = "'panel_sequences'::regclass::bigint"
+                    connection.exec_driver_sql(f"SELECT {lock}({key})")
+                yield HistoryWriter(connection, turns.give_way)
+        except Exception:
+            # After a crash they stay instead, until they are added again or any panel is deleted.
+            if turns and turns.has_committed:
+                with suppress(Unavailable), self.writing(panel) as writer:
+                    writer.delete_unused_sequences()
+            raise
         if deleting and self._database.is_sqlite:
             # PostgreSQL vacuums by itself. Without room for this, the free pages are still reused.
             with suppress(Unavailable), self._database.reading() as connection:

@@ -19,7 +19,11 @@ _FLUSH_BYTES = 16 * 2**20
 
 
 class PanelWriter(PanelReader):
-    """Works within one transaction that holds the panel's lock."""
+    """Works under the panel's lock. Only sequences may be committed ahead of the version."""
+
+    def __init__(self, connection: sa.Connection, give_way: Callable[[], None]) -> None:
+        super().__init__(connection)
+        self._give_way = give_way
 
     def write_sequences(self, spool: Spool, check: Callable[[], None]) -> None:
         """Store the sequences that are not there yet."""
@@ -36,6 +40,7 @@ class PanelWriter(PanelReader):
                 if held >= _FLUSH_BYTES:
                     check()
                     self._flush(waiting)
+                    self._give_way()
                     held = 0
         self._flush(waiting)
 

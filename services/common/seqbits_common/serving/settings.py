@@ -33,6 +33,8 @@ class Settings(ClientSettings):
     """The HTTP port. Unset: the part's own default."""
     tls_client_ca: FilePath | None = None
     """Accept only clients whose certificates this CA signed."""
+    extra_ca: Path | None = None
+    """A PEM file, or a folder of them, of CAs to trust also for S3, PostgreSQL and callbacks."""
     tokens_file: Path | None = None
     """The hashed tokens to accept. Unset: `tokens.json` in the home folder."""
     database_url: SecretStr | None = None

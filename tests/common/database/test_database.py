@@ -94,3 +94,13 @@ def test_a_damaged_file_is_named_as_the_cause(tmp_path):
 def test_a_database_that_would_not_keep_a_panel_is_refused(url):
     with pytest.raises(InvalidInput, match="PostgreSQL or an SQLite file"):
         Database(Settings(database_url=url))
+
+
+@pytest.mark.parametrize(
+    "statement", ["SELECT FROM FROM", "SELECT absent", "SELECT " + ",".join("1" * 3000)], ids=len
+)
+def test_a_statement_that_is_refused_is_no_outage(database_url, statement):
+    database = Database(Settings(database_url=database_url))
+    with pytest.raises(sa.exc.DBAPIError), database.reading() as connection:
+        connection.exec_driver_sql(statement)
+    database.engine.dispose()

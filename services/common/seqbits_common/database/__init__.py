@@ -1,32 +1,24 @@
 """The SQL database, SQLite or PostgreSQL, which the panels and the gateway's tables share."""
 
-import fcntl
+import sqlite3
 import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 
 from seqbits.errors import InvalidInput, Unavailable
+from seqbits_common.database.postgresql import postgresql_engine
+from seqbits_common.database.sqlite import WAIT_SECONDS, SqliteFile, Turns
 from seqbits_common.serving.settings import Settings
 from seqbits_common.serving.telemetry.logs import log
 
-_SQLITE_WAIT_SECONDS = 600
-_SQLITE: dict[str, Any] = {
-    "connect_args": {"timeout": _SQLITE_WAIT_SECONDS, "isolation_level": None},
-}
-_POSTGRESQL: dict[str, Any] = {
-    "connect_args": {"connect_timeout": 10, "tcp_user_timeout": 30_000, "client_encoding": "utf8"},
-    # Whatever the server's default: a writer must see what was committed while it waited its turn.
-    "isolation_level": "READ COMMITTED",
-    # A connection from before the database restarted is replaced, not failed on.
-    "pool_pre_ping": True,
-}
 _OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, sa.exc.DatabaseError)
 """Matched exactly: a plain DatabaseError is a damaged SQLite file, and its subclasses are bugs."""
+_PAST_A_LIMIT = "54"
+"""The class of SQLSTATE for a statement that is too large or complex, and always will be."""
 _READ_ONLY = "25006"
 """The SQLSTATE of a write to a standby, which is what a failover can leave us connected to."""
 # Compiling a query can take PostgreSQL a second, where running it takes milliseconds.
@@ -40,12 +32,8 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self.url = database_url(settings)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        options = _SQLITE if self.is_sqlite else _POSTGRESQL
-        if not self.is_sqlite:
-            options = options | {"pool_size": settings.database_connections, "max_overflow": 0}
-        self.engine = sa.create_engine(self.url, hide_parameters=True, **options)
-        if self.is_sqlite:
-            sa.event.listen(self.engine, "connect", self._configure_sqlite)
+        self._file = SqliteFile(self.url) if self.is_sqlite else None
+        self.engine = self._file.engine if self._file else postgresql_engine(self.url, settings)
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -66,6 +54,16 @@ class Database:
                 limits = [sa.func.set_config(*each, True) for each in _BRIEF.items() if brief]
                 connection.execute(sa.select(*limits, sa.func.pg_advisory_xact_lock(key)))
             yield connection
+
+    @contextmanager
+    def writing_in_turns(self, lock: str) -> Iterator[tuple[sa.Connection, Turns]]:
+        """A write that may be long. On SQLite it commits whenever it gives way to others.
+
+        Those others are never writes in turns themselves, which run one after another there.
+        """
+        alone = self._file.locked("turns") if self._file else nullcontext()
+        with alone, self.writing(lock) as connection:
+            yield connection, Turns(connection)
 
     def migrate(self, migrations: Path, version_table: str) -> None:
         """Apply an Alembic history. Any number of replicas may do so at once.
@@ -105,7 +103,7 @@ class Database:
                 try:
                     connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
                 finally:
-                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {_SQLITE_WAIT_SECONDS}000")
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
 
     @contextmanager
     def _transaction(self) -> Iterator[sa.Connection]:
@@ -116,21 +114,23 @@ class Database:
             cause = getattr(error, "orig", error)
             if getattr(cause, "sqlstate", None) == _READ_ONLY:
                 self.engine.dispose()  # New connections may reach the new primary.
-            elif type(error) not in _OUTAGES and not getattr(error, "connection_invalidated", 0):
+            elif not _is_outage(error):
                 raise
             log.warning("database unavailable", cause=str(cause))
             # SQLite's messages are safe to pass on. PostgreSQL's name internal hosts.
             why = f": {cause}" if self.is_sqlite else ""
             raise Unavailable(f"the database is unavailable{why}") from error
 
-    def _configure_sqlite(self, connection: Any, _record: Any) -> None:
-        # The switch to WAL ignores the busy timeout, so processes take turns at it.
-        with Path(f"{self.url.database}.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            connection.execute("PRAGMA journal_mode = WAL")
-        connection.execute("PRAGMA foreign_keys = ON")
-        # Damaged text then raises a ValueError. By default it looks like an outage, and is retried.
-        connection.text_factory = bytes.decode
+
+def _is_outage(error: sa.exc.SQLAlchemyError) -> bool:
+    """Both drivers raise OperationalError also for some faults of the statement itself."""
+    cause = getattr(error, "orig", None)
+    # The low byte is the primary code. This one covers bad syntax and unknown names.
+    if getattr(cause, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_ERROR:
+        return False
+    if (getattr(cause, "sqlstate", None) or "").startswith(_PAST_A_LIMIT):
+        return False
+    return type(error) in _OUTAGES or getattr(error, "connection_invalidated", False)
 
 
 def database_url(settings: Settings) -> sa.URL:
