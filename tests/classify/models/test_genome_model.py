@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from functools import cache, partial
@@ -34,6 +35,7 @@ from tests.classify.synthetic import (
     reads_from,
     records,
     reference,
+    summary_of,
 )
 
 # Small enough for the twin: four genera of five relatives, from strains to distant species.
@@ -166,6 +168,24 @@ def test_a_new_version_indexes_only_the_species_that_changed(lab, families, tmp_
     assert (
         calls_of(classifier, READS).tobytes() == calls_of(lab.classifier(families), READS).tobytes()
     )
+
+
+@pytest.mark.parametrize("length", [150, 1000])
+def test_a_summary_does_not_depend_on_how_the_index_was_built(tmp_path, monkeypatch, length):
+    """Long reads of one species have stray hits on its distant sister, which is indexed apart."""
+    monkeypatch.setattr(genome_index, "REUSED_FROM", 0)
+    sister = mutated(BETA[:15_000], 0.2, seed=1)
+    reads = [*reads_from(BETA[:15_000], 150, length), *reads_from(sister, 30, length)]
+    reads = [noisy(read, 0.03, seed) for seed, read in enumerate(reads)]
+    growing = Lab(tmp_path)
+    growing.add("panel", [reference("b", BETA, "Betus solus")], model="genome")
+    growing.classifier("panel")
+    growing.add("panel", [reference("s", sister, "Betus alter")])
+    in_two = growing.classifier("panel")
+    shutil.rmtree(tmp_path / "indexes")
+    whole = growing.classifier("panel")
+    assert [len(in_two.indexes), len(whole.indexes)] == [2, 1]
+    assert summary_of(in_two, reads) == summary_of(whole, reads)
 
 
 @given(st.randoms())

@@ -2,7 +2,7 @@
 
 What is indexed of a species depends on that species alone. So a new version of a large panel can
 use the index of an earlier one, beside a small index of the species that changed, and give the
-same calls as one whole index would.
+same results as one whole index would.
 """
 
 import hashlib

@@ -7,8 +7,16 @@ from numpy.typing import NDArray
 
 from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.pieces import PIECE, TILE, Pieces, cut_pieces, mark_unknown
-from seqbits_classify.kernels.placing import FEWER_HITS, PLACEMENT, Index, Workspace, place_pieces
+from seqbits_classify.kernels.placing import (
+    FEWER_HITS,
+    OUTSCORED,
+    PLACEMENT,
+    Index,
+    Workspace,
+    place_pieces,
+)
 from seqbits_common.placement.packed import PADDING, mirror
+from seqbits_common.placement.seeds import SPAN
 
 Placements = NDArray[np.void]
 
@@ -36,15 +44,30 @@ def pieces_of(mates: Sequence[PackedReads], long_read: int) -> Pieces:
     return Pieces(strands, known, rows[:count])
 
 
-def place(pieces: Pieces, indexes: Sequence[Index], *, everywhere: bool = False) -> Placements:
-    """In order of piece. Those that cannot matter to a call are left out, unless `everywhere`."""
-    fewer_hits = TILE if everywhere else FEWER_HITS
+def place(pieces: Pieces, indexes: Sequence[Index]) -> Placements:
+    """In order of piece. Most of those that cannot matter to a call are left out."""
     if len(indexes) == 1:
-        return _place(pieces, indexes[0], fewer_hits)
+        return _place(pieces, indexes[0], FEWER_HITS)
     placements = np.concatenate(
-        [_place(pieces, index, fewer_hits) for index in indexes], dtype=PLACEMENT
+        [_place(pieces, index, FEWER_HITS) for index in indexes], dtype=PLACEMENT
     )
     return placements[placements["piece"].argsort(kind="stable")]
+
+
+def place_everywhere(pieces: Pieces, indexes: Sequence[Index]) -> list[Placements]:
+    """The placements in each index. Together they are those that one whole index would give.
+
+    A tile's lone hits are tried only if it has no far better placement. An index knows only of its
+    own placements, so that rule is applied again to those of all.
+    """
+    found = [_place(pieces, index, TILE) for index in indexes]
+    if len(found) == 1:
+        return found
+    best = np.zeros(pieces.rows.size, np.int16)
+    for placed in found:
+        np.maximum.at(best, placed["piece"], placed["score"])
+    is_settled = pieces.rows["is_tile"] & (best >= OUTSCORED * SPAN)
+    return [placed[(placed["hits"] > 1) | ~is_settled[placed["piece"]]] for placed in found]
 
 
 def _place(pieces: Pieces, index: Index, fewer_hits: int) -> Placements:

@@ -16,7 +16,7 @@ from seqbits_classify.kernels.sample.measuring import ALIGNMENT, align_pieces, c
 from seqbits_classify.kernels.sample.windows import WINDOWS
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.models.genome_index import Group, index_in_memory
-from seqbits_classify.models.placements import Placements, pieces_of, place
+from seqbits_classify.models.placements import Placements, pieces_of, place_everywhere
 from seqbits_classify.sample.coverage import Subsample
 from seqbits_classify.sample.genomes import SpeciesGenomes
 from seqbits_classify.sample.spread import Positions
@@ -85,7 +85,7 @@ def align_subsample(
     pieces = pieces_of([subsample.sequences], classifier.long_read)
     species_of = classifier.panel.species_of
     found: dict[int, tuple[_Found, Group]] = {}
-    placements = [place(pieces, [index], everywhere=True) for index in classifier.indexes]
+    placements = place_everywhere(pieces, classifier.indexes)
     candidates = _candidates(np.concatenate(placements), species_of, pieces.rows.size)
     for index, placed in zip(classifier.indexes, placements, strict=True):
         everything = _aligned(
@@ -127,9 +127,8 @@ def _on_strain(
     pieces: Pieces, numbers: NDArray[np.int32], strain: Group, classifier: GenomeClassifier
 ) -> _Found:
     index = index_in_memory(classifier.contents, strain, classifier.store)
-    found = _aligned(
-        pieces, index, place(pieces, [index], everywhere=True), classifier.panel.species_of
-    )
+    [placed] = place_everywhere(pieces, [index])
+    found = _aligned(pieces, index, placed, classifier.panel.species_of)
     return replace(found, pieces=numbers[found.pieces])
 
 
