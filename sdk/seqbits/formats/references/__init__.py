@@ -22,7 +22,7 @@ from seqbits.formats.references.tables import genomes_in_table
 from seqbits.formats.references.taxonomy_files import TAXONOMY_FILES, TaxonomyFiles
 from seqbits.formats.sequences.folders import with_folders_opened
 from seqbits.formats.sequences.reading import read_chunks
-from seqbits.formats.tables.worksheets import is_workbook
+from seqbits.formats.tables.workbook_parts import is_workbook
 from seqbits.formats.taxonomy.taxdump import Taxdump
 from seqbits.io.archives import is_zip
 from seqbits.io.inputs import File, InputFile

@@ -46,9 +46,7 @@ def genomes_in_table(table: InputFile) -> list[NewReference]:
 
 
 def _file(row: Row) -> str:
-    if "file" not in row.cells:
-        raise InvalidInput(f"{row.place} has no file")
-    return row.cells["file"].replace("\\", "/")
+    return row.text("file").replace("\\", "/")
 
 
 def _label(row: Row) -> Label | None:
@@ -61,7 +59,7 @@ def _label(row: Row) -> Label | None:
                 "put all of it in quotation marks, or separate the columns with tabs"
             )
     # Beside a taxid, columns such as `species` and `strain` are only a note to the reader.
-    ranks = [rank for rank in RANK_COLUMNS[:-1] if row.value(rank)]
+    ranks = [rank for rank in RANK_COLUMNS[:-1] if row.has(rank)]
     if not lineage and len(ranks) > (2 if taxid else 0):
         lineage = lineage_in_columns(row.value)
     return checked_label(lineage, taxid, row.place)

@@ -18,6 +18,7 @@ from seqbits.formats.references.labels import (
     database_label,
     lineage_in_columns,
 )
+from seqbits.formats.tables.cell_errors import is_error, refuse_error
 from seqbits.formats.tables.delimited import column_name, table_lines
 from seqbits.formats.tables.joined_lines import refusing_joined
 from seqbits.io.inputs import InputFile, TextLimit
@@ -97,20 +98,28 @@ def _rows(file: InputFile) -> Iterator[tuple[int, str, str]]:
     title, separator = "", "\t"
     read: _RowReader = _without_header
     for place, (_, line) in enumerate(start):
-        if re.search(r"\t[^\t]*(;|[a-z]__)", line) and line[0] != "#":
+        if re.search(r"\t[^\t]*(;|[a-z]__)", line) and not _is_comment(line):
             break  # A row already, so there is no header.
         if header := _header(line):
             title, (separator, read), start = line.strip(), header, start[place + 1 :]
             break
     # Tables that were joined with `cat` repeat their header.
-    body = (row for row in chain(start, lines) if row[1].strip() != title and row[1][0] != "#")
+    body = (
+        row for row in chain(start, lines) if row[1].strip() != title and not _is_comment(row[1])
+    )
     rows = ((number, _cells(line, separator)) for number, line in body)
     for number, cells in refusing_joined(rows, _is_taxonomy_line, file.name):
         if len(cells) < 2:
             raise InvalidInput(f"{file.name}: line {number} is not a name, a tab and a lineage")
         name, taxon = read(cells)
         if name and taxon:
+            refuse_error(name, f"{file.name}: line {number}: the id")
             yield number, " ".join(name.removeprefix(">").split()), taxon
+
+
+def _is_comment(line: str) -> bool:
+    """A row whose id is `#N/A` is not one, but a rule of `#####` is."""
+    return line[0] == "#" and (line.startswith("##") or not is_error(re.split("[\t,;]", line)[0]))
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -12,14 +12,15 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.tables.worksheets import is_workbook, read_worksheets
+from seqbits.formats.tables.cell_errors import refuse_error
+from seqbits.formats.tables.workbook_parts import is_workbook
 from seqbits.io.inputs import SMALL_TEXT, InputFile, TextLimit
 from seqbits.wording import listed
 
 _SEPARATORS = "\t,;"
 _MAX_TITLE_LINES = 50
 _MAX_SECTIONS = 100
-_NO_VALUE = ("-", "na", "n/a", "#n/a", "nan", "none")
+_NO_VALUE = ("-", "na", "n/a", "nan", "none")
 _MARK = re.compile(r'"?\[\w+\]"?[\s,;]*')
 # A lone + or - is a strand, not a formula.
 _FORMULA = re.compile(r"^(?=[=@]|[+-][^\t\n])", re.MULTILINE)
@@ -41,10 +42,20 @@ class Row:
     """The non-blank cells, keyed by normalised column name: `Sample ID` becomes `sample_id`."""
     separator: str
 
+    def has(self, column: str) -> bool:
+        """Whether the cell is neither blank nor a missing-value marker such as `NA`."""
+        return column in self.cells and self.cells[column].lower() not in _NO_VALUE
+
+    def text(self, column: str) -> str:
+        """A cell that must be filled in, and in which `NA` is a name like any other."""
+        if column not in self.cells:
+            raise InvalidInput(f"{self.place} has no {column}")
+        refuse_error(self.cells[column], f"{self.place}: {column}")
+        return self.cells[column]
+
     def value(self, column: str) -> str | None:
-        """The cell, or None if it is blank or holds a missing-value marker such as `NA`."""
-        cell = self.cells.get(column)
-        return None if cell is None or cell.lower() in _NO_VALUE else cell
+        """A cell that may be missing."""
+        return self.text(column) if self.has(column) else None
 
     def taxon(self, column: str) -> str | None:
         """A taxid or a name. pandas writes 562 as 562.0 if the column has missing values."""
@@ -62,7 +73,7 @@ def read_table(
 
     `other_names` gives the aliases of each column.
     """
-    sheets = read_worksheets(file) if is_workbook(file) else {"": list(file.lines(limit))}
+    sheets = _worksheets(file, limit) if is_workbook(file) else {"": list(file.lines(limit))}
     headers = [
         (title, _header(lines, part, required, other_names or {}))
         for title, lines in sheets.items()
@@ -86,9 +97,9 @@ def read_table(
 
 def table_lines(file: InputFile, limit: TextLimit) -> Iterable[str]:
     """The lines of a text file, or of a workbook's first worksheet."""
-    return (
-        next(iter(read_worksheets(file).values()), []) if is_workbook(file) else file.lines(limit)
-    )
+    if is_workbook(file):
+        return next(iter(_worksheets(file, limit).values()), [])
+    return file.lines(limit)
 
 
 def column_name(title: str) -> str:
@@ -126,6 +137,12 @@ def inert(text: str) -> str:
     return _FORMULA.sub("'", text)
 
 
+def _worksheets(file: InputFile, limit: TextLimit) -> dict[str, list[str]]:
+    from seqbits.formats.tables.worksheets import read_worksheets  # openpyxl is slow to import.
+
+    return read_worksheets(file, limit)
+
+
 def _sections(lines: list[str]) -> list[range]:
     """The lines of each section of an Illumina sheet, such as `[Data]`. Other tables have one."""
     marks = [index for index, line in enumerate(lines) if _MARK.fullmatch(line)]
@@ -143,9 +160,7 @@ def _header(
     """The first line that has the required columns, or else the one that lacks the fewest."""
     best = _Header(section, "", [], list(required))
     for index, separator in product(section[:_MAX_TITLE_LINES], _SEPARATORS):
-        line = lines[index][: csv.field_size_limit()]
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-        columns = list(map(column_name, cells))
+        columns = list(map(column_name, _cells(lines[index], separator)))
         for name, others in other_names.items():
             if given := next((n for n in (name, *others) if n in columns), None):
                 columns[columns.index(given)] = name
@@ -157,8 +172,15 @@ def _header(
     return best
 
 
+def _cells(line: str, separator: str) -> list[str]:
+    line = line[: csv.field_size_limit()]
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
 def _rows(lines: list[str], header: _Header, source: str) -> Iterator[Row]:
     title, first = lines[header.table[0]].strip(), header.table[0] + 1
+    for cell in _cells(title, header.separator):
+        refuse_error(cell.strip(), f"{source}: line {first}: a column's name")
     for column, count in Counter(filter(None, header.columns)).items():
         if count > 1:
             raise InvalidInput(f"{source}: line {first} names {column!r} twice")

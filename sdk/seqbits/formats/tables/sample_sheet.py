@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.tables.delimited import Row, read_table
-from seqbits.io.inputs import SMALL_TEXT, InputFile
+from seqbits.io.inputs import InputFile, TextLimit
 from seqbits.wording import listed
 
 MAX_SAMPLES = 1536
@@ -18,6 +18,7 @@ MAX_FILES = 10_000
 MAX_CELL_LENGTH = 1000
 MAX_SAMPLE_ID_LENGTH = 255
 MAX_SHEET_BYTES = 4 * 2**20
+MAX_SHEET_LINES = 100_000
 
 _OTHER_NAMES = {
     "sample_id": ("sampleid", "sample", "sample_name", "id"),
@@ -64,13 +65,13 @@ class Sheet:
 
 def read_sheet(file: InputFile) -> Sheet:
     """Parse and check a sheet, without opening the files that it names."""
-    limit = SMALL_TEXT._replace(size=MAX_SHEET_BYTES)
+    limit = TextLimit(MAX_SHEET_BYTES, MAX_SHEET_LINES)
     rows = read_table(file, ("sample_id", "reads"), _OTHER_NAMES, limit)
     rows = [row for row in rows if not _is_comment(row)]
     by_sample: dict[str, list[Row]] = {}
     for row in rows:
         _check_cells(row)
-        by_sample.setdefault(row.cells["sample_id"], []).append(row)
+        by_sample.setdefault(row.text("sample_id"), []).append(row)
     if not by_sample:
         raise InvalidInput(f"{file.name}: names no sample")
     runs = [_with_directions_paired(its_rows) for its_rows in by_sample.values()]
@@ -90,8 +91,6 @@ def _is_comment(row: Row) -> bool:
 
 
 def _check_cells(row: Row) -> None:
-    if "sample_id" not in row.cells:
-        raise InvalidInput(f"{row.place} has no sample_id")
     for column in _OTHER_NAMES:
         cell = row.cells.get(column, "")
         longest = MAX_SAMPLE_ID_LENGTH if column == "sample_id" else MAX_CELL_LENGTH
@@ -134,7 +133,13 @@ def _with_directions_paired(rows: list[Row]) -> list[Row]:
     if sorted(directions) != ["forward", "reverse"]:
         return rows
     forward, reverse = rows if directions[0] == "forward" else reversed(rows)
-    return [replace(forward, cells=forward.cells | {"mates": reverse.cells.get("reads", "NA")})]
+    cells = forward.cells | {"mates": reverse.value("reads") or "NA"}
+    for column in ("expected", "role", "well"):
+        if len(values := {value for row in rows if (value := row.value(column))}) > 1:
+            raise InvalidInput(f"{reverse.place}: {column} differs from the forward file's")
+        if values:
+            cells[column] = values.pop()
+    return [replace(forward, cells=cells)]
 
 
 def _are_runs(rows: Sequence[Row]) -> bool:

@@ -2,71 +2,83 @@
 
 import csv
 import io
-import re
-import warnings
-import zipfile
-from collections.abc import Iterator
-from datetime import datetime
-from typing import Any
+from collections.abc import Iterable
+from xml.parsers.expat import ExpatError
 
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.io.archives import is_zip, opened_zip, refusing_damage
-from seqbits.io.inputs import InputFile
+from seqbits.formats.tables.workbook_cells import MergedRange, SheetRow, WorkbookCells
+from seqbits.formats.tables.workbook_parts import WorkbookParts
+from seqbits.io.archives import opened_zip
+from seqbits.io.inputs import InputFile, TextLimit
 
 MAX_WORKBOOK_BYTES = 64 * 2**20
 MAX_CELLS = 4_000_000
-"""Empty cells count too, as far as the last one in each row that has a value or a format."""
+"""Empty cells count too, as far as the last one in each row that has a value."""
 
 
-def is_workbook(file: InputFile) -> bool:
-    """An .xlsx file is a zip archive with a workbook in it. Any damaged archive is refused."""
-    if not is_zip(file):
-        return False
-    with refusing_damage(file), zipfile.ZipFile(file.path) as archive:
-        return "xl/workbook.xml" in archive.namelist()
-
-
-def read_worksheets(file: InputFile) -> dict[str, list[str]]:
-    """The lines of each visible worksheet, by its title."""
-    worksheets: dict[str, list[str]] = {}
-    cells = characters = 0
-    with opened_zip(file, MAX_WORKBOOK_BYTES):
-        for title, row in _rows(file):
-            cells, characters = cells + 1 + len(row), characters + sum(map(len, row))
-            if cells > MAX_CELLS or characters > MAX_WORKBOOK_BYTES:
-                raise LimitExceeded(
-                    f"{file.name}: past the limit of {MAX_CELLS:,} cells, "
-                    f"or {MAX_WORKBOOK_BYTES >> 20} MiB of text"
-                )
-            line = io.StringIO()
-            csv.writer(line, delimiter="\t", lineterminator="\n").writerow(row)
-            worksheets.setdefault(title, []).append(line.getvalue())
+def read_worksheets(file: InputFile, limit: TextLimit) -> dict[str, list[str]]:
+    """The lines of each visible worksheet that is not empty, by its title."""
+    budget, worksheets = _Budget(file.name, limit), {}
+    with opened_zip(file, MAX_WORKBOOK_BYTES) as archive:
+        try:
+            book = WorkbookCells(WorkbookParts(archive, file.name))
+            for title, part in book.worksheets.items():
+                if rows := _rows(book.contents(part), budget):
+                    worksheets[title] = list(map(_line, rows))
+        except (ArithmeticError, ExpatError, LookupError, ValueError) as error:
+            raise InvalidInput(f"{file.name}: cut short or damaged ({error!s:.200})") from None
     return worksheets
 
 
-def _rows(file: InputFile) -> Iterator[tuple[str, list[str]]]:
-    """openpyxl streams its rows. calamine would fill the rectangle out to one far-off cell."""
-    import openpyxl
+class _Budget:
+    """A far cell, a merged range or a shared text is small in the file, but large once read."""
 
-    with file.path.open("rb") as stream, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # About styles, which are not read.
-        try:
-            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-            for sheet in book.worksheets:
-                if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()
-                    yield from ((sheet.title, list(map(_shown, row))) for row in sheet.rows)
-        except Exception as error:  # openpyxl has no class of its own for a damaged file.
-            raise InvalidInput(f"{file.name}: cut short or damaged ({error})") from None
+    def __init__(self, source: str, limit: TextLimit) -> None:
+        self._source = source
+        self._limit = limit._replace(size=min(limit.size, MAX_WORKBOOK_BYTES))
+        self._rows = self._cells = self._characters = 0
+
+    def spend(self, *, rows: int = 0, cells: int = 0, characters: int = 0) -> None:
+        self._rows += rows
+        self._cells += cells
+        self._characters += characters
+        size, lines = self._limit
+        if self._rows > lines or self._cells > MAX_CELLS or self._characters > size:
+            raise LimitExceeded(
+                f"{self._source}: past the limit of {lines:,} rows, {MAX_CELLS:,} cells, "
+                f"or {size >> 20} MiB of text in its visible worksheets"
+            )
 
 
-def _shown(cell: Any) -> str:
-    """The cell as Excel shows it: the number 7 in the format `000` is the id 007."""
-    value = cell.value
-    if isinstance(value, datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, int) and re.fullmatch("0{1,30}", cell.number_format):
-        return str(value).zfill(len(cell.number_format))
-    return "" if value is None else re.sub(r"[\r\n\0]+", " ", str(value))
+def _rows(contents: Iterable[SheetRow | MergedRange], budget: _Budget) -> list[list[str]]:
+    rows: list[list[str]] = []
+    for item in contents:
+        if isinstance(item, MergedRange):
+            _merge(rows, item, budget)
+            continue
+        width, skipped = max(item.cells), item.number - 1 - len(rows)
+        budget.spend(rows=skipped + 1, cells=width, characters=sum(map(len, item.cells.values())))
+        rows += ([] for _ in range(skipped))
+        rows.append([item.cells.get(column, "") for column in range(1, width + 1)])
+    return rows
+
+
+def _merge(rows: list[list[str]], merged: MergedRange, budget: _Budget) -> None:
+    """A merged cell holds for each of its rows that is not empty, and stands in its first column.
+
+    It hides whatever the cells under it hold.
+    """
+    covered, first = rows[merged.top - 1 : merged.bottom], merged.left - 1
+    budget.spend(cells=len(covered))
+    value = "".join(covered[0][first : merged.left]) if covered else ""
+    for row in filter(None, covered):
+        width = max(min(merged.right, len(row)), merged.left)
+        budget.spend(cells=width - min(first, len(row)), characters=len(value))
+        row += [""] * (first - len(row))
+        row[first:width] = [value, *[""] * (width - merged.left)]
+
+
+def _line(row: list[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, delimiter="\t", lineterminator="\n").writerow(row)
+    return line.getvalue()

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
 from seqbits.errors import InvalidInput, LimitExceeded
+from seqbits.formats.tables.cell_errors import refuse_error
 from seqbits.formats.taxonomy.organisms import is_virus, parse_organism, species_name
 from seqbits.formats.taxonomy.ranks import DOMAINS, by_position, is_domain, organism_lineage
 from seqbits.taxa import MAIN_RANKS, NO_RANK, Ancestor, Lineage, with_domain
@@ -53,7 +54,10 @@ def parse_lineage(text: str) -> Lineage:
     """
     if re.fullmatch(r"[\d\s;|,.]*\d[\s;]*", text):
         raise InvalidInput(f"the lineage {text[:60]!r} is a number; give it as a taxid")
-    lineage = with_domain(_spelled_out(_ranked(_names(text))))
+    names = _names(text)
+    for name in names:
+        refuse_error(name.rpartition("__")[2], "a taxon of the lineage")
+    lineage = with_domain(_spelled_out(_ranked(names)))
     if not lineage:
         raise InvalidInput(f"the lineage {text[:60]!r} names no taxon")
     if fault := next(_faults(lineage), None):

@@ -24,7 +24,7 @@ def saved(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "file,taxid,lineage,name\na.fa,562.0,NA,NA\nb.fa,NaN,g__B,#N/A\n",
+        "file,taxid,lineage,name\na.fa,562.0,NA,NA\nb.fa,NaN,g__B,N/A\n",
         "Path;NCBI TaxID;Taxonomy\r.\\a.fa;562,00;\rb.fa;-;g__B\r",
         "\ufefffile\ttaxid\tlineage\r\na.fa\t562\r\n\ufefffile\ttaxid\tlineage\r\nb.fa\t\tg__B\x1a",
     ],
@@ -71,6 +71,9 @@ def test_one_line_of_a_taxonomy_may_have_a_cell_more(saved, tmp_path, extra):
     [
         ("a,g__A\n", "line 1 is not a name, a tab"),
         ("a\tg__A\nb\tg__B\nc\n", "line 3 is not a name, a tab"),
+        ("a\t#N/A\n", "is the spreadsheet error #N/A"),
+        ("id,genus,species\na,Bacillus,#¡REF!\n", "is the spreadsheet error #¡REF!"),
+        ("#N/A\tg__B\na\tg__A\n", "line 1: the id is the spreadsheet error"),
         ("a\tg__A\na\tg__B\n", "line 2 .* second"),
         ("a\tg__AFeature ID\tTaxon\nb\tg__B\n", "line 1 looks like two lines"),
         ("c\tg__C\t0.9\na\tg__A\t0.9b\tg__B\nd\tg__D\n", "line 2 looks like two lines"),
@@ -94,7 +97,48 @@ def test_priors_as_a_spreadsheet_saves_them(saved):
     ]
 
 
-@pytest.mark.parametrize(("row", "cause"), [("562;1,500", "'1,500'"), ("562;", "has no weight")])
+@pytest.mark.parametrize(
+    "text", ["taxon,weight\n562,1.125\n", "taxon;weight\n562;1.125\n1280;0.5\n"]
+)
+def test_a_point_is_decimal_where_nothing_suggests_otherwise(saved, text):
+    assert read_priors(saved(text))[0].weight == 1.125
+
+
+def test_a_point_beside_a_decimal_comma_is_ambiguous(saved):
+    with pytest.raises(InvalidInput, match=r"line 3: .* ambiguous; write 1500 or 1\.5000"):
+        read_priors(saved("taxon\tweight\n562\t2,5\n1280\t1.500\n"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,taxid\n#REF!,562\n",
+        "file,taxid,lineage\na.fa,#N/A,g__A\n",
+        "file,taxid,lineage\na.fa,562,#N/A\n",
+        "file,taxid,name\na.fa,562,#NV\n",
+        "file,domain,genus,species\na.fa,Bacteria,Bacillus,#N/A\n",
+        "file,lineage\na.fa,d__Bacteria;g__#N/A\n",
+    ],
+)
+def test_a_failed_formula_in_a_table_of_genomes_is_refused(saved, text):
+    with pytest.raises(InvalidInput, match=r"line 2: .* is the spreadsheet error"):
+        list(read_references(saved(text)))
+
+
+def test_a_failed_formula_in_a_note_on_a_genome_does_not_matter(saved):
+    [genome] = read_references(saved("file,taxid,species,note\na.fa,562,#N/A,#REF!\n"))
+    assert (genome.taxid, genome.lineage) == (562, None)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("562;1,500", "'1,500'"),
+        ("562;1.500", "'1.500'"),
+        ("562;", "has no weight"),
+        ("#NV;2", "taxon is the spreadsheet error #NV"),
+    ],
+)
 def test_an_ambiguous_weight_is_refused(saved, row, cause):
     with pytest.raises(InvalidInput, match=f"line 2.*{cause}"):
         read_priors(saved(f"taxon;weight\n{row}\n"))

@@ -119,6 +119,26 @@ def test_a_repeated_id_is_pooled_only_if_its_rows_are_shown_to_be_runs(tmp_path)
             read(tmp_path, text)
 
 
+@pytest.mark.parametrize(
+    "error",
+    ["#N/A", "#NV", "#N/D", "#Н/Д", "#YOK", "#REF!", "#DIV/0!", "#¿NOMBRE?", "Err:502", "#####"],
+)
+@pytest.mark.parametrize("column", ["sample_id", "reads", "mates", "expected", "role", "well"])
+def test_a_failed_formula_is_refused_in_a_column_that_is_used(tmp_path, column, error):
+    row = {"note": error, "sample_id": "#A1", "reads": "a.fq"}
+    assert read(tmp_path, f"{','.join(row)}\n{','.join(row.values())}").samples[0].id == "#A1"
+    row[column] = error
+    with pytest.raises(InvalidInput, match=f"line 2: {column} is the spreadsheet error"):
+        read(tmp_path, f"{','.join(row)}\n{','.join(row.values())}")
+
+
+def test_either_row_of_a_pair_may_say_what_is_expected(tmp_path):
+    text = "id,file,direction,expected\nA,1.fq,forward,{}\nA,2.fq,reverse,E. coli\n"
+    assert read(tmp_path, text.format("")).samples[0].expected == "E. coli"
+    with pytest.raises(InvalidInput, match="line 3: expected differs"):
+        read(tmp_path, text.format("B. subtilis"))
+
+
 def test_a_manifests_paths_may_start_with_a_variable(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("RUN", "/data/run7")

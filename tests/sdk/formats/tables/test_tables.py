@@ -42,6 +42,7 @@ def test_a_row_knows_its_line(read):
         ("sample_id,file\n1,a\0\n", "not plain text"),
         ("name,file\n1,a\n", "no header line with the columns sample_id, file"),
         ("sample_id,file,File\n", "line 1 names 'file' twice"),
+        ("sample_id,file,#REF!\n", "line 1: a column's name is the spreadsheet error"),
         ("sample_id;file\n1;a;b\n", "line 2 has more cells than the header"),
         ('sample_id,file\n1,"a\n2,b\n', "line 2: a quotation mark"),
     ],
@@ -68,6 +69,27 @@ def test_a_table_too_long_for_a_worksheet_goes_on_in_the_next(tmp_path, monkeypa
         "long 2": ["id", 7],
         "empty": ["id"],
     }
+
+
+def test_a_table_too_wide_for_a_worksheet_goes_on_in_the_next(tmp_path):
+    samples = [f"s{number}" for number in range(2**14)]
+    table = Table(["taxid", "name", *samples], [[562, "E. coli", *range(2**14)]])
+    workbook.write_workbook(tmp_path / "plate.xlsx", {"taxa": table})
+    book = openpyxl.load_workbook(tmp_path / "plate.xlsx", read_only=True)
+    assert list(next(book["taxa"].values)[2:]) == samples[:-2]
+    assert list(book["taxa 2"].values) == [
+        ("taxid", "name", "s16382", "s16383"),
+        (562, "E. coli", 16382, 16383),
+    ]
+    book.close()
+
+
+def test_a_workbook_keeps_each_text_or_says_that_it_is_cut(tmp_path):
+    texts = ["<r>a & b</r>", "x" * 32_767, "x" * 32_768]
+    workbook.write_workbook(tmp_path / "plate.xlsx", {"t": Table(texts, [])})
+    [(*whole, cut)] = openpyxl.load_workbook(tmp_path / "plate.xlsx")["t"].values
+    assert whole == texts[:2]
+    assert cut.endswith("x [Cut short here: the .tsv file has all 32,768 characters.]")
 
 
 def test_text_cannot_become_a_formula_and_numbers_stay_numbers(tmp_path):
