@@ -14,6 +14,7 @@ from seqbits.formats.motifs import format_motifs, parse_motifs, read_motifs, rea
 from seqbits.formats.motifs.background import read_background
 from seqbits.formats.references import read_genome_table, read_references
 from seqbits.formats.references.labels import lineage_in_header
+from seqbits.formats.regions.peak_files import Peaks, holds_peaks
 from seqbits.formats.regions.placement import Regions
 from seqbits.formats.sequences.mates import mates_of, read_fragments
 from seqbits.formats.sequences.reading import read_chunks
@@ -148,6 +149,14 @@ PARSERS = {
     "sites": (read_sites, [b"ACGT\nAC-T\n", b">a\nccACGTa\n>b\nACGTgg\n", b"@a\nAC\n+\nII\n"]),
     "background": (background, [b"# order 0\nA 0.3\nC 0.2\nG 0.2\nT 0.3\n", b">a\nACGT\n"]),
     "bed": (read_features, [b"track name=a\nchr1\t0\t10\tgene\t0\t+\n"]),
+    "peaks": (
+        lambda file: holds_peaks(file) and Peaks.read([file]).regions(None),
+        as_bytes(
+            "c\t0\t90\tp\t0\t-\t1.5\t-1\t2\t40\nc 5 9 1.5 2 c:6-8\n",
+            'seqnames,start,end,width,strand,summit\n"1",c,1,90,90,-,40\n',
+            "c\t.\tpeak\t1\t90\t.\t+\t.\tID=p\np\tc\t1\t90\t1\n",
+        ),
+    ),
     "region": (region, [b"peak::chr1:1,000-1,100(-) chr2:1-100/rc other\n"]),
     "lineage": (
         lineage,

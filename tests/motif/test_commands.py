@@ -180,7 +180,7 @@ def test_an_empty_input_gives_every_file_and_a_short_motif_is_named(cli, tmp_pat
     ("arguments", "stdin", "cause"),
     [
         (["genome.fa", "site.meme"], "", "genome.fa: line 1"),
-        (["site.meme", "-"], "chr1\t0\t50\n", "this is BED; give --genome"),
+        (["site.meme", "-"], "chr1\t0\t50\n", "these are regions; give --genome"),
         (["site.meme", "genome.fa", "--pvalue", "2"], "", "pvalue"),
         (["site.meme", "genome.fa", "--background", "unifrom"], "", "unifrom"),
     ],

@@ -206,6 +206,7 @@ def _gather_scan(
         chromosomes=regions.chromosomes if regions else records.names,
         unplaced_records=regions.unplaced if regions else 0,
         record_lengths=records.lengths,
+        readings=records.readings,
         background=frequencies_of(header.background),
         parameters=from_message(ScanParameters, header.parameters),
         totals=MotifTotals(

@@ -70,19 +70,23 @@ class InputFile:
         return cls(name, Path(spool.name), spool)
 
     @contextmanager
-    def open(self) -> Iterator[io.BufferedReader]:
+    def open(self, own_kind: str = "") -> Iterator[io.BufferedReader]:
         """The decompressed bytes."""
-        with self.parsing(), decompressed(self.path, self.name, self.digests) as stream:
+        with self.parsing(own_kind), decompressed(self.path, self.name, self.digests) as stream:
             yield stream
 
     @contextmanager
-    def parsing(self) -> Iterator[None]:
-        """If the block refuses the file, and it is of another well-known kind, say that instead."""
+    def parsing(self, own_kind: str = "") -> Iterator[None]:
+        """If the block refuses the file, and it is of another well-known kind, say that instead.
+
+        `own_kind` names the well-known kind that the block does read, such as VCF.
+        """
         try:
             yield
         except InvalidInput:
             with decompressed(self.path, self.name) as stream:
-                if kind := mistaken_kind(stream.peek()):
+                kind = mistaken_kind(stream.peek())
+                if kind and kind.partition(";")[0] != own_kind:
                     raise InvalidInput(f"{self.name}: this is {kind}") from None
             raise
 
@@ -91,10 +95,10 @@ class InputFile:
         with self.open() as stream:
             return bool(SEQUENCES.match(stream.peek()))
 
-    def lines(self, limit: TextLimit = SMALL_TEXT) -> Iterator[str]:
+    def lines(self, limit: TextLimit = SMALL_TEXT, own_kind: str = "") -> Iterator[str]:
         """The lines of a UTF-8 file, with every kind of line end as a newline."""
         number = size = 0
-        with self.open() as stream, io.TextIOWrapper(stream, encoding="utf-8") as text:
+        with self.open(own_kind) as stream, io.TextIOWrapper(stream, encoding="utf-8") as text:
             try:
                 while line := text.readline(_MAX_LINE):
                     number, size = number + 1, size + len(line)
@@ -111,6 +115,17 @@ class InputFile:
                 raise InvalidInput(
                     f"{self.name}: line {number} is not UTF-8 text; save the file as UTF-8"
                 ) from None
+
+    def line_starts(self, size: int, own_kind: str = "") -> Iterator[str]:
+        """Up to `size` characters of each line, however long. What is not UTF-8 is escaped."""
+        with (
+            self.open(own_kind) as stream,
+            io.TextIOWrapper(stream, "utf-8", "backslashreplace") as text,
+        ):
+            while rest := (line := text.readline(size)):
+                yield without_file_marks(line)
+                while rest and rest[-1] != "\n":
+                    rest = text.readline(size)
 
     def sha256(self) -> str:
         if self.digests and self.path in self.digests:

@@ -1,6 +1,6 @@
 """What the motif calls return."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +10,7 @@ from seqbits.motifs import Motif
 from seqbits.parameters.motif import BuildParameters, ScanParameters
 from seqbits.results.hit_spool import HitSpool
 from seqbits.results.hits import Hits
+from seqbits.results.regions import RegionReading
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +92,8 @@ class ScanResult:
     unplaced_records: int
     """With `genome_coordinates`, the records whose header names no region."""
     record_lengths: NDArray[np.int64]
+    readings: Sequence[RegionReading]
+    """With a genome, how the files of regions were read."""
     background: NDArray[np.float64]
     parameters: ScanParameters
     totals: MotifTotals

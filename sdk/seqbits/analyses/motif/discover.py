@@ -16,6 +16,7 @@ from seqbits.analyses.motif.sequence_sets import (
     sets_of,
     summary_of,
     warnings_about,
+    with_readings,
 )
 from seqbits.formats.motifs import read_motifs
 from seqbits.formats.motifs.hits import FIMO_HEADER, HitFormatter
@@ -60,8 +61,9 @@ class DiscoverOptions(PeakWidth, DiscoverParameters):
 def _run(run: Run, options: DiscoverOptions) -> Outcome:
     library_file = run.optional_file("library")
     library = comparable(read_motifs(library_file), "library") if library_file else []
-    result = run.client.discover_motifs(sets_of(run, options.peak_width, options.seed), options)
-    return replace(write_discovery(run, result, library), parameters=options.resolved())
+    sets = sets_of(run, options.peak_width, options.seed)
+    outcome = write_discovery(run, run.client.discover_motifs(sets, options), library)
+    return with_readings(replace(outcome, parameters=options.resolved()), *sets.readings)
 
 
 def write_discovery(run: Run, result: DiscoverResult, library: Sequence[Motif]) -> Outcome:

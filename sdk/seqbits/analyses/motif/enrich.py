@@ -14,6 +14,7 @@ from seqbits.analyses.motif.sequence_sets import (
     sets_of,
     summary_of,
     warnings_about,
+    with_readings,
 )
 from seqbits.formats.motifs import read_motifs
 from seqbits.formats.tables.delimited import write_table
@@ -39,12 +40,11 @@ class EnrichOptions(PeakWidth, EnrichParameters):
 
 def _run(run: Run, options: EnrichOptions) -> Outcome:
     motifs = read_motifs(run.file("motifs"))
-    result = run.client.enrich_motifs(
-        motifs, sets_of(run, options.peak_width, options.seed), options
-    )
+    sets = sets_of(run, options.peak_width, options.seed)
+    result = run.client.enrich_motifs(motifs, sets, options)
     enriched = write_enrichment(run, result)
     best = range(min(enriched, _IN_FINDINGS))
-    return Outcome(
+    outcome = Outcome(
         parameters=options,
         summary={
             "motifs": len(result.motifs),
@@ -61,6 +61,7 @@ def _run(run: Run, options: EnrichOptions) -> Outcome:
         warnings=warnings_about(result.sets),
         sections=[_section(run, result, enriched)] if run.report and enriched else [],
     )
+    return with_readings(outcome, *sets.readings)
 
 
 def write_enrichment(run: Run, result: EnrichResult) -> int:

@@ -10,7 +10,7 @@ from seqbits.analyses.motif import positions
 from seqbits.analyses.motif.discover import write_discovery
 from seqbits.analyses.motif.enrich import write_enrichment
 from seqbits.analyses.motif.families import Family, families_of, write_families
-from seqbits.analyses.motif.sequence_sets import CONTROL, GENOME, SEQUENCES, sets_of
+from seqbits.analyses.motif.sequence_sets import CONTROL, GENOME, SEQUENCES, sets_of, with_readings
 from seqbits.formats.motifs import read_motifs
 from seqbits.formats.regions.peak_files import SUMMIT_WIDTH
 from seqbits.formats.tables.powers_of_ten import format_power_of_ten
@@ -58,7 +58,7 @@ def _run(run: Run, options: PeaksOptions) -> Outcome:
     significant = list(filter(positions.is_central, located.central))
     spacings = positions.distinct_spacings(located.spacings)
     notable = [central[motif.id] for motif in [*found, *leaders]] or significant
-    return Outcome(
+    outcome = Outcome(
         parameters=options,
         summary={
             **new.summary,
@@ -81,6 +81,7 @@ def _run(run: Run, options: PeaksOptions) -> Outcome:
             positions.write_spacings(run, located.spacings),
         ],
     )
+    return with_readings(outcome, *wide.readings)
 
 
 def _apart_from(library: Sequence[Motif], found: Sequence[Motif]) -> list[Motif]:

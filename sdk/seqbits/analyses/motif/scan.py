@@ -16,7 +16,7 @@ from seqbits.analyses.motif.scan_tables import (
     rank_table,
     write_motif_table,
 )
-from seqbits.analyses.motif.sequence_sets import PeakWidth
+from seqbits.analyses.motif.sequence_sets import PeakWidth, with_readings
 from seqbits.formats.motifs.hits import FIMO_HEADER, GFF3_HEADER, HitFormatter
 from seqbits.formats.tables.delimited import write_table
 from seqbits.motifs import BASES
@@ -63,7 +63,7 @@ def _run(run: Run, options: ScanOptions) -> Outcome:
 
     too_short = _ids(scan, scan.totals.best_pvalues > options.pvalue)
     redundant = _ids(scan, scan.totals.redundant)
-    return Outcome(
+    outcome = Outcome(
         parameters=options,
         summary={
             "motifs": len(scan.motifs),
@@ -81,6 +81,7 @@ def _run(run: Run, options: ScanOptions) -> Outcome:
         warnings=list(_warnings(options, too_short, redundant, scan.unplaced_records)),
         sections=sections,
     )
+    return with_readings(outcome, scan.readings)
 
 
 def _write_hits(folder: Path, scan: ScanResult, *, gff3: bool) -> NDArray[np.int64]:

@@ -1,16 +1,18 @@
 """The inputs that `motif discover`, `enrich` and `peaks` share, and what they say about them."""
 
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 from pydantic import Field
 
-from seqbits.analyses.analysis import Role, Run
+from seqbits.analyses.analysis import Outcome, Role, Run
 from seqbits.formats.regions.cutting import SequenceSets, open_sets
 from seqbits.motifs import BASES
 from seqbits.parameters import Parameters
 from seqbits.parameters.discovery import MAX_LENGTH
 from seqbits.results.discovery import SetSummary
+from seqbits.results.regions import RegionReading
 from seqbits.wording import counted
 
 SEQUENCES = Role("sequences", "Peaks or promoters: FASTA, or BED with --genome.", many=True)
@@ -36,6 +38,21 @@ def sets_of(run: Run, peak_width: int | None, seed: int, core: int | None = None
     control, genome = run.inputs["control"] or None, run.inputs["genome"] or None
     sequences = run.inputs["sequences"]
     return open_sets(sequences, control, genome, peak_width=peak_width, seed=seed, core_width=core)
+
+
+def with_readings(
+    outcome: Outcome, readings: Sequence[RegionReading], of_control: Sequence[RegionReading] = ()
+) -> Outcome:
+    """The outcome, which also says how any files of regions were read."""
+    summary, findings = dict(outcome.summary), list(outcome.findings)
+    for key, noun, own in (
+        ("regions_read", "region", readings),
+        ("control_regions_read", "control region", of_control),
+    ):
+        if own:
+            summary[key] = list(map(asdict, own))
+            findings += [reading.finding(noun) for reading in own]
+    return replace(outcome, summary=summary, findings=findings)
 
 
 def summary_of(sets: SetSummary) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Opening the input and the control of a motif analysis, with or without a genome."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from seqbits.formats.regions.records import SequenceRecords, read_records
 from seqbits.formats.sequences.reading import Held, Sequences, rereadable
 from seqbits.io.inputs import InputFile
 from seqbits.parameters.discovery import MAX_BASES, MAX_LENGTH, MAX_SEQUENCES
+from seqbits.results.regions import RegionReading
 from seqbits.sequences.texts import Texts
 from seqbits.wording import counted
 
@@ -27,6 +28,11 @@ class SequenceSets:
     control: SequenceRecords | None
     is_control_drawn: bool = False
     """Whether the control was drawn from the genome."""
+
+    @property
+    def readings(self) -> tuple[Sequence[RegionReading], Sequence[RegionReading]]:
+        """Of the input's regions, and of the control's."""
+        return self.input.readings, self.control.readings if self.control else ()
 
     def centres(self, width: int) -> "SequenceSets":
         control = self.control and _centres(self.control, width)
@@ -62,7 +68,7 @@ def open_sets(
             opened(source), None if control is None else opened(rereadable(control))
         )
     longest = core_width or MAX_LENGTH
-    if peaks := peaks_in(source):
+    if (peaks := peaks_in(source)) and peaks.places:
         regions = peaks.regions(peak_width)
         _check_lengths(regions, peaks)
         drawing = MatchedControl(np.minimum(regions.lengths, longest), _both(regions, peaks), seed)
@@ -82,7 +88,7 @@ def open_sets(
 
 
 def peaks_in(source: Held) -> Peaks | None:
-    """The peaks, if these are BED files. They are read as one set."""
+    """The peaks, if these are files of regions. They are read as one set."""
     files: list[InputFile] = source if isinstance(source, list) else []
     return Peaks.read(files) if any(map(holds_peaks, files)) else None
 
@@ -97,6 +103,9 @@ def cut_peaks(
     on_piece: Callable[[Piece], None] | None = None,
 ) -> SequenceRecords:
     """A record for each distinct region, or with `merge` for each run of overlapping ones."""
+    if not peaks.places:
+        peaks.warn("A file of regions has none.")
+        return read_records({}, max_records=0)
     regions, reverse = peaks.regions(width), peaks.reverse
     regions, reverse = _merged(regions, reverse) if merge else _distinct(regions, reverse)
     if not merge and (repeats := reverse.size - peaks.reverse.size):
@@ -119,7 +128,7 @@ def cut_peaks(
         for name, start, end, is_reverse in rows
     ]
     placed = Regions(chromosomes, regions.starts, regions.lengths, reverse)
-    return SequenceRecords.held(names, bases, placed)
+    return replace(SequenceRecords.held(names, bases, placed), readings=peaks.readings)
 
 
 def _check_lengths(regions: Intervals, peaks: Peaks) -> None:

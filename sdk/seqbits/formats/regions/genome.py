@@ -1,7 +1,7 @@
 """Cutting regions out of a genome as it streams past, so that it is never held in memory."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -16,6 +16,8 @@ from seqbits.sequences.texts import Texts
 from seqbits.wording import listed
 
 Positions = NDArray[np.int64]
+
+_VERSIONED = re.compile(r"([A-Z][A-Z_]*\d{5,})\.\d+")
 
 
 class Piece(NamedTuple):
@@ -81,7 +83,7 @@ def cut_out(
     index, lengths = IntervalIndex(intervals), {}
     offsets = np.append(0, intervals.lengths.cumsum())
     letters = np.full(offsets[-1], ord("N"), np.uint8)
-    for piece in _pieces(genome):
+    for piece in pieces_of(genome, intervals.names):
         end = lengths[piece.chromosome] = piece.start + len(piece.bases)
         if (rows := index.overlapping(piece.chromosome, piece.start, end)).size:
             firsts = np.maximum(intervals.starts[rows], piece.start)
@@ -120,12 +122,22 @@ def _bare(chromosome: str) -> str:
     return re.sub(r"^chr(omosome)?_?0*", "", chromosome.lower()).replace("mt", "m")
 
 
-def _pieces(genome: Held) -> Iterator[Piece]:
-    name, start = "", 0
+def pieces_of(genome: Held, wanted: Collection[str]) -> Iterator[Piece]:
+    """A record such as NC_000913.3 is named without its version, if that is how it is wanted."""
+    name, start, names, taken = "", 0, set(wanted), set[str]()
+
+    def as_wanted(record: str) -> str:
+        if record not in names and (accession := _VERSIONED.fullmatch(record)):
+            record = accession[1] if accession[1] in names else record
+        if record in taken:
+            raise InvalidInput(f"has several versions of {record}; name the one to use", "genome")
+        taken.add(record)
+        return record
+
     for chunk in with_unique_names(read_chunks(genome)):
         edges = [0, *chunk.starts.tolist(), len(chunk.bases)]
         for number, new_name in enumerate([None, *chunk.names]):
-            name, start = (new_name, 0) if new_name else (name, start)
+            name, start = (as_wanted(new_name), 0) if new_name else (name, start)
             if (bases := chunk.bases[edges[number] : edges[number + 1]]) or new_name:
                 yield Piece(name, start, bases)
             start += len(bases)

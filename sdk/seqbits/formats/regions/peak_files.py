@@ -1,8 +1,9 @@
-"""BED, narrowPeak and broadPeak, and the region that is analysed for each peak."""
+"""Files of peaks and other regions, and the region that is analysed for each peak."""
 
-import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -10,22 +11,35 @@ from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.regions.genome import Intervals, Positions
-from seqbits.formats.tracks.bed import bed_rows
-from seqbits.io.inputs import InputFile
+from seqbits.formats.regions.layouts import Layout, layout_of
+from seqbits.formats.tracks.bed import NOT_A_ROW, RegionTable, read_tables, shows_regions
+from seqbits.io.inputs import LARGE_TEXT, InputFile
+from seqbits.results.regions import RegionReading
 
 SUMMIT_WIDTH = 100
 """The bases that are cut around a summit, unless a width is given."""
 
-_BED_LINE = re.compile(rb'^[^\s>@#]+[ \t,;]+"?\d[\d.e+]*"?[ \t,;]+"?\d', re.MULTILINE)
-_OFFSET, _BLOCKS = re.compile(r"\d{1,12}(\.0)?"), re.compile(r"\d[\d,]*")
-_SUMMIT_COLUMN = 9
 _NO_SUMMIT = -1
+_MISSING = ("-1", "-1.0", "", ".", "NA")
+_FORWARD, _REVERSE = ("+", "1", "+1", "0", ".", "*", "?", "", "NA"), ("-", "-1")
+_HEADING_LINES, _LINE_START = 50, 4096
 
 
 def holds_peaks(file: InputFile) -> bool:
-    with file.open() as stream:
-        start = stream.peek().replace(b"\r", b"\n")
-    return not file.holds_sequences() and bool(_BED_LINE.search(start)) and b"\0" not in start
+    """Whether a region follows the comments and any heading, or a track is declared but empty."""
+    if file.holds_sequences():
+        return False
+    rows, is_declared = 0, False
+    for line in islice(file.line_starts(_LINE_START, "GFF"), LARGE_TEXT.lines):
+        if "\0" in line or line.startswith((">", "##fileformat=VCF")) or rows > _HEADING_LINES:
+            return False
+        if NOT_A_ROW.match(line):
+            is_declared |= line.startswith(("track", "##gff")) or shows_regions(line)
+        elif shows_regions(line):
+            return True
+        else:
+            rows += 1
+    return is_declared and not rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +50,34 @@ class Peaks:
     reverse: NDArray[np.bool_]
     places: list[str]
     """Each one's file and line."""
+    readings: list[RegionReading]
     warn: Callable[[str], None]
 
     @classmethod
     def read(cls, files: Sequence[InputFile]) -> Self:
-        chromosomes, places, numbers = [], [], []
-        for place, start, end, cells in (row for file in files for row in bed_rows(file)):
-            chromosomes.append(cells[0])
-            places.append(place)
-            numbers.append((start, end, _summit(start, end, cells, place), cells[5:6] == ["-"]))
-        starts, ends, summits, reverse = np.array(numbers, np.int64).reshape(-1, 4).T
+        chromosomes, places, counts = [], [], Counter[RegionReading]()
+        parts = [np.empty((6, 0), np.int64)]
+        for number, file in enumerate(files):
+            with file.parsing("GFF"):
+                for table in read_tables(file, "GFF"):
+                    layout = layout_of(table)
+                    starts, ends = _spans(table, layout)
+                    summits = _summits(table, layout, starts, ends)
+                    numbers = starts, ends, summits, _are_reverse(table, layout)
+                    parts.append(np.array([*numbers, table.lines, [number] * starts.size]))
+                    chromosomes += table.column(layout.chromosome)
+                    places += map(table.place, range(starts.size))
+                    counts[_reading(layout, summits)] += starts.size
+        columns = np.concatenate(parts, axis=1)
+        order = np.lexsort(columns[-2:]).tolist()  # by file and line
+        starts, ends, summits, reverse = columns[:4, order]
         return cls(
-            Intervals.of(chromosomes, starts, ends), summits, reverse == 1, places, files[0].warn
+            Intervals.of([chromosomes[row] for row in order], starts, ends),
+            summits,
+            reverse == 1,
+            [places[row] for row in order],
+            [replace(reading, regions=count) for reading, count in counts.items()],
+            files[0].warn,
         )
 
     def regions(self, width: int | None) -> Intervals:
@@ -66,14 +96,47 @@ class Peaks:
         )
 
 
-def _summit(start: int, end: int, cells: list[str], place: str) -> int:
-    """narrowPeak's tenth column gives it. A line of one base, as in MACS's summits.bed, is one."""
-    summit, *further = cells[_SUMMIT_COLUMN:] or [""]
-    # In BED12 that column counts the blocks, and two lists of their sizes and starts follow.
-    is_bed12 = len(further) > 1 and all(map(_BLOCKS.fullmatch, further[:2]))
-    if _OFFSET.fullmatch(summit) and not is_bed12:
-        offset = round(float(summit))
-        if start + offset > end:
-            raise InvalidInput(f"{place} has its summit {offset:,} bases in, past the peak's end")
-        return start + offset
-    return start if end - start <= 1 else _NO_SUMMIT
+def _spans(table: RegionTable, layout: Layout) -> tuple[Positions, Positions]:
+    starts, ends = table.spans(layout.start, layout.start + 1)
+    for row in np.flatnonzero(starts < layout.origin)[:1]:
+        raise InvalidInput(f"{table.place(row)} starts at 0, but {layout.name} counts from 1")
+    return starts - layout.origin, ends
+
+
+def _summits(table: RegionTable, layout: Layout, starts: Positions, ends: Positions) -> Positions:
+    """Where every region is one base, as in MACS's summits.bed, each is a summit."""
+    if layout.summit is None:
+        return starts if (ends - starts <= 1).all() else np.full(starts.size, _NO_SUMMIT)
+    cells = table.column(layout.summit)
+    is_given = np.array([cell not in _MISSING for cell in cells])
+    if layout.summit_form == "range":
+        edges = np.array([cell.rpartition(":")[2].split("-") for cell in cells], np.int64)
+        summits: Positions = edges.sum(axis=1) // 2
+    else:
+        given = [cell if cell not in _MISSING else "0" for cell in cells]
+        summits = table.positions(layout.summit, given)
+        summits += starts if layout.summit_form == "offset" else -layout.origin
+    for row in np.flatnonzero(is_given & ((summits < starts) | (summits > ends)))[:1]:
+        raise InvalidInput(
+            f"{table.place(row)} has its summit at {cells[row]}, outside the peak; "
+            f"if column {layout.summit + 1} holds something else, remove it"
+        )
+    return np.where(is_given, summits, _NO_SUMMIT)
+
+
+def _are_reverse(table: RegionTable, layout: Layout) -> list[bool]:
+    if layout.strand is None:
+        return [False] * len(table.rows)
+    cells = table.column(layout.strand)
+    for row in (row for row, cell in enumerate(cells) if cell not in _FORWARD + _REVERSE):
+        raise InvalidInput(f"{table.place(row)} has {cells[row][:40]!r} for a strand; give + or -")
+    # HOMER may write the strands as 0 and 1, where Ensembl has 1 and -1.
+    reverse = (*_REVERSE, "1") if "HOMER" in layout.name else _REVERSE
+    return [cell in reverse for cell in cells]
+
+
+def _reading(layout: Layout, summits: Positions) -> RegionReading:
+    has_summits = bool((summits >= 0).any())
+    summit = (layout.start if layout.summit is None else layout.summit) + 1 if has_summits else None
+    strand = None if layout.strand is None else layout.strand + 1
+    return RegionReading(layout.name, 0, layout.origin, summit, strand)

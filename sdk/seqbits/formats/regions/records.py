@@ -14,6 +14,7 @@ from seqbits.formats.regions.peak_files import holds_peaks
 from seqbits.formats.regions.placement import Regions
 from seqbits.formats.sequences.reading import Held, read_chunks
 from seqbits.io.inputs import InputFile
+from seqbits.results.regions import RegionReading
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.texts import Texts
 from seqbits.wording import counted, listed
@@ -32,6 +33,8 @@ class SequenceRecords:
     headers: Sequence[str] = ()
     regions: Regions | None = None
     """Where in a genome they lie, if that is known."""
+    readings: Sequence[RegionReading] = ()
+    """If they were cut from a genome, how their files of regions were read."""
 
     @classmethod
     def held(cls, names: list[str], bases: Texts, regions: Regions | None) -> "SequenceRecords":
@@ -53,7 +56,8 @@ class SequenceRecords:
         forward = np.zeros(cuts.size, np.bool_)
         regions = self.regions or Regions(self.names, 0 * cuts, self.lengths, forward)
         starts = regions.placed_starts(np.arange(cuts.size), cuts, lengths)
-        return self.held(self.names, cores, replace(regions, starts=starts, lengths=lengths))
+        held = self.held(self.names, cores, replace(regions, starts=starts, lengths=lengths))
+        return replace(held, readings=self.readings)
 
 
 def read_records(
@@ -69,7 +73,7 @@ def read_records(
     """
     files = source if isinstance(source, list) else []
     for file in filter(holds_peaks, files):
-        raise InvalidInput(f"{file.name}: this is BED; give --genome too, to cut its regions from")
+        raise InvalidInput(f"{file.name}: these are regions; give --genome too, to cut them from")
     names: list[str] = []
     headers, starts, bases, held = [], [np.empty(0, np.int64)], 0, []
     for chunk in read_chunks(source):

@@ -1,19 +1,31 @@
-"""BED: annotations in, regions out. And chrom.sizes, which tools for BED ask for."""
+"""BED and its kin: tables of regions in, regions out. And chrom.sizes, which their tools need."""
 
+import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from seqbits.errors import InvalidInput
+from seqbits.formats.tables.delimited import column_name
 from seqbits.formats.tables.joined_lines import NumberedCells, refusing_joined
 from seqbits.io.inputs import LARGE_TEXT, InputFile
 from seqbits.results.repeats import Rows
 from seqbits.results.tracks import Track
 
 # pandas writes 100000 as 100000.0, and R as 1e+05.
-_POSITION = re.compile(r"\d{1,12}(\.0)?|\d(\.\d+)?e\+0\d")
+POSITION = re.compile(r"\d{1,12}(?:\.0)?|\d(?:\.\d+)?e\+0\d", re.ASCII)
+NOT_A_ROW = re.compile(r'[\s"]*(?:#|(?:track|browser)[\s,;"]|sep=)|[\s,;"]*$')
+"""Comments, settings for a genome browser or a spreadsheet, and blank lines."""
+
+_SPACED = re.compile(r"\s*[^\s,;]+\s+[\d.e+]+\s+\d")
+_SEPARATED = re.compile(r'(?:"[^"]*"|[^",;]*)([,;]).*\1')
 
 
 class Feature(NamedTuple):
@@ -22,29 +34,76 @@ class Feature(NamedTuple):
     name: str
 
 
+@dataclass(eq=False)
+class RegionTable:
+    """The rows of a file that are under the same titles or, with none, have as many cells."""
+
+    source: str
+    titles: tuple[str, ...]
+    lines: list[int] = field(default_factory=list)
+    rows: list[str] = field(default_factory=list)
+    """Each row's cells, joined by tabs, which takes far less memory than a list."""
+
+    def place(self, row: int) -> str:
+        return f"{self.source}: line {self.lines[row]}"
+
+    def column(self, number: int) -> list[str]:
+        """Counted from 0. A row that is too short has an empty cell."""
+        return ["".join(row.split("\t", number + 1)[number : number + 1]) for row in self.rows]
+
+    def positions(self, column: int, cells: list[str] | None = None) -> NDArray[np.int64]:
+        """Those in a column, or in `cells` that stand for it."""
+        cells = cells or self.column(column)
+        for row, cell in enumerate(cells):
+            if not POSITION.fullmatch(cell):
+                found = repr(cell[:40]) if cell else "nothing"
+                raise InvalidInput(
+                    f"{self.place(row)} has {found} in column {column + 1}, "
+                    "which needs a position, such as 12000"
+                )
+        return np.array(cells, np.float64).round().astype(np.int64)
+
+    def spans(self, start: int, end: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The starts and ends in these columns, as they are written."""
+        starts, ends = self.positions(start), self.positions(end)
+        for row in np.flatnonzero(starts > ends)[:1]:
+            raise InvalidInput(f"{self.place(row)} starts at {starts[row]}, after its end")
+        return starts, ends
+
+
+def read_tables(file: InputFile, own_kind: str = "") -> list[RegionTable]:
+    """A file has several if others were joined to make it."""
+    tables: dict[tuple[str, ...] | int, RegionTable] = {}
+    titles: tuple[str, ...] = ()
+    for number, cells in refusing_joined(_lines(file, own_kind), _is_line, file.name):
+        if _are_titles(cells):
+            if not titles and not any(_has_span(t.rows[0].split("\t")) for t in tables.values()):
+                tables.clear()  # They were a spreadsheet's heading.
+            titles = tuple(map(column_name, cells))
+            continue
+        if (key := titles or len(cells)) not in tables:
+            tables[key] = RegionTable(file.name, titles)
+        tables[key].lines.append(number)
+        tables[key].rows.append("\t".join(cells))
+    return list(tables.values())
+
+
+def shows_regions(line: str) -> bool:
+    """Whether the line has a start and an end, or their titles."""
+    return _is_line(_cells(line))
+
+
 def read_features(file: InputFile) -> dict[str, list[Feature]]:
-    """The features of each record."""
-    features: dict[str, list[Feature]] = defaultdict(list)
-    for _, start, end, cells in bed_rows(file):
-        name = "".join(cells[3:4])
-        features[cells[0]].append(Feature(start, end, "" if name == "." else name))
-    return dict(features)
-
-
-def bed_rows(file: InputFile) -> Iterator[tuple[str, int, int, list[str]]]:
-    """Each line's place for messages, its start and end, and all of its cells."""
+    """The features of each record of a BED file."""
+    rows = []
     with file.parsing():
-        for number, cells in refusing_joined(_lines(file), _is_line, file.name):
-            _, first, last, *_ = *cells, "", ""
-            if _is_title(first):
-                continue
-            place = f"{file.name}: line {number}"
-            if not last:
-                raise InvalidInput(f"{place} is not BED: it needs a record, a start and an end")
-            start, end = _position(first, place), _position(last, place)
-            if start > end:
-                raise InvalidInput(f"{place} starts at {start}, after its end")
-            yield place, start, end, cells
+        for table in read_tables(file):
+            starts, ends = (edges.tolist() for edges in table.spans(1, 2))
+            rows += zip(table.lines, table.column(0), starts, ends, table.column(3), strict=True)
+    features: dict[str, list[Feature]] = defaultdict(list)
+    for _, record, start, end, name in sorted(rows):
+        features[record].append(Feature(start, end, "" if name == "." else name))
+    return dict(features)
 
 
 def region_lines(track: Track) -> str:
@@ -65,25 +124,38 @@ def write_sizes(path: Path, lengths: Mapping[str, int]) -> None:
     path.write_bytes("".join(f"{name}\t{length}\n" for name, length in lengths.items()).encode())
 
 
-def _lines(file: InputFile) -> Iterator[NumberedCells]:
-    """Columns are separated by tabs or, in a line without them, by spaces."""
-    for number, line in enumerate(file.lines(LARGE_TEXT), 1):
-        words = line.split()
-        if words and not words[0].startswith("#") and words[0] not in ("track", "browser"):
-            cells = line.split("\t") if line.count("\t") >= 2 else words
-            yield number, [cell.strip().strip('"') for cell in cells]
+def _lines(file: InputFile, own_kind: str) -> Iterator[NumberedCells]:
+    """Rows and titles. HOMER and UCSC write their titles as a comment, with tabs."""
+    for number, line in enumerate(file.lines(LARGE_TEXT, own_kind), 1):
+        if not NOT_A_ROW.match(line):
+            yield number, _cells(line)
+        elif line.startswith("##FASTA"):
+            return
+        elif line.count("\t") >= 2 and _are_titles(cells := _cells(line)):
+            yield number, cells
+
+
+def _cells(line: str) -> list[str]:
+    """Columns are separated by tabs or, in a line without them, by commas, semicolons or spaces."""
+    if line.count("\t") >= 2:
+        cells = line.split("\t")
+    elif not _SPACED.match(line) and (separated := _SEPARATED.match(line)):
+        row = line[: csv.field_size_limit()].replace("\t", " ")
+        cells = next(csv.reader([row], delimiter=separated[1], skipinitialspace=True))
+    else:
+        cells = line.split()
+    return [cell.strip().strip('"') for cell in cells]
 
 
 def _is_line(cells: list[str]) -> bool:
-    return len(cells) >= 3 and (_is_title(cells[1]) or all(map(_POSITION.fullmatch, cells[1:3])))
+    return _has_span(cells) or _are_titles(cells)
 
 
-def _is_title(start: str) -> bool:
-    """Whether the cell is from a spreadsheet's row of titles."""
-    return "start" in start.lower()
+def _has_span(cells: list[str]) -> bool:
+    return any(all(map(POSITION.fullmatch, pair)) for pair in pairwise(cells[1:]))
 
 
-def _position(text: str, place: str) -> int:
-    if not _POSITION.fullmatch(text):
-        raise InvalidInput(f"{place} has {text[:40]!r} where BED has a position, such as 12000")
-    return round(float(text))
+def _are_titles(cells: list[str]) -> bool:
+    """Whether a start and an end are named side by side, before any number."""
+    words = map(str.lower, takewhile(lambda cell: not POSITION.fullmatch(cell), cells[1:]))
+    return any("start" in a and ("end" in b or "stop" in b) for a, b in pairwise(words))

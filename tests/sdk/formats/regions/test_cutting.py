@@ -69,6 +69,21 @@ def test_sequence_whose_header_has_numbers_is_not_taken_for_peaks(saved, text):
     assert peaks_in([saved(text)]) is None
 
 
+def test_an_accession_without_its_version_names_the_one_record_that_has_it(saved):
+    peaks = peaks_in([saved("NC_000913\t1\t4\n")])
+    assert list(cut_peaks(peaks, {"NC_000913.3": "ACGTA"}, None).bases()) == ["CGT"]
+    with pytest.raises(InvalidInput, match="several versions of NC_000913"):
+        cut_peaks(peaks, {"NC_000913.2": "ACGTA", "NC_000913.3": "ACGTA"}, None)
+    with pytest.raises(InvalidInput, match="no chromosome 'chr1'"):
+        cut_peaks(peaks_in([saved("chr1\t1\t4\n")]), {"chr1.1": "ACGTA"}, None)
+
+
+@pytest.mark.parametrize("text", ["track name=none\n", "# MACS\nchr\tstart\tend\tlength\n"])
+def test_a_file_of_no_regions_is_an_empty_set(saved, text):
+    assert open_sets([saved(text)], None, GENOME, peak_width=None, seed=0).input.names == []
+    assert saved.warnings == ["A file of regions has none."]
+
+
 def test_a_width_cuts_fasta_to_its_middle_but_not_a_genome_that_is_the_control():
     sets = open_sets({"a": "AAAAACCCCCGGGGGTTTTT"}, GENOME, None, peak_width=10, seed=0)
     assert (list(sets.input.bases()), sets.input.regions.starts.tolist()) == (["CCCCCGGGGG"], [5])
@@ -92,7 +107,7 @@ def test_overlapping_regions_can_be_merged(saved):
         ("2\t0\t50", "line 2: the genome has no chromosome '2'; it has 'chr2'"),
         ("chrX\t0\t50", "line 2: the genome has no chromosome 'chrX'; it has chr1, chr2"),
         ("chr2\t29990\t30001", "line 2 reaches 30,001, past the end of chr2, which has 30,000"),
-        ("chr2\t0\t50\tp\t0\t.\t1\t1\t1\t900", "line 2 has its summit 900 bases in"),
+        ("chr2\t0\t50\tp\t0\t.\t1.5\t1\t1\t900", "line 2 has its summit at 900, outside the peak"),
     ],
 )
 def test_a_peak_that_the_genome_lacks_is_named(saved, line, cause):

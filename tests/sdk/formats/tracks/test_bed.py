@@ -26,7 +26,7 @@ def test_bed_as_people_save_it(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "line", ["I\t9\t5", "I\t-1\t5", "I\t0\t1.2E+06", "I,0,5", "I\tPomBase\tgene\t1\t9", "I\t5"]
+    "line", ["I\t9\t5", "I\t-1\t5", "I\t0\t1.2E+06", "I:0-5", "I\tPomBase\tgene\t1\t9", "I\t5"]
 )
 def test_a_wrong_line_is_named(tmp_path, line):
     with pytest.raises(InvalidInput, match=r"genes\.bed: line 2 "):

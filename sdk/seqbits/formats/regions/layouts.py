@@ -1,0 +1,202 @@
+"""Which columns of a table of regions hold what.
+
+A format is known by its titles or, in a table without them, by the shape of its whole rows. No
+single column tells: bedtools appends counts and overlaps where narrowPeak has its summit.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from seqbits.errors import InvalidInput
+from seqbits.formats.tracks.bed import POSITION, RegionTable
+from seqbits.wording import listed
+
+SummitForm = Literal["offset", "position", "range"]
+"""From the peak's start, from the chromosome's, or the middle of a range such as chr1:790-810."""
+
+
+class Layout(NamedTuple):
+    """Columns count from 0. The end is in the column after the start."""
+
+    name: str
+    origin: int
+    """The number of a chromosome's first base."""
+    chromosome: int = 0
+    start: int = 1
+    strand: int | None = None
+    summit: int | None = None
+    summit_form: SummitForm = "offset"
+
+
+_WORD, _WHOLE, _STRAND = r"[^\t]*", f"(?:{POSITION.pattern})", r"[-+.*?]?"
+_NUMBER = r"(?:-?\d*[.,]?\d+(?:[eE][-+]?\d+)?|(?i:-?inf|nan?)|\.?)"
+_NAMED = rf"(?!{_WHOLE}\t){_WORD}"
+
+
+def _shape(*cells: str) -> re.Pattern[str]:
+    """Of a row's first cells. Tools such as IDR and bedtools append others."""
+    return re.compile("\t".join(cells) + r"(?:\t|$)")
+
+
+_NARROW_PEAK = Layout("narrowPeak", 0, summit=9)
+_BED = Layout("BED", 0)
+_GFF = Layout("GFF", 1, start=3, strand=6)
+_BED3 = f"({_WORD})", _WHOLE, _WHOLE
+
+_BY_SHAPE = {
+    # A tenth cell that repeats the chromosome starts a second region, from `bedtools intersect`.
+    _shape(*_BED3, _WORD, _WORD, _STRAND, *[_NUMBER] * 3, rf"(?!\1\t)(?:-1(?:\.0)?|{_WHOLE})"): (
+        _NARROW_PEAK
+    ),
+    _shape(*_BED3, _NUMBER, _NUMBER, r"\1:\d{1,12}-\d{1,12}"): (
+        Layout("SEACR", 0, summit=5, summit_form="range")
+    ),
+    _shape(_WORD, _NAMED, _WORD, _WHOLE, _WHOLE, _NUMBER, _STRAND, "[.012]"): _GFF,
+    _shape(_WORD, _NAMED, _WHOLE, _WHOLE, "[-+.01]"): Layout("HOMER or SAF", 1, 1, 2, strand=4),
+}
+_BY_TITLES = {
+    # A pattern for the titles, joined by spaces: the format's name, and its first base.
+    r"\blength (abs_summit|pileup|summit tags)\b": ("MACS's table", 1),
+    r"^(peak_?id|name_cmd)\w* chr start end\b": ("HOMER", 1),
+    r"^gene_?id chr start end\b": ("SAF", 1),
+    r"\bseqnames start end\b": ("GRanges", 1),
+    r"\bchr start end conc\b": ("DiffBind", 1),
+    r"\bsource (type|feature) start end\b": ("GFF", 1),
+    r"_start_bp\b": ("BioMart", 1),
+    r"\b(chrom_?|tx|geno)start\b": ("BED", 0),
+}
+_CHROMOSOME_TITLE = r"(chr|chrom|chromosome|contig|scaffold)(_\w*name|_id)?|seq_?(names?|id)"
+_SUMMIT_TITLE = r"((abs|rel|peak)[a-z]*_?)?summit(_?(pos|position|offset))?|point_?source"
+_COUNTS = _shape(*[_WORD] * 6, *[_WHOLE] * 3)
+_ENOUGH_SUMMITS = 20
+
+
+def layout_of(table: RegionTable) -> Layout:
+    return _by_titles(table) if table.titles else _by_shape(table)
+
+
+def _by_titles(table: RegionTable) -> Layout:
+    titles = _aligned_titles(table)
+    start = next(n for n, title in enumerate(titles) if n and "start" in title)
+    chromosome = _titled(titles, _CHROMOSOME_TITLE)
+    chromosome = start - 1 if chromosome is None else chromosome
+    known = (named for form, named in _BY_TITLES.items() if re.search(form, " ".join(titles)))
+    name, origin = next(known, ("BED", 0) if not any(titles[: start - 1]) else ("a table", None))
+    width = _titled(titles, "width|length|size")
+    if width is not None and (shown := _origin_by_width(table, start, width)) not in (None, origin):
+        name, origin = "a table with widths", shown
+    if origin is None:
+        raise InvalidInput(
+            f"{table.source}: its titles do not tell whether starts count from 0 or from 1; give "
+            "BED, which begins with the chromosome, the start from 0 and the end"
+        )
+    layout = Layout(name, origin, chromosome, start, _titled(titles, "strand"))
+    if "strand" not in titles and (chromosome, start) == (0, 1):
+        layout = layout._replace(strand=_strand_column(table, titles))
+    # narrowPeak's own title for its summit is `peak`, which other tables give to a name.
+    is_narrow = any(title.startswith("signal") for title in titles)
+    summit = _titled(titles, _SUMMIT_TITLE + "|peak" * is_narrow)
+    return layout if summit is None else _with_summit(table, layout, summit)
+
+
+def _aligned_titles(table: RegionTable) -> tuple[str, ...]:
+    """R writes a column of row names with no title above it."""
+    if all(row.count("\t") == len(table.titles) and row[-1] != "\t" for row in table.rows):
+        start = next(n for n, title in enumerate(table.titles) if n and "start" in title)
+        are_distinct = len(set(table.column(0))) == len(table.rows)
+        if are_distinct and all(map(POSITION.fullmatch, table.column(start + 2))):
+            return ("", *table.titles)
+    return table.titles
+
+
+def _titled(titles: Iterable[str], form: str) -> int | None:
+    return next((n for n, title in enumerate(titles) if re.fullmatch(form, title)), None)
+
+
+def _by_shape(table: RegionTable) -> Layout:
+    layout = next(
+        (layout for shape, layout in _BY_SHAPE.items() if _has(table, shape, layout)), _BED
+    )
+    if layout == _GFF:
+        if len(kinds := list(dict.fromkeys(table.column(2)))) > 1:
+            raise InvalidInput(
+                f"{table.source} has features of several types ({listed(kinds)}); "
+                "keep only the lines of the type to analyse"
+            )
+    elif layout == _BED and _origin_by_width(table, 1, 3) == 1:
+        layout = Layout("a table with widths", 1)
+    if layout == _NARROW_PEAK and not _has_summits(table):
+        layout = _BED
+    return layout if layout.strand else layout._replace(strand=_strand_column(table))
+
+
+def _has(table: RegionTable, shape: re.Pattern[str], layout: Layout) -> bool:
+    """If most rows have the shape, the others are damaged."""
+    odd = [number for number, row in enumerate(table.rows) if not shape.match(row)]
+    if odd and 2 * len(odd) <= len(table.rows):
+        table.spans(layout.start, layout.start + 1)
+        raise InvalidInput(f"{table.place(odd[0])} is not {layout.name}, as the other lines are")
+    return not odd
+
+
+def _has_summits(table: RegionTable) -> bool:
+    """BED6 with four counts of reads has the shape of narrowPeak, and so has broadPeak with one."""
+    name = table.source.rpartition("/")[2].lower()
+    if re.search(r"\.narrowpeak(\.\w{2,3})?$", name):
+        return True
+    if "broadpeak" in name or all(map(_COUNTS.match, table.rows)):
+        return False
+    starts, ends = table.spans(1, 2)
+    offsets = np.array(table.column(9), np.float64)
+    shares = (offsets / np.maximum(ends - starts, 1))[offsets >= 0]
+    # A chromosome's direction is arbitrary, so true summits lie on both sides of the middles.
+    if shares.size >= _ENOUGH_SUMMITS and np.median(shares) < 1 / 4:
+        raise InvalidInput(
+            f"{table.source}: column 10 seems to hold counts, as summits would not crowd at the "
+            "peaks' starts; remove it or, if they are summits, end the file's name in .narrowPeak"
+        )
+    return True
+
+
+def _origin_by_width(table: RegionTable, start: int, width: int) -> int | None:
+    if not all(map(POSITION.fullmatch, table.column(width))):
+        return None
+    starts, ends = table.spans(start, start + 1)
+    excess = np.unique(table.positions(width) - (ends - starts)).tolist()
+    return int(excess[0]) if excess in ([0], [1]) else None
+
+
+def _strand_column(table: RegionTable, titles: tuple[str, ...] = ()) -> int | None:
+    """BED has it sixth, and its short forms fourth or fifth."""
+    chromosome, *others = table.rows[0].split("\t")
+    # From the second region of `bedtools intersect` on, the columns describe that region.
+    own = 1 + len(others)
+    if second := re.search(rf"\t{re.escape(chromosome)}\t{_WHOLE}\t{_WHOLE}(\t|$)", table.rows[0]):
+        own = max(3, table.rows[0].count("\t", 0, second.start() + 1))
+    for column in (5, 4, 3):
+        values = set(table.column(column)) if column < own else set()
+        if values & {"+", "-"} and (column == 5 or values <= {"+", "-", ".", "*", ""}):
+            return column
+        if column == 5 and values == {"1", "-1"}:
+            return column
+    if not titles and own > 6 and set(table.column(5)) - {".", "*"}:
+        for column in (n for n in range(6, own) if others[n - 1] in ("+", "-")):
+            raise InvalidInput(
+                f"{table.place(0)} has a strand in column {column + 1}, but BED has it in column "
+                "6; move it there or, if it is not the regions' own, remove it"
+            )
+    return None
+
+
+def _with_summit(table: RegionTable, layout: Layout, column: int) -> Layout:
+    """A titled summit is a position or an offset, whichever puts more of them in their peaks."""
+    cells = table.column(column)
+    values = np.array([cell if POSITION.fullmatch(cell) else -1 for cell in cells], np.float64)
+    starts, ends = table.spans(layout.start, layout.start + 1)
+    as_positions = np.count_nonzero((starts <= values) & (values <= ends))
+    as_offsets = np.count_nonzero((values >= 0) & (values <= ends - starts + layout.origin))
+    is_position = as_positions > as_offsets or any(t.startswith("abs") for t in table.titles)
+    return layout._replace(summit=column, summit_form="position" if is_position else "offset")

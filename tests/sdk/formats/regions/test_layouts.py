@@ -1,0 +1,137 @@
+"""The same two peaks, as each tool writes them."""
+
+import subprocess
+
+import pytest
+
+from seqbits.errors import InvalidInput
+from seqbits.formats.regions.cutting import peaks_in
+from seqbits.io.inputs import InputFile
+
+PEAKS = [(200, 900, 800, "+"), (1200, 1900, 1300, "-")]
+NARROW = "c {start} {end} p 80 {strand} 4.5 10.2 -1 {offset}"
+BROAD = "c {start} {end} p 80 {strand} 4.5 10.2 8.1"
+BED6 = "c {start} {end} p 0 {strand}"
+RANGES = "c {first} {end} 700 {strand}"
+
+
+def text_of(titles, row, peaks=PEAKS):
+    rows = [
+        row.format(
+            n=n,
+            start=start,
+            first=start + 1,
+            end=end,
+            offset=summit - start,
+            summit=summit + 1,
+            top=f"{summit - 10}-{summit + 10}",
+            strand=strand,
+            digit=int(strand == "-"),
+            sign=f"{strand}1".lstrip("+"),
+        )
+        for n, (start, end, summit, strand) in enumerate(peaks, 1)
+    ]
+    return "".join(f"{line}\n".replace(" ", "\t") for line in [titles, *rows] if line)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="peaks.txt"):
+        (tmp_path / name).write_text(text)
+        return peaks_in([InputFile(name, tmp_path / name)])
+
+    return read
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+@pytest.mark.parametrize(
+    ("name", "has", "titles", "row"),
+    [
+        ("narrowPeak", "summits strands", "", NARROW),
+        ("narrowPeak", "summits strands", "", NARROW + " 31 45"),
+        ("narrowPeak", "summits strands", "", NARROW + " 2.5 3.1 {start} {end} 4.5 9"),  # IDR
+        ("BED", "strands", "", BROAD),
+        ("BED", "strands", "", BROAD + " 2.500000 3.100000 {start} {end} 4.5"),  # IDR
+        ("BED", "strands", "", BED6 + " {start} {end} 0 1 700 0 4.5 10.2 8.1"),  # gappedPeak
+        ("BED", "strands", "", BED6 + " 32 44 28 47"),
+        ("BED", "strands", "", BED6 + " 932 844 728 907"),
+        ("BED", "", "", "c {start} {end} c 0 4000 gene 0 - 700"),
+        ("BED", "", "", "c {start} {end} p c 0 4000 gene 0 - 700"),
+        ("BED", "strands", "", "c {start} {end} {strand}"),
+        ("BED", "strands", "", "c {start} {end} p {strand}"),
+        ("BED", "strands", "", "c {start} {end} p 0 {sign}"),
+        ("BED", "strands", "chr start end name score strand a b c d", BED6 + " 1.5 2.5 3.5 47"),
+        ("BED", "summits strands", "chrom chromStart chromEnd n s strand signal p q peak", NARROW),
+        ("SEACR", "summits", "", "c {start} {end} 5400.5 21.5 c:{top}"),
+        (
+            "MACS's table",
+            "summits",
+            "chr start end length abs_summit",
+            "c {first} {end} 700 {summit}",
+        ),
+        ("MACS's table", "", "chr start end length pileup", "c {first} {end} 700 30"),
+        ("HOMER", "strands", "#PeakID chr start end strand", "c-{n} c {first} {end} {strand}"),
+        ("HOMER or SAF", "strands", "", "p{n} c {first} {end} {digit}"),
+        ("SAF", "strands", "GeneID Chr Start End Strand", "p{n} c {first} {end} {strand}"),
+        ("GFF", "strands", "##gff-version", "c . peak {first} {end} . {strand} . ID=p"),
+        ("GRanges", "strands", "seqnames start end width strand", RANGES),
+        ("GRanges", "strands", "seqnames start end width strand", "{n} " + RANGES),
+        ("GRanges", "strands", '"" seqnames start end width strand', '"{n}" ' + RANGES),
+        ("DiffBind", "", "Chr Start End Conc Fold", "c {first} {end} 6.9 -2.5"),
+        ("a table with widths", "strands", "", RANGES),
+        ("a table with widths", "", "id chr start end length", "p c {start} {end} 700"),
+    ],
+)
+def test_each_format_gives_the_same_peaks(read, separator, name, has, titles, row):
+    peaks = read(text_of(titles, row).replace("\t", separator))
+    starts, ends, summits, _ = map(list, zip(*PEAKS, strict=True))
+    intervals, [reading] = peaks.intervals, peaks.readings
+    assert [intervals.names, [*intervals.starts], [*intervals.ends]] == [["c"], starts, ends]
+    assert peaks.summits.tolist() == (summits if "summits" in has else [-1, -1])
+    assert peaks.reverse.tolist() == [False, "strands" in has]
+    assert (name in reading.format, reading.regions) == (True, 2)
+
+
+@pytest.mark.parametrize("row", ["c {start} {end}", BED6, BROAD, NARROW])
+@pytest.mark.parametrize("option", ["-wo", "-wao", "-loj"])
+def test_what_bedtools_appends_changes_nothing(read, program, tmp_path, row, option):
+    plain = read(text_of("", row).replace("c\t", "1\t"), "a")
+    (tmp_path / "b").write_text("1\t0\t4000\tgene\t0\t-\n")
+    command = [program("bedtools"), "intersect", option, "-a", "a", "-b", "b"]
+    joined = read(subprocess.check_output(command, cwd=tmp_path, text=True))
+    assert joined.readings == plain.readings
+    assert [*joined.summits, *joined.reverse] == [*plain.summits, *plain.reverse]
+
+
+def test_the_name_settles_what_the_shape_leaves_open(read):
+    whole_numbers, counted = text_of("", BED6 + " 4 10 8 {offset}"), text_of("", BROAD + " 47")
+    assert read(whole_numbers, "a.narrowPeak").summits.tolist() == [800, 1300]
+    assert read(counted, "a.broadPeak.counts").summits.tolist() == [-1, -1]
+
+
+def test_regions_may_follow_any_number_of_comments_and_a_heading(read):
+    text = "# a comment\n" * 5000 + "Peaks of run 7\n" + text_of("chr start end", BED6)
+    assert read(text).places == ["peaks.txt: line 5003", "peaks.txt: line 5004"]
+
+
+def test_joined_files_keep_their_order_and_each_its_format(read):
+    peaks = read(text_of("", NARROW) + "c\t5\t9\n" + text_of("", NARROW))
+    assert peaks.summits.tolist() == [800, 1300, -1, 800, 1300]
+    assert [(r.format, r.regions) for r in peaks.readings] == [("narrowPeak", 4), ("BED", 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (text_of("", BROAD + " 47", PEAKS * 10), "column 10 seems to hold counts"),
+        (text_of("", NARROW).replace("\t100\n", "\t#REF!\n"), "line 2 is not narrowPeak"),
+        (text_of("", "c {start} {end} p 0 gene {strand}"), "a strand in column 7"),
+        (text_of("", BED6).replace("-", "minus"), "line 2 has 'minus' for a strand"),
+        (text_of("id chr start end", "p c {start} {end}"), "count from 0 or from 1"),
+        ("seqnames\tstart\tend\nc\t0\t9\n", "line 2 starts at 0, but GRanges counts from 1"),
+        (text_of("##gff-version", "c . t{n} 1 9 . + . ID=p"), r"several types \(t1, t2\)"),
+    ],
+)
+def test_what_cannot_be_known_is_refused_with_its_cause(read, text, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read(text)
