@@ -16,6 +16,7 @@ from seqbits.formats.references import read_genome_table, read_references
 from seqbits.formats.references.labels import lineage_in_header
 from seqbits.formats.regions.peak_files import Peaks, holds_peaks
 from seqbits.formats.regions.placement import Regions
+from seqbits.formats.regions.vcf import VariantsInGenome
 from seqbits.formats.sequences.mates import mates_of, read_fragments
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.formats.tables.delimited import path_in_table
@@ -156,6 +157,10 @@ PARSERS = {
             'seqnames,start,end,width,strand,summit\n"1",c,1,90,90,-,40\n',
             "c\t.\tpeak\t1\t90\t.\t+\t.\tID=p\np\tc\t1\t90\t1\n",
         ),
+    ),
+    "vcf": (
+        lambda file: VariantsInGenome(file, {"c": "ACRT"}, 30, lambda _: None),
+        [b"##fileformat=VCFv4.3\nc\t2\trs1\tCA\tC,<DEL>\t.\nc\t0\t.\tN\t.[c:2[\n"],
     ),
     "region": (region, [b"peak::chr1:1,000-1,100(-) chr2:1-100/rc other\n"]),
     "lineage": (

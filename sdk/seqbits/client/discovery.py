@@ -37,7 +37,7 @@ from seqbits.wire.messages import chunk_message, enum_word, from_message, to_mes
 
 
 class DiscoveryCalls(Calls):
-    """With a `genome`, the sequences and the control may be BED, narrowPeak or broadPeak files.
+    """With a `genome`, the sequences and the control may be BED or other files of peaks.
 
     A peak is cut to `peak_width` around its summit, and the default control is drawn from the
     genome. To do that once for several calls, pass them what `open_sets` returns.

@@ -21,14 +21,14 @@ from seqbits.errors import InvalidInput
 from seqbits.formats.regions.cutting import cut_peaks, peaks_in
 from seqbits.formats.regions.genome import Piece
 from seqbits.formats.regions.records import SequenceRecords, read_records
-from seqbits.formats.regions.vcf import Flanks, read_variants
+from seqbits.formats.regions.vcf import VariantsInGenome
 from seqbits.formats.sequences.reading import Sequences, rereadable
 from seqbits.io.inputs import File, InputFile
 from seqbits.motifs import BASES, STEPS_PER_BIT, Motif, to_batches
 from seqbits.parameters.motif import ScanParameters, VariantParameters
 from seqbits.results.hit_spool import HitSpool
 from seqbits.results.motifs import Cluster, MotifTotals, RecordRanks, ScanResult
-from seqbits.results.variants import PACKED_SITE_COLUMNS, AlleleSites, VariantEffects, Variants
+from seqbits.results.variants import PACKED_SITE_COLUMNS, AlleleSites, VariantEffects
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.word_counts import count_words
 from seqbits.v1 import motif_pb2 as pb
@@ -40,6 +40,8 @@ MAX_SCANNED_REGION_BASES = 1_000_000_000
 _REPEAT_REACH = 30
 """How far an indel is followed through a repeat, in which it has several alignments."""
 _VARIANTS_PER_MESSAGE = 256
+_SITE = np.dtype(list(PACKED_SITE_COLUMNS.items()))
+_EFFECT = np.dtype([("variant", "i8"), ("motif", "i4"), ("reference", _SITE), ("alternate", _SITE)])
 
 Background = Literal["input", "uniform"] | Frequencies
 
@@ -103,39 +105,57 @@ class ScanCalls(Calls):
         background: Background = "input",
     ) -> VariantEffects:
         """The sites that each SNP or short indel makes or breaks. `input` is the whole genome."""
-        loaded, file = load_motifs(motifs), InputFile.of(vcf)
-        variants, counts = read_variants(file), np.zeros(len(BASES))
+        batches = self.score_variant_batches(
+            motifs, vcf, parameters, genome=genome, background=background
+        )
+        return VariantEffects.join(list(batches))
+
+    def score_variant_batches(
+        self,
+        motifs: Motifs,
+        vcf: File,
+        parameters: VariantParameters | None = None,
+        *,
+        genome: Sequences,
+        background: Background = "input",
+    ) -> Iterator[VariantEffects]:
+        """As `score_variants`, in flat memory: one or more batches, each with its own variants."""
+        loaded, counts = load_motifs(motifs), np.zeros(len(BASES))
 
         def count(piece: Piece) -> None:
             if isinstance(background, str) and background == "input":
                 counts[:] += count_words(Chunk.of([""], [piece.bases]), 1)
 
-        size = max((motif.width for motif in loaded), default=0) + _REPEAT_REACH
-        flanks = Flanks(variants, file.name, rereadable(genome), size, count)
+        flank = max((motif.width for motif in loaded), default=0) + _REPEAT_REACH
+        placed = VariantsInGenome(InputFile.of(vcf), rereadable(genome), flank, count)
         message = to_message(parameters or VariantParameters(), pb.VariantParameters)
         header = pb.ScoreVariantsHeader(parameters=message)
         _set_background(header, background, counts)
-        first, *rest = self._connection.stream(
+        replies = self._connection.stream(
             "MotifService.ScoreVariants",
             lambda: upload(
                 pb.ScoreVariantsRequest,
                 header,
                 motifs=to_batches(loaded),
-                variants=_variant_batches(variants, flanks),
+                variants=_variant_batches(placed),
             ),
             pb.ScoreVariantsResponse,
         )
-        batches = [reply.effects for reply in rest]
-        return VariantEffects(
-            variants=variants,
-            motifs=loaded,
-            variant_numbers=_column(batches, "variants", "<i8"),
-            motif_numbers=_column(batches, "motifs", "<i4"),
-            reference=_allele_sites([batch.reference for batch in batches]),
-            alternate=_allele_sites([batch.alternate for batch in batches]),
-            background=frequencies_of(first.header.background),
-            parameters=from_message(VariantParameters, first.header.parameters),
-        )
+        resolved, first = next(replies).header, 0
+        rows = _EffectRows(reply.effects for reply in replies)
+        for variants in placed.batches():
+            own = rows.before(first + len(variants))
+            yield VariantEffects(
+                variants=variants,
+                motifs=loaded,
+                variant_numbers=own["variant"] - first,
+                motif_numbers=own["motif"],
+                reference=_allele_sites(own["reference"]),
+                alternate=_allele_sites(own["alternate"]),
+                background=frequencies_of(resolved.background),
+                parameters=from_message(VariantParameters, resolved.parameters),
+            )
+            first += len(variants)
 
 
 def _regions_to_scan(
@@ -235,19 +255,37 @@ def _clusters(batch: pb.ClusterBatch, records: SequenceRecords) -> list[Cluster]
     return list(map(Cluster, *places, batch.sites, batch.scores, batch.pvalues, batch.qvalues))
 
 
-def _variant_batches(variants: Variants, flanks: Flanks) -> Iterator[pb.VariantBatch]:
-    rows = zip(flanks, variants.references, variants.alternates, strict=True)
-    while some := list(islice(rows, _VARIANTS_PER_MESSAGE)):
-        batch = pb.VariantBatch()
-        for (before, after), reference, alternate in some:
-            batch.variants.add(before=before, reference=reference, alternate=alternate, after=after)
-        yield batch
+def _variant_batches(placed: VariantsInGenome) -> Iterator[pb.VariantBatch]:
+    for variants in placed.batches():
+        rows = zip(placed.flanks(variants), variants.references, variants.alternates, strict=True)
+        while some := list(islice(rows, _VARIANTS_PER_MESSAGE)):
+            batch = pb.VariantBatch()
+            add = batch.variants.add
+            for (before, after), reference, alternate in some:
+                add(before=before, reference=reference, alternate=alternate, after=after)
+            yield batch
 
 
-def _column(messages: list[Any], name: str, kind: str) -> NDArray[Any]:
-    return np.frombuffer(b"".join(getattr(message, name) for message in messages), kind)
+class _EffectRows:
+    """The rows of the replies, which come in order of variant but in batches of their own."""
+
+    def __init__(self, batches: Iterator[pb.EffectBatch]) -> None:
+        self._batches, self._waiting = batches, np.empty(0, _EFFECT)
+
+    def before(self, variant: int) -> NDArray[np.void]:
+        parts = [self._waiting]
+        while (parts[-1]["variant"][-1:] < variant).all() and (batch := next(self._batches, None)):
+            variants = np.frombuffer(batch.variants, "<i8")
+            parts.append(rows := np.empty(variants.size, _EFFECT))
+            rows["variant"], rows["motif"] = variants, np.frombuffer(batch.motifs, "<i4")
+            for allele in ("reference", "alternate"):
+                for name, kind in PACKED_SITE_COLUMNS.items():
+                    rows[allele][name] = np.frombuffer(getattr(getattr(batch, allele), name), kind)
+        rows = np.concatenate(parts)
+        own, self._waiting = np.split(rows, [rows["variant"].searchsorted(variant)])
+        return own
 
 
-def _allele_sites(messages: list[pb.AlleleSites]) -> AlleleSites:
-    columns = {name: _column(messages, name, kind) for name, kind in PACKED_SITE_COLUMNS.items()}
-    return AlleleSites(**{**columns, "scores": columns["scores"] / STEPS_PER_BIT})
+def _allele_sites(rows: NDArray[np.void]) -> AlleleSites:
+    columns: dict[str, Any] = {name: rows[name] for name in PACKED_SITE_COLUMNS}
+    return AlleleSites(**{**columns, "scores": rows["scores"] / STEPS_PER_BIT})

@@ -1,5 +1,6 @@
 """The motif reports' two plots, written as SVG, which takes less time than loading matplotlib."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import NamedTuple
@@ -15,14 +16,19 @@ _OTHERS, _INK, _RULE = "#999999", "#1c2430", "#d8dde5"
 _SMOOTHING = 15
 _MAX_LABEL = 34
 
+MAP_PIXELS = 600
+"""The width of the longest row in a map of sites."""
+Site = tuple[int, int, bool, str]
+"""Its start and end, whether it is on the reverse strand, and its motif's name."""
+
 
 class SiteRow(NamedTuple):
-    """A stretch of sequence, and each site in it as its start, end, strand and motif's name."""
+    """A stretch of sequence, and the sites in it."""
 
     label: str
     start: int
     end: int
-    sites: Sequence[tuple[int, int, bool, str]]
+    sites: Sequence[Site]
 
 
 def centrality_plot(profiles: Mapping[str, NDArray[np.int64]]) -> str:
@@ -69,9 +75,9 @@ def centrality_plot(profiles: Mapping[str, NDArray[np.int64]]) -> str:
 
 def site_map(rows: Sequence[SiteRow]) -> str:
     """All rows share a scale. Forward sites stand above their line, and reverse ones hang below."""
-    left, width, step = 270, 600, 36
-    names = [name for row in rows for *_, name in row.sites]
-    commonest = sorted(dict.fromkeys(names), key=lambda name: -names.count(name))
+    left, width, step = 270, MAP_PIXELS, 36
+    names = Counter(name for row in rows for *_, name in row.sites)
+    commonest = [name for name, _ in names.most_common()]
     colours = dict(zip(commonest, _COLOURS, strict=False))
     longest = max(row.end - row.start for row in rows)
     scale, parts = width / longest, []

@@ -1,6 +1,9 @@
 """The sites that variants make or break."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +27,7 @@ class Variants:
     alternates: list[str] = field(repr=False)
     lines: NDArray[np.int64]
     skipped: int
-    """The alleles that were left out, being symbolic or too long."""
+    """The alleles that were left out, being symbolic, ambiguous or too long."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -55,7 +58,27 @@ class VariantEffects:
     background: NDArray[np.float64]
     parameters: VariantParameters
 
+    @staticmethod
+    def join(batches: Sequence["VariantEffects"]) -> "VariantEffects":
+        firsts = accumulate((len(batch.variants) for batch in batches), initial=0)
+        numbers = [b.variant_numbers + first for b, first in zip(batches, firsts, strict=False)]
+        return replace(
+            batches[0],
+            variants=Variants(*_joined_fields([batch.variants for batch in batches])),
+            variant_numbers=np.concatenate(numbers),
+            motif_numbers=np.concatenate([batch.motif_numbers for batch in batches]),
+            reference=AlleleSites(*_joined_fields([batch.reference for batch in batches])),
+            alternate=AlleleSites(*_joined_fields([batch.alternate for batch in batches])),
+        )
+
     @property
     def gained(self) -> NDArray[np.bool_]:
         """Whether the variant makes the site. Otherwise it breaks it."""
         return self.alternate.scores > self.reference.scores
+
+
+def _joined_fields(parts: Sequence[Variants | AlleleSites]) -> list[Any]:
+    """Columns are laid end to end, and counts added up."""
+    joins: dict[type, Any] = {np.ndarray: np.concatenate, list: lambda c: [*chain(*c)], int: sum}
+    columns = zip(*(vars(part).values() for part in parts), strict=True)
+    return [joins[type(column[0])](column) for column in columns]

@@ -66,6 +66,16 @@ def test_a_planted_cluster_is_placed_in_the_genome_and_mapped(cli, tmp_path):
     assert result_in(out)["parameters"]["pvalue"] == 5e-4
 
 
+def test_the_map_of_a_long_array_has_a_site_for_each_pixel_at_most(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    unit = "".join(word + random_dna(rng, 15) for word in WORDS)
+    (tmp_path / "g.fa").write_text(f">c\n{unit * 2000}\n")
+    (tmp_path / "m.meme").write_text(format_motifs(MOTIFS, "meme"))
+    cli("motif", "scan", "m.meme", "g.fa", "--clusters", "-o", "out")
+    assert int(table(tmp_path / "out/clusters.tsv")[0]["sites"]) >= 6000
+    assert 600 <= (tmp_path / "out/clusters.svg").read_text().count("<rect") <= 1200 + len(WORDS)
+
+
 @pytest.mark.parametrize("length", [0, 5, 200_000])
 def test_random_sequence_has_no_cluster(client, length):
     sequence = {"s": random_dna(np.random.default_rng(0), length)}

@@ -64,6 +64,25 @@ def test_effects_are_those_of_scoring_both_alleles(client, tmp_path):
     assert found == pytest.approx(np.array([expected[key] for key in sorted(expected)]))
 
 
+def test_batches_of_an_unsorted_file_have_the_effects_of_their_own_variants(client, tmp_path):
+    rng = np.random.default_rng(0)
+    genome, motifs = twins.random_bases(rng, 5000), [twins.word_motif("TGACTC", "m")]
+    lines = [f"c\t{n + 1}\t.\t{genome[n]}\tA\n" for n in rng.permutation(len(genome))]
+    effects = []
+    for copies in (1, 4):
+        (tmp_path / "v.vcf").write_text("".join(lines) * copies)
+        options = VariantParameters(pvalue=1e-3)
+        effects += [
+            client.score_variants(motifs, tmp_path / "v.vcf", options, genome={"c": genome})
+        ]
+    once, repeated = effects
+    assert once.variant_numbers.size > 5
+    expected = [copy * len(lines) + n for copy in range(4) for n in once.variant_numbers]
+    assert repeated.variant_numbers.tolist() == expected
+    assert repeated.alternate.scores.tolist() == once.alternate.scores.tolist() * 4
+    assert repeated.variants.positions.tolist() == once.variants.positions.tolist() * 4
+
+
 def test_the_command_lists_gains_and_losses_and_no_indel_that_leaves_the_site(cli, tmp_path):
     (tmp_path / "g.fa").write_text(">chr1\nCCCCCTTTGACTCATGCCCCCCCCGCATGAGTGACCCCC\n")
     (tmp_path / "m.meme").write_text(

@@ -7,7 +7,7 @@ import numpy as np
 
 from seqbits.analyses.analysis import Run
 from seqbits.formats.tables.delimited import write_table
-from seqbits.report.motif_plots import SiteRow, site_map
+from seqbits.report.motif_plots import MAP_PIXELS, Site, SiteRow, site_map
 from seqbits.results.hits import SIGNIFICANT_QVALUE
 from seqbits.results.motifs import Cluster, ScanResult
 from seqbits.results.sections import Picture, Section, Table
@@ -63,18 +63,23 @@ def _place(scan: ScanResult, cluster: Cluster) -> str:
 
 
 def _site_rows(scan: ScanResult, clusters: Sequence[Cluster]) -> list[SiteRow]:
-    sites: list[list[tuple[int, int, bool, str]]] = [[] for _ in clusters]
+    """Of the sites that start in one pixel of a strand, only the most significant is drawn."""
+    drawn: list[dict[int, tuple[float, Site]]] = [{} for _ in clusters]
     widths = np.array([motif.width for motif in scan.motifs])
+    longest = max(cluster.end - cluster.start for cluster in clusters)
     for hits in scan.batches():
         ends = hits.starts + widths[hits.motifs]
-        for own, c in zip(sites, clusters, strict=True):
+        for own, c in zip(drawn, clusters, strict=True):
             inside = (hits.records == c.record) & (hits.starts >= c.start) & (ends <= c.end)
-            for row in np.flatnonzero(inside):
-                motif, is_reverse = scan.motifs[hits.motifs[row]], bool(hits.reverse[row])
-                own.append(
-                    (int(hits.starts[row]), int(ends[row]), is_reverse, motif.name or motif.id)
-                )
+            rows = np.flatnonzero(inside)[np.argsort(hits.pvalues[inside], kind="stable")]
+            slots = 2 * ((hits.starts[rows] - c.start) * MAP_PIXELS // longest) + hits.reverse[rows]
+            slots, firsts = np.unique(slots, return_index=True)
+            for slot, row in zip(slots.tolist(), rows[firsts].tolist(), strict=True):
+                if slot not in own or hits.pvalues[row] < own[slot][0]:
+                    motif, is_reverse = scan.motifs[hits.motifs[row]], bool(hits.reverse[row])
+                    site = int(hits.starts[row]), int(ends[row]), is_reverse, motif.name or motif.id
+                    own[slot] = float(hits.pvalues[row]), site
     return [
-        SiteRow(_place(scan, c), c.start, c.end, own)
-        for c, own in zip(clusters, sites, strict=True)
+        SiteRow(_place(scan, c), c.start, c.end, sorted(site for _, site in own.values()))
+        for c, own in zip(clusters, drawn, strict=True)
     ]

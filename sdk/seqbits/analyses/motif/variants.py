@@ -1,6 +1,10 @@
 """`motif variants`: the sites that each SNP or short indel makes or breaks."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from heapq import nlargest
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +21,7 @@ from seqbits.formats.tables.bulk_text import (
     join,
     spelled,
 )
-from seqbits.motifs import BASES
+from seqbits.motifs import BASES, Motif
 from seqbits.parameters.motif import MAX_ALLELE, VariantParameters
 from seqbits.results.sections import Section, Table
 from seqbits.results.variants import AlleleSites, VariantEffects
@@ -35,46 +39,64 @@ _EFFECTS, _STRANDS, _SIGNS = (
 )
 
 
+class _Effect(NamedTuple):
+    """A row of the report."""
+
+    change: float
+    """In the logarithm of the p-value."""
+    variant: str
+    motif: Motif
+    kind: str
+    pvalues: tuple[float, float]
+
+
 class VariantOptions(BackgroundChoice, VariantParameters):
     pass
 
 
 def _run(run: Run, options: VariantOptions) -> Outcome:
     options, background = chosen_background(run, options)
-    effects = run.client.score_variants(
+    batches = run.client.score_variant_batches(
         run.file("library"),
         run.file("variants"),
         options,
         genome=run.file("genome"),
         background=background,
     )
+    counts, largest = Counter[str](), list[_Effect]()
     with (run.folder / "effects.tsv").open("wb") as table:
-        table.writelines(_lines(effects))
-    variants, gained = effects.variants, int(effects.gained.sum())
-    lost = effects.gained.size - gained
-    affected = int(np.count_nonzero(np.diff(effects.variant_numbers, prepend=-1)))
+        table.write("\t".join(_COLUMNS).encode() + b"\n")
+        for effects in batches:
+            table.writelines(_lines(effects))
+            counts.update(
+                variants=len(effects.variants),
+                skipped_alleles=effects.variants.skipped,
+                variants_with_effect=int((np.diff(effects.variant_numbers, prepend=-1) > 0).sum()),
+                sites_gained=int(effects.gained.sum()),
+                sites_lost=int((~effects.gained).sum()),
+            )
+            if run.report:
+                largest = nlargest(_IN_REPORT, [*largest, *_largest(effects)], attrgetter("change"))
     skipped = (
-        f"Left out {counted(variants.skipped, 'alternate allele')}: missing, longer than "
-        f"{MAX_ALLELE:,} bases, or symbolic, such as <DEL> and *."
+        f"Left out {counted(counts['skipped_alleles'], 'alternate allele')}: missing, longer than "
+        f"{MAX_ALLELE:,} bases, with an ambiguous letter such as R, at position 0, or symbolic, "
+        "such as <DEL> and *."
     )
     return Outcome(
         parameters=options,
         summary={
-            "variants": len(variants),
-            "skipped_alleles": variants.skipped,
+            **counts,
             "motifs": len(effects.motifs),
-            "variants_with_effect": affected,
-            "sites_gained": gained,
-            "sites_lost": lost,
             "background": dict(zip(BASES, effects.background.tolist(), strict=True)),
         },
         findings=[
-            f"{affected:,} of {counted(len(variants), 'variant')} make or break a site of "
-            f"{counted(len(effects.motifs), 'motif')} at p ≤ {options.pvalue:g}: "
-            f"{gained:,} gained and {lost:,} lost."
+            f"{counts['variants_with_effect']:,} of {counted(counts['variants'], 'variant')} make "
+            f"or break a site of {counted(len(effects.motifs), 'motif')} at "
+            f"p ≤ {options.pvalue:g}: {counts['sites_gained']:,} gained and "
+            f"{counts['sites_lost']:,} lost."
         ],
-        warnings=[skipped] if variants.skipped else [],
-        sections=[_section(run, effects)] if run.report and affected else [],
+        warnings=[skipped] if counts["skipped_alleles"] else [],
+        sections=[_section(run, largest)] if largest else [],
     )
 
 
@@ -91,7 +113,6 @@ def _lines(effects: VariantEffects) -> Iterator[bytes]:
             f"{table_cell(variants.ids[row])}\t{variants.references[row]}\t{variants.alternates[row]}\t"
         )
 
-    yield "\t".join(_COLUMNS).encode() + b"\n"
     for first in range(0, gained.size, _ROWS_AT_ONCE):
         rows = slice(first, first + _ROWS_AT_ONCE)
         yield join(
@@ -110,27 +131,33 @@ def _site(sites: AlleleSites, rows: slice) -> Text:
     )
 
 
-def _section(run: Run, effects: VariantEffects) -> Section:
+def _largest(effects: VariantEffects) -> list[_Effect]:
     variants, reference, alternate = effects.variants, effects.reference, effects.alternate
     logs = [
         np.log(sites.pvalues.clip(np.finfo(np.float64).tiny)) for sites in (reference, alternate)
     ]
-    order = np.argsort(-np.abs(logs[0] - logs[1]), kind="stable")
+    changes, gained = np.abs(logs[0] - logs[1]), effects.gained
+    order = np.argsort(-changes, kind="stable")
     # Similar motifs would fill the table with one variant.
     best = order[np.sort(np.unique(effects.variant_numbers[order], return_index=True)[1])][
         :_IN_REPORT
     ]
-    motifs = [effects.motifs[number] for number in effects.motif_numbers[best]]
-    logos, gained = thumbnails(run, motifs), effects.gained
-    rows = [
-        (
+    return [
+        _Effect(
+            float(changes[row]),
             f"{variants.chromosomes[n]}:{variants.positions[n]:,} "
             f"{variants.references[n]}>{variants.alternates[n]}",
-            *(motif.label, logos[motif.id], "gain" if gained[row] else "loss"),
-            *(float(reference.pvalues[row]), float(alternate.pvalues[row])),
+            effects.motifs[effects.motif_numbers[row]],
+            "gain" if gained[row] else "loss",
+            (float(reference.pvalues[row]), float(alternate.pvalues[row])),
         )
-        for row, n, motif in zip(best, effects.variant_numbers[best], motifs, strict=True)
+        for row, n in zip(best, effects.variant_numbers[best], strict=True)
     ]
+
+
+def _section(run: Run, largest: Sequence[_Effect]) -> Section:
+    logos = thumbnails(run, (effect.motif for effect in largest))
+    rows = [(e.variant, e.motif.label, logos[e.motif.id], e.kind, *e.pvalues) for e in largest]
     return Section(
         "The largest effects",
         "Each variant with the motif whose p-value it changes most. With a large library most "
