@@ -73,6 +73,8 @@ def chunk_of(message: SequenceChunk, field: str) -> Chunk:
 
 def count_into(end: End, message: SequenceChunk) -> None:
     """Add a chunk's records and bases to a stream's closing counts."""
+    if message.packed.length < 0:
+        raise InvalidInput("cannot be negative", "packed.length")
     end.records += len(message.starts) + len(message.packed.starts) // 4
     end.bases += len(message.bases) + message.packed.length
 

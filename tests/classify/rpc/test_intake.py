@@ -72,6 +72,23 @@ def test_a_malformed_packed_stream_is_refused(suite, world, chunks, cause):
         replies(suite, world, [("reads", chunk) for chunk in chunks])
 
 
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"reads": {"packed": {"length": -1}}},
+        {"reads": {"packed": {"length": 1, "codes": b"\0", "starts": b"\xff" * 4}}},
+        {"reads": {"bases": b"A", "starts": [-1]}},
+        {"end": {"records": -1, "bases": -1}},
+    ],
+)
+def test_a_negative_count_or_offset_is_an_invalid_argument(suite, world, part):
+    header = pb.ClassifyRequest(header={"parameters": {"panel": world}})
+    requests = iter([header, pb.ClassifyRequest(**part), pb.ClassifyRequest(end={})])
+    with suite.channel() as channel, pytest.raises(grpc.RpcError) as raised:
+        list(ClassifyServiceStub(channel).Classify(requests, metadata=suite.metadata))
+    assert raised.value.code() == grpc.StatusCode.INVALID_ARGUMENT
+
+
 def test_phred64_gives_the_result_of_phred33_and_says_so(client, world, tmp_path):
     results = []
     for name, content in ("33.fq", fastq()), ("64.fq", gzip.compress(fastq(64))):
