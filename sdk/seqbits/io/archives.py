@@ -52,6 +52,9 @@ def _check(file: InputFile, members: list[zipfile.ZipInfo], max_bytes: int) -> N
         path, place = PureWindowsPath(member.filename), f"{file.name}: {member.filename[:200]!r}"
         if member.header_offset < 0:
             raise zipfile.BadZipFile("its directory points to before its start")
+        # zipfile cuts a name at a NUL, so such a member could pass for another.
+        if not member.filename or "\0" in member.orig_filename:
+            raise zipfile.BadZipFile("the name of a member is empty, or holds a NUL")
         if path.anchor or ".." in path.parts or stat.S_ISLNK(member.external_attr >> 16):
             raise InvalidInput(f"{place} is a link, or a path that leads outside the archive")
         # Python bounds the memory that it takes to expand a member only for these two methods.

@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 from seqbits.errors import InvalidInput
 from seqbits.formats.references import ncbi_datasets
 from seqbits.formats.references.collection import Part, References
+from seqbits.formats.references.copies import one_file_each
 from seqbits.formats.references.folders import (
     Folder,
     folder_in_zip,
     folder_on_disk,
-    is_named_genbank,
     name_of_file,
 )
 from seqbits.formats.references.labels import ASSEMBLY, UNCLASSIFIED, Label, checked_label
@@ -95,8 +95,7 @@ class _Reader:
         if reports := folder.matching(ncbi_datasets.REPORTS):
             yield from self._in_packages(folder, reports)
             return
-        paths = folder.genomes()
-        if not paths:
+        if not folder.genomes():
             raise InvalidInput(f"{folder.name}: holds no FASTA or GenBank file")
         # A Kraken2 database has its taxdump beside its library.
         dump = [PurePosixPath(f"taxonomy/{name}.dmp") for name in ("nodes", "names", "merged")]
@@ -106,7 +105,11 @@ class _Reader:
         if not taxonomy and (tables := folder.matching(rf"{TAXONOMY_FILES}|^seqid2taxid\.map")):
             taxonomy = TaxonomyFiles(map(folder.file, tables))
         # FASTA is faster to read, but only GenBank has a taxon of its own.
-        paths = _in_one_format(paths, genbank=not (self.label or taxonomy))
+        paths = one_file_each(
+            folder,
+            genbank=not (self.label or taxonomy),
+            is_labelled=taxonomy.of_genome if taxonomy else bool,
+        )
         yield from self._in_files({path: folder.file(path) for path in paths}, taxonomy)
 
     def _in_packages(self, folder: Folder, reports: list[PurePosixPath]) -> Iterator[Part]:
@@ -148,13 +151,6 @@ class _Reader:
             return None
         first = next((chunk.names[0] for chunk in read_chunks(file) if chunk.names), "")
         return None if taxonomy and taxonomy.has_record(first) else label
-
-
-def _in_one_format(paths: list[PurePosixPath], *, genbank: bool) -> list[PurePosixPath]:
-    """Annotators write a genome as both FASTA and GenBank. Keep the format that is asked for."""
-    stems = {path: path.parent / name_of_file(path.name) for path in paths}
-    wanted = {stem for path, stem in stems.items() if is_named_genbank(path) == genbank}
-    return [p for p in paths if is_named_genbank(p) == genbank or stems[p] not in wanted]
 
 
 def _each(files: File | Sequence[File]) -> Sequence[File]:

@@ -16,8 +16,12 @@ MAX_ARCHIVE_BYTES = 256 * 2**30
 COMPRESSED = r"(\.(gz|bgz|bz2|xz|zst))?$"
 _GENBANK = "gb|gbk|gbf|gbff|genbank"
 _GENOME = f"fa|fna|fas|fasta|fsa|2bit|{_GENBANK}"
-# NCBI puts these beside each genome.
-_GENES = re.compile(r"(^|_)(cds|rna)_from_genomic\.|^(cds|rna|gene)\.fna")
+# NCBI and Ensembl put genes, transcripts and a second copy of each chromosome beside a genome.
+_NOT_GENOMES = re.compile(
+    r"(^|[_/])(cds|rna)_from_genomic\.[^/]*$|(^|/)(cds|rna|gene)\.fna[^/]*$"
+    r"|GC[AF]_\d{9}[^/]*_((rna|wgsmaster|pseudo_without_product)\.[^/]*$|assembly_structure/)"
+    r"|\.((cdna|cds|pep)\.(all|abinitio)|ncrna)\.fa[^/]*$"
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,8 @@ class Folder:
         return [path for path in self.paths if ending.search(path.name)]
 
     def genomes(self) -> list[PurePosixPath]:
-        return [path for path in self.matching(rf"\.({_GENOME})") if not _GENES.search(path.name)]
+        paths = self.matching(rf"\.({_GENOME})")
+        return [path for path in paths if not _NOT_GENOMES.search(str(path))]
 
 
 def is_named_genbank(path: PurePosixPath) -> bool:
@@ -50,12 +55,25 @@ def name_of_file(path: str) -> str:
 
 
 def folder_on_disk(root: Path) -> Folder:
-    paths = (
-        PurePosixPath(Path(parent, name).relative_to(root))
-        for parent, _, names in os.walk(root, onerror=_refuse)
-        for name in names
-    )
-    return Folder(str(root), sorted(filter(_is_visible, paths)), lambda p: InputFile.of(root / p))
+    paths = (PurePosixPath(path.relative_to(root)) for path in _files_under(root))
+    return Folder(str(root), sorted(paths), lambda path: InputFile.of(root / path))
+
+
+def _files_under(root: Path) -> Iterator[Path]:
+    """Links to folders are followed last, and only to a folder that has not been read yet."""
+    seen, tops = set(root.resolve().parents), [root]
+    for top in tops:
+        for parent, folders, files in os.walk(top, onerror=_refuse):
+            if (real := Path(parent).resolve()) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(filter(_is_visible, folders))
+            tops += (path for name in folders if (path := Path(parent, name)).is_symlink())
+            for path in (Path(parent, name) for name in filter(_is_visible, files)):
+                if not path.suffix[1:2].isalpha() and not path.exists():  # It may be a genome's.
+                    raise InvalidInput(f"{path}: a link that leads nowhere; mend or remove it")
+                yield path
 
 
 @contextmanager
@@ -69,11 +87,12 @@ def folder_in_zip(file: InputFile) -> Iterator[Folder]:
                 copy = InputFile.spooled(f"{file.name}/{path}", stream)
             return replace(copy, stored=True, warn=file.warn)
 
-        yield Folder(file.name, sorted(filter(_is_visible, members)), unpacked)
+        visible = (path for path in members if all(map(_is_visible, path.parts)))
+        yield Folder(file.name, sorted(visible), unpacked)
 
 
-def _is_visible(path: PurePosixPath) -> bool:
-    return not any(part.startswith((".", "__MACOSX")) for part in path.parts)
+def _is_visible(name: str) -> bool:
+    return not name.startswith((".", "__MACOSX"))
 
 
 def _refuse(error: OSError) -> None:

@@ -3,15 +3,13 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from seqbits.errors import InvalidInput
+from seqbits.formats.sequences.genbank import GenBankRecord
 from seqbits.formats.taxonomy.lineages import is_unclassified, parse_lineage, without_organism
 from seqbits.formats.taxonomy.ranks import organism_lineage
 from seqbits.taxa import MAIN_RANKS, ROOT_TAXID, Lineage
-
-if TYPE_CHECKING:
-    from gb_io import Record
 
 RANK_COLUMNS = ("domain", "superkingdom", "kingdom", *MAIN_RANKS[1:], "strain")
 KRAKEN_TAXID = re.compile(r"(?:^|[| ])kraken:taxid\|(\d+)\|?")
@@ -91,19 +89,15 @@ def lineage_in_columns(cell: Callable[[str], str | None]) -> str | None:
     return ";".join(f"{rank}__{name}" for rank, name in names.items() if name) or None
 
 
-def genbank_label(record: "Record") -> Label | None:
+def genbank_label(record: GenBankRecord) -> Label | None:
     """From the ORGANISM lines, and the `organism` and `taxon` of the source feature."""
-    source = next((feature for feature in record.features if feature.kind == "source"), None)
-    qualifiers = (
-        [(q.key, " ".join((q.value or "").split())) for q in source.qualifiers] if source else []
-    )
-    taxa = (re.fullmatch(r"taxon:([0-9]{1,9})", value) for _, value in qualifiers)
+    taxa = (re.fullmatch(r"taxon:([0-9]{1,9})", x) for x in record.source_qualifiers("db_xref"))
     taxid = next((int(match[1]) for match in taxa if match and int(match[1]) > ROOT_TAXID), None)
 
-    lines = ((record.source and record.source.organism) or "").splitlines()
+    lines = record.lines("ORGANISM")
     # A long name is wrapped too, so the lineage starts at the first line with a semicolon.
     first = next((n for n, line in enumerate(lines) if n and ";" in line), max(len(lines) - 1, 1))
-    organism = dict(qualifiers).get("organism") or " ".join(lines[:first])
+    organism = "".join(record.source_qualifiers("organism")[:1]) or " ".join(lines[:first])
     if _NO_ORGANISM.fullmatch(organism):
         return Label(None, taxid) if taxid else None
     names = (name.strip() for name in " ".join(lines[first:]).rstrip(".").split(";"))

@@ -17,7 +17,7 @@ from seqbits.formats.references.labels import (
     genbank_label,
     lineage_in_header,
 )
-from seqbits.formats.sequences.genbank import GENBANK_START, genbank_chunk, genbank_records
+from seqbits.formats.sequences.genbank import GENBANK_START, genbank_records, whole_bases
 from seqbits.formats.sequences.reading import read_chunks, skip_to_content
 from seqbits.io.inputs import InputFile
 from seqbits.parameters.classify import MAX_READ_LENGTH
@@ -100,6 +100,6 @@ def _records(file: InputFile) -> Generator[_Record, None, None]:
     with file.open() as stream:
         skip_to_content(stream)
         for entry in genbank_records(stream, file.name):
-            chunk, assembly = genbank_chunk(entry), ASSEMBLY.search(entry.dblink or "")
-            [name], [header] = chunk.names, chunk.headers
-            yield name, header, chunk.bases, genbank_label(entry), assembly[0] if assembly else None
+            bases = whole_bases(entry.bases, entry.name, file.name)
+            match = ASSEMBLY.search(" ".join(entry.lines("DBLINK")))
+            yield entry.name, entry.header, bases, genbank_label(entry), match[0] if match else None

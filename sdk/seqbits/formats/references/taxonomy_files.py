@@ -2,7 +2,6 @@
 
 import csv
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
@@ -18,16 +17,17 @@ from seqbits.formats.references.labels import (
     database_label,
     lineage_in_columns,
 )
+from seqbits.formats.references.taxa_by_id import TaxaById
 from seqbits.formats.tables.cell_errors import is_error, refuse_error
 from seqbits.formats.tables.delimited import column_name, table_lines
 from seqbits.formats.tables.joined_lines import refusing_joined
 from seqbits.io.inputs import InputFile, TextLimit
-from seqbits.parameters.panel import MAX_REFERENCES
 
 TAXONOMY_FILES = r"(^|[._])(bac120|ar53|ar122)(\.summary|_taxonomy(_r[\d.]+)?)\.tsv"
 """The names that GTDB and GTDB-Tk give them."""
 
-_LIMIT = TextLimit(2 * 2**30, MAX_REFERENCES + 1)
+_LIMIT = TextLimit(8 * 2**30, 16_000_000)
+"""About five times NCBI's assembly_summary_genbank.txt."""
 _MAX_TITLE_LINES = 50
 _ID_COLUMNS = (
     "feature_id",
@@ -56,7 +56,7 @@ class TaxonomyFiles:
         return self._label([name, " ".join(header.split()), name.partition(";")[0]], name)
 
     def has_record(self, name: str) -> bool:
-        return name in self._taxa
+        return self._taxa.get(name) is not None
 
     def of_genome(self, path: PurePosixPath) -> Label | None:
         """An id is a file's name with or without its endings, its folder, or its assembly."""
@@ -64,32 +64,25 @@ class TaxonomyFiles:
         return self._label([*names, path.parent.name], f"{path.name} {path.parent.name}")
 
     def _label(self, ids: list[str], with_assembly: str) -> Label | None:
-        found = next((key for key in ids if key in self._taxa), None)
-        if found is None and (assembly := ASSEMBLY.search(with_assembly)):
-            found = self._assemblies.get(assembly[1])
-        if found is None:
+        taxa = [(name, self._taxa.get(name)) for name in ids]
+        if assembly := ASSEMBLY.search(with_assembly):
+            taxa.append((assembly[0], self._taxa.of_assembly(assembly[0])))
+        found, taxon = next((pair for pair in taxa if pair[1]), ("", None))
+        if not taxon:
             return None
-        taxon, place = self._taxa[found], f"{self.name}: {found[:60]!r}"
+        place = f"{self.name}: {found[:60]!r}"
         if taxon.isdecimal():
             return checked_label(None, taxon, place)
         return database_label(taxon, place)
 
     @cached_property
-    def _assemblies(self) -> dict[str, str]:
-        """GenBank's and RefSeq's copies of an assembly share their number, in every version."""
-        matches = ((ASSEMBLY.fullmatch(re.sub("^(RS|GB)_", "", key)), key) for key in self._taxa)
-        return {match[1]: key for match, key in matches if match}
+    def _taxa(self) -> TaxaById:
+        return TaxaById(self._all_rows(), self.name)
 
-    @cached_property
-    def _taxa(self) -> dict[str, str]:
-        taxa: dict[str, str] = {}
+    def _all_rows(self) -> Iterator[tuple[int, str, str]]:
         for file in self._files:
             with file.parsing():
-                for number, name, taxon in _rows(file):
-                    if taxa.setdefault(name, sys.intern(taxon)) != taxon:
-                        place = f"{file.name}: line {number}"
-                        raise InvalidInput(f"{place} gives {name[:60]!r} a second lineage")
-        return taxa
+                yield from _rows(file)
 
 
 def _rows(file: InputFile) -> Iterator[tuple[int, str, str]]:

@@ -280,3 +280,76 @@ def test_files_with_one_lineage_are_a_genome_each_unless_they_are_given_one_name
     assert genomes(tmp_path, lineage=LINEAGE) == each
     (tmp_path / "chr1.fna").unlink()
     assert genomes(tmp_path, lineage=LINEAGE, name="all") == {"all": [b"A", b"G"]}
+
+
+def test_a_member_named_with_a_nul_is_refused(tmp_path):
+    whole = write_zip(tmp_path / "zip", {"genome.fna": ">a\nA\n"}).read_bytes()
+    for name in b"\0enome.fna", b"g.fna\0.txt":
+        (tmp_path / "zip").write_bytes(whole.replace(b"genome.fna", name))
+        with pytest.raises(InvalidInput, match="holds a NUL"):
+            genomes(tmp_path / "zip", lineage=LINEAGE)
+
+
+FASTA = ">c1\nACGT\n>c2\nGG\n"
+TAXON = {"organism": "Bacillus subtilis", "lineage": ["Bacteria", "Bacillus"]}
+ANNOTATED = genbank("c1.1", "ACGT", **TAXON) + genbank("c2.1", "GG", **TAXON)
+GENES = ">gene\nATG\n"
+NCBI = "GCF_000000001.1_Asm1"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"x.fna": FASTA, "x.fsa": FASTA.replace("c1", "c1 [gcode=11]"), "x.ffn": GENES}
+        | {"x.gbk": ANNOTATED, "x.gbf": ANNOTATED},
+        {"x.fna": FASTA, "x.gbff": ANNOTATED, "x.ffn": GENES, "x.embl": "ID"},
+        {"annot.fna": FASTA, "annot.gbk": ANNOTATED, "annot_cds_from_genomic.fna": GENES}
+        | {"annot.sqn": "", "input.fasta": ">b\ngg\n>a\nacgt\n"},
+        {f"{NCBI}_genomic.fna": FASTA, f"{NCBI}_genomic.gbff": ANNOTATED}
+        | {f"{NCBI}_rna.fna": GENES, f"{NCBI}_rna.gbff": genbank("XM_1.1", "ATG", **TAXON)}
+        | {f"{NCBI}_assembly_structure/Primary_Assembly/chr1.fna": ">c1\nACGT\n"},
+    ],
+    ids=["Prokka", "Bakta", "PGAP", "RefSeq"],
+)
+@pytest.mark.parametrize("lineage", [None, LINEAGE])
+def test_an_annotators_folder_is_one_genome(tmp_path, files, lineage):
+    found = genomes(write_folder(tmp_path, files), lineage=lineage)
+    assert list(found.values()) == [[b"ACGT", b"GG"]]
+
+
+def test_of_copies_the_one_that_the_taxonomy_names_is_kept(tmp_path):
+    write_folder(tmp_path / "pgap", {"annot.fna": FASTA, "annot.sqn": "", "iso1.fasta": FASTA})
+    (tmp_path / "taxa").write_text(f"iso1\t{LINEAGE}\n")
+    assert list(genomes(tmp_path / "pgap", taxonomy=tmp_path / "taxa")) == ["iso1"]
+
+
+def test_links_to_folders_are_followed_once_and_a_broken_one_is_refused(tmp_path):
+    write_folder(tmp_path, {"genomes/v1/a.fa": FASTA, "archive/b/b.fa": FASTA, "other.fa": FASTA})
+    folder = tmp_path / "genomes"
+    for link, target in {"b": "../archive/b", "latest": "v1", "up": "..", "v1/loop": ".."}.items():
+        (folder / link).symlink_to(target)
+    assert list(genomes(folder, lineage=LINEAGE)) == ["b", "a"]
+    (folder / "c").symlink_to("../archive/c")
+    with pytest.raises(InvalidInput, match="c: a link that leads nowhere"):
+        genomes(folder, lineage=LINEAGE)
+
+
+def test_ncbis_summary_places_an_assembly_by_its_own_row_before_another_versions(tmp_path):
+    rows = {"GCA_000000002.1": 7, "GCA_000000001.2": 6, "GCA_000000001.1": 5}
+    text = "##  See the README\n#assembly_accession\tbioproject\ttaxid\n"
+    text += "".join(f"{accession}\tPRJNA1\t{taxid}\n" for accession, taxid in rows.items())
+    (summary := tmp_path / "assembly_summary_genbank.txt").write_text(text)
+    names = [f"{accession}_Asm_genomic.fna" for accession in (*rows, "GCF_000000002.3")]
+    folder = write_folder(tmp_path / "genomes", dict.fromkeys(names, FASTA))
+    found = {r.name: r.taxid for r in read_references(folder, taxonomy=summary)}
+    assert found == rows | {"GCF_000000002.3": 7}
+    summary.write_text(text + "GCA_000000001.2\tPRJNA1\t9\n")
+    with pytest.raises(InvalidInput, match="line 6 gives its assembly a second lineage"):
+        read_references(folder, taxonomy=summary)
+
+
+def test_what_is_kept_of_a_taxonomy_is_limited(tmp_path, monkeypatch):
+    monkeypatch.setattr("seqbits.formats.references.taxa_by_id.MAX_KEPT_BYTES", 1000)
+    write_folder(tmp_path, {"a.fa": FASTA, "taxa": "".join(f"r{n}\t5\n" for n in range(20))})
+    with pytest.raises(LimitExceeded, match="ids and lineages"):
+        read_references(tmp_path / "a.fa", taxonomy=tmp_path / "taxa")
