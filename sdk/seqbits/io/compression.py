@@ -4,8 +4,9 @@ import hashlib
 import io
 import os
 import re
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from xopen import xopen
 from seqbits.errors import InvalidInput
 
 _BGZF_HEADER = re.compile(rb"\x1f\x8b\x08\x04.{8}BC\x02\0(?!\x1b\0)(..)", re.DOTALL)
+_LARGEST_BLOCK = 2**16
+_FASTQ_OR_EMPTY = re.compile(rb"(?:\xef\xbb\xbf)?\s*@|\Z")
 # pzstd starts its files with a skippable frame (RFC 8878), which xopen does not take for zstd.
 _SKIPPABLE_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 
@@ -31,14 +34,38 @@ def decompressed(
     else:
         file = _Hashed(descriptor, partial(digests.__setitem__, path))
     with _Compressed(file) as raw:
-        # A killed BGZF writer leaves valid gzip, but its last block is not the empty one.
-        tail = os.pread(raw.fileno(), 2**16, max(0, path.stat().st_size - 2**16))
-        for block in _BGZF_HEADER.finditer(tail):
-            if block.start() + int.from_bytes(block[1], "little") + 1 == len(tail):
-                raise InvalidInput(f"{name}: cut short; it lacks the block that ends a BGZF file")
         is_zstd = _SKIPPABLE_FRAME.match(raw.peek())
         with xopen(raw, "rb", threads=0, format="zst" if is_zstd else None) as stream:
-            yield io.BufferedReader(_Decompressed(name, stream, raw))
+            content: io.BufferedReader = io.BufferedReader(_Decompressed(name, stream, raw))
+            # bcl2fastq2 never writes the last block, and a FASTQ record shows where it was cut.
+            if _lacks_last_block(raw.fileno()) and not _FASTQ_OR_EMPTY.match(content.peek()):
+                raise InvalidInput(f"{name}: cut short; it lacks the block that ends a BGZF file")
+            yield content
+
+
+def bgzf_blocks_throughout(path: Path, count: int) -> Iterator[bytes]:
+    """The content of at most `count` evenly spaced blocks. Damage is left for a reader to find."""
+    size, done = path.stat().st_size, 0
+    with path.open("rb") as file:
+        for place in (size * number // count for number in range(count)):
+            start = max(place, done)
+            data = os.pread(file.fileno(), 2 * _LARGEST_BLOCK, start)
+            if block := _BGZF_HEADER.search(data):
+                done = start + _end_of(block)
+                with suppress(zlib.error):
+                    inflater = zlib.decompressobj(wbits=31)
+                    yield inflater.decompress(data[block.start() :], _LARGEST_BLOCK)
+
+
+def _lacks_last_block(descriptor: int) -> bool:
+    """A killed BGZF writer leaves valid gzip, but its last block is not the empty one."""
+    start = max(0, os.fstat(descriptor).st_size - _LARGEST_BLOCK)
+    tail = os.pread(descriptor, _LARGEST_BLOCK, start)
+    return any(_end_of(block) == len(tail) for block in _BGZF_HEADER.finditer(tail))
+
+
+def _end_of(block: re.Match[bytes]) -> int:
+    return block.start() + int.from_bytes(block[1], "little") + 1
 
 
 class _Hashed(io.FileIO):

@@ -18,6 +18,7 @@ _HINTS = {
     b"EFILPQ*efilpq": "; this looks like protein, not DNA",
     b"0123456789": "; remove any line numbers",
     b";#": "; remove any comment lines",
+    b"=": "; it stands for a reference's base, so give the reads from before `samtools calmd -e`",
 }
 
 

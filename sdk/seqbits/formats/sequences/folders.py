@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from seqbits.errors import InvalidInput
+from seqbits.formats.sequences.pooled_samples import BARCODE
 from seqbits.io.inputs import File, InputFile
 from seqbits.wording import listed
 
@@ -15,6 +16,8 @@ _READS = re.compile(
     r"(?:\.(?:gz|bgz|bz2|xz|zst))?",
     re.IGNORECASE,
 )
+_ILLUMINA = re.compile(r"(?P<sample>.+)_S[0-9]+(?:_L[0-9]{3})?_(?P<read>[RI])[0-9]_[0-9]{3}")
+_PACBIO_BARCODE = re.compile(r"(?<=\.)bc[0-9]{4}[^.]*")
 
 
 def with_folders_opened(files: Iterable[File]) -> list[InputFile]:
@@ -38,7 +41,9 @@ def files_of_reads(folder: Path) -> list[Path]:
     found = {
         path: match
         for path in paths
-        if path.name not in inner and (match := _READS.fullmatch(path.name))
+        if path.name not in inner
+        and (match := _READS.fullmatch(path.name))
+        and not _holds_indexes(match["stem"])
     }
     if not found:
         hint = f"; if {listed(inner)} are samples, list them in a sample sheet" if inner else ""
@@ -49,7 +54,30 @@ def files_of_reads(folder: Path) -> list[Path]:
     [(stem, copies)] = Counter(match["stem"] for match in found.values()).most_common(1)
     if copies > 1:
         raise InvalidInput(f"{folder}: holds {copies} forms of {stem}; name the files to read")
+    if barcodes := [name for name in inner if BARCODE.fullmatch(name)]:
+        raise InvalidInput(
+            f"{folder}: holds reads, and also {listed(barcodes)}; "
+            "name the files of one sample, or list the samples in a sample sheet"
+        )
+    if len(named := {name for match in found.values() if (name := _sample_of(match["stem"]))}) > 1:
+        raise InvalidInput(
+            f"{folder}: holds several samples ({listed(sorted(named))}); "
+            "name the files of one, or list them in a sample sheet"
+        )
     return list(found)
+
+
+def _sample_of(stem: str) -> str | None:
+    """As the instrument's software puts it in a file's name."""
+    if illumina := _ILLUMINA.fullmatch(stem):
+        return illumina["sample"]
+    barcode = BARCODE.search(stem) or _PACBIO_BARCODE.search(stem)
+    return barcode[0] if barcode else None
+
+
+def _holds_indexes(stem: str) -> bool:
+    """Illumina's I1 and I2 files have the barcode of each read, and none of the sample."""
+    return bool((illumina := _ILLUMINA.fullmatch(stem)) and illumina["read"] == "I")
 
 
 def _as_numbers(name: str) -> list[tuple[str, int]]:

@@ -17,6 +17,7 @@ from seqbits.formats.sequences.fasta import parse_fasta
 from seqbits.formats.sequences.fastq import parse_fastq
 from seqbits.formats.sequences.folders import with_folders_opened
 from seqbits.formats.sequences.genbank import GENBANK_START, parse_genbank
+from seqbits.formats.sequences.pooled_samples import of_one_sample
 from seqbits.formats.sequences.twobit import TWOBIT_STARTS, parse_twobit
 from seqbits.io.inputs import File, InputFile
 from seqbits.sequences.chunks import Chunk, too_long, whole_records
@@ -47,19 +48,21 @@ def read_chunks(source: Sequences) -> Iterator[Chunk]:
         return
     for file in held:
         with file.open() as stream:
-            chunks = (p.as_chunk() if isinstance(p, Reads) else p for p in _parse(stream, file))
+            parts = _parse(stream, file, one_sample=False)
+            chunks = (p.as_chunk() if isinstance(p, Reads) else p for p in parts)
             for chunk in validated(chunks, file.name):
                 yield from chunk.split()
 
 
 def read_batches(held: Held, max_length: int) -> Iterator[Reads]:
-    """Whole reads, with as little copying as the file allows. No batch is empty."""
+    """One sample's reads, with as little copying as the file allows. No batch is empty."""
     if isinstance(held, Mapping):
         yield from map(Reads.of, whole_records(read_chunks(held), max_length=max_length))
         return
     for file in held:
         with file.open() as stream:
-            for reads in _as_reads(_parse(stream, file), file.name, max_length):
+            batches = _as_reads(_parse(stream, file, one_sample=True), file.name, max_length)
+            for reads in of_one_sample(batches, file.name):
                 if (over := reads.bases.lengths > max_length).any():
                     [name] = Texts.of_spans(reads.names[over][:1])
                     raise too_long(name, max_length, file.name)
@@ -87,9 +90,11 @@ def skip_to_content(stream: io.BufferedReader) -> bytes:
     return stream.peek()
 
 
-def _parse(stream: io.BufferedReader, file: InputFile) -> Iterator[Reads | Chunk]:
+def _parse(
+    stream: io.BufferedReader, file: InputFile, *, one_sample: bool
+) -> Iterator[Reads | Chunk]:
     if stream.peek().startswith(BAM_START):
-        return parse_bam(stream, file)
+        return parse_bam(stream, file, one_sample=one_sample)
     if stream.peek()[:4] in TWOBIT_STARTS:
         return parse_twobit(stream, file.name)
     start = skip_to_content(stream)

@@ -260,3 +260,16 @@ def test_real_files_read_as_dnaio_reads_them(data, name):
         theirs = list(reader)
     assert pairs(records) == [(r.id, r.sequence.encode()) for r in theirs]
     assert records.qualities.decode() == "".join(r.qualities or "" for r in theirs)
+
+
+def test_fastq_needs_no_last_bgzf_block_but_is_refused_if_cut_within_a_block_or_record(read):
+    def as_bcl2fastq(*texts):
+        return b"".join(bgzip(text)[:-28] for text in texts)
+
+    whole = as_bcl2fastq(FASTQ, FASTQ)
+    assert read(whole).sequences() == read(FASTQ * 2).sequences()
+    within_a_block = [whole[:end] for end in range(len(whole) // 2 + 1, len(whole))]
+    ends = range(FASTQ.index(b"@two") + 1, len(FASTQ) - 1)
+    for cut in *within_a_block, *(as_bcl2fastq(FASTQ[:end]) for end in ends):
+        with pytest.raises(InvalidInput, match="cut short"):
+            read(cut)
