@@ -104,6 +104,7 @@ class PanelImport:
     """The latest version."""
     versions: int
     """How many were stored. It is 0 if all were there already."""
+    warnings: list[str]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """`seqbits panel export`, `import` and `delete`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -48,6 +49,8 @@ def import_panel(
         done = client.import_panel(file, name)
     outcome = f"{counted(done.versions, 'version')} imported" if done.versions else "Nothing is new"
     print(f"{outcome}. {described(done.panel)}")
+    for warning in done.warnings:
+        print(f"Warning: {printable(warning)}", file=sys.stderr)
 
 
 def delete(name: str, /, *, yes: _Flag = False, server: ServerOptions | None = None) -> None:

@@ -14,6 +14,7 @@ def _import(run: Run, options: PanelToChange) -> Outcome:
         options,
         {"panel": done.panel.provenance(), "versions": done.versions},
         [f"{counted(done.versions, 'version')} imported; the latest is {done.panel.label}."],
+        done.warnings,
     )
 
 

@@ -64,7 +64,8 @@ class PanelFileCalls(Calls):
         [reply] = self._connection.stream(
             "PanelService.ImportPanel", requests, pb.ImportPanelResponse
         )
-        return PanelImport(panel_version(reply.summary.panel), reply.summary.versions)
+        done = reply.summary
+        return PanelImport(panel_version(done.panel), done.versions, list(done.warnings))
 
     def delete_panel(self, panel: str) -> PanelVersion:
         """Delete a panel with all its versions, and give what was the latest. Needs `admin`."""

@@ -1261,20 +1261,26 @@ class ImportPanelResponse(google.protobuf.message.Message):
 
         PANEL_FIELD_NUMBER: builtins.int
         VERSIONS_FIELD_NUMBER: builtins.int
+        WARNINGS_FIELD_NUMBER: builtins.int
         versions: builtins.int
         """How many versions were stored. Unset: all were here already."""
         @property
         def panel(self) -> Global___PanelVersion:
             """The panel's latest version here. Always set."""
 
+        @property
+        def warnings(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+            """For people to read, such as that the file repaired a damaged sequence. Unset: none."""
+
         def __init__(
             self,
             *,
             panel: Global___PanelVersion | None = ...,
             versions: builtins.int = ...,
+            warnings: collections.abc.Iterable[builtins.str] | None = ...,
         ) -> None: ...
         def HasField(self, field_name: typing.Literal["panel", b"panel"]) -> builtins.bool: ...
-        def ClearField(self, field_name: typing.Literal["panel", b"panel", "versions", b"versions"]) -> None: ...
+        def ClearField(self, field_name: typing.Literal["panel", b"panel", "versions", b"versions", "warnings", b"warnings"]) -> None: ...
 
     PROGRESS_FIELD_NUMBER: builtins.int
     SUMMARY_FIELD_NUMBER: builtins.int

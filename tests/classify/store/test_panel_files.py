@@ -1,6 +1,7 @@
 """Exporting, importing and deleting panels, on SQLite and on PostgreSQL."""
 
 import json
+import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -11,10 +12,12 @@ import sqlalchemy as sa
 import seqbits
 from seqbits.analyses.classify.sample import CLASSIFY, ClassifyOptions
 from seqbits.analyses.runner import run_analysis
-from seqbits.errors import Conflict, InvalidInput, NotFound
+from seqbits.errors import Conflict, Damaged, InvalidInput, NotFound
+from seqbits.parameters.classify import ClassifyParameters
 from seqbits.parameters.panel import AddParameters
 from seqbits.replay import replay
 from seqbits.settings import ClientSettings
+from seqbits_classify.curation.deleting import delete
 from seqbits_classify.curation.exporting import exported
 from seqbits_classify.curation.importing import Importing
 from seqbits_classify.panel.blocks import BLOCK_CODES, PackedBlock
@@ -23,6 +26,7 @@ from seqbits_classify.store import tables
 from seqbits_classify.store.spool import Spool
 from seqbits_common import audit
 from seqbits_common.database import Database
+from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.settings import Settings
 from tests.classify.synthetic import (
     ALPHA,
@@ -198,6 +202,44 @@ def test_deleting_frees_the_space_and_a_new_panel_never_passes_for_the_old(cli, 
         client.add_to_panel("lab", [reference("a", ALPHA, "Alphus primus")])
         with pytest.raises(Conflict, match="lab@1 has other contents here"):
             replay(client, tmp_path / "result")
+
+
+def test_deleting_during_a_build_leaves_no_index(tmp_path):
+    lab, draft = Lab(tmp_path), tmp_path / "indexes/.draft-of-a-killed-build"
+    lab.add("lab", REFERENCES)
+    deleting = []
+
+    class DeletedMeanwhile(Work):
+        def check(self):
+            if not deleting and list(tmp_path.glob("indexes/.draft*")):
+                draft.mkdir()
+                deleting.append(pool.submit(delete, Lab(tmp_path).library, "lab", None))
+                time.sleep(0.2)
+
+    asked = ClassifyParameters(panel="lab")
+    with ThreadPoolExecutor(1) as pool, closing(DeletedMeanwhile(1)) as work:
+        lab.library.classifier(lab.library.version(asked), asked, work)
+    assert deleting[0].result().label == "lab@1"
+    assert [path.name for path in (tmp_path / "indexes").iterdir()] == [".lock"]
+
+
+def test_an_import_repairs_a_sequence_on_postgresql_and_is_audited(
+    elsewhere, other, panel, tmp_path
+):
+    url = elsewhere.settings["database_url"]
+    other.add_to_panel(panel, [reference("a", random_bases(5000, seed=32), "Alphus primus")])
+    other.export_panel(panel, tmp_path / "file")
+    [stored] = other.show_panel(panel).references
+    damage = sa.update(tables.sequence_blocks).filter_by(digest=stored.digest).values(bases=b"")
+    assert rows(url, damage.returning(tables.sequence_blocks.c.block)) == [(0,)]
+    with pytest.raises(Damaged, match="add its file to the panel again"):
+        other.export_panel(panel, tmp_path / "again")
+    [warning] = other.import_panel(tmp_path / "file").warnings
+    assert warning.startswith("Repaired 1 damaged sequence ")
+    other.export_panel(panel, tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == (tmp_path / "file").read_bytes()
+    entries = sa.select(*audit.table.c["subject", "detail"]).filter_by(action="panel.repair")
+    assert rows(url, entries) == [(panel, {"sequences": 1, "versions": 0})]
 
 
 def test_deleting_keeps_shared_sequences_and_is_audited(elsewhere, other, panel):

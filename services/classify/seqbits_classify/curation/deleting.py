@@ -10,13 +10,9 @@ from seqbits_common.serving.access.callers import Caller
 
 def delete(library: Library, name: str, caller: Caller | None) -> Version:
     """Gives what was the latest version."""
-    with library.store.reading() as reader:
-        latest = reader.version(name)
-        versions = [*reader.earlier(latest), latest]
-    library.discard_indexes(versions)
-    with library.store.writing(name, deleting=True) as writer:
+    with library.without_indexes(name), library.store.writing(name, deleting=True) as writer:
         latest = writer.version(name)
-        versions = [*writer.earlier(latest), latest]
+        versions = writer.history(latest)
         writer.delete(name)
         writer.audit_versions("panel.delete", versions, caller)
     return latest

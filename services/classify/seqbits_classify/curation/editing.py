@@ -78,6 +78,7 @@ class Adding:
         if not self.additions:
             raise InvalidInput("there are no references to add")
         with self.store.writing(self.panel) as writer:
+            repaired = writer.repair_sequences(self.spool, work.check)
             latest = writer.latest(self.panel)
             old = writer.contents(latest) if latest else None
             additions = list(self.additions.values())
@@ -91,7 +92,9 @@ class Adding:
             writer.write_sequences(self.spool, work.check)
             work.check()
             request = _Request(self.panel, self.additions, self.parameters.note, self.caller)
-            return _record(writer, request, latest, old, new)
+            change = _record(writer, request, latest, old, new)
+            change.warnings.extend(writer.audit_repair(self.panel, self.caller, repaired))
+            return change
 
     def _spooled(self, references: Iterable[Incoming]) -> Iterator[None]:
         """Yields now and then, so that the caller can claim memory and report progress."""

@@ -20,7 +20,7 @@ def exported(store: PanelStore, last: Version) -> Iterator[Frame]:
     sent: set[str] = set()
     before: tuple[_Rows, _Rows] = {}, {}
     with store.reading() as reader:
-        for version in (*reader.earlier(last), last):
+        for version in reader.history(last):
             contents = reader.contents(version)
             unsent = {r.sequence.digest: r for r in contents.references}
             unsent = {digest: r for digest, r in unsent.items() if digest not in sent}

@@ -4,14 +4,14 @@ Each sequence's digest is computed from its bases, and each version's from its c
 stored until all of them, and the file's checksum, have proved right.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import AfterValidator, BaseModel, Field, NaiveDatetime, TypeAdapter
 
-from seqbits.errors import Conflict
+from seqbits.errors import Conflict, Damaged
 from seqbits.parameters.panel import AddParameters, Digest, Note, PanelName
 from seqbits.taxa import MAX_LINEAGE_STEPS, MAX_NAME_LENGTH, MAX_TAXID, ROOT_TAXID, Taxon
 from seqbits_classify.curation.changes import require_room
@@ -27,7 +27,7 @@ from seqbits_classify.panel.choices import CompositionModel, recorded_model
 from seqbits_classify.panel.contents import Contents, Reference, StoredSequence, Version
 from seqbits_classify.panel.export_file import Frame, Kind, block_in, damaged
 from seqbits_classify.panel.taxonomy import Taxonomy
-from seqbits_classify.store.history import Fields, Step
+from seqbits_classify.store.history import Fields, HistoryWriter, Step
 from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.store.spool import Spool
 from seqbits_common.jit.encoding import UNKNOWN
@@ -60,6 +60,7 @@ class Imported(NamedTuple):
     latest: Version
     versions: int
     """How many were new here."""
+    warnings: list[str]
 
 
 class Importing:
@@ -89,23 +90,45 @@ class Importing:
             raise damaged("it holds no version")
 
     def commit(self, caller: Caller | None, check: Callable[[], None]) -> Imported:
-        """A panel that is here already gains the versions that it lacks, if the others agree."""
+        """A panel that is here already gains the versions that it lacks, if the others agree.
+
+        Whatever is damaged here, and whole in the file, is repaired.
+        """
         name = self._steps[0].version.panel
         with self._store.writing(name) as writer:
             latest = writer.latest(name)
-            held = [*writer.earlier(latest), latest] if latest else []
+            held = writer.history(latest) if latest else []
             for own, step in zip(held, self._steps, strict=False):
                 if own.digest != step.version.digest:
                     raise Conflict(
                         f"{own.label} has other contents here; import the file under another name"
                     )
-            if not (steps := self._steps[len(held) :]):
-                return Imported(held[-1], 0)
+            sequences = writer.repair_sequences(self._spool, check)
             writer.write_sequences(self._spool, check)
-            writer.write_steps(steps)
+            versions = self._repair_versions(writer, held, check)
+            if new := [step.version for step in self._steps[len(held) :]]:
+                writer.write_steps(self._steps[len(held) :])
+                check()
+                writer.audit_versions("panel.import", new, caller)
+            warnings = writer.audit_repair(name, caller, sequences, versions)
+        return Imported((new or held)[-1], len(new), warnings)
+
+    def _repair_versions(
+        self, writer: HistoryWriter, held: Sequence[Version], check: Callable[[], None]
+    ) -> int:
+        """Gives how many were damaged. Versions share rows, so the file must have them all."""
+        if len(held) > len(self._steps):
+            return 0
+        damaged = 0
+        for version in held:
             check()
-            writer.audit_versions("panel.import", [step.version for step in steps], caller)
-        return Imported(steps[-1].version, len(steps))
+            try:
+                writer.contents(version)
+            except Damaged:
+                damaged += 1
+        if damaged:
+            writer.rewrite_steps(list(map(_as_made_here, self._steps, held)))
+        return damaged
 
     def _take(self, frame: Frame) -> None:
         if frame.kind == Kind.BLOCK:
@@ -165,6 +188,11 @@ class Importing:
         if isinstance(model, CompositionModel):
             table_shape(contents, model)  # Refuses a table that would not fit.
         return contents
+
+
+def _as_made_here(step: Step, own: Version) -> Step:
+    """Two sites may have made the same version, each at its own time and with its own note."""
+    return step._replace(version=step.version._replace(created_at=own.created_at, note=own.note))
 
 
 class _Table:

@@ -10,7 +10,7 @@ from seqbits_classify.store.panels import PanelStore
 
 def all_versions(store: PanelStore) -> list[Version]:
     with store.reading() as reader:
-        return [v for latest in reader.latest_of_each() for v in (*reader.earlier(latest), latest)]
+        return [v for latest in reader.latest_of_each() for v in reader.history(latest)]
 
 
 class Verifier:

@@ -29,7 +29,7 @@ from seqbits_common.serving.admission.work import Work
 REUSED_FROM = 256_000_000
 """A smaller panel is indexed whole in a few seconds, and is faster to search that way."""
 
-_PREFIX = "seeds1-"
+PREFIX = "seeds1-"
 """Change this when the arrays change their meaning."""
 _MOST_CHANGED = 1 / 8
 _MOST_UNUSED = 1 / 4
@@ -76,7 +76,7 @@ def open_segments(
 def indexes_of(versions: Iterable[Contents], cache: IndexCache) -> list[str]:
     """The names of the cached indexes that hold no species but those of these versions."""
     keys = {key for contents in versions for key, _ in _keyed(contents, species_groups(contents))}
-    cached = cache.unverified(_PREFIX)
+    cached = cache.unverified(PREFIX)
     return [name for name, arrays in cached if keys.issuperset(arrays["species_keys"].tolist())]
 
 
@@ -100,7 +100,7 @@ def _keyed(contents: Contents, groups: Iterable[Group]) -> Iterator[tuple[int, G
 
 
 def _name(keys: Iterable[int]) -> str:
-    return _PREFIX + hashlib.sha256(repr(sorted(keys)).encode()).hexdigest()
+    return PREFIX + hashlib.sha256(repr(sorted(keys)).encode()).hexdigest()
 
 
 def _lengths(contents: Contents, references: Iterable[int]) -> NDArray[np.int64]:
@@ -116,7 +116,7 @@ def _reusable(sizes: Mapping[int, int], cache: IndexCache) -> Arrays | None:
     if (total := sum(sizes.values())) < REUSED_FROM:
         return None
     covered = {}
-    for name, arrays in cache.unverified(_PREFIX):
+    for name, arrays in cache.unverified(PREFIX):
         used = sum(sizes.get(key, 0) for key in arrays["species_keys"].tolist())
         unused = arrays["lengths"].sum() - used
         if total - used <= _MOST_CHANGED * total and unused <= _MOST_UNUSED * total:

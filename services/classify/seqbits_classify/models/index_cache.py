@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -112,12 +112,19 @@ class IndexCache:
             self._evict(keep=key, max_bytes=0)
             return self._write(key, write)
 
-    def discard(self, prefixes: tuple[str, ...]) -> None:
-        """Delete each index whose key starts so. A call that has one mapped goes on undisturbed."""
+    @contextmanager
+    def discarding(self, prefixes: Callable[[], Iterable[str]]) -> Iterator[None]:
+        """Delete each index whose key starts so, and let no build start until the block ends.
+
+        `prefixes` is asked once the build in progress has ended. A call that has an index mapped
+        goes on undisturbed.
+        """
         with self._turn(check=lambda: None):
+            unwanted = _DRAFT, *prefixes()
             for folder in self._folder.iterdir():
-                if folder.name.startswith(prefixes):
+                if folder.name.startswith(unwanted):
                     shutil.rmtree(folder, ignore_errors=True)
+            yield
 
     def _write(self, key: str, write: Callable[[ArrayWriter], None]) -> Arrays:
         # Builds take turns, so a draft that is here now was left by a killed process.

@@ -1,7 +1,6 @@
 """From a version of a panel to a classifier, building its index if this machine has none."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager
 from functools import lru_cache, partial
 
 from seqbits.errors import Conflict, Damaged
@@ -12,7 +11,7 @@ from seqbits_classify.models.amplicon.nearest import NearestClassifier, method_f
 from seqbits_classify.models.composition import CompositionClassifier
 from seqbits_classify.models.composition_table import table_shape, write_table
 from seqbits_classify.models.genome import GenomeClassifier
-from seqbits_classify.models.genome_index import indexes_of, open_segments
+from seqbits_classify.models.genome_index import PREFIX, indexes_of, open_segments
 from seqbits_classify.models.index_cache import Arrays, IndexCache
 from seqbits_classify.panel.choices import GenomeModel
 from seqbits_classify.panel.contents import Contents, Version
@@ -47,6 +46,19 @@ class Library:
     def classifier(
         self, version: Version, parameters: ClassifyParameters, work: Work
     ) -> Classifier:
+        try:
+            return self._classifier(version, parameters, work)
+        except Damaged:
+            self.contents.cache_clear()  # Or the damage would outlast its repair.
+            raise
+
+    def without_indexes(self, panel: str) -> AbstractContextManager[None]:
+        """Delete this machine's indexes of a panel, and build no index until the block ends."""
+        return self._cache.discarding(partial(self._index_prefixes, panel))
+
+    def _classifier(
+        self, version: Version, parameters: ClassifyParameters, work: Work
+    ) -> Classifier:
         contents = self.contents(version)
         method = method_for(contents, parameters)
         if isinstance(contents.model, GenomeModel):
@@ -63,13 +75,17 @@ class Library:
             arrays = self._cache.build(key, write, work.check)
         return CompositionClassifier.of(contents, contents.model, self.store, arrays, parameters)
 
-    def discard_indexes(self, versions: Sequence[Version]) -> None:
-        """Delete this machine's indexes of these versions. Any that is needed is built again."""
+    def _index_prefixes(self, panel: str) -> list[str]:
+        with self.store.reading() as reader:
+            versions = reader.history(reader.version(panel))
         prefixes = [version.digest for version in versions]
-        with suppress(Damaged, Conflict):  # A panel that cannot be read can still be deleted.
-            if versions[-1].model_name == GenomeModel.name:
-                prefixes += indexes_of(map(self._read_contents, versions), self._cache)
-        self._cache.discard(tuple(prefixes))
+        if versions[-1].model_name != GenomeModel.name:
+            return prefixes
+        try:
+            return prefixes + indexes_of(map(self._read_contents, versions), self._cache)
+        except (Damaged, Conflict):
+            # Any index may be that of a panel that cannot be read, and all can be built again.
+            return [*prefixes, PREFIX]
 
     def _amplicon_matrix(self, key: str, contents: Contents, work: Work) -> Arrays:
         if arrays := self._cache.open(key):

@@ -69,7 +69,9 @@ class PanelFileServicer(PanelServiceServicer):
             done = yield from awaited(
                 work, lambda: importing.commit(caller, work.check), lambda: storing
             )
-        summary = reply.Summary(panel=version_message(done.latest), versions=done.versions)
+        summary = reply.Summary(
+            panel=version_message(done.latest), versions=done.versions, warnings=done.warnings
+        )
         yield reply(summary=summary)
 
     def DeletePanel(

@@ -30,10 +30,14 @@ class HistoryWriter(PanelWriter):
             self._apply(tables.taxa.c["taxid", "parent_taxid", "rank", "name"], version, taxa)
             self._apply(tables.references.c["name", "taxid", "digest"], version, references)
 
+    def rewrite_steps(self, steps: Sequence[Step]) -> None:
+        """Put these in place of all the panel's versions."""
+        self._delete_versions(steps[0].version.panel)
+        self.write_steps(steps)
+
     def delete(self, panel: str) -> None:
         """Delete every version, and the sequences that no other panel has."""
-        for table in (tables.references, tables.taxa, tables.versions):
-            self._connection.execute(sa.delete(table).where(table.c.panel == panel))
+        self._delete_versions(panel)
         self.delete_unused_sequences()
 
     def delete_unused_sequences(self) -> None:
@@ -48,6 +52,10 @@ class HistoryWriter(PanelWriter):
         digests = {version.label: version.digest for version in versions}
         entry = audit.entry(action, versions[-1].panel, caller, digests=digests)
         audit.append(self._connection, entry)
+
+    def _delete_versions(self, panel: str) -> None:
+        for table in (tables.references, tables.taxa, tables.versions):
+            self._connection.execute(sa.delete(table).where(table.c.panel == panel))
 
     def _apply(self, columns: Any, version: Version, rows: dict[Any, Fields | None]) -> None:
         key, table = columns[0], columns[0].table

@@ -1,7 +1,8 @@
 """Reading panels. Committed versions never change, so no read needs a lock or a snapshot."""
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -46,6 +47,9 @@ class PanelReader:
         columns = tables.versions.c
         return self._versions(columns.panel == version.panel, columns.number < version.number)
 
+    def history(self, last: Version) -> list[Version]:
+        return [*self.earlier(last), last]
+
     def contents(self, version: Version) -> Contents:
         taxa = sa.select(*tables.taxa.c[Taxon._fields]).where(_in_version(tables.taxa, version))
         references = (
@@ -53,7 +57,7 @@ class PanelReader:
             .join(tables.sequences)
             .where(_in_version(tables.references, version))
         )
-        with _as_damage(version.label):
+        with _as_damage(version.label, "import an export of it"):
             rows = self._connection.execute(references).all()
             found = (Reference(row[0], row[1], StoredSequence._make(row[2:])) for row in rows)
             taxonomy = Taxonomy(map(Taxon._make, self._connection.execute(taxa)))
@@ -81,13 +85,36 @@ class PanelReader:
             for reference in batch:
                 yield self._checked_codes(reference, firsts)
 
+    def in_use(self, sequences: Iterable[StoredSequence]) -> Iterator[StoredSequence]:
+        """Those of these sequences that some version of some panel has."""
+        column, by_digest = tables.references.c.digest, {s.digest: s for s in sequences}
+        digests = list(by_digest)
+        for start in range(0, len(digests), _DIGESTS_PER_QUERY):
+            query = sa.select(column).where(column.in_(digests[start : start + _DIGESTS_PER_QUERY]))
+            yield from map(by_digest.__getitem__, self._connection.scalars(query.distinct()).all())
+
+    def damaged(
+        self, sequences: Iterable[StoredSequence], check: Callable[[], None]
+    ) -> Iterator[StoredSequence]:
+        """Those of these sequences that do not read back as they are given."""
+        for batch in _batches([Reference("", 0, sequence) for sequence in sequences]):
+            check()
+            digests = [reference.sequence.digest for reference in batch]
+            query = sa.select(tables.sequences).where(tables.sequences.c.digest.in_(digests))
+            counts = set(map(StoredSequence._make, self._connection.execute(query)))
+            for reference, blocks in zip(batch, self.codes(batch), strict=True):
+                if reference.sequence not in counts or not _is_whole(blocks):
+                    yield reference.sequence
+
     def _checked_codes(
         self, reference: Reference, firsts: Mapping[str, Sequence[bytes]]
     ) -> Iterator[Codes]:
         columns, digest = tables.sequence_blocks.c, reference.sequence.digest
         measure = SequenceMeasure()
         for number in range(-(-reference.sequence.codes // BLOCK_CODES)):
-            with _as_damage(f"the sequence of {reference.name!r}"):
+            with _as_damage(
+                f"the sequence of {reference.name!r}", "add its file to the panel again"
+            ):
                 block = firsts[digest]
                 if number:
                     query = sa.select(columns.bases, columns.marks)
@@ -107,15 +134,23 @@ class PanelReader:
 
 
 @contextmanager
-def _as_damage(what: str) -> Iterator[None]:
+def _as_damage(what: str, repair: str) -> Iterator[None]:
     """Rows that have been altered fail in many ways before their digest can be compared."""
     try:
         yield
     except (LookupError, TypeError, ValueError, zlib.error, sa.exc.NoResultFound):
         raise Damaged(
             f"the panel is damaged: {what} does not match its digest; "
-            "unless it has just been deleted, restore the database from a backup"
+            f"unless it has just been deleted, {repair}, or restore the database from a backup"
         ) from None
+
+
+def _is_whole(blocks: Iterator[Codes]) -> bool:
+    try:
+        deque(blocks, maxlen=0)
+    except Damaged:
+        return False
+    return True
 
 
 def _batches(references: Sequence[Reference]) -> Iterator[list[Reference]]:

@@ -1,14 +1,15 @@
 """Writing the next version of a panel."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
+from seqbits.wording import counted
 from seqbits_classify.panel.choices import choices_json
-from seqbits_classify.panel.contents import Contents, Version
+from seqbits_classify.panel.contents import Contents, StoredSequence, Version
 from seqbits_classify.store import tables
 from seqbits_classify.store.reading import PanelReader
 from seqbits_classify.store.spool import Spool
@@ -26,23 +27,14 @@ class PanelWriter(PanelReader):
         self._give_way = give_way
 
     def write_sequences(self, spool: Spool, check: Callable[[], None]) -> None:
-        """Store the sequences that are not there yet."""
-        order = (tables.sequences, tables.sequence_blocks)
-        waiting: dict[sa.Table, list[dict[str, Any]]] = {table: [] for table in order}
-        held = 0
-        # In order of digest, so that adds to two panels cannot deadlock on shared sequences.
-        for sequence in sorted(spool.offsets):
-            waiting[tables.sequences].append(sequence._asdict())
-            for number, block in enumerate(spool.read(sequence)):
-                key = {"digest": sequence.digest, "block": number}
-                waiting[tables.sequence_blocks].append(key | block._asdict())
-                held += len(block.bases)
-                if held >= _FLUSH_BYTES:
-                    check()
-                    self._flush(waiting)
-                    self._give_way()
-                    held = 0
-        self._flush(waiting)
+        """Store the sequences that no panel has yet."""
+        self._write_sequences(spool, spool.offsets.keys() - self.in_use(spool.offsets), check)
+
+    def repair_sequences(self, spool: Spool, check: Callable[[], None]) -> int:
+        """Overwrite those that a panel has, if they are damaged. Gives how many were."""
+        damaged = list(self.damaged(self.in_use(spool.offsets), check))
+        self._write_sequences(spool, damaged, check)
+        return len(damaged)
 
     def write_version(
         self, name: str, number: int, old: Contents | None, new: Contents, note: str
@@ -70,6 +62,21 @@ class PanelWriter(PanelReader):
         detail = {"digest": version.digest, **counts, "note": version.note}
         audit.append(self._connection, audit.entry("panel.change", version.label, caller, **detail))
 
+    def audit_repair(
+        self, panel: str, caller: Caller | None, sequences: int, versions: int = 0
+    ) -> list[str]:
+        """Record what was repaired, if anything, and give the warnings that say so. Call last."""
+        if not sequences and not versions:
+            return []
+        entry = audit.entry("panel.repair", panel, caller, sequences=sequences, versions=versions)
+        audit.append(self._connection, entry)
+        return [
+            f"Repaired {counted(number, f'damaged {noun}')} in the database. "
+            "`seqbits verify` checks the rest."
+            for noun, number in (("sequence", sequences), ("version", versions))
+            if number
+        ]
+
     def _revise(
         self,
         columns: Any,
@@ -93,11 +100,36 @@ class PanelWriter(PanelReader):
                 [dict(zip(columns.keys(), row, strict=True)) for row in fresh],
             )
 
+    def _write_sequences(
+        self, spool: Spool, sequences: Iterable[StoredSequence], check: Callable[[], None]
+    ) -> None:
+        order = (tables.sequences, tables.sequence_blocks)
+        waiting: dict[sa.Table, list[dict[str, Any]]] = {table: [] for table in order}
+        held = 0
+        # In order of digest, so that adds to two panels cannot deadlock on shared sequences.
+        for sequence in sorted(sequences):
+            waiting[tables.sequences].append(sequence._asdict())
+            for number, block in enumerate(spool.read(sequence)):
+                key = {"digest": sequence.digest, "block": number}
+                waiting[tables.sequence_blocks].append(key | block._asdict())
+                held += len(block.bases)
+                if held >= _FLUSH_BYTES:
+                    check()
+                    self._flush(waiting)
+                    self._give_way()
+                    held = 0
+        self._flush(waiting)
+
     def _flush(self, waiting: dict[sa.Table, list[dict[str, Any]]]) -> None:
         insert = sqlite.insert if self._connection.dialect.name == "sqlite" else postgresql.insert
         for table, rows in waiting.items():
             if rows:
-                self._connection.execute(insert(table).on_conflict_do_nothing(), rows)
+                statement = insert(table)
+                values = {c.name: statement.excluded[c.name] for c in table.c if not c.primary_key}
+                upsert = statement.on_conflict_do_update(
+                    index_elements=table.primary_key, set_=values
+                )
+                self._connection.execute(upsert, rows)
                 rows.clear()
 
 

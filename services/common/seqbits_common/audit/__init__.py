@@ -21,6 +21,7 @@ Action = Literal[
     "job.delete",
     "panel.change",
     "panel.import",
+    "panel.repair",
     "panel.delete",
     "call.refuse",
     "audit.overflow",
