@@ -64,6 +64,8 @@ def test_a_planted_cluster_is_placed_in_the_genome_and_mapped(cli, tmp_path):
     assert (out / "clusters.bed").read_text().startswith(f"c\t9060\t{9060 + len(enhancer)}\t")
     assert all(word in (out / "clusters.svg").read_text() for word in WORDS)
     assert result_in(out)["parameters"]["pvalue"] == 5e-4
+    assert result_in(out)["summary"]["regions_read"][0]["format"] == "BED"
+    assert "Read 1 region as BED: starts from 0" in (out / "report.html").read_text()
 
 
 def test_the_map_of_a_long_array_has_a_site_for_each_pixel_at_most(cli, tmp_path):

@@ -98,6 +98,9 @@ def test_the_command_lists_gains_and_losses_and_no_indel_that_leaves_the_site(cl
         ["rs3", "'=AP1", "gain", "-8", "-"],
     ]
     assert result_in(tmp_path / "out")["summary"]["skipped_alleles"] == 1
+    cli("motif", "variants", "v.vcf", *options[:-1], 1e-7, "-o", "strict")
+    assert result_in(tmp_path / "out")["summary"]["motifs_too_short"] == []
+    assert result_in(tmp_path / "strict")["summary"]["motifs_too_short"] == ["=AP1"]
 
 
 @pytest.mark.parametrize(

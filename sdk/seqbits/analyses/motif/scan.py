@@ -123,15 +123,18 @@ def _findings(scan: ScanResult, options: ScanOptions) -> list[str]:
     ]
 
 
+def too_short_warning(motifs: list[str], pvalue: float) -> str:
+    return (
+        f"{counted(len(motifs), 'motif')} cannot reach p ≤ {pvalue:g} even with a perfect match, "
+        f"being too short, too weak or too near the background: {listed(motifs)}."
+    )
+
+
 def _warnings(
     options: ScanOptions, too_short: list[str], redundant: list[str], unplaced: int
 ) -> Iterable[str]:
     if too_short:
-        yield (
-            f"{counted(len(too_short), 'motif')} cannot reach p ≤ {options.pvalue:g} even with a "
-            f"perfect match, being too short, too weak or too near the background: "
-            f"{listed(too_short)}."
-        )
+        yield too_short_warning(too_short, options.pvalue)
     if redundant:
         yield (
             f"The ranks leave out {counted(len(redundant), 'motif')} that would count the sites "

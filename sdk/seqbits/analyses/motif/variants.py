@@ -11,6 +11,7 @@ import numpy as np
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.analyses.motif.backgrounds import BACKGROUND, BackgroundChoice, chosen_background
 from seqbits.analyses.motif.logos import thumbnails
+from seqbits.analyses.motif.scan import too_short_warning
 from seqbits.formats.motifs.hits import table_cell
 from seqbits.formats.tables.bulk_text import (
     Text,
@@ -22,7 +23,7 @@ from seqbits.formats.tables.bulk_text import (
     spelled,
 )
 from seqbits.motifs import BASES, Motif
-from seqbits.parameters.motif import MAX_ALLELE, VariantParameters
+from seqbits.parameters.motif import MAX_ALLELE, ScanParameters, VariantParameters
 from seqbits.results.sections import Section, Table
 from seqbits.results.variants import AlleleSites, VariantEffects
 from seqbits.wording import counted
@@ -82,11 +83,15 @@ def _run(run: Run, options: VariantOptions) -> Outcome:
         f"{MAX_ALLELE:,} bases, with an ambiguous letter such as R, at position 0, or symbolic, "
         "such as <DEL> and *."
     )
+    warnings = [skipped] if counts["skipped_alleles"] else []
+    if too_short := _too_short(run, effects):
+        warnings.append(too_short_warning(too_short, options.pvalue))
     return Outcome(
         parameters=options,
         summary={
             **counts,
             "motifs": len(effects.motifs),
+            "motifs_too_short": too_short,
             "background": dict(zip(BASES, effects.background.tolist(), strict=True)),
         },
         findings=[
@@ -95,9 +100,16 @@ def _run(run: Run, options: VariantOptions) -> Outcome:
             f"p ≤ {options.pvalue:g}: {counts['sites_gained']:,} gained and "
             f"{counts['sites_lost']:,} lost."
         ],
-        warnings=[skipped] if counts["skipped_alleles"] else [],
+        warnings=warnings,
         sections=[_section(run, largest)] if largest else [],
     )
+
+
+def _too_short(run: Run, effects: VariantEffects) -> list[str]:
+    """The motifs that no variant can affect. A scan of nothing gives each one's best p-value."""
+    options = ScanParameters(**effects.parameters.model_dump())
+    scan = run.client.scan_motifs(effects.motifs, {}, options, background=effects.background)
+    return [scan.motifs[n].id for n in np.flatnonzero(scan.totals.best_pvalues > options.pvalue)]
 
 
 def _lines(effects: VariantEffects) -> Iterator[bytes]:

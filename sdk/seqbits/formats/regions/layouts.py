@@ -5,13 +5,13 @@ single column tells: bedtools appends counts and overlaps where narrowPeak has i
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.tracks.bed import POSITION, RegionTable
+from seqbits.formats.tracks.bed import POSITION, RegionTable, titled_span
 from seqbits.wording import listed
 
 SummitForm = Literal["offset", "position", "range"]
@@ -19,13 +19,14 @@ SummitForm = Literal["offset", "position", "range"]
 
 
 class Layout(NamedTuple):
-    """Columns count from 0. The end is in the column after the start."""
+    """Columns count from 0."""
 
     name: str
     origin: int
     """The number of a chromosome's first base."""
     chromosome: int = 0
     start: int = 1
+    end: int = 2
     strand: int | None = None
     summit: int | None = None
     summit_form: SummitForm = "offset"
@@ -43,7 +44,7 @@ def _shape(*cells: str) -> re.Pattern[str]:
 
 _NARROW_PEAK = Layout("narrowPeak", 0, summit=9)
 _BED = Layout("BED", 0)
-_GFF = Layout("GFF", 1, start=3, strand=6)
+_GFF = Layout("GFF", 1, start=3, end=4, strand=6)
 _BED3 = f"({_WORD})", _WHOLE, _WHOLE
 
 _BY_SHAPE = {
@@ -55,18 +56,18 @@ _BY_SHAPE = {
         Layout("SEACR", 0, summit=5, summit_form="range")
     ),
     _shape(_WORD, _NAMED, _WORD, _WHOLE, _WHOLE, _NUMBER, _STRAND, "[.012]"): _GFF,
-    _shape(_WORD, _NAMED, _WHOLE, _WHOLE, "[-+.01]"): Layout("HOMER or SAF", 1, 1, 2, strand=4),
+    _shape(_WORD, _NAMED, _WHOLE, _WHOLE, "[-+.01]"): Layout("HOMER or SAF", 1, 1, 2, 3, strand=4),
 }
 _BY_TITLES = {
-    # A pattern for the titles, joined by spaces: the format's name, and its first base.
-    r"\blength (abs_summit|pileup|summit tags)\b": ("MACS's table", 1),
-    r"^(peak_?id|name_cmd)\w* chr start end\b": ("HOMER", 1),
-    r"^gene_?id chr start end\b": ("SAF", 1),
-    r"\bseqnames start end\b": ("GRanges", 1),
-    r"\bchr start end conc\b": ("DiffBind", 1),
-    r"\bsource (type|feature) start end\b": ("GFF", 1),
-    r"_start_bp\b": ("BioMart", 1),
-    r"\b(chrom_?|tx|geno)start\b": ("BED", 0),
+    # What its titles, joined by spaces, must all have: the format's name, and its first base.
+    ("length", "abs_summit|pileup|tags"): ("MACS's table", 1),
+    (r"^(peak_?id|name_cmd)\w* chr start end",): ("HOMER", 1),
+    ("^gene_?id chr start end",): ("SAF", 1),
+    ("seqnames",): ("GRanges", 1),
+    ("chr", "conc"): ("DiffBind", 1),
+    ("source", "type|feature", "phase|frame"): ("GFF", 1),
+    (r"\w+_start_bp",): ("BioMart", 1),
+    ("(chrom_?|tx|geno)start",): ("BED", 0),
 }
 _CHROMOSOME_TITLE = r"(chr|chrom|chromosome|contig|scaffold)(_\w*name|_id)?|seq_?(names?|id)"
 _SUMMIT_TITLE = r"((abs|rel|peak)[a-z]*_?)?summit(_?(pos|position|offset))?|point_?source"
@@ -74,26 +75,39 @@ _COUNTS = _shape(*[_WORD] * 6, *[_WHOLE] * 3)
 _ENOUGH_SUMMITS = 20
 
 
-def layout_of(table: RegionTable) -> Layout:
-    return _by_titles(table) if table.titles else _by_shape(table)
+def with_layouts(tables: Sequence[RegionTable]) -> list[tuple[RegionTable, Layout]]:
+    """The tables of one file."""
+    pairs = [(table, _by_titles(table) if table.titles else _by_shape(table)) for table in tables]
+    # A stray separator in a name moves the summit along, which leaves a line of wide BED.
+    if any(layout.name == _NARROW_PEAK.name for _, layout in pairs):
+        for table, layout in pairs:
+            if layout.name == _BED.name and not table.titles and table.rows[0].count("\t") > 9:
+                raise InvalidInput(f"{table.place(0)} is not narrowPeak, as the other lines are")
+    return pairs
 
 
 def _by_titles(table: RegionTable) -> Layout:
     titles = _aligned_titles(table)
-    start = next(n for n, title in enumerate(titles) if n and "start" in title)
-    chromosome = _titled(titles, _CHROMOSOME_TITLE)
-    chromosome = start - 1 if chromosome is None else chromosome
-    known = (named for form, named in _BY_TITLES.items() if re.search(form, " ".join(titles)))
-    name, origin = next(known, ("BED", 0) if not any(titles[: start - 1]) else ("a table", None))
+    chromosome, start, end = _place_columns(titles)
+    known = (
+        named
+        for forms, named in _BY_TITLES.items()
+        if all(re.search(rf"\b({form})\b", " ".join(titles)) for form in forms)
+    )
+    is_in_bed_order = (start, end) == (chromosome + 1, chromosome + 2) and not any(
+        titles[:chromosome]
+    )
+    name, origin = next(known, ("BED", 0) if is_in_bed_order else ("a table", None))
     width = _titled(titles, "width|length|size")
-    if width is not None and (shown := _origin_by_width(table, start, width)) not in (None, origin):
+    shown = None if width is None else _origin_by_width(table, start, end, width)
+    if shown not in (None, origin):
         name, origin = "a table with widths", shown
     if origin is None:
         raise InvalidInput(
             f"{table.source}: its titles do not tell whether starts count from 0 or from 1; give "
             "BED, which begins with the chromosome, the start from 0 and the end"
         )
-    layout = Layout(name, origin, chromosome, start, _titled(titles, "strand"))
+    layout = Layout(name, origin, chromosome, start, end, _titled(titles, "strand"))
     if "strand" not in titles and (chromosome, start) == (0, 1):
         layout = layout._replace(strand=_strand_column(table, titles))
     # narrowPeak's own title for its summit is `peak`, which other tables give to a name.
@@ -102,12 +116,20 @@ def _by_titles(table: RegionTable) -> Layout:
     return layout if summit is None else _with_summit(table, layout, summit)
 
 
+def _place_columns(titles: Sequence[str]) -> tuple[int, int, int]:
+    """The chromosome, the start and the end. Where several are titled so, the first counts."""
+    start, end = titled_span(titles) or (1, 2)
+    chromosome = _titled(titles, _CHROMOSOME_TITLE)
+    return max(start - 1, 0) if chromosome is None else chromosome, start, end
+
+
 def _aligned_titles(table: RegionTable) -> tuple[str, ...]:
     """R writes a column of row names with no title above it."""
-    if all(row.count("\t") == len(table.titles) and row[-1] != "\t" for row in table.rows):
-        start = next(n for n, title in enumerate(table.titles) if n and "start" in title)
-        are_distinct = len(set(table.column(0))) == len(table.rows)
-        if are_distinct and all(map(POSITION.fullmatch, table.column(start + 2))):
+    titled = "\t".join(table.titles).rstrip("\t").count("\t")
+    if any(row.rstrip("\t").count("\t") == titled + 1 for row in table.rows):
+        _, start, end = _place_columns(table.titles)
+        shifted = table.column(start + 1) + table.column(end + 1)
+        if len(set(table.column(0))) == len(table.rows) and all(map(POSITION.fullmatch, shifted)):
             return ("", *table.titles)
     return table.titles
 
@@ -126,7 +148,7 @@ def _by_shape(table: RegionTable) -> Layout:
                 f"{table.source} has features of several types ({listed(kinds)}); "
                 "keep only the lines of the type to analyse"
             )
-    elif layout == _BED and _origin_by_width(table, 1, 3) == 1:
+    elif layout == _BED and _origin_by_width(table, 1, 2, 3) == 1:
         layout = Layout("a table with widths", 1)
     if layout == _NARROW_PEAK and not _has_summits(table):
         layout = _BED
@@ -137,7 +159,7 @@ def _has(table: RegionTable, shape: re.Pattern[str], layout: Layout) -> bool:
     """If most rows have the shape, the others are damaged."""
     odd = [number for number, row in enumerate(table.rows) if not shape.match(row)]
     if odd and 2 * len(odd) <= len(table.rows):
-        table.spans(layout.start, layout.start + 1)
+        table.spans(layout.start, layout.end)
         raise InvalidInput(f"{table.place(odd[0])} is not {layout.name}, as the other lines are")
     return not odd
 
@@ -161,10 +183,10 @@ def _has_summits(table: RegionTable) -> bool:
     return True
 
 
-def _origin_by_width(table: RegionTable, start: int, width: int) -> int | None:
+def _origin_by_width(table: RegionTable, start: int, end: int, width: int) -> int | None:
     if not all(map(POSITION.fullmatch, table.column(width))):
         return None
-    starts, ends = table.spans(start, start + 1)
+    starts, ends = table.spans(start, end)
     excess = np.unique(table.positions(width) - (ends - starts)).tolist()
     return int(excess[0]) if excess in ([0], [1]) else None
 
@@ -177,10 +199,11 @@ def _strand_column(table: RegionTable, titles: tuple[str, ...] = ()) -> int | No
     if second := re.search(rf"\t{re.escape(chromosome)}\t{_WHOLE}\t{_WHOLE}(\t|$)", table.rows[0]):
         own = max(3, table.rows[0].count("\t", 0, second.start() + 1))
     for column in (5, 4, 3):
-        values = set(table.column(column)) if column < own else set()
-        if values & {"+", "-"} and (column == 5 or values <= {"+", "-", ".", "*", ""}):
+        cells = table.column(column) if column < own else []
+        signs = [cell for cell in cells if cell in ("+", "-", ".", "*")]
+        if {"+", "-"} & set(signs) and (column == 5 or 2 * len(signs) > len(cells)):
             return column
-        if column == 5 and values == {"1", "-1"}:
+        if column == 5 and set(cells) == {"1", "-1"}:
             return column
     if not titles and own > 6 and set(table.column(5)) - {".", "*"}:
         for column in (n for n in range(6, own) if others[n - 1] in ("+", "-")):
@@ -195,7 +218,7 @@ def _with_summit(table: RegionTable, layout: Layout, column: int) -> Layout:
     """A titled summit is a position or an offset, whichever puts more of them in their peaks."""
     cells = table.column(column)
     values = np.array([cell if POSITION.fullmatch(cell) else -1 for cell in cells], np.float64)
-    starts, ends = table.spans(layout.start, layout.start + 1)
+    starts, ends = table.spans(layout.start, layout.end)
     as_positions = np.count_nonzero((starts <= values) & (values <= ends))
     as_offsets = np.count_nonzero((values >= 0) & (values <= ends - starts + layout.origin))
     is_position = as_positions > as_offsets or any(t.startswith("abs") for t in table.titles)

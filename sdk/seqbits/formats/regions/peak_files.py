@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.regions.genome import Intervals, Positions
-from seqbits.formats.regions.layouts import Layout, layout_of
+from seqbits.formats.regions.layouts import Layout, with_layouts
 from seqbits.formats.tracks.bed import NOT_A_ROW, RegionTable, read_tables, shows_regions
 from seqbits.io.inputs import LARGE_TEXT, InputFile
 from seqbits.results.regions import RegionReading
@@ -55,12 +55,11 @@ class Peaks:
 
     @classmethod
     def read(cls, files: Sequence[InputFile]) -> Self:
-        chromosomes, places, counts = [], [], Counter[RegionReading]()
+        chromosomes, places, counts = list[str](), list[str](), Counter[RegionReading]()
         parts = [np.empty((6, 0), np.int64)]
         for number, file in enumerate(files):
             with file.parsing("GFF"):
-                for table in read_tables(file, "GFF"):
-                    layout = layout_of(table)
+                for table, layout in with_layouts(read_tables(file, "GFF")):
                     starts, ends = _spans(table, layout)
                     summits = _summits(table, layout, starts, ends)
                     numbers = starts, ends, summits, _are_reverse(table, layout)
@@ -97,7 +96,7 @@ class Peaks:
 
 
 def _spans(table: RegionTable, layout: Layout) -> tuple[Positions, Positions]:
-    starts, ends = table.spans(layout.start, layout.start + 1)
+    starts, ends = table.spans(layout.start, layout.end)
     for row in np.flatnonzero(starts < layout.origin)[:1]:
         raise InvalidInput(f"{table.place(row)} starts at 0, but {layout.name} counts from 1")
     return starts - layout.origin, ends

@@ -16,6 +16,7 @@ from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.regions.excerpt import Excerpt
 from seqbits.formats.regions.genome import Intervals, Piece, check_within
 from seqbits.formats.sequences.reading import Held
+from seqbits.formats.tracks.bed import POSITION
 from seqbits.io.inputs import InputFile
 from seqbits.parameters.motif import MAX_ALLELE
 from seqbits.results.variants import Variants
@@ -88,9 +89,16 @@ def _alleles_in(line: str, number: int, source: str) -> tuple[list[_Row], int]:
         raise LimitExceeded(
             f"{source}: line {number} has over {_LINE_START >> 20} MiB in its first five columns"
         )
-    if len(cells) < 5 or not cells[1].isdecimal() or len(cells[1]) > 12:
+    if line[0] == '"':  # as R writes text
+        cells = [cell.strip().strip('"') for cell in cells[:5]]
+    if len(cells) < 5 or not POSITION.fullmatch(cells[1]):
         raise InvalidInput(f"{source}: line {number} {_NOT_VCF}")
-    chromosome, position, identifier, reference = cells[0], int(cells[1]), cells[2], cells[3]
+    chromosome, position, identifier, reference = (
+        cells[0],
+        round(float(cells[1])),
+        cells[2],
+        cells[3],
+    )
     alternates = cells[4].strip().strip('"').split(",", MAX_ALLELES_IN_A_LINE)
     if len(alternates) > MAX_ALLELES_IN_A_LINE:
         raise LimitExceeded(

@@ -21,8 +21,10 @@ from seqbits.results.tracks import Track
 
 # pandas writes 100000 as 100000.0, and R as 1e+05.
 POSITION = re.compile(r"\d{1,12}(?:\.0)?|\d(?:\.\d+)?e\+0\d", re.ASCII)
-NOT_A_ROW = re.compile(r'[\s"]*(?:#|(?:track|browser)[\s,;"]|sep=)|[\s,;"]*$')
-"""Comments, settings for a genome browser or a spreadsheet, and blank lines."""
+NOT_A_ROW = re.compile(
+    r'[\s"]*(?:#(?!N/A\b|[A-Z/0]+[!?][\t,;])|(?:track|browser)[\s,;"]|sep=)|[\s,;"]*$'
+)
+"""Comments, but not a spreadsheet's errors such as #N/A; settings for a viewer; blank lines."""
 
 _SPACED = re.compile(r"\s*[^\s,;]+\s+[\d.e+]+\s+\d")
 _SEPARATED = re.compile(r'(?:"[^"]*"|[^",;]*)([,;]).*\1')
@@ -88,14 +90,24 @@ def read_tables(file: InputFile, own_kind: str = "") -> list[RegionTable]:
     return list(tables.values())
 
 
+def titled_span(titles: Sequence[str]) -> tuple[int, int] | None:
+    """The first column that is titled as a start, and the nearest that is titled as an end."""
+    starts = [n for n, title in enumerate(titles) if "start" in title][:1]
+    ends = [n for n, t in enumerate(titles) if ("end" in t or "stop" in t) and n not in starts]
+    return (starts[0], min(ends, key=lambda n: abs(n - starts[0] - 1))) if starts and ends else None
+
+
 def shows_regions(line: str) -> bool:
-    """Whether the line has a start and an end, or their titles."""
-    return _is_line(_cells(line))
+    """Whether the line has two numbers side by side, however written, or the titles of a span."""
+    cells = _cells(line)
+    return _are_titles(cells) or any(
+        a[:1].isdigit() and b[:1].isdigit() for a, b in pairwise(cells[1:])
+    )
 
 
 def read_features(file: InputFile) -> dict[str, list[Feature]]:
     """The features of each record of a BED file."""
-    rows = []
+    rows: list[tuple[int, str, int, int, str]] = []
     with file.parsing():
         for table in read_tables(file):
             starts, ends = (edges.tolist() for edges in table.spans(1, 2))
@@ -156,6 +168,6 @@ def _has_span(cells: list[str]) -> bool:
 
 
 def _are_titles(cells: list[str]) -> bool:
-    """Whether a start and an end are named side by side, before any number."""
-    words = map(str.lower, takewhile(lambda cell: not POSITION.fullmatch(cell), cells[1:]))
-    return any("start" in a and ("end" in b or "stop" in b) for a, b in pairwise(words))
+    """Whether a start and an end are named, before any number."""
+    words = list(takewhile(lambda cell: not POSITION.fullmatch(cell), cells[1:]))
+    return len(words) > 1 and titled_span([cell.lower() for cell in cells[:1] + words]) is not None

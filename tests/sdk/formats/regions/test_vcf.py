@@ -70,6 +70,11 @@ def test_ambiguous_bases_and_telomeres_do_not_stop_the_rest(read, line, skipped)
     assert (len(variants), variants.skipped) == (2 - skipped, skipped)
 
 
+def test_a_table_that_r_wrote_is_read(read):
+    variants, _ = read('"c" 2e+00 "rs1" "C" "A,T"\n')
+    assert (variants.chromosomes, [*variants.positions]) == (["c", "c"], [2, 2])
+
+
 def test_a_base_that_an_ambiguous_letter_excludes_is_refused(read):
     with pytest.raises(InvalidInput, match="allele is C, but the genome has R at c:3; 1 of 2"):
         read("c 3 . C T\nc 5 . G T\n")
