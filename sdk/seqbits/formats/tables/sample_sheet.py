@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.tables.delimited import Row, read_table
@@ -40,6 +41,7 @@ _OTHER_NAMES = {
     "instrument_platform": (),
     "fasta": (),
 }
+_LIKE_EXPECTED = re.compile(r"\bexp(ect\w*)? (organism|species|tax|genus|pathogen|strain)")
 _ILLUMINA_LANE = re.compile(r"_L\d{3}(?=_R1_)")
 _BLANK = re.compile(r"(?!no[nt]? )(\w+ )?blank|neg(ative)?( control)?|ntc|no template control")
 _NAMED_BLANK = re.compile(r"\b(ntc|blank|neg(ative)? ?(control|ctrl)|no template control)\d*\b")
@@ -74,6 +76,7 @@ def read_sheet(file: InputFile) -> Sheet:
         by_sample.setdefault(row.text("sample_id"), []).append(row)
     if not by_sample:
         raise InvalidInput(f"{file.name}: names no sample")
+    _check_titles(rows, file.name)
     runs = [_with_directions_paired(its_rows) for its_rows in by_sample.values()]
     samples = list(map(_sample, runs))
     names = Counter(name for s in samples for role in s.files.values() for name in role)
@@ -98,6 +101,19 @@ def _check_cells(row: Row) -> None:
             raise LimitExceeded(f"{row.place}: {column} has over {longest:,} characters")
         if re.search(r"[\x00-\x1f\x7f-\x9f]", cell):
             raise InvalidInput(f"{row.place}: {column} holds a line break or a control character")
+
+
+def _check_titles(rows: Sequence[Row], source: str) -> None:
+    """If `expected` were ignored for its spelling, the wrong organism would pass."""
+    columns = sorted({column for row in rows for column in row.cells})
+    if "expected" in columns:
+        return
+    alike = get_close_matches("expected", columns, cutoff=0.85)
+    if alike := alike or [column for column in columns if _LIKE_EXPECTED.search(_words(column))]:
+        raise InvalidInput(
+            f"{source}: if the column {alike[0][:60]!r} says what each sample should be, "
+            "name it `expected`; if not, give it a name that is less like that"
+        )
 
 
 def _sample(rows: Sequence[Row]) -> PlateSample:

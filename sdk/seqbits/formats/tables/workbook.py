@@ -54,8 +54,7 @@ def _sheets(tables: Mapping[str, Table]) -> Iterator[tuple[str, Table]]:
         tops = range(0, max(len(table.rows), 1), _SHEET_ROWS)
         lefts = range(_KEY_COLUMNS, max(len(table.columns), _KEY_COLUMNS + 1), width)
         for number, (left, top) in enumerate(product(lefts, tops), 1):
-            columns, *rows = (
-                [*row[:_KEY_COLUMNS], *row[left : left + width]]
-                for row in (table.columns, *table.rows[top : top + _SHEET_ROWS])
-            )
+            shown = slice(left, left + width)
+            columns = [*table.columns[:_KEY_COLUMNS], *table.columns[shown]]
+            rows = [[*r[:_KEY_COLUMNS], *r[shown]] for r in table.rows[top : top + _SHEET_ROWS]]
             yield title if number == 1 else f"{title} {number}", Table(columns, rows)

@@ -74,9 +74,8 @@ class WorkbookCells:
             elif (parent, name) == ("c", "f"):
                 is_formula = True
             elif (parent, name) == ("row", "c"):
-                column = (
-                    coordinate_to_tuple(attributes["r"])[1] if "r" in attributes else column + 1
-                )
+                place = attributes.get("r")
+                column = coordinate_to_tuple(place)[1] if place else column + 1
                 if column > _COLUMNS:
                     raise ValueError("a cell is past the last column")
                 if is_formula and not self._is_result(attributes, stored):

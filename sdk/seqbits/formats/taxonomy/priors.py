@@ -15,6 +15,8 @@ _THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}([.,])\d{3}")
 
 def read_priors(file: InputFile) -> tuple[Prior, ...]:
     rows = read_table(file, ("taxon", "weight"), _OTHER_NAMES)
+    if not rows:
+        raise InvalidInput(f"{file.name}: there are no weights under the header")
     ambiguous_marks = "," if _has_decimal_points(rows) else ",."
     priors = []
     for row in rows:

@@ -104,6 +104,11 @@ def test_a_point_is_decimal_where_nothing_suggests_otherwise(saved, text):
     assert read_priors(saved(text))[0].weight == 1.125
 
 
+def test_priors_without_a_row_are_refused(saved):
+    with pytest.raises(InvalidInput, match="no weights"):
+        read_priors(saved("taxon,weight\n"))
+
+
 def test_a_point_beside_a_decimal_comma_is_ambiguous(saved):
     with pytest.raises(InvalidInput, match=r"line 3: .* ambiguous; write 1500 or 1\.5000"):
         read_priors(saved("taxon\tweight\n562\t2,5\n1280\t1.500\n"))

@@ -46,10 +46,10 @@ def test_a_blank_without_a_role_is_told_by_its_name_with_a_warning(tmp_path):
     assert "taken for blanks by their names: NTC, NTC1" in warning
 
 
-def test_lanes_pool_and_a_misspelt_column_is_named(tmp_path):
-    sheet = read(tmp_path, "sample,file,lane,expcted\nA,1.fq,1,x\nA,2.fq,2,x\n")
+def test_lanes_pool_and_an_unknown_column_is_named(tmp_path):
+    sheet = read(tmp_path, "sample,file,lane,remark\nA,1.fq,1,x\nA,2.fq,2,x\n")
     assert [sample.files["reads"] for sample in sheet.samples] == [["1.fq", "2.fq"]]
-    assert "expcted" in sheet.warnings[0]
+    assert "remark" in sheet.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -130,6 +130,19 @@ def test_a_failed_formula_is_refused_in_a_column_that_is_used(tmp_path, column, 
     row[column] = error
     with pytest.raises(InvalidInput, match=f"line 2: {column} is the spreadsheet error"):
         read(tmp_path, f"{','.join(row)}\n{','.join(row.values())}")
+
+
+@pytest.mark.parametrize("title", ["Expeted", "Expected organism(s)", "Exp. species", "expect"])
+def test_a_column_that_looks_like_expected_is_not_ignored(tmp_path, title):
+    with pytest.raises(InvalidInput, match="name it `expected`"):
+        read(tmp_path, f"id,file,{title}\nA,1.fq,E. coli\n")
+    sheet = read(tmp_path, f"id,file,expected,{title}\nA,1.fq,562,E. coli\n")
+    assert sheet.samples[0].expected == "562"
+
+
+def test_other_expectations_are_only_notes(tmp_path):
+    sheet = read(tmp_path, "id,file,expected size,experiment\nA,1.fq,5 Mb,7\n")
+    assert sheet.samples[0].expected is None
 
 
 def test_either_row_of_a_pair_may_say_what_is_expected(tmp_path):
