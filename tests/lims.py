@@ -1,6 +1,9 @@
 """A caller of the HTTP API, and a small made-up laboratory for it."""
 
+import io
+import json
 import random
+import zipfile
 
 import httpx
 
@@ -55,3 +58,27 @@ class Lims(httpx.Client):
 
     def output(self, job, name):
         return self.get(f"{self.path(job)}/outputs/{name}").raise_for_status().content
+
+
+def is_kept(lims, first, second, folder):
+    """Whether two batches have the same run of a sample."""
+    path = f"outputs/samples/{folder}/result.json"
+    replies = [lims.get(f"{lims.path(batch)}/{path}").json() for batch in (first, second)]
+    return replies[0].get("started") == replies[1]["started"]
+
+
+def decision_of_job(lims, job_id):
+    """Its `qc` and flags, which its record, its report and its archive must all agree on."""
+    job = lims.call("GET", f"/jobs/{job_id}")
+    with zipfile.ZipFile(io.BytesIO(lims.get(f"/jobs/{job_id}/archive").content)) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    record = json.loads(files["result.json"])
+    assert (record["summary"], files["result.json"]) == (
+        job["summary"],
+        lims.output(job, "result.json"),
+    )
+    assert files.keys() == {"result.json", *(output["name"] for output in record["outputs"])}
+    qc = job["summary"]["qc"]
+    if job["report"]:
+        assert f"QC: {qc or 'not decided'}" in files["report.html"].decode()
+    return qc, ",".join(job["summary"]["flags"])

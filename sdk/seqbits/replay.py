@@ -13,8 +13,10 @@ from seqbits.errors import InvalidInput
 from seqbits.formats.tables.sample_sheet import read_sheet
 from seqbits.io.inputs import InputFile
 from seqbits.plates import BATCH
+from seqbits.plates.blanks import BLANK_FLAGS
 from seqbits.plates.options import PlateOptions
 from seqbits.plates.running import run_plate
+from seqbits.results.qc import decision, flags_in
 from seqbits.results.record import RESULT_FILE, Input, Output, Result
 
 if TYPE_CHECKING:
@@ -95,3 +97,8 @@ def _compare(folder: Path, recorded: Result, again: Result) -> Iterator[tuple[st
             yield name, "altered"
         else:
             yield name, "same"
+    # A sample's decision is in no data file. Its plate's blanks are not there to be run again.
+    if recorded.summary.get("qc"):
+        of_blanks = {flag: "" for flag in recorded.summary["flags"] if flag in BLANK_FLAGS}
+        if recorded.summary["qc"] != decision(flags_in(again.summary) | of_blanks):
+            yield RESULT_FILE, "different"

@@ -1,6 +1,7 @@
-"""Stores what a release's users would have: `python -m tests.released.make_home PATH/TO/seqbits`.
+"""Stores what a release's users would have: `python -m tests.released.make_home COMMAND NAME`.
 
-Run it once for each release, with that release's own command, and never replace an archive.
+COMMAND is the path of that release's own `seqbits`, and NAME is its version. An archive is never
+replaced: to store more of a release, make another, with a name such as `0.1.0-plates`.
 """
 
 import json
@@ -12,12 +13,21 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
 from tests.lims import SPECIES, Lims
 from tests.servers import environment, free_port, wait_until
+
+# Each sample's species and reads, and its `expected` and `role`.
+PLATE = {
+    "good": ("Alpha one", 400, "Alpha one,"),
+    "faint": ("Alpha one", 150, "Alpha one,"),
+    "swap": ("Beta two", 150, "Alpha one,"),
+    "dirty": ("Alpha one", 30, ",blank"),
+    "last": ("Beta two", 150, "Beta two,"),
+}
 
 
 def write_inputs():
@@ -30,16 +40,34 @@ def write_inputs():
         Path(f"{genus}.fa").write_text(contigs)
         markers.append(f">{genus}-16S d__Bacteria;g__{genus};s__{species}\n{marker}\n")
         reads += [f">{genus}.{s}\n{genome[s : s + 200]}\n" for s in range(0, 12_000, 200)]
+        for sample, (source, count, _) in PLATE.items():
+            if source == species:
+                starts = random.Random(sample).sample(range(11_850), count)
+                records = (f">{genus}.{s}\n{genome[s : s + 150]}\n" for s in starts)
+                Path(f"{sample}.fa").write_text("".join(records))
         amplicons += [f">{genus}.{s}\n{marker[s : s + 250]}\n" for s in range(0, 900, 100)]
     for name, records in {"reads": reads, "amplicons": amplicons, "markers": markers}.items():
         Path(f"{name}.fa").write_text("".join(records))
     rows = [f"{s.split()[0]}.fa\td__Bacteria;g__{s.split()[0]};s__{s}\n" for s in SPECIES]
     for version, listed in ((1, rows[:2]), (2, rows[2:])):
         Path(f"genomes{version}.tsv").write_text("file\tlineage\n" + "".join(listed))
+    rows = [f"{sample},{sample}.fa,{cells}\n" for sample, (*_, cells) in PLATE.items()]
+    Path("sheet.csv").write_text("sample_id,reads,expected,role\n" + "".join(rows))
+
+
+@contextmanager
+def unreadable(path):
+    """A pipe stands in for the file, so that a job which opens it waits for ever."""
+    content = path.read_bytes()
+    path.unlink()
+    os.mkfifo(path)
+    yield
+    path.unlink()
+    path.write_bytes(content)
 
 
 def leave_jobs(command, home, token):
-    """One job that has succeeded, one whose worker died with it, and one that is queued."""
+    """Jobs and batches in each state in which an upgrade can find them."""
     ports = {part: (free_port(), free_port()) for part in ("classify", "gateway", "worker")}
     addresses = {
         "classify_server": f"127.0.0.1:{ports['classify'][0]}",
@@ -62,7 +90,27 @@ def leave_jobs(command, home, token):
             body = {"parameters": {"panel": "lab@1"}, "sample_id": state, "labels": ["run=42"]}
             return lims.submit("classify", {"reads": [upload]}, key=state, **body)
 
+        sheet = lims.upload(Path("sheet.csv").read_bytes(), "sheet.csv")
+        files = [lims.upload(Path(f"{s}.fa").read_bytes(), f"{s}.fa") for s in PLATE]
+
+        def submit_plate(report=False):
+            body = {"sheet": sheet, "files": files, "parameters": {"panel": "lab@1"}}
+            return lims.call("POST", "/batches", json={**body, "report": report})
+
+        def all_but_its_last_sample():
+            def states():
+                return [sample["state"] for sample in lims.call("GET", lims.path(plate))["samples"]]
+
+            plate = submit_plate()
+            wait_until(lambda: states() == ["succeeded"] * (len(PLATE) - 1) + ["running"], 500)
+            return plate
+
         assert lims.finished(submit("succeeded"))["state"] == "succeeded"
+        plates = {"succeeded": lims.finished(submit_plate(report=True))}
+        assert plates["succeeded"]["state"] == "succeeded"
+        stack.enter_context(unreadable(home / "files/uploads" / files[-1] / "content"))
+        plates |= {state: all_but_its_last_sample() for state in ("running", "cancelled")}
+        lims.call("POST", f"{lims.path(plates['cancelled'])}/cancel")
         running["worker"].send_signal(signal.SIGSTOP)
         dying = submit("running")
         running["classify"].send_signal(signal.SIGSTOP)
@@ -71,10 +119,15 @@ def leave_jobs(command, home, token):
         running["worker"].kill()
         running["classify"].send_signal(signal.SIGCONT)
         submit("queued")
-        return {"jobs": lims.call("GET", "/jobs")["items"], "upload": upload}
+        plates["queued"] = submit_plate()
+        return {
+            "jobs": lims.call("GET", "/jobs", params={"label": "run=42"})["items"],
+            "plates": {state: plate["id"] for state, plate in plates.items()},
+            "upload": upload,
+        }
 
 
-def main(command):
+def main(command, name):
     homes = Path(__file__).with_name("homes").absolute()
     with tempfile.TemporaryDirectory(prefix="lab-") as folder:
         os.chdir(folder)
@@ -91,15 +144,24 @@ def main(command):
         run("classify reads.fa --panel lab@1 --no-report -o results/lab@1")
         run("classify reads.fa --panel lab@2 --no-report -o results/lab@2")
         run("classify amplicons.fa --panel markers@1 --no-report -o results/markers@1")
+        run("batch sheet.csv --panel lab@1 --no-report -o results/plate")
+        if "export" in run("panel --help"):
+            run("panel export lab -o results/lab.panel")
         token = run("token create ann --scope analyse")
         Path("facts.json").write_text(
             json.dumps({"token": token, **leave_jobs(command, home, token)})
         )
         shutil.rmtree(home / "seqbits.sqlite.workers", ignore_errors=True)
-        with tarfile.open(homes / f"{run('--version')}.tar.xz", "x:xz") as archive:
-            for name in ("home", "results", "facts.json", *sorted(Path().glob("*.fa"))):
-                archive.add(name)
+        with tarfile.open(homes / f"{name}.tar.xz", "x:xz") as archive:
+            for kept in (
+                "home",
+                "results",
+                "facts.json",
+                "sheet.csv",
+                *sorted(Path().glob("*.fa")),
+            ):
+                archive.add(kept)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -7,19 +7,18 @@ import hashlib
 import io
 import json
 import shutil
-import subprocess
 import zipfile
-from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from seqbits.panels import NewReference
+from seqbits.results.record import Result
+from seqbits.wording import counted
 from tests.classify.synthetic import table
 from tests.lims import SPECIES, Lims
-from tests.servers import SEQBITS, Gateway, Served, environment, later_release
+from tests.released.upgrading import run, unpack, upgraded
+from tests.servers import Served
 
-HOMES = sorted(Path(__file__).with_name("homes").glob("*.tar.xz"))
 # Each version's reads, and the species that it has.
 PANELS = {
     "lab@1": ("reads.fa", SPECIES[:2]),
@@ -28,22 +27,10 @@ PANELS = {
 }
 
 
-@pytest.fixture(scope="module", params=HOMES, ids=lambda path: path.name)
+@pytest.fixture(scope="module", params=["0.1.0", "0.2.0"])
 def old(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("released")
-    subprocess.run(["tar", "-xf", request.param], cwd=folder, check=True)
-    facts = json.loads((folder / "facts.json").read_text())
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(later_release(folder)))
-        with Gateway(folder / "home", "classify") as gateway:
-            release = request.param.name.removesuffix(".tar.xz")
-            yield SimpleNamespace(folder=folder, gateway=gateway.wait(), release=release, **facts)
-
-
-def run(old, *arguments):
-    env = environment(old.folder / "home", server=old.gateway.address, token=old.token)
-    command = [SEQBITS, *arguments]
-    return subprocess.run(command, cwd=old.folder, env=env, capture_output=True, text=True)
+    with upgraded(request.param, tmp_path_factory.mktemp("released")) as home:
+        yield home
 
 
 def recorded_panel(old, label):
@@ -92,8 +79,20 @@ def test_a_panel_is_exported_and_imported_with_its_digests(old, client, tmp_path
         assert version.digest == recorded_panel(old, f"lab@{number}")["digest"]
 
 
+def test_a_panel_that_0_2_0_exported_is_imported(client, tmp_path):
+    unpack("0.2.0", tmp_path)
+    client.import_panel(tmp_path / "results/lab.panel", "exported-0.2.0")
+    for number in (1, 2):
+        then = Result.read(tmp_path / f"results/lab@{number}").summary["panel"]
+        assert client.panel_version(f"exported-0.2.0@{number}").digest == then["digest"]
+
+
 def test_nothing_looks_damaged(old):
-    checked = "Checked 3 panel versions, 1 upload and 4 result files: none is damaged.\n"
+    uploads, results = (
+        counted(sum(path.is_file() for path in (old.folder / "home/files" / kind).rglob("*")), noun)
+        for kind, noun in (("uploads", "upload"), ("results", "result file"))
+    )
+    checked = f"Checked 3 panel versions, {uploads} and {results}: none is damaged.\n"
     assert run(old, "verify").stdout == checked
 
 
@@ -102,7 +101,8 @@ def test_a_result_folder_replays(old):
     verdicts = dict(reversed(line.split("\t")) for line in done.stdout.splitlines() if "\t" in line)
     for name in ("reads.tsv", "abundance.tsv", "kraken.report"):
         assert verdicts.get(name) in ("same", "different"), done.stderr
-    assert "because the method has changed from version 1 to" in done.stderr
+    assert done.returncode == 0 or "because the method has changed from version" in done.stderr
+    assert old.release != "0.1.0" or "from version 1 to" in done.stderr
 
 
 def test_a_finished_job_and_its_upload_are_served_as_they_were_stored(old):
@@ -128,7 +128,7 @@ def test_unfinished_jobs_are_finished_and_their_keys_still_hold(old, tmp_path):
         ended = [lims.finished(job) for job in old.jobs]
     assert [job["error"] for job in ended] == [None] * 3
     makers = [json.loads(lims.output(job, "result.json"))["versions"]["seqbits"] for job in ended]
-    assert makers == ["99", "99", old.release]
+    assert makers == ["99", "99", "0.1.0"]  # 0.2.0 reported itself as 0.1.0.
     for job in ended:
         (tmp_path / "reads.tsv").write_bytes(lims.output(job, "reads.tsv"))
         assert_each_read_has_its_species(tmp_path / "reads.tsv", SPECIES[:2])

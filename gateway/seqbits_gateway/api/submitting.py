@@ -17,7 +17,7 @@ from seqbits_gateway.api.context import Owner, TheGateway
 from seqbits_gateway.api.fields import IdempotencyKey, Submission
 from seqbits_gateway.jobs.callbacks import Receiver, origin_of
 from seqbits_gateway.jobs.files import get_files
-from seqbits_gateway.jobs.lookup import Kind, result_of
+from seqbits_gateway.jobs.lookup import kind_of, result_of
 from seqbits_gateway.jobs.records import Batch, Job, JobInput
 from seqbits_gateway.jobs.submission import NewJob, RequestIdentity, submit
 
@@ -77,8 +77,7 @@ class _Submitter:
         inputs = []
         with self.gateway.database.reading() as connection:
             for job_id in job_ids:
-                kind: Kind = "batch" if job_id.startswith("batch-") else "job"
-                [record] = result_of(connection, self.caller, kind, job_id, RESULT_FILE)
+                [record] = result_of(connection, self.caller, kind_of(job_id), job_id, RESULT_FILE)
                 inputs.append(JobInput(role=role, file=job_id, name=job_id, sha256=record.sha256))
         return inputs
 

@@ -51,7 +51,8 @@ def add_tracking_routes(
 
     def shown(gateway: Gateway, job_id: str) -> Job:
         with gateway.database.reading() as connection:
-            return read(connection, job_id)
+            job = read(connection, job_id)
+        return lookup.with_decision(gateway.database, gateway.storage, job)
 
     @router.get("", name=f"list_{router.tags[0]}")
     def list_all(

@@ -64,20 +64,19 @@ def list_files(
 
 def delete_file(connection: sa.Connection, caller: Caller, file_id: str) -> None:
     file = get_files(connection, caller, [file_id])[file_id]
-    if job_id := connection.scalar(_unfinished_jobs_of(file_id).limit(1)):
+    if job_id := connection.scalar(unfinished_jobs_of(file_id).limit(1)):
         raise Conflict(f"job {job_id} still needs the file; cancel it or let it finish")
     _forget(connection, file, "file.delete", caller)
 
 
 def expire_files(connection: sa.Connection) -> None:
-    due = sa.select(files).where(
-        files.c.expires <= now(), ~_unfinished_jobs_of(files.c.id).exists()
-    )
+    due = sa.select(files).where(files.c.expires <= now(), ~unfinished_jobs_of(files.c.id).exists())
     for row in connection.execute(due.limit(_EXPIRIES_AT_ONCE)).mappings().all():
         _forget(connection, File(**row), "file.expire", None)
 
 
-def _unfinished_jobs_of(file_id: str | sa.Column[Any]) -> sa.Select[Any]:
+def unfinished_jobs_of(file_id: str | sa.Column[Any]) -> sa.Select[Any]:
+    """Those that have this upload, or this job's result, as an input."""
     needing = sa.select(jobs.c.id).join(job_inputs).where(job_inputs.c.file == file_id)
     return needing.where(jobs.c.state.in_(UNFINISHED))
 

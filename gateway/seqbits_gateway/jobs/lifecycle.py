@@ -14,12 +14,15 @@ from seqbits_common.serving.access.callers import Caller
 from seqbits_common.serving.telemetry.logs import log
 from seqbits_gateway.jobs import leftovers, lookup
 from seqbits_gateway.jobs.database import JobDatabase, now
+from seqbits_gateway.jobs.files import unfinished_jobs_of
 from seqbits_gateway.jobs.integrity import StoredFile
 from seqbits_gateway.jobs.panel_import import PANEL_CHANGES
+from seqbits_gateway.jobs.plates import samples_of
 from seqbits_gateway.jobs.records import UNFINISHED, Failure, State
 from seqbits_gateway.jobs.tables import batch_samples, job_outputs, jobs
 
 IS_UNFINISHED = jobs.c.state.in_(UNFINISHED)
+_TICK = timedelta(microseconds=1)
 JOBS_ENDED = Counter("seqbits_jobs_ended", "Jobs that this worker has ended.", ["state"])
 
 
@@ -41,20 +44,25 @@ def succeed(
 ) -> bool:
     """False if the lease has been lost. Each attempt has its own prefix, so that does no harm."""
     content = result.model_dump(mode="json")
-    if not _end(connection, jobs.c.worker == lease_id, "succeeded", result=content, prefix=prefix):
+    is_ours = jobs.c.worker == lease_id
+    if not _end(connection, job_id, "succeeded", is_ours, result=content, prefix=prefix):
         return False
     leftovers.adopt(connection, prefix)
+    record_outputs(connection, job_id, outputs)
+    return True
+
+
+def record_outputs(connection: sa.Connection, job_id: str, outputs: Sequence[StoredFile]) -> None:
     columns = "name", "size", "sha256", "checksums"
     rows = [{"job_id": job_id} | {c: getattr(output, c) for c in columns} for output in outputs]
     connection.execute(job_outputs.insert(), rows)
     digests = {output.name: output.sha256 for output in outputs if "/" not in output.name}
     audit.append(connection, audit.entry("job.end", job_id, state="succeeded", outputs=digests))
-    return True
 
 
 def fail(connection: sa.Connection, job_id: str, lease_id: str, cause: SeqbitsError) -> None:
     error = Failure.of(cause).model_dump()
-    if _end(connection, jobs.c.worker == lease_id, "failed", error=error):
+    if _end(connection, job_id, "failed", jobs.c.worker == lease_id, error=error):
         audit.append(connection, audit.entry("job.end", job_id, state="failed", error=error))
         JOBS_ENDED.labels("failed").inc()
         log.info("job ended", job=job_id, state="failed", reason=cause.reason)
@@ -68,25 +76,30 @@ def cancel(database: JobDatabase, caller: Caller, kind: lookup.Kind, job_id: str
         under_way = jobs.c.analysis.in_(PANEL_CHANGES), jobs.c.started.is_not(None), IS_UNFINISHED
         if connection.scalar(sa.select(jobs.c.id).where(jobs.c.id == job_id, *under_way)):
             raise Conflict("a panel change that has started runs to its end; undo it afterwards")
-        for cancelled in [job_id, *(row.id for row in lookup.samples_of(connection, job_id))]:
-            if _end(connection, jobs.c.id == cancelled, "cancelled"):
+        for cancelled in [job_id, *(row.id for row in samples_of(connection, job_id))]:
+            if _end(connection, cancelled, "cancelled"):
                 audit.append(connection, audit.entry("job.cancel", cancelled, caller))
 
 
 def delete(database: JobDatabase, caller: Caller, kind: lookup.Kind, job_id: str) -> list[str]:
-    """Delete a job, or a batch and the jobs no other batch shares. Returns prefixes to discard."""
+    """Delete a job, or a batch and its samples' jobs. Returns prefixes to discard."""
     with database.writing() as connection:
         if (state := lookup.state_of(connection, caller, kind, job_id)) in UNFINISHED:
             raise Conflict(f"the {kind} is {state}; cancel it first")
         if batch_id := connection.scalar(_batches_of(job_id).limit(1)):
             raise Conflict(f"the job is a sample of {batch_id}; delete the batch")
         prefixes = []
-        for deleted in [job_id, *(row.id for row in lookup.samples_of(connection, job_id))]:
+        for deleted in [job_id, *(row.id for row in samples_of(connection, job_id))]:
             unshared = jobs.c.id == deleted, ~_batches_of(deleted).exists()
             found = sa.select(*jobs.c["owner", "sample_id", "prefix"]).where(*unshared)
             for owner, sample_id, prefix in connection.execute(found).all():
+                if needing := connection.scalar(unfinished_jobs_of(deleted).limit(1)):
+                    raise Conflict(f"{needing} still needs {deleted}; cancel it or let it finish")
                 connection.execute(jobs.delete().filter_by(id=deleted))
-                prefixes += [prefix] if prefix else []
+                # A batch that resumed another has the same files for the samples that it kept.
+                sharing = sa.select(jobs.c.id).filter_by(sample_id=sample_id, prefix=prefix)
+                if prefix and not (sample_id and connection.scalar(sharing.limit(1))):
+                    prefixes.append(prefix)
                 entry = audit.entry("job.delete", deleted, caller, owner=owner, sample_id=sample_id)
                 audit.append(connection, entry)
         leftovers.disown(connection, prefixes)
@@ -96,15 +109,26 @@ def delete(database: JobDatabase, caller: Caller, kind: lookup.Kind, job_id: str
 def finishing_time(connection: sa.Connection) -> datetime:
     """Later than any job's so far, whatever the machines' clocks, so that polling misses none."""
     last: datetime | None = connection.scalar(sa.select(sa.func.max(jobs.c.finished)))
-    return max(now(), last + timedelta(microseconds=1)) if last else now()
+    return max(now(), last + _TICK) if last else now()
 
 
 def _end(
-    connection: sa.Connection, which: sa.ColumnElement[bool], state: State, **columns: Any
+    connection: sa.Connection,
+    job_id: str,
+    state: State,
+    *conditions: sa.ColumnElement[bool],
+    **columns: Any,
 ) -> bool:
-    columns |= {"finished": finishing_time(connection), "worker": None, "progress": None}
-    ending = jobs.update().where(which, IS_UNFINISHED).values(state=state, **columns)
-    return bool(connection.execute(ending).rowcount)
+    # A batch's samples are shown to end with it, so they must come after all that has been polled.
+    waiting = [row.id for row in samples_of(connection, job_id) if row.state == "succeeded"]
+    first = finishing_time(connection)
+    columns |= {"finished": first + len(waiting) * _TICK, "worker": None, "progress": None}
+    ending = jobs.update().where(jobs.c.id == job_id, IS_UNFINISHED, *conditions)
+    has_ended = bool(connection.execute(ending.values(state=state, **columns)).rowcount)
+    if has_ended and waiting:
+        times = [{"sample": id, "finished": first + n * _TICK} for n, id in enumerate(waiting)]
+        connection.execute(jobs.update().where(jobs.c.id == sa.bindparam("sample")), times)
+    return has_ended
 
 
 def _batches_of(job_id: str) -> sa.Select[Any]:

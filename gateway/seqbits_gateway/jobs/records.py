@@ -113,7 +113,7 @@ class Job(JobBrief):
 class BatchSample(Record):
     sample_id: str
     job: str
-    """The id of the sample's own job."""
+    """The id of the sample's own job. If that succeeds, it does so when the batch ends."""
     state: State
     error: Failure | None
     folder: str

@@ -8,14 +8,17 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from pydantic import HttpUrl
 
+from seqbits.analyses.classify.sample import ClassifyOptions
 from seqbits.errors import Busy, Conflict, LimitExceeded
-from seqbits.hosting.parts import VERSION
+from seqbits.plates.samples import is_done
 from seqbits_common import audit
 from seqbits_common.serving.access.callers import Caller
 from seqbits_gateway.jobs import callbacks, lookup
 from seqbits_gateway.jobs.database import JobDatabase, now
 from seqbits_gateway.jobs.files import get_files
-from seqbits_gateway.jobs.lifecycle import finishing_time
+from seqbits_gateway.jobs.lifecycle import finishing_time, record_outputs
+from seqbits_gateway.jobs.outputs import lost_outputs, own_outputs
+from seqbits_gateway.jobs.plates import record_as_submitted, samples_of
 from seqbits_gateway.jobs.records import UNFINISHED, Failure, JobInput
 from seqbits_gateway.jobs.tables import batch_samples, job_inputs, job_labels, jobs
 
@@ -62,6 +65,8 @@ def submit(
         if earlier := _earlier(connection, request):
             return earlier
         get_files(connection, caller, {given.file for given in new.inputs if not given.is_result})
+        for job_id in (given.file for given in new.inputs if given.is_result):
+            lookup.state_of(connection, caller, lookup.kind_of(job_id), job_id)
         _check_backlog(connection, caller, 1 + len(new.samples), max_waiting)
         job_id = _insert(
             connection,
@@ -132,26 +137,31 @@ def _insert_samples(
     done = {}
     if batch.resume:
         lookup.state_of(connection, caller, "batch", batch.resume)
-        rows = lookup.samples_of(connection, batch.resume, "parameters", "report", "result")
+        rows = samples_of(connection, batch.resume, "parameters", "result", "prefix")
         done = {row.sample_id: row for row in rows if row.state == "succeeded"}
     for position, (folder, new) in enumerate(batch.samples.items()):
-        earlier = done.get(new.sample_id)
-        if earlier and not new.error and _is_same_work(connection, earlier, new):
-            job_id = earlier.id
-        else:
-            job_id = _insert(connection, caller, new)
+        job_id = _insert(connection, caller, new)
+        if (earlier := done.get(new.sample_id)) and _can_keep(connection, earlier, new):
+            _keep(connection, earlier, job_id)
         connection.execute(
             batch_samples.insert(),
             {"batch_id": batch_id, "position": position, "job_id": job_id, "folder": folder},
         )
 
 
-def _is_same_work(connection: sa.Connection, job: sa.RowMapping, new: NewJob) -> bool:
-    def contents(inputs: Sequence[JobInput]) -> list[tuple[str, str]]:
-        return [(given.role, given.sha256) for given in inputs]
-
+def _can_keep(connection: sa.Connection, earlier: sa.RowMapping, new: NewJob) -> bool:
+    inputs = [(given.role, given.sha256) for given in new.inputs]
+    record, options = record_as_submitted(earlier), ClassifyOptions.checked(new.parameters)
     return (
-        job.result["versions"]["seqbits"] == VERSION
-        and (job.parameters, job.report) == (new.parameters, new.report)
-        and contents(lookup.inputs_of(connection, job.id)) == contents(new.inputs)
+        not new.error
+        and is_done(record, new.sample_id, inputs, options, report=new.report)
+        and not lost_outputs(connection, earlier.id)
     )
+
+
+def _keep(connection: sa.Connection, earlier: sa.RowMapping, job_id: str) -> None:
+    """Only the files are shared. Each plate has its own job, as its blanks may decide otherwise."""
+    kept = {column: earlier[column] for column in ("state", "result", "prefix")}
+    times = dict.fromkeys(("started", "finished"), finishing_time(connection))
+    connection.execute(jobs.update().filter_by(id=job_id).values(kept | times))
+    record_outputs(connection, job_id, own_outputs(connection, earlier.id))

@@ -48,6 +48,7 @@ jobs = sa.Table(
     sa.Column("progress", sa.JSON(none_as_null=True)),
     sa.Column("error", sa.JSON(none_as_null=True)),
     # The content of result.json, and the prefix in storage of the attempt that wrote it.
+    # A sample that a resumed batch keeps has the prefix of the earlier job.
     sa.Column("result", sa.JSON(none_as_null=True)),
     sa.Column("prefix", sa.Text),
     sa.Column("created", UtcDateTime, nullable=False),
@@ -88,7 +89,7 @@ job_labels = sa.Table(
     sa.Column("label", sa.Text, primary_key=True, index=True),
 )
 
-# A batch is itself a job. One that resumes another shares the samples' jobs that it keeps.
+# A batch is itself a job. Only in version 0.2.0 and earlier could two batches share a sample's job.
 batch_samples = sa.Table(
     "batch_samples",
     metadata,

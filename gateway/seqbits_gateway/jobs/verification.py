@@ -11,6 +11,7 @@ from seqbits.results.record import RESULT_FILE
 from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.files import file_key
 from seqbits_gateway.jobs.integrity import StoredFile, check
+from seqbits_gateway.jobs.outputs import lost_outputs
 from seqbits_gateway.jobs.storage import Missing, Storage
 from seqbits_gateway.jobs.tables import files, job_outputs, jobs
 
@@ -58,6 +59,17 @@ def check_results(database: JobDatabase, storage: Storage) -> Iterator[Checked]:
                 fault = "the job's record in the database differs from it"
             if not fault or _still_exists(database, jobs, job_id):
                 yield Checked("result file", f"{job_id}/{name}", fault)
+        for name in _lost(database, job_id):
+            yield Checked("result file", f"{job_id}/{name}", "the database has no row for it")
+
+
+def _lost(database: JobDatabase, job_id: str) -> list[str]:
+    try:
+        with database.reading() as connection:
+            lost = lost_outputs(connection, job_id)
+    except (ValueError, KeyError):
+        return []  # The record is unreadable, and has been reported as differing from its file.
+    return lost if lost and _still_exists(database, jobs, job_id) else []
 
 
 def _fault_of(storage: Storage, file: StoredFile) -> str | None:

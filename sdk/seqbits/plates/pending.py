@@ -8,13 +8,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from seqbits.errors import Conflict, InvalidInput
+from seqbits.results.stored import UNFINISHED_SUFFIX
 
 
 @contextmanager
 def pending_samples(folder: Path) -> Iterator[Path]:
     """Lock the plate and yield that folder. If the block fails it is kept, for a rerun."""
     real = folder.resolve()
-    pending, lock = (real.parent / f".{real.name}.{kind}" for kind in ("unfinished", "lock"))
+    pending, lock = (real.parent / f".{real.name}{end}" for end in (UNFINISHED_SUFFIX, ".lock"))
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
         stream = lock.open("a")

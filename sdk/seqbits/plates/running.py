@@ -1,6 +1,5 @@
 """Runs a plate from local files. A bad sample does not stop the rest, and a rerun resumes."""
 
-import os
 import shutil
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -8,14 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from seqbits.analyses.classify.sample import CLASSIFY
+from seqbits.analyses.classify.sample import ClassifyOptions
 from seqbits.analyses.folder import whole_folder
-from seqbits.analyses.runner import REPORT_FILE, run_analysis
+from seqbits.analyses.runner import run_analysis
 from seqbits.errors import Conflict, InvalidInput, OverBudget
 from seqbits.formats.tables.sample_sheet import PlateSample, Sheet
-from seqbits.hosting.parts import VERSION
 from seqbits.io.inputs import InputFile
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.plates import BATCH, SAMPLES_FOLDER
@@ -23,7 +21,8 @@ from seqbits.plates.folders import folder_names
 from seqbits.plates.options import FROM_SHEET, PlateOptions
 from seqbits.plates.pending import pending_samples
 from seqbits.plates.read_folders import open_folders
-from seqbits.plates.summary import SampleOutcome, write_plate
+from seqbits.plates.samples import PLATE_SAMPLE, is_done
+from seqbits.plates.summary import SampleOutcome, add_sample_files, write_plate
 from seqbits.results.record import RESULT_FILE, Input, Output, Result
 from seqbits.results.stored import StoredResult
 from seqbits.v1.common_pb2 import Progress
@@ -62,20 +61,17 @@ def run_plate(
         whole_folder(folder, force=True, inputs=inputs) as draft,
     ):
         plate = _Plate(client, _readable(sheet, paths), options, report, pending, refusals)
-        reproducible = [
+        earlier = [
             (name, source)
-            for name, sample in samples.items()
+            for name in samples
             for source in (pending / name, folder / SAMPLES_FOLDER / name)
-            if plate.is_result_of(sample, source)
+            if _is_whole(source)
         ]
-        if not force:
-            _check_nothing_is_lost(folder, {name for name, _ in reproducible})
         # A corrected `expected` or `role` runs the sample again, which loses none of its data.
-        done = {
-            name: source
-            for name, source in reproducible
-            if Result.read(source).parameters == plate.parameters_of(samples[name], name)
-        }
+        if not force:
+            same_data = {n for n, at in earlier if plate.is_done(samples[n], at, FROM_SHEET)}
+            _check_nothing_is_lost(folder, same_data)
+        done = {name: source for name, source in earlier if plate.is_done(samples[name], source)}
         outcomes = plate.run(samples, done, on_progress)
         reads = list(plate.files.values())
         result = write_plate(
@@ -83,8 +79,7 @@ def run_plate(
         )
         (draft / SAMPLES_FOLDER).mkdir(exist_ok=True)
         for name in (o.folder for o in outcomes if isinstance(o.ending, StoredResult)):
-            source, target = done.get(name, pending / name), draft / SAMPLES_FOLDER / name
-            shutil.copytree(source, target, copy_function=_share, dirs_exist_ok=True)
+            add_sample_files(done.get(name, pending / name), draft, name)
     return result, len(done)
 
 
@@ -97,23 +92,16 @@ class _Plate:
     pending: Path
     refusals: Mapping[str, str]
 
-    def parameters_of(self, sample: PlateSample, name: str) -> dict[str, Any]:
-        return self.options.for_sample(sample, name).model_dump(mode="json")
-
-    def is_result_of(self, sample: PlateSample, folder: Path) -> bool:
-        """Whether the folder holds, undamaged, the data that running the sample now would give."""
+    def is_done(self, sample: PlateSample, folder: Path, ignoring: Collection[str] = ()) -> bool:
+        """Whether the folder holds the sample's result, apart from the options in `ignoring`."""
         try:
-            result = Result.read(folder)
-            wanted = [(r, self.files[n].sha256) for r, names in sample.files.items() for n in names]
-            return (
-                (result.sample_id, result.versions["seqbits"]) == (sample.id, VERSION)
-                and [(given.role, given.sha256) for given in result.inputs] == wanted
-                and _apart_from_sheet(result.parameters)
-                == _apart_from_sheet(self.parameters_of(sample, folder.name))
-                and (folder / REPORT_FILE).exists() >= self.report
-                and all(Output.of(folder, output.name) == output for output in result.outputs)
-            )
-        except (InvalidInput, KeyError, OSError):
+            record = Result.read(folder)
+            inputs = [(r, self.files[n].sha256) for r, names in sample.files.items() for n in names]
+            as_recorded = {name: record.parameters[name] for name in ignoring}
+            wanted = self.options.for_sample(sample, folder.name)
+            options = ClassifyOptions.taken_from(wanted, **as_recorded)
+            return is_done(record, sample.id, inputs, options, report=self.report)
+        except (InvalidInput, KeyError):
             return False
 
     def run(
@@ -150,7 +138,7 @@ class _Plate:
         shutil.rmtree(folder, ignore_errors=True)
         options = self.options.for_sample(sample, folder.name)
         run_analysis(
-            CLASSIFY, client, inputs, options, folder, sample_id=sample.id, report=self.report
+            PLATE_SAMPLE, client, inputs, options, folder, sample_id=sample.id, report=self.report
         )
 
     def _file(self, name: str) -> InputFile:
@@ -167,8 +155,12 @@ def _resolved(client: "Client", options: PlateOptions) -> PlateOptions:
     return options.model_copy(update=answered.model_dump(exclude={"priors"}))
 
 
-def _apart_from_sheet(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in parameters.items() if name not in FROM_SHEET}
+def _is_whole(folder: Path) -> bool:
+    try:
+        outputs = Result.read(folder).outputs
+        return all(Output.of(folder, output.name) == output for output in outputs)
+    except (InvalidInput, OSError):
+        return False
 
 
 def no_such_file(name: str) -> InvalidInput:
@@ -202,13 +194,3 @@ def _check_nothing_is_lost(folder: Path, done: Collection[str]) -> None:
             f"{folder}: its results for {listed(lost)} come from other files, options, panel "
             "version or release, were edited, or are not in the sheet; use --force to replace them"
         )
-
-
-def _share(source: str, target: str) -> None:
-    """Hard-link, or copy on drives without links. A move would lose the file if the run failed."""
-    if Path(target).exists():
-        return  # The plate has written its own version.
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)

@@ -1,5 +1,7 @@
 """A plate's own result: its tables and report, made from its samples' results."""
 
+import os
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -17,6 +19,7 @@ from seqbits.analyses.classify.merge.tables import (
 )
 from seqbits.analyses.runner import REPORT_FILE, run_analysis
 from seqbits.formats.tables.sample_sheet import PlateSample, Sheet
+from seqbits.parameters.classify import ClassifyParameters
 from seqbits.plates import BATCH, SAMPLES_FOLDER
 from seqbits.plates.blanks import compared_with_blanks
 from seqbits.plates.multiqc import write_multiqc_table
@@ -53,8 +56,8 @@ def write_plate(
 ) -> Result:
     """Write the plate's own files. Its result.json also lists the samples' files and checksums.
 
-    Where the blanks change a sample's flags, its result.json and report are written again too, in
-    its place under `folder`. The caller adds the samples' other files.
+    Each sample gets its decision here: its result.json and report are written again, in its place
+    under `folder`. The caller adds the samples' other files, as `add_sample_files` does.
     """
     results = {o.folder: o.ending for o in outcomes if isinstance(o.ending, StoredResult)}
     organisms = {
@@ -65,7 +68,9 @@ def write_plate(
     )
     wells = {outcome.folder: well for outcome, well in zip(outcomes, compared, strict=True)}
 
-    summarise = partial(_summarise, sheet, wells)
+    # By now the panel's name may be another panel's, so the samples say which one was used.
+    first = next((result.record for result in results.values()), None)
+    summarise = partial(_summarise, sheet, wells, first)
     analysis = Analysis(BATCH, "Plate", (Role("sheet"),), PlateOptions, summarise)
     own = run_analysis(
         analysis, client, {"sheet": [sheet.file]}, options, folder, report=report, caller=caller
@@ -76,9 +81,24 @@ def write_plate(
         for output in _outputs(result, wells[name], folder / SAMPLES_FOLDER / name)
     ]
     whole = {"inputs": [*own.inputs, *reads], "outputs": own.outputs + of_samples}
-    result = own.model_copy(update={**whole, "started": started})
+    versions = own.versions | (first.versions if first else {})
+    result = own.model_copy(update={**whole, "started": started, "versions": versions})
     result.write(folder)
     return result
+
+
+def add_sample_files(source: Path, plate: Path, name: str) -> None:
+    """Put a sample's files into the plate's folder, except those that `write_plate` wrote."""
+
+    def share(file: str, target: str) -> None:
+        # Link, or copy on drives without links. A move would lose the file if the run failed.
+        if not Path(target).exists():
+            try:
+                os.link(file, target)
+            except OSError:
+                shutil.copy2(file, target)
+
+    shutil.copytree(source, plate / SAMPLES_FOLDER / name, copy_function=share, dirs_exist_ok=True)
 
 
 def _well(outcome: SampleOutcome, options: PlateOptions) -> Well:
@@ -94,26 +114,34 @@ def _well(outcome: SampleOutcome, options: PlateOptions) -> Well:
     folder = f"{SAMPLES_FOLDER}/{outcome.folder}"
     has_report = any(output.name == REPORT_FILE for output in ending.record.outputs)
     link = f"{folder}/{REPORT_FILE}" if has_report else None
-    return replace(well_of(ending, sample.id), folder=folder, report=link, **described)
+    flags = flags_in(ending.record.summary)
+    return replace(well_of(ending, sample.id), flags=flags, folder=folder, report=link, **described)
 
 
 def _summarise(
-    sheet: Sheet, by_folder: Mapping[str, Well], run: Run, options: PlateOptions
+    sheet: Sheet,
+    by_folder: Mapping[str, Well],
+    first: Result | None,
+    run: Run,
+    options: PlateOptions,
 ) -> Outcome:
-    panel, wells = run.client.classify({}, options.panel).panel, list(by_folder.values())
+    if first:
+        panel = first.summary["panel"]
+    else:
+        panel = run.client.classify({}, ClassifyParameters.taken_from(options)).panel.provenance()
+    wells = list(by_folder.values())
     write_tables(run.folder, wells)
     write_multiqc_table(run.folder, by_folder)
-    summary: dict[str, Any] = {"panel": panel.provenance(), **summary_of(wells)}
+    summary: dict[str, Any] = {"panel": panel, **summary_of(wells)}
     done = f"{summary['succeeded']:,} of {counted(len(wells), 'sample')}"
-    findings = [f"Classified {done} against {panel.label}.", *flag_findings(wells)]
+    findings = [f"Classified {done} against {options.panel}.", *flag_findings(wells)]
     return Outcome(options, summary, findings, sheet.warnings, sections_of(run, wells))
 
 
 def _outputs(result: StoredResult, well: Well, folder: Path) -> list[Output]:
-    """Every file of a sample, after writing those that the plate's flags change to `folder`."""
+    """Every file of a sample, after writing those that state its decision to `folder`."""
+    assert well.flags is not None
     record = result.record
-    if well.flags is None or well.flags == flags_in(record.summary):
-        return [*record.outputs, Output(name=RESULT_FILE, sha256=result.sha256())]
     folder.mkdir(parents=True)
     summary = record.summary | qc_summary(well.flags)
     outputs = [output for output in record.outputs if output.name != REPORT_FILE]

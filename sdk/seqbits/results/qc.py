@@ -20,6 +20,7 @@ DECISION_OF_FLAG: dict[str, Decision] = {
     "undetermined": "review",
     "expected_unknown": "review",
     "shared_with_blank": "review",
+    "blank_failed": "review",
 }
 
 
@@ -34,7 +35,7 @@ def qc_summary(flags: Flags) -> dict[str, Any]:
 
 
 def flags_in(summary: Mapping[str, Any]) -> dict[str, str]:
-    return dict(zip(summary.get("flags", ()), summary.get("notes", ()), strict=True))
+    return dict(zip(summary["flags"], summary["notes"], strict=True))
 
 
 class Finding(NamedTuple):

@@ -10,6 +10,9 @@ from seqbits.errors import InvalidInput
 from seqbits.io.inputs import File, InputFile
 from seqbits.results.record import RESULT_FILE, Result
 
+UNFINISHED_SUFFIX = ".unfinished"
+"""Ends the name of the hidden folder in which a plate's samples wait for the rest."""
+
 
 @dataclass(frozen=True)
 class StoredResult(InputFile):
@@ -32,6 +35,12 @@ class StoredResult(InputFile):
     @cached_property
     def record(self) -> Result:
         return Result.read(self.path.parent)
+
+    @property
+    def is_decided(self) -> bool:
+        """Version 0.2.0 gave a `qc` to the samples of unfinished plates, without the blanks."""
+        is_waiting = self.path.resolve().parent.parent.match(f".*{UNFINISHED_SUFFIX}")
+        return bool(self.record.summary.get("qc")) and not is_waiting
 
     def output(self, name: str) -> InputFile:
         """One of its files, which must still be as it was recorded."""

@@ -19,7 +19,7 @@ class Well:
     report: str | None = None
     """A link to its report."""
     flags: Flags | None = None
-    """None for a result from before there was QC."""
+    """None if it has no decision: its plate has not finished, or it is from version 0.1.0."""
     reads: int | None = None
     classified: int | None = None
     unknown_share: float | None = None

@@ -89,6 +89,14 @@ def test_a_corrected_sheet_changes_the_decisions_without_force(plate, cli):
     assert "shared_with_blank" not in (plate / "samples/007/report.html").read_text()
 
 
+def test_replay_checks_a_samples_decision_and_takes_its_blanks_as_recorded(plate, cli):
+    cli("replay", "plate/samples/007")
+    record = Result.read(plate / "samples/swap")
+    record.summary.update(qc="pass", flags=[], notes=[])
+    record.write(plate / "samples/swap")
+    assert "different\tresult.json" in cli("replay", "plate/samples/swap", exit_code=1).stdout
+
+
 def test_a_command_and_a_job_decide_as_the_plate_does(plate, cli, lims):
     options = "--panel", "plate-results", "--no-report", "-o", "single"
     done = cli("classify", "mock.fa", "--expected", "Beta two", *options)

@@ -143,6 +143,8 @@ def test_a_killed_plate_leaves_no_result_and_is_taken_up_again(suite, cli, panel
         wait_until((tmp_path / ".out.unfinished/3").exists)
         first.kill()
     assert not (tmp_path / "out").exists()
+    assert Result.read(tmp_path / ".out.unfinished/3").summary["qc"] is None
+    assert "No decision: 3." in cli("merge", ".out.unfinished/3", "--no-report").stdout
     assert "Kept the results of" in cli(*command).stdout
     assert len(list(tmp_path.glob("out/samples/*/result.json"))) == 96
 
@@ -157,3 +159,15 @@ def test_a_sample_named_as_a_blank_is_one_without_a_role(cli, panel, tmp_path):
         {"sample_id": "NTC_1", "flags": ["contaminated_blank"]},
     ]
     assert "by their names: NTC_1" in result.warnings[0]
+
+
+def test_no_sample_passes_until_its_blank_has_a_result(cli, panel, tmp_path):
+    (tmp_path / "a.fa").write_bytes(FILES["a.fa"])
+    (tmp_path / "sheet.csv").write_text("id,file\nA,a.fa\nNTC,water.fa\n")
+    command = "batch", "sheet.csv", "--panel", panel, "-o", "out", "--no-report"
+    cli(*command, exit_code=2)
+    summary = Result.read(tmp_path / "out/samples/A").summary
+    assert (summary["qc"], summary["flags"]) == ("review", ["blank_failed"])
+    (tmp_path / "water.fa").touch()
+    assert "Kept the results of 1 sample" in cli(*command).stdout
+    assert Result.read(tmp_path / "out/samples/A").summary["qc"] == "pass"

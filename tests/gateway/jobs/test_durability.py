@@ -10,7 +10,7 @@ from grpc_health.v1 import health, health_pb2_grpc
 
 from seqbits.errors import Interrupted
 from seqbits.hosting.parts import CALLER_KEY, VERSION_KEY
-from tests.lims import SPECIES, Lims, add_panel, reads
+from tests.lims import SPECIES, Lims, add_panel, is_kept, reads
 from tests.servers import Gateway, Served, free_port, wait_until
 
 NO_OTHERS = dict.fromkeys(("profile_server", "classify_server"), "unix:/absent")
@@ -73,7 +73,7 @@ def check_plate(lims, doomed, start_worker):
     files = {name: lims.upload(content, f"{name}.fa") for name, content in contents.items()}
     body = {"sheet": lims.upload(sheet.encode()), "parameters": {"panel": "lab"}, "report": False}
     batch = lims.call("POST", "/batches", json={**body, "files": list(files.values())})
-    wait_until(lambda: len(lims.call("GET", "/jobs?state=succeeded")["items"]) > 20)
+    wait_until(lambda: (lims.call("GET", lims.path(batch))["progress"] or {}).get("done", 0) > 20)
     doomed.process.kill()
     assert lims.call("GET", lims.path(batch))["progress"]["done"] < 96
     start_worker()
@@ -87,7 +87,7 @@ def check_plate(lims, doomed, start_worker):
     files["corrupt"] = lims.upload(reads(SPECIES[0]), "corrupt.fa")
     body |= {"files": list(files.values()), "resume": batch["id"]}
     again = lims.finished(lims.call("POST", "/batches", json=body))
-    assert len({s["job"] for s in again["samples"]} - {s["job"] for s in batch["samples"]}) == 1
+    assert [name for name in contents if not is_kept(lims, batch, again, name)] == ["corrupt"]
     lims.call("DELETE", lims.path(batch))
     assert lims.output(again, "samples/s0/reads.tsv").count(b"\n") == 41
 

@@ -106,7 +106,7 @@ def test_a_worker_keeps_no_memory_of_a_job_that_failed_on_its_input(gateway, lim
 def test_verify_names_what_is_damaged_and_nothing_else(gateway, lims, cli):
     add_panel(gateway, "lab")
     whole, flipped, lost = (lims.upload(b">a\nACGTAC" * 9, f"{n}.fa") for n in range(3))
-    good, bad, altered = (count_kmers(lims, whole)["id"] for _ in range(3))
+    good, bad, altered, unlisted = (count_kmers(lims, whole)["id"] for _ in range(4))
     DAMAGE["flipped"](gateway.home / f"files/uploads/{flipped}/content")
     (gateway.home / f"files/uploads/{lost}/content").unlink()
     DAMAGE["cut"](*gateway.home.glob(f"files/results/{bad}*/kmers.tsv"))
@@ -117,6 +117,9 @@ def test_verify_names_what_is_damaged_and_nothing_else(gateway, lims, cli):
         database.execute("UPDATE panel_taxa SET rank = CAST(x'f3' AS TEXT) WHERE taxid > 1")
         change = "UPDATE jobs SET result = replace(result, 'kmers', 'kmerz') WHERE id = ?"
         database.execute(change, [altered])
+        lose = "DELETE FROM job_outputs WHERE job_id = ? AND name = 'kmers.tsv'"
+        database.execute(lose, [unlisted])
+    assert lims.call("GET", f"/jobs/{unlisted}/archive", 500)["reason"] == "DAMAGED"
     here = {"home": gateway.home, "SERVER": gateway.address}
     report = cli("verify", server=False, exit_code=1, **here).stdout
     for line in (
@@ -125,6 +128,7 @@ def test_verify_names_what_is_damaged_and_nothing_else(gateway, lims, cli):
         f"Damaged upload {lost} (2.fa): it is missing",
         f"Damaged result file {bad}/kmers.tsv: it does not have its digest",
         f"Damaged result file {altered}/result.json: the job's record in the database differs",
+        f"Damaged result file {unlisted}/kmers.tsv: the database has no row for it",
     ):
         assert line in report
     assert whole not in report

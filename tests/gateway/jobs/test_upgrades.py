@@ -5,7 +5,7 @@ import json
 from seqbits_common.serving.settings import Settings
 from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.tables import jobs
-from tests.lims import Lims, add_panel, reads
+from tests.lims import Lims, add_panel, is_kept, reads
 from tests.servers import Gateway, Served, wait_until
 
 
@@ -38,5 +38,5 @@ def test_a_resumed_plate_keeps_only_this_releases_results(suite):
     result = json.loads(lims.output(first, "samples/A/result.json"))
     rewrite(suite.home, first["samples"][0]["job"], result=result | {"versions": {"seqbits": "0"}})
     second = lims.finished(lims.call("POST", "/batches", json={**body, "resume": first["id"]}))
-    kept = [a["job"] == b["job"] for a, b in zip(first["samples"], second["samples"], strict=True)]
+    kept = [is_kept(lims, first, second, folder) for folder in "AB"]
     assert (kept, second["summary"]["succeeded"]) == ([False, True], 2)

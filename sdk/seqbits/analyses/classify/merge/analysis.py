@@ -1,8 +1,9 @@
 """`merge`: a plate's tables and heat map, from any classifications and plates."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import PurePath
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
@@ -16,6 +17,7 @@ from seqbits.analyses.classify.merge.tables import (
 from seqbits.errors import Conflict, InvalidInput
 from seqbits.formats.tables.delimited import read_table
 from seqbits.parameters import Parameters
+from seqbits.results.qc import Flags
 from seqbits.results.record import RESULT_FILE
 from seqbits.results.stored import StoredResult
 from seqbits.results.wells import Well
@@ -72,11 +74,23 @@ def _wells_in(result: StoredResult) -> Iterator[Well]:
         if folder := row.cells.get("folder"):
             sample = result.part(folder)
             well = replace(well_of(sample, sample.record.sample_id or ""), folder=sample.name)
+            if well.flags is None:
+                well = replace(well, flags=_flags_in_row(row.cells))
         else:
             failure = next(failed)
             well = Well(failure["sample_id"], flags={"failed": failure["error"]})
         described = {"position": row.cells.get("well"), "expected": row.cells.get("expected")}
         yield replace(well, is_blank=row.cells["role"] == "blank", **described)  # type: ignore[arg-type]
+
+
+def _flags_in_row(cells: Mapping[str, str]) -> Flags | None:
+    """Version 0.1.0 kept flags only in the plate's table, with one text for all of a sample's.
+
+    It made fewer checks than a pass needs, so a sample without flags has no decision.
+    """
+    if not (names := cells.get("flags")):
+        return None
+    return dict(zip_longest(names.split(","), [cells.get("notes", "")], fillvalue=""))
 
 
 def _with_distinct_ids(named: list[tuple[str, Well]]) -> list[Well]:

@@ -27,7 +27,7 @@ def well_of(result: StoredResult, sample_id: str) -> Well:
         sample_id,
         expected="; ".join(parameters.get("expected", ())) or None,
         is_blank=parameters.get("blank", False),
-        flags=flags_in(summary) if "qc" in summary else None,
+        flags=flags_in(summary) if result.is_decided else None,
         reads=summary["reads"],
         classified=summary["classified"],
         unknown_share=summary.get("unknown_share"),

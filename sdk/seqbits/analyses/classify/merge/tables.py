@@ -59,6 +59,8 @@ def flag_findings(wells: Sequence[Well]) -> Iterator[str]:
     decisions = summary_of(wells)["decisions"]
     if any(decisions.values()):
         yield "QC: {pass:,} passed, {review:,} to review, {fail:,} failed.".format(**decisions)
+    if undecided := [well.id for well in wells if not well.qc]:
+        yield f"No decision: {listed(undecided)}."
     by_flag = defaultdict(list)
     for well in wells:
         for name in well.flags or ():
@@ -72,7 +74,7 @@ def _sample_row(well: Well) -> list[Any]:
     return [
         *(well.id, well.position, "blank" if well.is_blank else "sample", well.expected),
         *("failed" if well.error else "succeeded", well.reads, well.classified),
-        *("; ".join(map(str, well.held)), ",".join(flags), " ".join(flags.values())),
+        *("; ".join(map(str, well.held)), ",".join(flags), " ".join(flags.values()).strip()),
         *(well.folder, well.qc),
         None if well.unknown_share is None else round(well.unknown_share, 4),
     ]
