@@ -36,7 +36,7 @@ def shown_in(state: str) -> sa.ColumnElement[bool]:
     return stored | AWAITS_PLATE if state == "running" else stored & ~AWAITS_PLATE
 
 
-def plate_of(connection: sa.Connection, job_id: str) -> sa.Row[Any] | None:
+def plate_of(connection: sa.Connection, job_id: str) -> sa.Row[*tuple[Any, ...]] | None:
     """The batch's `id` and `state`, and the job's `folder` in it, if the job is a sample.
 
     Version 0.2.0 shared a job between a batch and those that resumed it. The last to succeed holds.
