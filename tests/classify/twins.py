@@ -4,8 +4,8 @@ import math
 from collections import Counter, defaultdict
 from itertools import chain, groupby
 
-from tests.common.placement import twins as placement
-from tests.common.placement.twins import SPAN, reverse_complement
+from tests.classify.mapping import twins as mapping
+from tests.classify.mapping.twins import SPAN, reverse_complement
 
 
 def windows(bases, width):
@@ -29,13 +29,13 @@ class GenomeModel:
     def __init__(self, genomes, around):
         self.genomes, self.around = sorted(genomes, key=lambda g: (g[1], -len(g[0]))), around
         groups = groupby(self.genomes, key=lambda genome: genome[1])
-        self.table = placement.seed_table([[bases for bases, _ in group] for _, group in groups])
+        self.table = mapping.seed_table([[bases for bases, _ in group] for _, group in groups])
 
     def gapless(self, read):
         """For each species: the score, the sites and the good words of each diagonal."""
         diagonals = Counter(
             (genome, start - (len(read) - SPAN - position if is_reverse else position), is_reverse)
-            for position, genome, start, is_reverse in placement.hits(self.table, read)
+            for position, genome, start, is_reverse in mapping.hits(self.table, read)
         )
         found, strains = defaultdict(list), Counter(lineage for _, lineage in self.genomes)
         for (genome, start, is_reverse), hits in diagonals.items():
@@ -45,7 +45,7 @@ class GenomeModel:
             query = reverse_complement(read) if is_reverse else read
             target = self.around(bases)[self.MARGIN + start :]
             words = [(query[at : at + 28], target[at:]) for at in range(0, len(read), 28)]
-            gains = [(len(a), len(a) - 3 * placement.differences(a, b)) for a, b in words]
+            gains = [(len(a), len(a) - 3 * mapping.differences(a, b)) for a, b in words]
             score = sum(gain for _, gain in gains if gain >= -2)
             sites = sum(size for size, gain in gains if gain > -size / 2)
             if score >= 28:
@@ -80,7 +80,7 @@ class GenomeModel:
     def chains(self, tile):
         """For each species, the bases of a tile that its collinear hits cover."""
         earlier, chained, covered = defaultdict(list), set(), Counter()
-        for hit in placement.hits(self.table, tile):
+        for hit in mapping.hits(self.table, tile):
             position, genome, start, is_reverse = hit
             lineage = self.genomes[genome][1]
             for other in earlier[lineage][:-5:-1]:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_classify.kernels.mapping.seeds import SPAN, is_simple
 from seqbits_common.jit.compiler import kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
-from seqbits_common.placement.seeds import SPAN, is_simple
 
 NONE = -1
 

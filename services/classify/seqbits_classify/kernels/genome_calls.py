@@ -20,13 +20,13 @@ from seqbits_classify.kernels.calls import (
     Rule,
 )
 from seqbits_classify.kernels.clades import Support, Tree, clade_share, supported_clade
+from seqbits_classify.kernels.mapping.alignment import MISMATCH_COST
+from seqbits_classify.kernels.mapping.seeds import WEIGHT
 from seqbits_classify.kernels.pieces import Pieces, simple_bases
 from seqbits_classify.kernels.placing import FEWER_HITS, MIN_SCORE, OUTSCORED
 from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
 from seqbits_common.jit.intrinsics import i64
-from seqbits_common.placement.alignment import MISMATCH_COST
 from seqbits_common.placement.packed import WORD
-from seqbits_common.placement.seeds import WEIGHT
 
 NATS_PER_POINT = 1.28
 """Karlin and Altschul's lambda for scores of 1 and -2, less a margin for biased composition."""

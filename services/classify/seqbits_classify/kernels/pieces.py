@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_classify.kernels.mapping.seeds import SPAN, is_simple
 from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
 from seqbits_common.jit.intrinsics import count_ones, i64
 from seqbits_common.placement.packed import EACH_BASE, WORD, Packed, first_bases, word_at
-from seqbits_common.placement.seeds import SPAN, is_simple
 
 LONG_READ = 320
 """Longer than any Illumina read. From here on a read may have many indels."""

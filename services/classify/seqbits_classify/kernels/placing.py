@@ -11,20 +11,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_classify.kernels.pieces import TILE, Pieces, is_known_window, other_strand
-from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
-from seqbits_common.jit.intrinsics import count_ones, i64, prefetch, rarely
-from seqbits_common.placement.alignment import (
+from seqbits_classify.kernels.mapping.alignment import (
     LENGTH,
     MISMATCH_COST,
     RUN,
     align,
     count_substitutions,
 )
+from seqbits_classify.kernels.mapping.seeds import SPAN, SPARE_POSITIONS, sample_seeds
+from seqbits_classify.kernels.mapping.table import NO_ROOM, Hits, Lookups, SeedTable, find_hits
+from seqbits_classify.kernels.pieces import TILE, Pieces, is_known_window, other_strand
+from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
+from seqbits_common.jit.intrinsics import count_ones, i64, prefetch, rarely
 from seqbits_common.placement.packed import WORD, Packed, differences, first_bases, word_at
 from seqbits_common.placement.references import Layout, reference_at
-from seqbits_common.placement.seeds import SPAN, SPARE_POSITIONS, sample_seeds
-from seqbits_common.placement.table import NO_ROOM, Hits, Lookups, SeedTable, find_hits
 
 MIN_SCORE = 28
 """Of a short read's placement. A seed that hits by chance scores less."""

@@ -16,6 +16,7 @@ from seqbits.parameters.classify import ClassifyParameters
 from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.calls import CALL, Rule
 from seqbits_classify.kernels.genome_calls import SPECIES, Panel, Tally, Thresholds, call_fragments
+from seqbits_classify.kernels.mapping.alignment import MISMATCH_COST
 from seqbits_classify.kernels.pieces import LONG_READ
 from seqbits_classify.kernels.placing import Index
 from seqbits_classify.models.batches import Batch
@@ -25,7 +26,6 @@ from seqbits_classify.panel.choices import GenomeModel
 from seqbits_classify.panel.contents import Contents
 from seqbits_classify.panel.priors import log_priors
 from seqbits_classify.store.panels import PanelStore
-from seqbits_common.placement.alignment import MISMATCH_COST
 
 STRAINS_LEFT_IN = 4
 """When a reference is left out, this many others stand for its species."""

@@ -15,15 +15,15 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_classify.kernels.mapping.indexing import Indexer, indexing_memory, place_bits
+from seqbits_classify.kernels.mapping.seeds import SAMPLING
+from seqbits_classify.kernels.mapping.table import SeedTable
 from seqbits_classify.kernels.placing import Index
 from seqbits_classify.models.index_cache import Arrays, ArrayWriter, IndexCache
 from seqbits_classify.panel.contents import Contents
 from seqbits_classify.store.panels import PanelStore
-from seqbits_common.placement.indexing import Indexer, indexing_memory, place_bits
 from seqbits_common.placement.packed import Packed
 from seqbits_common.placement.references import Layout, laid_out
-from seqbits_common.placement.seeds import SAMPLING
-from seqbits_common.placement.table import SeedTable
 from seqbits_common.serving.admission.work import Work
 
 REUSED_FROM = 256_000_000

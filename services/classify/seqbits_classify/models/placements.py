@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.sequences.packed import PackedReads
+from seqbits_classify.kernels.mapping.seeds import SPAN
 from seqbits_classify.kernels.pieces import PIECE, TILE, Pieces, cut_pieces, mark_unknown
 from seqbits_classify.kernels.placing import (
     FEWER_HITS,
@@ -16,7 +17,6 @@ from seqbits_classify.kernels.placing import (
     place_pieces,
 )
 from seqbits_common.placement.packed import PADDING, mirror
-from seqbits_common.placement.seeds import SPAN
 
 Placements = NDArray[np.void]
 

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from seqbits.errors import Conflict, InvalidInput
 from seqbits.parameters.panel import MAX_GENOMES, MAX_REFERENCES, AddParameters
-from seqbits_common.placement.seeds import SPAN
+from seqbits_classify.kernels.mapping.seeds import SPAN
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_classify.kernels.mapping.alignment import RUN
 from seqbits_classify.kernels.pieces import TILE, Pieces
 from seqbits_classify.kernels.placing import Index
 from seqbits_classify.kernels.sample.measuring import ALIGNMENT, align_pieces, compare_pairs
@@ -20,7 +21,6 @@ from seqbits_classify.models.placements import Placements, pieces_of, place_ever
 from seqbits_classify.sample.coverage import Subsample
 from seqbits_classify.sample.genomes import SpeciesGenomes
 from seqbits_classify.sample.spread import Positions
-from seqbits_common.placement.alignment import RUN
 
 SHORT, LONG, NOISY = KINDS = range(3)
 """Kinds of piece, each with an error rate of its own."""

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.results.repeats import RANGE, Rows
-from seqbits_common.placement.occurrences import list_seeds
 from seqbits_profile.kernels.repeats.chains import MAX_GAP, chain
 from seqbits_profile.kernels.repeats.copies import (
     ALIGNMENT,
@@ -19,6 +18,7 @@ from seqbits_profile.kernels.repeats.copies import (
 )
 from seqbits_profile.kernels.repeats.extension import BLOCK
 from seqbits_profile.kernels.repeats.information import UNIT, Intervals, Units, Window, segment
+from seqbits_profile.kernels.repeats.occurrences import list_seeds
 from seqbits_profile.kernels.repeats.paralogues import find_paralogues
 from seqbits_profile.kernels.repeats.tiling import (
     MIN_STRETCH,

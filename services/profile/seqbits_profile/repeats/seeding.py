@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from seqbits_common.placement.occurrences import (
+from seqbits_profile.kernels.repeats.copies import Target
+from seqbits_profile.kernels.repeats.information import UNIT
+from seqbits_profile.kernels.repeats.occurrences import (
     Occurrences,
     Seeds,
     Shape,
@@ -12,8 +14,6 @@ from seqbits_common.placement.occurrences import (
     list_seeds,
     place_seeds,
 )
-from seqbits_profile.kernels.repeats.copies import Target
-from seqbits_profile.kernels.repeats.information import UNIT
 from seqbits_profile.repeats.packed import CORE, MARGIN, PackedGenome
 from seqbits_profile.repeats.steps import Step, Steps
 

@@ -3,9 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
-from seqbits_common.jit.intrinsics import count_ones, i64, prefetch
-from seqbits_common.placement.alignment import (
+from seqbits_classify.kernels.mapping.alignment import (
     LENGTH,
     QUERY,
     RUN,
@@ -15,6 +13,8 @@ from seqbits_common.placement.alignment import (
     count_substitutions,
     sites_at,
 )
+from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
+from seqbits_common.jit.intrinsics import count_ones, i64, prefetch
 from seqbits_common.placement.packed import Packed, differences, word_at
 
 ALIGNMENT = np.dtype(

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel, kernel
 from seqbits_common.jit.intrinsics import count_ones, i64, prefetch
-from seqbits_common.placement.occurrences import Occurrences, Seeds
 from seqbits_common.placement.packed import WORD, Packed
 from seqbits_profile.kernels.repeats.extension import Blocks, Limits, extend
 from seqbits_profile.kernels.repeats.information import UNIT, Intervals, Window, saving
+from seqbits_profile.kernels.repeats.occurrences import Occurrences, Seeds
 from seqbits_profile.kernels.repeats.strands import forward_word, mismatches, prefetch_base
 
 ALIGNMENT = np.dtype(

@@ -1,6 +1,6 @@
 """Seeds and alignment in plain Python, on strings. The kernels must agree with these."""
 
-from seqbits_common.placement.seeds import MASK
+from seqbits_classify.kernels.mapping.seeds import MASK
 
 SPAN = len(MASK)
 

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_classify.kernels.mapping.seeds import HASH_BITS, seed_key
 from seqbits_common.jit import lanes
 from seqbits_common.jit.compiler import inline_kernel
 from seqbits_common.jit.intrinsics import i64, prefetch, rarely, trailing_zeros
 from seqbits_common.placement.packed import Packed, word_at
-from seqbits_common.placement.seeds import HASH_BITS, seed_key
 
 ENTRY_BITS = 48
 LINE = 32

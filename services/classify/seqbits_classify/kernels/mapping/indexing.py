@@ -10,12 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_common.jit.arrays import aligned_zeros
-from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
-from seqbits_common.jit.intrinsics import i64
-from seqbits_common.placement.packed import Packed, word_at
-from seqbits_common.placement.references import Layout, reference_at
-from seqbits_common.placement.seeds import (
+from seqbits_classify.kernels.mapping.seeds import (
     HASH_BITS,
     SAMPLING,
     SPAN,
@@ -25,7 +20,12 @@ from seqbits_common.placement.seeds import (
     sample_seeds,
     seed_key,
 )
-from seqbits_common.placement.table import ENTRY_BITS, LINE, LINK, SLOTS, SeedTable, locate
+from seqbits_classify.kernels.mapping.table import ENTRY_BITS, LINE, LINK, SLOTS, SeedTable, locate
+from seqbits_common.jit.arrays import aligned_zeros
+from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
+from seqbits_common.jit.intrinsics import i64
+from seqbits_common.placement.packed import Packed, word_at
+from seqbits_common.placement.references import Layout, reference_at
 
 _ENTRIES_PER_BUCKET = 9.6
 """Fewer would overflow less often, and take more memory."""

@@ -3,16 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seqbits_classify.kernels.mapping import indexing
+from seqbits_classify.kernels.mapping.alignment import align, count_substitutions
+from seqbits_classify.kernels.mapping.indexing import Indexer
+from seqbits_classify.kernels.mapping.seeds import SPAN, sample_seeds
+from seqbits_classify.kernels.mapping.table import NO_ROOM, Hits, Lookups, find_hits
 from seqbits_common.jit.encoding import encode
-from seqbits_common.placement import indexing
-from seqbits_common.placement.alignment import align, count_substitutions
-from seqbits_common.placement.indexing import Indexer
 from seqbits_common.placement.packed import PADDING, mirror, pack, unpack
 from seqbits_common.placement.references import Layout, laid_out
-from seqbits_common.placement.seeds import SPAN, sample_seeds
-from seqbits_common.placement.table import NO_ROOM, Hits, Lookups, find_hits
+from tests.classify.mapping import twins
 from tests.classify.synthetic import mutated, noisy, random_bases
-from tests.common.placement import twins
 
 stretches = st.one_of(
     st.builds(random_bases, st.integers(0, 150), st.integers(0, 1000)),
