@@ -11,7 +11,7 @@ from seqbits.formats.sequences.reading import Sequences, read_chunks, rereadable
 from seqbits.parameters.repeats import GenomeComparisonParameters, RepeatParameters
 from seqbits.results.repeats import ALIGNMENT, RANGE, REPEAT, Comparison, Repeats, by_record
 from seqbits.v1 import repeats_pb2 as wire
-from seqbits.wire.columns import rows_of
+from seqbits.wire.columns import from_columns
 from seqbits.wire.messages import chunk_message, to_message
 
 
@@ -39,7 +39,7 @@ class RepeatCalls(Calls):
             self._connection.stream(method, requests, wire.FindRepeatsResponse)
         ) as replies:
             for reply in replies:
-                rows.append(rows_of(reply.repeats, REPEAT))
+                rows.append(from_columns(reply.repeats, REPEAT))
                 units.append(reply.repeats.units)
                 bins += reply.landscape
         return Repeats(
@@ -79,8 +79,8 @@ class RepeatCalls(Calls):
         method, reply_type = "ProfileService.CompareGenomes", wire.CompareGenomesResponse
         with closing(self._connection.stream(method, requests, reply_type)) as replies:
             for reply in replies:
-                rows.append(rows_of(reply.alignments, ALIGNMENT))
-                ranges.append(rows_of(reply.query_only, RANGE))
+                rows.append(from_columns(reply.alignments, ALIGNMENT))
+                ranges.append(from_columns(reply.query_only, RANGE))
                 bins += reply.bits
         summary = reply.summary
         return Comparison(

@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from seqbits.report.genome_axes import DPI, WIDTH, label_positions, save, shortened
-from seqbits.results.repeats import STEP, Comparison, Rows, intervals_of, offsets_of
+from seqbits.results.repeats import STEP, Comparison, intervals_of, offsets_of
 from seqbits.results.sections import Cell, Numeral, Picture, Section, Table
+from seqbits.results.tables import Rows
 
 _SAME, _OPPOSITE, _EDGE = "#1f5c99", "#d1495b", "#d8dde5"
 _ROWS_LISTED, _MOST_DRAWN, _POINTS = 20, 50_000, 1200

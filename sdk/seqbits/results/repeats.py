@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits.results.tables import Rows
 from seqbits.sequences.intervals import Intervals, bases_within, merged
 
 RepeatKind = Literal["tandem", "low_complexity", "telomere", "dispersed", "duplication"]
@@ -40,8 +41,6 @@ REPEAT = np.dtype(
     ]
 )
 """The columns of `RepeatColumns` in repeats.proto, which describes them."""
-
-Rows = NDArray[np.void]
 
 _ROWS_AT_ONCE = 1 << 14
 

@@ -16,7 +16,7 @@ from seqbits.errors import InvalidInput
 from seqbits.formats.tables.delimited import column_name
 from seqbits.formats.tables.joined_lines import NumberedCells, refusing_joined
 from seqbits.io.inputs import LARGE_TEXT, InputFile
-from seqbits.results.repeats import Rows
+from seqbits.results.tables import Rows
 from seqbits.results.tracks import Track
 
 # pandas writes 100000 as 100000.0, and R as 1e+05.

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.results.repeats import KINDS, MANY_COPIES, REPEAT, STEP, Rows
+from seqbits.results.repeats import KINDS, MANY_COPIES, REPEAT, STEP
+from seqbits.results.tables import Rows
 from seqbits.sequences.intervals import bases_within
 from seqbits_common.serving.admission.work import Work
 from seqbits_profile.kernels.repeats.tandem import Arrays, find_units

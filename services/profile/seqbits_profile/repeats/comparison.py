@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.results.repeats import ALIGNMENT, RANGE, STEP, Rows
+from seqbits.results.repeats import ALIGNMENT, RANGE, STEP
+from seqbits.results.tables import Rows
 from seqbits.sequences.intervals import covered, without
 from seqbits_common.serving.admission.work import Work
 from seqbits_profile.kernels.repeats.copies import Target

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.results.repeats import RANGE, Rows
+from seqbits.results.repeats import RANGE
+from seqbits.results.tables import Rows
 from seqbits_profile.kernels.repeats.chains import MAX_GAP, chain
 from seqbits_profile.kernels.repeats.copies import (
     ALIGNMENT,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.results.repeats import Rows
+from seqbits.results.tables import Rows
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_common.placement.packed import pack, unpack
 from seqbits_common.placement.references import GAP, laid_out

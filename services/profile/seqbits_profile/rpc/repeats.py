@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from seqbits.parameters.repeats import GenomeComparisonParameters, RepeatParameters
 from seqbits.sequences.chunks import with_unique_names
 from seqbits.v1 import repeats_pb2 as wire
-from seqbits.wire.columns import columns_of
+from seqbits.wire.columns import to_columns
 from seqbits.wire.messages import from_message, to_message
 from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
@@ -48,7 +48,7 @@ def find_repeats(
         for rows in _pieces(found.rows, _ROWS_A_MESSAGE):
             start, written = written, written + int(rows["unit_length"].sum())
             units = found.units[start:written]
-            yield reply(repeats=wire.RepeatColumns(**columns_of(rows), units=units))
+            yield reply(repeats=to_columns(wire.RepeatColumns, rows, units=units))
         for bins in _pieces(found.landscape, _BINS_A_MESSAGE):
             yield reply(landscape=bins.astype("<f4").tobytes())
         summary = wire.RepeatSummary(
@@ -76,9 +76,9 @@ def compare_genomes(
             compare(query, reference, parameters.min_length, work), pacer, work
         )
         for rows in _pieces(found.alignments, _ROWS_A_MESSAGE):
-            yield reply(alignments=wire.AlignmentColumns(**columns_of(rows)))
+            yield reply(alignments=to_columns(wire.AlignmentColumns, rows))
         for rows in _pieces(found.query_only, _ROWS_A_MESSAGE):
-            yield reply(query_only=wire.RangeColumns(**columns_of(rows)))
+            yield reply(query_only=to_columns(wire.RangeColumns, rows))
         for bins in _pieces(found.bits, _BINS_A_MESSAGE):
             yield reply(bits=bins.astype("<f4").tobytes())
         summary = wire.GenomeComparisonSummary(
