@@ -1,4 +1,4 @@
-"""Run every benchmark, or those named, and rewrite their sections of docs/benchmarks.md."""
+"""Run every benchmark, or those named, and rewrite their figures in the docs and the README."""
 
 import json
 import os
@@ -12,6 +12,7 @@ from benchmarks.measuring import RECORD_VARIABLE
 
 FOLDER = Path(__file__).parent
 PAGE = FOLDER.parent / "docs/benchmarks.md"
+README = FOLDER.parent / "README.md"
 
 
 def run(script):
@@ -37,6 +38,7 @@ def main(names):
         if any(kind == "row" for kind, _ in entries):
             section = page.section(scripts[name], entries, page.processor())
             PAGE.write_text(page.with_section(PAGE.read_text(), name, section))
+            README.write_text(page.with_headlines(README.read_text(), PAGE.read_text()))
 
 
 main(sys.argv[1:])

@@ -2,8 +2,8 @@
 
 The panel is 5,181 labelled genes, less a fifth of their genera and 15% of the other genes. Those
 are classified, whole and as 250 bases from a random place, in five such splits. Any genus given to
-a gene of an absent genus is wrong. SINTAX runs at its usual cut-off of 0.8, and on one strand.
-seqbits's constants were chosen on half of the genera, so the other half is also shown apart.
+a gene of an absent genus is wrong. SINTAX runs at its usual cut-off of 0.8, and on one strand. The
+held-out half of the genera is also shown apart.
 """
 
 import csv

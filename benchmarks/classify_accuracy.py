@@ -1,13 +1,13 @@
 """How accurately are reads classified?
 
-Both tools have the same 31 genomes. Pairs of figures are sensitivity and precision. The simulated
-reads come from those genomes and from 23 others, which range from new strains to distant
-organisms. seqbits's constants were chosen on these reads.
+Both tools have the same 31 genomes and their default settings, so neither is told the reads' error
+rate. The files are FASTA, with no qualities. Pairs of figures are sensitivity and precision. The
+simulated reads come from those genomes and from 23 others, which range from new strains to distant
+organisms.
 """
 
 from benchmarks import kraken2
 from benchmarks.measuring import row, table, warm_gateway
-from seqbits.parameters.classify import ClassifyParameters
 from tests.classify import real
 
 # The least lead over Kraken2 in species sensitivity, in genus sensitivity, and in precision.
@@ -20,9 +20,9 @@ TARGETS = {
 FOREIGN = {"far": "reads of distant organisms", "random": "random reads", "host": "host reads"}
 
 
-def compare(client, database, reads, error_rate):
+def compare(client, database, reads):
     """Our score and Kraken2's."""
-    result = client.classify(reads, ClassifyParameters(panel="lab", error_rate=error_rate))
+    result = client.classify(reads, "lab")
     calls = result.calls.taxids.tolist(), kraken2.taxids(database, reads)
     return [real.score(result, result.calls.names, taxids) for taxids in calls]
 
@@ -67,12 +67,12 @@ def false_call_rows(client, ours, theirs):
 def main():
     with warm_gateway("classify") as gateway, gateway.client() as client:
         client.add_to_panel("lab", real.references())
-        kraken2.build(database := gateway.home / "kraken2", real.references())
+        database = kraken2.database(real.references())
         scores = {}
         table("Reads", "seqbits", "Kraken2")
-        for name, error_rate in real.ERROR_RATES.items():
-            scores[name] = compare(client, database, real.reads_file(name), error_rate)
-            rank_rows(name, scores[name], TARGETS[name])
+        for name, targets in TARGETS.items():
+            scores[name] = compare(client, database, real.reads_file(name))
+            rank_rows(name, scores[name], targets)
         false_call_rows(client, *(score.genus_called for score in scores["simulated_short"]))
 
 

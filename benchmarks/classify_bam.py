@@ -9,7 +9,7 @@ import subprocess
 import numpy as np
 
 from benchmarks.classify_speed import classify, mixed_reads, write_fastq
-from benchmarks.measuring import measure, peer, row, table, warm_gateway
+from benchmarks.measuring import measure, medians, peer, row, table, warm_gateway
 from tests.classify import real
 
 PAIRS = 1_000_000
@@ -49,7 +49,8 @@ def main():
         write_aligned(home / "unaligned.bam", home / "aligned.bam")
 
         def run(reads, *options):
-            cost = classify(gateway, reads, "lab", "--no-report", "--threads", 1, *options)
+            arguments = reads, "lab", "--no-report", "--threads", 1, *options
+            [cost] = medians(lambda: classify(gateway, *arguments))
             return cost, sorted((home / "out/reads.tsv").read_bytes().splitlines())
 
         table("Input", "CPU", "Times gzipped FASTQ", "Client's memory", "Same calls")

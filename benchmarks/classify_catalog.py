@@ -1,46 +1,117 @@
-"""Does it stay fast with many close relatives?
+"""How fast is classification against a lab's panel?
 
-The reads are three communities of real genomes, and nearly all resemble several of the panel's.
 The first panel has 128 species, many of them sisters. The second has 544 genomes, with up to 90
-strains of a species. Kraken2's databases are built without masking, which saves it time.
+strains of a species. The isolate is a strain of *E. coli* that is not among the 128, as pairs of
+150 bases from ART. The other reads are three communities of real genomes, and nearly all resemble
+several of the panel's.
+
+The figures are CPU time from FASTQ to result files, on one thread and without the report. Kraken2's
+include the gzip that it starts, and its databases are built without masking. sylph does a smaller
+job: it lists a sample's species from one k-mer in 200, and gives no read a taxon. It gets its reads
+in memory.
 """
 
 import numpy as np
+import pysylph
 
-from benchmarks import catalog, kraken2
-from benchmarks.classify_speed import classify, cpu_row, on_cores, size_row
-from benchmarks.measuring import row, run_seqbits, table, warm_gateway
+from benchmarks import catalog, kraken2, simulators
+from benchmarks.classify_speed import against_kraken2, classify, on_cores, size_row
+from benchmarks.measuring import (
+    RACE_COLUMNS,
+    cpu_seconds,
+    medians,
+    peer,
+    python_peer,
+    race_row,
+    row,
+    run_seqbits,
+    table,
+    warm_gateway,
+)
+
+ISOLATE, PAIRS = "GCF_000010485.1", 1_500_000
+COMMUNITY_READS = 800_000
+
+
+def isolate_pairs():
+    [isolate] = (genome for genome in catalog.strains() if genome.accession == ISOLATE)
+    return simulators.illumina_pairs(isolate.path, PAIRS)
+
+
+def community_reads():
+    random, pools = np.random.default_rng(1), (catalog.strains(), catalog.strangers())
+    members = (catalog.community(random, COMMUNITY_READS, *pools) for _ in range(3))
+    return np.concatenate([catalog.sequenced(each, random)[0] for each in members])
+
+
+def sylph(genomes, reads):
+    """A function that lists the species of these reads, and returns its CPU time."""
+    sketcher = pysylph.Sketcher()
+    sketches = [sketcher.sketch_genome(g.species, catalog.contigs(g)) for g in genomes]
+    profiler = pysylph.Profiler(pysylph.Database(sketches))
+    texts = catalog.LETTERS[reads].view(f"S{reads.shape[1]}").ravel().tolist()
+    return lambda: cpu_seconds(lambda: profiler.profile(sketcher.sketch_single("sample", texts)))
+
+
+def add_panel(gateway, client, name, genomes):
+    """Make the panel and its index. Returns Kraken2's database of the same genomes."""
+    references = [genome.reference for genome in genomes]
+    client.add_to_panel(name, references)
+    database = kraken2.database(references, masking=False)
+    size_row(f"Index of {name} genomes", gateway, client, name, database)
+    return database
+
+
+def species_rows(gateway, client, reads, fastq):
+    genomes = catalog.genomes("panel")
+    database, pairs = add_panel(gateway, client, "128", genomes), isolate_pairs()
+    with on_cores(gateway, 1):
+        ours, theirs = medians(*against_kraken2(gateway, "128", database, *pairs))
+        what = "Classify an isolate's 1.5 million gzipped pairs against 128 genomes"
+        race_row(what, ours.cpu, {"Kraken2": theirs.cpu}, {"Kraken2": 4})
+        contestants = against_kraken2(gateway, "128", database, fastq)
+        ours, theirs, listing = medians(*contestants, sylph(genomes, reads))
+    what = "Classify 2.4 million reads of communities against 128 genomes"
+    race_row(what, ours.cpu, {"Kraken2": theirs.cpu}, {"Kraken2": 4})
+    race_row("The same, if only a list of their species is wanted", ours.cpu, {"sylph": listing})
+
+
+def adding_row(gateway, reads):
+    few, new = catalog.write_fastq(gateway.home / "few.fq", reads[:1000]), iter(catalog.strangers())
+
+    def add_and_use():
+        reference = next(new).reference
+        arguments = "128", reference.sequences, "--lineage", reference.lineage
+        added = run_seqbits(gateway, "panel", "add", *arguments)
+        return added.cpu + classify(gateway, few, "128", "--no-report").cpu
+
+    [cpu] = medians(add_and_use)
+    row("Adding a genome to those, and the first use", f"{cpu:.1f} s")
+
+
+def strain_rows(gateway, client, fastq):
+    database = add_panel(gateway, client, "544", catalog.genomes("panel", "query", "extra"))
+    with on_cores(gateway, 1):
+        ours, theirs = medians(*against_kraken2(gateway, "544", database, fastq))
+    what = "The communities against 544 genomes"
+    race_row(what, ours.cpu, {"Kraken2": theirs.cpu}, {"Kraken2": 3})
 
 
 def main():
-    random = np.random.default_rng(1)
-    pools = catalog.strains(), catalog.strangers()
-    communities = [
-        catalog.sequenced(catalog.community(random, 800_000, *pools), random) for _ in range(3)
-    ]
-    panels = {"128": catalog.genomes("panel"), "544": catalog.genomes("panel", "query", "extra")}
+    python_peer("pysylph")
+    reads = community_reads()
     with warm_gateway("classify") as gateway, gateway.client() as client:
-        reads = catalog.write_fastq(
-            gateway.home / "reads.fq", np.concatenate(communities, axis=1)[0]
-        )
-        table("", "seqbits", "Kraken2", "Lead")
-        for (name, genomes), lead in zip(panels.items(), (4, 3), strict=True):
-            references = [genome.reference for genome in genomes]
-            client.add_to_panel(name, references)
-            kraken2.build(database := gateway.home / f"kraken2-{name}", references, masking=False)
-            size_row(f"Index of {name} genomes", gateway, client, name, database)
-            with on_cores(gateway, 1):
-                theirs = kraken2.classify(database, reads)
-                ours = classify(gateway, reads, name, "--no-report", "--threads", 1)
-            cpu_row(f"2.4 million reads against {name} genomes", ours.cpu, theirs.cpu, lead)
-            if name == "128":
-                new = catalog.strangers()[0]
-                lineage = "--lineage", new.reference.lineage
-                added = run_seqbits(gateway, "panel", "add", name, new.path, *lineage)
-                few = catalog.write_fastq(gateway.home / "few.fq", communities[0][0, :1000])
-                used = classify(gateway, few, name, "--no-report")
-                row("Adding a genome to those, and the first use", f"{added.cpu + used.cpu:.1f} s")
+        fastq = catalog.write_fastq(gateway.home / "reads.fq", reads)
+        table(*RACE_COLUMNS)
+        species_rows(gateway, client, reads, fastq)
+        adding_row(gateway, reads)
+        strain_rows(gateway, client, fastq)
 
 
-if __name__ == "__main__" and kraken2.available() and catalog.available():
+if (
+    __name__ == "__main__"
+    and kraken2.available()
+    and peer("art_illumina", "ART")
+    and catalog.available()
+):
     main()

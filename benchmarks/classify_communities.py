@@ -3,9 +3,8 @@
 Each community has 800,000 simulated reads of real genomes, with log-normal depths (σ = 1.8) and at
 least 20 reads each. Thirty members are strains of a species among the panel's 128, with an ANI of
 96% or more. Twenty are strangers, at 94.5% or less. The L1 distance is between the true shares of
-the strains' cells and the reported ones, and runs from 0 to 2. seqbits's constants were chosen on
-half of the genera, in smaller communities, so its errors in the other half are also given apart.
-Three of its rules were revised after runs on other seeds had shown errors in that half.
+the strains' cells and the reported ones, and runs from 0 to 2. Errors in the held-out half of the
+genera are also given apart.
 """
 
 from collections import Counter

@@ -12,7 +12,7 @@ from collections import Counter
 
 from benchmarks import simulators
 from benchmarks.classify_speed import classify, write_fastq
-from benchmarks.measuring import DATA, measure, peer, row, run_seqbits, table, warm_gateway
+from benchmarks.measuring import DATA, measure, medians, peer, row, run_seqbits, table, warm_gateway
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.panels import NewReference
 from seqbits.taxa import Ancestor
@@ -66,21 +66,27 @@ def accuracy(gateway):
 def speed(gateway):
     home = gateway.home
     pool = (home / "150 bases.fq").read_bytes().splitlines()[1::4]
-    costs = []
-    for count in READS // 5, READS:
+
+    def classified(count):
         reads = write_fastq(home / "timed.fq.gz", pool, count)
         classify(gateway, reads, "lab", "--no-report", "--kraken-output")
-        costs.append(extract(gateway))
-    few, ours = costs
+        return reads
+
+    classified(READS // 5)
+    few, reads = extract(gateway), classified(READS)
+    contestants = [lambda: extract(gateway)]
+    if script := peer("extract_kraken_reads.py", "KrakenTools"):
+        files = ["-k", "out/kraken.out", "-r", "out/kraken.report", "-s", reads, "-o", "theirs.fq"]
+        options = ["-t", 9606, "--include-children", "--exclude", "--fastq-output"]
+        contestants.append(lambda: measure([script, *files, *options], cwd=home))
+    ours, *peers = medians(*contestants)
     table("", "CPU", "Memory")
     memory = f"{ours.client_memory / 1e6:.0f} MB ({few.client_memory / 1e6:.0f} MB for a fifth)"
     flat = ours.client_memory <= 1.25 * few.client_memory
     row("seqbits extract", f"{ours.cpu:.1f} s", memory, target="flat memory", met=flat)
-    if not (script := peer("extract_kraken_reads.py", "KrakenTools")):
+    if not peers:
         return
-    files = ["-k", "out/kraken.out", "-r", "out/kraken.report", "-s", reads, "-o", "theirs.fq"]
-    options = ["-t", 9606, "--include-children", "--exclude", "--fastq-output"]
-    theirs = measure([script, *files, *options], cwd=home)
+    [theirs] = peers
     with gzip.open(home / "clean/reads.fq.gz") as written:
         assert written.read() == (home / "theirs.fq").read_bytes()
     row(

@@ -1,7 +1,7 @@
 """Does that accuracy hold on other genomes?
 
-The panel and the other genomes swap roles, so no constant was chosen on this panel or these reads.
-ART simulates the short reads and PBSIM the long ones. The figures are sensitivity and precision.
+The panel and the other genomes swap roles. ART simulates the short reads and PBSIM the long ones,
+as FASTQ. Both tools have their default settings. The figures are sensitivity and precision.
 """
 
 from benchmarks import kraken2, simulators
@@ -13,9 +13,9 @@ from seqbits.taxa import MAIN_RANKS, Ancestor
 from tests.classify import real, synthetic
 
 READS = {
-    "150-base reads": (simulators.illumina, {"length": 150, "reads": 3000}, None),
-    "3 kb reads": (simulators.pacbio, {"length": 3000, "reads": 150}, 0.12),
-    "15 kb reads": (simulators.pacbio, {"length": 15_000, "reads": 50}, 0.12),
+    "150-base reads": (simulators.illumina, {"length": 150, "reads": 3000}),
+    "3 kb reads": (simulators.pacbio, {"length": 3000, "reads": 150}),
+    "15 kb reads": (simulators.pacbio, {"length": 15_000, "reads": 50}),
 }
 
 
@@ -44,16 +44,16 @@ def main():
     }
     with warm_gateway("classify") as gateway, gateway.client() as client:
         client.add_to_panel("lab", panel)
-        kraken2.build(database := gateway.home / "kraken2", panel)
+        database = kraken2.database(panel)
         reads = gateway.home / "reads.fq"
         table("Reads", "seqbits", "Kraken2")
-        for what, (simulate, sizes, error_rate) in READS.items():
+        for what, (simulate, sizes) in READS.items():
             reads.write_text(
                 "".join(
                     simulate(s.genome, f"{grade}|{s.name}", **sizes) for s, grade in queries.items()
                 )
             )
-            rank_rows(what, compare(client, database, reads, error_rate), targets=(0, 0, 0))
+            rank_rows(what, compare(client, database, reads), targets=(0, 0, 0))
 
 
 if (

@@ -1,13 +1,14 @@
-"""How fast is classification?
+"""How fast is classification against a small panel?
 
-The panel has 31 genomes, and the figures are CPU time from FASTQ to result files, on one thread. A
-third of the short reads are classified. The long ones are of the 23 genomes that are not in the
-panel. Kraken2's time for building leaves out reading and masking the genomes. The last rows set the
-classifier's kernels against the time that this machine needs for independent cache misses.
+The panel has 31 genomes, and the figures are CPU time from FASTQ to result files, on one thread and
+without the report. A third of the short reads are classified. The long ones are of the 23 genomes
+that are not in the panel. Kraken2's time for building leaves out reading and masking the genomes.
+The last rows set the classifier's kernels against this machine's time for independent cache misses.
 """
 
 import os
 from contextlib import contextmanager, suppress
+from functools import partial
 from types import SimpleNamespace
 
 import numba
@@ -15,7 +16,16 @@ import numpy as np
 from xopen import xopen
 
 from benchmarks import catalog, kraken2
-from benchmarks.measuring import cpu_seconds, row, run_seqbits, table, warm_gateway
+from benchmarks.measuring import (
+    RACE_COLUMNS,
+    cpu_seconds,
+    medians,
+    race_row,
+    row,
+    run_seqbits,
+    table,
+    warm_gateway,
+)
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.panels import NewReference
 from seqbits.parameters.panel import AddParameters
@@ -24,7 +34,7 @@ from seqbits_common.jit.intrinsics import prefetch
 from tests.classify import real
 from tests.classify.synthetic import Lab, records
 
-READS = 2_000_000
+READS, LONG_READS = 2_000_000, 30_000
 
 
 def write_fastq(path, reads, count, mate=1):
@@ -71,34 +81,44 @@ def on_cores(gateway, count):
     confine(everywhere)
 
 
-def cpu_row(what, ours, theirs, lead=None):
-    figures = f"{ours:.1f} s", f"{theirs:.1f} s", f"{theirs / ours:.1f}×"
-    row(what, *figures, target=lead and f"{lead}×", met=lead and theirs >= lead * ours)
+def against_kraken2(gateway, panel, database, first, *mates):
+    """The two contestants for one sample, each on one thread."""
+    options = "--no-report", "--threads", 1, *(("--mates", *mates) if mates else ())
+    return (
+        partial(classify, gateway, first, panel, *options),
+        partial(kraken2.classify, database, gateway.home, first, *mates),
+    )
 
 
 def size_row(what, gateway, client, panel, database=None):
     bases = client.classify({}, panel).panel.bases
-    sizes = [index_bytes(gateway), *([(database / "hash.k2d").stat().st_size] if database else [])]
-    figures = (f"{size / bases:.2f} bytes a base" for size in sizes)
-    row(what, *figures, target="1.3", met=sizes[0] <= 1.3 * bases)
+    ours = index_bytes(gateway) / bases
+    theirs = f"Kraken2 {(database / 'hash.k2d').stat().st_size / bases:.2f}" if database else ""
+    row(what, f"{ours:.2f} bytes a base", theirs, target="1.3", met=ours <= 1.3)
+
+
+def add_and_use(gateway, reads):
+    """The CPU time of making the panel `lab`, and of the first call, which builds its index."""
+    table_and_taxa = real.FOLDER / "references.tsv", "--taxdump", real.FOLDER / "taxdump"
+    added = run_seqbits(gateway, "panel", "add", "lab", *table_and_taxa)
+    return added.cpu + classify(gateway, reads, "lab", "--no-report").cpu
 
 
 def building_rows(gateway, client, database):
+    def from_nothing():
+        with warm_gateway("classify") as empty:
+            return add_and_use(empty, few)
+
     def written():
         return sum(process.io_counters().write_bytes for process in gateway.processes())
 
-    table_and_taxa = real.FOLDER / "references.tsv", "--taxdump", real.FOLDER / "taxdump"
     few = write_fastq(gateway.home / "few.fq", mixed_reads(), 10)
+    kraken2.add_library(database, real.references())
+    ours, theirs = medians(from_nothing, partial(kraken2.build, database))
+    race_row("`panel add` and the first use", ours, {"Kraken2": theirs.cpu}, {"Kraken2": 5})
     before = written()
-    added = run_seqbits(gateway, "panel", "add", "lab", *table_and_taxa)
-    used = classify(gateway, few, "lab", "--no-report")
+    add_and_use(gateway, few)
     bases, wrote = client.panel_version("lab").bases, written() - before
-    cpu_row(
-        "`panel add` and the first use",
-        added.cpu + used.cpu,
-        kraken2.build(database, real.references()).cpu,
-        5,
-    )
     size_row("Index", gateway, client, "lab", database)
     stored = sum(path.stat().st_size for path in gateway.home.glob("seqbits.sqlite*"))
     row("Database", f"{stored / bases:.2f} bytes a base", target="0.35", met=stored <= 0.35 * bases)
@@ -141,10 +161,13 @@ def kernel_rows(gateway):
         records([r.decode() for r in reads[n : n + 16_384]]) for n in range(0, len(reads), 16_384)
     ]
     seeds = sum(classifier.classify(batch).calls["keys"].sum() for batch in batches) / len(reads)
-    kernel = cpu_seconds(lambda: [classifier.classify(batch) for batch in batches]) / len(reads)
     lines = classifier.indexes[0].table.lines
     places = np.random.default_rng(1).integers(lines.size, size=4_000_000)
-    miss = cpu_seconds(lambda: gather(lines, places)) / places.size
+    gather(lines, places)  # Compiles it.
+    kernel, miss = medians(
+        lambda: cpu_seconds(lambda: list(map(classifier.classify, batches))) / len(reads),
+        lambda: cpu_seconds(lambda: gather(lines, places)) / places.size,
+    )
     row("An independent cache miss in the index", f"{1e9 * miss:.1f} ns")
     times = f"{kernel / miss / seeds:.1f} times a miss for each of its {seeds:.0f} seeds"
     row("The kernels, for a read", f"{1e9 * kernel:.0f} ns, {times}")
@@ -152,37 +175,26 @@ def kernel_rows(gateway):
 
 def main():
     with warm_gateway("classify") as gateway, gateway.client() as client:
-        table("", "seqbits", "Kraken2", "Lead")
+        table(*RACE_COLUMNS)
         home, database = gateway.home, gateway.home / "kraken2"
         building_rows(gateway, client, database)
         reads = write_fastq(home / "reads.fq", mixed_reads(), READS)
         tenth = write_fastq(home / "tenth.fq", mixed_reads(), READS // 10)
-        trimmed = [read[: len(read) - place % 40] for place, read in enumerate(mixed_reads())]
-        pairs = [write_fastq(home / f"R{mate}.fq.gz", trimmed, READS // 2, mate) for mate in (1, 2)]
-        samples = {
-            "2 million reads of 150 bases": ([reads], 5),
-            "A million trimmed, gzipped pairs": (pairs, 3),
-            "30,000 reads of 10 kb, 95% accurate": (
-                [write_fastq(home / "long.fq", long_reads(), 30_000)],
-                4,
-            ),
-        }
+        long = write_fastq(home / "long.fq", long_reads(), LONG_READS)
         few = classify(gateway, tenth, "lab", "--no-report")
-        costs = []
         with on_cores(gateway, 1):
-            for what, ((first, *mates), lead) in samples.items():
-                options = "--no-report", "--threads", 1, *(("--mates", *mates) if mates else ())
-                costs.append(
-                    (
-                        classify(gateway, first, "lab", *options),
-                        kraken2.classify(database, first, *mates),
-                    )
-                )
-                cpu_row(what, *(cost.cpu for cost in costs[-1]), lead)
-        one, theirs = costs[0]
-        cpu_row("The 2 million, with the report", classify(gateway, reads, "lab").cpu, theirs.cpu)
-        two = classify(gateway, reads, "lab", "--no-report", "--threads", 2)
-        row("Elapsed for them on one core, and on two", f"{one.wall:.1f} s, {two.wall:.1f} s")
+            one, theirs = medians(*against_kraken2(gateway, "lab", database, reads))
+            race_row(
+                "2 million reads of 150 bases", one.cpu, {"Kraken2": theirs.cpu}, {"Kraken2": 5}
+            )
+            ours, theirs = medians(*against_kraken2(gateway, "lab", database, long))
+            what = f"{LONG_READS:,} reads of 10 kb, 95% accurate"
+            race_row(what, ours.cpu, {"Kraken2": theirs.cpu}, {"Kraken2": 4})
+        [two] = medians(partial(classify, gateway, reads, "lab", "--no-report", "--threads", 2))
+        row(
+            "Elapsed for the short reads on one core, and on two",
+            f"{one.wall:.1f} s, {two.wall:.1f} s",
+        )
         for side in ("client", "server"):
             small, large = (getattr(cost, f"{side}_memory") / 1e6 for cost in (few, two))
             figure = f"{large:.0f} MB ({small:.0f} MB for a tenth of the reads)"

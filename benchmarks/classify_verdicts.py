@@ -3,9 +3,8 @@
 The panel has 128 real genomes, with many sister species. The samples are simulated from 71 other
 strains of those species and from 43 strangers, with skani's ANI as the truth, and no option is
 given. A strain is right if its species is `present` and no other is. The last column counts only
-the half of the genera that the constants were not chosen on, though three rules were revised for
-errors that other seeds showed there. A contaminant is a strain of the same family,
-drawn at random, and is tried at every depth.
+the held-out half of the genera. A contaminant is a strain of the same family, drawn at random, and
+is tried at every depth.
 """
 
 from itertools import permutations

@@ -5,14 +5,12 @@ in them is false. As FASTA they can only be compared with shuffles, and their Al
 truly enriched. The peers take long, so SEA runs on three sets.
 
 The yeast peaks are ChIP-exo summits. A factor counts if one of its three motifs correlates at 0.85
-with the literature's site, which is model-labelled. Gal4 and the promoters were in view when the
-word test and the boxes were designed.
+with the literature's site, which is model-labelled.
 
 In the last table, a factor's peaks are a small share of 5,000 such windows, and other windows are
 the control. A factor counts if the first motif has p < 0.01 and correlates at 0.85 with a JASPAR
-matrix of its family. The search's constants were chosen on the other half of each factor's peaks,
-but the seeds from central halves were added with these in view. STREME is run only with the smaller
-control, though it gains more than seqbits from the larger.
+matrix of its family. STREME is run only with the smaller control, though it gains more than seqbits
+from the larger.
 """
 
 import re

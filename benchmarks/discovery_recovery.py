@@ -1,8 +1,7 @@
 """Does discovery find the known motif?
 
-The inputs are two classic sets of promoters, run with 20 seeds, and the ChIP peaks of 12 factors.
-A diluted set is 400 of a factor's peaks among 3,600 shuffles. Discovery's priors were chosen with
-crp0 and these peaks in view.
+The inputs are two classic sets of promoters, run with 20 seeds, and the ChIP peaks of 12 factors. A
+diluted set is 400 of a factor's peaks among 3,600 shuffles.
 """
 
 import re

@@ -4,11 +4,23 @@ The figures are CPU seconds. The commands go from file to files, without the rep
 """
 
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import DATA, measure, peer, row, run_seqbits, table, warm_gateway
+from benchmarks.measuring import (
+    DATA,
+    RACE_COLUMNS,
+    measure,
+    medians,
+    peer,
+    race_row,
+    row,
+    run_seqbits,
+    table,
+    warm_gateway,
+)
 from seqbits.formats.motifs import format_motifs, read_motifs
 from seqbits.parameters.discovery import DiscoverParameters
 from tests.motif.discovery.simulation import fasta, planted, random_set, read
@@ -16,7 +28,6 @@ from tests.motif.discovery.simulation import fasta, planted, random_set, read
 FOLDER = DATA / "motif"
 SITE = "CCGCGAGGTGGCAG"
 ONE_MOTIF = DiscoverParameters(motifs=1)
-REPEATS = 3
 
 
 class Bench:
@@ -29,62 +40,53 @@ class Bench:
         return path
 
     def call(self, path, parameters=None):
-        """The least CPU of a call from Python, counting this process and the servers."""
+        """The CPU time of a call from Python, counting this process and the servers."""
 
         def cpu():
             servers = sum(sum(server.cpu_times()[:2]) for server in self.gateway.processes())
             return time.process_time() + servers
 
-        def once():
-            before = cpu()
-            assert self.client.discover_motifs(path, parameters).motifs
-            return cpu() - before
-
-        return min(once() for _ in range(REPEATS))
+        before = cpu()
+        assert self.client.discover_motifs(path, parameters).motifs
+        return cpu() - before
 
     def command(self, *arguments):
         arguments = ("motif", *arguments, "--no-report", "--force", "-o", "out")
-        return min(run_seqbits(self.gateway, *arguments).cpu for _ in range(REPEATS))
+        return run_seqbits(self.gateway, *arguments).cpu
+
+
+def beside(name, options, *ours):
+    """Our medians, and then that of a program of the MEME Suite by its name, if it is on PATH."""
+    if not (program := peer(name.lower(), name)):
+        return *medians(*ours), {}
+    *seconds, theirs = medians(*ours, lambda: measure([program, *options, "--text"]).cpu)
+    return *seconds, {name: theirs}
 
 
 def beside_streme(bench, peaks):
-    streme = peer("streme", "STREME")
-    theirs = streme and measure([streme, "--p", peaks, "--dna", "--nmotifs", 1, "--text"]).cpu
-    for how, ours in (
-        ("the command", bench.command("discover", peaks, "--motifs", 1)),
-        ("from Python", bench.call(peaks, ONE_MOTIF)),
-    ):
-        what = f"One motif from REST's 5,000 peaks, {how}"
-        if theirs:
-            row(
-                what,
-                f"{ours:.2f} s",
-                f"STREME {theirs:.1f} s",
-                target="0.1",
-                met=ours <= theirs / 10,
-            )
-        else:
-            row(what, f"{ours:.2f} s")
+    command, call, theirs = beside(
+        "STREME",
+        ["--p", peaks, "--dna", "--nmotifs", 1],
+        partial(bench.command, "discover", peaks, "--motifs", 1),
+        partial(bench.call, peaks, ONE_MOTIF),
+    )
+    race_row("Discover a motif in REST's 5,000 peaks", command, theirs, {"STREME": 10})
+    race_row("The same, from Python", call, theirs, {"STREME": 10})
 
 
 def beside_sea(bench, peaks):
     motifs = read_motifs(FOLDER / "jaspar2024_100.jaspar")
-    library, sea = bench.write("library.meme", format_motifs(motifs, "meme")), peer("sea", "SEA")
-    theirs = sea and measure([sea, "--p", peaks, "--m", library, "--text"]).cpu
-    row(
-        f"Enrichment of {len(motifs)} motifs in REST's 5,000 peaks, the command",
-        f"{bench.command('enrich', library, peaks):.2f} s",
-        f"SEA {theirs:.1f} s" if theirs else "",
-    )
+    library = bench.write("library.meme", format_motifs(motifs, "meme"))
+    command = partial(bench.command, "enrich", library, peaks)
+    ours, theirs = beside("SEA", ["--p", peaks, "--m", library], command)
+    race_row(f"Test {len(motifs)} motifs for enrichment in those peaks", ours, theirs)
 
 
 def growth(bench, rng):
     peaks = planted(rng, random_set(rng, 100_000, 100), SITE, share=0.4, mutation=0.2)
     for count in (5_000, 10_000):
-        few, many = (
-            bench.call(bench.write("some.fa", fasta(peaks[:size])), ONE_MOTIF)
-            for size in (count, 10 * count)
-        )
+        paths = (bench.write(f"{size}.fa", fasta(peaks[:size])) for size in (count, 10 * count))
+        few, many = medians(*(partial(bench.call, path, ONE_MOTIF) for path in paths))
         row(
             f"One motif from {count:,} and from {10 * count:,} simulated peaks",
             f"{few:.2f} and {many:.2f} s, {many / few:.1f} times",
@@ -102,7 +104,8 @@ def ordinary_inputs(bench, rng, peaks):
         "REST's 5,000 peaks": peaks,
     }
     for name, path in inputs.items():
-        row(f"Up to three motifs from {name}, from Python", f"{bench.call(path):.2f} s")
+        [cpu] = medians(partial(bench.call, path))
+        row(f"Up to three motifs from {name}, from Python", f"{cpu:.2f} s")
 
 
 def main():
@@ -110,7 +113,7 @@ def main():
     with warm_gateway("motif") as gateway, gateway.client() as client:
         bench = Bench(gateway, client)
         peaks = bench.write("rest.fa", fasta(read(FOLDER / "peaks" / "REST.fa.gz")))
-        table("Task", "seqbits", "Peer")
+        table(*RACE_COLUMNS)
         beside_streme(bench, peaks)
         beside_sea(bench, peaks)
         growth(bench, rng)

@@ -1,7 +1,13 @@
 """Kraken2 with its default settings, on the same genomes and taxonomy as a panel."""
 
+import hashlib
 import shutil
+import subprocess
+import tempfile
+from dataclasses import replace
+from pathlib import Path
 
+from benchmarks.cache import cached
 from benchmarks.measuring import measure, peer
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.formats.taxonomy.lineages import parse_lineage
@@ -12,11 +18,21 @@ def available():
     return peer("kraken2", "Kraken2") and shutil.which("kraken2-build")
 
 
-def build(folder, references, *, masking=True):
-    """Make a database of references in FASTA files. Returns the build's cost.
+def database(references, *, masking=True):
+    """The folder of a database of references in FASTA files."""
 
-    Reading and masking the genomes is left out of it, as a rebuild need not repeat that.
-    """
+    def fill(folder):
+        add_library(folder, references, masking=masking)
+        build(folder)
+        shutil.rmtree(folder / "library")
+
+    version = subprocess.check_output(["kraken2", "--version"])
+    content = repr((version, masking, [(r.name, r.lineage) for r in references]))
+    return cached(f"kraken2-{hashlib.sha256(content.encode()).hexdigest()[:16]}", fill)
+
+
+def add_library(folder, references, *, masking=True):
+    """Read and mask the genomes, which a rebuild need not repeat."""
     taxa, numbers = {1: (1, "no rank", "root")}, {}
     (folder / "taxonomy").mkdir(parents=True)
     with (folder / "genomes.fa").open("wb") as library:
@@ -41,19 +57,28 @@ def build(folder, references, *, masking=True):
     adding = "--add-to-library", folder / "genomes.fa", *["--no-masking"] * (not masking)
     measure(["kraken2-build", "--db", folder, *adding])
     (folder / "genomes.fa").unlink()
-    cost = measure(["kraken2-build", "--db", folder, "--build"])
-    shutil.rmtree(folder / "library")
+
+
+def build(folder):
+    """Index the library afresh, and return the cost."""
+    for earlier in [*folder.glob("*.k2d"), *folder.glob("*.map")]:
+        earlier.unlink()
+    return measure(["kraken2-build", "--db", folder, "--build"])
+
+
+def classify(database, folder, *reads):
+    """Write the per-read output and the report to a folder. Two files are pairs."""
+    outputs = ["--output", folder / "kraken2.out", "--report", folder / "kraken2.report"]
+    paired = ["--paired"] if len(reads) == 2 else []
+    cost = measure(["kraken2", "--db", database, *outputs, *paired, *reads])
+    if packed := [path for path in reads if path.suffix == ".gz"]:
+        # Kraken2 starts gzip and never waits for it, so its own CPU time leaves that work out.
+        return replace(cost, cpu=cost.cpu + measure(["gzip", "--test", *packed]).cpu)
     return cost
 
 
-def classify(folder, *reads):
-    """Write the per-read output and the report. Two files are pairs. Returns the cost."""
-    outputs = ["--output", folder / "output", "--report", folder / "report"]
-    paired = ["--paired"] if len(reads) == 2 else []
-    return measure(["kraken2", "--db", folder, *outputs, *paired, *reads])
-
-
-def taxids(folder, reads):
-    classify(folder, reads)
-    with (folder / "output").open() as lines:
-        return [int(line.split("\t")[2]) for line in lines]
+def taxids(database, reads):
+    with tempfile.TemporaryDirectory() as folder:
+        classify(database, Path(folder), reads)
+        with Path(folder, "kraken2.out").open() as lines:
+            return [int(line.split("\t")[2]) for line in lines]

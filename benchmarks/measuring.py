@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,8 @@ from tests.servers import DATA as DATA
 from tests.servers import SEQBITS, Gateway, environment
 
 RECORD_VARIABLE = "SEQBITS_BENCHMARK_RECORD"
+RUNS = 3
+RACE_COLUMNS = "Task", "seqbits", "Peers, fastest first", "Lead"
 # How to make a program print its version, where that is not `--version`.
 VERSION_OPTIONS = {
     "GeCo2": ["-V"],
@@ -31,7 +34,7 @@ VERSION_OPTIONS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Cost:
     cpu: float
     """User and system seconds, of the command and of the servers."""
@@ -84,14 +87,20 @@ def measure(command, *, servers=(), **options):
     return Cost(cpu, wall, peaks["client"], peaks["server"])
 
 
-def cpu_seconds(function, repeats=3):
-    """The least CPU time of a function in this process."""
-    times = []
-    for _ in range(repeats):
-        started = time.process_time()
-        function()
-        times.append(time.process_time() - started)
-    return min(times)
+def cpu_seconds(function):
+    """The CPU time of one call in this process."""
+    started = time.process_time()
+    function()
+    return time.process_time() - started
+
+
+def medians(*contestants):
+    """The median of each function's seconds, or its `Cost` with the median CPU time.
+
+    They take turns, for the same number of runs, so that a slow spell of the machine falls on all.
+    """
+    rounds = [[run() for run in contestants] for _ in range(RUNS)]
+    return [statistics.median_low(runs) for runs in zip(*rounds, strict=True)]
 
 
 def peer(program, name=None):
@@ -122,6 +131,23 @@ def row(*cells, target="", met=None):
     verdict = "" if met is None else "met" if met else "MISSED"
     print(" | ".join(filter(None, [*cells, target and f"target {target}", verdict])), flush=True)
     _record("row", cells)
+
+
+def race_row(task, ours, theirs, targets=None):
+    """A row under `RACE_COLUMNS`, from our seconds and each peer's. The lead is over the fastest.
+
+    The targets are the least lead over each peer that they name.
+    """
+    ranked = sorted(theirs, key=theirs.get)
+    targets = {name: lead for name, lead in (targets or {}).items() if name in theirs}
+    row(
+        task,
+        f"{ours:.2f} s",
+        ", ".join(f"{name} {theirs[name]:.1f} s" for name in ranked),
+        f"{theirs[ranked[0]] / ours:.1f}×" if ranked else "",
+        target=", ".join(f"{lead}× over {name}" for name, lead in targets.items()),
+        met=all(theirs[name] >= lead * ours for name, lead in targets.items()) if targets else None,
+    )
 
 
 def _record(kind, cells):

@@ -4,10 +4,12 @@ Hits are checked against scoring every window in full. Fur is a bacterial regula
 have sites in *E. coli* and none in *S. pombe*. memelite implements Tomtom's method of comparison.
 """
 
+from functools import partial
+
 import numba
 import numpy as np
 
-from benchmarks.measuring import DATA, cpu_seconds, python_peer, row, table, warm_gateway
+from benchmarks.measuring import DATA, cpu_seconds, medians, python_peer, row, table, warm_gateway
 from seqbits.formats.motifs import read_motifs
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.parameters.motif import ScanParameters
@@ -104,10 +106,11 @@ def comparison(queries, library):
     )
     row("Nearest other motif is among memelite's nearest three", f"{agreed} of {len(queries)}")
     # By default memelite merges library columns that are nearly alike, which we do not.
-    exact, merged = cpu_seconds(lambda: theirs(n_target_bins=None), 7), cpu_seconds(theirs, 7)
+    contestants = ours, partial(theirs, n_target_bins=None), theirs
+    cpu, exact, merged = medians(*(partial(cpu_seconds, compare) for compare in contestants))
     row(
         "Comparing 100 motifs with 879, CPU",
-        f"{cpu_seconds(ours, 7):.3f} s",
+        f"{cpu:.3f} s",
         f"memelite {exact:.3f} s, or {merged:.3f} s with its approximation",
     )
 

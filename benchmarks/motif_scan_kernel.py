@@ -5,8 +5,9 @@ included. Speed is motifs times megabases in a CPU second, so higher is better.
 """
 
 from contextlib import closing
+from functools import partial
 
-from benchmarks.measuring import DATA, cpu_seconds, python_peer, row, table
+from benchmarks.measuring import DATA, cpu_seconds, medians, python_peer, row, table
 from benchmarks.motif_peers import DISTRIBUTIONS, PEERS
 from seqbits.formats.motifs import read_motifs
 from seqbits.formats.sequences.reading import read_chunks
@@ -29,14 +30,13 @@ def scan(motifs, chunks):
 def against_peers(what, motifs, chunks, target):
     bases = b"".join(chunk.bases for chunk in chunks)
     amount = len(motifs) * len(bases) / 1e6
-    print(f"  seqbits: {scan(motifs, chunks):,} hits")
-    ours = amount / cpu_seconds(lambda: scan(motifs, chunks), repeats=7)
-    speeds = {}
-    for name, prepare in PEERS.items():
-        rival = prepare(motifs, bases, PVALUE)
-        print(f"  {name}: {rival():,} hits", end="")
-        speeds[name] = amount / cpu_seconds(rival)
-        print(f", {speeds[name]:,.0f} motif·Mb/s")
+    scanners = {"seqbits": partial(scan, motifs, chunks)}
+    scanners |= {name: prepare(motifs, bases, PVALUE) for name, prepare in PEERS.items()}
+    for name, scanner in scanners.items():
+        print(f"  {name}: {scanner():,} hits")
+    seconds = medians(*(partial(cpu_seconds, scanner) for scanner in scanners.values()))
+    speeds = {name: amount / cpu for name, cpu in zip(scanners, seconds, strict=True)}
+    ours = speeds.pop("seqbits")
     fastest = max(speeds, key=speeds.get)
     ratio = ours / speeds[fastest]
     row(
@@ -52,7 +52,7 @@ def short_records(motifs, chunks):
     bases = (b"".join(chunk.bases for chunk in chunks) * 3)[: PEAKS * PEAK_LENGTH]
     peaks = {str(i): bases[i * PEAK_LENGTH : (i + 1) * PEAK_LENGTH] for i in range(PEAKS)}
     whole, cut = list(read_chunks({"whole": bases})), list(read_chunks(peaks))
-    long, short = (cpu_seconds(lambda c=c: scan(motifs, c), repeats=5) for c in (whole, cut))
+    long, short = medians(*(partial(cpu_seconds, partial(scan, motifs, c)) for c in (whole, cut)))
     row(f"100 motifs in {PEAKS:,} peaks", f"{short / long:.2f} times the CPU of one long record")
 
 

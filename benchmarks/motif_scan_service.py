@@ -1,16 +1,20 @@
 """How fast is a whole scan?
 
-*S. pombe* is scanned for 879 motifs against a uniform background. seqbits goes from file to files,
-with its report. The peers get their sequence prepared in memory, and write nothing.
+*S. pombe* is scanned for 879 motifs at p < 0.00001, against a uniform background. The figures are
+CPU seconds. seqbits goes from file to files, with its report. The peers get their sequence prepared
+in memory, and write nothing.
 """
 
 import json
-from pathlib import Path
+from functools import partial
 
 from benchmarks.measuring import (
     DATA,
+    RACE_COLUMNS,
     cpu_seconds,
+    medians,
     python_peer,
+    race_row,
     row,
     run_seqbits,
     table,
@@ -21,38 +25,33 @@ from seqbits.formats.motifs import read_motifs
 from seqbits.formats.sequences.reading import read_chunks
 
 LIBRARY = DATA / "motif/jaspar2024_vertebrates.jaspar"
+PVALUE = 1e-5
 POMBE = sorted(DATA.glob("profile/pombe_I*.fa.gz"))
 
 
 def scan(gateway, pvalue):
-    """The cost and the number of hits. The background is the one that the peers use."""
+    """The background is the one that the peers use."""
     options = ["--pvalue", pvalue, "--background", "uniform", "-o", "scan", "--force"]
-    cost = run_seqbits(gateway, "motif", "scan", LIBRARY, *POMBE, *options)
-    return cost, json.loads(Path(gateway.home, "scan/result.json").read_text())["summary"]["hits"]
+    return run_seqbits(gateway, "motif", "scan", LIBRARY, *POMBE, *options)
+
+
+def last_hits(gateway):
+    return json.loads((gateway.home / "scan/result.json").read_text())["summary"]["hits"]
 
 
 def main():
-    with warm_gateway("motif") as gateway:
-        usual, hits = min((scan(gateway, 1e-5) for _ in range(3)), key=lambda run: run[0].cpu)
-        (some, some_hits), (many, many_hits) = scan(gateway, 5e-5), scan(gateway, 4e-4)
-
-    motifs, bases = read_motifs(LIBRARY), b"".join(chunk.bases for chunk in read_chunks(POMBE))
-    seconds = {
-        name: cpu_seconds(prepare(motifs, bases, 1e-5), repeats=1)
-        for name, prepare in PEERS.items()
-    }
-    fastest = min(seconds, key=seconds.get)
-    share = usual.cpu / seconds[fastest]
     for distribution in DISTRIBUTIONS:
         python_peer(distribution)
-    table("", "seqbits", "The fastest peer")
-    row(
-        f"CPU, with {hits:,} hits",
-        f"{usual.cpu:.2f} s ({share:.2f}×)",
-        f"{fastest} {seconds[fastest]:.2f} s",
-        target=f"a sixth of lightmotif's {seconds['lightmotif']:.2f} s",
-        met=6 * usual.cpu <= seconds["lightmotif"],
-    )
+    motifs, bases = read_motifs(LIBRARY), b"".join(chunk.bases for chunk in read_chunks(POMBE))
+    peers = (partial(cpu_seconds, prepare(motifs, bases, PVALUE)) for prepare in PEERS.values())
+    with warm_gateway("motif") as gateway:
+        ours, *theirs = medians(partial(scan, gateway, PVALUE), *peers)
+        some, some_hits = scan(gateway, 5e-5), last_hits(gateway)
+        [many], many_hits = medians(partial(scan, gateway, 4e-4)), last_hits(gateway)
+
+    table(*RACE_COLUMNS)
+    seconds = dict(zip(PEERS, theirs, strict=True))
+    race_row(f"Scan *S. pombe* for {len(motifs)} motifs", ours.cpu, seconds, {"lightmotif": 6})
     row(
         f"The service's peak memory with {many_hits:,} hits, against {some_hits:,}",
         f"{many.server_memory / 1e6:.0f} MB, against {some.server_memory / 1e6:.0f} MB",

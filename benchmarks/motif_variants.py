@@ -6,11 +6,12 @@ the cutting and the pairing of hits are not counted.
 """
 
 import csv
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import row, run_seqbits, table, warm_gateway
+from benchmarks.measuring import medians, row, run_seqbits, table, warm_gateway
 from benchmarks.real_dna import HUMAN, JASPAR, human, saved
 from seqbits.formats.motifs import read_motifs
 
@@ -41,12 +42,11 @@ def main():
     with warm_gateway("motif") as gateway:
         home, shared = Path(gateway.home), ("--background", "uniform", "--no-report", "--force")
         vcf, alleles = write_inputs(home, flank)
-        ours, scan = (
-            min(run_seqbits(gateway, "motif", *arguments, *shared).cpu for _ in range(2))
-            for arguments in (
-                ("variants", vcf, "--genome", HUMAN, "--library", JASPAR, "-o", "variants"),
-                ("scan", JASPAR, alleles, "-o", "scan"),
-            )
+        run = partial(run_seqbits, gateway, "motif")
+        inputs = vcf, "--genome", HUMAN, "--library", JASPAR
+        ours, scan = medians(
+            lambda: run("variants", *inputs, "-o", "variants", *shared).cpu,
+            lambda: run("scan", JASPAR, alleles, "-o", "scan", *shared).cpu,
         )
         scanned = {}
         for hit in lines_of(home / "scan/hits.tsv"):

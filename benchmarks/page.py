@@ -1,4 +1,4 @@
-"""The sections of docs/benchmarks.md, one for each script.
+"""The sections of docs/benchmarks.md, one for each script, and the README's rows of them.
 
 A script's docstring is its section's text: the first line is the question that it answers, and
 the rest is its method. Its calls of `table` and `row` give the figures.
@@ -10,6 +10,7 @@ import re
 from pathlib import Path
 
 SECTION = re.compile(r"<!-- (\w+) -->\n.*?<!-- end -->\n", re.DOTALL)
+HEADLINES = re.compile(r"(?P<header>\| Task \| seqbits \|.*\n.*\n)(?P<rows>(?:\|.*\n)+)")
 
 
 def processor():
@@ -50,6 +51,21 @@ def with_section(page, name, text):
     related = [other for other in sections if other.split("_")[0] == name.split("_")[0]]
     end = sections[(related or list(sections))[-1]].end()
     return f"{page[:end]}\n{marked}{page[end:]}"
+
+
+def with_headlines(readme, page):
+    """The README with each row of its table of speeds copied from the page's row for that task."""
+    rows = {_task(line): line for line in page.splitlines() if line.startswith("| ")}
+
+    def copied(table):
+        tasks = map(_task, table["rows"].splitlines())
+        return table["header"] + "".join(f"{rows[task]}\n" for task in tasks)
+
+    return HEADLINES.sub(copied, readme)
+
+
+def _task(line):
+    return line.split("|")[1].strip()
 
 
 def _line(cells):

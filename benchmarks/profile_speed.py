@@ -1,21 +1,25 @@
 """How fast is a profile?
 
-The figures are CPU seconds for *S. pombe*, from file to files without the report. The kernel's
-rows run the paper's eight models in one direction over chromosome III.
+The figures are CPU seconds for *S. pombe*, from file to files without the report. The last
+row runs the paper's eight models in one direction over chromosome III.
 """
 
 import gzip
 import math
 import time
+from functools import partial
 
 import numba
 import numpy as np
 
 from benchmarks.measuring import (
     DATA,
+    RACE_COLUMNS,
     cpu_seconds,
     measure,
+    medians,
     peer,
+    race_row,
     row,
     run_seqbits,
     table,
@@ -80,23 +84,10 @@ def compare_kernels(folder):
     """One direction of the paper's eight models on chromosome III, tables and all."""
     codes = encode(Records.join(read_chunks(pombe.chromosomes(DATA)[2])).bases)
     codes = codes[codes != UNKNOWN]
-    ours = cpu_seconds(lambda: tuned_kernel(codes), repeats=5)
-
-    def report(name, theirs, target):
-        row(
-            "The kernel alone",
-            f"{ours:.3f} s",
-            f"{name}, {theirs:.1f} s",
-            f"{theirs / ours:.0f}",
-            target=f"{target} times",
-            met=theirs / ours >= target,
-        )
-
     specification = np.array([m.order for m in PAPER]), np.array([m.alpha for m in PAPER])
     expected = plain_loop(codes[:100_000], *specification)
     np.testing.assert_allclose(tuned_kernel(codes[:100_000]) / UNITS_PER_BIT, expected, atol=1e-3)
-    report("a plain numba loop", cpu_seconds(lambda: plain_loop(codes, *specification), 2), 30)
-
+    peers = {"a plain numba loop": partial(cpu_seconds, lambda: plain_loop(codes, *specification))}
     if geco := peer("GeCo2"):
         (folder / "III.seq").write_bytes(np.frombuffer(b"ACGT", np.uint8)[codes].tobytes())
         # Order, 1/α, inverted repeats, the depth of its hash above order 14, and γ.
@@ -104,27 +95,25 @@ def compare_kernels(folder):
             f"{m.order}:{1 / m.alpha:.0f}:1:{10 * (m.order > 14)}:{GAMMA}/0:0:0" for m in PAPER
         ]
         command = [geco, "-F", "-e", *(word for m in models for word in ("-tm", m)), "III.seq"]
-        report("GeCo2", min(measure(command, cwd=folder).cpu for _ in range(2)), 50)
+        peers["GeCo2"] = lambda: measure(command, cwd=folder).cpu
+    ours, *theirs = medians(partial(cpu_seconds, lambda: tuned_kernel(codes)), *peers.values())
+    targets = {"a plain numba loop": 30, "GeCo2": 50}
+    race_row("The kernel alone", ours, dict(zip(peers, theirs, strict=True)), targets)
 
 
 def compare_commands(gateway):
-    def cpu(*arguments):
-        command = "profile", "pombe.fa", "--no-report", "--force", *arguments
-        return min(run_seqbits(gateway, *command).cpu for _ in range(3))
+    def cpu(preset):
+        options = "--preset", preset, "--no-report", "--force"
+        return run_seqbits(gateway, "profile", "pombe.fa", *options).cpu
 
-    paper, sensitive, fast = cpu(), cpu("--preset", "sensitive"), cpu("--preset", "fast")
+    peers = {}
     if alcor := peer("AlcoR"):
-        theirs = min(
-            measure([alcor, "mapper", "--dna", "pombe.fa"], cwd=gateway.home).cpu for _ in range(2)
+        peers["AlcoR"] = lambda: (
+            measure([alcor, "mapper", "--dna", "pombe.fa"], cwd=gateway.home).cpu
         )
-        row(
-            "`seqbits profile`",
-            f"{paper:.2f} s",
-            f"AlcoR, {theirs:.1f} s",
-            f"{theirs / paper:.1f}",
-            target="8 times",
-            met=theirs / paper >= 8,
-        )
+    presets = (partial(cpu, preset) for preset in ("paper", "sensitive", "fast"))
+    paper, sensitive, fast, *theirs = medians(*presets, *peers.values())
+    race_row("Profile *S. pombe*", paper, dict(zip(peers, theirs, strict=True)), {"AlcoR": 8})
     met = sensitive <= 5 * paper
     row("With `--preset sensitive`", f"{sensitive:.1f} s", target="5 times `paper`", met=met)
     row("With `--preset fast`", f"{fast:.1f} s")
@@ -137,7 +126,7 @@ def compare_threads(gateway):
         return time.perf_counter() - started
 
     with gateway.client() as client:
-        one, two = (min(wall(threads) for _ in range(5)) for threads in (1, 2))
+        one, two = medians(partial(wall, 1), partial(wall, 2))
     row(
         "Elapsed, from Python",
         f"{one:.2f} s on one core, {two:.2f} s on two",
@@ -150,7 +139,7 @@ def main():
     with warm_gateway("profile") as gateway:
         genome = b"".join(gzip.decompress(file.read_bytes()) for file in pombe.chromosomes(DATA))
         (gateway.home / "pombe.fa").write_bytes(genome)
-        table("", "seqbits", "Peer", "Times less CPU")
+        table(*RACE_COLUMNS)
         compare_commands(gateway)
         compare_threads(gateway)
         compare_kernels(gateway.home)

@@ -1,7 +1,6 @@
 """Other repeat finders. Each takes a FASTA file, and returns its cost and which bases it masks."""
 
 import shutil
-from functools import cache
 from itertools import accumulate
 
 import numpy as np
@@ -30,8 +29,8 @@ def write_plain(path, sequences):
 
 def red(fasta):
     given, masked = fasta.with_suffix(".red-in"), fasta.with_suffix(".red-out")
-    given.mkdir()
-    masked.mkdir()
+    given.mkdir(exist_ok=True)
+    masked.mkdir(exist_ok=True)
     shutil.copy(fasta, given / "genome.fa")
     cost = measure(["Red", "-gnm", given, "-msk", masked, "-cor", 1])
     return cost.cpu, lower_case(masked / "genome.msk")
@@ -58,7 +57,6 @@ def trf(fasta):
     return cost, _mask(fasta, (array[:2] for array in arrays))
 
 
-@cache
 def trf_arrays(fasta):
     """With its recommended settings: each array's start, end and period, through all records."""
     # Its exit status is the number of records that it has read.
@@ -76,12 +74,12 @@ def trf_arrays(fasta):
     return cost, arrays
 
 
-def available():
-    programs = {"Red": red, "AlcoR": alcor, "WindowMasker": windowmasker, "trf": trf}
-    return {name: run for name, run in programs.items() if peer(_PROGRAMS.get(name, name), name)}
-
-
+PEERS = {"Red": red, "AlcoR": alcor, "WindowMasker": windowmasker, "trf": trf}
 _PROGRAMS = {"WindowMasker": "windowmasker"}
+
+
+def available(names=PEERS):
+    return {name: PEERS[name] for name in names if peer(_PROGRAMS.get(name, name), name)}
 
 
 def _output(command, fasta):

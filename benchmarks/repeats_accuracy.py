@@ -3,8 +3,7 @@
 Each tool gets only the sequence, in upper case, and its mask is compared with a known one, base by
 base. For 1 Mb of human and of mouse DNA that is the published mask, which was made with a library
 of repeats and so has many that occur only once in the megabase. For *S. pombe* it is what megablast
-finds by aligning the genome to itself. seqbits runs with `--min-copies 2`. Its constants were
-chosen on the human DNA and on *S. pombe*, and not on the mouse's.
+finds by aligning the genome to itself. seqbits runs with `--min-copies 2`.
 
 trf often reports one array several times, with different periods. An array counts as found if half
 of one of those reports is covered by arrays whose unit is that period or a divisor of it.

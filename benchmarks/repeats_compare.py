@@ -12,7 +12,16 @@ import re
 import numpy as np
 
 from benchmarks import catalog
-from benchmarks.measuring import measure, peer, python_peer, row, run_seqbits, table, warm_gateway
+from benchmarks.measuring import (
+    measure,
+    medians,
+    peer,
+    python_peer,
+    row,
+    run_seqbits,
+    table,
+    warm_gateway,
+)
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.sequences.chunks import Records
 
@@ -58,8 +67,13 @@ def compare(gateway, query, reference):
         gateway.home / "their.paf",
         Records.join(read_chunks(query)),
     )
-    ours = run_seqbits(gateway, "compare", query, reference, "--no-report", "--force", "-o", out)
-    outlines, bases = minimap2(query, reference, paf), minimap2(query, reference, paf, "-c")
+    ours, outlines, bases = medians(
+        lambda: run_seqbits(
+            gateway, "compare", query, reference, "--no-report", "--force", "-o", out
+        ),
+        lambda: minimap2(query, reference, paf),
+        lambda: minimap2(query, reference, paf, "-c"),
+    )
     agreement = np.mean(aligned_bases(out / "shared.paf", records) == aligned_bases(paf, records))
     ani = json.loads((out / "result.json").read_text())["summary"]["ani"]
     return agreement, 100 * abs(ani - skani(records, reference)), ours.cpu, outlines, bases

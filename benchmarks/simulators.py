@@ -1,9 +1,12 @@
-"""FASTQ from ART and pbsim. Reads are named `PREFIX|NUMBER`."""
+"""FASTQ from ART and pbsim. Single reads are named `PREFIX|NUMBER`."""
 
 import shutil
 import tempfile
 from pathlib import Path
 
+from xopen import xopen
+
+from benchmarks.cache import cached
 from benchmarks.measuring import measure
 from seqbits.formats.sequences.reading import read_chunks
 
@@ -15,6 +18,21 @@ def illumina(genome, prefix, *, length, reads):
     return _simulate(
         genome, prefix, lambda _: ["art_illumina", *options, "-i", "in.fa", "-o", "out"], "out.fq"
     )
+
+
+def illumina_pairs(genome, pairs):
+    """Two gzipped files, with 150 bases from each end of fragments of about 350."""
+
+    def fill(folder):
+        options = ["-ss", _ART_MACHINES[150], "-l", 150, "-p", "-m", 350, "-s", 50, "-c", pairs]
+        _write_joined(genome, folder / "in.fa")
+        measure(["art_illumina", *options, "-rs", 1, "-na", "-i", "in.fa", "-o", "R"], cwd=folder)
+        for plain in sorted(folder.glob("R?.fq")):
+            with plain.open("rb") as source, xopen(f"{plain}.gz", "wb") as packed:
+                shutil.copyfileobj(source, packed)
+            plain.unlink()
+
+    return sorted(cached(f"art-{genome.stem}-{pairs}", fill).glob("R?.fq.gz"))
 
 
 def pacbio(genome, prefix, *, length, reads):
@@ -38,12 +56,17 @@ def pacbio(genome, prefix, *, length, reads):
     return _simulate(genome, prefix, command, "out_0001.fastq")
 
 
-def _simulate(genome, prefix, command, output):
+def _write_joined(genome, path):
+    """The contigs as one record, as both programs simulate each record. Returns its length."""
     bases = b"".join(chunk.bases for chunk in read_chunks(genome))
     lines = [bases[start : start + 80] for start in range(0, len(bases), 80)]
+    path.write_bytes(b"\n".join([b">genome", *lines, b""]))
+    return len(bases)
+
+
+def _simulate(genome, prefix, command, output):
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "in.fa").write_bytes(b"\n".join([b">genome", *lines, b""]))
-        measure(command(len(bases)), cwd=folder)
+        measure(command(_write_joined(genome, Path(folder, "in.fa"))), cwd=folder)
         fastq = Path(folder, output).read_text().splitlines()
     pairs = enumerate(zip(fastq[1::4], fastq[3::4], strict=True))
     return "".join(

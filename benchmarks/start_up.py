@@ -6,12 +6,11 @@ Each command starts its own service and writes its report. Its kernels are alrea
 import tempfile
 from pathlib import Path
 
-from benchmarks.measuring import DATA, measure, row, table
+from benchmarks.measuring import DATA, measure, medians, row, table
 from tests.calls import random_dna
 from tests.servers import SEQBITS, environment
 
 TARGET_SECONDS = 2
-RUNS = 4
 LINEAGE = "d__Bacteria;g__Alpha;s__Alpha one"
 COMMANDS = {
     "profile, 100 kb": ["profile", "genome.fa"],
@@ -27,7 +26,7 @@ def main():
 
         def seconds(*arguments):
             command, env = [SEQBITS, *arguments], environment(scratch)
-            return min(measure(command, cwd=scratch, env=env).wall for _ in range(RUNS))
+            return medians(lambda: measure(command, cwd=scratch, env=env).wall)[0]
 
         genome = random_dna(100_000)
         reads = (b">%d\n%s\n" % (at, genome[at : at + 150]) for at in range(0, 50_000, 100))

@@ -48,7 +48,7 @@ _USAGE_ERROR = 2
 def build_app() -> App:
     app = App(
         name="seqbits",
-        help="Alignment-free DNA analysis: information profiles, motifs and read classification.",
+        help="DNA analysis: repeats, information profiles, motifs and read classification.",
         version=VERSION,
         default_parameter=Parameter(negative_iterable=(), negative_none=()),
     )

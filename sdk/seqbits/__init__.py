@@ -1,4 +1,4 @@
-"""Alignment-free DNA analysis: information profiles, motifs and read classification.
+"""DNA analysis: repeats, information profiles, motifs and read classification.
 
 with seqbits.connect("gateway:50051") as client:  # or seqbits.local()
     for track in client.profile("genome.fa.gz"):
