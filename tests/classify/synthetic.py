@@ -119,7 +119,7 @@ class Lab:
         ]
         with closing(Spool(self.home)) as spool, closing(Work(1)) as work:
             adding = Adding(self.store, panel, AddParameters(**parameters), spool)
-            list(adding.receive(incoming, work))
+            list(adding.receive(incoming))
             return adding.commit(work)
 
     def classifier(self, panel, **parameters):

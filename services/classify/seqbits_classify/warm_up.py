@@ -36,7 +36,7 @@ def warm_up() -> None:
         for model in ("genome", "composition"):
             with closing(Spool(home)) as spool:
                 adding = Adding(library.store, model, AddParameters(model=model), spool)
-                list(adding.receive([Incoming("reference", parse_lineage("Life"), chunks)], work))
+                list(adding.receive([Incoming("reference", parse_lineage("Life"), chunks)]))
                 version = adding.commit(work).version
             classifier = library.classifier(version, ClassifyParameters(panel=model), work)
             sample = Sample(classifier)

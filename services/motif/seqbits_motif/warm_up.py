@@ -12,7 +12,6 @@ from seqbits.sequences.texts import Texts
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.clusters.clustering import Clustering
 from seqbits_motif.compare.comparison import Library
-from seqbits_motif.discovery.sequences.executor import Executor
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 from seqbits_motif.matrices.background import UNIFORM
@@ -34,12 +33,12 @@ def warm_up() -> None:
     clusters = ScanParameters(clusters=True)
     with closing(Work(threads=1)) as work:
         list(Scan([motif], UNIFORM, ScanParameters(pvalue=0.01, rank=True), work).run([record]))
-        list(locate([motif], [motif], sets[0], LocateParameters(), Executor(work)))
+        list(locate([motif], [motif], sets[0], LocateParameters(), work))
         clustering = Clustering(Scan([motif], UNIFORM, clusters, work), clusters, work.check)
         clustering.finish()
         for parameters in (DiscoverParameters(motifs=2), textbook.resolved(), gapped):
-            list(discover(sets, parameters, Executor(work)))
-        list(enrich([motif], sets, EnrichParameters(), Executor(work)))
+            list(discover(sets, parameters, work))
+        list(enrich([motif], sets, EnrichParameters(), work))
     scorer = VariantScorer([motif], UNIFORM, VariantParameters(), grow=lambda _: None)
     scorer.effects(Alleles.of([Variant("A", "C", "T", "GT")]))
     Library([motif]).compare(motif, qvalue=1)

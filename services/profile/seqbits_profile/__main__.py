@@ -35,7 +35,7 @@ def warm_up() -> None:
         list(Reporter(genome, surprise.raw, parameters).batches(final))
         packed = PackedGenome(genome)
         list(packed.fill(genome.codes))
-        list(annotate(packed, min_copies=2, work=work))
+        annotate(packed, min_copies=2, work=work)
 
 
 if __name__ == "__main__":

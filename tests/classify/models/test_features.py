@@ -64,9 +64,7 @@ def test_kmer_counts_are_the_twins_however_records_are_cut(records, k, size, eac
         for start, stop in pairwise(edges)
     ]
     with closing(Work(2)) as work:
-        vectors = filter(
-            None, count_kmers(chunks, KmerParameters(k=k, each_record=each_record), work)
-        )
+        vectors = count_kmers(chunks, KmerParameters(k=k, each_record=each_record), work)
         found = {
             name: +Counter(
                 dict(zip(KmerVector(name, k, kmers, counts).kmers(), counts, strict=True))

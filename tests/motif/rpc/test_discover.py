@@ -247,7 +247,7 @@ def test_a_slow_search_reports_progress_and_can_be_cancelled(suite, rng):
         watched = client.with_options(threads=1, on_progress=cancel)
         with pytest.raises(Cancelled):
             watched.discover_motifs(named(random_set(rng, 100, 50_000)))
-    assert stages[0] in ("Starting", "Masking repeats", "Searching for motif 1")
+    assert stages[0] in ("Preparing the input", "Masking repeats", "Searching for motif 1")
 
 
 def test_the_unary_form_gives_what_the_stream_does(suite, discover, rng):

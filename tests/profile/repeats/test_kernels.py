@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqbits.formats.sequences.reading import read_chunks
+from seqbits_common.serving.admission.work import Work
 from seqbits_profile.kernels.repeats.extension import BLOCK, Limits, extend
 from seqbits_profile.kernels.repeats.groups import connect
 from seqbits_profile.kernels.repeats.information import UNIT, segment, sum_background
@@ -31,12 +32,7 @@ def packed(text):
 
 
 def indexed(genome):
-    steps = seeding.build_index(genome, comparing=False)
-    while True:
-        try:
-            next(steps)
-        except StopIteration as finished:
-            return finished.value
+    return seeding.build_index(genome, Work(1), comparing=False)
 
 
 @given(SEEDS, st.sampled_from([0, 0.1, 0.3]), st.sampled_from([0, 0.01, 0.05]), st.booleans())

@@ -69,11 +69,6 @@ class Adding:
         self._model: Model = choose_model(self.parameters, latest.model if latest else None)
         self.references_before = latest.reference_count if latest else 0
 
-    def receive(self, references: Iterable[Incoming], work: Work) -> Iterator[None]:
-        """Spool the references' sequences. Yields at least once a second."""
-        for _ in work.map(lambda _: None, self._spooled(references)):
-            yield None
-
     def commit(self, work: Work) -> Change:
         if not self.additions:
             raise InvalidInput("there are no references to add")
@@ -96,8 +91,8 @@ class Adding:
             change.warnings.extend(writer.audit_repair(self.panel, self.caller, repaired))
             return change
 
-    def _spooled(self, references: Iterable[Incoming]) -> Iterator[None]:
-        """Yields now and then, so that the caller can claim memory and report progress."""
+    def receive(self, references: Iterable[Incoming]) -> Iterator[None]:
+        """Spool the sequences. Yields now and then, so that the caller can claim memory."""
         for name, place, chunks in references:
             measure, is_usable = SequenceMeasure(), False
             for codes in blocks_of(chunks):

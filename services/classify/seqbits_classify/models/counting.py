@@ -46,15 +46,13 @@ def counting_memory(k: int) -> int:
 
 def count_kmers(
     chunks: Iterable[Chunk], parameters: KmerParameters, work: Work
-) -> Iterator[Vector | None]:
-    """The vectors in order, and None for each second without a chunk."""
+) -> Iterator[Vector]:
+    """The vectors in order."""
+    work.report("Counting k-mers")
     counts, name = _Counts(parameters.k), None
     tail = np.empty(0, np.uint8)  # The end of the last chunk, for the windows that span the two.
-    for encoded in work.map(lambda chunk: (chunk, marked_codes(chunk)), chunks):
-        if encoded is None:
-            yield None
-            continue
-        chunk, codes = encoded[0], np.concatenate([tail, encoded[1]])
+    for chunk, marked in work.map(lambda chunk: (chunk, marked_codes(chunk)), chunks):
+        codes = np.concatenate([tail, marked])
         starts = tail.size + chunk.starts + np.arange(chunk.starts.size)
         cuts = [*starts.tolist(), codes.size] if parameters.each_record else [codes.size]
         counts.add(codes[: cuts[0]])

@@ -9,7 +9,6 @@ from seqbits.results.samples import Abundance
 from seqbits.sequences.packed import PackedReads
 from seqbits.taxa import Taxon
 from seqbits.v1 import classify_pb2 as pb
-from seqbits.v1.common_pb2 import Progress
 from seqbits.wire.messages import enum_number
 from seqbits_classify.models.batches import Batch
 from seqbits_classify.models.counting import Vector
@@ -87,15 +86,12 @@ def _abundance_message(row: Abundance) -> pb.Abundance:
     return pb.Abundance(taxid=fields.pop("taxon").taxid, **fields)
 
 
-def kmer_replies(vectors: Iterable[Vector | None]) -> Iterator[pb.CountKmersResponse]:
+def kmer_replies(vectors: Iterable[Vector]) -> Iterator[pb.CountKmersResponse]:
     """Short records share a message, and a long vector takes several."""
     reply = pb.CountKmersResponse
     rows: list[pb.KmerCounts] = []
     waiting = counted = 0
     for vector in vectors:
-        if vector is None:
-            yield reply(progress=Progress(stage="Counting k-mers"))
-            continue
         total, size = int(vector.counts.sum()), vector.kmers.size
         counted += total
         for start in range(0, max(size, 1), _KMERS_PER_MESSAGE):

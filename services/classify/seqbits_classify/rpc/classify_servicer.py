@@ -1,6 +1,6 @@
 """ClassifyService: messages to domain calls, and back."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import grpc
 import numpy as np
@@ -14,7 +14,6 @@ from seqbits.sequences.chunks import Chunk, Records
 from seqbits.sequences.packed import PackedReads
 from seqbits.v1 import classify_pb2 as pb
 from seqbits.v1.classify_pb2_grpc import ClassifyServiceServicer
-from seqbits.v1.common_pb2 import Progress
 from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_classify.kernels.calls import NONE
 from seqbits_classify.models.amplicon.nearest import method_for
@@ -30,11 +29,10 @@ from seqbits_classify.rpc.classify_replies import (
     taxa_replies,
 )
 from seqbits_classify.rpc.intake import packed, pairs, single_reads
-from seqbits_classify.rpc.wire import awaited, pinned, taxon_message, version_message
-from seqbits_classify.sample.summary import METHOD_VERSION, Sample, Summary
+from seqbits_classify.rpc.wire import pinned, taxon_message, version_message
+from seqbits_classify.sample.summary import METHOD_VERSION, Sample
 from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
-from seqbits_common.serving.calls.progress import Pacer
 from seqbits_common.serving.calls.upload import Upload
 
 MAX_UNARY_SEQUENCES = 1000
@@ -57,12 +55,10 @@ class ClassifyServicer(ClassifyServiceServicer):
         upload = Upload(requests)
         parameters = from_message(ClassifyParameters, upload.header.parameters)
         version = self._library.version(parameters)
-        with self._capacity.admit(context, memory=_STREAM_MEMORY) as work:
-            classifier = yield from awaited(
-                work,
-                lambda: self._library.classifier(version, parameters, work),
-                lambda: Reply(progress=Progress(stage=f"Indexing {version.label}")),
-            )
+
+        def replies(work: Work) -> Iterator[Reply]:
+            work.report(f"Indexing {version.label}")
+            classifier = self._library.classifier(version, parameters, work)
             sample = Sample(
                 classifier, parameters.ignore, lambda held: work.reserve(_STREAM_MEMORY + held)
             )
@@ -78,8 +74,12 @@ class ClassifyServicer(ClassifyServiceServicer):
             reads = pairs(upload) if paired else single_reads(upload, work, _STREAM_MEMORY)
             yield from _call_replies(reads, classifier, sample, work, running)
             upload.finish()
-            summary = yield from _summary(sample, work)
+            work.report("Judging species")
+            summary = sample.summary(work.check)
             yield from sample_replies(sample, summary, classifier.contents.taxonomy.taxa)
+
+        with self._capacity.admit(context, memory=_STREAM_MEMORY) as work:
+            yield from work.with_progress(replies(work), Reply)
 
     def ClassifySequences(
         self, request: pb.ClassifySequencesRequest, context: grpc.ServicerContext
@@ -115,7 +115,8 @@ class ClassifyServicer(ClassifyServiceServicer):
         memory = _STREAM_MEMORY + counting_memory(parameters.k)
         with self._capacity.admit(context, memory=memory) as work:
             yield pb.CountKmersResponse(header=to_message(parameters, pb.KmerParameters))
-            yield from kmer_replies(count_kmers(_then_finish(upload, "chunk"), parameters, work))
+            vectors = count_kmers(_then_finish(upload, "chunk"), parameters, work)
+            yield from work.with_progress(kmer_replies(vectors), pb.CountKmersResponse)
 
 
 def _resolved(
@@ -124,14 +125,6 @@ def _resolved(
     method = method_for(classifier.contents, parameters)
     resolved = pinned(parameters, version, confidence=classifier.rule.confidence, method=method)
     return to_message(resolved, pb.ClassifyParameters)
-
-
-def _summary(sample: Sample, work: Work) -> Generator[Reply, None, Summary]:
-    return awaited(
-        work,
-        lambda: sample.summary(work.check),
-        lambda: Reply(progress=Progress(stage="Judging species")),
-    )
 
 
 def _then_finish(upload: Upload, field: str) -> Iterator[Chunk]:
@@ -153,13 +146,12 @@ def _call_replies(
         batch = classifier.classify(*mates)
         return batch, mates, calls_reply(batch, mates, taxids)
 
-    pacer, judged_bases = Pacer(Reply), 0
-    for called in work.map(call, reads):
-        if called is not None:
-            batch, mates, reply = called
-            sample.add(batch, mates)
-            yield reply
-            if running and sample.bases > _GROWTH * judged_bases:
-                judged_bases = sample.bases
-                yield running_reply(sample, (yield from _summary(sample, work)))
-        yield from pacer.progress(f"Classified {sample.reads:,} reads", sample.reads)
+    judged_bases = 0
+    work.report("Classified 0 reads")
+    for batch, mates, reply in work.map(call, reads):
+        sample.add(batch, mates)
+        work.report(f"Classified {sample.reads:,} reads", sample.reads)
+        yield reply
+        if running and sample.bases > _GROWTH * judged_bases:
+            judged_bases = sample.bases
+            yield running_reply(sample, sample.summary(work.check))

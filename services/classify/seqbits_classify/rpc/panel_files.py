@@ -8,7 +8,6 @@ import grpc
 
 from seqbits.parameters.panel import OnPanel, PanelToChange
 from seqbits.v1 import panel_pb2 as pb
-from seqbits.v1.common_pb2 import Progress
 from seqbits.v1.panel_pb2_grpc import PanelServiceServicer
 from seqbits_classify.curation.deleting import delete
 from seqbits_classify.curation.exporting import exported
@@ -17,11 +16,11 @@ from seqbits_classify.disk import explained_if_full
 from seqbits_classify.models.library import Library
 from seqbits_classify.panel import export_file
 from seqbits_classify.panel.blocks import BLOCK_CODES
-from seqbits_classify.rpc.wire import awaited, version_message
+from seqbits_classify.rpc.wire import version_message
 from seqbits_classify.store.spool import Spool
 from seqbits_common.serving.access.callers import CALLER
 from seqbits_common.serving.admission.capacity import Capacity
-from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.upload import Upload
 
 _BLOCK_MEMORY = 10 * BLOCK_CODES
@@ -41,38 +40,43 @@ class PanelFileServicer(PanelServiceServicer):
     ) -> Iterator[pb.ExportPanelResponse]:
         last = self._library.version(OnPanel.checked({"panel": request.panel}))
         memory = _BLOCK_MEMORY + 2 * _ROW_MEMORY * last.reference_count
-        with self._capacity.admit(context, memory=memory) as work:
+
+        def replies(work: Work) -> Iterator[pb.ExportPanelResponse]:
             yield pb.ExportPanelResponse(header=version_message(last))
-            pacer, sent = Pacer(pb.ExportPanelResponse), 0
+            sent = 0
             for data in _in_pieces(export_file.encoded(exported(self._store, last))):
-                work.check()
                 yield pb.ExportPanelResponse(data=data)
                 sent += len(data)
-                yield from pacer.progress(f"Exported {sent >> 20:,} MiB", sent)
+                work.report(f"Exported {sent >> 20:,} MiB", sent)
+
+        with self._capacity.admit(context, memory=memory) as work:
+            yield from work.with_progress(replies(work), pb.ExportPanelResponse)
 
     def ImportPanel(
         self, requests: Iterator[pb.ImportPanelRequest], context: grpc.ServicerContext
     ) -> Iterator[pb.ImportPanelResponse]:
         upload, reply = Upload(requests), pb.ImportPanelResponse
         name = upload.header.panel and PanelToChange.checked({"panel": upload.header.panel}).panel
+
+        def replies(work: Work, spool: Spool) -> Iterator[pb.ImportPanelResponse]:
+            importing = Importing(self._store, name, spool)
+            for _ in importing.receive(export_file.decoded(upload.messages("data"))):
+                work.reserve(_BLOCK_MEMORY + _ROW_MEMORY * importing.rows)
+                work.report("Checking the file")
+            upload.finish()
+            work.report("Storing")
+            done = importing.commit(CALLER.get(), work.check)
+            summary = reply.Summary(
+                panel=version_message(done.latest), versions=done.versions, warnings=done.warnings
+            )
+            yield reply(summary=summary)
+
         with (
             self._capacity.admit(context, memory=_BLOCK_MEMORY) as work,
             explained_if_full(),
             closing(Spool(self._spool_folder)) as spool,
         ):
-            importing, pacer = Importing(self._store, name, spool), Pacer(reply)
-            for _ in importing.receive(export_file.decoded(upload.messages("data"))):
-                work.reserve(_BLOCK_MEMORY + _ROW_MEMORY * importing.rows)
-                yield from pacer.progress("Checking the file")
-            upload.finish()
-            caller, storing = CALLER.get(), reply(progress=Progress(stage="Storing"))
-            done = yield from awaited(
-                work, lambda: importing.commit(caller, work.check), lambda: storing
-            )
-        summary = reply.Summary(
-            panel=version_message(done.latest), versions=done.versions, warnings=done.warnings
-        )
-        yield reply(summary=summary)
+            yield from work.with_progress(replies(work, spool), reply)
 
     def DeletePanel(
         self, request: pb.DeletePanelRequest, context: grpc.ServicerContext

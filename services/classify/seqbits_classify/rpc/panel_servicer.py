@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import asdict
-from functools import partial
 
 import grpc
 
@@ -18,7 +17,6 @@ from seqbits.parameters.panel import (
 )
 from seqbits.taxa import MAIN_RANKS
 from seqbits.v1 import panel_pb2 as pb
-from seqbits.v1.common_pb2 import Progress
 from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_classify.curation import editing
 from seqbits_classify.curation.changes import differences
@@ -30,10 +28,10 @@ from seqbits_classify.panel.blocks import BLOCK_CODES
 from seqbits_classify.panel.contents import Contents, Reference, Version
 from seqbits_classify.rpc.panel_files import PanelFileServicer
 from seqbits_classify.rpc.references import incoming, uploaded_references
-from seqbits_classify.rpc.wire import awaited, in_batches, pinned, taxon_message, version_message
+from seqbits_classify.rpc.wire import in_batches, pinned, taxon_message, version_message
 from seqbits_classify.store.spool import Spool
 from seqbits_common.serving.access.callers import CALLER
-from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.upload import Upload
 
 _BLOCK_MEMORY = 8 * BLOCK_CODES
@@ -120,13 +118,11 @@ class PanelServicer(PanelFileServicer):
             parameters, version, reads=simulation.reads, read_length=simulation.length
         )
         memory = self._capacity.threads(context) * simulation.memory
-        with self._capacity.admit(context, memory=memory) as work:
+
+        def replies(work: Work) -> Iterator[Validated]:
             scoring = ClassifyParameters(panel=version.label, error_rate=parameters.error_rate)
-            classifier = yield from awaited(
-                work,
-                lambda: self._library.classifier(version, scoring, work),
-                lambda: Validated(progress=Progress(stage=f"Indexing {version.label}")),
-            )
+            work.report(f"Indexing {version.label}")
+            classifier = self._library.classifier(version, scoring, work)
             work.reserve(memory + classifier.leave_out_memory)
             echo = to_message(resolved, pb.ValidateParameters)
             yield Validated(
@@ -135,15 +131,12 @@ class PanelServicer(PanelFileServicer):
 
             validation = Validation(self._store, classifier, parameters)
             references = validation.references()
-            ranks, done, shuffled_classified = RankCounts(), 0, 0
-            pacer = Pacer(Validated)
-            for check in work.map(validation.check, references):
-                if check is not None:
-                    ranks += check.ranks
-                    done += 1
-                    shuffled_classified += check.shuffled_classified
-                    yield Validated(check=_check_message(check, classifier.contents))
-                yield from pacer.progress("Validating", done, len(references))
+            ranks, shuffled_classified = RankCounts(), 0
+            for done, check in enumerate(work.map(validation.check, references), 1):
+                work.report("Validating", done, len(references))
+                ranks += check.ranks
+                shuffled_classified += check.shuffled_classified
+                yield Validated(check=_check_message(check, classifier.contents))
             yield Validated(
                 summary=Validated.Summary(
                     ranks=_rank_messages(ranks),
@@ -152,21 +145,25 @@ class PanelServicer(PanelFileServicer):
                 )
             )
 
+        with self._capacity.admit(context, memory=memory) as work:
+            yield from work.with_progress(replies(work), Validated)
+
     def VerifyPanels(
         self, request: pb.VerifyPanelsRequest, context: grpc.ServicerContext
     ) -> Iterator[pb.VerifyPanelsResponse]:
         reply, versions = pb.VerifyPanelsResponse, all_versions(self._store)
         largest = max((version.reference_count for version in versions), default=0)
-        with self._capacity.admit(
-            context, memory=_BLOCK_MEMORY + _REFERENCE_MEMORY * largest
-        ) as work:
+        memory = _BLOCK_MEMORY + _REFERENCE_MEMORY * largest
+
+        def replies(work: Work) -> Iterator[pb.VerifyPanelsResponse]:
+            work.report("Verifying")
             verifier = Verifier(self._store, work.check)
-            progress = partial(reply, progress=Progress(stage="Verifying"))
             for version in versions:
-                faults = yield from awaited(work, partial(verifier.faults, version), progress)
-                yield reply(
-                    check=reply.Check(panel=version.label, faults=faults[:_ROWS_PER_MESSAGE])
-                )
+                faults = verifier.faults(version)[:_ROWS_PER_MESSAGE]
+                yield reply(check=reply.Check(panel=version.label, faults=faults))
+
+        with self._capacity.admit(context, memory=memory) as work:
+            yield from work.with_progress(replies(work), reply)
 
     def _version(self, panel: str) -> Version:
         return self._library.version(OnPanel.checked({"panel": panel}))
@@ -180,24 +177,27 @@ class PanelServicer(PanelFileServicer):
     ) -> Iterator[pb.AddReferencesResponse]:
         name = PanelToChange.checked({"panel": panel}).panel
         parameters = from_message(AddParameters, asked)
-        memory = _BLOCK_MEMORY
-        with (
-            self._capacity.admit(context, memory=memory) as work,
-            explained_if_full(),
-            closing(Spool(self._spool_folder)) as spool,
-        ):
+
+        def replies(work: Work, spool: Spool) -> Iterator[pb.AddReferencesResponse]:
             adding = editing.Adding(self._store, name, parameters, spool, CALLER.get())
-            pacer = Pacer(pb.AddReferencesResponse)
-            for _ in adding.receive(references, work):
+            work.report("Read 0 references")
+            for _ in adding.receive(references):
                 done = len(adding.additions)
-                work.reserve(memory + _REFERENCE_MEMORY * (adding.references_before + done))
-                yield from pacer.progress(f"Read {done:,} references", done)
-            storing = pb.AddReferencesResponse(progress=Progress(stage="Storing"))
-            change = yield from awaited(work, lambda: adding.commit(work), lambda: storing)
+                work.reserve(_BLOCK_MEMORY + _REFERENCE_MEMORY * (adding.references_before + done))
+                work.report(f"Read {done:,} references", done)
+            work.report("Storing")
+            change = adding.commit(work)
             understood = overview(self._library.contents(change.version), adding.additions)
             summary = _change_message(change)
             summary.MergeFrom(_overview_message(understood))
             yield pb.AddReferencesResponse(summary=summary)
+
+        with (
+            self._capacity.admit(context, memory=_BLOCK_MEMORY) as work,
+            explained_if_full(),
+            closing(Spool(self._spool_folder)) as spool,
+        ):
+            yield from work.with_progress(replies(work, spool), pb.AddReferencesResponse)
 
 
 def _overview_message(understood: Overview) -> pb.PanelChange:

@@ -1,7 +1,7 @@
 """What both servicers need to turn messages into domain values, and back."""
 
 import json
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from itertools import islice
@@ -12,10 +12,8 @@ from seqbits.parameters.panel import OnPanel
 from seqbits.taxa import Taxon
 from seqbits.v1 import panel_pb2
 from seqbits_classify.panel.contents import Version
-from seqbits_common.serving.admission.work import Work
 
 T = TypeVar("T")
-R = TypeVar("R")
 P = TypeVar("P", bound=OnPanel)
 
 
@@ -60,14 +58,3 @@ def in_batches(rows: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(rows)
     while batch := list(islice(remaining, size)):
         yield batch
-
-
-def awaited(work: Work, task: Callable[[], R], progress: Callable[[], T]) -> Generator[T, None, R]:
-    """Run a long task, yielding a message for each second that it takes."""
-    results = []
-    for result in work.map(lambda _: task(), [None]):
-        if result is None:
-            yield progress()
-        else:
-            results.append(result)
-    return results[0]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_motif.discovery.sequences.executor import Executor
+from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet
 from seqbits_motif.kernels.hits import MATRIX_SHIFT, START_SHIFT
 from seqbits_motif.kernels.locating.best_hits import NONE, Layout, keep_best, unpack_best
@@ -32,21 +32,21 @@ class BestPositions:
     """For sequences of under 4,096 bases."""
 
     def __init__(
-        self, matrices: Sequence[ScoringMatrix], strands: int, pvalue: float, executor: Executor
+        self, matrices: Sequence[ScoringMatrix], strands: int, pvalue: float, work: Work
     ) -> None:
-        thresholds = Thresholds(matrices, pvalue, lambda _: executor.check())
+        thresholds = Thresholds(matrices, pvalue, lambda _: work.check())
         self._search = Search(matrices, thresholds, strands)
         self.pvalue, self._layout = pvalue, Layout(START_SHIFT, MATRIX_SHIFT, strands)
-        self._motifs, self._executor = len(matrices), executor
+        self._motifs, self._work = len(matrices), work
 
     def in_slices(self, sequences: SequenceSet) -> Iterator[Positions]:
         def find(bounds: tuple[int, int]) -> Positions:
-            self._executor.report("Locating sites", bounds[0], len(sequences))
+            self._work.report("Locating sites", bounds[0], len(sequences))
             return self._find(sequences.part(*bounds), bounds[0])
 
         motifs = max(self._motifs, 1)
         bases = min(_SLICE_HITS / (2 * self.pvalue * motifs), _MAX_SLICE_BASES)
-        return self._executor.map(find, sequences.ranges(int(bases)))
+        return self._work.map(find, sequences.ranges(int(bases)))
 
     def _find(self, sequences: SequenceSet, first_record: int) -> Positions:
         best = np.full((len(sequences), self._motifs), NONE)

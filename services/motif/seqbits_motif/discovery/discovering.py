@@ -8,11 +8,11 @@ from functools import reduce
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import DiscoverParameters, SignificanceTest
 from seqbits.results.boxes import Boxes
+from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery import sites
 from seqbits_motif.discovery.describing import described
 from seqbits_motif.discovery.sampler.search import Search, SearchResult
 from seqbits_motif.discovery.sequences.background_model import BackgroundModel
-from seqbits_motif.discovery.sequences.executor import Executor
 from seqbits_motif.discovery.sequences.preparation import Preparer
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet, shuffle_order
@@ -47,11 +47,11 @@ class Discovery:
         sequences: SequenceSet,
         control: SequenceSet | None,
         parameters: DiscoverParameters,
-        executor: Executor,
+        work: Work,
         sampled_bases: tuple[int, int] = SAMPLED_BASES,
     ) -> None:
         self._sequences, self._control = sequences, control
-        self._parameters, self._executor = parameters, executor
+        self._parameters, self._work = parameters, work
         self.background = sequences.background(parameters.strand_count)
         self.shuffle_order = shuffle_order(
             sequences, parameters.max_width, has_control=control is not None
@@ -85,7 +85,7 @@ class Discovery:
     def _take_sample(self, bases: int) -> None:
         parameters, control = self._parameters, self._control
         widths = parameters.min_width, parameters.max_width
-        self._preparer = preparer = Preparer(parameters, *widths, bases, self._executor)
+        self._preparer = preparer = Preparer(parameters, *widths, bases, self._work)
         self.input = preparer.input(self._sequences, self._piece)
         self.control = None if control is None else preparer.control(control, self.input.sequences)
 
@@ -104,7 +104,7 @@ class Discovery:
                     return
                 search = replace(search, sequences=pieces)
             stage = f"Searching for motif {len(accepted) + 1}"
-            self._executor.report(stage, len(accepted), parameters.motifs)
+            self._work.report(stage, len(accepted), parameters.motifs)
             if (tested := self._best_motif(search)) is None:
                 return
             if tested.log_pvalue >= math.log(parameters.pvalue):
@@ -118,7 +118,7 @@ class Discovery:
                 accepted[found.motif.id] = tested
                 if len(accepted) == parameters.motifs:
                     return
-                self._erased = sites.erased(self._erased, tested, self._executor)
+                self._erased = sites.erased(self._erased, tested, self._work)
             else:
                 return
             search = _next_search(search, tested)
@@ -143,13 +143,13 @@ class Discovery:
             parameters=parameters,
             model=BackgroundModel.fitted(sequences, parameters),
             randomness=Randomness(str(parameters.seed)),
-            executor=self._executor,
+            work=self._work,
         )
 
     def _with_sites(self, tested: SearchResult) -> DiscoveredMotif | None:
         parameters, sequences = self._parameters, self._sequences
         find = sites.all_sites if parameters.sites == "any" else sites.best_sites
-        locations = find(self._erased, tested, self._executor)
+        locations = find(self._erased, tested, self._work)
         if not locations.records.size:
             return None
         motif, boxes, locations = described(
@@ -173,7 +173,7 @@ def _next_search(search: Search, tested: SearchResult) -> Search:
     control = search.control
     return replace(
         search,
-        sequences=sites.erased(search.sequences, tested, search.executor),
-        control=None if control is None else sites.erased(control, tested, search.executor),
+        sequences=sites.erased(search.sequences, tested, search.work),
+        control=None if control is None else sites.erased(control, tested, search.work),
         randomness=search.randomness.of("next"),
     )

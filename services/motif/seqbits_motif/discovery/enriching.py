@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import MAX_BASES, MAX_WIDTH, MIN_WIDTH, EnrichParameters
-from seqbits_motif.discovery.sequences.executor import Executor
+from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sequences.preparation import Preparer
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet, shuffle_order
@@ -59,10 +59,10 @@ class Enrichment:
         sequences: SequenceSet,
         control: SequenceSet | None,
         parameters: EnrichParameters,
-        executor: Executor,
+        work: Work,
     ) -> None:
         widest = min(max((motif.width for motif in motifs), default=0), MAX_WIDTH)
-        preparer = Preparer(parameters, MIN_WIDTH, widest, MAX_BASES, executor)
+        preparer = Preparer(parameters, MIN_WIDTH, widest, MAX_BASES, work)
         self.input = preparer.input(sequences)
         self.control = None if control is None else preparer.control(control, self.input.sequences)
         self.is_control_matched = self.control is not None and is_matched(
@@ -70,7 +70,7 @@ class Enrichment:
         )
         self.shuffle_order = shuffle_order(sequences, MAX_WIDTH, has_control=control is not None)
         self.background = self.input.sequences.background(parameters.strand_count)
-        self._motifs, self._parameters, self._executor = motifs, parameters, executor
+        self._motifs, self._parameters, self._work = motifs, parameters, work
 
     def run(self) -> Enriched:
         sequences, strands = self.input.sequences, self._parameters.strand_count
@@ -91,8 +91,7 @@ class Enrichment:
         """Each motif's matrix, and [motifs, p-values] the score threshold for each p-value."""
         matrices, thresholds = [], np.empty((len(self._motifs), pvalues.size), np.int32)
         for number, motif in enumerate(self._motifs):
-            self._executor.check()
-            self._executor.report("Preparing motifs", number, len(self._motifs))
+            self._work.report("Preparing motifs", number, len(self._motifs))
             matrix = ScoringMatrix.of(motif, background)
             tail = matrix.tail_past(pvalues[0])
             # If no score is rare enough, use the best. Scores with equal p-values count as one.
@@ -122,9 +121,9 @@ class Enrichment:
             return copy, count_at_least(scores, by_level).T
 
         hits, shuffled_hits = np.zeros((2, *thresholds.shape), np.int64)
-        counted = self._executor.map(count, product(range(copies + 1), slices))
+        counted = self._work.map(count, product(range(copies + 1), slices))
         for done, (copy, counts) in enumerate(counted, 1):
-            self._executor.report(f"Scoring the {name}", done, (copies + 1) * len(slices))
+            self._work.report(f"Scoring the {name}", done, (copies + 1) * len(slices))
             (shuffled_hits if copy else hits)[:] += counts
         lengths = length_quantiles(sequences)
         return Tally(hits.ravel(), shuffled_hits.ravel(), len(sequences), copies, lengths)

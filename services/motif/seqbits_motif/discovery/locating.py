@@ -23,8 +23,8 @@ from seqbits.parameters.discovery import (
 )
 from seqbits.results.hits import SIGNIFICANT_QVALUE
 from seqbits_common.jit.encoding import UNKNOWN
+from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.best_positions import BestPositions
-from seqbits_motif.discovery.sequences.executor import Executor
 from seqbits_motif.discovery.sequences.preparation import Preparer
 from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet
 from seqbits_motif.discovery.significance.contrast import Values
@@ -82,18 +82,18 @@ class Locator:
         motifs: Sequence[Motif],
         sequences: SequenceSet,
         parameters: LocateParameters,
-        executor: Executor,
+        work: Work,
     ) -> None:
         self._widths = np.array([motif.width for motif in motifs], np.int64)
         widest = min(int(self._widths.max(initial=0)), MAX_WIDTH)
-        preparer = Preparer(parameters, MIN_WIDTH, widest, MAX_BASES, executor)
+        preparer = Preparer(parameters, MIN_WIDTH, widest, MAX_BASES, work)
         self.input = preparer.input(sequences.centres(CENTRAL_BASES))
-        self._strands, self._executor = parameters.strand_count, executor
+        self._strands, self._work = parameters.strand_count, work
         self._background = self.input.sequences.background(self._strands)
         self._matrices = [ScoringMatrix.of(motif, self._background) for motif in motifs]
 
     def _finder(self, matrices: Sequence[ScoringMatrix], pvalue: float) -> BestPositions:
-        return BestPositions(matrices, self._strands, pvalue, self._executor)
+        return BestPositions(matrices, self._strands, pvalue, self._work)
 
     @cached_property
     def _second_finder(self) -> BestPositions:

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from seqbits.motifs import BASES, Motif
 from seqbits_common.jit.encoding import UNKNOWN, Codes
+from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sampler.boxes import Gapped, best_pairs
 from seqbits_motif.discovery.sampler.search import SearchResult
 from seqbits_motif.discovery.sampler.windows import Counts, best_windows, window_scores
-from seqbits_motif.discovery.sequences.executor import Executor
 from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet
 from seqbits_motif.kernels.discovery.overlaps import without_overlaps
 from seqbits_motif.kernels.discovery.packed import count_windows
@@ -75,7 +75,7 @@ class ScoredSites:
     qvalues: Chances
 
 
-def best_sites(sequences: SequenceSet, tested: SearchResult, executor: Executor) -> SiteLocations:
+def best_sites(sequences: SequenceSet, tested: SearchResult, work: Work) -> SiteLocations:
     """The best site of each sequence, where one fits and reaches the threshold."""
 
     def find(strands: Strands) -> SiteLocations:
@@ -89,10 +89,10 @@ def best_sites(sequences: SequenceSet, tested: SearchResult, executor: Executor)
         kept = np.isfinite(margins) & (margins >= tested.threshold)
         return SiteLocations.at(strands, firsts[kept], widths[kept])
 
-    return _in_slices(find, sequences, tested, executor)
+    return _in_slices(find, sequences, tested, work)
 
 
-def all_sites(sequences: SequenceSet, tested: SearchResult, executor: Executor) -> SiteLocations:
+def all_sites(sequences: SequenceSet, tested: SearchResult, work: Work) -> SiteLocations:
     """Every window that reaches the threshold, anywhere, unless it overlaps a better one."""
     # The threshold is low when most sequences have a site, but a second site must earn it.
     threshold, width = max(tested.threshold, 0.0), len(tested.counts)
@@ -107,28 +107,28 @@ def all_sites(sequences: SequenceSet, tested: SearchResult, executor: Executor) 
         kept = np.flatnonzero(without_overlaps(forward, width, strands.codes.size))
         return sites.take(kept[np.argsort(forward[kept])])
 
-    return _in_slices(find, sequences, tested, executor)
+    return _in_slices(find, sequences, tested, work)
 
 
 def _in_slices(
     find: Callable[[Strands], SiteLocations],
     sequences: SequenceSet,
     tested: SearchResult,
-    executor: Executor,
+    work: Work,
 ) -> SiteLocations:
     def in_range(bounds: tuple[int, int]) -> SiteLocations:
         sites = find(tested.model.lay_out(sequences.part(*bounds)))
         return sites._replace(records=sites.records + bounds[0])
 
-    found = executor.map(in_range, sequences.ranges(_SLICE_BASES))
+    found = work.map(in_range, sequences.ranges(_SLICE_BASES))
     return SiteLocations(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def erased(sequences: SequenceSet, tested: SearchResult, executor: Executor) -> SequenceSet:
+def erased(sequences: SequenceSet, tested: SearchResult, work: Work) -> SequenceSet:
     """Mask every site, not just each sequence's best, so that the motif is not found again."""
     codes = sequences.codes.copy()
     for find in (best_sites,) if tested.second else (best_sites, all_sites):
-        records, starts, _, widths = find(sequences, tested, executor)
+        records, starts, _, widths = find(sequences, tested, work)
         shifts = sequences.offsets[records] + starts - (widths.cumsum() - widths)
         codes[shifts.repeat(widths) + np.arange(widths.sum())] = UNKNOWN
     return SequenceSet(codes, sequences.offsets)

@@ -19,12 +19,11 @@ from seqbits.v1 import discovery_pb2 as pb
 from seqbits.v1.discovery_pb2_grpc import DiscoveryServiceServicer
 from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_common.serving.admission.capacity import Capacity
-from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.upload import Upload
 from seqbits_motif.discovery.discovering import SAMPLED_BASES, Discovery
 from seqbits_motif.discovery.enriching import Enrichment
 from seqbits_motif.discovery.locating import Locator
-from seqbits_motif.discovery.sequences.executor import Executor
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 from seqbits_motif.rpc import discovery_replies as replies
 from seqbits_motif.rpc.intake import BASE_MEMORY, Intake
@@ -52,9 +51,8 @@ class DiscoveryServicer(DiscoveryServiceServicer):
             sets = _streamed_sets(
                 upload, Intake(parameters.mask_lowercase, work, SAMPLED_BASES[-1])
             )
-            executor = Executor(work)
-            results = discover(sets, parameters, executor)
-            yield from executor.with_progress(results, Pacer(pb.DiscoverResponse))
+            results = discover(sets, parameters, work)
+            yield from work.with_progress(results, pb.DiscoverResponse)
 
     def DiscoverInSequences(
         self, request: pb.DiscoverInSequencesRequest, context: grpc.ServicerContext
@@ -62,7 +60,7 @@ class DiscoveryServicer(DiscoveryServiceServicer):
         parameters = from_message(DiscoverParameters, request.header.parameters).resolved()
         with self._capacity.admit(context, memory=BASE_MEMORY) as work:
             sets = _unary_sets(request, Intake(parameters.mask_lowercase, work, SAMPLED_BASES[-1]))
-            first, *results, last = discover(sets, parameters, Executor(work))
+            first, *results, last = discover(sets, parameters, work)
         return pb.DiscoverInSequencesResponse(
             header=first.header,
             motifs=[reply.motif for reply in results if reply.HasField("motif")],
@@ -79,9 +77,8 @@ class DiscoveryServicer(DiscoveryServiceServicer):
             intake = Intake(parameters.mask_lowercase, work)
             motifs = intake.motifs(from_batches(upload.messages("motifs")))
             sets = _streamed_sets(upload, intake)
-            executor = Executor(work)
-            results = enrich(motifs, sets, parameters, executor)
-            yield from executor.with_progress(results, Pacer(pb.EnrichResponse))
+            results = enrich(motifs, sets, parameters, work)
+            yield from work.with_progress(results, pb.EnrichResponse)
 
     def EnrichInSequences(
         self, request: pb.EnrichInSequencesRequest, context: grpc.ServicerContext
@@ -91,7 +88,7 @@ class DiscoveryServicer(DiscoveryServiceServicer):
             intake = Intake(parameters.mask_lowercase, work)
             motifs = intake.motifs(motif_set(map(Motif.from_message, request.motifs)))
             sets = _unary_sets(request, intake)
-            first, result, last = enrich(motifs, sets, parameters, Executor(work))
+            first, result, last = enrich(motifs, sets, parameters, work)
         return pb.EnrichInSequencesResponse(
             header=first.header, table=result.table, summary=last.summary
         )
@@ -110,17 +107,16 @@ class DiscoveryServicer(DiscoveryServiceServicer):
                 raise LimitExceeded(f"more than {MAX_PRIMARIES}", "primaries")
             sequences = intake.sequences(upload.chunks("sequences"))
             upload.finish()
-            executor = Executor(work)
-            results = locate(motifs, primaries, sequences, parameters, executor)
-            yield from executor.with_progress(results, Pacer(pb.LocateResponse))
+            results = locate(motifs, primaries, sequences, parameters, work)
+            yield from work.with_progress(results, pb.LocateResponse)
 
 
 def discover(
-    sets: Sets, parameters: DiscoverParameters, executor: Executor
+    sets: Sets, parameters: DiscoverParameters, work: Work
 ) -> Iterator[pb.DiscoverResponse]:
     header = pb.DiscoverHeader(parameters=to_message(parameters, pb.DiscoverParameters))
     yield pb.DiscoverResponse(header=header)
-    discovery = Discovery(*sets, parameters, executor)
+    discovery = Discovery(*sets, parameters, work)
     for number, found in enumerate(discovery.run()):
         yield pb.DiscoverResponse(motif=replies.discovered_motif(found))
         for batch in replies.site_batches(number, found.sites):
@@ -129,11 +125,11 @@ def discover(
 
 
 def enrich(
-    motifs: Sequence[Motif], sets: Sets, parameters: EnrichParameters, executor: Executor
+    motifs: Sequence[Motif], sets: Sets, parameters: EnrichParameters, work: Work
 ) -> Iterator[pb.EnrichResponse]:
     header = pb.EnrichHeader(parameters=to_message(parameters, pb.EnrichParameters))
     yield pb.EnrichResponse(header=header)
-    enrichment = Enrichment(motifs, *sets, parameters, executor)
+    enrichment = Enrichment(motifs, *sets, parameters, work)
     yield pb.EnrichResponse(table=pb.EnrichmentTable(**columns(enrichment.run())))
     yield pb.EnrichResponse(summary=replies.set_summary(enrichment))
 
@@ -143,11 +139,11 @@ def locate(
     primaries: Sequence[Motif],
     sequences: SequenceSet,
     parameters: LocateParameters,
-    executor: Executor,
+    work: Work,
 ) -> Iterator[pb.LocateResponse]:
     header = pb.LocateHeader(parameters=to_message(parameters, pb.LocateParameters))
     yield pb.LocateResponse(header=header)
-    locator = Locator(motifs, sequences, parameters, executor)
+    locator = Locator(motifs, sequences, parameters, work)
     table, profiles = locator.centrality()
     yield pb.LocateResponse(centrality=pb.CentralityTable(**columns(table)))
     central = table.motifs[table.log10_qvalues < math.log10(SIGNIFICANT_QVALUE)]

@@ -29,7 +29,7 @@ from seqbits.v1 import motif_pb2 as pb
 from seqbits.v1.motif_pb2_grpc import MotifServiceServicer
 from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_common.serving.admission.capacity import Capacity
-from seqbits_common.serving.calls.progress import Pacer
+from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.upload import Upload
 from seqbits_motif.compare.comparison import Library, Matches
 from seqbits_motif.matrices import background
@@ -78,13 +78,7 @@ class MotifServicer(MotifServiceServicer):
             upload.finish()
             header = pb.DrawLogosHeader(parameters=to_message(parameters, pb.LogoParameters))
             yield pb.DrawLogosResponse(header=header)
-            pacer, done = Pacer(pb.DrawLogosResponse), 0
-            draw = partial(replies.logos, parameters=parameters)
-            for batch in work.map(draw, _batches(motifs, _LOGOS_PER_MESSAGE)):
-                if batch is not None:
-                    done += len(batch.logos)
-                    yield pb.DrawLogosResponse(logos=batch)
-                yield from pacer.progress("Drawing logos", done, len(motifs))
+            yield from work.with_progress(_logos(motifs, parameters, work), pb.DrawLogosResponse)
 
     def Convert(
         self, requests: Iterator[pb.ConvertRequest], context: grpc.ServicerContext
@@ -119,7 +113,8 @@ class MotifServicer(MotifServiceServicer):
             upload.finish()
 
         with self._capacity.admit(context, memory=_MOTIF_SET_BYTES) as work:
-            yield from scan(upload.header, from_batches(upload.messages("motifs")), chunks(), work)
+            results = scan(upload.header, from_batches(upload.messages("motifs")), chunks(), work)
+            yield from work.with_progress(results, pb.ScanResponse)
 
     def ScanSequences(
         self, request: pb.ScanSequencesRequest, context: grpc.ServicerContext
@@ -154,7 +149,7 @@ class MotifServicer(MotifServiceServicer):
     ) -> Iterator[pb.ScoreVariantsResponse]:
         upload = Upload(requests)
         with self._capacity.admit(context, memory=_MOTIF_SET_BYTES) as work:
-            yield from score_variants(upload, work)
+            yield from work.with_progress(score_variants(upload, work), pb.ScoreVariantsResponse)
 
     def Compare(
         self, requests: Iterator[pb.CompareRequest], context: grpc.ServicerContext
@@ -168,16 +163,33 @@ class MotifServicer(MotifServiceServicer):
             work.reserve(2 * _MOTIF_SET_BYTES + work.threads * library.memory_to_compare(queries))
             header = pb.CompareHeader(parameters=to_message(parameters, pb.CompareParameters))
             yield pb.CompareResponse(header=header)
-            pacer, done = Pacer(pb.CompareResponse), 0
+            matches = _matches(queries, library, parameters.qvalue, work)
+            yield from work.with_progress(matches, pb.CompareResponse)
 
-            def compare(batch: list[Motif]) -> list[Matches]:
-                return [library.compare(query, parameters.qvalue) for query in batch]
 
-            for results in work.map(compare, _batches(queries, MAX_MOTIFS // len(library))):
-                if results is not None:
-                    yield replies.matches(results, first_query=done)
-                    done += len(results)
-                yield from pacer.progress("Comparing motifs", done, len(queries))
+def _logos(
+    motifs: list[Motif], parameters: LogoParameters, work: Work
+) -> Iterator[pb.DrawLogosResponse]:
+    draw, done = partial(replies.logos, parameters=parameters), 0
+    work.report("Drawing logos", done, len(motifs))
+    for batch in work.map(draw, _batches(motifs, _LOGOS_PER_MESSAGE)):
+        yield pb.DrawLogosResponse(logos=batch)
+        done += len(batch.logos)
+        work.report("Drawing logos", done, len(motifs))
+
+
+def _matches(
+    queries: list[Motif], library: Library, qvalue: float, work: Work
+) -> Iterator[pb.CompareResponse]:
+    def compare(batch: list[Motif]) -> list[Matches]:
+        return [library.compare(query, qvalue) for query in batch]
+
+    done = 0
+    work.report("Comparing motifs", done, len(queries))
+    for results in work.map(compare, _batches(queries, MAX_MOTIFS // len(library))):
+        yield replies.matches(results, first_query=done)
+        done += len(results)
+        work.report("Comparing motifs", done, len(queries))
 
 
 def _batches(motifs: Iterable[Motif], most: int) -> Iterator[list[Motif]]:

@@ -12,11 +12,9 @@ from seqbits.sequences.word_counts import count_words
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.wire.messages import from_message, to_message
 from seqbits_common.serving.admission.work import Work
-from seqbits_common.serving.calls.progress import Pacer
 from seqbits_motif.clusters.clustering import Clustering
 from seqbits_motif.matrices import background
 from seqbits_motif.rpc import motif_replies as replies
-from seqbits_motif.scan.ranking import Ranks
 from seqbits_motif.scan.scanning import Scan
 from seqbits_motif.scan.search import HitColumns
 
@@ -35,21 +33,18 @@ def scan(
             background=replies.composition(frequencies),
         )
     )
-    pacer, known = Pacer(pb.ScanResponse), round(sum(amounts(header.input_counts)))
-    # The tables of a large library can take longer than a proxy lets a stream be idle.
-    preparing = work.map(lambda own: Scan(own, frequencies, parameters, work, null), [motifs])
-    while (running := next(preparing)) is None:
-        yield from pacer.progress("Preparing motifs")
+    work.report("Preparing motifs")
+    running = Scan(motifs, frequencies, parameters, work, null)
     clustering = Clustering(running, parameters, work.check) if parameters.clusters else None
-    for result in running.run(clustering.sampling(chunks) if clustering else chunks):
+    known_bases = round(sum(amounts(header.input_counts)))
+    work.report("Scanning", 0, known_bases)
+    for result in running.run(clustering.sampling(chunks) if clustering else chunks, known_bases):
         if isinstance(result, HitColumns):
             if clustering:
                 clustering.add(result)
             yield from replies.hits(result)
-        elif isinstance(result, Ranks):
+        else:
             yield pb.ScanResponse(ranks=pb.RankBatch(**replies.columns(result)))
-        # The header's total leaves out unknown bases, and is 0 if it gave no counts.
-        yield from pacer.progress("Scanning", running.bases, known and max(known, running.bases))
     if clustering:
         yield from replies.clusters(clustering.finish())
     qvalues, totals = running.finish()

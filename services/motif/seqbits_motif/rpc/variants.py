@@ -10,7 +10,6 @@ from seqbits.results.variants import PACKED_SITE_COLUMNS
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.wire.messages import from_message, to_message
 from seqbits_common.serving.admission.work import Work
-from seqbits_common.serving.calls.progress import Pacer
 from seqbits_common.serving.calls.upload import Upload
 from seqbits_motif.matrices.background import of_strands
 from seqbits_motif.rpc.motif_replies import composition
@@ -41,19 +40,16 @@ def score_variants(upload: Upload, work: Work) -> Iterator[pb.ScoreVariantsRespo
             memory += more_bytes
             work.reserve(memory)
 
-    pacer, done = Pacer(pb.ScoreVariantsResponse), 0
-    preparing = work.map(lambda own: VariantScorer(own, background, parameters, grow), [motifs])
-    while (scorer := next(preparing)) is None:
-        yield from pacer.progress("Preparing motifs")
+    work.report("Preparing motifs")
+    scorer, done = VariantScorer(motifs, background, parameters, grow), 0
 
     def score(batch: list[Variant]) -> tuple[int, Effects]:
         return len(batch), scorer.effects(Alleles.of(batch))
 
-    for result in work.map(score, _batches(upload, scorer.batch_size)):
-        if result is not None:
-            yield from _replies(result[1], first_variant=done)
-            done += result[0]
-        yield from pacer.progress("Scoring variants", done)
+    for count, effects in work.map(score, _batches(upload, scorer.batch_size)):
+        yield from _replies(effects, first_variant=done)
+        done += count
+        work.report("Scoring variants", done)
 
 
 def _batches(upload: Upload, size: int) -> Iterator[list[Variant]]:

@@ -103,19 +103,17 @@ class Scan:
         self._windows = np.zeros(self._widths.size, np.int64)
         self._hits_by_score = np.zeros(self.thresholds.pvalues.size, np.int64)
 
-    def run(self, chunks: Iterable[Chunk]) -> Iterator[HitColumns | Ranks | None]:
-        """Results in input order. A None, after a second without one, lets the caller report."""
+    def run(self, chunks: Iterable[Chunk], known_bases: int = 0) -> Iterator[HitColumns | Ranks]:
+        """Results in input order. `known_bases` is the size of the input, if the client gave it."""
         codes = ((encoded(chunk.bases, self._mask_lowercase), chunk.starts) for chunk in chunks)
         for scanned in self._work.map(self._scan, cut(codes, *self.stretch_limits())):
-            if scanned is None:
-                yield None
-                continue
             for found in scanned.hits:
                 self._work.check()
                 np.add.at(self._hits_by_score, self.thresholds.cells(found.motifs, found.scores), 1)
                 yield found
             self._windows += scanned.windows.sum(axis=0)
             self.bases += scanned.stretch.bases
+            self._work.report("Scanning", self.bases, known_bases and max(known_bases, self.bases))
             if self._ranking and scanned.best_scores is not None:
                 ends_record = scanned.stretch.ends_record
                 yield from self._ranking.add(scanned.best_scores, scanned.windows, ends_record)

@@ -1,7 +1,9 @@
 """The raw profile: each base's information content, the smaller of the two directions' values."""
 
 import threading
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import wait
 from itertools import chain, pairwise
 
 import numpy as np
@@ -27,21 +29,28 @@ class Surprise:
         self._reached = dict.fromkeys(_IS_BACKWARD[parameters.direction], 0)
         """For each pass, how much of the start of `raw` it has finished with."""
         self.raw: Raw = np.empty(len(genome.codes), np.uint16)
-        self.done, self.total = 0, self._bases * len(self._reached)
-        """For progress: the bases that all passes have read so far, and will have read in all."""
+        self._done = 0
+        """The bases that all passes have read so far."""
 
     def compute(self, work: Work, *, side_by_side: bool) -> Iterator[int]:
         """Fill `raw`, and say at least once a second how much of its start is final."""
 
-        def run(backward: bool) -> None:
-            for _ in self._read(backward):
-                work.check()
+        def reported(steps: Iterator[object]) -> Iterator[int]:
+            for _ in steps:
+                work.report("Profiling", self._done, self._bases * len(self._reached))
+                yield min(self._reached.values())
 
-        passes = list(self._reached)
-        # One after the other, the forward pass comes last, so that whatever is behind it is final.
-        steps = work.map(run, passes) if side_by_side else chain(*map(self._read, passes))
-        for _ in chain(self._blank(), steps):
-            work.check()
+        yield from reported(self._blank())
+        passes = [reported(self._read(backward)) for backward in self._reached]
+        if not side_by_side:
+            # The forward pass comes last, so that whatever is behind it is final.
+            yield from chain(*passes)
+            return
+        running = {work.start(lambda steps: deque(steps, maxlen=0), steps) for steps in passes}
+        while running:
+            finished, running = wait(running, timeout=1)
+            for future in finished:
+                future.result()
             yield min(self._reached.values())
 
     def _blank(self) -> Iterator[None]:
@@ -61,14 +70,14 @@ class Surprise:
         yield from mixture.claim_memory()
         for part in mixture.learn(genome.given):
             with self._lock:
-                self.done += part.stop - part.start
+                self._done += part.stop - part.start
             yield None
         for start, end in pairwise(edges):
             codes, raw = genome.codes[start:end], self.raw[start:end]
             for part, surprise in mixture.predict(codes):
                 with self._lock:
                     np.minimum(raw[part], surprise, out=raw[part])
-                    self.done += len(surprise)
+                    self._done += len(surprise)
                 self._reached[backward] = start if backward else start + part.stop
                 yield None
             self._reached[backward] = end

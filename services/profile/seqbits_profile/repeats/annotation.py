@@ -17,7 +17,6 @@ from seqbits_profile.repeats.families import find_families
 from seqbits_profile.repeats.packed import PackedGenome, intervals_of
 from seqbits_profile.repeats.seeding import build_index
 from seqbits_profile.repeats.simple import join_arrays
-from seqbits_profile.repeats.steps import Step, Steps, for_each_core
 from seqbits_profile.repeats.survey import Survey, survey
 from seqbits_profile.repeats.telomeres import SHORTEST_UNIT, find_telomeres
 
@@ -30,11 +29,11 @@ class Annotation(NamedTuple):
     landscape: NDArray[np.float32]
 
 
-def annotate(genome: PackedGenome, min_copies: int, work: Work) -> Steps[Annotation]:
-    arrays, stretches, links, landscape = yield from _survey_all(genome, work)
+def annotate(genome: PackedGenome, min_copies: int, work: Work) -> Annotation:
+    arrays, stretches, links, landscape = _survey_all(genome, work)
     arrays = rejoined(arrays, genome, join_arrays)
     stretches = rejoined(stretches, genome, _join_stretches)
-    yield Step("Finding families")
+    work.report("Finding families")
     simple, units = _simple_rows(genome, arrays)
     copied = _copied_rows(genome, stretches, links)
     copied["masked"] = copied["copies"] >= min_copies
@@ -43,10 +42,10 @@ def annotate(genome: PackedGenome, min_copies: int, work: Work) -> Steps[Annotat
     return Annotation(rows, units, landscape)
 
 
-def _survey_all(genome: PackedGenome, work: Work) -> Steps[Survey]:
-    target = yield from build_index(genome, comparing=False)
+def _survey_all(genome: PackedGenome, work: Work) -> Survey:
+    target = build_index(genome, work, comparing=False)
     task = partial(survey, genome, target)
-    surveys = yield from for_each_core("Finding repeats", task, genome.cores(), work)
+    surveys = genome.for_each_core("Finding repeats", task, work)
     del task, target  # Free the index before the results are copied.
     return Survey(*map(np.concatenate, zip(*surveys, strict=True)))
 

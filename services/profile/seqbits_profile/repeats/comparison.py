@@ -14,9 +14,8 @@ from seqbits_profile.kernels.repeats.copies import Target
 from seqbits_profile.kernels.repeats.information import UNIT, sum_background
 from seqbits_profile.kernels.repeats.tiling import Stretches
 from seqbits_profile.repeats.copy_model import CopyModel, join_collinear, place_copies, rejoined
-from seqbits_profile.repeats.packed import PackedGenome, intervals_of
+from seqbits_profile.repeats.packed import Core, PackedGenome, intervals_of
 from seqbits_profile.repeats.seeding import build_index
-from seqbits_profile.repeats.steps import Core, Steps, for_each_core
 
 
 class Shared(NamedTuple):
@@ -27,13 +26,9 @@ class Shared(NamedTuple):
     ani: float | None
 
 
-def compare(
-    query: PackedGenome, reference: PackedGenome, min_length: int, work: Work
-) -> Steps[Shared]:
-    target = yield from build_index(reference, comparing=True)
-    found = yield from for_each_core(
-        "Comparing", partial(_explain, query, target), query.cores(), work
-    )
+def compare(query: PackedGenome, reference: PackedGenome, min_length: int, work: Work) -> Shared:
+    target = build_index(reference, work, comparing=True)
+    found = query.for_each_core("Comparing", partial(_explain, query, target), work)
     stretches, bits = map(np.concatenate, zip(*found, strict=True))
     stretches = rejoined(stretches, query, join_collinear)
     stretches = stretches[stretches["aligned_end"] - stretches["aligned_start"] >= min_length]

@@ -30,9 +30,8 @@ from seqbits_profile.kernels.repeats.tiling import (
     predict,
     tile,
 )
-from seqbits_profile.repeats.packed import CORE, PackedGenome, intervals_of
+from seqbits_profile.repeats.packed import CORE, Core, PackedGenome, intervals_of
 from seqbits_profile.repeats.seeding import room_for_seeds
-from seqbits_profile.repeats.steps import Core
 
 _BEYOND_CHANCE = 8 * UNIT  # What a copy must save, on top of `Target.address`, to be counted.
 _ENTRY = 60 * UNIT

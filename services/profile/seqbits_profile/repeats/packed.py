@@ -1,6 +1,7 @@
 """A genome at two bits a base, and the windows that it is worked through in."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,13 @@ from seqbits.results.tables import Rows
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_common.placement.packed import pack, unpack
 from seqbits_common.placement.references import GAP, laid_out
+from seqbits_common.serving.admission.work import Work
 from seqbits_profile.kernels.repeats.information import UNIT, Intervals, Window, fill_background
 from seqbits_profile.models.genome import Genome
-from seqbits_profile.repeats.steps import Core
+
+R = TypeVar("R")
+Core = tuple[int, int]
+"""The range of a genome that one window reports on."""
 
 CORE = 1 << 19
 """The bases that one window reports on."""
@@ -65,6 +70,14 @@ class PackedGenome:
         """There is always one, if only an empty one."""
         starts = range(0, self.length or 1, CORE)
         return [(start, min(start + CORE, self.length)) for start in starts]
+
+    def for_each_core(self, stage: str, task: Callable[[Core], R], work: Work) -> list[R]:
+        work.report(stage, 0, self.length)
+        results = []
+        for (_, end), result in zip(self.cores(), work.map(task, self.cores()), strict=True):
+            results.append(result)
+            work.report(stage, end, self.length)
+        return results
 
     def runs(self, start: int, end: int) -> Intervals:
         """The runs, clipped to a range."""

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from seqbits_common.serving.admission.work import Work
 from seqbits_profile.kernels.repeats.copies import Target
 from seqbits_profile.kernels.repeats.information import UNIT
 from seqbits_profile.kernels.repeats.occurrences import (
@@ -15,7 +16,6 @@ from seqbits_profile.kernels.repeats.occurrences import (
     place_seeds,
 )
 from seqbits_profile.repeats.packed import CORE, MARGIN, PackedGenome
-from seqbits_profile.repeats.steps import Step, Steps
 
 # The most bases, the seed's pattern, and one in how many seeds is sampled. Each seed is as short as
 # it can be while it still hits less than about one place by chance.
@@ -53,7 +53,7 @@ def room_for_seeds() -> Seeds:
     return Seeds(*np.empty((2, CORE + 2 * MARGIN + 1), np.int64))
 
 
-def build_index(genome: PackedGenome, *, comparing: bool) -> Steps[Target]:
+def build_index(genome: PackedGenome, work: Work, *, comparing: bool) -> Target:
     """A counting sort of the seeds, in two passes."""
     shape, seeds = seed_shape(genome.length, comparing=comparing), room_for_seeds()
 
@@ -64,12 +64,12 @@ def build_index(genome: PackedGenome, *, comparing: bool) -> Steps[Target]:
     starts = np.zeros((1 << shape.bucket_bits) + 1, np.uint32)
     for start, end in genome.cores():
         count_seeds(seeds, sample(start, end), starts)
-        yield Step("Indexing", end // 2, genome.length)
+        work.report("Indexing", end // 2, genome.length)
     np.cumsum(starts, out=starts)
     table = Occurrences(shape, starts, np.empty(starts[-1], np.uint32))
     for start, end in genome.cores():
         place_seeds(seeds, sample(start, end), table)
-        yield Step("Indexing", (genome.length + end) // 2, genome.length)
+        work.report("Indexing", (genome.length + end) // 2, genome.length)
     address = UNIT * ((2 * genome.length).bit_length() + _CHANCE_BITS)
     runs = genome.run_starts, genome.run_ends
     return Target(genome.packed, genome.unknown, *runs, table, not comparing, address)

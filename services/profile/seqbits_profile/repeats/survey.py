@@ -13,9 +13,8 @@ from seqbits_profile.kernels.repeats.information import UNIT, sum_background
 from seqbits_profile.kernels.repeats.tandem import Arrays
 from seqbits_profile.kernels.repeats.tiling import MAX_LINKS, Stretches, link
 from seqbits_profile.repeats.copy_model import CopyModel, regions_of
-from seqbits_profile.repeats.packed import PackedGenome, intervals_of
+from seqbits_profile.repeats.packed import Core, PackedGenome, intervals_of
 from seqbits_profile.repeats.simple import simple_repeats
-from seqbits_profile.repeats.steps import Core
 
 LONG_ARRAY = 100
 """A simple repeat of this length interrupts any other repeat. A shorter one may lie within it."""

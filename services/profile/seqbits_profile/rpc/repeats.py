@@ -1,7 +1,7 @@
 """`FindRepeats` and `CompareGenomes`."""
 
-from collections.abc import Generator, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 import grpc
 from numpy.typing import NDArray
@@ -13,7 +13,6 @@ from seqbits.wire.columns import to_columns
 from seqbits.wire.messages import from_message, to_message
 from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
-from seqbits_common.serving.calls.progress import Pacer
 from seqbits_common.serving.calls.upload import Upload
 from seqbits_profile.models.genome import Genome, Sizes
 from seqbits_profile.models.memory import NAME_BYTES
@@ -21,10 +20,6 @@ from seqbits_profile.repeats.annotation import annotate
 from seqbits_profile.repeats.comparison import compare
 from seqbits_profile.repeats.memory import memory_for_comparing, memory_for_repeats
 from seqbits_profile.repeats.packed import PackedGenome
-from seqbits_profile.repeats.steps import Step, Steps
-
-M = TypeVar("M")
-R = TypeVar("R")
 
 # These keep a message under 4 MiB, even if every row has a unit of the longest kind.
 _ROWS_A_MESSAGE = 1500
@@ -38,12 +33,11 @@ def find_repeats(
     parameters = from_message(RepeatParameters, request.header.parameters)
     sizes = _declared(request, "sequences")
     memory = memory_for_repeats(sizes, capacity.threads(context))
-    with capacity.admit(context, memory=memory) as work:
-        yield reply(header=to_message(parameters, wire.RepeatParameters))
-        receiver, pacer = _Receiver(request, work, memory), Pacer(reply)
-        genome = yield from _paced(receiver.genome("sequences", sizes), pacer, work)
+
+    def results(work: Work) -> Iterator[wire.FindRepeatsResponse]:
+        genome = _Receiver(request, work, memory).genome("sequences", sizes)
         request.finish()
-        found = yield from _paced(annotate(genome, parameters.min_copies, work), pacer, work)
+        found = annotate(genome, parameters.min_copies, work)
         written = 0
         for rows in _pieces(found.rows, _ROWS_A_MESSAGE):
             start, written = written, written + int(rows["unit_length"].sum())
@@ -58,6 +52,10 @@ def find_repeats(
         )
         yield reply(summary=summary)
 
+    with capacity.admit(context, memory=memory) as work:
+        yield reply(header=to_message(parameters, wire.RepeatParameters))
+        yield from work.with_progress(results(work), reply)
+
 
 def compare_genomes(
     request: Upload, context: grpc.ServicerContext, capacity: Capacity
@@ -66,15 +64,13 @@ def compare_genomes(
     parameters = from_message(GenomeComparisonParameters, request.header.parameters)
     query_sizes, reference_sizes = _declared(request, "query"), _declared(request, "reference")
     memory = memory_for_comparing(query_sizes, reference_sizes, capacity.threads(context))
-    with capacity.admit(context, memory=memory) as work:
-        yield reply(header=to_message(parameters, wire.GenomeComparisonParameters))
-        receiver, pacer = _Receiver(request, work, memory), Pacer(reply)
-        reference = yield from _paced(receiver.genome("reference", reference_sizes), pacer, work)
-        query = yield from _paced(receiver.genome("query", query_sizes), pacer, work)
+
+    def results(work: Work) -> Iterator[wire.CompareGenomesResponse]:
+        receiver = _Receiver(request, work, memory)
+        reference = receiver.genome("reference", reference_sizes)
+        query = receiver.genome("query", query_sizes)
         request.finish()
-        found = yield from _paced(
-            compare(query, reference, parameters.min_length, work), pacer, work
-        )
+        found = compare(query, reference, parameters.min_length, work)
         for rows in _pieces(found.alignments, _ROWS_A_MESSAGE):
             yield reply(alignments=to_columns(wire.AlignmentColumns, rows))
         for rows in _pieces(found.query_only, _ROWS_A_MESSAGE):
@@ -86,6 +82,10 @@ def compare_genomes(
         )
         yield reply(summary=summary)
 
+    with capacity.admit(context, memory=memory) as work:
+        yield reply(header=to_message(parameters, wire.GenomeComparisonParameters))
+        yield from work.with_progress(results(work), reply)
+
 
 class _Receiver:
     """Reads a request's genomes, and reserves more memory if their names are long."""
@@ -93,34 +93,23 @@ class _Receiver:
     def __init__(self, request: Upload, work: Work, memory: int) -> None:
         self._request, self._work, self._memory = request, work, memory
 
-    def genome(self, field: str, sizes: Sizes) -> Steps[PackedGenome]:
+    def genome(self, field: str, sizes: Sizes) -> PackedGenome:
         genome = Genome(sizes, declared_in=f"header.{field}")
         for chunk in with_unique_names(self._request.chunks(field)):
             genome.add(chunk)
             self._work.reserve(self._memory + genome.name_bytes - NAME_BYTES * sizes.records)
-            yield Step("Receiving", genome.received, sizes.bases)
+            self._work.report("Receiving", genome.received, sizes.bases)
         self._memory += max(genome.name_bytes - NAME_BYTES * sizes.records, 0)
         genome.check_sizes(finished=True)
         packed = PackedGenome(genome)
-        yield from (Step("Packing") for _ in packed.fill(genome.codes))
+        for _ in packed.fill(genome.codes):
+            self._work.report("Packing")
         return packed
 
 
 def _declared(request: Upload, field: str) -> Sizes:
     size: wire.GenomeSize = getattr(request.header, field)
     return Sizes(size.records, size.bases).checked(f"header.{field}", field)
-
-
-def _paced(steps: Steps[R], pacer: Pacer[M], work: Work) -> Generator[M, None, R]:
-    """Run a computation, with a progress message whenever one is due, and return its result."""
-    while True:
-        work.check()
-        try:
-            step = next(steps)
-        except StopIteration as finished:
-            result: R = finished.value
-            return result
-        yield from pacer.progress(*step)
 
 
 def _pieces(items: NDArray[Any], size: int) -> Iterator[NDArray[Any]]:

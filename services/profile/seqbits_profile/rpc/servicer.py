@@ -18,7 +18,6 @@ from seqbits.v1.profile_pb2_grpc import ProfileServiceServicer
 from seqbits.wire.messages import chunk_message, chunks_of, enum_number, from_message, to_message
 from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
-from seqbits_common.serving.calls.progress import Pacer
 from seqbits_common.serving.calls.upload import Upload
 from seqbits_profile.models.genome import Genome, Sizes
 from seqbits_profile.models.memory import NAME_BYTES, check_fits, memory_needed
@@ -54,13 +53,8 @@ class ProfileServicer(ProfileServiceServicer):
         memory = memory_needed(parameters.models, sizes, threads if side_by_side else 1)
         with self._capacity.admit(context, memory=memory) as work:
             yield wire.ProfileResponse(header=to_message(parameters, wire.ProfileParameters))
-            genome, pacer = Genome(sizes), Pacer(wire.ProfileResponse)
-            for _ in _receive(request, genome):
-                work.reserve(memory + genome.name_bytes - NAME_BYTES * sizes.records)
-                yield from pacer.progress(
-                    "Receiving", genome.received, sizes.bases + sizes.given_bases
-                )
-            yield from _results(genome, parameters, work, side_by_side, pacer)
+            results = _results(request, sizes, parameters, memory, side_by_side, work)
+            yield from work.with_progress(results, wire.ProfileResponse)
 
     def ProfileSequences(
         self, request: wire.ProfileSequencesRequest, context: grpc.ServicerContext
@@ -102,12 +96,17 @@ def _receive(request: Upload, genome: Genome) -> Iterator[None]:
 
 
 def _results(
-    genome: Genome,
+    request: Upload,
+    sizes: Sizes,
     parameters: ProfileParameters,
-    work: Work,
+    memory: int,
     side_by_side: bool,
-    pacer: Pacer[wire.ProfileResponse],
+    work: Work,
 ) -> Iterator[wire.ProfileResponse]:
+    genome = Genome(sizes)
+    for _ in _receive(request, genome):
+        work.reserve(memory + genome.name_bytes - NAME_BYTES * sizes.records)
+        work.report("Receiving", genome.received, sizes.bases + sizes.given_bases)
     surprise = Surprise(genome, parameters)
     reporter = Reporter(genome, surprise.raw, parameters)
     for final in surprise.compute(work, side_by_side=side_by_side):
@@ -115,7 +114,6 @@ def _results(
         helpers = work if side_by_side and final == len(genome.codes) else None
         for batch in reporter.batches(final, helpers):
             yield wire.ProfileResponse(batch=_batch_message(batch))
-        yield from pacer.progress("Profiling", surprise.done, surprise.total)
     yield wire.ProfileResponse(summary=wire.ProfileSummary(**asdict(reporter.summary())))
 
 

@@ -59,7 +59,7 @@ class Reporter:
         while self._spans and self._spans[0].reach <= final:
             spans.append(self._spans.popleft())
         apply = helpers.map if helpers and spans else map
-        smoothed = filter(None, apply(partial(self._smoother.bins, self._raw), spans))
+        smoothed = apply(partial(self._smoother.bins, self._raw), spans)
         return map(self._batch, spans, smoothed)
 
     def summary(self) -> Summary:

@@ -7,6 +7,8 @@ import pytest
 from structlog.contextvars import bound_contextvars, get_contextvars
 
 from seqbits.errors import Cancelled, InvalidInput
+from seqbits.v1.common_pb2 import Progress
+from seqbits.v1.profile_pb2 import ProfileResponse as Reply
 from seqbits_common.serving.admission.work import Work
 from tests.servers import wait_until
 
@@ -17,16 +19,12 @@ def work():
         yield work
 
 
-def results(mapped):
-    return (result for result in mapped if result is not None)
-
-
 def test_results_keep_the_order_of_the_items(work):
     def slower_first(item):
         time.sleep((6 - item) / 200)
         return item
 
-    assert list(results(work.map(slower_first, range(6)))) == list(range(6))
+    assert list(work.map(slower_first, range(6))) == list(range(6))
 
 
 def test_only_a_few_items_are_drawn_ahead(work):
@@ -36,16 +34,35 @@ def test_only_a_few_items_are_drawn_ahead(work):
     assert next(items) < 10
 
 
-def test_a_result_does_not_wait_for_the_next_item_and_idleness_is_reported(work):
+def test_a_result_does_not_wait_for_the_next_item(work):
     more = threading.Event()
 
     def items():
         yield 1
         more.wait()
 
-    mapped = work.map(str, items())
-    assert [next(results(mapped)), next(mapped)] == ["1", None]
+    assert next(work.map(str, items())) == "1"
     more.set()
+
+
+def test_the_latest_report_is_sent_during_a_slow_step_but_never_outside_header_and_summary(work):
+    heard = threading.Event()
+
+    def replies():
+        time.sleep(0.3)
+        yield Reply(header={})
+        work.report("Reading")
+        work.report("Thinking", 1, 2)
+        heard.wait()
+        yield Reply(summary={})
+        time.sleep(0.3)
+
+    kinds = []
+    for reply in work.with_progress(replies(), Reply):
+        kinds.append(reply.WhichOneof("part"))
+        if reply.progress == Progress(stage="Thinking", done=1, total=2):
+            heard.set()
+    assert [kind for kind, _ in itertools.groupby(kinds)] == ["header", "progress", "summary"]
 
 
 def test_an_error_in_the_items_reaches_the_caller(work):
@@ -60,19 +77,20 @@ def test_an_error_in_the_items_reaches_the_caller(work):
 def test_closing_stops_the_tasks_and_their_threads():
     def endless(_):
         while True:
-            work.check()
+            work.report("Working")
             time.sleep(0.01)
 
     before = set(threading.enumerate())
     with closing(Work(2)) as work:
-        mapped = work.map(endless, itertools.count())
-        assert next(mapped) is None
+        replies = work.with_progress(work.map(endless, itertools.count()), Reply)
+        assert next(replies).progress.stage == "Working"
+        replies.close()
     with pytest.raises(Cancelled):
-        next(mapped)
+        work.check()
     wait_until(lambda: set(threading.enumerate()) <= before)
 
 
 def test_tasks_log_under_the_id_of_their_request():
     with bound_contextvars(request_id="r1"), closing(Work(2)) as work:
         seen = work.map(lambda _: get_contextvars()["request_id"], range(3))
-        assert list(filter(None, seen)) == ["r1"] * 3
+        assert list(seen) == ["r1"] * 3

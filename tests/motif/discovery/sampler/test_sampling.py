@@ -9,7 +9,6 @@ import pytest
 from seqbits.parameters.discovery import DiscoverParameters
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.discovering import Discovery
-from seqbits_motif.discovery.sequences.executor import Executor
 from tests.motif.discovery.simulation import as_set, has_site, planted, random_set
 
 COMMON, RARE = "GATTCGCACTGA", "CCTAAGGTTACG"
@@ -25,7 +24,7 @@ def peaks():
 def discover(peaks, sampled_bases, **options):
     with closing(Work(threads=1)) as work:
         parameters = DiscoverParameters(**options)
-        discovery = Discovery(peaks, None, parameters, Executor(work), sampled_bases)
+        discovery = Discovery(peaks, None, parameters, work, sampled_bases)
         return list(discovery.run()), discovery.input.usage.tested_sequences
 
 

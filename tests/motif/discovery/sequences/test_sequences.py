@@ -12,7 +12,6 @@ from scipy.stats import chisquare
 from seqbits.parameters.discovery import DiscoverParameters
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sampler.seeds import Seed, enriched_seeds, expected_words
-from seqbits_motif.discovery.sequences.executor import Executor
 from seqbits_motif.discovery.sequences.preparation import Preparer
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.kernels.discovery.packed import count_windows
@@ -43,7 +42,7 @@ def spelt(seed):
 
 def sifted(texts, most_bases=10**6, **options):
     with closing(Work(1)) as work:
-        preparer = Preparer(DiscoverParameters(**options), 6, 30, most_bases, Executor(work))
+        preparer = Preparer(DiscoverParameters(**options), 6, 30, most_bases, work)
         return preparer.input(as_set(texts)).usage
 
 

@@ -1,18 +1,23 @@
-"""The threads of one admitted call."""
+"""One admitted call: its threads, its progress, and whether it has been cancelled."""
 
 import queue
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from typing import TypeVar
 
+from google.protobuf.message import Message
+
 from seqbits.errors import Cancelled
+from seqbits.v1.common_pb2 import Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
+M = TypeVar("M", bound=Message)
 
-_IDLE_SECONDS = 1.0
+_PROGRESS_SECONDS = 0.2
 _POLL_SECONDS = 0.1
 
 
@@ -25,14 +30,54 @@ class Work:
         """Raise the call's predicted memory to this many bytes in all."""
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="work")
         self._cancelled = threading.Event()
+        self._progress: Progress | None = None
 
     def check(self) -> None:
         """Raise if the call has ended. Long tasks call this between slices."""
         if self._cancelled.is_set():
             raise Cancelled("the call was cancelled")
 
-    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R | None]:
-        """Yield the results in order, and None after each second without one, for progress.
+    def report(self, stage: str, done: int = 0, total: int = 0) -> None:
+        """Say how far the call has come, from any thread. Like `check`, raises if it has ended."""
+        self.check()
+        self._progress = Progress(stage=stage, done=done, total=total)
+
+    def with_progress(self, replies: Iterator[M], reply_type: Callable[..., M]) -> Iterator[M]:
+        """The replies, with the latest report among them at regular times until the summary.
+
+        The replies are computed on another thread. So reports go out however long one step takes,
+        which keeps proxies from closing a quiet stream.
+        """
+        context, due = copy_context(), time.monotonic() + _PROGRESS_SECONDS
+
+        def compute_next() -> M | None:
+            return context.run(lambda: next(replies, None))
+
+        with ThreadPoolExecutor(1, thread_name_prefix="replies") as thread:
+            pending = thread.submit(compute_next)
+            try:
+                while True:
+                    if time.monotonic() >= due:
+                        if self._progress is not None:
+                            yield reply_type(progress=self._progress)
+                        due = time.monotonic() + _PROGRESS_SECONDS
+                    if wait([pending], due - time.monotonic()).done:
+                        if (reply := pending.result()) is None:
+                            return
+                        if reply.WhichOneof("part") == "summary":
+                            self._progress = None
+                        yield reply
+                        pending = thread.submit(compute_next)
+            except GeneratorExit:
+                self.cancel()  # Or leaving the block would wait for a reply that nobody wants.
+                raise
+
+    def start(self, function: Callable[[T], R], item: T) -> Future[R]:
+        """Run one task on the call's threads, with the request's id in what it logs."""
+        return self._pool.submit(copy_context().run, function, item)
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """Apply a function on the call's threads, and yield the results in order.
 
         Items are read on another thread, only a few ahead, so memory stays flat and a result
         is never held back by a client that has yet to send the next item.
@@ -43,7 +88,7 @@ class Work:
         def feed() -> None:
             try:
                 for item in items:
-                    futures.put(self._pool.submit(copy_context().run, function, item))
+                    futures.put(self.start(function, item))
                     while not room.acquire(timeout=_POLL_SECONDS):
                         self.check()
                     self.check()
@@ -51,23 +96,20 @@ class Work:
             except Exception as error:
                 futures.put(error)
 
-        # The context carries the request's id into what these threads log.
         threading.Thread(target=copy_context().run, args=[feed], name="feed", daemon=True).start()
         while True:
             self.check()
             try:
-                future = futures.get(timeout=_IDLE_SECONDS)
+                future = futures.get(timeout=_POLL_SECONDS)
             except queue.Empty:
-                yield None
                 continue
             if future is None:
                 return
             if isinstance(future, Exception):
                 raise future
-            while not wait([future], _IDLE_SECONDS).done:
-                yield None
+            result = future.result()
             room.release()
-            yield future.result()
+            yield result
 
     def cancel(self) -> None:
         self._cancelled.set()

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import DiscoverParameters, SignificanceTest
+from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sampler.positions import Preference
 from seqbits_motif.discovery.sampler.windows import Counts
 from seqbits_motif.discovery.sequences.background_model import BackgroundModel
-from seqbits_motif.discovery.sequences.executor import Executor
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 
@@ -27,7 +27,7 @@ class Search:
     parameters: DiscoverParameters
     model: BackgroundModel
     randomness: Randomness
-    executor: Executor
+    work: Work
 
     def shuffled(self, sequences: SequenceSet, randomness: Randomness) -> SequenceSet:
         return sequences.shuffled(randomness, self.shuffle_order)

@@ -10,7 +10,7 @@ import numpy as np
 
 from seqbits.errors import InvalidInput
 from seqbits.parameters.discovery import SequenceSetParameters
-from seqbits_motif.discovery.sequences.executor import Executor
+from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 from seqbits_motif.kernels.discovery.repeats import mask_copies, mask_tandem_repeats
@@ -58,7 +58,7 @@ class Preparer:
     max_width: int
     most_bases: int
     """A larger set is sampled."""
-    executor: Executor
+    work: Work
 
     def input(self, sequences: SequenceSet, piece_length: int | None = None) -> PreparedSet:
         pieces = sequences.cut(piece_length, piece_length) if piece_length else sequences
@@ -79,6 +79,7 @@ class Preparer:
     def _prepared(
         self, given: SequenceSet, pieces: SequenceSet, name: str, group_bases: int | None
     ) -> PreparedSet:
+        self.work.report(f"Preparing the {name}")
         randomness = Randomness(str(self.parameters.seed)).of("order", name)
         usable = pieces.with_at_least(self.min_width)
         sample = usable.sample(self.most_bases, _MIN_SAMPLED, randomness)
@@ -109,8 +110,7 @@ class Preparer:
         seen = np.full(_word_table_size(codes.size), -1, np.int64)
         masked = codes.copy()
         for first, last in sequences.ranges(_SLICE_BASES):
-            self.executor.check()
-            self.executor.report("Masking repeats", first, len(sequences))
+            self.work.report("Masking repeats", first, len(sequences))
             mask_copies(codes, offsets, (first, last), word_length, min_score, seen, masked)
             mask_tandem_repeats(codes, offsets[first : last + 1], masked)
         return SequenceSet(masked, offsets)

@@ -29,7 +29,7 @@ class BriefSearch:
     """It treats a set and the set's shuffles exactly alike, which is what makes the test valid."""
 
     def __init__(self, search: Search) -> None:
-        self._parameters, self._executor = search.parameters, search.executor
+        self._parameters, self._work = search.parameters, search.work
         sequences = search.sequences
         copies = range(copies_for(sequences, *_WORD_SHUFFLES))
         shuffles = [search.shuffled(sequences, search.randomness.of("words", n)) for n in copies]
@@ -56,12 +56,12 @@ class BriefSearch:
         return max(chains, key=by_evidence)
 
     def _random_start(self, sampler: Sampler, randomness: Randomness, number: int) -> Chain:
-        self._executor.check()
+        self._work.check()
         width = _START_WIDTHS[number % len(_START_WIDTHS)]
         width = min(max(width, self._parameters.min_width), self._parameters.max_width)
         return sampler.warmed(sampler.scattered(width, randomness), _WARMING_ROUNDS)
 
     def _continued(self, sampler: Sampler, chain: Chain, rounds: int) -> Chain:
-        self._executor.check()
+        self._work.check()
         chain = sampler.advanced(sampler.centred_if_better(chain), rounds)
         return sampler.settled(sampler.centred_if_better(chain))

@@ -50,7 +50,7 @@ def search_for_boxes(search: Search) -> SearchResult | None:
             stream = search.randomness.of("boxes", rounds, number).stream()
             return _judged(training, fitter.advanced(motifs[number], rounds, stream))
 
-        return _ranked(list(search.executor.map(fit, range(len(motifs)))), fitter)
+        return _ranked(list(search.work.map(fit, range(len(motifs)))), fitter)
 
     if not (starts := list(_starts(search, training, sampler))):
         return None
@@ -82,7 +82,7 @@ def _starts(search: Search, training: Partition, sampler: Sampler) -> Iterator[G
         return training.judged(chain, one_box.counts(chain)).z_score, chain
 
     seeds = enriched_seeds(training.input.sequences, training.expected_words(), narrow, _SEEDS)
-    anchors = sorted(search.executor.map(anchored, seeds), key=lambda judged: -judged[0])
+    anchors = sorted(search.work.map(anchored, seeds), key=lambda judged: -judged[0])
     forward = narrow.model_copy(update={"strands": "forward"})
     for _, chain in anchors[:_ANCHORS]:
         box, sites = one_box.counts(chain), chain.sites[chain.sites != NO_SITE]

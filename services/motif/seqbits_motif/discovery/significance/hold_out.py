@@ -69,15 +69,15 @@ def _best_of_full(search: Search, training: Partition, sampler: Sampler) -> Cand
 
     def finish(candidate: Candidate) -> Candidate:
         chain = advanced(candidate.chain, _FINAL_ROUNDS)
-        search.executor.check()
+        search.work.check()
         return training.judged(chain, sampler.mean_counts(chain, _AVERAGED_SWEEPS))
 
     expected = training.expected_words()
     seeds = enriched_seeds(training.input.sequences, expected, search.parameters, _SEEDS)
     if not seeds:
         return None
-    begun = _ranked(list(search.executor.map(begin, seeds)), sampler)
-    best = _ranked(list(search.executor.map(finish, begun[:_FINALISTS])), sampler)[0]
+    begun = _ranked(list(search.work.map(begin, seeds)), sampler)
+    best = _ranked(list(search.work.map(finish, begun[:_FINALISTS])), sampler)[0]
     if best.z_score < _CLEAR_Z_SCORE:
         best = RareSearch(search, training).best_of(best, expected)
     background = search.sequences.background(search.model.strands)
@@ -95,4 +95,4 @@ def _best_of_textbook(search: Search, training: Partition, sampler: Sampler) -> 
         chain = sampler.textbook(search.randomness.of("chain", number))
         return training.judged(chain, sampler.counts(chain))
 
-    return _ranked(list(search.executor.map(run, range(_TEXTBOOK_CHAINS))), sampler)[0]
+    return _ranked(list(search.work.map(run, range(_TEXTBOOK_CHAINS))), sampler)[0]

@@ -49,7 +49,7 @@ class RareSearch:
         """`common`, unless a rare motif does better. Ever fewer seeds get ever more work."""
 
         def best(step: Callable[[T], Candidate], items: Sequence[T]) -> list[Candidate]:
-            return sorted(self._search.executor.map(step, items), key=by_z_score, reverse=True)
+            return sorted(self._search.work.map(step, items), key=by_z_score, reverse=True)
 
         words = best(self._word, self._seeds(expected))
         begun = best(lambda word: self._selected(self._selected(word)), words[:_BEGUN])
@@ -105,7 +105,7 @@ class RareSearch:
 
     def _selected(self, candidate: Candidate) -> Candidate:
         """Take as sites the windows that best set the input apart, and refit the columns."""
-        self._search.executor.check()
+        self._search.work.check()
         chain = candidate.chain
         margins, sites = best_windows(self._scorer.strands, candidate.counts, chain.preference)
         sites[margins < candidate.threshold - _SLACK] = NO_SITE

@@ -41,9 +41,7 @@ def search_with_shuffles(search: Search) -> SearchResult | None:
     sampler = _sampler(search, sequences)
     randomness = search.randomness.of("input")
     depths = range(np.clip(_DEPTH_BASES // sequences.codes.size, *_DEPTHS))
-    chains = list(
-        search.executor.map(lambda d: brief.run(sequences, sampler, randomness, d), depths)
-    )
+    chains = list(search.work.map(lambda d: brief.run(sequences, sampler, randomness, d), depths))
     best, word = max(chains, key=by_evidence), most_enriched_word(search)
     log_level, strands = math.log(search.parameters.pvalue), search.parameters.strand_count
     by_word = word.log_pvalue - math.log(_WORD_SHARE) if word else 0.0
@@ -148,8 +146,8 @@ def _log_sequential_pvalue(
         return search_null_set(search.randomness.of(kind, number)).log_evidence
 
     trials = math.floor(1 / (_SHUFFLE_SHARE * search.parameters.pvalue))
-    for done, evidence in enumerate(search.executor.map(evidence_by_chance, range(trials)), 1):
-        search.executor.report(f"Searching {kind}", done, trials)
+    for done, evidence in enumerate(search.work.map(evidence_by_chance, range(trials)), 1):
+        search.work.report(f"Searching {kind}", done, trials)
         if evidence >= observed.log_evidence:
             return min(0.0, -math.log(_SHUFFLE_SHARE * done))
     return -math.log(_SHUFFLE_SHARE * (trials + 1))

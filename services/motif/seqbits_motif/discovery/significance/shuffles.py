@@ -32,7 +32,7 @@ class ShuffledSet:
             version = search.shuffled(sequences, randomness) if copy else sequences
             return version, search.contrast_model.lay_out(version)
 
-        versions, strands = zip(*search.executor.map(prepare, range(copies + 1)), strict=True)
+        versions, strands = zip(*search.work.map(prepare, range(copies + 1)), strict=True)
         return cls(sequences, strands[0], versions[1:], strands[1:])
 
     def tally(
