@@ -5,6 +5,7 @@ cells, and builds objects for all else that a file holds, such as millions of st
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
@@ -24,7 +25,7 @@ from seqbits.formats.tables.workbook_parts import (
 _COLUMNS = 2**14
 _LONGEST_FORMAT = 255
 _TRUE = ("1", "true")
-_LINE_BREAKS = re.compile(r"(?:[\r\n]|_x000D_)+")
+_LINE_BREAKS = re.compile(r"(?:[\r\n]|(?<!_x005F)_x000D_)+")
 
 
 class SheetRow(NamedTuple):
@@ -65,12 +66,12 @@ class WorkbookCells:
         """A worksheet's rows that are not empty, and its merged ranges."""
         row = column = 0
         cells: dict[int, str] = {}
-        stored: list[str] = []
+        texts = defaultdict[str, list[str]](list)
         is_formula = False
         for element in self._parts.elements(part):
             parent, name, attributes, text = element
             if _is_text(element) or (parent, name) == ("c", "v"):
-                stored.append(text)
+                texts[name].append(text)
             elif (parent, name) == ("c", "f"):
                 is_formula = True
             elif (parent, name) == ("row", "c"):
@@ -78,11 +79,13 @@ class WorkbookCells:
                 column = coordinate_to_tuple(place)[1] if place else column + 1
                 if column > _COLUMNS:
                     raise ValueError("a cell is past the last column")
+                # Some programs store a value beside an inline text. The text is the cell's content.
+                stored = texts["t"] or texts["v"]
                 if is_formula and not self._is_result(attributes, stored):
                     cells[column] = UNCALCULATED
                 elif shown := self._shown(attributes, "".join(stored)):
                     cells[column] = shown
-                stored, is_formula = [], False
+                texts, is_formula = defaultdict(list), False
             elif (parent, name) == ("sheetData", "row"):
                 above, row = row, int(float(attributes.get("r", row + 1)))
                 if row <= above:

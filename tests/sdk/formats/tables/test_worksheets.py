@@ -88,6 +88,8 @@ def with_cell(file, xml):
             '<c t="inlineStr"><is><r><t>E. </t></r><r><t>c</t></r><rPh><t>x</t></rPh></is></c>',
             "E. c",
         ),
+        ('<c t="inlineStr"><v>1.0</v><is><t>E. coli</t></is></c>', "E. coli"),
+        ('<c t="str"><v>a_x005F_x000D_</v></c>', "a_x000D_"),
         ('<c t="str"><v>E._x000D_\ncoli</v></c>', "E. coli"),
     ],
 )
