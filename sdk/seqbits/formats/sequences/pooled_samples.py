@@ -30,10 +30,11 @@ _BY_BARCODE = "`samtools view -b -d BC:NAME`, or `dorado demux --no-classify`"
 _BY_LIMA = "`lima --split`"
 _BY_HEADER = r"a command such as `zgrep -A3 --no-group-separator 'barcode01\b'`"
 # MinKNOW's and Guppy's field, then SAM's tags, as dorado and `samtools fastq -T` write them.
+# MinKNOW's ends the header, to which tools that cut reads append each piece's place.
 _IN_HEADERS = [
     re.compile(pattern)
     for pattern in (
-        rb"barcode=(?<=\sbarcode=)(\S+)",
+        rb"barcode=(?<=\sbarcode=)(barcode[0-9]+|\S+)",
         rb"BC:Z:(\S+)",
         rb"SM:Z:(\S+)",
         rb"RG:Z:\S{0,200}_(barcode[0-9]+)\s",

@@ -34,6 +34,7 @@ def test_fastq_of_several_barcodes_is_refused(tmp_path, monkeypatch, comment, bl
     "comments",
     [
         [" barcode=barcode01", " barcode=unclassified"],
+        [" barcode=barcode12_0_386", " barcode=barcode12_reverse_1407_1992"],
         [" 1:N:0:ACGTAC+GGTTAA", " 1:N:0:ACGTAN+GGTTAA"],
         ["\tBC:Z:ACGTAC", "\tBC:Z:ACGTAN"],
     ],
