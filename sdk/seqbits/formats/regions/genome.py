@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.sequences.reading import Held, read_chunks
+from seqbits.formats.sequences.reading import Held, locus_names, read_chunks
 from seqbits.sequences.chunks import with_unique_names
 from seqbits.sequences.spans import Spans
 from seqbits.sequences.texts import Texts
@@ -123,12 +124,16 @@ def _bare(chromosome: str) -> str:
 
 
 def pieces_of(genome: Held, wanted: Collection[str]) -> Iterator[Piece]:
-    """A record such as NC_000913.3 is named without its version, if that is how it is wanted."""
+    """A record is named as it is wanted: NC_000913.3 without its version, or by its LOCUS line."""
     name, start, names, taken = "", 0, set(wanted), set[str]()
+    loci = cache(partial(locus_names, genome))
 
     def as_wanted(record: str) -> str:
-        if record not in names and (accession := _VERSIONED.fullmatch(record)):
-            record = accession[1] if accession[1] in names else record
+        if record not in names:
+            if (accession := _VERSIONED.fullmatch(record)) and accession[1] in names:
+                record = accession[1]
+            elif (locus := loci().get(record, "")) in names and locus not in loci():
+                record = locus
         if record in taken:
             raise InvalidInput(f"has several versions of {record}; name the one to use", "genome")
         taken.add(record)

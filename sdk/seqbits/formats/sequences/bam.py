@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.sequences import lines
 from seqbits.formats.sequences.bam_records import (
+    PAIRED,
     SECONDARY_OR_SUPPLEMENTARY,
     BamRecords,
     whole_records,
@@ -34,8 +35,16 @@ _REPEAT_DISTANCE = 2
 """A repeated record follows the original, or the original's mate."""
 
 
-def parse_bam(stream: io.BufferedReader, file: InputFile, *, one_sample: bool) -> Iterator[Reads]:
-    return (records.reads() for records in read_records(stream, file, one_sample=one_sample))
+def parse_bam(
+    stream: io.BufferedReader, file: InputFile, *, one_sample: bool, unpaired: bool
+) -> Iterator[Reads]:
+    for records in read_records(stream, file, one_sample=one_sample):
+        if unpaired and records.have(PAIRED).any():
+            raise InvalidInput(
+                f"{file.name}: holds pairs among its single reads; to read both kinds, "
+                "give --interleaved, or give the file as its own mates"
+            )
+        yield records.reads()
 
 
 def read_records(

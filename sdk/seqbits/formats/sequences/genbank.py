@@ -31,6 +31,8 @@ _NOT_BASES = b"0123456789 \t\n"
 @dataclass(frozen=True)
 class GenBankRecord:
     name: str
+    locus: str
+    """The name on its LOCUS line."""
     annotation: str
     """The start of the text above its bases."""
     bases: Iterable[bytes]
@@ -128,8 +130,8 @@ def _record(text: _Text, source: str, place: str) -> GenBankRecord:
     else:
         bases = _bases(text, int(digits) if digits else None, place)
     names = [*_lines(annotation, "VERSION")[:1], name, *_lines(annotation, "ACCESSION")[:1]]
-    name = next((words[0] for given in names if (words := given.strip(". ").split())), "")
-    return GenBankRecord(name, annotation, bases)
+    best = next((words[0] for given in names if (words := given.strip(". ").split())), "")
+    return GenBankRecord(best, name.partition(" ")[0], annotation, bases)
 
 
 def _bases(text: _Text, length: int | None, place: str) -> Iterator[bytes]:

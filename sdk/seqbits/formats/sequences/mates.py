@@ -53,7 +53,7 @@ def read_fragments(reads: Held, mates: Held | None) -> Iterator[tuple[Held, Iter
     """
     if mates is None:
         for held in [reads] if isinstance(reads, Mapping) else ([file] for file in reads):
-            batches = read_batches(held, MAX_READ_LENGTH)
+            batches = read_batches(held, MAX_READ_LENGTH, unpaired=True)
             yield held, (Fragments(Texts.of_spans(batch.names), (batch,)) for batch in batches)
     elif isinstance(reads, Mapping) or isinstance(mates, Mapping):
         yield reads, _named(_side_by_side(reads, mates), "reads and mates are")

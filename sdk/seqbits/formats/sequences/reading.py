@@ -7,6 +7,7 @@ read, and refuse byte-order marks or accents.
 import codecs
 import io
 import os
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -16,7 +17,7 @@ from seqbits.formats.sequences.bam import BAM_START, parse_bam
 from seqbits.formats.sequences.fasta import parse_fasta
 from seqbits.formats.sequences.fastq import parse_fastq
 from seqbits.formats.sequences.folders import with_folders_opened
-from seqbits.formats.sequences.genbank import GENBANK_START, parse_genbank
+from seqbits.formats.sequences.genbank import GENBANK_START, genbank_records, parse_genbank
 from seqbits.formats.sequences.pooled_samples import of_one_sample
 from seqbits.formats.sequences.twobit import TWOBIT_STARTS, parse_twobit
 from seqbits.io.inputs import File, InputFile
@@ -54,14 +55,30 @@ def read_chunks(source: Sequences) -> Iterator[Chunk]:
                 yield from chunk.split()
 
 
-def read_batches(held: Held, max_length: int) -> Iterator[Reads]:
-    """One sample's reads, with as little copying as the file allows. No batch is empty."""
+def locus_names(held: Held) -> dict[str, str]:
+    """The name on the LOCUS line of each GenBank record, by the record's own name."""
+    names = {}
+    for file in [] if isinstance(held, Mapping) else held:
+        with file.open() as stream:
+            if skip_to_content(stream).startswith(GENBANK_START):
+                for record in genbank_records(stream, file.name):
+                    names[record.name] = record.locus
+                    deque(record.bases, maxlen=0)
+    return names
+
+
+def read_batches(held: Held, max_length: int, *, unpaired: bool = False) -> Iterator[Reads]:
+    """One sample's reads, with as little copying as the file allows. No batch is empty.
+
+    If they are taken to be `unpaired`, a BAM record that has a mate is refused.
+    """
     if isinstance(held, Mapping):
         yield from map(Reads.of, whole_records(read_chunks(held), max_length=max_length))
         return
     for file in held:
         with file.open() as stream:
-            batches = _as_reads(_parse(stream, file, one_sample=True), file.name, max_length)
+            parts = _parse(stream, file, one_sample=True, unpaired=unpaired)
+            batches = _as_reads(parts, file.name, max_length)
             for reads in of_one_sample(batches, file.name):
                 if (over := reads.bases.lengths > max_length).any():
                     [name] = Texts.of_spans(reads.names[over][:1])
@@ -91,10 +108,10 @@ def skip_to_content(stream: io.BufferedReader) -> bytes:
 
 
 def _parse(
-    stream: io.BufferedReader, file: InputFile, *, one_sample: bool
+    stream: io.BufferedReader, file: InputFile, *, one_sample: bool, unpaired: bool = False
 ) -> Iterator[Reads | Chunk]:
     if stream.peek().startswith(BAM_START):
-        return parse_bam(stream, file, one_sample=one_sample)
+        return parse_bam(stream, file, one_sample=one_sample, unpaired=unpaired)
     if stream.peek()[:4] in TWOBIT_STARTS:
         return parse_twobit(stream, file.name)
     start = skip_to_content(stream)

@@ -78,6 +78,24 @@ def test_an_accession_without_its_version_names_the_one_record_that_has_it(saved
         cut_peaks(peaks_in([saved("chr1\t1\t4\n")]), {"chr1.1": "ACGTA"}, None)
 
 
+def test_a_genbank_record_is_also_known_by_its_locus_line(saved, tmp_path):
+    def cut(chromosome, *records):
+        (tmp_path / "genome.gbk").write_text(
+            "".join(
+                f"LOCUS       {locus} 4 bp DNA\nVERSION     {version}\nORIGIN\n 1 {bases}\n//\n"
+                for locus, version, bases in records
+            )
+        )
+        peaks = peaks_in([saved(f"{chromosome}\t1\t4\n")])
+        return list(cut_peaks(peaks, [InputFile.of(tmp_path / "genome.gbk")], None).bases())
+
+    first = ("SYNPBR322", "J01749.1", "acgt")
+    assert cut("SYNPBR322", first) == cut("J01749", first) == cut("J01749.1", first) == ["CGT"]
+    assert cut("SYNPBR322", first, ("other", "SYNPBR322", "ggca")) == ["GCA"]
+    with pytest.raises(InvalidInput, match="several versions of SYNPBR322"):
+        cut("SYNPBR322", first, ("SYNPBR322", "J01749.2", "ggca"))
+
+
 @pytest.mark.parametrize("text", ["track name=none\n", "# MACS\nchr\tstart\tend\tlength\n"])
 def test_a_file_of_no_regions_is_an_empty_set(saved, text):
     assert open_sets([saved(text)], None, GENOME, peak_width=None, seed=0).input.names == []

@@ -190,6 +190,15 @@ def test_pairs_are_found_after_many_single_reads(bam, writer):
     assert [bool(second[0]) for _, _, second in fragments(file)] == [False] * 2000 + [True] * 1000
 
 
+def test_pairs_that_the_first_look_misses_are_never_read_as_single_reads(bam):
+    singles = [sam_line(f"s{n}", 4, ("A" * 2000, "I" * 2000)) for n in range(50)]
+    file = bam(singles + [sam_line("p", flag, sequenced(flag)) for flag in (77, 141)])
+    with pytest.raises(InvalidInput, match=r"a\.bam: holds pairs among .*--interleaved"):
+        fragments(file)
+    [(_, batches)] = read_fragments([file], [file])
+    assert sum(len(batch.names) for batch in batches) == 51
+
+
 def test_a_base_that_is_left_to_the_reference_is_refused_with_its_cause(bam):
     with pytest.raises(InvalidInput, match=r"record 1 \('r'\), base 2: '='.*calmd -e"):
         list(read_chunks(bam([sam_line("r", 0, ("A=G", "III"))])))
