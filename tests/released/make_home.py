@@ -2,8 +2,10 @@
 
 COMMAND is the path of that release's own `seqbits`, and NAME is its version. An archive is never
 replaced: to store more of a release, make another, with a name such as `0.1.0-plates`.
+With a NAME such as `0.1.0-plates-then-0.2.0`, the later release finishes an earlier home's plates.
 """
 
+import io
 import json
 import os
 import random
@@ -13,11 +15,13 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import zipfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
 from tests.lims import SPECIES, Lims
+from tests.released.upgrading import unpack
 from tests.servers import environment, free_port, wait_until
 
 # Each sample's species and reads, and its `expected` and `role`.
@@ -66,8 +70,9 @@ def unreadable(path):
     path.write_bytes(content)
 
 
-def leave_jobs(command, home, token):
-    """Jobs and batches in each state in which an upgrade can find them."""
+@contextmanager
+def serving(command, home, token):
+    """Gives a LIMS, and the process of each part."""
     ports = {part: (free_port(), free_port()) for part in ("classify", "gateway", "worker")}
     addresses = {
         "classify_server": f"127.0.0.1:{ports['classify'][0]}",
@@ -83,7 +88,12 @@ def leave_jobs(command, home, token):
             stack.callback(running[part].kill)
             ready = "/docs" if part == "gateway" else '"ready"'
             wait_until(lambda log=log, ready=ready: ready in log.read_text(), 500)
-        lims = Lims(SimpleNamespace(url=f"http://127.0.0.1:{ports['gateway'][1]}"), token)
+        yield Lims(SimpleNamespace(url=f"http://127.0.0.1:{ports['gateway'][1]}"), token), running
+
+
+def leave_jobs(command, home, token):
+    """Jobs and batches in each state in which an upgrade can find them."""
+    with serving(command, home, token) as (lims, running), ExitStack() as stack:
         upload = lims.upload(Path("reads.fa").read_bytes())
 
         def submit(state):
@@ -127,30 +137,46 @@ def leave_jobs(command, home, token):
         }
 
 
+def make(command, home):
+    def run(arguments):
+        words = [command, *arguments.split()]
+        return subprocess.check_output(words, env=environment(home), text=True).strip()
+
+    write_inputs()
+    run("panel add lab genomes1.tsv --note first")
+    run("panel add lab genomes2.tsv --note second")
+    run("panel add markers markers.fa --model composition")
+    run("classify reads.fa --panel lab@1 --no-report -o results/lab@1")
+    run("classify reads.fa --panel lab@2 --no-report -o results/lab@2")
+    run("classify amplicons.fa --panel markers@1 --no-report -o results/markers@1")
+    run("batch sheet.csv --panel lab@1 --no-report -o results/plate")
+    if "export" in run("panel --help"):
+        run("panel export lab -o results/lab.panel")
+    token = run("token create ann --scope analyse")
+    Path("facts.json").write_text(json.dumps({"token": token, **leave_jobs(command, home, token)}))
+
+
+def finish_plates(command, home, earlier):
+    """The queued plate is also downloaded, to results/queued."""
+    unpack(earlier, ".")
+    facts = json.loads(Path("facts.json").read_text())
+    with serving(command, home, facts["token"]) as (lims, _):
+        for plate in facts["plates"].values():
+            lims.finished(lims.call("GET", f"/batches/{plate}"))
+        archive = lims.get(f"/batches/{facts['plates']['queued']}/archive").content
+    zipfile.ZipFile(io.BytesIO(archive)).extractall("results/queued")
+    shutil.rmtree(home / "indexes")
+
+
 def main(command, name):
     homes = Path(__file__).with_name("homes").absolute()
     with tempfile.TemporaryDirectory(prefix="lab-") as folder:
         os.chdir(folder)
         home = Path(folder, "home")
-
-        def run(arguments):
-            words = [command, *arguments.split()]
-            return subprocess.check_output(words, env=environment(home), text=True).strip()
-
-        write_inputs()
-        run("panel add lab genomes1.tsv --note first")
-        run("panel add lab genomes2.tsv --note second")
-        run("panel add markers markers.fa --model composition")
-        run("classify reads.fa --panel lab@1 --no-report -o results/lab@1")
-        run("classify reads.fa --panel lab@2 --no-report -o results/lab@2")
-        run("classify amplicons.fa --panel markers@1 --no-report -o results/markers@1")
-        run("batch sheet.csv --panel lab@1 --no-report -o results/plate")
-        if "export" in run("panel --help"):
-            run("panel export lab -o results/lab.panel")
-        token = run("token create ann --scope analyse")
-        Path("facts.json").write_text(
-            json.dumps({"token": token, **leave_jobs(command, home, token)})
-        )
+        if earlier := name.rpartition("-then-")[0]:
+            finish_plates(command, home, earlier)
+        else:
+            make(command, home)
         shutil.rmtree(home / "seqbits.sqlite.workers", ignore_errors=True)
         with tarfile.open(homes / f"{name}.tar.xz", "x:xz") as archive:
             for kept in (

@@ -71,22 +71,24 @@ def _wells_in(result: StoredResult) -> Iterator[Well]:
     # The table has the plate's order and wells. Its ids are escaped, so they come from the records.
     failed = iter(result.record.summary["failed"])
     for row in read_table(result.output("samples.tsv"), ("sample_id", "state", "role")):
+        expected, is_blank = row.cells.get("expected"), row.cells["role"] == "blank"
         if folder := row.cells.get("folder"):
             sample = result.part(folder)
             well = replace(well_of(sample, sample.record.sample_id or ""), folder=sample.name)
-            if well.flags is None:
+            was_held_to_row = (bool(well.expected), well.is_blank) == (bool(expected), is_blank)
+            if well.flags is None or not was_held_to_row:
                 well = replace(well, flags=_flags_in_row(row.cells))
         else:
             failure = next(failed)
             well = Well(failure["sample_id"], flags={"failed": failure["error"]})
-        described = {"position": row.cells.get("well"), "expected": row.cells.get("expected")}
-        yield replace(well, is_blank=row.cells["role"] == "blank", **described)  # type: ignore[arg-type]
+        yield replace(well, position=row.cells.get("well"), expected=expected, is_blank=is_blank)
 
 
 def _flags_in_row(cells: Mapping[str, str]) -> Flags | None:
-    """Version 0.1.0 kept flags only in the plate's table, with one text for all of a sample's.
+    """The flags of a sample that had fewer checks than a pass needs. Without any, it is undecided.
 
-    It made fewer checks than a pass needs, so a sample without flags has no decision.
+    Version 0.1.0 kept flags only in the plate's table, with one text for all of a sample's. A plate
+    that it queued and 0.2.0 finished was not checked against its `expected` and `role`.
     """
     if not (names := cells.get("flags")):
         return None
