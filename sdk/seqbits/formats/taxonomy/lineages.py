@@ -10,8 +10,9 @@ from itertools import pairwise, takewhile
 
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.tables.cell_errors import refuse_error
-from seqbits.formats.taxonomy.organisms import is_virus, parse_organism, species_name
+from seqbits.formats.taxonomy.organisms import parse_organism, species_name
 from seqbits.formats.taxonomy.ranks import DOMAINS, by_position, is_domain, organism_lineage
+from seqbits.kinds import is_virus
 from seqbits.taxa import MAIN_RANKS, NO_RANK, Ancestor, Lineage, with_domain
 
 MAX_LINEAGE_TEXT = 8000

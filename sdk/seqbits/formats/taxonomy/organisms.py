@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
+from seqbits.kinds import is_virus
+
 _GENUS = r"(?:Candidatus )?[A-Z][a-z]+(?:_[A-Z]+)?(?<!aceae)(?<!ales)"
 _NAME = re.compile(rf"(?:({_GENUS})|\[{_GENUS}\]) ([a-z][a-z-]*\.?(?:_[A-Z]+|\d*))(?: (.+))?")
-_VIRUS = re.compile(r"virus|phage\b|viroid\b", re.IGNORECASE)
 # After these words the rest of the name, and not the word, tells one species from another.
 _UNNAMED_SPECIES = re.compile(r"(sp|spp|cf|aff|genomosp)\.?|sp\d+|x|(endo)?symbiont|phytoplasma")
 _NOT_EPITHETS = re.compile(
@@ -33,6 +34,8 @@ def parse_organism(name: str) -> Organism:
     Organism(genus='Salmonella', species='Salmonella enterica', is_named=True)
     >>> parse_organism("Escherichia phage T4")
     Organism(genus=None, species='Escherichia phage T4', is_named=False)
+    >>> parse_organism("Siphoviridae sp. ct7es18").genus is None
+    True
     """
     match = _NAME.fullmatch(name)
     if is_virus(name) and not (match and (match[1] or "").endswith("virus") and not match[3]):
@@ -42,10 +45,6 @@ def parse_organism(name: str) -> Organism:
     if _UNNAMED_SPECIES.fullmatch(match[2]) or (match[3] or "").startswith(("group", "complex")):
         return Organism(match[1], name, False)
     return Organism(match[1], name[: match.end(2)], True)
-
-
-def is_virus(name: str) -> bool:
-    return bool(_VIRUS.search(name))
 
 
 def species_name(name: str, genus: str | None) -> str:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from seqbits.formats.taxonomy.organisms import is_virus, parse_organism, species_name
+from seqbits.formats.taxonomy.organisms import parse_organism, species_name
+from seqbits.kinds import is_virus
 from seqbits.taxa import MAIN_RANKS, NO_RANK, Ancestor, Lineage
 
 DOMAINS = {"bacteria", "archaea", "eukaryota", "eukarya", "viruses"}
