@@ -36,12 +36,27 @@ def test_an_added_authority_is_trusted_beside_the_systems(postgres, tmp_path, mo
         return answer
 
     assert is_encrypted(private)
-    with capture_logs() as entries, pytest.raises(Unavailable):
+    with capture_logs() as entries, pytest.raises(Unavailable, match="SEQBITS_EXTRA_CA"):
         is_encrypted(other)
     assert "certificate verify failed" in entries[0]["cause"]
     monkeypatch.setenv("SSL_CERT_FILE", str(private))
     assert is_encrypted(other)
     assert is_encrypted(None)
+
+
+def test_a_server_without_tls_or_of_another_name_is_refused_with_the_remedy(postgres, tmp_path):
+    def connect(url):
+        settings = Settings(home=tmp_path, database_url=url, extra_ca=authority)
+        with Database(settings).reading():
+            pass
+
+    authority, url = postgres.offer_tls(), f"{postgres.new_database()}?sslmode=verify-full"
+    with pytest.raises(Unavailable, match="certificate is for another name"):
+        connect(url.replace("127.0.0.1", "localhost"))
+    (postgres.folder / "data/postgresql.auto.conf").write_text("ssl = off\n")
+    postgres.control("restart")
+    with pytest.raises(Unavailable, match="sslmode=disable"):
+        connect(url)
 
 
 @pytest.mark.parametrize(

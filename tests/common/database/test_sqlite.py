@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -83,10 +84,42 @@ def test_a_log_that_is_in_use_is_not_shared_over_a_network(mount, tmp_path, monk
     assert ask(tmp_path, "SELECT * FROM kept") == 7
 
 
-def test_a_mount_whose_locks_stay_on_one_machine_is_refused(mount, tmp_path):
-    mount("nfs", "rw,vers=3,nolock")
-    with pytest.raises(InvalidInput, match="mounted with nolock"):
+def test_a_mount_without_locks_is_refused(mount, tmp_path):
+    mount("lustre", "rw,noflock")
+    with pytest.raises(InvalidInput, match="mounted with noflock"):
         ask(tmp_path, "SELECT 1")
+
+
+@pytest.fixture
+def ask_on(mount, tmp_path, monkeypatch):
+    """Moves to a machine that sees no other's locks, and reads there."""
+    mount("nfs", "rw,vers=3,nolock")
+    monkeypatch.setattr(sqlite, "WAIT_SECONDS", 0)
+
+    def ask_on(machine):
+        monkeypatch.setattr(socket, "gethostname", lambda: machine)
+        return ask(tmp_path, "SELECT 7")
+
+    return ask_on
+
+
+def test_machines_that_share_no_locks_take_turns(ask_on, tmp_path):
+    assert ask_on("login") == 7
+    database = Database(Settings(home=tmp_path, database_url=None))
+    with database.reading():
+        assert ask_on("login") == 7
+        with pytest.raises(Unavailable, match="in use on login"):
+            ask_on("node")
+    assert str(tmp_path) not in str(psutil.Process().open_files())
+    assert ask_on("node") == 7
+
+
+def test_the_turn_of_a_killed_process_ends_with_the_next_use_on_its_machine(ask_on, tmp_path):
+    ask_on("node")
+    (tmp_path / "seqbits.sqlite.machines/in-use").write_text("node\n")
+    with pytest.raises(Unavailable, match=r"in use on node; .* delete .*in-use"):
+        ask_on("login")
+    assert (ask_on("node"), ask_on("login")) == (7, 7)
 
 
 @pytest.fixture
@@ -96,9 +129,9 @@ def short_turns(monkeypatch):
 
 
 @pytest.mark.usefixtures("short_turns")
-@pytest.mark.parametrize("kind", ["xfs", "nfs"])
-def test_a_long_addition_lets_others_write_but_no_panel_change(mount, tmp_path, monkeypatch, kind):
-    mount(kind)
+@pytest.mark.parametrize("disk", [["xfs"], ["nfs"], ["lustre", "localflock"]], ids="-".join)
+def test_a_long_addition_lets_others_write_but_no_panel_change(mount, tmp_path, monkeypatch, disk):
+    mount(*disk)
     lab, other, seen, changes = Lab(tmp_path), Lab(tmp_path), [], []
 
     def meanwhile(_seconds):

@@ -10,7 +10,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from seqbits.errors import InvalidInput, Unavailable
-from seqbits_common.database.postgresql import postgresql_engine
+from seqbits_common.database.postgresql import advice_on, postgresql_engine
 from seqbits_common.database.sqlite import WAIT_SECONDS, SqliteFile, Turns
 from seqbits_common.serving.settings import Settings
 from seqbits_common.serving.telemetry.logs import log
@@ -107,8 +107,9 @@ class Database:
 
     @contextmanager
     def _transaction(self) -> Iterator[sa.Connection]:
+        in_use = self._file.in_use() if self._file else nullcontext()
         try:
-            with self.engine.begin() as connection:
+            with in_use, self.engine.begin() as connection:
                 yield connection
         except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
             cause = getattr(error, "orig", error)
@@ -116,9 +117,9 @@ class Database:
                 self.engine.dispose()  # New connections may reach the new primary.
             elif not _is_outage(error):
                 raise
-            log.warning("database unavailable", cause=str(cause))
             # SQLite's messages are safe to pass on. PostgreSQL's name internal hosts.
-            why = f": {cause}" if self.is_sqlite else ""
+            why = f": {cause}" if self.is_sqlite else advice_on(str(cause))
+            log.warning("database unavailable", cause=str(cause))
             raise Unavailable(f"the database is unavailable{why}") from error
 
 

@@ -13,6 +13,15 @@ from seqbits.client.channels import is_loopback
 from seqbits_common.serving.authorities import trusted_bundle
 from seqbits_common.serving.settings import Settings
 
+_TLS_ADVICE = {
+    "does not support SSL": "PostgreSQL offers no TLS; turn it on there or, on a network that you "
+    "trust, put sslmode=disable in SEQBITS_DATABASE_URL",
+    "certificate verify failed": "PostgreSQL's certificate has expired, or is not from a trusted "
+    "authority; name a private authority in SEQBITS_EXTRA_CA",
+    "does not match host name": "PostgreSQL's certificate is for another name; "
+    "use that name in SEQBITS_DATABASE_URL",
+}
+
 
 def postgresql_engine(url: sa.URL, settings: Settings) -> sa.Engine:
     return sa.create_engine(
@@ -54,6 +63,11 @@ def tls_options(url: sa.URL, settings: Settings) -> dict[str, str]:
     has_own_roots = roots != "system" and (roots or _has_libpqs_default_roots())
     bundle = {} if has_own_roots else {"sslrootcert": str(trusted_bundle(settings))}
     return {"sslmode": mode, **bundle}
+
+
+def advice_on(cause: str) -> str:
+    """What to do if TLS is why a connection failed. Unlike libpq's message, it names no host."""
+    return next((f": {advice}" for sign, advice in _TLS_ADVICE.items() if sign in cause), "")
 
 
 def _has_libpqs_default_roots() -> bool:

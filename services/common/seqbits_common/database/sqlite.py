@@ -9,13 +9,14 @@ import fcntl
 import sqlite3
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 import psutil
 import sqlalchemy as sa
 
 from seqbits.errors import InvalidInput
+from seqbits_common.database.machines import on_this_machine_only
 
 OLDEST_VERSION = (3, 25)
 """A migration needs its RENAME COLUMN."""
@@ -35,7 +36,7 @@ _LOCAL_KINDS = {
 # With these options of NFS, Lustre and SMB, one machine does not see another's locks.
 _UNSHARED_LOCKS = {
     *("nolock", "local_lock=all", "local_lock=flock", "local_lock=posix"),
-    *("localflock", "noflock", "nobrl"),
+    *("localflock", "nobrl"),
 }
 
 
@@ -47,13 +48,28 @@ class SqliteFile:
                 f"{OLDEST_VERSION[0]}.{OLDEST_VERSION[1]} or later, or PostgreSQL"
             )
         self._path = Path(str(url.database))
-        self._is_local = _is_on_local_disk(self._path)
+        kind, options = _mount_of(self._path)
+        if "noflock" in options:
+            raise InvalidInput(
+                f"{self._path} is on a file system mounted with noflock, and SQLite needs locks; "
+                "move SEQBITS_HOME to another, or name PostgreSQL in SEQBITS_DATABASE_URL"
+            )
+        self._is_local = kind in _LOCAL_KINDS
+        self._shares_locks = _UNSHARED_LOCKS.isdisjoint(options)
         self.engine = sa.create_engine(
             url,
             hide_parameters=True,
             connect_args={"timeout": WAIT_SECONDS, "isolation_level": None},
+            # Without shared locks, NFS shows another machine's writes only when a file is opened.
+            poolclass=sa.QueuePool if self._shares_locks else sa.NullPool,
         )
         sa.event.listen(self.engine, "connect", self._configure)
+
+    def in_use(self) -> AbstractContextManager[None]:
+        """Each connection must be opened and closed within this."""
+        if self._shares_locks:
+            return nullcontext()
+        return on_this_machine_only(self._path, WAIT_SECONDS)
 
     @contextmanager
     def locked(self, suffix: str) -> Iterator[None]:
@@ -121,13 +137,9 @@ def in_parts(values: Collection[str]) -> Iterator[list[str]]:
         yield listed[start : start + _VALUES_PER_QUERY]
 
 
-def _is_on_local_disk(path: Path) -> bool:
+def _mount_of(path: Path) -> tuple[str, list[str]]:
+    """The kind of its file system, and the options that it is mounted with."""
     resolved = path.resolve()
     mounts = {Path(mount.mountpoint): mount for mount in psutil.disk_partitions(all=True)}
     mount = next((mounts[each] for each in (resolved, *resolved.parents) if each in mounts), None)
-    if mount and (unsafe := _UNSHARED_LOCKS.intersection(mount.opts.split(","))):
-        raise InvalidInput(
-            f"{path} is on a file system mounted with {min(unsafe)}, where two machines could "
-            "damage it; move SEQBITS_HOME to another, or name PostgreSQL in SEQBITS_DATABASE_URL"
-        )
-    return mount is not None and mount.fstype in _LOCAL_KINDS
+    return (mount.fstype, mount.opts.split(",")) if mount else ("", [])
