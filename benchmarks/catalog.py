@@ -12,7 +12,7 @@ import numpy as np
 
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.panels import NewReference
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from seqbits_common.jit.encoding import UNKNOWN, encode
 
 STRAIN_ANI, STRANGER_ANI = 0.96, 0.945
@@ -88,7 +88,7 @@ def codes_of(path):
 
 
 def contigs(genome):
-    return Records.join(read_chunks(genome.path)).sequences()
+    return Chunk.join(read_chunks(genome.path)).sequences()
 
 
 def as_letters(codes):

@@ -29,7 +29,7 @@ from benchmarks.measuring import (
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.panels import NewReference
 from seqbits.parameters.panel import AddParameters
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from seqbits_common.jit.intrinsics import prefetch
 from tests.classify import real
 from tests.classify.synthetic import Lab, records
@@ -51,7 +51,7 @@ def write_fastq(path, reads, count, mate=1):
 
 
 def mixed_reads():
-    return Records.join(read_chunks(real.reads_file("simulated_short"))).sequences()
+    return Chunk.join(read_chunks(real.reads_file("simulated_short"))).sequences()
 
 
 def classify(gateway, reads, panel, *options):

@@ -11,7 +11,7 @@ from benchmarks.cache import cached
 from benchmarks.measuring import measure, peer
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.formats.taxonomy.lineages import parse_lineage
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 
 
 def available():
@@ -44,9 +44,7 @@ def add_library(folder, references, *, masking=True):
                 taxid = taxid or numbers.setdefault((parent, name), 2 + len(numbers))
                 taxa[taxid] = parent, rank.replace("domain", "superkingdom"), name
                 parent = taxid
-            for place, bases in enumerate(
-                Records.join(read_chunks(reference.sequences)).sequences()
-            ):
+            for place, bases in enumerate(Chunk.join(read_chunks(reference.sequences)).sequences()):
                 library.write(b">%d.%d|kraken:taxid|%d\n%s\n" % (number, place, parent, bases))
     nodes = (f"{taxid}\t|\t{parent}\t|\t{rank}\t|\n" for taxid, (parent, rank, _) in taxa.items())
     names = (

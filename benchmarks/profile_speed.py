@@ -27,7 +27,7 @@ from benchmarks.measuring import (
 )
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.parameters.profile import models_of
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from seqbits_common.jit.encoding import UNKNOWN, encode
 from seqbits_profile.kernels.mixing import UNITS_PER_BIT
 from seqbits_profile.models.mixture import Mixture
@@ -82,7 +82,7 @@ def tuned_kernel(codes):
 
 def compare_kernels(folder):
     """One direction of the paper's eight models on chromosome III, tables and all."""
-    codes = encode(Records.join(read_chunks(pombe.chromosomes(DATA)[2])).bases)
+    codes = encode(Chunk.join(read_chunks(pombe.chromosomes(DATA)[2])).bases)
     codes = codes[codes != UNKNOWN]
     specification = np.array([m.order for m in PAPER]), np.array([m.alpha for m in PAPER])
     expected = plain_loop(codes[:100_000], *specification)

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.measuring import DATA
 from seqbits.formats.motifs import format_motifs, parse_motifs, read_motifs
 from seqbits.formats.sequences.reading import read_chunks
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from tests.motif.discovery.simulation import read
 
 FOLDER = DATA / "motif"
@@ -38,7 +38,7 @@ FAMILIES = {
 
 @cache
 def human():
-    records = Records.join(read_chunks(HUMAN))
+    records = Chunk.join(read_chunks(HUMAN))
     return dict(zip(records.names, (bases.decode() for bases in records.sequences()), strict=True))
 
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from benchmarks.measuring import measure, peer
 from seqbits.formats.sequences.reading import read_chunks
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 
 
 def letters_of(files):
-    return np.frombuffer(Records.join(read_chunks(files)).bases, np.uint8)
+    return np.frombuffer(Chunk.join(read_chunks(files)).bases, np.uint8)
 
 
 def lower_case(files):
@@ -62,7 +62,7 @@ def trf_arrays(fasta):
     # Its exit status is the number of records that it has read.
     command = ["sh", "-c", 'trf "$0" 2 7 7 80 10 50 500 -h -ngs || true', fasta.name]
     cost, lines = _output(command, fasta)
-    records = Records.join(read_chunks(fasta))
+    records = Chunk.join(read_chunks(fasta))
     origins = dict(zip(records.names, accumulate(records.lengths, initial=0), strict=False))
     arrays = []
     for line in lines:

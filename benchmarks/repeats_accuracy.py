@@ -16,7 +16,7 @@ from benchmarks.measuring import DATA, row, table, warm_gateway
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.parameters.repeats import RepeatParameters
 from seqbits.results.repeats import intervals_of
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.intervals import bases_within, covered
 from tests.profile import pombe
 
@@ -34,9 +34,9 @@ def mask_of(repeats):
 
 
 def pombe_mask(name, prefix=""):
-    records = Records.join(read_chunks(GENOMES["*S. pombe*"]))
+    records = Chunk.join(read_chunks(GENOMES["*S. pombe*"]))
     mask, features = np.zeros(len(records.bases), bool), pombe.features(DATA, name)
-    for record, origin in zip(records.names, records.offsets, strict=False):
+    for record, origin in zip(records.names, records.starts, strict=False):
         for start, end, label in features[record]:
             mask[origin + start : origin + end] |= label.startswith(prefix)
     return mask
@@ -100,7 +100,7 @@ def main():
     with warm_gateway("profile") as gateway, gateway.client() as client:
         runs = []
         for number, (name, files) in enumerate(GENOMES.items()):
-            sequences = Records.join(read_chunks(files)).sequences()
+            sequences = Chunk.join(read_chunks(files)).sequences()
             fasta = repeat_peers.write_plain(gateway.home / f"{number}.fa", sequences)
             runs.append((name, client.find_repeats(fasta, EVERY_REPEAT), fasta))
         table("F1 (precision, recall)", "seqbits", *peers)

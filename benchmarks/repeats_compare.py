@@ -23,7 +23,7 @@ from benchmarks.measuring import (
     warm_gateway,
 )
 from seqbits.formats.sequences.reading import read_chunks
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 
 LONG_INSERTION = 100
 
@@ -36,7 +36,7 @@ def pairs():
 
 def aligned_bases(paf, records):
     origins, mask = (
-        dict(zip(records.names, records.offsets, strict=False)),
+        dict(zip(records.names, records.starts, strict=False)),
         np.zeros(len(records.bases), bool),
     )
     for line in paf.read_text().splitlines():
@@ -57,7 +57,7 @@ def skani(query, reference):
     import pyskani
 
     database = pyskani.Database()
-    database.sketch("reference", *Records.join(read_chunks(reference)).sequences())
+    database.sketch("reference", *Chunk.join(read_chunks(reference)).sequences())
     return database.query("query", *query.sequences())[0].identity
 
 
@@ -65,7 +65,7 @@ def compare(gateway, query, reference):
     out, paf, records = (
         gateway.home / "out",
         gateway.home / "their.paf",
-        Records.join(read_chunks(query)),
+        Chunk.join(read_chunks(query)),
     )
     ours, outlines, bases = medians(
         lambda: run_seqbits(

@@ -18,7 +18,7 @@ from benchmarks.measuring import (
     warm_gateway,
 )
 from seqbits.formats.sequences.reading import read_chunks
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from tests.profile import pombe
 
 TARGETS = {"WindowMasker": 1, "trf": 1, "Red": 3}
@@ -27,7 +27,7 @@ TARGETS = {"WindowMasker": 1, "trf": 1, "Red": 3}
 def main():
     peers = repeat_peers.available(TARGETS)
     with warm_gateway("profile") as gateway:
-        sequences = Records.join(read_chunks(pombe.chromosomes(DATA))).sequences()
+        sequences = Chunk.join(read_chunks(pombe.chromosomes(DATA))).sequences()
         fasta = repeat_peers.write_plain(gateway.home / "pombe.fa", sequences)
         command = partial(run_seqbits, gateway, "repeats", fasta, "--force")
         ours, with_report, *theirs = medians(

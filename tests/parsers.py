@@ -26,7 +26,7 @@ from seqbits.formats.taxonomy.priors import read_priors
 from seqbits.formats.taxonomy.taxdump import Taxdump
 from seqbits.formats.tracks.bed import read_features
 from seqbits.io.inputs import InputFile
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 
 JASPAR = ">M1 one\nA [ 9 0 1 2 0 ]\nC [ 0 9 1 2 0 ]\nG [ 0 0 6 2 9 ]\nT [ 0 0 1 3 0 ]\n"
 FORMATS = ("meme", "jaspar", "transfac", "homer")
@@ -53,7 +53,7 @@ def two_files(file, *names):
 
 
 def sequences(file):
-    records = Records.join(read_chunks(file))
+    records = Chunk.join(read_chunks(file))
     assert len(records.names) == len(records.sequences())
 
 

@@ -11,7 +11,7 @@ from itertools import groupby
 from seqbits.formats.references import read_genome_table
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.formats.taxonomy.taxdump import Taxdump
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from tests.classify.synthetic import table
 from tests.servers import DATA
 
@@ -106,7 +106,7 @@ def score(sample, names, taxids):
 
 def reads_by_source(file):
     """The reads of each genome that is not in the panel."""
-    known, reads = sources(), Records.join(read_chunks(file))
+    known, reads = sources(), Chunk.join(read_chunks(file))
     pairs = zip(reads.names, reads.sequences(), strict=True)
     for source, group in groupby(pairs, key=lambda pair: pair[0].split("|")[1]):
         if source in known and known[source].grade in SIMULATED:

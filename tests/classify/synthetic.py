@@ -10,11 +10,12 @@ from seqbits.formats.taxonomy.lineages import parse_lineage
 from seqbits.panels import NewReference
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.parameters.panel import AddParameters
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.texts import Texts, offsets_of
 from seqbits_classify.curation.editing import Adding, Incoming
 from seqbits_classify.models.index_cache import IndexCache
 from seqbits_classify.models.library import Library
+from seqbits_classify.panel.blocks import marked_codes
 from seqbits_classify.rpc.intake import packed
 from seqbits_classify.sample.summary import Sample
 from seqbits_classify.store.panels import PanelStore
@@ -77,11 +78,11 @@ def table(path):
 def records(reads, qualities=()):
     texts = [read.encode() for read in reads]
     return packed(
-        Records(
+        Chunk(
             b"".join(texts),
             Texts.of([""] * len(reads)),
             "".join(qualities).encode(),
-            offsets_of(texts),
+            offsets_of(texts)[:-1],
         )
     )
 
@@ -115,7 +116,8 @@ class Lab:
 
     def add(self, panel, references, **parameters):
         incoming = [
-            Incoming(r.name, parse_lineage(r.lineage), read_chunks(r.sequences)) for r in references
+            Incoming(r.name, parse_lineage(r.lineage), map(marked_codes, read_chunks(r.sequences)))
+            for r in references
         ]
         with closing(Spool(self.home)) as spool, closing(Work(1)) as work:
             adding = Adding(self.store, panel, AddParameters(**parameters), spool)

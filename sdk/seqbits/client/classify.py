@@ -31,7 +31,8 @@ from seqbits.sequences.chunks import with_unique_names
 from seqbits.sequences.texts import Texts
 from seqbits.taxa import Taxon
 from seqbits.v1 import classify_pb2 as pb
-from seqbits.wire.messages import chunk_message, enum_word, from_message, to_message
+from seqbits.wire.messages import enum_word, from_message, to_message
+from seqbits.wire.packed import packed_chunk
 
 _COLUMN_TYPES: dict[str, Any] = {
     "lengths": "<i4",
@@ -133,7 +134,7 @@ class ClassifyCalls(Calls):
             chunks = (
                 with_unique_names(read_chunks(held)) if header.each_record else read_chunks(held)
             )
-            messages = (chunk_message(chunk, names=header.each_record) for chunk in chunks)
+            messages = (packed_chunk(chunk, names=header.each_record) for chunk in chunks)
             return upload(pb.CountKmersRequest, header, chunk=messages)
 
         pieces: list[pb.KmerCounts] = []

@@ -31,9 +31,11 @@ from seqbits.results.discovery import (
     Spacing,
 )
 from seqbits.results.hits import Hits
+from seqbits.sequences.chunks import Chunk
 from seqbits.v1 import discovery_pb2 as pb
 from seqbits.v1.common_pb2 import SequenceChunk
-from seqbits.wire.messages import chunk_message, enum_word, from_message, to_message
+from seqbits.wire.messages import enum_word, from_message, to_message
+from seqbits.wire.packed import packed_chunk
 
 
 class DiscoveryCalls(Calls):
@@ -62,8 +64,8 @@ class DiscoveryCalls(Calls):
             lambda: upload(
                 pb.DiscoverRequest,
                 pb.DiscoverHeader(parameters=message),
-                sequences=map(chunk_message, records.chunks()),
-                control=_control_chunks(sets),
+                sequences=_named(records.chunks(), message.mask_lowercase),
+                control=_control_chunks(sets, message.mask_lowercase),
             ),
             pb.DiscoverResponse,
         )
@@ -102,8 +104,8 @@ class DiscoveryCalls(Calls):
                 pb.EnrichRequest,
                 pb.EnrichHeader(parameters=message),
                 motifs=to_batches(loaded),
-                sequences=map(chunk_message, sets.input.chunks()),
-                control=_control_chunks(sets),
+                sequences=_named(sets.input.chunks(), message.mask_lowercase),
+                control=_control_chunks(sets, message.mask_lowercase),
             ),
             pb.EnrichResponse,
         )
@@ -142,7 +144,7 @@ class DiscoveryCalls(Calls):
                 pb.LocateHeader(parameters=message),
                 motifs=to_batches(loaded),
                 primaries=to_batches(anchors),
-                sequences=unnamed(records.chunks()),
+                sequences=unnamed(records.chunks(), message.mask_lowercase),
             ),
             pb.LocateResponse,
         )
@@ -176,11 +178,16 @@ def _opened(
     return open_sets(sequences, control, genome, peak_width=peak_width, seed=seed)
 
 
-def _control_chunks(sets: SequenceSets) -> Iterator[SequenceChunk]:
+def _named(chunks: Iterator[Chunk], mask_lowercase: bool) -> Iterator[SequenceChunk]:
+    """With their names, so that the service can say which record is too long."""
+    return (packed_chunk(chunk, names=True, mask_lowercase=mask_lowercase) for chunk in chunks)
+
+
+def _control_chunks(sets: SequenceSets, mask_lowercase: bool) -> Iterator[SequenceChunk]:
     if sets.control is not None:
         # So that a control with no records is refused, and not taken for no control.
         yield SequenceChunk()
-        yield from unnamed(sets.control.chunks())
+        yield from unnamed(sets.control.chunks(), mask_lowercase)
 
 
 def _rows(table: pb.CentralityTable | pb.SpacingTable) -> Iterator[tuple[Any, ...]]:

@@ -24,7 +24,8 @@ from seqbits.results.motifs import BuiltMotif, Logo, Match
 from seqbits.sequences.chunks import CHUNK_BASES, Chunk
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.v1.common_pb2 import SequenceChunk
-from seqbits.wire.messages import chunk_message, from_message, to_message
+from seqbits.wire.messages import from_message, to_message
+from seqbits.wire.packed import packed_chunk
 
 Motifs = File | Motif | Iterable[Motif]
 """A file in any format, a motif, or several."""
@@ -55,7 +56,7 @@ class MotifCalls(Calls):
         )
         opening, result = self._connection.stream(
             "MotifService.Build",
-            lambda: upload(pb.BuildRequest, header, chunk=unnamed(read_chunks(numbered))),
+            lambda: upload(pb.BuildRequest, header, chunk=map(packed_chunk, read_chunks(numbered))),
             pb.BuildResponse,
         )
         return BuiltMotif(
@@ -125,9 +126,9 @@ def load_motifs(motifs: Motifs) -> list[Motif]:
     return motif_set([motifs] if isinstance(motifs, Motif) else motifs)
 
 
-def unnamed(chunks: Iterable[Chunk]) -> Iterator[SequenceChunk]:
+def unnamed(chunks: Iterable[Chunk], mask_lowercase: bool) -> Iterator[SequenceChunk]:
     """Results refer to records by number, so their names need not travel."""
-    return (chunk_message(chunk, names=False) for chunk in chunks)
+    return (packed_chunk(chunk, mask_lowercase=mask_lowercase) for chunk in chunks)
 
 
 def composition_of(amounts: Frequencies) -> pb.Composition:

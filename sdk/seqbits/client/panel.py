@@ -8,7 +8,6 @@ from datetime import UTC
 from itertools import groupby, islice
 from typing import Any, TypeVar
 
-import numpy as np
 from google.protobuf.message import Message
 
 from seqbits.client.calls import Calls, framed
@@ -35,12 +34,11 @@ from seqbits.parameters.panel import (
     ValidateParameters,
 )
 from seqbits.sequences.chunks import Chunk
-from seqbits.sequences.packed import PackedReads
 from seqbits.sequences.validation import validated
 from seqbits.taxa import Taxon
 from seqbits.v1 import panel_pb2 as pb
-from seqbits.wire.messages import chunk_message, enum_word, from_message, to_message
-from seqbits.wire.packed import packed_messages
+from seqbits.wire.messages import enum_word, from_message, to_message
+from seqbits.wire.packed import packed_chunk
 
 T = TypeVar("T")
 
@@ -213,7 +211,7 @@ def _reference_parts(references: Iterable[NewReference]) -> Iterator[tuple[str, 
         for reference in run:
             yield "reference", _reference_message(reference)
             for chunk in read_chunks(reference.sequences):
-                yield from _packed(chunk)
+                yield "chunk", packed_chunk(chunk)
 
 
 def _short_record(reference: NewReference) -> str | bytes:
@@ -229,13 +227,7 @@ def _short_parts(references: list[NewReference]) -> Iterator[tuple[str, Message]
     yield "short_references", pb.AddReferencesRequest.ShortReferences(rows=rows)
     names = (reference.name for reference in references)
     [chunk] = validated([Chunk.of(names, map(_short_record, references))], "references")
-    yield "chunk", chunk_message(chunk, names=False)
-
-
-def _packed(chunk: Chunk) -> Iterator[tuple[str, Message]]:
-    bounds = np.append(chunk.starts, len(chunk.bases))
-    for message in packed_messages(PackedReads.of(np.frombuffer(chunk.bases, np.uint8), bounds)):
-        yield "chunk", message
+    yield "chunk", packed_chunk(chunk)
 
 
 def _reference_message(reference: NewReference) -> pb.Reference:

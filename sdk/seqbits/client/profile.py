@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.client.calls import Calls, upload
-from seqbits.formats.sequences.reading import Sequences, read_chunks, rereadable
-from seqbits.parameters.profile import MAX_BASES, MAX_RECORDS, ProfileParameters
+from seqbits.client.genome_upload import GenomeUpload
+from seqbits.formats.sequences.reading import Sequences
+from seqbits.parameters.profile import ProfileParameters
 from seqbits.results.tracks import REGION, Candidate, CandidateKind, Summary, Track
-from seqbits.sequences.census import Census
 from seqbits.v1 import profile_pb2 as wire
-from seqbits.wire.messages import chunk_message, enum_word, from_message, to_message
+from seqbits.wire.messages import enum_word, from_message, to_message
 
 
 class Profile(Iterator[Track]):
@@ -61,35 +61,20 @@ class ProfileCalls(Calls):
         *,
         given: Sequences = (),
     ) -> Profile:
-        """Profile files, or sequences by name. The models learn `given` first.
-
-        The input is read twice: once here, to tell the service its size, and once to send it.
-        """
-        held, reference = rereadable(sequences), rereadable(given)
-        lengths = record_lengths(held)
+        """Profile files, or sequences by name. The models learn `given` first."""
+        genome, reference = GenomeUpload(sequences), GenomeUpload(given, names=False)
         header = wire.ProfileHeader(
             parameters=to_message(parameters or ProfileParameters(), wire.ProfileParameters),
-            records=len(lengths),
-            bases=sum(lengths.values()),
-            given_bases=sum(len(chunk.bases) for chunk in read_chunks(reference)),
+            records=len(genome.lengths),
+            bases=genome.bases,
+            given_bases=reference.bases,
         )
 
         def requests() -> Iterator[wire.ProfileRequest]:
-            return upload(
-                wire.ProfileRequest,
-                header,
-                given=(chunk_message(chunk, names=False) for chunk in read_chunks(reference)),
-                sequences=map(chunk_message, read_chunks(held)),
-            )
+            return upload(wire.ProfileRequest, header, given=reference, sequences=genome)
 
         replies = self._connection.stream("ProfileService.Profile", requests, wire.ProfileResponse)
-        return Profile(replies, lengths)
-
-
-def record_lengths(sequences: Sequences) -> dict[str, int]:
-    """Also refuses a repeated name, and an input past the limits."""
-    census = Census.of(read_chunks(sequences), max_records=MAX_RECORDS, max_bases=MAX_BASES)
-    return dict(zip(census.names, census.lengths.tolist(), strict=True))
+        return Profile(replies, genome.lengths)
 
 
 class _Assembler:

@@ -6,32 +6,29 @@ from contextlib import closing
 import numpy as np
 
 from seqbits.client.calls import Calls, upload
-from seqbits.client.profile import record_lengths
-from seqbits.formats.sequences.reading import Sequences, read_chunks, rereadable
+from seqbits.client.genome_upload import GenomeUpload
+from seqbits.formats.sequences.reading import Sequences
 from seqbits.parameters.repeats import GenomeComparisonParameters, RepeatParameters
 from seqbits.results.repeats import ALIGNMENT, RANGE, REPEAT, Comparison, Repeats, by_record
 from seqbits.v1 import repeats_pb2 as wire
 from seqbits.wire.columns import from_columns
-from seqbits.wire.messages import chunk_message, to_message
+from seqbits.wire.messages import to_message
 
 
 class RepeatCalls(Calls):
-    """Each input is read twice: once to tell the service its size, and once to send it."""
-
     def find_repeats(
         self, sequences: Sequences, parameters: RepeatParameters | None = None
     ) -> Repeats:
         """Find and describe the repeats in files, or in sequences by name."""
-        genome = rereadable(sequences)
-        lengths = record_lengths(genome)
+        genome = GenomeUpload(sequences)
+        lengths = genome.lengths
         header = wire.FindRepeatsHeader(
             parameters=to_message(parameters or RepeatParameters(), wire.RepeatParameters),
             sequences=_size(lengths),
         )
 
         def requests() -> Iterator[wire.FindRepeatsRequest]:
-            chunks = map(chunk_message, read_chunks(genome))
-            return upload(wire.FindRepeatsRequest, header, sequences=chunks)
+            return upload(wire.FindRepeatsRequest, header, sequences=genome)
 
         rows, units, bins = [], [], bytearray()
         method = "ProfileService.FindRepeats"
@@ -57,8 +54,8 @@ class RepeatCalls(Calls):
         parameters: GenomeComparisonParameters | None = None,
     ) -> Comparison:
         """Find the best copy in the reference of each part of the query."""
-        own, other = rereadable(query), rereadable(reference)
-        lengths, other_lengths = record_lengths(own), record_lengths(other)
+        own, other = GenomeUpload(query), GenomeUpload(reference)
+        lengths, other_lengths = own.lengths, other.lengths
         header = wire.CompareGenomesHeader(
             parameters=to_message(
                 parameters or GenomeComparisonParameters(), wire.GenomeComparisonParameters
@@ -68,12 +65,7 @@ class RepeatCalls(Calls):
         )
 
         def requests() -> Iterator[wire.CompareGenomesRequest]:
-            return upload(
-                wire.CompareGenomesRequest,
-                header,
-                reference=map(chunk_message, read_chunks(other)),
-                query=map(chunk_message, read_chunks(own)),
-            )
+            return upload(wire.CompareGenomesRequest, header, reference=other, query=own)
 
         rows, ranges, bins = [], [], bytearray()
         method, reply_type = "ProfileService.CompareGenomes", wire.CompareGenomesResponse

@@ -89,7 +89,10 @@ class ScanCalls(Calls):
         replies = self._connection.stream(
             "MotifService.Scan",
             lambda: upload(
-                pb.ScanRequest, header, motifs=to_batches(loaded), chunk=unnamed(records.chunks())
+                pb.ScanRequest,
+                header,
+                motifs=to_batches(loaded),
+                chunk=unnamed(records.chunks(), parameters.mask_lowercase),
             ),
             pb.ScanResponse,
         )

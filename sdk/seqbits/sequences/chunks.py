@@ -1,10 +1,11 @@
 """Many records in a few shared buffers, so that a read needs no Python object."""
 
-from collections.abc import Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,27 +18,84 @@ CHUNK_BASES = 512 * 1024
 CHUNK_RECORDS = 16 * 1024
 
 
-@dataclass(frozen=True, eq=False)
-class _Packed:
-    bases: bytes
+class Records(ABC):
+    """Records end to end: as text in a `Chunk`, or at two bits a base in `PackedReads`.
+
+    In a stream a record may span several of these, and the bases before the first start continue
+    the previous record. `whole_records` regroups a stream so that none does.
+    """
+
+    starts: NDArray[np.int64]
+    """Where among the bases each record starts."""
+    bounds: NDArray[np.int64]
+    """The starts, and then the number of bases."""
     headers: Texts
-    qualities: bytes
-    """One Phred+33 character a base, or empty."""
+    """One for each start, or none."""
+    source: str
+    """The file or field that they came from, once they have been validated."""
+
+    @classmethod
+    @abstractmethod
+    def join(cls, pieces: Sequence[Self]) -> Self: ...
+
+    @abstractmethod
+    def cut(self, start: int, stop: int, records: slice) -> Self:
+        """The bases from `start` to `stop`, in which `records` start."""
+
+    @abstractmethod
+    def as_text(self) -> "Chunk": ...
+
+    @property
+    def has_qualities(self) -> bool:
+        return False
+
+    @property
+    def size(self) -> int:
+        """The number of bases."""
+        return int(self.bounds[-1])
+
+    @cached_property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.bounds)
 
     @cached_property
     def names(self) -> list[str]:
         """The first word of each header."""
         return list(self.headers.first_words)
 
+    def __len__(self) -> int:
+        return self.bounds.size - 1
+
+    def __getitem__(self, records: slice) -> Self:
+        first, last, _ = records.indices(len(self))
+        return self.cut(int(self.bounds[first]), int(self.bounds[last]), slice(first, last))
+
+    def split(self) -> Iterator[Self]:
+        """The same data in pieces of at most `CHUNK_BASES` bases and `CHUNK_RECORDS` records."""
+        base = record = 0
+        while base < self.size or record < len(self):
+            base_end = min(base + CHUNK_BASES, self.size)
+            record_end = int(np.searchsorted(self.starts, base_end, side="right"))
+            if record_end > record + CHUNK_RECORDS:
+                record_end = record + CHUNK_RECORDS
+                base_end = int(self.starts[record_end])
+            yield self.cut(base, base_end, slice(record, record_end))
+            base, record = base_end, record_end
+
+
+R = TypeVar("R", bound=Records)
+
 
 @dataclass(frozen=True, eq=False)
-class Chunk(_Packed):
-    """Part of a stream of records. Bases before its first start continue the previous record."""
+class Chunk(Records):
+    """Records as text."""
 
+    bases: bytes
+    headers: Texts
+    qualities: bytes
+    """One Phred+33 character a base, or empty."""
     starts: NDArray[np.int64]
-    """Where in `bases` each record of `headers` starts."""
     source: str = ""
-    """The file or field that it came from, once it has been validated."""
 
     @classmethod
     def of(cls, names: Iterable[str], sequences: Iterable[str | bytes]) -> Self:
@@ -45,100 +103,78 @@ class Chunk(_Packed):
         bases = [text.encode() if isinstance(text, str) else text for text in sequences]
         return cls(b"".join(bases), Texts.of(names), b"", offsets_of(bases)[:-1])
 
-    def cut(self, bases: slice, records: slice) -> "Chunk":
-        return Chunk(
-            self.bases[bases],
-            self.headers[records],
-            self.qualities[bases],
-            self.starts[records] - bases.start,
-            self.source,
-        )
-
-    def split(self) -> Iterator["Chunk"]:
-        """The same data in chunks of at most `CHUNK_BASES` bases and `CHUNK_RECORDS` records."""
-        base = record = 0
-        while base < len(self.bases) or record < len(self.starts):
-            base_end = min(base + CHUNK_BASES, len(self.bases))
-            record_end = int(np.searchsorted(self.starts, base_end, side="right"))
-            if record_end > record + CHUNK_RECORDS:
-                record_end = record + CHUNK_RECORDS
-                base_end = int(self.starts[record_end])
-            yield self.cut(slice(base, base_end), slice(record, record_end))
-            base, record = base_end, record_end
-
-
-@dataclass(frozen=True, eq=False)
-class Records(_Packed):
-    """Whole records."""
-
-    offsets: NDArray[np.int64]
-    """Record i is `bases[offsets[i]:offsets[i + 1]]`."""
-
     @classmethod
-    def join(cls, chunks: Iterable[Chunk]) -> Self:
+    def join(cls, pieces: Iterable["Chunk"]) -> "Chunk":
         """All the records of a stream."""
-        chunks = list(chunks)
-        ends = list(accumulate((len(chunk.bases) for chunk in chunks), initial=0))
+        chunks = list(pieces)
+        ends = list(accumulate((chunk.size for chunk in chunks), initial=0))
         starts = [chunk.starts + shift for chunk, shift in zip(chunks, ends, strict=False)]
         qualities = b"".join(chunk.qualities for chunk in chunks)
         return cls(
             b"".join(chunk.bases for chunk in chunks),
             Texts.join([chunk.headers for chunk in chunks]),
             qualities if len(qualities) == ends[-1] else b"",
-            np.concatenate([*starts, np.array(ends[-1:], np.int64)]),
+            np.concatenate([np.empty(0, np.int64), *starts]),
         )
+
+    def cut(self, start: int, stop: int, records: slice) -> "Chunk":
+        bases, qualities = self.bases[start:stop], self.qualities[start:stop]
+        starts = self.starts[records] - start
+        return Chunk(bases, self.headers[records], qualities, starts, self.source)
+
+    def as_text(self) -> "Chunk":
+        return self
 
     @property
-    def lengths(self) -> NDArray[np.int64]:
-        return np.diff(self.offsets)
+    def has_qualities(self) -> bool:
+        return bool(self.qualities)
 
-    def __len__(self) -> int:
-        return len(self.headers)
-
-    def __getitem__(self, records: slice) -> "Records":
-        first, last, _ = records.indices(len(self))
-        bases = slice(self.offsets[first], self.offsets[last])
-        return Records(
-            self.bases[bases],
-            self.headers[first:last],
-            self.qualities[bases],
-            self.offsets[first : last + 1] - bases.start,
-        )
+    @cached_property
+    def bounds(self) -> NDArray[np.int64]:  # type: ignore[override]
+        return np.append(self.starts, len(self.bases))
 
     def sequences(self) -> list[bytes]:
-        return [self.bases[start:end] for start, end in pairwise(self.offsets.tolist())]
-
-    def as_chunk(self) -> Chunk:
-        return Chunk(self.bases, self.headers, self.qualities, self.offsets[:-1])
+        return [self.bases[start:end] for start, end in pairwise(self.bounds.tolist())]
 
 
-def whole_records(chunks: Iterable[Chunk], *, max_length: int) -> Iterator[Records]:
-    """Regroup a stream into batches of whole records, about one batch for each chunk."""
-    unfinished: list[Chunk] = []
-    length = 0
-    for chunk in chunks:
-        if chunk.headers:
+def whole_records(pieces: Iterable[R], *, max_length: int) -> Iterator[R]:
+    """Regroup a stream into batches of whole records, about one batch for each piece."""
+    unfinished: list[R] = []
+    for piece in within_length(pieces, max_length):
+        if len(piece):
             # One batch cannot hold both FASTA and FASTQ.
-            switches = unfinished and bool(chunk.qualities) != bool(unfinished[-1].qualities)
-            if switches and chunk.starts[0] == 0:
-                yield Records.join(unfinished)
+            switches = unfinished and piece.has_qualities != unfinished[-1].has_qualities
+            if switches and piece.starts[0] == 0:
+                yield piece.join(unfinished)
                 unfinished = []
-            last = int(chunk.starts[-1])
-            if batch := Records.join([*unfinished, chunk.cut(slice(0, last), slice(0, -1))]):
-                yield _within(max_length, batch, chunk.source)
-            unfinished = [chunk.cut(slice(last, None), slice(-1, None))]
-            length = len(chunk.bases) - last
-        elif chunk.bases:
-            unfinished.append(chunk)
-            length += len(chunk.bases)
-        if length > max_length:
-            raise too_long(unfinished[0].names[0], max_length, chunk.source)
+            last = int(piece.starts[-1])
+            batch = piece.join([*unfinished, piece.cut(0, last, slice(-1))])
+            unfinished = [piece.cut(last, piece.size, slice(-1, None))]
+            if len(batch):
+                yield batch
+        elif piece.size:
+            unfinished.append(piece)
     if unfinished:
-        batch, unfinished = Records.join(unfinished), []
+        batch, unfinished = unfinished[0].join(unfinished), []
         yield batch
 
 
-def with_unique_names(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+def within_length(pieces: Iterable[R], max_length: int) -> Iterator[R]:
+    """Pass the pieces on, but refuse a record as soon as it is too long."""
+    records = open_length = 0
+    open_header = Texts.of([])  # Of the record that the next piece may continue.
+    for piece in pieces:
+        lengths = np.append(open_length + piece.bounds[0], piece.lengths)
+        if lengths[longest := int(lengths.argmax())] > max_length:
+            header = piece.headers[longest - 1 : longest] if longest else open_header
+            [name] = header.first_words or [str(records + longest)]
+            raise too_long(name, max_length, piece.source)
+        records, open_length = records + len(piece), int(lengths[-1])
+        open_header = piece.headers[-1:] if len(piece) else open_header
+        yield piece
+
+
+def with_unique_names(chunks: Iterable[R]) -> Iterator[R]:
     """Pass the chunks on, but refuse a name that is repeated."""
     seen: set[str] = set()
     for chunk in chunks:
@@ -149,13 +185,6 @@ def with_unique_names(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
                 )
             seen.add(name)
         yield chunk
-
-
-def _within(max_length: int, batch: Records, source: str) -> Records:
-    longest = int(batch.lengths.argmax())
-    if batch.lengths[longest] > max_length:
-        raise too_long(batch.names[longest], max_length, source)
-    return batch
 
 
 def too_long(name: str, max_length: int, source: str) -> LimitExceeded:

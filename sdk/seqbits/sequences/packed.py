@@ -1,7 +1,7 @@
-"""Sequence at two bits a base: the form in which it travels to the classifier."""
+"""Sequence at two bits a base: the form in which it travels to the services."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
+from seqbits.sequences.chunks import Chunk, Records
 from seqbits.sequences.spans import Letters, Offsets, Spans
+from seqbits.sequences.texts import Texts
 from seqbits.sequences.validation import stray_base
 
 BATCH_READS = 1 << 15
@@ -26,11 +28,10 @@ _FOUR_LETTERS = np.frombuffer(b"ACGT", np.uint8)[_CODES].view(np.uint32).ravel()
 
 
 @dataclass(frozen=True, eq=False)
-class PackedReads:
-    """Reads end to end. Every array is C-contiguous, and may be read-only.
+class PackedReads(Records):
+    """Reads, or a genome's records. Every array is C-contiguous, and may be read-only.
 
-    A read that is too long for one message travels in pieces, and bases before a piece's first
-    bound continue the previous read. Kernels get only whole reads, whose first bound is 0.
+    The classifier's kernels get only whole reads, whose first bound is 0.
 
     >>> reads = PackedReads.of(np.frombuffer(b"acgTNRu", np.uint8), np.array([0, 3, 7]))
     >>> reads[1:].letters().tobytes(), reads.unknown.tolist()
@@ -45,6 +46,8 @@ class PackedReads:
     """Shape (n, 2): the start and end of each run of unknown bases, sorted. Runs may span reads."""
     error_rates: NDArray[np.float32]
     """Each read's mean error probability; NaN if it has no qualities, or they never vary."""
+    headers: Texts = field(default_factory=lambda: Texts.of([]))
+    source: str = ""
 
     @classmethod
     def of(
@@ -63,6 +66,19 @@ class PackedReads:
         return cls(bases, bounds, np.concatenate(runs), error_rates)
 
     @classmethod
+    def of_text(cls, chunk: Chunk, mask_lowercase: bool = False) -> "PackedReads":
+        """The bases alone. Packing loses case, so any that are to be masked become unknown."""
+        letters = np.frombuffer(chunk.bases, np.uint8)
+        if not mask_lowercase:
+            return cls.of(letters, chunk.bounds)
+        is_lower = letters >= ord("a")
+        # As A, since packing takes far longer over an unknown base.
+        packed = cls.of(letters - (letters - _A) * is_lower, chunk.bounds)
+        masked = np.flatnonzero(np.diff(is_lower, prepend=False, append=False)).reshape(-1, 2)
+        # The runs are apart, so their starts and their ends sort alike.
+        return replace(packed, unknown=np.sort(np.concatenate([packed.unknown, masked]), axis=0))
+
+    @classmethod
     def join(cls, pieces: Sequence["PackedReads"]) -> "PackedReads":
         if len(pieces) == 1:
             return pieces[0]
@@ -79,27 +95,15 @@ class PackedReads:
             np.concatenate([*(piece.bounds[:-1] + shift for piece, shift in placed), shifts[-1:]]),
             np.concatenate([piece.unknown + shift for piece, shift in placed]),
             np.concatenate([piece.error_rates for piece in pieces]),
+            Texts.join([piece.headers for piece in pieces]),
         )
 
-    @property
-    def size(self) -> int:
-        """The number of bases."""
-        return int(self.bounds[-1])
-
     @cached_property
-    def lengths(self) -> NDArray[np.int64]:
-        return np.diff(self.bounds)
+    def starts(self) -> NDArray[np.int64]:  # type: ignore[override]
+        return self.bounds[:-1]
 
-    def __len__(self) -> int:
-        return self.bounds.size - 1
-
-    def __getitem__(self, reads: slice) -> "PackedReads":
-        first, last, _ = reads.indices(len(self))
-        return self.cut(int(self.bounds[first]), int(self.bounds[last]), slice(first, last))
-
-    def cut(self, start: int, stop: int, reads: slice) -> "PackedReads":
-        """The bases from `start` to `stop`, in which `reads` start."""
-        starts = self.bounds[:-1][reads]
+    def cut(self, start: int, stop: int, records: slice) -> "PackedReads":
+        starts = self.starts[records]
         if (stop - start, starts.size) == (self.size, len(self)):
             return self
         source, bits = self.bases[start // 4 : -(-stop // 4)], 2 * (start % 4)
@@ -111,7 +115,12 @@ class PackedReads:
         first_run = self.unknown[:, 1].searchsorted(start, side="right")
         runs = self.unknown[first_run : self.unknown[:, 0].searchsorted(stop) * (stop > start)]
         bounds, unknown = np.append(starts, stop) - start, runs.clip(start, stop) - start
-        return PackedReads(bases, bounds, unknown, self.error_rates[reads])
+        return PackedReads(
+            bases, bounds, unknown, self.error_rates[records], self.headers[records], self.source
+        )
+
+    def as_text(self) -> Chunk:
+        return Chunk(self.letters().tobytes(), self.headers, b"", self.starts, self.source)
 
     def letters(self) -> Letters:
         """The bases as `A`, `C`, `G`, `T` and `N`."""
@@ -120,23 +129,6 @@ class PackedReads:
         filler = np.full((stops - starts).max(initial=0), ord("N"), np.uint8)
         Spans(filler, np.zeros_like(starts), stops - starts).copy_to(letters, starts)
         return letters
-
-
-def whole_reads(pieces: Iterable[PackedReads]) -> Iterator[PackedReads]:
-    """Regroup pieces into batches of whole reads, about one batch for each piece."""
-    unfinished: list[PackedReads] = []
-    for piece in pieces:
-        if len(piece):
-            last = int(piece.bounds[-2])
-            batch = PackedReads.join([*unfinished, piece.cut(0, last, slice(-1))])
-            unfinished = [piece.cut(last, piece.size, slice(-1, None))]
-            if len(batch):
-                yield batch
-        elif piece.size:
-            unfinished.append(piece)
-    if unfinished:
-        batch, unfinished = PackedReads.join(unfinished), []
-        yield batch
 
 
 def _pack(letters: Letters, bases: NDArray[np.uint8]) -> Offsets:

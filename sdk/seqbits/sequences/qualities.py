@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.sequences.packed import PackedReads
-from seqbits.sequences.reads import Reads
+from seqbits.sequences.reads import ReadSpans
 from seqbits.sequences.spans import Spans
 
 LONG_READ = 500
@@ -38,7 +38,7 @@ class ReadPacker:
         self._offset: int | None = None
         self._varied = False
 
-    def pack(self, reads: Reads) -> PackedReads:
+    def pack(self, reads: ReadSpans) -> PackedReads:
         rates = None if reads.qualities is None else self._error_rates(reads.bases, reads.qualities)
         return PackedReads.of(reads.bases.joined(), reads.bases.offsets, rates)
 

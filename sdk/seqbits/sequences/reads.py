@@ -1,16 +1,16 @@
-"""A batch of whole reads, still in the text that they were parsed from."""
+"""Where whole reads lie in the block of text that they were parsed from."""
 
 from dataclasses import dataclass
 from typing import Self
 
-from seqbits.sequences.chunks import Chunk, Records
+from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.spans import Selection, Spans
 from seqbits.sequences.texts import Texts
 
 
 @dataclass(frozen=True, eq=False)
-class Reads:
-    """Choosing some of the reads copies no text, and a user copies only the parts that it needs.
+class ReadSpans:
+    """A view, so that classifying a read copies neither its header nor its qualities.
 
     Names and qualities are valid. Bases are checked when they are packed.
     """
@@ -22,21 +22,21 @@ class Reads:
     qualities: Spans | None
 
     @classmethod
-    def of(cls, records: Records) -> Self:
-        """Records that have been validated."""
+    def of(cls, records: Chunk) -> Self:
+        """Whole records that have been validated."""
         return cls(
             records.headers.spans,
             records.headers.first_words.spans,
-            Texts(records.bases, records.offsets).spans,
-            Texts(records.qualities, records.offsets).spans if records.qualities else None,
+            Texts(records.bases, records.bounds).spans,
+            Texts(records.qualities, records.bounds).spans if records.qualities else None,
         )
 
     def __len__(self) -> int:
         return len(self.bases)
 
-    def __getitem__(self, reads: Selection) -> "Reads":
+    def __getitem__(self, reads: Selection) -> "ReadSpans":
         qualities = None if self.qualities is None else self.qualities[reads]
-        return Reads(self.headers[reads], self.names[reads], self.bases[reads], qualities)
+        return ReadSpans(self.headers[reads], self.names[reads], self.bases[reads], qualities)
 
     def as_chunk(self) -> Chunk:
         bases = Texts.of_spans(self.bases)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.chunks import Chunk, R, Records
 from seqbits.sequences.texts import Texts
 
 MAX_NAME_LENGTH = 1000
@@ -22,31 +22,36 @@ _HINTS = {
 }
 
 
-def validated(chunks: Iterable[Chunk], source: str, records: int = 0) -> Iterator[Chunk]:
-    """Refuse what is not DNA, naming its place. Every record comes out with a name.
+def validated(
+    chunks: Iterable[R], source: str, records: int = 0, *, named: bool = True
+) -> Iterator[R]:
+    """Refuse what is not DNA, naming its place. If `named`, every record comes out with a name.
 
     `records` is how many the source had before these.
     """
     open_header, open_length = Texts.of([""]), 0  # The record that the next chunk may continue.
     for chunk in chunks:
-        chunk = replace(chunk, headers=_named_headers(chunk, source, records), source=source)
-        if not records and chunk.bases and chunk.starts[:1].tolist() != [0]:
+        headers = _named_headers(chunk, source, records) if named else chunk.headers
+        chunk = replace(chunk, headers=headers, source=source)  # type: ignore[type-var]
+        if not records and chunk.size and chunk.starts[:1].tolist() != [0]:
             raise InvalidInput(f"{source}: there are bases before the first record starts")
-        if fault := stray_base(chunk.bases) or _stray_quality(chunk.qualities):
+        if isinstance(chunk, Chunk) and (
+            fault := stray_base(chunk.bases) or _stray_quality(chunk.qualities)
+        ):
             offset, cause = fault
             started = int(np.searchsorted(chunk.starts, offset, side="right"))
             name = [*open_header, *chunk.headers][started].split()[0]
             base = offset - [-open_length, *chunk.starts][started]
             place = f"record {records + started} ({name[:60]!r}), base {base + 1}"
             raise InvalidInput(f"{source}: {place}: {cause}")
-        open_length += len(chunk.bases)
+        open_length += chunk.size
         if chunk.headers:
-            open_header, open_length = chunk.headers[-1:], len(chunk.bases) - int(chunk.starts[-1])
-        records += len(chunk.headers)
+            open_header, open_length = chunk.headers[-1:], chunk.size - int(chunk.starts[-1])
+        records += len(chunk)
         yield chunk
 
 
-def _named_headers(chunk: Chunk, source: str, records_before: int) -> Texts:
+def _named_headers(chunk: Records, source: str, records_before: int) -> Texts:
     """A record that has no name gets its number."""
     first = records_before + 1
     if not chunk.headers:

@@ -1,6 +1,7 @@
 """Parameters and sequence as protobuf messages, and back."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,7 +10,7 @@ from google.protobuf.message import Message
 
 from seqbits.errors import InvalidInput
 from seqbits.parameters import Parameters
-from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.chunks import Chunk, Records
 from seqbits.sequences.texts import Texts
 from seqbits.sequences.validation import validated
 from seqbits.v1.common_pb2 import End, Sequence, SequenceChunk
@@ -47,28 +48,23 @@ def enum_number(enum: EnumDescriptor, word: str) -> Any:
     return enum.values_by_name[_prefix(enum) + word.upper().replace("-", "_")].number
 
 
-def chunk_message(chunk: Chunk, *, names: bool = True) -> SequenceChunk:
-    return SequenceChunk(
-        bases=chunk.bases,
-        starts=chunk.starts.tolist(),
-        names=chunk.names if names else None,
-    )
-
-
-def chunk_of(message: SequenceChunk, field: str) -> Chunk:
-    """Unpack a message, and check that its columns agree with each other."""
-    bases, qualities = message.bases, message.qualities
-    starts = np.array(message.starts, np.int64)
+def chunk_of(message: SequenceChunk, field: str) -> Records:
+    """A message's records, packed or as text, with a check that its columns agree."""
+    headers = Texts.of(message.names)
+    records: Records
     if message.HasField("packed"):
-        packed = packed_of(message, field)
-        bases, starts = packed.letters().tobytes(), packed.bounds[:-1]
-    if np.any(np.diff(starts, prepend=0, append=len(bases)) < 0):
-        raise InvalidInput("offsets must be in order and within `bases`", f"{field}.starts")
-    if len(message.names) not in (0, len(starts)):
+        records = replace(packed_of(message, field), headers=headers)
+    else:
+        records = Chunk(
+            message.bases, headers, message.qualities, np.array(message.starts, np.int64)
+        )
+        if np.any(np.diff(records.bounds, prepend=0) < 0):
+            raise InvalidInput("offsets must be in order and within `bases`", f"{field}.starts")
+        if len(records.qualities) not in (0, records.size):
+            raise InvalidInput("there must be one for each base, or none", f"{field}.qualities")
+    if len(headers) not in (0, len(records)):
         raise InvalidInput("there must be one for each start, or none", f"{field}.names")
-    if len(qualities) not in (0, len(bases)):
-        raise InvalidInput("there must be one for each base, or none", f"{field}.qualities")
-    return Chunk(bases, Texts.of(message.names), qualities, starts)
+    return records
 
 
 def count_into(end: End, message: SequenceChunk) -> None:

@@ -6,10 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
+from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.packed import BATCH_READS, PackedReads
 from seqbits.v1.common_pb2 import SequenceChunk
 
 _LARGEST_MESSAGE = 2 * 2**20
+
+
+def packed_chunk(
+    chunk: Chunk, *, names: bool = False, mask_lowercase: bool = False
+) -> SequenceChunk:
+    """A chunk that `split` has bounded fits one message, whatever its bases."""
+    message = packed_message(PackedReads.of_text(chunk, mask_lowercase))
+    message.names.extend(chunk.names if names else ())
+    return message
 
 
 def packed_messages(reads: PackedReads) -> Iterator[SequenceChunk]:

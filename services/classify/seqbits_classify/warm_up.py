@@ -10,11 +10,12 @@ from seqbits.formats.sequences.reading import read_chunks
 from seqbits.formats.taxonomy.lineages import parse_lineage
 from seqbits.parameters.classify import ClassifyParameters, KmerParameters
 from seqbits.parameters.panel import AddParameters
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from seqbits_classify.curation.editing import Adding, Incoming
 from seqbits_classify.models.counting import count_kmers
 from seqbits_classify.models.index_cache import IndexCache
 from seqbits_classify.models.library import Library
+from seqbits_classify.panel.blocks import marked_codes
 from seqbits_classify.rpc.intake import packed
 from seqbits_classify.sample.summary import Sample
 from seqbits_classify.store.panels import PanelStore
@@ -27,8 +28,9 @@ from seqbits_common.serving.settings import Settings
 def warm_up() -> None:
     bases = np.random.default_rng(0).choice(np.frombuffer(b"ACGT", np.uint8), 500).tobytes()
     chunks = list(read_chunks({"sequence": bases}))
+    codes = list(map(marked_codes, chunks))
     pieces = {str(start): bases[start : start + 100] for start in range(0, 400, 10)}
-    reads = packed(Records.join(read_chunks(pieces)))
+    reads = packed(Chunk.join(read_chunks(pieces)))
     with tempfile.TemporaryDirectory() as scratch, closing(Work(1)) as work:
         home = Path(scratch)
         database = Database(Settings(home=home, database_url=None))
@@ -36,7 +38,7 @@ def warm_up() -> None:
         for model in ("genome", "composition"):
             with closing(Spool(home)) as spool:
                 adding = Adding(library.store, model, AddParameters(model=model), spool)
-                list(adding.receive([Incoming("reference", parse_lineage("Life"), chunks)]))
+                list(adding.receive([Incoming("reference", parse_lineage("Life"), codes)]))
                 version = adding.commit(work).version
             classifier = library.classifier(version, ClassifyParameters(panel=model), work)
             sample = Sample(classifier)

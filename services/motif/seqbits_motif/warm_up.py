@@ -8,7 +8,7 @@ from seqbits.motifs import Motif
 from seqbits.parameters.discovery import DiscoverParameters, EnrichParameters, LocateParameters
 from seqbits.parameters.motif import LogoParameters, ScanParameters, VariantParameters
 from seqbits.sequences.chunks import Chunk
-from seqbits.sequences.texts import Texts
+from seqbits.sequences.packed import PackedReads
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.clusters.clustering import Clustering
 from seqbits_motif.compare.comparison import Library
@@ -26,13 +26,14 @@ _SEQUENCES, _LENGTH, _WIDTH = 20, 50, 12
 
 def warm_up() -> None:
     motif = Motif("ACGT", np.eye(4))
-    record = Chunk(b"ACGT", Texts.of(["record"]), b"", np.zeros(1, np.int64))
+    text = Chunk.of(["record"], ["ACGT"])
+    records = text, PackedReads.of_text(text)
     sets = _sequences_with_a_motif(), None
     textbook = DiscoverParameters(sampler="textbook", min_width=_WIDTH, max_width=_WIDTH)
     gapped = DiscoverParameters(motifs=1, min_spacer=0, max_spacer=1)
     clusters = ScanParameters(clusters=True)
     with closing(Work(threads=1)) as work:
-        list(Scan([motif], UNIFORM, ScanParameters(pvalue=0.01, rank=True), work).run([record]))
+        list(Scan([motif], UNIFORM, ScanParameters(pvalue=0.01, rank=True), work).run(records))
         list(locate([motif], [motif], sets[0], LocateParameters(), work))
         clustering = Clustering(Scan([motif], UNIFORM, clusters, work), clusters, work.check)
         clustering.finish()

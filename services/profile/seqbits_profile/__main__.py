@@ -6,6 +6,7 @@ import grpc
 
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.parameters.profile import ProfileParameters
+from seqbits.sequences.packed import PackedReads
 from seqbits.v1.profile_pb2_grpc import add_ProfileServiceServicer_to_server
 from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
@@ -27,15 +28,13 @@ def warm_up() -> None:
     parameters = ProfileParameters().resolved()
     genome = Genome(Sizes(records=1, bases=4, given_bases=4))
     [chunk] = read_chunks({"warm-up": "ACGT"})
-    genome.add_given(chunk)
+    genome.add_given(PackedReads.of_text(chunk))
     genome.add(chunk)
     surprise = Surprise(genome, parameters)
     with closing(Work(1)) as work:
         final = max(surprise.compute(work, side_by_side=False))
         list(Reporter(genome, surprise.raw, parameters).batches(final))
-        packed = PackedGenome(genome)
-        list(packed.fill(genome.codes))
-        annotate(packed, min_copies=2, work=work)
+        annotate(PackedGenome(genome, [genome.codes]), min_copies=2, work=work)
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ def test_kmer_counts_are_the_twins_however_records_are_cut(records, k, size, eac
     whole = Chunk(bases, Texts.of("abcd"[: len(records)]), b"", starts)
     edges = [*range(0, len(bases), size), len(bases) + 1] if bases else [0, 1]
     chunks = [
-        whole.cut(slice(start, stop), slice(*np.searchsorted(starts, [start, stop])))
+        whole.cut(start, stop, slice(*np.searchsorted(starts, [start, stop])))
         for start, stop in pairwise(edges)
     ]
     with closing(Work(2)) as work:

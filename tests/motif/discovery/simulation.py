@@ -4,7 +4,7 @@ import numpy as np
 
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.motifs import Motif
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from seqbits_common.jit.encoding import encode
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
@@ -76,7 +76,7 @@ def shuffled(sequences, seed, order=1):
 
 
 def read(path):
-    return [bases.decode() for bases in Records.join(read_chunks(path)).sequences()]
+    return [bases.decode() for bases in Chunk.join(read_chunks(path)).sequences()]
 
 
 def correlation(first, second):
@@ -103,7 +103,7 @@ def has_site(found, site):
 
 def right_crp_sites(found, path):
     """Sites whose centre is within 5 bases of a known one's. Headers list those, 22 bases long."""
-    known = [header.split()[1:] for header in Records.join(read_chunks(path)).headers]
+    known = [header.split()[1:] for header in Chunk.join(read_chunks(path)).headers]
     centres = found.sites.starts + found.motif.width / 2
     return sum(
         any(abs(int(start) - 1 + 11 - centre) <= 5 for start in known[record])

@@ -11,7 +11,7 @@ from seqbits_profile.kernels.repeats.extension import BLOCK, Limits, extend
 from seqbits_profile.kernels.repeats.groups import connect
 from seqbits_profile.kernels.repeats.information import UNIT, segment, sum_background
 from seqbits_profile.kernels.repeats.strands import count_matches
-from seqbits_profile.models.genome import Genome, Sizes
+from seqbits_profile.models.genome import Outline, Sizes
 from seqbits_profile.repeats import seeding
 from seqbits_profile.repeats.copy_model import CopyModel
 from seqbits_profile.repeats.packed import PackedGenome
@@ -23,12 +23,8 @@ SEEDS = st.integers(0, 10**6)
 
 
 def packed(text):
-    genome = Genome(Sizes(1, len(text)))
-    for chunk in read_chunks({"x": text}):
-        genome.add(chunk)
-    result = PackedGenome(genome)
-    list(result.fill(genome.codes))
-    return result
+    outline = Outline(Sizes(1, len(text)))
+    return PackedGenome(outline, map(outline.add, read_chunks({"x": text})))
 
 
 def indexed(genome):

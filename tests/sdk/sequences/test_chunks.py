@@ -6,15 +6,14 @@ from hypothesis import strategies as st
 
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.sequences.reading import read_chunks
-from seqbits.sequences.chunks import Records, whole_records, with_unique_names
+from seqbits.sequences.chunks import Chunk, whole_records, with_unique_names
 
 
 def cut_at(sequences, cuts):
-    whole = Records.join(read_chunks(dict(zip(map(str, range(99)), sequences, strict=False))))
-    chunk = whole.as_chunk()
+    chunk = Chunk.join(read_chunks(dict(zip(map(str, range(99)), sequences, strict=False))))
     edges = [0, *sorted(min(cut, len(chunk.bases)) for cut in cuts), len(chunk.bases) + 1]
     return [
-        chunk.cut(slice(start, end), slice(*chunk.starts.searchsorted([start, end])))
+        chunk.cut(start, end, slice(*chunk.starts.searchsorted([start, end])))
         for start, end in pairwise(edges)
     ]
 

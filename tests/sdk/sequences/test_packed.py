@@ -8,9 +8,12 @@ from hypothesis import strategies as st
 
 from seqbits.errors import InvalidInput
 from seqbits.sequences import packed
-from seqbits.sequences.packed import PackedReads, whole_reads
+from seqbits.sequences.chunks import Chunk, whole_records
+from seqbits.sequences.packed import PackedReads
 from seqbits.sequences.texts import Texts
 from seqbits.wire import packed as wire
+from seqbits.wire.messages import chunk_of
+from seqbits_common.jit.unpacking import codes_of
 
 sequences = st.lists(st.text("ACGTacgtUuNnRx-.", max_size=20), max_size=8)
 
@@ -50,9 +53,20 @@ def test_reads_come_whole_out_of_messages_of_any_size(monkeypatch, reads, larges
     monkeypatch.setattr(wire, "_LARGEST_MESSAGE", largest)
     monkeypatch.setattr(wire, "BATCH_READS", 1 + largest // 40)
     messages = list(wire.packed_messages(pack(reads)))
-    batches = list(whole_reads(wire.packed_of(message, "reads") for message in messages))
+    pieces = (wire.packed_of(message, "reads") for message in messages)
+    batches = list(whole_records(pieces, max_length=20))
     assert [read for batch in batches for read in spelled(batch)] == list(map(plain, reads))
     assert [rate for batch in batches for rate in batch.error_rates] == [*pack(reads).error_rates]
+
+
+@given(sequences, st.booleans())
+def test_a_chunk_has_the_same_codes_packed_as_it_has_as_text(reads, mask):
+    text = Chunk.of(map(str, range(len(reads))), reads)
+    sent = chunk_of(wire.packed_chunk(text, names=True, mask_lowercase=mask), "sequences")
+    expected = [plain(re.sub("[a-z]", "N", read) if mask else read) for read in reads]
+    assert (spelled(sent), sent.names) == (expected, text.names)
+    codes = ["ACGTN".index(base) for base in "".join(expected)]
+    assert codes_of(sent).tolist() == codes_of(text, mask).tolist() == codes
 
 
 def test_only_nucleotides_are_packed():

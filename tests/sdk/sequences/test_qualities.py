@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from seqbits.sequences import qualities
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.qualities import ReadPacker
-from seqbits.sequences.reads import Reads
+from seqbits.sequences.reads import ReadSpans
 from seqbits.sequences.texts import Texts, offsets_of
 from tests.calls import random_dna
 
@@ -13,7 +13,7 @@ def reads_with(rows, offset=33):
     texts = [bytes(int(quality) + offset for quality in row) for row in rows]
     offsets = offsets_of(texts)
     names = Texts.numerals(1, len(rows) + 1)
-    return Reads.of(Records(random_dna(offsets[-1]), names, b"".join(texts), offsets))
+    return ReadSpans.of(Chunk(random_dna(offsets[-1]), names, b"".join(texts), offsets[:-1]))
 
 
 def rates(reads):

@@ -10,7 +10,7 @@ import numpy as np
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.errors import InvalidInput
-from seqbits.formats.sequences.masked_fasta import write_masked
+from seqbits.formats.sequences.masked_fasta import with_own_masks, write_masked
 from seqbits.formats.tables.delimited import write_table
 from seqbits.formats.tracks.bed import Feature, read_features, region_lines, write_sizes
 from seqbits.formats.tracks.bedgraph import write_bedgraph
@@ -105,7 +105,9 @@ def _write_files(
     write_table(folder / "records.tsv", _RECORD_COLUMNS, records)
     write_table(folder / "candidates.tsv", _CANDIDATE_COLUMNS, starmap(_candidate_row, candidates))
     if options.masked:
-        write_masked(folder / "masked.fa", run.inputs["sequences"], np.concatenate(mask))
+        write_masked(
+            folder / "masked.fa", with_own_masks(run.inputs["sequences"]), np.concatenate(mask)
+        )
     return candidates
 
 

@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
-from seqbits.formats.sequences.masked_fasta import excerpts, wrapped, write_masked
+from seqbits.formats.sequences.masked_fasta import copying, with_own_masks, wrapped, write_masked
 from seqbits.formats.tables.delimited import write_table
 from seqbits.formats.tracks.bigwig import write_bins
 from seqbits.formats.tracks.gff3 import write_gff3
-from seqbits.io.inputs import InputFile
 from seqbits.parameters.repeats import RepeatParameters
 from seqbits.results.repeats import STEP, Repeat, RepeatKind, Repeats, intervals_of, offsets_of
 from seqbits.results.sections import Section
@@ -28,9 +27,13 @@ def _run(run: Run, parameters: RepeatParameters) -> Outcome:
     mask = repeats.mask
     write_table(folder / "repeats.tsv", _COLUMNS, map(_row, repeats))
     write_gff3(folder / "repeats.gff3", repeats)
-    _write_families(folder / "families.fa", repeats, genome)
     write_bins(folder / "copies.bw", repeats.lengths, STEP, repeats.landscape.values())
-    write_masked(folder / "masked.fa", genome, mask)
+    representatives = intervals_of(repeats.rows[repeats.rows["representative"]], repeats.lengths)
+    sequences: list[bytes] = []
+    write_masked(
+        folder / "masked.fa", copying(with_own_masks(genome), representatives, sequences), mask
+    )
+    _write_families(folder / "families.fa", repeats, sequences)
 
     whole = offsets_of(repeats.lengths)[None, [0, -1]]
     bases = {kind: int(counts[0]) for kind, counts in repeats.bases_by_kind(whole).items()}
@@ -63,11 +66,10 @@ def _row(repeat: Repeat) -> tuple[object, ...]:
     return record, start, end, kind, *described, *(copy or [None] * 4), "yes" if masked else "no"
 
 
-def _write_families(path: Path, repeats: Repeats, genome: Sequence[InputFile]) -> None:
+def _write_families(path: Path, repeats: Repeats, sequences: list[bytes]) -> None:
     """Each family's representative, under a header that RepeatMasker takes for a library."""
     numbers = np.flatnonzero(repeats.rows["representative"])
     rows, members = repeats.rows[numbers], np.bincount(repeats.rows["family"])
-    sequences = excerpts(genome, intervals_of(rows, repeats.lengths))
     found = zip(rows["family"].tolist(), repeats.chosen(numbers), sequences, strict=True)
     with path.open("wb") as stream:
         for number, repeat, bases in sorted(found):

@@ -16,7 +16,7 @@ from seqbits.formats.sequences.reading import read_chunks
 from seqbits.io.inputs import File, InputFile
 from seqbits.motifs import Motif, motif_set
 from seqbits.parameters.motif import MotifFormat
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from seqbits.wording import listed
 
 _ENDINGS = re.compile(r"(\.[a-z]\w*)+$", re.IGNORECASE)
@@ -58,7 +58,7 @@ def read_sites(file: File) -> list[str]:
     source = InputFile.of(file)
     lines = content_lines("".join(source.lines()))
     if lines and lines[0].text.startswith("@"):
-        return [site.decode() for site in Records.join(read_chunks(source)).sequences()]
+        return [site.decode() for site in Chunk.join(read_chunks(source)).sequences()]
     with source.parsing(), _naming(source.name):
         if not lines:
             raise InvalidInput("there are no sites")

@@ -18,7 +18,7 @@ from seqbits.formats.sequences.bam_records import (
 from seqbits.formats.sequences.bam_tags import Tags, find_tags
 from seqbits.formats.sequences.pooled_samples import SAMPLE_TAGS, BamSamples, probes
 from seqbits.io.inputs import InputFile
-from seqbits.sequences.reads import Reads
+from seqbits.sequences.reads import ReadSpans
 from seqbits.sequences.spans import windows
 from seqbits.wording import counted
 
@@ -37,7 +37,7 @@ _REPEAT_DISTANCE = 2
 
 def parse_bam(
     stream: io.BufferedReader, file: InputFile, *, one_sample: bool, unpaired: bool
-) -> Iterator[Reads]:
+) -> Iterator[ReadSpans]:
     for records in read_records(stream, file, one_sample=one_sample):
         if unpaired and records.have(PAIRED).any():
             raise InvalidInput(

@@ -12,7 +12,7 @@ from seqbits.formats.sequences.bam_records import PAIRED, SECOND_MATE, BamRecord
 from seqbits.io.compression import bgzf_blocks_throughout
 from seqbits.io.inputs import InputFile
 from seqbits.sequences.packed import BATCH_READS
-from seqbits.sequences.reads import Reads
+from seqbits.sequences.reads import ReadSpans
 from seqbits.sequences.spans import Offsets, Spans
 from seqbits.sequences.texts import offsets_of
 
@@ -59,7 +59,7 @@ def _has_pairs(block: bytes) -> bool:
     return False
 
 
-def bam_pairs(file: InputFile) -> Iterator[tuple[Reads, Reads]]:
+def bam_pairs(file: InputFile) -> Iterator[tuple[ReadSpans, ReadSpans]]:
     """Pairs in the order in which they become whole. A read without a mate gets an empty one."""
     waiting: dict[bytes, bytes] = {}
     """The records of earlier blocks whose mates have yet to come, by name."""
@@ -139,7 +139,7 @@ def _joined(records: BamRecords, more: list[bytes]) -> BamRecords:
 
 def _sides(
     records: BamRecords, ones: Offsets, others: Offsets, marks: bytes | None, source: str
-) -> tuple[Reads, Reads]:
+) -> tuple[ReadSpans, ReadSpans]:
     """First and second reads. Where `ones` has no mate, the other's name stands with no bases."""
     is_second = records.have(SECOND_MATE)
     alone, swapped = ones == _NO_MATE, ~is_second[others]
@@ -158,10 +158,10 @@ def _sides(
     )
 
 
-def _side(records: BamRecords, marks: bytes | None, missing: NDArray[np.bool_]) -> Reads:
+def _side(records: BamRecords, marks: bytes | None, missing: NDArray[np.bool_]) -> ReadSpans:
     def emptied(spans: Spans) -> Spans:
         return Spans(spans.letters, spans.starts, np.where(missing, spans.starts, spans.stops))
 
     reads = records.reads()
     qualities = None if reads.qualities is None else emptied(reads.qualities)
-    return Reads(reads.headers, _stems(records, marks), emptied(reads.bases), qualities)
+    return ReadSpans(reads.headers, _stems(records, marks), emptied(reads.bases), qualities)

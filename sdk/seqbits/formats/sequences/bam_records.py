@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.sequences.reads import Reads
+from seqbits.sequences.reads import ReadSpans
 from seqbits.sequences.spans import Letters, Offsets, Selection, Spans, windows
 from seqbits.sequences.texts import Texts
 
@@ -82,7 +82,7 @@ class BamRecords:
         have: NDArray[np.bool_] = self.heads["flag"] & flag != 0
         return have
 
-    def reads(self) -> Reads:
+    def reads(self) -> ReadSpans:
         """A read that was aligned to the reverse strand is turned back."""
         lengths, reverse = self.heads["length"].astype(np.int64), self.have(REVERSE)
         codes, scores = self._codes_and_scores()
@@ -97,7 +97,9 @@ class BamRecords:
             qualities = np.where(qualities == 0xFF, np.uint8(_NO_QUALITY), capped)
         qualities += ord("!")
         bases = Spans(letters.view(np.uint8), base_starts, base_starts + lengths)
-        return Reads(self.headers, self.names, bases, Spans(qualities, starts, starts + lengths))
+        return ReadSpans(
+            self.headers, self.names, bases, Spans(qualities, starts, starts + lengths)
+        )
 
     def are_valid(self) -> bool:
         if np.any(np.diff(self.starts) < _HEAD.itemsize):

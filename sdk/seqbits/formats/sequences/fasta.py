@@ -10,7 +10,7 @@ from seqbits.errors import LimitExceeded
 from seqbits.formats.sequences import lines
 from seqbits.io.inputs import InputFile
 from seqbits.sequences.chunks import CHUNK_BASES, Chunk
-from seqbits.sequences.reads import Reads
+from seqbits.sequences.reads import ReadSpans
 from seqbits.sequences.texts import Texts, offsets_of
 
 MAX_HEADER_BYTES = 2**20
@@ -24,8 +24,8 @@ _HEADER = re.compile(rb">([^\r\n]*)")
 _REST_OF_MARK = {0xC2: 1, 0xEF: 2, 0xBB: 1}
 
 
-def parse_fasta(stream: io.BufferedReader, file: InputFile) -> Iterator[Reads | Chunk]:
-    """`Reads` for as long as each record is two tidy lines, then chunks yet to be validated."""
+def parse_fasta(stream: io.BufferedReader, file: InputFile) -> Iterator[ReadSpans | Chunk]:
+    """`ReadSpans` for as long as each record is two tidy lines, then chunks yet to be validated."""
     text = lines.read_after(np.empty(0, np.uint8), stream)
     while tidy := lines.tidy_records(text, 2):
         yield tidy[0]

@@ -9,7 +9,7 @@ from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.sequences import lines
 from seqbits.formats.sequences.fasta import BLANKS, marks_as_spaces
 from seqbits.sequences.chunks import Chunk
-from seqbits.sequences.reads import Reads
+from seqbits.sequences.reads import ReadSpans
 from seqbits.sequences.spans import Letters
 from seqbits.sequences.texts import Texts
 
@@ -17,11 +17,11 @@ MAX_RECORD_BYTES = 256 * 2**20
 MAX_RECORD_LINES = 1_000_000
 
 
-def parse_fastq(stream: io.BufferedReader, source: str) -> Iterator[Reads | Chunk]:
-    """Whole records: as `Reads` where they are tidy, and else as chunks yet to be validated."""
+def parse_fastq(stream: io.BufferedReader, source: str) -> Iterator[ReadSpans | Chunk]:
+    """Whole records: as `ReadSpans` where they are tidy, and else as chunks yet to be validated."""
     records, rest = 0, np.empty(0, np.uint8)
     while (text := lines.read_after(rest, stream)).size > rest.size:
-        part: Reads | Chunk
+        part: ReadSpans | Chunk
         if tidy := lines.tidy_records(text, 4) or _tidy_but_for_line_ends(text):
             part, rest = tidy
         else:
@@ -35,7 +35,7 @@ def parse_fastq(stream: io.BufferedReader, source: str) -> Iterator[Reads | Chun
     yield chunk
 
 
-def _tidy_but_for_line_ends(text: Letters) -> tuple[Reads, Letters] | None:
+def _tidy_but_for_line_ends(text: Letters) -> tuple[ReadSpans, Letters] | None:
     unix = _with_newlines(text.tobytes())
     return lines.tidy_records(np.frombuffer(unix, np.uint8), 4) if len(unix) < text.size else None
 

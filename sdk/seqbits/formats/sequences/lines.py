@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 
-from seqbits.sequences.reads import Reads
+from seqbits.sequences.reads import ReadSpans
 from seqbits.sequences.spans import Letters, Spans
 from seqbits.sequences.validation import MAX_NAME_LENGTH
 
@@ -22,7 +22,7 @@ def read_after(unfinished: Letters, stream: io.BufferedReader, size: int = 0) ->
     return text[: unfinished.size + stream.readinto(text[unfinished.size :].data)]
 
 
-def tidy_records(text: Letters, lines: int) -> tuple[Reads, Letters] | None:
+def tidy_records(text: Letters, lines: int) -> tuple[ReadSpans, Letters] | None:
     """The whole records of 2 (FASTA) or 4 (FASTQ) lines, and the rest of the text.
 
     None if there are none, or if any needs care: one with blank, padded or wrapped lines, bytes
@@ -59,4 +59,4 @@ def tidy_records(text: Letters, lines: int) -> tuple[Reads, Letters] | None:
         qualities = Spans(text, ends[2::4] + 1, ends[3::4])
         tidy = tidy and np.all(text.take(bases.stops + 1) == _PLUS)
         tidy = tidy and np.array_equal(bases.lengths, qualities.lengths)
-    return (Reads(headers, names, bases, qualities), text[starts[-1] :]) if tidy else None
+    return (ReadSpans(headers, names, bases, qualities), text[starts[-1] :]) if tidy else None

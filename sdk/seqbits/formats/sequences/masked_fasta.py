@@ -1,38 +1,51 @@
 """Writes soft-masked FASTA: repeats in lower case, along with whatever the input had so."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import numpy as np
 
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.io.inputs import InputFile
+from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.intervals import Intervals, covered
 
 _LINE = 60
 _LOWER_CASE = np.uint8(0x20)
 
 
-def write_masked(path: Path, files: Sequence[InputFile], mask: Intervals) -> None:
+def with_own_masks(files: Sequence[InputFile]) -> Iterator[Chunk]:
+    """The records, in lower case where their file has masked them."""
+    for file in files:
+        chunks = read_chunks(file)
+        first = list(islice(chunks, 1))
+        # A file that is all in lower case has no mask; some databases write every base so.
+        # Nearly always its first chunk settles that, and the file is not opened again.
+        is_masked = any(
+            base in chunk.bases for chunk in chain(first, read_chunks(file)) for base in b"ACGT"
+        )
+        for chunk in chain(first, chunks):
+            yield chunk if is_masked else replace(chunk, bases=chunk.bases.upper())
+
+
+def write_masked(path: Path, chunks: Iterable[Chunk], mask: Intervals) -> None:
     """`mask` has positions that run through all the records."""
     position, unwritten = 0, b""
     with path.open("wb") as stream:
-        for file in files:
-            # A file that is all in lower case has no mask; some databases write every base so.
-            is_masked = any(base in chunk.bases for chunk in read_chunks(file) for base in b"ACGT")
-            for chunk in read_chunks(file):
-                letters = np.frombuffer(chunk.bases if is_masked else chunk.bases.upper(), np.uint8)
-                lower = covered(mask, position, position + len(letters))
-                bases, position = (letters | lower * _LOWER_CASE).tobytes(), position + len(letters)
-                pieces = (bases[a:b] for a, b in pairwise([0, *chunk.starts.tolist(), len(bases)]))
-                unwritten += next(pieces)
-                for header, piece in zip(chunk.headers, pieces, strict=True):
-                    stream.write(wrapped(unwritten) + f">{header}\n".encode())
-                    unwritten = piece
-                whole_lines = len(unwritten) - len(unwritten) % _LINE
-                stream.write(wrapped(unwritten[:whole_lines]))
-                unwritten = unwritten[whole_lines:]
+        for chunk in chunks:
+            lower = covered(mask, position, position + chunk.size)
+            bases = (np.frombuffer(chunk.bases, np.uint8) | lower * _LOWER_CASE).tobytes()
+            position += chunk.size
+            pieces = (bases[start:end] for start, end in pairwise([0, *chunk.bounds.tolist()]))
+            unwritten += next(pieces)
+            for header, piece in zip(chunk.headers, pieces, strict=True):
+                stream.write(wrapped(unwritten) + f">{header}\n".encode())
+                unwritten = piece
+            whole_lines = len(unwritten) - len(unwritten) % _LINE
+            stream.write(wrapped(unwritten[:whole_lines]))
+            unwritten = unwritten[whole_lines:]
         stream.write(wrapped(unwritten))
 
 
@@ -41,10 +54,15 @@ def wrapped(bases: bytes) -> bytes:
     return b"\n".join([*(bases[at : at + _LINE] for at in range(0, len(bases), _LINE)), b""])
 
 
-def excerpts(files: Sequence[InputFile], intervals: Intervals) -> Iterator[bytes]:
-    """The bases of each interval, in upper case. The intervals are in order and apart."""
+def copying(
+    chunks: Iterable[Chunk], intervals: Intervals, excerpts: list[bytes]
+) -> Iterator[Chunk]:
+    """Pass the chunks on, and add each interval's bases to `excerpts`, in upper case.
+
+    The intervals are in order and apart.
+    """
     position, pieces = 0, []
-    for chunk in read_chunks(files):
+    for chunk in chunks:
         end = position + len(chunk.bases)
         first, stop = (
             np.searchsorted(intervals[:, 1], position, "right"),
@@ -53,6 +71,7 @@ def excerpts(files: Sequence[InputFile], intervals: Intervals) -> Iterator[bytes
         for start, last in intervals[first:stop].tolist():
             pieces.append(chunk.bases[max(start - position, 0) : last - position])
             if last <= end:
-                yield b"".join(pieces).upper()
+                excerpts.append(b"".join(pieces).upper())
                 pieces.clear()
         position = end
+        yield chunk

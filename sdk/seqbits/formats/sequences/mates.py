@@ -13,8 +13,8 @@ from seqbits.formats.sequences.lines import tidy_records
 from seqbits.formats.sequences.reading import Held, read_batches, skip_to_content
 from seqbits.io.inputs import InputFile
 from seqbits.parameters.classify import MAX_MATE_LENGTH, MAX_READ_LENGTH
-from seqbits.sequences.chunks import Records
-from seqbits.sequences.reads import Reads
+from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.reads import ReadSpans
 from seqbits.sequences.spans import Spans
 from seqbits.sequences.texts import Texts
 
@@ -22,15 +22,15 @@ from seqbits.sequences.texts import Texts
 _MATE_NUMBERS = [mark << 8 | digit for mark in b"/._" for digit in b"12"]
 _NAMES_COMPARED = 4
 _START_BYTES = 2**15
-_NO_READS = Reads.of(Records.join([]))
+_NO_READS = ReadSpans.of(Chunk.join([]))
 
 
-class Fragments(NamedTuple):
+class NamedReads(NamedTuple):
     """A batch of single reads, or of pairs."""
 
     names: Texts
     """For pairs, without endings such as `/1`."""
-    mates: tuple[Reads, ...]
+    mates: tuple[ReadSpans, ...]
     """The reads, and then their mates if they have any."""
 
 
@@ -46,7 +46,7 @@ def mates_of(reads: Held, mates: Held | None) -> Held | None:
     return reads if True in kinds else None
 
 
-def read_fragments(reads: Held, mates: Held | None) -> Iterator[tuple[Held, Iterator[Fragments]]]:
+def read_fragments(reads: Held, mates: Held | None) -> Iterator[tuple[Held, Iterator[NamedReads]]]:
     """Each file of reads, with its fragments.
 
     The n-th file of reads goes with the n-th of mates. A file given as both is interleaved.
@@ -54,7 +54,7 @@ def read_fragments(reads: Held, mates: Held | None) -> Iterator[tuple[Held, Iter
     if mates is None:
         for held in [reads] if isinstance(reads, Mapping) else ([file] for file in reads):
             batches = read_batches(held, MAX_READ_LENGTH, unpaired=True)
-            yield held, (Fragments(Texts.of_spans(batch.names), (batch,)) for batch in batches)
+            yield held, (NamedReads(Texts.of_spans(batch.names), (batch,)) for batch in batches)
     elif isinstance(reads, Mapping) or isinstance(mates, Mapping):
         yield reads, _named(_side_by_side(reads, mates), "reads and mates are")
     elif len(reads) != len(mates):
@@ -85,15 +85,15 @@ def hidden_pairs(files: Iterable[InputFile]) -> Iterator[str]:
             )
 
 
-def _pairs(first: InputFile, second: InputFile) -> Iterator[Fragments]:
+def _pairs(first: InputFile, second: InputFile) -> Iterator[NamedReads]:
     if first.path.samefile(second.path) and is_bam(first):
-        return (Fragments(Texts.of_spans(pair[0].names), pair) for pair in bam_pairs(first))
+        return (NamedReads(Texts.of_spans(pair[0].names), pair) for pair in bam_pairs(first))
     if first.path.samefile(second.path):
         return _named(_interleaved(first), f"{first.name}, read as interleaved pairs, is")
     return _named(_side_by_side([first], [second]), f"{first.name} and {second.name} are")
 
 
-def _side_by_side(reads: Held, mates: Held) -> Iterator[tuple[Reads, Reads]]:
+def _side_by_side(reads: Held, mates: Held) -> Iterator[tuple[ReadSpans, ReadSpans]]:
     """Batches of reads with as many mates, and last whatever is left of the longer input."""
     firsts, seconds = read_batches(reads, MAX_MATE_LENGTH), read_batches(mates, MAX_MATE_LENGTH)
     first, second = next(firsts, _NO_READS), next(seconds, _NO_READS)
@@ -104,7 +104,7 @@ def _side_by_side(reads: Held, mates: Held) -> Iterator[tuple[Reads, Reads]]:
     yield first, second
 
 
-def _interleaved(file: InputFile) -> Iterator[tuple[Reads, Reads]]:
+def _interleaved(file: InputFile) -> Iterator[tuple[ReadSpans, ReadSpans]]:
     """As `_side_by_side`, where reads and mates alternate in one file."""
     odd_one = _NO_READS
     for batch in read_batches([file], MAX_MATE_LENGTH):
@@ -117,7 +117,7 @@ def _interleaved(file: InputFile) -> Iterator[tuple[Reads, Reads]]:
     yield odd_one, _NO_READS
 
 
-def _named(batches: Iterable[tuple[Reads, Reads]], subject: str) -> Iterator[Fragments]:
+def _named(batches: Iterable[tuple[ReadSpans, ReadSpans]], subject: str) -> Iterator[NamedReads]:
     paired = 0
     for reads, mates in batches:
         if len(reads) != len(mates):
@@ -135,7 +135,7 @@ def _named(batches: Iterable[tuple[Reads, Reads]], subject: str) -> Iterator[Fra
             )
         paired += len(reads)
         if reads:
-            yield Fragments(names, (reads, mates))
+            yield NamedReads(names, (reads, mates))
 
 
 def _stems(names: Spans, mate_names: Spans) -> tuple[Texts, Texts]:

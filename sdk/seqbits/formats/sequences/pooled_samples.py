@@ -12,7 +12,7 @@ import numpy as np
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.sequences.bam_tags import Tags
-from seqbits.sequences.reads import Reads
+from seqbits.sequences.reads import ReadSpans
 from seqbits.sequences.spans import Spans
 from seqbits.wording import listed
 
@@ -90,7 +90,7 @@ class BamSamples:
         self._numbered.add(numbered)
 
 
-def of_one_sample(batches: Iterable[Reads], source: str) -> Iterator[Reads]:
+def of_one_sample(batches: Iterable[ReadSpans], source: str) -> Iterator[ReadSpans]:
     """The batches of a FASTQ or FASTA file, unless their headers name several samples."""
     fields = {pattern: _Names(source, _BY_HEADER) for pattern in _IN_HEADERS}
     for reads in batches:

@@ -22,7 +22,7 @@ from seqbits.formats.sequences.pooled_samples import of_one_sample
 from seqbits.formats.sequences.twobit import TWOBIT_STARTS, parse_twobit
 from seqbits.io.inputs import File, InputFile
 from seqbits.sequences.chunks import Chunk, too_long, whole_records
-from seqbits.sequences.reads import Reads
+from seqbits.sequences.reads import ReadSpans
 from seqbits.sequences.texts import Texts
 from seqbits.sequences.validation import validated
 
@@ -50,7 +50,7 @@ def read_chunks(source: Sequences) -> Iterator[Chunk]:
     for file in held:
         with file.open() as stream:
             parts = _parse(stream, file, one_sample=False)
-            chunks = (p.as_chunk() if isinstance(p, Reads) else p for p in parts)
+            chunks = (p.as_chunk() if isinstance(p, ReadSpans) else p for p in parts)
             for chunk in validated(chunks, file.name):
                 yield from chunk.split()
 
@@ -67,13 +67,13 @@ def locus_names(held: Held) -> dict[str, str]:
     return names
 
 
-def read_batches(held: Held, max_length: int, *, unpaired: bool = False) -> Iterator[Reads]:
+def read_batches(held: Held, max_length: int, *, unpaired: bool = False) -> Iterator[ReadSpans]:
     """One sample's reads, with as little copying as the file allows. No batch is empty.
 
     If they are taken to be `unpaired`, a BAM record that has a mate is refused.
     """
     if isinstance(held, Mapping):
-        yield from map(Reads.of, whole_records(read_chunks(held), max_length=max_length))
+        yield from map(ReadSpans.of, whole_records(read_chunks(held), max_length=max_length))
         return
     for file in held:
         with file.open() as stream:
@@ -86,12 +86,14 @@ def read_batches(held: Held, max_length: int, *, unpaired: bool = False) -> Iter
                 yield reads
 
 
-def _as_reads(parts: Iterator[Any], source: str, max_length: int) -> Iterator[Reads]:
-    """A parser's `Reads` as they are, and its chunks validated and joined into whole records."""
+def _as_reads(parts: Iterator[Any], source: str, max_length: int) -> Iterator[ReadSpans]:
+    """A parser's `ReadSpans` as they are, and its chunks validated and as whole records."""
     count = 0
-    for is_tidy, run in groupby(parts, lambda part: isinstance(part, Reads)):
+    for is_tidy, run in groupby(parts, lambda part: isinstance(part, ReadSpans)):
         if not is_tidy:
-            run = map(Reads.of, whole_records(validated(run, source, count), max_length=max_length))
+            run = map(
+                ReadSpans.of, whole_records(validated(run, source, count), max_length=max_length)
+            )
         for reads in run:
             count += len(reads)
             yield reads
@@ -109,7 +111,7 @@ def skip_to_content(stream: io.BufferedReader) -> bytes:
 
 def _parse(
     stream: io.BufferedReader, file: InputFile, *, one_sample: bool, unpaired: bool = False
-) -> Iterator[Reads | Chunk]:
+) -> Iterator[ReadSpans | Chunk]:
     if stream.peek().startswith(BAM_START):
         return parse_bam(stream, file, one_sample=one_sample, unpaired=unpaired)
     if stream.peek()[:4] in TWOBIT_STARTS:

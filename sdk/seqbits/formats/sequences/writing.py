@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xopen import xopen
 
-from seqbits.sequences.reads import Reads
+from seqbits.sequences.reads import ReadSpans
 from seqbits.sequences.spans import Letters, Spans, running_sums
 
 
@@ -21,7 +21,7 @@ class ReadWriter:
         self._streams: dict[str, BinaryIO] = {}
         self._kind = "fq"
 
-    def write(self, reads: Reads, chosen: NDArray[np.bool_]) -> None:
+    def write(self, reads: ReadSpans, chosen: NDArray[np.bool_]) -> None:
         # A batch of empty reads looks the same from either format.
         if reads.bases.lengths.any():
             self._kind = "fa" if reads.qualities is None else "fq"

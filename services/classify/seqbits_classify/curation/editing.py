@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from seqbits.errors import InvalidInput, LimitExceeded, NotFound
 from seqbits.parameters.panel import AddParameters, RemoveParameters
-from seqbits.sequences.chunks import Chunk
 from seqbits.taxa import MAIN_RANKS, Lineage
 from seqbits_classify.curation import changes
 from seqbits_classify.kernels.calls import has_window
@@ -33,7 +32,8 @@ _REFERENCES_PER_PAUSE = 1000
 class Incoming(NamedTuple):
     name: str
     place: Lineage | int
-    chunks: Iterable[Chunk]
+    codes: Iterable[Codes]
+    """Its records, each after a `RECORD_START`."""
 
 
 class Change(NamedTuple):
@@ -93,9 +93,9 @@ class Adding:
 
     def receive(self, references: Iterable[Incoming]) -> Iterator[None]:
         """Spool the sequences. Yields now and then, so that the caller can claim memory."""
-        for name, place, chunks in references:
+        for name, place, pieces in references:
             measure, is_usable = SequenceMeasure(), False
-            for codes in blocks_of(chunks):
+            for codes in blocks_of(pieces):
                 measure.add(codes)
                 if measure.codes > MAX_REFERENCE_BASES:
                     raise LimitExceeded(f"{name!r} is longer than {MAX_REFERENCE_BASES:,} bases")

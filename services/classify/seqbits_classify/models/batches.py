@@ -9,7 +9,8 @@ from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.calls import Calls
 from seqbits_classify.kernels.fragments import Fragments, place_reads
 from seqbits_classify.kernels.pieces import Pieces
-from seqbits_common.jit.encoding import Codes, encode
+from seqbits_common.jit.encoding import Codes
+from seqbits_common.jit.unpacking import codes_of
 
 
 class Batch(NamedTuple):
@@ -28,8 +29,7 @@ def fragments_of(*mates: PackedReads) -> Fragments:
     ends = np.cumsum(sizes).reshape(sizes.shape)
     codes = np.empty(int(sizes.sum()), np.uint8)
     for mate, reads in enumerate(mates):
-        letters = _read_only(encode(reads.letters().tobytes()))
-        place_reads(letters, reads.bounds, ends[:, mate] - sizes[:, mate], codes)
+        place_reads(codes_of(reads), reads.bounds, ends[:, mate] - sizes[:, mate], codes)
     error_rates = np.nan_to_num(np.mean([reads.error_rates for reads in mates], axis=0))
     return Fragments(codes, error_rates, np.concatenate([[0], ends[:, -1]]))
 
@@ -38,9 +38,3 @@ def reads_of_rows(rows: Codes) -> PackedReads:
     """One read for each row of codes."""
     letters = np.frombuffer(b"ACGTN", np.uint8).take(rows.ravel())
     return PackedReads.of(letters, np.arange(len(rows) + 1) * rows.shape[1])
-
-
-def _read_only(codes: Codes) -> Codes:
-    """To numba a writable array is another type, and so another compilation."""
-    codes.flags.writeable = False
-    return codes

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.parameters.classify import KmerParameters
-from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.chunks import Records
 from seqbits_classify.kernels.kmers import add_kmers
 from seqbits_classify.models.features import Numbers, feature_count, vocabulary
 from seqbits_classify.panel.blocks import marked_codes
@@ -45,7 +45,7 @@ def counting_memory(k: int) -> int:
 
 
 def count_kmers(
-    chunks: Iterable[Chunk], parameters: KmerParameters, work: Work
+    chunks: Iterable[Records], parameters: KmerParameters, work: Work
 ) -> Iterator[Vector]:
     """The vectors in order."""
     work.report("Counting k-mers")

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.chunks import Records
 from seqbits_classify.panel.contents import StoredSequence
-from seqbits_common.jit.encoding import UNKNOWN, Codes, encode
+from seqbits_common.jit.encoding import UNKNOWN, Codes
+from seqbits_common.jit.unpacking import codes_of, in_blocks
 from seqbits_common.placement.packed import pack, unpack
 
 BLOCK_CODES = 1 << 23
@@ -46,24 +47,13 @@ class SequenceMeasure:
         return StoredSequence(digest, bases, self._records, self._known, self._gc)
 
 
-def blocks_of(chunks: Iterable[Chunk]) -> Iterator[Codes]:
-    """Blocks of `BLOCK_CODES` and a shorter last one, however the chunks were cut."""
-    pieces: list[Codes] = []
-    held = 0
-    for chunk in chunks:
-        pieces.append(marked_codes(chunk))
-        held += pieces[-1].size
-        while held >= BLOCK_CODES:
-            codes = np.concatenate(pieces)
-            yield codes[:BLOCK_CODES]
-            pieces, held = [codes[BLOCK_CODES:]], held - BLOCK_CODES
-    if held:
-        yield np.concatenate(pieces)
+def blocks_of(pieces: Iterable[Codes]) -> Iterator[Codes]:
+    return in_blocks(pieces, BLOCK_CODES)
 
 
-def marked_codes(chunk: Chunk) -> Codes:
+def marked_codes(chunk: Records) -> Codes:
     """The chunk's codes, with `RECORD_START` before each record."""
-    codes = encode(chunk.bases)
+    codes = codes_of(chunk)
     marked = np.full(codes.size + chunk.starts.size, RECORD_START, np.uint8)
     for marks, (start, stop) in enumerate(pairwise([0, *chunk.starts.tolist(), codes.size])):
         marked[start + marks : stop + marks] = codes[start:stop]

@@ -87,7 +87,7 @@ class ClassifyServicer(ClassifyServiceServicer):
         parameters = from_message(ClassifyParameters, request.parameters)
         if len(request.sequences) > MAX_UNARY_SEQUENCES:
             raise LimitExceeded(f"at most {MAX_UNARY_SEQUENCES:,}; stream more", "sequences")
-        reads = Records.join(chunks_of(request.sequences, "sequences"))
+        reads = Chunk.join(chunks_of(request.sequences, "sequences"))
         version = self._library.version(parameters)
         with self._capacity.admit(context, memory=_STREAM_MEMORY) as work:
             classifier = self._library.classifier(version, parameters, work)
@@ -127,7 +127,7 @@ def _resolved(
     return to_message(resolved, pb.ClassifyParameters)
 
 
-def _then_finish(upload: Upload, field: str) -> Iterator[Chunk]:
+def _then_finish(upload: Upload, field: str) -> Iterator[Records]:
     yield from upload.chunks(field)
     upload.finish()
 

@@ -24,7 +24,7 @@ from seqbits_classify.curation.overview import Overview, overview
 from seqbits_classify.curation.validation import Check, RankCounts, Validation, simulation_of
 from seqbits_classify.curation.verifying import Verifier, all_versions
 from seqbits_classify.disk import explained_if_full
-from seqbits_classify.panel.blocks import BLOCK_CODES
+from seqbits_classify.panel.blocks import BLOCK_CODES, marked_codes
 from seqbits_classify.panel.contents import Contents, Reference, Version
 from seqbits_classify.rpc.panel_files import PanelFileServicer
 from seqbits_classify.rpc.references import incoming, uploaded_references
@@ -54,7 +54,8 @@ class PanelServicer(PanelFileServicer):
     def AddReference(
         self, request: pb.AddReferenceRequest, context: grpc.ServicerContext
     ) -> pb.AddReferenceResponse:
-        reference = incoming(request.reference, chunks_of(request.sequences, "sequences"))
+        codes = map(marked_codes, chunks_of(request.sequences, "sequences"))
+        reference = incoming(request.reference, codes)
         *_, last = self._add(request.panel, request.parameters, [reference], context)
         return pb.AddReferenceResponse(change=last.summary)
 

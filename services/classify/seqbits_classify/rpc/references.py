@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
 
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.taxonomy.lineages import parse_lineage
-from seqbits.sequences.chunks import Chunk, Records
 from seqbits.sequences.validation import validated
 from seqbits.taxa import (
     MAX_LINEAGE_STEPS,
@@ -19,6 +21,8 @@ from seqbits.taxa import (
 from seqbits.v1.panel_pb2 import Reference
 from seqbits.wire.messages import chunk_of
 from seqbits_classify.curation.editing import Incoming
+from seqbits_classify.panel.blocks import marked_codes
+from seqbits_common.jit.encoding import Codes
 from seqbits_common.serving.calls.upload import Upload
 
 MAX_LINEAGE_LENGTH = 4000
@@ -30,21 +34,22 @@ def uploaded_references(upload: Upload) -> Iterator[Incoming]:
     """The references of an `AddReferences` stream. Read each one's chunks before the next one."""
     while (field := upload.next_field()) in ("reference", "short_references"):
         if field == "reference":
-            yield incoming(upload.take(field), upload.chunks("chunk"))
+            yield incoming(upload.take(field), map(marked_codes, upload.chunks("chunk")))
             continue
         messages = upload.take(field).rows
-        records = Records.join(validated([chunk_of(upload.take("chunk"), "chunk")], "chunk"))
+        [records] = validated([chunk_of(upload.take("chunk"), "chunk")], "chunk")
         if len(records) != len(messages):
             raise InvalidInput(f"there are {len(messages):,} for {len(records):,} records", field)
-        for number, message in enumerate(messages):
-            yield incoming(message, [records[number : number + 1].as_chunk()])
+        codes, bounds = marked_codes(records), records.bounds + np.arange(len(records) + 1)
+        for message, (start, end) in zip(messages, pairwise(bounds.tolist()), strict=True):
+            yield incoming(message, [codes[start:end]])
     upload.finish()
 
 
-def incoming(message: Reference, chunks: Iterable[Chunk]) -> Incoming:
+def incoming(message: Reference, codes: Iterable[Codes]) -> Incoming:
     name = _text(message.name, "reference.name")
     try:
-        return Incoming(name, _place(message), chunks)
+        return Incoming(name, _place(message), codes)
     except InvalidInput as error:
         raise type(error)(f"reference {name!r}: {error}") from None
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.parameters.motif import ScanParameters
-from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.chunks import Records
+from seqbits_common.jit.unpacking import codes_of
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import TRINUCLEOTIDES, SequenceSet
 from seqbits_motif.kernels.clusters.chaining import CHAIN, Chains, Sites, chain_sites
@@ -15,7 +16,7 @@ from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.matrices.significance import step_up
 from seqbits_motif.scan.scanning import Scan
 from seqbits_motif.scan.search import HitColumns
-from seqbits_motif.scan.stretches import cut, encoded
+from seqbits_motif.scan.stretches import cut
 
 REPORTED_QVALUE = 0.5
 MAX_CLUSTERS = 100_000
@@ -91,15 +92,14 @@ class Clustering:
         gap_cost = _GAP_COST * self._hits_per_base * _STEPS_PER_BIT / np.log(2)
         return _Chainer(self._parameters.pvalue, gap_cost, self._parameters.max_gap)
 
-    def sampling(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    def sampling(self, chunks: Iterable[Records]) -> Iterator[Records]:
         """Pass the input on, and keep evenly spaced blocks of it."""
         number, step = 0, 1
         for chunk in chunks:
-            for first in range(0, len(chunk.bases), _BLOCK):
+            for first in range(0, chunk.size, _BLOCK):
                 if number % step == 0:
-                    codes = encoded(
-                        chunk.bases[first : first + _BLOCK], self._parameters.mask_lowercase
-                    )
+                    block = chunk.cut(first, min(first + _BLOCK, chunk.size), slice(0))
+                    codes = codes_of(block, self._parameters.mask_lowercase)
                     starts = (chunk.starts - first).clip(0, codes.size)
                     self._sample.append(SequenceSet(codes, np.union1d(starts, [0, codes.size])))
                 if len(self._sample) > _SAMPLED_BLOCKS:

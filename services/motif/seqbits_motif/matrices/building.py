@@ -8,14 +8,14 @@ import numpy as np
 from seqbits.errors import InvalidInput
 from seqbits.formats.motifs.sites import count_bases, motif_of_sites
 from seqbits.motifs import MAX_WIDTH, Motif
-from seqbits.sequences.chunks import Chunk, whole_records
+from seqbits.sequences.chunks import Records, whole_records
 
 
-def build(chunks: Iterable[Chunk], identifier: str | None) -> Motif:
+def build(chunks: Iterable[Records], identifier: str | None) -> Motif:
     """Count the sites, a record each. Without an id, the motif is named by its consensus."""
     counts = None
     sites = 0
-    for records in whole_records(chunks, max_length=MAX_WIDTH):
+    for records in whole_records((chunk.as_text() for chunk in chunks), max_length=MAX_WIDTH):
         if counts is None:
             counts = np.zeros((records.lengths[0], 4))
         uneven = int(np.argmax(records.lengths != len(counts)))

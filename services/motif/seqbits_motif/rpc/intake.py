@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from seqbits.errors import LimitExceeded
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import MAX_BASES, MAX_LENGTH, MAX_SEQUENCES
-from seqbits.sequences.chunks import Chunk, whole_records
+from seqbits.sequences.chunks import Records, within_length
+from seqbits_common.jit.unpacking import codes_of
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sequences.preparation import word_table_bytes
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
@@ -30,36 +33,27 @@ class Intake:
         self._reserve(sum(bytes_each + motif.width * _BYTES_PER_COLUMN for motif in motifs))
         return motifs
 
-    def sequences(self, chunks: Iterable[Chunk]) -> SequenceSet:
+    def sequences(self, chunks: Iterable[Records]) -> SequenceSet:
         return self._receive(chunks, "sequences", MAX_LENGTH)
 
-    def control(self, chunks: Iterable[Chunk]) -> SequenceSet:
+    def control(self, chunks: Iterable[Records]) -> SequenceSet:
         return self._receive(chunks, "control", MAX_BASES)
 
-    def _receive(self, chunks: Iterable[Chunk], field: str, max_length: int) -> SequenceSet:
-        sequences = SequenceSet.joined(
-            [
-                SequenceSet.encoded(records, self._mask_lowercase)
-                for records in whole_records(self._counted(chunks, field), max_length=max_length)
-            ]
-        )
-        bases = sequences.codes.size
-        sampler_bytes = min(bases, self._sampled_bases) * _BYTES_PER_SAMPLED_BASE
-        self._reserve(max(sampler_bytes, word_table_bytes(bases)))
-        return sequences
-
-    def _counted(self, chunks: Iterable[Chunk], field: str) -> Iterable[Chunk]:
+    def _receive(self, chunks: Iterable[Records], field: str, max_length: int) -> SequenceSet:
+        codes, starts = [np.empty(0, np.uint8)], []
         records = bases = 0
-        for chunk in chunks:
-            records, bases = records + len(chunk.starts), bases + len(chunk.bases)
+        for chunk in within_length(chunks, max_length):
+            starts.append(bases + chunk.starts)
+            records, bases = records + len(chunk), bases + chunk.size
             if records > MAX_SEQUENCES or bases > MAX_BASES:
                 raise LimitExceeded(
                     f"the limit is {MAX_SEQUENCES:,} records and {MAX_BASES:,} bases in all", field
                 )
-            self._reserve(
-                len(chunk.starts) * _BYTES_PER_SEQUENCE + len(chunk.bases) * _BYTES_PER_BASE
-            )
-            yield chunk
+            self._reserve(len(chunk) * _BYTES_PER_SEQUENCE + chunk.size * _BYTES_PER_BASE)
+            codes.append(codes_of(chunk, self._mask_lowercase))
+        sampler_bytes = min(bases, self._sampled_bases) * _BYTES_PER_SAMPLED_BASE
+        self._reserve(max(sampler_bytes, word_table_bytes(bases)))
+        return SequenceSet(np.concatenate(codes), np.concatenate([*starts, np.array([bases])]))
 
     def _reserve(self, more: int) -> None:
         self._memory += more

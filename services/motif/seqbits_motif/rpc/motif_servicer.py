@@ -23,7 +23,7 @@ from seqbits.parameters.motif import (
     ConvertParameters,
     LogoParameters,
 )
-from seqbits.sequences.chunks import CHUNK_BASES, Chunk, with_unique_names
+from seqbits.sequences.chunks import CHUNK_BASES, Records, with_unique_names
 from seqbits.v1 import common_pb2
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.v1.motif_pb2_grpc import MotifServiceServicer
@@ -108,7 +108,7 @@ class MotifServicer(MotifServiceServicer):
     ) -> Iterator[pb.ScanResponse]:
         upload = Upload(requests)
 
-        def chunks() -> Iterator[Chunk]:
+        def chunks() -> Iterator[Records]:
             yield from upload.chunks("chunk")
             upload.finish()
 
@@ -207,7 +207,7 @@ def _batches(motifs: Iterable[Motif], most: int) -> Iterator[list[Motif]]:
         yield batch
 
 
-def _build(header: pb.BuildHeader, sites: Iterable[Chunk]) -> pb.BuildSitesResponse:
+def _build(header: pb.BuildHeader, sites: Iterable[Records]) -> pb.BuildSitesResponse:
     parameters = from_message(BuildParameters, header.parameters)
     frequencies = background.UNIFORM
     if header.HasField("background"):

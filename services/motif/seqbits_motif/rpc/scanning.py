@@ -7,7 +7,7 @@ import numpy as np
 from seqbits.errors import InvalidInput
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import ScanParameters
-from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.chunks import Chunk, Records
 from seqbits.sequences.word_counts import count_words
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.wire.messages import from_message, to_message
@@ -20,7 +20,7 @@ from seqbits_motif.scan.search import HitColumns
 
 
 def scan(
-    header: pb.ScanHeader, motifs: Sequence[Motif], chunks: Iterable[Chunk], work: Work
+    header: pb.ScanHeader, motifs: Sequence[Motif], chunks: Iterable[Records], work: Work
 ) -> Iterator[pb.ScanResponse]:
     parameters = from_message(ScanParameters, header.parameters)
     strands, null = parameters.strand_count, None

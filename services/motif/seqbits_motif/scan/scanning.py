@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import ScanParameters
 from seqbits.results.hits import SIGNIFICANT_QVALUE
-from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.chunks import Records
+from seqbits_common.jit.unpacking import codes_of
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.compare.redundancy import find_redundant
 from seqbits_motif.kernels.distributions import Chances
@@ -20,7 +21,7 @@ from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.matrices.significance import step_up
 from seqbits_motif.scan.ranking import Ranking, Ranks
 from seqbits_motif.scan.search import BATCH_HITS, HitColumns, Search, Thresholds
-from seqbits_motif.scan.stretches import Stretch, cut, encoded
+from seqbits_motif.scan.stretches import Stretch, cut
 
 _STRETCH_BASES = range(1 << 12, 1 << 19)
 _STRETCH_WORK = 1 << 32  # columns times bases, which is some 20 ms
@@ -103,9 +104,9 @@ class Scan:
         self._windows = np.zeros(self._widths.size, np.int64)
         self._hits_by_score = np.zeros(self.thresholds.pvalues.size, np.int64)
 
-    def run(self, chunks: Iterable[Chunk], known_bases: int = 0) -> Iterator[HitColumns | Ranks]:
+    def run(self, chunks: Iterable[Records], known_bases: int = 0) -> Iterator[HitColumns | Ranks]:
         """Results in input order. `known_bases` is the size of the input, if the client gave it."""
-        codes = ((encoded(chunk.bases, self._mask_lowercase), chunk.starts) for chunk in chunks)
+        codes = ((codes_of(chunk, self._mask_lowercase), chunk.starts) for chunk in chunks)
         for scanned in self._work.map(self._scan, cut(codes, *self.stretch_limits())):
             for found in scanned.hits:
                 self._work.check()

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.motifs import MAX_WIDTH
-from seqbits_common.jit.encoding import UNKNOWN, Codes, encode
+from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_motif.kernels.records import count_windows, separate
 from seqbits_motif.kernels.words import WORD
 from seqbits_motif.scan.packing import STRIDES
@@ -49,13 +49,6 @@ class Stretch:
         """[records, widths]: the windows here that have no unknown base."""
         unknowns = np.append(np.flatnonzero(self.codes == UNKNOWN), self.codes.size)
         return count_windows(unknowns, self.bounds, widths)
-
-
-def encoded(bases: bytes, mask_lowercase: bool) -> Codes:
-    codes = encode(bases)
-    if mask_lowercase:
-        np.putmask(codes, np.frombuffer(bases, np.uint8) >= ord("a"), UNKNOWN)
-    return codes
 
 
 def cut(

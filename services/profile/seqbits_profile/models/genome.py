@@ -1,4 +1,4 @@
-"""The sequence of one request, held as codes."""
+"""The sequence of one request, and what is counted as it arrives."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.parameters.profile import MAX_BASES, MAX_RECORDS
-from seqbits.sequences.chunks import Chunk
-from seqbits_common.jit.encoding import UNKNOWN, Codes, encode
+from seqbits.sequences.chunks import Records
+from seqbits_common.jit.encoding import UNKNOWN, Codes
+from seqbits_common.jit.unpacking import codes_of
 from seqbits_profile.kernels.smoothing import Positions
 from seqbits_profile.kernels.totals import count_triples
 
@@ -38,39 +39,37 @@ class Sizes:
         return self
 
 
-class Genome:
-    """Fills up, a chunk at a time, to exactly the declared sizes."""
+class Outline:
+    """A genome's names, lengths and composition. It must come to exactly the declared sizes."""
 
     def __init__(self, sizes: Sizes, declared_in: str = "header") -> None:
-        self.codes: Codes = np.empty(sizes.bases, np.uint8)
-        self.given: Codes = np.empty(sizes.given_bases, np.uint8)
         self.offsets: Positions = np.empty(sizes.records + 1, np.int64)
-        """Record i is `codes[offsets[i]:offsets[i + 1]]`."""
+        """Record i is the bases from `offsets[i]` to `offsets[i + 1]`."""
         self.offsets[-1] = sizes.bases
         self.names: list[str] = []
         self.name_bytes = 0
         self._sizes, self._declared_in = sizes, declared_in
         self._bases = self._given_bases = 0
         self._triples = np.zeros((UNKNOWN + 1,) * 3, np.int64)
+        self._last_two = np.empty(0, np.uint8)
 
     @property
     def received(self) -> int:
         return self._bases + self._given_bases
 
-    def add_given(self, chunk: Chunk) -> None:
-        start, self._given_bases = self._given_bases, self._given_bases + len(chunk.bases)
-        self.check_sizes(finished=False)
-        self.given[start : self._given_bases] = encode(chunk.bases)
-
-    def add(self, chunk: Chunk) -> None:
-        start, self._bases = self._bases, self._bases + len(chunk.bases)
+    def add(self, chunk: Records) -> Codes:
+        """Count the next chunk, and return its codes."""
+        start, self._bases = self._bases, self._bases + chunk.size
         first = len(self.names)
         self.names += chunk.names
         self.name_bytes += len("".join(chunk.names).encode())
         self.check_sizes(finished=False)
         self.offsets[first : len(self.names)] = start + chunk.starts
-        self.codes[start : self._bases] = encode(chunk.bases)
-        count_triples(self.codes[max(start - 2, 0) : self._bases], self._triples)
+        codes = codes_of(chunk)
+        continued = np.concatenate([self._last_two, codes])
+        count_triples(continued, self._triples)
+        self._last_two = continued[-2:]
+        return codes
 
     def check_sizes(self, *, finished: bool) -> None:
         arrived = Sizes(len(self.names), self._bases, self._given_bases)
@@ -102,3 +101,22 @@ class Genome:
     def _both_strands(self) -> NDArray[np.int64]:
         forward = self._triples[:UNKNOWN, :UNKNOWN, :UNKNOWN]
         return forward + np.flip(forward).T
+
+
+class Genome(Outline):
+    """An outline with the codes themselves, and those of a reference that models learn first."""
+
+    def __init__(self, sizes: Sizes) -> None:
+        super().__init__(sizes)
+        self.codes: Codes = np.empty(sizes.bases, np.uint8)
+        self.given: Codes = np.empty(sizes.given_bases, np.uint8)
+
+    def add(self, chunk: Records) -> Codes:
+        codes = super().add(chunk)
+        self.codes[self._bases - codes.size : self._bases] = codes
+        return codes
+
+    def add_given(self, chunk: Records) -> None:
+        start, self._given_bases = self._given_bases, self._given_bases + chunk.size
+        self.check_sizes(finished=False)
+        self.given[start : self._given_bases] = codes_of(chunk)

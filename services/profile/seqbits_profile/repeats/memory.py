@@ -17,12 +17,10 @@ def memory_for_repeats(genome: Sizes, threads: int) -> int:
 
 def memory_for_comparing(query: Sizes, reference: Sizes, threads: int) -> int:
     held = _PACKED_BYTES * reference.bases + _RECORD_BYTES * reference.records
-    working = max(index_bytes(reference.bases, comparing=True), reference.bases)
+    working = index_bytes(reference.bases, comparing=True)
     return int(held) + _memory(query, working, threads)
 
 
 def _memory(genome: Sizes, working: int, threads: int) -> int:
-    # A genome arrives at a byte a base, which is freed before the index is built.
-    most = max(genome.bases, working + _RESULT_BYTES * genome.bases)
-    held = _PACKED_BYTES * genome.bases + _RECORD_BYTES * genome.records
-    return int(held + most) + _BYTES_IN_FLIGHT + threads * _THREAD_BYTES
+    held = (_PACKED_BYTES + _RESULT_BYTES) * genome.bases + _RECORD_BYTES * genome.records
+    return int(held) + working + _BYTES_IN_FLIGHT + threads * _THREAD_BYTES

@@ -1,6 +1,6 @@
 """A genome at two bits a base, and the windows that it is worked through in."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 import numpy as np
@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from seqbits.results.tables import Rows
 from seqbits_common.jit.encoding import UNKNOWN, Codes
+from seqbits_common.jit.unpacking import in_blocks
 from seqbits_common.placement.packed import pack, unpack
 from seqbits_common.placement.references import GAP, laid_out
 from seqbits_common.serving.admission.work import Work
 from seqbits_profile.kernels.repeats.information import UNIT, Intervals, Window, fill_background
-from seqbits_profile.models.genome import Genome
+from seqbits_profile.models.genome import Outline
 
 R = TypeVar("R")
 Core = tuple[int, int]
@@ -31,29 +32,27 @@ _LEAST_COST = 1.15  # Or a genome that is all one repeat would be its own backgr
 class PackedGenome:
     """Positions run through all the records."""
 
-    def __init__(self, genome: Genome) -> None:
-        self.offsets, self.length = genome.offsets, len(genome.codes)
+    def __init__(self, outline: Outline, pieces: Iterable[Codes]) -> None:
+        """Packs the codes as they arrive. `outline` need be complete only after the last."""
+        self.offsets, self.length = outline.offsets, int(outline.offsets[-1])
         self.packed = np.empty(-(-self.length // 4) + 2 * GAP // 4, np.uint8)
         self.unknown = np.zeros(self.packed.size, np.uint8)
         """Laid out as `packed` is, with 1 for each unknown base. Unused pages take no memory."""
-        self.run_starts = self.run_ends = np.empty(0, np.int64)
-        """The stretches between gaps and the ends of records."""
-        bits = np.maximum(genome.base_costs, _LEAST_COST)
-        self._costs = np.rint(UNIT * bits).astype(np.int16).T.flatten()
-
-    def fill(self, codes: Codes) -> Iterator[None]:
-        """Pack the codes and find the runs, yielding often."""
         gaps, filled = [np.empty((0, 2), np.int64)], 0
-        for piece in laid_out([(codes[start:end] for start, end in self.cores())]):
+
+        def marked_cores() -> Iterator[Codes]:
+            for number, codes in enumerate(in_blocks(pieces, CORE)):
+                if (is_unknown := codes == UNKNOWN).any():
+                    start, marks = number * CORE, pack(is_unknown.view(np.uint8))
+                    self.unknown[(GAP + start) // 4 :][: marks.size] = marks
+                    gaps.append(start + _gaps(is_unknown))
+                yield codes
+
+        for piece in laid_out([marked_cores()]):
             self.packed[filled : filled + len(piece)] = piece
             filled += len(piece)
-            yield
-        for start, end in self.cores():
-            if (is_unknown := codes[start:end] == UNKNOWN).any():
-                marks = pack(is_unknown.view(np.uint8))
-                self.unknown[(GAP + start) // 4 :][: marks.size] = marks
-                gaps.append(start + _gaps(is_unknown))
-            yield
+        bits = np.maximum(outline.base_costs, _LEAST_COST)
+        self._costs = np.rint(UNIT * bits).astype(np.int16).T.flatten()
         gap_starts, gap_ends = np.concatenate(gaps).T
         edges = np.unique(np.concatenate([self.offsets, gap_starts, gap_ends]))
         starts, ends = edges[:-1], edges[1:]
@@ -61,6 +60,7 @@ class PackedGenome:
             gap_ends, starts, "right"
         )
         self.run_starts, self.run_ends = starts[known], ends[known]
+        """The stretches between gaps and the ends of records."""
 
     @property
     def sequenced_bases(self) -> int:

@@ -11,10 +11,11 @@ from seqbits.sequences.chunks import with_unique_names
 from seqbits.v1 import repeats_pb2 as wire
 from seqbits.wire.columns import to_columns
 from seqbits.wire.messages import from_message, to_message
+from seqbits_common.jit.encoding import Codes
 from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.upload import Upload
-from seqbits_profile.models.genome import Genome, Sizes
+from seqbits_profile.models.genome import Outline, Sizes
 from seqbits_profile.models.memory import NAME_BYTES
 from seqbits_profile.repeats.annotation import annotate
 from seqbits_profile.repeats.comparison import compare
@@ -94,17 +95,17 @@ class _Receiver:
         self._request, self._work, self._memory = request, work, memory
 
     def genome(self, field: str, sizes: Sizes) -> PackedGenome:
-        genome = Genome(sizes, declared_in=f"header.{field}")
-        for chunk in with_unique_names(self._request.chunks(field)):
-            genome.add(chunk)
-            self._work.reserve(self._memory + genome.name_bytes - NAME_BYTES * sizes.records)
-            self._work.report("Receiving", genome.received, sizes.bases)
-        self._memory += max(genome.name_bytes - NAME_BYTES * sizes.records, 0)
-        genome.check_sizes(finished=True)
-        packed = PackedGenome(genome)
-        for _ in packed.fill(genome.codes):
-            self._work.report("Packing")
-        return packed
+        outline = Outline(sizes, declared_in=f"header.{field}")
+
+        def codes() -> Iterator[Codes]:
+            for chunk in with_unique_names(self._request.chunks(field)):
+                yield outline.add(chunk)
+                self._work.reserve(self._memory + outline.name_bytes - NAME_BYTES * sizes.records)
+                self._work.report("Receiving", outline.received, sizes.bases)
+            self._memory += max(outline.name_bytes - NAME_BYTES * sizes.records, 0)
+            outline.check_sizes(finished=True)
+
+        return PackedGenome(outline, codes())
 
 
 def _declared(request: Upload, field: str) -> Sizes:

@@ -15,7 +15,8 @@ from seqbits.sequences.chunks import with_unique_names
 from seqbits.v1 import profile_pb2 as wire
 from seqbits.v1 import repeats_pb2
 from seqbits.v1.profile_pb2_grpc import ProfileServiceServicer
-from seqbits.wire.messages import chunk_message, chunks_of, enum_number, from_message, to_message
+from seqbits.wire.messages import chunks_of, enum_number, from_message, to_message
+from seqbits.wire.packed import packed_chunk
 from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.upload import Upload
@@ -88,7 +89,7 @@ class ProfileServicer(ProfileServiceServicer):
         yield from compare_genomes(Upload(request_iterator), context, self._capacity)
 
 
-def _receive(request: Upload, genome: Genome) -> Iterator[None]:
+def _receive(request: Upload, genome: Genome) -> Iterator[object]:
     yield from map(genome.add_given, request.chunks("given"))
     yield from map(genome.add, with_unique_names(request.chunks("sequences")))
     request.finish()
@@ -162,6 +163,6 @@ def _as_stream(request: wire.ProfileSequencesRequest) -> Iterator[wire.ProfileRe
     return upload(
         wire.ProfileRequest,
         header,
-        given=map(chunk_message, given),
-        sequences=map(chunk_message, sequences),
+        given=map(packed_chunk, given),
+        sequences=(packed_chunk(chunk, names=True) for chunk in sequences),
     )

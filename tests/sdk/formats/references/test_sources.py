@@ -11,7 +11,7 @@ from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.references import read_references
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.formats.taxonomy.taxdump import Taxdump
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from tests.calls import random_dna
 from tests.genbank import genbank
 from tests.ncbi_datasets import package, write_folder, write_zip
@@ -28,7 +28,7 @@ LINEAGE = "d__Bacteria;g__Bacillus;s__Bacillus subtilis"
 def genomes(*arguments, **options):
     """Each genome's records, by its name."""
     references = read_references(*arguments, **options).as_genomes()
-    return {r.name: Records.join(read_chunks(r.sequences)).sequences() for r in references}
+    return {r.name: Chunk.join(read_chunks(r.sequences)).sequences() for r in references}
 
 
 def dump_files(*taxa):

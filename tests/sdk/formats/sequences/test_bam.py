@@ -12,7 +12,7 @@ from seqbits.formats.sequences.bam_tags import find_tags
 from seqbits.formats.sequences.mates import mates_of, read_fragments
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.io.inputs import InputFile
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.texts import Texts
 
 COMPLEMENTS = str.maketrans("ACGTRYKMN", "TGCAYRMKN")
@@ -64,7 +64,7 @@ def test_each_read_comes_once_and_as_it_was_sequenced(bam, monkeypatch):
         for extra in (0x100, 0, 0x800)
     )
     assert fragments(file) == reads
-    assert Records.join(read_chunks(file)).sequences() == [read[0].encode() for _, read in reads]
+    assert Chunk.join(read_chunks(file)).sequences() == [read[0].encode() for _, read in reads]
 
 
 @pytest.mark.parametrize("command", [(), ("sort",)], ids=["collated", "by position"])
@@ -246,7 +246,7 @@ def test_several_samples_are_refused_as_one(bam, groups, tags, message):
     file = bam(tagged(groups, tags))
     with pytest.raises(InvalidInput, match=f"a.bam: holds several samples .{message}"):
         fragments(file)
-    assert len(Records.join(read_chunks(file))) == len(tags)
+    assert len(Chunk.join(read_chunks(file))) == len(tags)
 
 
 @pytest.mark.parametrize(

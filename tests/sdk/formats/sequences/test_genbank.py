@@ -5,7 +5,7 @@ import pytest
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.sequences.reading import read_chunks
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 from tests.genbank import genbank
 
 TEXT = genbank("NC_1.2", "ACGTN" * 30, "Alphus primus chromosome") + genbank("NC_2.1", "GGCC")
@@ -28,7 +28,7 @@ TEXT = genbank("NC_1.2", "ACGTN" * 30, "Alphus primus chromosome") + genbank("NC
 def test_genbank_reads_as_its_fasta(tmp_path, monkeypatch, content, block):
     monkeypatch.setattr("seqbits.formats.sequences.genbank.CHUNK_BASES", block)
     (tmp_path / "genome").write_bytes(content)
-    records = Records.join(read_chunks(tmp_path / "genome"))
+    records = Chunk.join(read_chunks(tmp_path / "genome"))
     assert list(records.headers) == ["NC_1.2 Alphus primus chromosome", "NC_2.1"]
     assert records.sequences() == [b"ACGTN" * 30, b"GGCC"]
 
@@ -73,7 +73,7 @@ def test_a_damaged_record_is_never_passed_over(tmp_path, old, new):
 def test_a_record_without_a_version_is_named_by_its_locus_line(tmp_path, locus, name):
     text = f"LOCUS       {locus}\nACCESSION   \nVERSION\nORIGIN\n  1 acgtacgtac gt\n//\n"
     (tmp_path / "genome").write_text(text)
-    records = Records.join(read_chunks(tmp_path / "genome"))
+    records = Chunk.join(read_chunks(tmp_path / "genome"))
     assert (records.names, records.sequences()) == ([name], [b"ACGTACGTACGT"])
 
 
@@ -82,7 +82,7 @@ def test_features_are_not_held(tmp_path):
     (tmp_path / "genome").write_text(TEXT.replace("ORIGIN", features + "ORIGIN", 1))
     tracemalloc.start()
     try:
-        assert len(Records.join(read_chunks(tmp_path / "genome"))) == 2
+        assert len(Chunk.join(read_chunks(tmp_path / "genome"))) == 2
         assert tracemalloc.get_traced_memory()[1] < len(features) / 2
     finally:
         tracemalloc.stop()

@@ -19,7 +19,7 @@ from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.sequences import fasta, fastq, lines
 from seqbits.formats.sequences.reading import read_chunks, rereadable
 from seqbits.io.inputs import InputFile
-from seqbits.sequences.chunks import CHUNK_BASES, CHUNK_RECORDS, Records
+from seqbits.sequences.chunks import CHUNK_BASES, CHUNK_RECORDS, Chunk
 from seqbits.sequences.packed import PackedReads
 from seqbits.wire.packed import packed_of
 
@@ -62,7 +62,7 @@ AS_SAVED = {
 def read(tmp_path):
     def read(content, name="input"):
         (tmp_path / name).write_bytes(content)
-        return Records.join(read_chunks(tmp_path / name))
+        return Chunk.join(read_chunks(tmp_path / name))
 
     return read
 
@@ -99,7 +99,7 @@ def test_only_a_header_after_bases_is_warned_of(tmp_path, monkeypatch, block):
         (path := tmp_path / "a.fa").write_text(f">one 5'->3'\nACGTAC{between}>two\nGGN\n")
         warnings = []
         file = InputFile("a.fa", path, warn=warnings.append)
-        assert pairs(Records.join(read_chunks(file))) == RECORDS
+        assert pairs(Chunk.join(read_chunks(file))) == RECORDS
         assert [text.startswith("a.fa: the header ") for text in warnings] == [True] * count
 
 
@@ -182,7 +182,7 @@ def test_chunks_stay_small_whatever_the_records(tmp_path):
     chunks = list(read_chunks(tmp_path / "mixed.fq"))
     assert max(len(chunk.bases) for chunk in chunks) == CHUNK_BASES
     assert max(len(chunk.starts) for chunk in chunks) == CHUNK_RECORDS
-    assert Records.join(chunks).lengths.tolist() == [10**6] + [0] * 50_000
+    assert Chunk.join(chunks).lengths.tolist() == [10**6] + [0] * 50_000
 
 
 LINES = b">a b,@a,@,>,AC,ng,II,+,,A C,@\xe9,A>c,>>".split(b",")
@@ -203,7 +203,7 @@ def test_the_fast_path_reads_what_the_careful_one_does(tmp_path, monkeypatch, da
             return None
 
     def as_text(files):
-        records = Records.join(read_chunks(files))
+        records = Chunk.join(read_chunks(files))
         return records.names, re.sub(b"[^ACGT]", b"N", records.bases.upper()), [*records.lengths]
 
     def as_sent(files):
@@ -225,7 +225,7 @@ def test_a_pipe_can_be_read_twice(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_bytes, args=[gzip.compress(FASTA)]).start()
     source = rereadable(pipe)
-    assert [pairs(Records.join(read_chunks(source))) for _ in range(2)] == [RECORDS, RECORDS]
+    assert [pairs(Chunk.join(read_chunks(source))) for _ in range(2)] == [RECORDS, RECORDS]
 
 
 @given(
@@ -255,7 +255,7 @@ def test_any_bytes_are_read_or_refused_clearly(read, start, rest):
 
 @pytest.mark.parametrize("name", ["reads/real_pacbio_16S.fastq.gz", "rRNA16S.gold.fasta.gz"])
 def test_real_files_read_as_dnaio_reads_them(data, name):
-    records = Records.join(read_chunks(data / "classify" / name))
+    records = Chunk.join(read_chunks(data / "classify" / name))
     with dnaio.open(data / "classify" / name) as reader:
         theirs = list(reader)
     assert pairs(records) == [(r.id, r.sequence.encode()) for r in theirs]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from seqbits.errors import InvalidInput
 from seqbits.formats.sequences import twobit
 from seqbits.formats.sequences.reading import read_chunks
-from seqbits.sequences.chunks import Records
+from seqbits.sequences.chunks import Chunk
 
 
 def two_bit(sequences, order="<", version=0):
@@ -34,7 +34,7 @@ def two_bit(sequences, order="<", version=0):
 
 def read(path, content):
     path.write_bytes(content)
-    records = Records.join(read_chunks(path))
+    records = Chunk.join(read_chunks(path))
     return dict(zip(records.names, map(bytes.decode, records.sequences()), strict=True))
 
 

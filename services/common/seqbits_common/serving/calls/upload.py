@@ -6,7 +6,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from seqbits.errors import InvalidInput
-from seqbits.sequences.chunks import Chunk
+from seqbits.sequences.chunks import Records
 from seqbits.sequences.validation import validated
 from seqbits.v1.common_pb2 import End, SequenceChunk
 from seqbits.wire.messages import chunk_of, count_into
@@ -43,8 +43,8 @@ class Upload:
         while self.next_field() == field:
             yield self.take(field)
 
-    def chunks(self, field: str) -> Iterator[Chunk]:
-        """Validated sequence in chunks of bounded size, for as long as this field is set."""
+    def chunks(self, field: str) -> Iterator[Records]:
+        """Validated pieces of bounded size, packed or text, for as long as this field is set."""
         received = (chunk_of(message, field) for message in self.messages(field))
         for chunk in validated(received, field):
             yield from chunk.split()

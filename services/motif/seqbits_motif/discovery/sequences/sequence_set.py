@@ -8,13 +8,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.sequences.chunks import Records
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.kernels.discovery.packed import count_known, count_pairs, gather
 from seqbits_motif.kernels.discovery.shuffling import shuffle
 from seqbits_motif.matrices.background import Background, from_counts, of_strands
-from seqbits_motif.scan.stretches import encoded
 
 Indices = NDArray[np.int64]
 
@@ -38,10 +36,6 @@ class SequenceSet:
         codes = np.concatenate([np.empty(0, np.uint8), *(part.codes for part in parts)])
         lengths = np.concatenate([np.empty(0, np.int64), *(part.lengths for part in parts)])
         return SequenceSet(codes, _offsets(lengths))
-
-    @staticmethod
-    def encoded(records: Records, mask_lowercase: bool) -> "SequenceSet":
-        return SequenceSet(encoded(records.bases, mask_lowercase), records.offsets)
 
     def __len__(self) -> int:
         return self.offsets.size - 1
