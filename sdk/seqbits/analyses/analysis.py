@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.sequences.folders import with_folders_opened
-from seqbits.io.inputs import File, InputFile
+from seqbits.io.inputs import AnyFile, InputFile
 from seqbits.parameters import Parameters
 from seqbits.results.sections import Section
 from seqbits.results.stored import StoredResult
@@ -31,7 +31,7 @@ class Role:
     is_result: bool = False
     """Whether it takes earlier results: their folders, or over HTTP the ids of their jobs."""
 
-    def opened(self, files: Sequence[File]) -> list[InputFile]:
+    def opened(self, files: Sequence[AnyFile]) -> list[InputFile]:
         """Where there may be many files, a folder stands for those in it."""
         if self.is_result:
             return list(map(StoredResult.at, files))

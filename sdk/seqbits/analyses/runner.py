@@ -12,7 +12,7 @@ from seqbits.analyses.analysis import Analysis, P, Run
 from seqbits.analyses.folder import files_in, whole_folder
 from seqbits.errors import InvalidInput
 from seqbits.hosting.parts import VERSION
-from seqbits.io.inputs import File, InputFile
+from seqbits.io.inputs import AnyFile, InputFile
 from seqbits.results.record import Input, Output, Result
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ REPORT_FILE = "report.html"
 def run_analysis(
     analysis: Analysis[P],
     client: "Client",
-    inputs: Mapping[str, Sequence[File]],
+    inputs: Mapping[str, Sequence[AnyFile]],
     options: P,
     folder: Path,
     *,

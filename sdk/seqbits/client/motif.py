@@ -11,7 +11,7 @@ from seqbits.client.calls import Calls, upload
 from seqbits.errors import InvalidInput
 from seqbits.formats.motifs import id_for_file, read_motifs, read_sites
 from seqbits.formats.sequences.reading import read_chunks
-from seqbits.io.inputs import File, InputFile
+from seqbits.io.inputs import AnyFile, InputFile
 from seqbits.motifs import BASES, Motif, motif_set, to_batches
 from seqbits.parameters.motif import (
     BuildParameters,
@@ -27,7 +27,7 @@ from seqbits.v1.common_pb2 import SequenceChunk
 from seqbits.wire.messages import from_message, to_message
 from seqbits.wire.packed import packed_chunk
 
-Motifs = File | Motif | Iterable[Motif]
+Motifs = AnyFile | Motif | Iterable[Motif]
 """A file in any format, a motif, or several."""
 Frequencies = Sequence[float] | NDArray[np.float64]
 """Of A, C, G and T, on any scale."""
@@ -36,7 +36,7 @@ Frequencies = Sequence[float] | NDArray[np.float64]
 class MotifCalls(Calls):
     def build_motif(
         self,
-        sites: File | Sequence[str],
+        sites: AnyFile | Sequence[str],
         parameters: BuildParameters | None = None,
         *,
         background: Frequencies | None = None,
@@ -81,7 +81,7 @@ class MotifCalls(Calls):
             for logo in reply.logos.logos:
                 yield Logo(logo.motif_id, _matrix(logo.heights), logo.svg, logo.png)
 
-    def convert_motifs(self, file: File, to: MotifFormat) -> str:
+    def convert_motifs(self, file: AnyFile, to: MotifFormat) -> str:
         """A motif file's text in another format. `seqbits.formats.motifs` does this offline."""
         source = InputFile.of(file)
         text = "".join(source.lines())

@@ -10,7 +10,7 @@ from pathlib import Path
 from seqbits.client.calls import Calls
 from seqbits.client.panel import panel_version
 from seqbits.errors import Conflict, InvalidInput
-from seqbits.io.inputs import File, InputFile
+from seqbits.io.inputs import AnyFile, InputFile
 from seqbits.panels import PanelImport, PanelVersion
 from seqbits.v1 import panel_pb2 as pb
 from seqbits.v1.common_pb2 import End
@@ -50,7 +50,7 @@ class PanelFileCalls(Calls):
         request.panel = version.label  # A retry must see the same version.
         return version, (reply.data for reply in replies)
 
-    def import_panel(self, file: File, name: str | None = None) -> PanelImport:
+    def import_panel(self, file: AnyFile, name: str | None = None) -> PanelImport:
         """Store the versions of an exported panel that are not there yet, perhaps as `name`."""
         source = InputFile.of(file)
 

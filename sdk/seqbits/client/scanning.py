@@ -23,7 +23,7 @@ from seqbits.formats.regions.genome import Piece
 from seqbits.formats.regions.records import SequenceRecords, read_records
 from seqbits.formats.regions.vcf import VariantsInGenome
 from seqbits.formats.sequences.reading import Sequences, rereadable
-from seqbits.io.inputs import File, InputFile
+from seqbits.io.inputs import AnyFile, InputFile
 from seqbits.motifs import BASES, STEPS_PER_BIT, Motif, to_batches
 from seqbits.parameters.motif import ScanParameters, VariantParameters
 from seqbits.results.hit_spool import HitSpool
@@ -101,7 +101,7 @@ class ScanCalls(Calls):
     def score_variants(
         self,
         motifs: Motifs,
-        vcf: File,
+        vcf: AnyFile,
         parameters: VariantParameters | None = None,
         *,
         genome: Sequences,
@@ -116,7 +116,7 @@ class ScanCalls(Calls):
     def score_variant_batches(
         self,
         motifs: Motifs,
-        vcf: File,
+        vcf: AnyFile,
         parameters: VariantParameters | None = None,
         *,
         genome: Sequences,

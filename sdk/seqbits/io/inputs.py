@@ -47,7 +47,7 @@ class InputFile:
     """If given, a pass over the whole file leaves its SHA-256 here."""
 
     @classmethod
-    def of(cls, file: "File") -> "InputFile":
+    def of(cls, file: "AnyFile") -> "InputFile":
         """Check that a file can be read. Standard input (`-`) and pipes are copied to disk."""
         if isinstance(file, InputFile):
             return file
@@ -139,7 +139,7 @@ def without_file_marks(text: str) -> str:
     return text.replace("\ufeff", "").replace("\x1a", "")
 
 
-File = str | os.PathLike[str] | InputFile
+AnyFile = str | os.PathLike[str] | InputFile
 
 
 @cache

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from seqbits.errors import InvalidInput
-from seqbits.io.inputs import File, InputFile
+from seqbits.io.inputs import AnyFile, InputFile
 from seqbits.results.record import RESULT_FILE, Result
 
 UNFINISHED_SUFFIX = ".unfinished"
@@ -22,7 +22,7 @@ class StoredResult(InputFile):
     """Gives the path of an output, where outputs do not lie beside result.json, as a job's."""
 
     @staticmethod
-    def at(place: File) -> "StoredResult":
+    def at(place: AnyFile) -> "StoredResult":
         """From a result's folder, or its result.json."""
         if isinstance(place, StoredResult):
             return place

@@ -13,7 +13,7 @@ from seqbits.errors import InvalidInput
 from seqbits.formats.motifs import homer, jaspar, matrices, meme, meme_xml, sites, transfac
 from seqbits.formats.motifs.rows import Line, as_word, content_lines, records
 from seqbits.formats.sequences.reading import read_chunks
-from seqbits.io.inputs import File, InputFile
+from seqbits.io.inputs import AnyFile, InputFile
 from seqbits.motifs import Motif, motif_set
 from seqbits.parameters.motif import MotifFormat
 from seqbits.sequences.chunks import Chunk
@@ -29,7 +29,7 @@ _WRITERS: dict[MotifFormat, Callable[[Sequence[Motif]], str]] = {
 }
 
 
-def read_motifs(file: File) -> list[Motif]:
+def read_motifs(file: AnyFile) -> list[Motif]:
     """The motifs of a file in any format. Aligned sites are counted into one motif."""
     source = InputFile.of(file)
     text = "".join(source.lines())
@@ -53,7 +53,7 @@ def parse_motifs(
     return motifs
 
 
-def read_sites(file: File) -> list[str]:
+def read_sites(file: AnyFile) -> list[str]:
     """Aligned sites, from FASTA, FASTQ or one a line."""
     source = InputFile.of(file)
     lines = content_lines("".join(source.lines()))

@@ -8,7 +8,7 @@ import numpy as np
 from seqbits.errors import InvalidInput
 from seqbits.formats.motifs.rows import content_lines
 from seqbits.formats.sequences.reading import read_chunks
-from seqbits.io.inputs import File, InputFile
+from seqbits.io.inputs import AnyFile, InputFile
 from seqbits.motifs import BASES
 from seqbits.sequences.word_counts import count_words
 
@@ -19,7 +19,7 @@ _MEME_HEADING = "Background letter frequencies"
 _COUNTS_PER_FREQUENCY = 1e12
 
 
-def read_background(file: File, order: int = 0) -> list[float]:
+def read_background(file: AnyFile, order: int = 0) -> list[float]:
     """The amount of each word of `order + 1` bases, in alphabetical order.
 
     The service shrinks small counts of longer words, so their frequencies come as large counts.

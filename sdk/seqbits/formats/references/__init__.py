@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.references import ncbi_datasets
-from seqbits.formats.references.collection import Part, References
+from seqbits.formats.references.collection import References, ReferenceSource
 from seqbits.formats.references.copies import one_file_each
 from seqbits.formats.references.folders import (
     Folder,
@@ -25,20 +25,20 @@ from seqbits.formats.sequences.reading import read_chunks
 from seqbits.formats.tables.workbook_parts import is_workbook
 from seqbits.formats.taxonomy.taxdump import Taxdump
 from seqbits.io.archives import is_zip
-from seqbits.io.inputs import File, InputFile
+from seqbits.io.inputs import AnyFile, InputFile
 from seqbits.panels import NewReference
 
 __all__ = ["References", "name_of_file", "read_genome_table", "read_references"]
 
 
 def read_references(
-    file: File | Sequence[File],
+    file: AnyFile | Sequence[AnyFile],
     *,
     name: str | None = None,
     lineage: str | None = None,
     taxid: int | None = None,
     taxdump: Taxdump | None = None,
-    taxonomy: File | Sequence[File] | None = None,
+    taxonomy: AnyFile | Sequence[AnyFile] | None = None,
 ) -> References:
     """The references in files, folders or zip archives, as `seqbits panel add` reads them.
 
@@ -58,7 +58,7 @@ def read_references(
     return References(parts, reader.taxdump, reader.warnings, reader.unclassified)
 
 
-def read_genome_table(table: File, taxdump: Taxdump | None = None) -> list[NewReference]:
+def read_genome_table(table: AnyFile, taxdump: Taxdump | None = None) -> list[NewReference]:
     """Read a table whose rows give a genome's `file` and its `lineage` or `taxid`."""
     return list(References(genomes_in_table(InputFile.of(table)), taxdump))
 
@@ -75,8 +75,8 @@ class _Reader:
         accessions = self.taxdump and self.taxdump.accessions
         self._accessions = TaxonomyFiles([accessions]) if accessions else None
 
-    def read(self, files: Sequence[File]) -> list[Part]:
-        parts: list[Part] = []
+    def read(self, files: Sequence[AnyFile]) -> list[ReferenceSource]:
+        parts: list[ReferenceSource] = []
         loose: dict[PurePosixPath, InputFile] = {}
         for file in files:
             if _is_folder(file):
@@ -91,7 +91,7 @@ class _Reader:
                 parts += genomes_in_table(source)
         return [*parts, *self._in_files(loose, self.taxonomy)]
 
-    def _in_folder(self, folder: Folder) -> Iterator[Part]:
+    def _in_folder(self, folder: Folder) -> Iterator[ReferenceSource]:
         if reports := folder.matching(ncbi_datasets.REPORTS):
             yield from self._in_packages(folder, reports)
             return
@@ -112,7 +112,9 @@ class _Reader:
         )
         yield from self._in_files({path: folder.file(path) for path in paths}, taxonomy)
 
-    def _in_packages(self, folder: Folder, reports: list[PurePosixPath]) -> Iterator[Part]:
+    def _in_packages(
+        self, folder: Folder, reports: list[PurePosixPath]
+    ) -> Iterator[ReferenceSource]:
         """GTDB's taxonomy, or its taxdump, takes the place of the taxa that NCBI reports."""
         taxonomy = self.taxonomy or self._accessions
         for report in reports:
@@ -127,7 +129,7 @@ class _Reader:
 
     def _in_files(
         self, files: dict[PurePosixPath, InputFile], taxonomy: TaxonomyFiles | None
-    ) -> Iterator[Part]:
+    ) -> Iterator[ReferenceSource]:
         """A file is one genome if it is labelled as a whole. Otherwise its records must be."""
         stems = Counter(name_of_file(path.name) for path in files)
         for path, file in files.items():
@@ -153,15 +155,15 @@ class _Reader:
         return None if taxonomy and taxonomy.has_record(first) else label
 
 
-def _each(files: File | Sequence[File]) -> Sequence[File]:
+def _each(files: AnyFile | Sequence[AnyFile]) -> Sequence[AnyFile]:
     return [files] if isinstance(files, str | os.PathLike | InputFile) else files
 
 
-def _is_folder(file: File) -> bool:
+def _is_folder(file: AnyFile) -> bool:
     return not isinstance(file, InputFile) and Path(file).is_dir()
 
 
-def _taxonomy_files(given: File) -> list[InputFile]:
+def _taxonomy_files(given: AnyFile) -> list[InputFile]:
     """The file, or the summaries in a folder of GTDB-Tk's results."""
     if not _is_folder(given):
         return [InputFile.of(given)]

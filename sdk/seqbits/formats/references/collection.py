@@ -12,14 +12,14 @@ from seqbits.panels import NewReference
 from seqbits.taxa import MAX_TAXID, Lineage
 from seqbits.wording import counted, listed
 
-Part = NewReference | LabelledRecords
+ReferenceSource = NewReference | LabelledRecords
 
 
 @dataclass(frozen=True)
 class References:
     """Can be iterated many times. Files of labelled records are streamed, a reference a record."""
 
-    parts: Sequence[Part]
+    parts: Sequence[ReferenceSource]
     taxdump: Taxdump | None = None
     notes: Sequence[str] = field(default_factory=list)
     """What the user should know of how they were read."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.formats.regions.genome import Intervals, Piece, check_within, cut_out
+from seqbits.formats.regions.genome import GenomeIntervals, Piece, check_within, cut_out
 from seqbits.formats.regions.matched_control import MatchedControl
 from seqbits.formats.regions.peak_files import Peaks, holds_peaks
 from seqbits.formats.regions.placement import Regions
@@ -78,7 +78,7 @@ def open_sets(
         if not records.names:
             return SequenceSets(records, None)
         drawing = MatchedControl(np.minimum(records.lengths, longest), None, seed)
-        cut_out(reference, Intervals.of([], *np.empty((2, 0), np.int64)), drawing.survey)
+        cut_out(reference, GenomeIntervals.of([], *np.empty((2, 0), np.int64)), drawing.survey)
     chosen = drawing.choose((_centres(records, core_width) if core_width else records).bases())
     if chosen.starts.size < 2:
         raise InvalidInput("has no room for a control beside the peaks; give --control", "genome")
@@ -131,14 +131,14 @@ def cut_peaks(
     return replace(SequenceRecords.held(names, bases, placed), readings=peaks.readings)
 
 
-def _check_lengths(regions: Intervals, peaks: Peaks) -> None:
+def _check_lengths(regions: GenomeIntervals, peaks: Peaks) -> None:
     for row in np.flatnonzero(regions.lengths > MAX_LENGTH)[:1]:
         raise LimitExceeded(
             f"{peaks.places[row]} is longer than {MAX_LENGTH:,} bases; cut it with --peak-width"
         )
 
 
-def _both(regions: Intervals, peaks: Peaks) -> Intervals:
+def _both(regions: GenomeIntervals, peaks: Peaks) -> GenomeIntervals:
     """What a control must avoid: each peak with the region that is cut for it."""
     whole = peaks.intervals
     starts, ends = np.minimum(regions.starts, whole.starts), np.maximum(regions.ends, whole.ends)
@@ -146,14 +146,16 @@ def _both(regions: Intervals, peaks: Peaks) -> Intervals:
 
 
 def _distinct(
-    regions: Intervals, reverse: NDArray[np.bool_]
-) -> tuple[Intervals, NDArray[np.bool_]]:
+    regions: GenomeIntervals, reverse: NDArray[np.bool_]
+) -> tuple[GenomeIntervals, NDArray[np.bool_]]:
     keys = np.column_stack([regions.chromosomes, regions.starts, regions.ends, reverse])
     rows = np.sort(np.unique(keys, axis=0, return_index=True)[1])
     return regions.take(rows), reverse[rows]
 
 
-def _merged(regions: Intervals, reverse: NDArray[np.bool_]) -> tuple[Intervals, NDArray[np.bool_]]:
+def _merged(
+    regions: GenomeIntervals, reverse: NDArray[np.bool_]
+) -> tuple[GenomeIntervals, NDArray[np.bool_]]:
     """Each strand of each chromosome is moved to a range of its own, so that one pass does all."""
     shifts = (2 * regions.chromosomes + reverse) * (regions.ends.max() - regions.starts.min() + 1)
     order = np.argsort(regions.starts + shifts, kind="stable")

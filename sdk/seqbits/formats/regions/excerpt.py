@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from seqbits.formats.regions.genome import Intervals, Piece, Positions, pieces_of
+from seqbits.formats.regions.genome import GenomeIntervals, Piece, Positions, pieces_of
 from seqbits.formats.sequences.reading import Held
 from seqbits.sequences.texts import Texts
 
@@ -21,7 +21,7 @@ class Excerpt:
     """An interval may overhang its chromosome, at the start by up to a page."""
 
     def __init__(
-        self, genome: Held, wanted: Iterable[Intervals], on_piece: Callable[[Piece], None]
+        self, genome: Held, wanted: Iterable[GenomeIntervals], on_piece: Callable[[Piece], None]
     ) -> None:
         self.lengths: dict[str, int] = {}
         """Of every chromosome in the genome."""
@@ -37,7 +37,7 @@ class Excerpt:
             on_piece(piece)
         self._file.flush()
 
-    def bases(self, intervals: Intervals) -> Texts:
+    def bases(self, intervals: GenomeIntervals) -> Texts:
         """Of intervals within those that were wanted, with N beyond a chromosome's ends."""
         starts, ends = self._addresses(intervals)
         pages = _pages_under(starts, ends)
@@ -49,7 +49,7 @@ class Excerpt:
         found = Texts.gather(letters, firsts, firsts + intervals.lengths)
         return Texts(found.data.translate(_UNWRITTEN_AS_N), found.offsets)
 
-    def _addresses(self, intervals: Intervals) -> tuple[Positions, Positions]:
+    def _addresses(self, intervals: GenomeIntervals) -> tuple[Positions, Positions]:
         """The starts and ends on one axis, which has a range for each chromosome."""
         origins = np.array(list(map(self._origin, intervals.names)), np.int64)
         shifts = origins[intervals.chromosomes]

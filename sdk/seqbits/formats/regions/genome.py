@@ -30,7 +30,7 @@ class Piece(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Intervals:
+class GenomeIntervals:
     names: list[str]
     """The distinct chromosomes."""
     chromosomes: Positions
@@ -47,14 +47,16 @@ class Intervals:
     def lengths(self) -> Positions:
         return self.ends - self.starts
 
-    def take(self, rows: NDArray[np.intp]) -> "Intervals":
-        return Intervals(self.names, self.chromosomes[rows], self.starts[rows], self.ends[rows])
+    def take(self, rows: NDArray[np.intp]) -> "GenomeIntervals":
+        return GenomeIntervals(
+            self.names, self.chromosomes[rows], self.starts[rows], self.ends[rows]
+        )
 
 
 class IntervalIndex:
     """Finds the intervals that overlap a part of a chromosome."""
 
-    def __init__(self, intervals: Intervals) -> None:
+    def __init__(self, intervals: GenomeIntervals) -> None:
         self._intervals = intervals
         order = np.lexsort((intervals.starts, intervals.chromosomes))
         edges = intervals.chromosomes[order].searchsorted(np.arange(1, len(intervals.names)))
@@ -78,7 +80,7 @@ class IntervalIndex:
 
 
 def cut_out(
-    genome: Held, intervals: Intervals, on_piece: Callable[[Piece], None] | None = None
+    genome: Held, intervals: GenomeIntervals, on_piece: Callable[[Piece], None] | None = None
 ) -> tuple[Texts, dict[str, int]]:
     """Each interval's bases, with N beyond its chromosome's ends; and the chromosomes' lengths."""
     index, lengths = IntervalIndex(intervals), {}
@@ -98,7 +100,7 @@ def cut_out(
 
 
 def check_within(
-    intervals: Intervals, lengths: dict[str, int], place: Callable[[int], str]
+    intervals: GenomeIntervals, lengths: dict[str, int], place: Callable[[int], str]
 ) -> None:
     """Refuse the first interval that the genome lacks. `place` gives its file and line."""
     known = np.array([lengths.get(name, -1) for name in intervals.names], np.int64)

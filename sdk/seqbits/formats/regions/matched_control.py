@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.formats.regions.genome import IntervalIndex, Intervals, Piece, Positions
+from seqbits.formats.regions.genome import GenomeIntervals, IntervalIndex, Piece, Positions
 from seqbits.sequences.texts import Texts
 
 _CONTROL_BASES, _MOST_EACH = 2_000_000, 100
@@ -31,7 +31,7 @@ _GC, _KNOWN = (
 class MatchedControl:
     """Show it every piece of the genome, and then ask it to choose."""
 
-    def __init__(self, lengths: Positions, avoided: Intervals | None, seed: int) -> None:
+    def __init__(self, lengths: Positions, avoided: GenomeIntervals | None, seed: int) -> None:
         self._lengths = np.maximum(lengths, 1)
         self._edges = np.sort(self._lengths)[
             np.arange(1, _LENGTH_CLASSES) * lengths.size // _LENGTH_CLASSES
@@ -68,7 +68,7 @@ class MatchedControl:
             self._candidates = [c[c["key"] <= self._highest_key] for c in self._candidates]
             self._count = sum(candidates.size for candidates in self._candidates)
 
-    def choose(self, sequences: Texts) -> Intervals:
+    def choose(self, sequences: Texts) -> GenomeIntervals:
         candidates = np.concatenate(self._candidates)
         candidates = candidates[np.lexsort((candidates["key"], candidates["kind"]))]
         shape = (_LENGTH_CLASSES, _REPEAT_CLASSES, _GC_CLASSES)
@@ -87,7 +87,7 @@ class MatchedControl:
         ranks = np.arange(candidates.size) - candidates["kind"].searchsorted(candidates["kind"])
         chosen = candidates[ranks < taken[candidates["kind"]]]
         starts, chromosomes = chosen["start"].copy(), chosen["chromosome"].astype(np.int64)
-        return Intervals([*self._chromosomes], chromosomes, starts, starts + chosen["length"])
+        return GenomeIntervals([*self._chromosomes], chromosomes, starts, starts + chosen["length"])
 
     def _kinds(self, sequences: Texts) -> tuple[Positions, Positions]:
         """Each sequence's classes as one number, and how many A, C, G and T it has."""

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.regions.genome import Intervals, Positions
+from seqbits.formats.regions.genome import GenomeIntervals, Positions
 from seqbits.formats.regions.layouts import Layout, with_layouts
 from seqbits.formats.tracks.bed import NOT_A_ROW, RegionTable, read_tables, shows_regions
 from seqbits.io.inputs import LARGE_TEXT, InputFile
@@ -44,7 +44,7 @@ def holds_peaks(file: InputFile) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Peaks:
-    intervals: Intervals
+    intervals: GenomeIntervals
     summits: Positions
     """Negative where the file gives none."""
     reverse: NDArray[np.bool_]
@@ -71,7 +71,7 @@ class Peaks:
         order = np.lexsort(columns[-2:]).tolist()  # by file and line
         starts, ends, summits, reverse = columns[:4, order]
         return cls(
-            Intervals.of([chromosomes[row] for row in order], starts, ends),
+            GenomeIntervals.of([chromosomes[row] for row in order], starts, ends),
             summits,
             reverse == 1,
             [places[row] for row in order],
@@ -79,7 +79,7 @@ class Peaks:
             files[0].warn,
         )
 
-    def regions(self, width: int | None) -> Intervals:
+    def regions(self, width: int | None) -> GenomeIntervals:
         """A width is centred on the summit, or else on the middle. With none, a peak that has no
         summit is taken whole. A region may overhang its chromosome, which keeps it centred."""
         starts, ends, has_summit = self.intervals.starts, self.intervals.ends, self.summits >= 0

@@ -14,7 +14,7 @@ import numpy as np
 
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.regions.excerpt import Excerpt
-from seqbits.formats.regions.genome import Intervals, Piece, check_within
+from seqbits.formats.regions.genome import GenomeIntervals, Piece, check_within
 from seqbits.formats.sequences.reading import Held
 from seqbits.formats.tracks.bed import POSITION
 from seqbits.io.inputs import InputFile
@@ -163,7 +163,7 @@ class VariantsInGenome:
         edges = pairwise(found.offsets.tolist())
         return ((text[start : start + size], text[end - size : end]) for start, end in edges)
 
-    def _stored(self, vcf: InputFile) -> Iterator[Intervals]:
+    def _stored(self, vcf: InputFile) -> Iterator[GenomeIntervals]:
         chromosomes: set[str] = set()
         for variants in read_variants(vcf):
             self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(variants)))
@@ -214,7 +214,7 @@ def _may_be_written(letter: str, base: str) -> bool:
     return base in _STANDS_FOR.get(letter, base)
 
 
-def _alleles(variants: Variants, flank: int = 0) -> Intervals:
+def _alleles(variants: Variants, flank: int = 0) -> GenomeIntervals:
     starts = variants.positions - 1
     lengths = np.fromiter(map(len, variants.references), np.int64, len(variants))
-    return Intervals.of(variants.chromosomes, starts - flank, starts + lengths + flank)
+    return GenomeIntervals.of(variants.chromosomes, starts - flank, starts + lengths + flank)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.sequences.pooled_samples import BARCODE
-from seqbits.io.inputs import File, InputFile
+from seqbits.io.inputs import AnyFile, InputFile
 from seqbits.wording import listed
 
 _READS = re.compile(
@@ -20,7 +20,7 @@ _ILLUMINA = re.compile(r"(?P<sample>.+)_S[0-9]+(?:_L[0-9]{3})?_(?P<read>[RI])[0-
 _PACBIO_BARCODE = re.compile(r"(?<=\.)bc[0-9]{4}[^.]*")
 
 
-def with_folders_opened(files: Iterable[File]) -> list[InputFile]:
+def with_folders_opened(files: Iterable[AnyFile]) -> list[InputFile]:
     """The files, with those of each folder in its place."""
     opened: list[InputFile] = []
     for file in files:

@@ -20,7 +20,7 @@ from seqbits.formats.sequences.folders import with_folders_opened
 from seqbits.formats.sequences.genbank import GENBANK_START, genbank_records, parse_genbank
 from seqbits.formats.sequences.pooled_samples import of_one_sample
 from seqbits.formats.sequences.twobit import TWOBIT_STARTS, parse_twobit
-from seqbits.io.inputs import File, InputFile
+from seqbits.io.inputs import AnyFile, InputFile
 from seqbits.sequences.chunks import Chunk, too_long, whole_records
 from seqbits.sequences.reads import ReadSpans
 from seqbits.sequences.texts import Texts
@@ -28,7 +28,7 @@ from seqbits.sequences.validation import validated
 
 InMemory = Mapping[str, str] | Mapping[str, bytes]
 Held = list[InputFile] | InMemory
-Sequences = File | Sequence[File] | InMemory
+Sequences = AnyFile | Sequence[AnyFile] | InMemory
 """A file or a folder of files, several of those, or sequences by name."""
 
 

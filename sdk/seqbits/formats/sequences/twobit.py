@@ -20,7 +20,7 @@ _FOUR_LETTERS = np.frombuffer(b"TCAG", np.uint8)[_CODES].view(np.uint32).ravel()
 _LOWER_CASE = np.uint8(0x20)
 
 
-class _Reader:
+class _ForwardReader:
     def __init__(self, stream: io.BufferedReader, source: str) -> None:
         self._stream, self._source, self._position = stream, source, 0
         self._order = TWOBIT_STARTS[self.take(4)]
@@ -58,7 +58,7 @@ class _Reader:
 
 def parse_twobit(stream: io.BufferedReader, source: str) -> Iterator[Chunk]:
     """The records as `twoBitToFa` writes them, with masked bases in lower case."""
-    reader = _Reader(stream, source)
+    reader = _ForwardReader(stream, source)
     [version], count, _ = reader.numbers(1), reader.count(), reader.take(4)
     reader.require(version in (0, 1))
     index = []

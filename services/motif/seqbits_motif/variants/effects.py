@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import VariantParameters
 from seqbits_motif.kernels.distributions import Chances
-from seqbits_motif.kernels.variants.windows import NO_WINDOW, Spans, best_overlapping
+from seqbits_motif.kernels.variants.windows import NO_WINDOW, AllelePairs, best_overlapping
 from seqbits_motif.kernels.words import TABLE_BYTES
 from seqbits_motif.matrices.background import Background
 from seqbits_motif.matrices.scoring import ScoringMatrix, stranded_penalties
@@ -70,7 +70,7 @@ class VariantScorer:
     def effects(self, alleles: Alleles) -> Effects:
         variants, motifs = self._pairs_with_a_site(alleles)
         both = (2 * variants[:, None] + np.arange(2)).ravel()
-        spans = Spans(alleles.starts[both], alleles.ends[both], motifs.repeat(2))
+        spans = AllelePairs(alleles.starts[both], alleles.ends[both], motifs.repeat(2))
         best = best_overlapping(alleles.codes, spans, *self._penalties, self._strands)
         best[1] -= alleles.origins[both]
         penalties, offsets, reverse = best.reshape(3, -1, 2)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.regions.cutting import cut_peaks, open_sets, peaks_in
-from seqbits.formats.regions.genome import Intervals, cut_out
+from seqbits.formats.regions.genome import GenomeIntervals, cut_out
 from seqbits.formats.regions.records import read_records
 from seqbits.io.inputs import InputFile
 from seqbits.sequences.chunks import CHUNK_BASES
@@ -40,7 +40,7 @@ def test_intervals_are_cut_across_chunks_with_n_beyond_the_ends(places):
         for name, shift in (("chr2", 0), ("chr1", CHUNK_BASES - 200))
     ]
     starts, ends = np.array([row[1:] for row in rows], np.int64).reshape(-1, 2).T
-    bases, lengths = cut_out(GENOME, Intervals.of([row[0] for row in rows], starts, ends))
+    bases, lengths = cut_out(GENOME, GenomeIntervals.of([row[0] for row in rows], starts, ends))
     padded = {name: "N" * 300 + text + "N" * 600 for name, text in GENOME.items()}
     assert list(bases) == [padded[name][start + 300 : end + 300] for name, start, end in rows]
     assert lengths == {name: len(text) for name, text in GENOME.items()}

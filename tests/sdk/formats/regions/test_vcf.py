@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.regions import vcf
 from seqbits.formats.regions.excerpt import Excerpt
-from seqbits.formats.regions.genome import Intervals
+from seqbits.formats.regions.genome import GenomeIntervals
 from seqbits.io.inputs import InputFile
 from seqbits.sequences.chunks import CHUNK_BASES
 from tests.motif.discovery.simulation import random_dna
@@ -36,7 +36,7 @@ def test_an_excerpt_has_the_bases_of_the_genome_in_any_order(places):
     shifts = {"short": 0, "long": CHUNK_BASES - 1000}
     rows = [(name, shift + a, shift + a + n) for a, n in places for name, shift in shifts.items()]
     starts, ends = np.array([row[1:] for row in rows], np.int64).reshape(-1, 2).T
-    intervals = Intervals.of([row[0] for row in rows], starts, ends)
+    intervals = GenomeIntervals.of([row[0] for row in rows], starts, ends)
     halves = [intervals.take(np.arange(first, len(rows), 2)) for first in (1, 0)]
     padded = {name: "N" * 300 + text + "N" * 2000 for name, text in GENOME.items()}
     found = Excerpt(GENOME, halves, lambda _: None).bases(intervals)

@@ -11,7 +11,7 @@ from seqbits_common.jit.encoding import UNKNOWN, Codes
 NO_WINDOW = 1 << 40
 
 
-class Spans(NamedTuple):
+class AllelePairs(NamedTuple):
     """[pairs]: where in the codes an allele lies, and the matrix to score it with."""
 
     starts: NDArray[np.int64]
@@ -21,7 +21,11 @@ class Spans(NamedTuple):
 
 @kernel
 def best_overlapping(
-    codes: Codes, spans: Spans, columns: NDArray[np.int32], offsets: NDArray[np.int64], strands: int
+    codes: Codes,
+    spans: AllelePairs,
+    columns: NDArray[np.int32],
+    offsets: NDArray[np.int64],
+    strands: int,
 ) -> NDArray[np.int64]:
     """[3, pairs]: the least penalty, or `NO_WINDOW`, that window's start, and its strand.
 
