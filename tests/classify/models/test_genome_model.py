@@ -14,8 +14,8 @@ from seqbits.parameters.classify import Prior
 from seqbits.results.samples import REASONS
 from seqbits.v1.classify_pb2 import Reason
 from seqbits_classify.kernels import calls as call_codes
+from seqbits_classify.kernels.genome_settings import GENOME
 from seqbits_classify.kernels.pieces import LONG_READ
-from seqbits_classify.kernels.placing import CHAIN
 from seqbits_classify.models import genome_index
 from seqbits_classify.models.placements import pieces_of, place
 from seqbits_common.jit.encoding import UNKNOWN, encode
@@ -103,8 +103,14 @@ def test_the_chains_of_a_long_read_are_the_twins(lab, families, twin):
         [(start, length)] = pieces.rows[["start", "length"]].tolist()
         tile = LETTERS[unpack(pieces.strands)[start : start + length]].tobytes().decode()
         scores = place(pieces, classifier.indexes)["score"].tolist()
-        expected = [covered for covered in twin.chains(tile).values() if covered >= CHAIN]
-        assert sorted(score for score in scores if score >= CHAIN) == sorted(expected) != []
+        expected = [
+            covered for covered in twin.chains(tile).values() if covered >= GENOME.chain_score
+        ]
+        assert (
+            sorted(score for score in scores if score >= GENOME.chain_score)
+            == sorted(expected)
+            != []
+        )
 
 
 def test_mates_add_their_evidence_in_either_order(lab, families):

@@ -20,21 +20,15 @@ from seqbits_classify.kernels.calls import (
     Rule,
 )
 from seqbits_classify.kernels.clades import Support, Tree, clade_share, supported_clade
+from seqbits_classify.kernels.genome_settings import GENOME
 from seqbits_classify.kernels.mapping.alignment import MISMATCH_COST
 from seqbits_classify.kernels.mapping.seeds import WEIGHT
 from seqbits_classify.kernels.pieces import Pieces, simple_bases
-from seqbits_classify.kernels.placing import FEWER_HITS, MIN_SCORE, OUTSCORED
 from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
 from seqbits_common.jit.intrinsics import i64
 from seqbits_common.placement.packed import WORD
 
-NATS_PER_POINT = 1.28
-"""Karlin and Altschul's lambda for scores of 1 and -2, less a margin for biased composition."""
 _FULL_WEIGHT = float(1 << 40)
-_NEGLIGIBLE = -12.0
-_MAX_ERROR_RATE = 0.25
-_INDELS_PER_FOUND = 1.3
-"""The alignment takes indels that are close together for one."""
 
 SPECIES = np.dtype(
     [
@@ -52,35 +46,6 @@ _EVIDENCE = np.dtype(
         *((name, np.int64) for name in ("piece", "best", "total", "words", "counted")),
     ]
 )
-
-
-class Thresholds(NamedTuple):
-    """Scores are per base unless they say otherwise. An exact match scores 1."""
-
-    genus_score: float = 0.48
-    """A short read under this may be from anything that shares a conserved gene."""
-    full_length: int = 150
-    further_score: float = 0.1
-    """What the bases of a read or pair beyond `full_length` must add to that."""
-    unrelated_share: float = 0.5
-    """How much the bases that do not align at all count toward the length."""
-    species_score: float = 0.67
-    """Over the bases that align, for a read without errors."""
-    temperature: float = 1.3
-    """Times the root of one more than the mismatches: the noise between two species' scores."""
-    tile_temperature: float = 1.0
-    """The same for long reads, times the root of the score."""
-    extension: float = 135.0
-    """The least total score of a long read's alignments."""
-    genus_identity: float = 0.82
-    species_identity: float = 0.895
-    """Of those alignments, allowing for errors."""
-    substitutions_per_indel: float = 0.4
-    """Related genomes differ by few indels, so a long read's indels show how noisy it is."""
-    contig_seeds: int = 6000
-    contig_identity: float = 0.76
-    """A contig with so many seeds, of which fewer hit than this identity would give, shares
-    only a few genes with the panel."""
 
 
 class Panel(NamedTuple):
@@ -118,11 +83,14 @@ def call_fragments(
     error_rates: NDArray[np.float32],
     panel: Panel,
     rule: Rule,
-    thresholds: Thresholds,
+    species_score: float,
     tally: Tally,
     calls: Calls,
 ) -> None:
-    """Fill the zeroed `calls`, and give each piece its place on its fragment's best species."""
+    """Fill the zeroed `calls`, and give each piece its place on its fragment's best species.
+
+    `species_score` is the setting of that name, less an allowance for the reads' errors.
+    """
     piece = placed = i64(0)
     for number in range(calls.size):
         call, first_piece, first_placed = calls[number], piece, placed
@@ -144,18 +112,18 @@ def call_fragments(
         )
         if reached:
             call["error_rate"] = error_rates[number]
-            best = _weigh(fragment, panel, thresholds, tally, reached)
+            best = _weigh(fragment, panel, tally, reached)
             _locate(pieces, fragment, best, panel)
             evidence = tally.evidence[best]
             if is_long:
-                score, is_close = _judge_long(call, pieces, fragment, thresholds)
+                score, is_close = _judge_long(call, pieces, fragment)
             else:
-                score, is_close = _judge_short(call, pieces, fragment, evidence, thresholds)
+                score, is_close = _judge_short(call, pieces, fragment, evidence, species_score)
             # The E-value is exp(-lambda S) times the read's bases and the panel's, on both strands.
-            nats = NATS_PER_POINT * score - panel.log_bases - rule.min_score
+            nats = GENOME.nats_per_point * score - panel.log_bases - rule.min_score
             if nats > 25 or nats >= math.log(2 * known_bases):
                 call["nearest"], call["hits"] = best, evidence["hits"]
-                _choose_rank(call, is_close, panel, rule, thresholds, tally, reached)
+                _choose_rank(call, is_close, panel, rule, tally, reached)
                 continue
         call["reason"] = _reason(pieces, fragment, WEAK_MATCH if reached else NO_MATCH)
 
@@ -170,12 +138,11 @@ def _gather(
         best, most_hits = max(best, placement["score"]), max(most_hits, placement["hits"])
     for placement in placements:
         if piece["is_tile"]:
-            is_ignored = placement["score"] <= best // OUTSCORED
+            is_ignored = placement["score"] <= best // GENOME.outscored
         else:
-            is_ignored = (
-                placement["hits"] <= most_hits - FEWER_HITS and not placement["has_strains"]
-            )
-            is_ignored |= placement["score"] < MIN_SCORE
+            has_few_hits = placement["hits"] <= most_hits - GENOME.fewer_hits
+            is_ignored = has_few_hits and not placement["has_strains"]
+            is_ignored |= placement["score"] < GENOME.min_score
         if is_ignored:
             placement["score"] = 0
             continue
@@ -206,9 +173,7 @@ def _gather(
 
 
 @inline_kernel
-def _weigh(
-    fragment: _Fragment, panel: Panel, thresholds: Thresholds, tally: Tally, reached: int
-) -> int:
+def _weigh(fragment: _Fragment, panel: Panel, tally: Tally, reached: int) -> int:
     """Give each species its posterior weight. Returns the heaviest, the first of equals."""
     if reached == 1:
         tally.support.nodes[0] = panel.species[tally.reached[0]]["node"]
@@ -218,10 +183,10 @@ def _weigh(
     for species in tally.reached[:reached]:
         top = max(top, tally.evidence[np.uint64(species)]["score"])
     if fragment.is_long:
-        scale = 1 / (thresholds.tile_temperature * math.sqrt(top))
+        scale = 1 / (GENOME.tile_temperature * math.sqrt(top))
     else:
         mismatches = max(fragment.known_bases - top, 0) / MISMATCH_COST
-        scale = 1 / (thresholds.temperature * math.sqrt(1 + mismatches))
+        scale = 1 / (GENOME.temperature * math.sqrt(1 + mismatches))
     best, highest = i64(0), -math.inf
     for species in tally.reached[:reached]:
         log_weight = _log_weight(species, panel, tally, scale)
@@ -232,7 +197,7 @@ def _weigh(
         relative = _log_weight(species, panel, tally, scale) - highest
         tally.support.nodes[place] = panel.species[np.uint64(species)]["node"]
         tally.support.weights[place] = (
-            math.exp(relative) * _FULL_WEIGHT if relative > _NEGLIGIBLE else 0
+            math.exp(relative) * _FULL_WEIGHT if relative > -GENOME.negligible_nats else 0
         )
     return best
 
@@ -260,13 +225,13 @@ def _locate(pieces: Pieces, fragment: _Fragment, species: int, panel: Panel) -> 
 
 @inline_kernel
 def _judge_short(
-    call: np.void, pieces: Pieces, fragment: _Fragment, evidence: np.void, thresholds: Thresholds
+    call: np.void, pieces: Pieces, fragment: _Fragment, evidence: np.void, species_score: float
 ) -> tuple[float, bool]:
     """The score that counts, or 0 if too low for a genus; and whether it will do for a species."""
     score, sites = float(evidence["score"]), evidence["sites"]
     call["identity"] = 1 - (1 - score / sites) / MISMATCH_COST
-    is_close = score >= thresholds.species_score * sites
-    length = sites + thresholds.unrelated_share * max(fragment.known_bases - sites, 0)
+    is_close = score >= species_score * sites
+    length = sites + GENOME.unrelated_share * max(fragment.known_bases - sites, 0)
     first, last = fragment.rows[0], fragment.rows[-1]
     if fragment.rows.size > 1 and first["reference"] == last["reference"]:
         # Where mates overlap, they are the same evidence twice.
@@ -274,18 +239,16 @@ def _judge_short(
         overlap = max(min(ends) - max(first["position"], last["position"]), 0)
         single = 1 - overlap / (first["length"] + last["length"])
         score, length = score * single, length * single
-    if score < 0.9 * fragment.known_bases:
+    if score < GENOME.near_exact_score * fragment.known_bases:
         for piece in fragment.rows:
             score -= simple_bases(pieces, piece)
-    further = max(length - thresholds.full_length, 0)
-    least = thresholds.genus_score * (length - further) + thresholds.further_score * further
+    further = max(length - GENOME.full_length, 0)
+    least = GENOME.genus_score * (length - further) + GENOME.further_score * further
     return (score if score >= least else 0.0), is_close
 
 
 @inline_kernel
-def _judge_long(
-    call: np.void, pieces: Pieces, fragment: _Fragment, thresholds: Thresholds
-) -> tuple[float, bool]:
+def _judge_long(call: np.void, pieces: Pieces, fragment: _Fragment) -> tuple[float, bool]:
     """The same, from the alignment of each tile's best placement."""
     score = aligned = sites = substitutions = indels = i64(0)
     placements, start = fragment.placements, 0
@@ -305,33 +268,28 @@ def _judge_long(
             sites, substitutions = sites + best["sites"], substitutions + best["substitutions"]
             indels += best["indels"]
     indel_rate = indels / max(aligned, 1)
-    errors = thresholds.substitutions_per_indel * indel_rate
+    errors = GENOME.substitutions_per_indel * indel_rate
     if math.isnan(call["error_rate"]):
         call["error_rate"] = errors + indel_rate
-    errors = max(errors, min(call["error_rate"], _MAX_ERROR_RATE) - _INDELS_PER_FOUND * indel_rate)
+    stated = min(call["error_rate"], GENOME.max_error_rate)
+    errors = max(errors, stated - GENOME.indels_per_found * indel_rate)
     call["identity"] = identity = 1 - substitutions / max(sites, 1) + errors
-    enough = min(thresholds.extension, 0.3 * fragment.known_bases)
-    is_related = score >= enough and identity >= thresholds.genus_identity
-    return (float(score) if is_related else 0.0), identity >= thresholds.species_identity
+    enough = min(GENOME.long_score, GENOME.long_score_per_base * fragment.known_bases)
+    is_related = score >= enough and identity >= GENOME.genus_identity
+    return (float(score) if is_related else 0.0), identity >= GENOME.species_identity
 
 
 @inline_kernel
 def _choose_rank(
-    call: np.void,
-    is_close: bool,
-    panel: Panel,
-    rule: Rule,
-    thresholds: Thresholds,
-    tally: Tally,
-    reached: int,
+    call: np.void, is_close: bool, panel: Panel, rule: Rule, tally: Tally, reached: int
 ) -> None:
     """Call the clade that holds the posterior, but none lower than the identity allows."""
     species = panel.species[call["nearest"]]
     lowest = species["node"] if is_close else species["genus"]
-    if call["keys"] >= thresholds.contig_seeds:
-        accuracy = 1 - min(call["error_rate"], _MAX_ERROR_RATE)
+    if call["keys"] >= GENOME.contig_seeds:
+        accuracy = 1 - min(call["error_rate"], GENOME.max_error_rate)
         agreement = (call["hits"] / call["keys"]) ** (1 / WEIGHT) / accuracy**2
-        if agreement < thresholds.contig_identity:
+        if agreement < GENOME.contig_identity:
             lowest = species["domain"]
     tree, support = panel.tree, tally.support
     node, share = supported_clade(tree, support, reached, species["node"], rule.confidence)
@@ -344,7 +302,7 @@ def _choose_rank(
 
 @inline_kernel
 def _reason(pieces: Pieces, fragment: _Fragment, otherwise: int) -> int:
-    """Why an unclassified fragment is."""
+    """The reason to give for a fragment that is left unclassified."""
     longest = unknown = seeds = simple = i64(0)
     for piece in fragment.rows:
         longest, unknown = max(longest, piece["length"]), unknown + piece["unknown"]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_classify.kernels.genome_settings import GENOME
 from seqbits_classify.kernels.mapping.alignment import (
     LENGTH,
     MISMATCH_COST,
@@ -25,25 +26,6 @@ from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
 from seqbits_common.jit.intrinsics import count_ones, i64, prefetch, rarely
 from seqbits_common.placement.packed import WORD, Packed, differences, first_bases, word_at
 from seqbits_common.placement.references import Layout, reference_at
-
-MIN_SCORE = 28
-"""Of a short read's placement. A seed that hits by chance scores less."""
-MIN_WORD_SCORE = -2
-"""A word that scores less is beyond an indel or the end of what is shared, and is left out."""
-CHAIN = 44
-"""Collinear hits that cover this many bases are no chance."""
-EXTENSION = 60
-"""Nor is a hit that extends to this score."""
-LOOK_BACK = 4
-"""How many of a species' earlier hits are tried for one that is collinear."""
-OUTSCORED = 4
-"""A tile's placement is ignored if another scores this many times as much."""
-
-FEWER_HITS = 8
-"""A short read's diagonal with this many hits fewer than its best has several more mismatches, and
-no weight in the call. That does not hold where strains share out the seeds of their species."""
-ENOUGH = 120
-"""An alignment stops at this score on each side of its hit."""
 
 _STAMP_BITS = 24
 _STAMP = (1 << _STAMP_BITS) - 1
@@ -296,7 +278,7 @@ def _compare(
             )
             size = count_ones(known)
             gain = size - MISMATCH_COST * count_ones(changes & known)
-            score += gain * (gain >= MIN_WORD_SCORE)
+            score += gain * (gain >= GENOME.min_word_score)
             # A word that loses half a point a base is an adapter, or beyond an indel.
             sites += size * (2 * gain > -size)
             good_words = good_words << 1 | (2 * gain > WORD)
@@ -306,7 +288,7 @@ def _compare(
         placement["score"], placement["sites"], placement["good_words"] = score, sites, good_words
         placement["has_strains"] = index.has_strains[reference]
         # What outdoes other diagonals by its hits must also outdo those of another index.
-        count += (score >= MIN_SCORE) | (diagonal["hits"] > FEWER_HITS)
+        count += (score >= GENOME.min_score) | (diagonal["hits"] > GENOME.fewer_hits)
     return count
 
 
@@ -345,15 +327,16 @@ def _chain(
 
     kept = first
     for placement in placements[first:count]:
-        is_real = placement["score"] >= CHAIN
+        is_real = placement["score"] >= GENOME.chain_score
         if is_real and placement["score"] == best:
             _align(pieces, piece, placement, index.packed, space.blocks)
         hit = space.chains[placement["reference"]]["last_hit"]
-        while not is_real and hit >= 0 and best < OUTSCORED * SPAN:
+        while not is_real and hit >= 0 and best < GENOME.outscored * SPAN:
             _open(placement, number, _anchor(piece, hits, hit), hits.targets[hit])
             placement["score"], placement["hits"] = SPAN, 1
             _align(pieces, piece, placement, index.packed, space.blocks)
-            is_real, hit = placement["extension"] >= EXTENSION, space.earlier[hit] >> 1
+            is_real = placement["extension"] >= GENOME.lone_hit_score
+            hit = space.earlier[hit] >> 1
         if is_real:
             kept = _keep(index, placements, placement, kept)
     return kept
@@ -364,13 +347,13 @@ def _link(piece: np.void, hit: int, space: Workspace, placement: np.void) -> Non
     """Credit a hit to its species' placement, if one of the last few is collinear with it."""
     positions, targets = space.hits
     this, other = np.uint64(hit), space.earlier[np.uint64(hit)] >> 1
-    for _ in range(LOOK_BACK):
+    for _ in range(GENOME.look_back):
         if other < 0:
             return
         last = np.uint64(other)
         distance, across = positions[this] - positions[last], targets[this] - targets[last]
         shift = abs((-across if targets[this] & 1 else across) // 2 - distance)
-        if not across & 1 and shift <= 8 + distance // 6:
+        if not across & 1 and shift <= GENOME.drift + distance // GENOME.bases_per_drift:
             is_new = 1 - (space.earlier[last] & 1)
             if not placement["hits"]:
                 _open(placement, placement["piece"], _anchor(piece, space.hits, hit), targets[this])
@@ -388,7 +371,7 @@ def _align(
 ) -> None:
     query, start = pieces.strands, oriented_start(pieces, piece, placement)
     anchor, length, target = i64(placement["anchor"]), i64(piece["length"]), placement["position"]
-    score, count = align(query, start, anchor, length, packed, target, i64(ENOUGH), blocks)
+    score, count = align(query, start, anchor, length, packed, target, GENOME.enough_score, blocks)
     placement["extension"], placement["indels"] = score, count - 1
     placement["aligned"] = blocks[:count, LENGTH].sum()
     placement["sites"], placement["substitutions"] = count_substitutions(

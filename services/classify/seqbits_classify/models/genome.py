@@ -15,7 +15,8 @@ from seqbits.errors import InvalidInput
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.calls import CALL, Rule
-from seqbits_classify.kernels.genome_calls import SPECIES, Panel, Tally, Thresholds, call_fragments
+from seqbits_classify.kernels.genome_calls import SPECIES, Panel, Tally, call_fragments
+from seqbits_classify.kernels.genome_settings import GENOME
 from seqbits_classify.kernels.mapping.alignment import MISMATCH_COST
 from seqbits_classify.kernels.pieces import LONG_READ
 from seqbits_classify.kernels.placing import Index
@@ -30,12 +31,6 @@ from seqbits_classify.store.panels import PanelStore
 STRAINS_LEFT_IN = 4
 """When a reference is left out, this many others stand for its species."""
 
-_USUAL_ERROR_RATE = 0.002
-_ERROR_SPREAD = 5
-"""Most of a run's errors are in a few reads, so one is allowed this many times its share."""
-_NOISY_ERROR_RATE = 0.05
-_NOISY_READ = 160
-"""Reads that are stated to be noisy are expected to have indels from this length on."""
 _PLACEMENTS_AT_ONCE, _FEWEST_AT_ONCE = 1 << 22, 256
 _BYTES_PER_INDEXED_BASE = 4
 
@@ -51,7 +46,6 @@ class GenomeClassifier:
     rule: Rule
     error_rate: float | None
     """As the user stated it."""
-    thresholds: Thresholds
 
     @classmethod
     def of(
@@ -82,12 +76,7 @@ class GenomeClassifier:
             shared[references[references >= 0]] = segment.shared[references >= 0]
         panel = Panel(species_of, species, taxonomy.tree, math.log(bases))
         indexes = [segment.index for segment in segments]
-        stated = parameters.error_rate
-        allowed = _ERROR_SPREAD * min(
-            _USUAL_ERROR_RATE if stated is None else stated, _NOISY_ERROR_RATE
-        )
-        thresholds = Thresholds(species_score=Thresholds().species_score - MISMATCH_COST * allowed)
-        return cls(contents, store, indexes, shared, panel, rule, stated, thresholds)
+        return cls(contents, store, indexes, shared, panel, rule, parameters.error_rate)
 
     @property
     def nodes(self) -> NDArray[np.int32]:
@@ -101,7 +90,14 @@ class GenomeClassifier:
 
     @property
     def long_read(self) -> int:
-        return _NOISY_READ if (self.error_rate or 0) >= _NOISY_ERROR_RATE else LONG_READ
+        is_noisy = (self.error_rate or 0) >= GENOME.noisy_error_rate
+        return GENOME.noisy_read if is_noisy else LONG_READ
+
+    @property
+    def species_score(self) -> float:
+        rate = GENOME.usual_error_rate if self.error_rate is None else self.error_rate
+        allowed = GENOME.error_spread * min(rate, GENOME.noisy_error_rate)
+        return GENOME.species_score - MISMATCH_COST * allowed
 
     def classify(self, *mates: PackedReads) -> Batch:
         pieces = pieces_of(mates, self.long_read)
@@ -116,7 +112,7 @@ class GenomeClassifier:
         bounds = pairwise(pieces.rows["fragment"].searchsorted(starts).tolist())
         for start, (first, stop) in zip(starts.tolist(), bounds, strict=False):
             some, chosen = pieces._replace(rows=pieces.rows[first:stop]), slice(start, start + step)
-            rules = self.panel, self.rule, self.thresholds, Tally.empty(self.nodes.size)
+            rules = self.panel, self.rule, self.species_score, Tally.empty(self.nodes.size)
             call_fragments(
                 some, place(some, self.indexes), error_rates[chosen], *rules, calls[chosen]
             )

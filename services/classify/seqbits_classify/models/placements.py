@@ -6,16 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.sequences.packed import PackedReads
+from seqbits_classify.kernels.genome_settings import GENOME
 from seqbits_classify.kernels.mapping.seeds import SPAN
 from seqbits_classify.kernels.pieces import PIECE, TILE, Pieces, cut_pieces, mark_unknown
-from seqbits_classify.kernels.placing import (
-    FEWER_HITS,
-    OUTSCORED,
-    PLACEMENT,
-    Index,
-    Workspace,
-    place_pieces,
-)
+from seqbits_classify.kernels.placing import PLACEMENT, Index, Workspace, place_pieces
 from seqbits_common.placement.packed import PADDING, mirror
 
 Placements = NDArray[np.void]
@@ -47,9 +41,9 @@ def pieces_of(mates: Sequence[PackedReads], long_read: int) -> Pieces:
 def place(pieces: Pieces, indexes: Sequence[Index]) -> Placements:
     """In order of piece. Most of those that cannot matter to a call are left out."""
     if len(indexes) == 1:
-        return _place(pieces, indexes[0], FEWER_HITS)
+        return _place(pieces, indexes[0], GENOME.fewer_hits)
     placements = np.concatenate(
-        [_place(pieces, index, FEWER_HITS) for index in indexes], dtype=PLACEMENT
+        [_place(pieces, index, GENOME.fewer_hits) for index in indexes], dtype=PLACEMENT
     )
     return placements[placements["piece"].argsort(kind="stable")]
 
@@ -66,7 +60,7 @@ def place_everywhere(pieces: Pieces, indexes: Sequence[Index]) -> list[Placement
     best = np.zeros(pieces.rows.size, np.int16)
     for placed in found:
         np.maximum.at(best, placed["piece"], placed["score"])
-    is_settled = pieces.rows["is_tile"] & (best >= OUTSCORED * SPAN)
+    is_settled = pieces.rows["is_tile"] & (best >= GENOME.outscored * SPAN)
     return [placed[(placed["hits"] > 1) | ~is_settled[placed["piece"]]] for placed in found]
 
 

@@ -10,8 +10,9 @@ from seqbits.results.repeats import KINDS, MANY_COPIES, REPEAT, STEP
 from seqbits.results.tables import Rows
 from seqbits.sequences.intervals import bases_within
 from seqbits_common.serving.admission.work import Work
+from seqbits_profile.kernels.repeats.settings import COPY
 from seqbits_profile.kernels.repeats.tandem import Arrays, find_units
-from seqbits_profile.kernels.repeats.tiling import MIN_STRETCH, Stretches
+from seqbits_profile.kernels.repeats.tiling import Stretches
 from seqbits_profile.repeats.copy_model import join_collinear, place_copies, rejoined, sorted_by
 from seqbits_profile.repeats.families import find_families
 from seqbits_profile.repeats.packed import PackedGenome, intervals_of
@@ -54,7 +55,7 @@ def _join_stretches(first: np.void, second: np.void) -> bool:
     """For `rejoined`. The parts of a common element may each have found another best copy."""
     lengths = [part["end"] - part["start"] for part in (first, second)]
     have_many = [part["copies"] >= MANY_COPIES for part in (first, second)]
-    is_scrap = min(lengths) < MIN_STRETCH
+    is_scrap = min(lengths) < COPY.min_stretch
     if have_many[0] != have_many[1] and not is_scrap:
         return False
     longer = (first if lengths[0] >= lengths[1] else second).copy()

@@ -7,12 +7,11 @@ from numpy.typing import NDArray
 
 from seqbits.results.repeats import RANGE
 from seqbits.results.tables import Rows
-from seqbits_profile.kernels.repeats.chains import MAX_GAP, chain
+from seqbits_profile.kernels.repeats.chains import chain
 from seqbits_profile.kernels.repeats.copies import (
     ALIGNMENT,
     BATCH,
     DIAGONALS,
-    MAX_HITS,
     Search,
     Target,
     find_copies,
@@ -21,26 +20,12 @@ from seqbits_profile.kernels.repeats.extension import BLOCK
 from seqbits_profile.kernels.repeats.information import UNIT, Intervals, Units, Window, segment
 from seqbits_profile.kernels.repeats.occurrences import list_seeds
 from seqbits_profile.kernels.repeats.paralogues import find_paralogues
-from seqbits_profile.kernels.repeats.tiling import (
-    MIN_STRETCH,
-    STRETCH,
-    Copies,
-    Stretches,
-    cut,
-    predict,
-    tile,
-)
+from seqbits_profile.kernels.repeats.settings import COPY
+from seqbits_profile.kernels.repeats.tiling import STRETCH, Copies, Stretches, cut, predict, tile
 from seqbits_profile.repeats.packed import CORE, Core, PackedGenome, intervals_of
 from seqbits_profile.repeats.seeding import room_for_seeds
 
-_BEYOND_CHANCE = 8 * UNIT  # What a copy must save, on top of `Target.address`, to be counted.
-_ENTRY = 60 * UNIT
-_MOST_LOST = 3 * UNIT  # At one base, so that a misaligned patch does not part a close copy.
-_PRICE = np.int16(0.2 * UNIT)
-"""What a copy must save on each base of a region."""
-_HIGH_PRICE = np.int16(0.55 * UNIT)
-"""The same if the copy is an ancient paralogue, which is hardly a repeat. Bases with no copy pay it
-too, so that neighbouring repeats stay apart."""
+_PRICE, _HIGH_PRICE = np.int16(COPY.price * UNIT), np.int16(COPY.high_price * UNIT)
 
 
 class CopyModel:
@@ -53,7 +38,7 @@ class CopyModel:
             effort=np.zeros(size, np.uint8),
             occurrences=np.zeros(size, np.uint32),
             followed=np.zeros((DIAGONALS, 2), np.int64),
-            hits=np.empty((BATCH * MAX_HITS + 1, 2), np.int64),
+            hits=np.empty((BATCH * COPY.max_hits + 1, 2), np.int64),
         )
         count = list_seeds(window.packed, seeded, window.end, target.table.shape, seeds)
         found = search.alignments[: find_copies(window, seeds, count, target, search)]
@@ -62,7 +47,7 @@ class CopyModel:
         chains = chains.compress(chains["saved"] > target.address)
         chains = sorted_by(chains, chains["saved"])
         self._is_paralogue = find_paralogues(window.packed, target.packed, chains, blocks)
-        is_certain = chains["saved"] > target.address + _BEYOND_CHANCE
+        is_certain = chains["saved"] > target.address + COPY.counted_bits * UNIT
 
         self._window = window
         self.occurrences = search.occurrences
@@ -85,8 +70,9 @@ class CopyModel:
         # The last price is that of `NO_COPY`, which is -1.
         prices = np.where(np.append(self._is_paralogue, True), _HIGH_PRICE, _PRICE)
         gains = window.background - self.values - prices.take(self.copies.best)
-        regions = regions_of(window, np.maximum(gains, -_MOST_LOST), allowed, _ENTRY).clip(*core)
-        found = np.empty(len(regions) + len(many) // MIN_STRETCH, STRETCH)
+        gains = np.maximum(gains, -COPY.most_lost_bits * UNIT)
+        regions = regions_of(window, gains, allowed, COPY.entry_bits * UNIT).clip(*core)
+        found = np.empty(len(regions) + len(many) // COPY.min_stretch, STRETCH)
         found = found[: cut(window, self.copies, many, regions, found)]
         return found.compress(found["aligned"] > 0)
 
@@ -125,7 +111,7 @@ def join_collinear(first: np.void, second: np.void) -> bool:
     """For `rejoined`: two stretches are one if the second's copy continues the first's."""
     gap = second["copy_start"] - first["copy_end"]
     goes_on = all(second[edge] > first[edge] for edge in ("copy_start", "copy_end"))
-    if first["target_run"] != second["target_run"] or abs(gap) > MAX_GAP or not goes_on:
+    if first["target_run"] != second["target_run"] or abs(gap) > COPY.max_gap or not goes_on:
         return False
     for field in "start", "aligned_start", "copy_start":
         second[field] = first[field]

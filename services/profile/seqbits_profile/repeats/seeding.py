@@ -15,6 +15,7 @@ from seqbits_profile.kernels.repeats.occurrences import (
     list_seeds,
     place_seeds,
 )
+from seqbits_profile.kernels.repeats.settings import COPY
 from seqbits_profile.repeats.packed import CORE, MARGIN, PackedGenome
 
 # The most bases, the seed's pattern, and one in how many seeds is sampled. Each seed is as short as
@@ -32,8 +33,6 @@ FOR_COMPARING = (
     (1e8, "11101101011010110111", 8),
     (math.inf, "11011011011011011011011011", 8),
 )
-_CHANCE_BITS = 10
-"""What a copy must save beyond its address. A region needs more, from one copy or several."""
 
 
 def seed_shape(bases: int, *, comparing: bool) -> Shape:
@@ -70,6 +69,6 @@ def build_index(genome: PackedGenome, work: Work, *, comparing: bool) -> Target:
     for start, end in genome.cores():
         place_seeds(seeds, sample(start, end), table)
         work.report("Indexing", (genome.length + end) // 2, genome.length)
-    address = UNIT * ((2 * genome.length).bit_length() + _CHANCE_BITS)
+    address = UNIT * ((2 * genome.length).bit_length() + COPY.chance_bits)
     runs = genome.run_starts, genome.run_ends
     return Target(genome.packed, genome.unknown, *runs, table, not comparing, address)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from seqbits_profile.kernels.repeats.extension import BLOCK
-from seqbits_profile.kernels.repeats.information import UNIT, Window, sum_background
+from seqbits_profile.kernels.repeats.information import Window, sum_background
+from seqbits_profile.kernels.repeats.settings import TANDEM
 from seqbits_profile.kernels.repeats.tandem import (
     ARRAY,
-    MAX_PERIOD,
     SEEN_WORDS,
     Arrays,
     find_arrays,
@@ -15,26 +15,20 @@ from seqbits_profile.kernels.repeats.tandem import (
 )
 from seqbits_profile.repeats.copy_model import sorted_by
 
-_ARRAY_SAVES = 28 * UNIT
-_LOW_COMPLEXITY_SAVES = 40 * UNIT
-# Of two arrays that overlap, one with twice the period must save about a sixth more to be chosen.
-_PERIOD_BIAS = 0.2
-_LOW_COMPLEXITY_PERIOD = 100  # For that choice only, so that a short unit is preferred to none.
-
 
 def simple_repeats(window: Window) -> Arrays:
     """The window's simple repeats, in order and without overlaps."""
     size = window.end - window.start
     sum_background(window)
-    found, never = np.empty(size // 4 + 2, ARRAY), -2 * MAX_PERIOD
-    count = find_low_complexity(window, _LOW_COMPLEXITY_SAVES, found)
-    last_seen, followed = np.full(SEEN_WORDS, never), np.zeros(MAX_PERIOD + 1, np.int64)
+    found, never = np.empty(size // 4 + 2, ARRAY), -2 * TANDEM.max_period
+    count = find_low_complexity(window, found)
+    last_seen, followed = np.full(SEEN_WORDS, never), np.zeros(TANDEM.max_period + 1, np.int64)
     blocks = np.empty(size + 2, BLOCK)
-    count += find_arrays(window, _ARRAY_SAVES, last_seen, followed, blocks, found[count:])
+    count += find_arrays(window, last_seen, followed, blocks, found[count:])
 
     found = found[:count]
-    periods = np.where(found["period"], found["period"], _LOW_COMPLEXITY_PERIOD)
-    merits = found["saved"] / periods**_PERIOD_BIAS
+    periods = np.where(found["period"], found["period"], TANDEM.low_complexity_period)
+    merits = found["saved"] / periods**TANDEM.period_bias
     best_first = sorted_by(found, -np.rint(merits))
     settle(best_first, window.start, np.zeros(size, bool))
     kept = best_first.compress(best_first["end"] > best_first["start"])

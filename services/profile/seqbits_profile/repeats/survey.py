@@ -7,22 +7,15 @@ from numpy.typing import NDArray
 
 from seqbits.results.repeats import MANY_COPIES, STEP
 from seqbits.sequences.intervals import covered, without
-from seqbits_profile.kernels.repeats.copies import MAX_COPIES, Target
+from seqbits_profile.kernels.repeats.copies import Target
 from seqbits_profile.kernels.repeats.groups import Numbers
 from seqbits_profile.kernels.repeats.information import UNIT, sum_background
+from seqbits_profile.kernels.repeats.settings import COPY
 from seqbits_profile.kernels.repeats.tandem import Arrays
 from seqbits_profile.kernels.repeats.tiling import MAX_LINKS, Stretches, link
 from seqbits_profile.repeats.copy_model import CopyModel, regions_of
 from seqbits_profile.repeats.packed import Core, PackedGenome, intervals_of
 from seqbits_profile.repeats.simple import simple_repeats
-
-LONG_ARRAY = 100
-"""A simple repeat of this length interrupts any other repeat. A shorter one may lie within it."""
-
-# Any two simple repeats of one kind match, which says little of their descent.
-_SIMPLE_COST = round(0.6 * UNIT)
-_MANY_ENTRY = 30  # In bases, so that a brief dip or rise in the number of copies is ignored.
-_SEED_REACH = 64
 
 
 class Survey(NamedTuple):
@@ -37,13 +30,14 @@ def survey(genome: PackedGenome, target: Target, core: Core) -> Survey:
     window = genome.window(core)
     arrays = simple_repeats(window)
     simple = intervals_of(arrays)
-    window.background[covered(simple, window.start, window.end)] = _SIMPLE_COST
+    window.background[covered(simple, window.start, window.end)] = round(COPY.simple_bits * UNIT)
     sum_background(window)
     model = CopyModel(window, without(window.runs, simple), target)
 
     votes = np.where(model.copies.depth >= MANY_COPIES - 1, np.int16(1), np.int16(-1))
-    many = covered(regions_of(window, votes, window.runs, _MANY_ENTRY), window.start, window.end)
-    long_arrays = simple[np.diff(simple).ravel() >= LONG_ARRAY]
+    common = regions_of(window, votes, window.runs, COPY.brief_change)
+    many = covered(common, window.start, window.end)
+    long_arrays = simple[np.diff(simple).ravel() >= COPY.long_array]
     stretches = model.stretches(core, without(window.runs, long_arrays), many)
 
     middles = (stretches["start"] + stretches["end"]) // 2 - window.start
@@ -63,11 +57,11 @@ def survey(genome: PackedGenome, target: Target, core: Core) -> Survey:
 
 def _with_unfollowed(copies: Numbers, places: Numbers, model: CopyModel) -> Numbers:
     """Where there are more copies than are followed, the commonest seed nearby counts them."""
-    crowded = np.flatnonzero(copies > MAX_COPIES * 3 // 4)
+    crowded = np.flatnonzero(copies > COPY.max_copies * 3 // 4)
     if len(crowded):
-        blocks = np.arange(0, len(model.occurrences), _SEED_REACH)
+        blocks = np.arange(0, len(model.occurrences), COPY.seed_reach)
         commonest = np.maximum.reduceat(model.occurrences, blocks)
-        nearby = (places[crowded] // _SEED_REACH + [[-1], [0], [1]]).clip(0, len(blocks) - 1)
+        nearby = (places[crowded] // COPY.seed_reach + [[-1], [0], [1]]).clip(0, len(blocks) - 1)
         copies[crowded] = np.maximum(copies[crowded], commonest[nearby].max(axis=0))
     return copies
 

@@ -10,15 +10,7 @@ from seqbits.results.tracks import Candidate, CandidateKind
 from seqbits_common.jit.encoding import Codes
 from seqbits_profile.tracks.centromeres import has_centromere_structure
 from seqbits_profile.tracks.regions import RANDOM_BITS, Regions, lengths
-
-LONG_RECORD = 100_000
-MIN_CLUSTERED_REGION = 100
-"""Shorter regions are mostly chance, and a chromosome can have tens of millions of them."""
-
-_TERMINAL_REACH = 20_000  # Assemblies often open with 10 kb of N.
-_MIN_CLUSTER_BASES = 1_000
-_MIN_CENTROMERE_BASES = 15_000  # More than a transposon, or two in tandem.
-_MAX_CENTROMERES = 3
+from seqbits_profile.tracks.settings import TRACKS
 
 
 class Cluster(NamedTuple):
@@ -35,20 +27,22 @@ def find_candidates(regions: Regions, codes: Codes) -> list[Candidate]:
         cluster
         for cluster in _clusters(regions, length)
         # A cluster that spans most of its record marks no particular place in it.
-        if cluster.repeat_bases >= _MIN_CLUSTER_BASES and cluster.end - cluster.start <= length / 2
+        if cluster.repeat_bases >= TRACKS.cluster_bases
+        and cluster.end - cluster.start <= length / 2
     ]
     clusters.sort(key=lambda cluster: -cluster.saved_bits)
-    at_start = [c for c in clusters if c.start <= _TERMINAL_REACH]
-    at_end = [c for c in clusters if c.end >= length - _TERMINAL_REACH]
+    at_start = [c for c in clusters if c.start <= TRACKS.terminal_reach]
+    at_end = [c for c in clusters if c.end >= length - TRACKS.terminal_reach]
     terminal = [c for c in clusters if c in at_start[:1] + at_end[:1]]
     inner = (
         c
         for c in clusters
-        if c.repeat_bases >= _MIN_CENTROMERE_BASES
+        if c.repeat_bases >= TRACKS.centromere_bases
         and c not in at_start + at_end
         and has_centromere_structure(codes[c.start : c.end])
     )
-    return _ranked("centromere", islice(inner, _MAX_CENTROMERES)) + _ranked("terminal", terminal)
+    centromeres = islice(inner, TRACKS.most_centromeres)
+    return _ranked("centromere", centromeres) + _ranked("terminal", terminal)
 
 
 def _ranked(kind: CandidateKind, best_first: Iterable[Cluster]) -> list[Candidate]:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits_profile.tracks.bins import Bins
+from seqbits_profile.tracks.settings import TRACKS
 
 REGION = np.dtype(
     [("record", np.int64), ("start", np.int64), ("end", np.int64), ("bits", np.float64)]
@@ -14,16 +15,9 @@ Regions = NDArray[np.void]
 NO_REGIONS: Regions = np.empty(0, REGION)
 RANDOM_BITS = 2.0
 
-_SHARE_OF_ENTROPY = 0.72
-_LOWEST_THRESHOLD = 1.0
-
 
 def default_threshold(entropy: float) -> float:
-    """A share of the entropy, since AT-rich or GC-rich DNA has low values everywhere.
-
-    Input that is nearly all satellite has hardly any entropy, so the threshold has a floor.
-    """
-    return round(max(_SHARE_OF_ENTROPY * entropy, _LOWEST_THRESHOLD), 3)
+    return round(max(TRACKS.share_of_entropy * entropy, TRACKS.lowest_threshold), 3)
 
 
 def lengths(regions: Regions) -> NDArray[np.int64]:

@@ -17,7 +17,7 @@ from seqbits_profile.kernels.smoothing import Positions, Raw
 from seqbits_profile.kernels.totals import sum_records
 from seqbits_profile.models.genome import Genome
 from seqbits_profile.tracks.bins import Bins, Smoother, Span
-from seqbits_profile.tracks.candidates import LONG_RECORD, MIN_CLUSTERED_REGION, find_candidates
+from seqbits_profile.tracks.candidates import find_candidates
 from seqbits_profile.tracks.regions import (
     NO_REGIONS,
     RegionCaller,
@@ -25,6 +25,7 @@ from seqbits_profile.tracks.regions import (
     default_threshold,
     lengths,
 )
+from seqbits_profile.tracks.settings import TRACKS
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ class Reporter:
     def _candidates(
         self, new_regions: Regions, finished: range, offsets: Positions
     ) -> list[tuple[int, Candidate]]:
-        self._waiting.append(new_regions[lengths(new_regions) >= MIN_CLUSTERED_REGION])
+        self._waiting.append(new_regions[lengths(new_regions) >= TRACKS.shortest_region])
         if not finished:
             return []
         regions = np.concatenate(self._waiting)
@@ -107,7 +108,7 @@ class Reporter:
         return [
             (record, candidate)
             for record, (start, end) in zip(finished, pairwise(offsets.tolist()), strict=True)
-            if end - start >= LONG_RECORD
+            if end - start >= TRACKS.long_record
             for candidate in find_candidates(
                 regions[regions["record"] == record], self._genome.codes[start:end]
             )

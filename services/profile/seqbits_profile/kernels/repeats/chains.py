@@ -5,14 +5,12 @@ from numpy.typing import NDArray
 
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.placement.packed import Packed
-from seqbits_profile.kernels.repeats.copies import MAX_COPIES, Alignments
+from seqbits_profile.kernels.repeats.copies import Alignments
 from seqbits_profile.kernels.repeats.extension import Blocks
 from seqbits_profile.kernels.repeats.information import Window, indel_cost, saving
+from seqbits_profile.kernels.repeats.settings import COPY
 
-MAX_GAP = 100
-"""The most unaligned bases of the query, and the largest indel, within a chain."""
-
-_MAX_OPEN = 8 * MAX_COPIES
+_MAX_OPEN = 8 * COPY.max_copies
 
 
 @kernel
@@ -59,10 +57,10 @@ def _successors(alignments: Alignments, blocks: Blocks) -> NDArray[np.int64]:
     # For each open chain: its last alignment, and the one that reaches furthest.
     tails, tips, opened = np.empty(_MAX_OPEN, np.int64), np.empty(_MAX_OPEN, np.int64), 0
     for link in range(len(alignments)):
-        new, nearest, least, kept = alignments[link], -1, MAX_GAP + 1, 0
+        new, nearest, least, kept = alignments[link], -1, COPY.max_gap + 1, 0
         for at in range(opened):
             tip = alignments[tips[at]]
-            if tip["end"] + MAX_GAP >= new["start"] and tip["run"] == new["run"]:
+            if tip["end"] + COPY.max_gap >= new["start"] and tip["run"] == new["run"]:
                 if tip["target_run"] == new["target_run"]:
                     indel = abs(blocks[new["first"]]["shift"] - shift_at(tip, blocks, new["start"]))
                     nearest, least = (kept, indel) if indel < least else (nearest, least)

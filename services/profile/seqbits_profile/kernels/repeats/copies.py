@@ -11,6 +11,7 @@ from seqbits_common.placement.packed import WORD, Packed
 from seqbits_profile.kernels.repeats.extension import Blocks, Limits, extend
 from seqbits_profile.kernels.repeats.information import UNIT, Intervals, Window, saving
 from seqbits_profile.kernels.repeats.occurrences import Occurrences, Seeds
+from seqbits_profile.kernels.repeats.settings import COPY
 from seqbits_profile.kernels.repeats.strands import forward_word, mismatches, prefetch_base
 
 ALIGNMENT = np.dtype(
@@ -28,17 +29,9 @@ ALIGNMENT = np.dtype(
 )
 Alignments = NDArray[np.void]
 
-MAX_COPIES = 24
-"""How many copies are followed at one place. This bounds the time that a base can take."""
-MAX_HITS = 32
-"""How many of a seed's occurrences are looked at."""
 BATCH = 64
 """Seeds go through each stage in batches, and prefetch for the next, so cache misses overlap."""
 DIAGONALS = 1 << 12
-
-_RARE_HITS = 3  # A close relative shares rare seeds, so these are tried where others are not.
-_FAINT = 16 * UNIT  # An alignment that saves less is dropped; one that saves more may be chained.
-_MOST_MISMATCHES = 25  # In the two words around a seed's middle.
 _ANY_SHIFT = 1 << 40
 
 u64 = np.uint64
@@ -103,8 +96,9 @@ def _list_hits(
         search.occurrences[u64(position - window.start)] = size
         if size > target.is_query and _has_room(search, position - window.start):
             # Successive seeds of a large family look at different copies.
-            begin += position * MAX_HITS % (size - MAX_HITS + 1) if size > MAX_HITS else 0
-            for entry in range(begin, begin + min(size, MAX_HITS)):
+            if size > COPY.max_hits:
+                begin += position * COPY.max_hits % (size - COPY.max_hits + 1)
+            for entry in range(begin, begin + min(size, COPY.max_hits)):
                 place = i64(places[u64(entry)])
                 prefetch_base(target.packed, place - WORD // 2)
                 prefetch_base(target.packed, place + 2 * WORD)
@@ -115,8 +109,8 @@ def _list_hits(
 
 @inline_kernel
 def _has_room(search: Search, at: int) -> bool:
-    is_rare = search.occurrences[u64(at)] <= _RARE_HITS
-    return bool(search.effort[u64(at)] < (3 if is_rare else 2) * MAX_COPIES)
+    is_rare = search.occurrences[u64(at)] <= COPY.rare_hits
+    return bool(search.effort[u64(at)] < (3 if is_rare else 2) * COPY.max_copies)
 
 
 @inline_kernel
@@ -131,7 +125,7 @@ def _shift_of(query: Packed, position: int, target: Target, place: int) -> int:
 def _is_promising(query: Packed, target: Packed, anchor: int, shift: int) -> bool:
     before = mismatches(query, target, anchor - WORD, shift)
     after = mismatches(query, target, anchor, shift)
-    return bool(count_ones(before | after << 1) <= _MOST_MISMATCHES)
+    return bool(count_ones(before | after << 1) <= COPY.most_mismatches)
 
 
 @kernel
@@ -164,7 +158,7 @@ def _follow(
     new["start"], new["end"], new["first"], new["stop"] = start, end, first, first + len(blocks)
     new["run"], new["target_run"] = run, target_run if anchor + shift >= 0 else -1 - target_run
     new["saved"], new["matches"], new["aligned"] = saved, matches, aligned
-    return saved > _FAINT
+    return saved > COPY.faint_bits * UNIT
 
 
 @inline_kernel

@@ -12,17 +12,12 @@ from numpy.typing import NDArray
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.intrinsics import count_ones, i64, trailing_zeros
 from seqbits_common.placement.packed import WORD, Packed, differences, first_bases
+from seqbits_profile.kernels.repeats.settings import COPY
 from seqbits_profile.kernels.repeats.strands import mismatches, word_from
 
 BLOCK = np.dtype([("start", np.int64), ("end", np.int64), ("shift", np.int64)])
 """The query's base at p, from `start` to `end`, faces the target's at p + `shift`."""
 Blocks = NDArray[np.void]
-
-MATCH, MISMATCH, GAP_OPEN, GAP_BASE = 4, 5, 14, 1
-"""About the log-odds of a copy that is 75% identical."""
-DROP = 50
-"""An extension stops this far below its best score."""
-MAX_INDEL = 16
 
 
 class Limits(NamedTuple):
@@ -68,13 +63,13 @@ def _extend_right(
         score += gain
         if score > best:
             best, kept = score, count + 1
-        elif score < best - DROP // 2:
+        elif score < best - COPY.drop // 2:
             break
         indel = _likeliest_indel(query, target, end, shift, limits)
         if not indel:
             break
         start, shift = end + max(-indel, 0), shift + indel
-        score -= GAP_OPEN + GAP_BASE * abs(indel)
+        score -= COPY.gap_open + COPY.gap_base * abs(indel)
     return kept
 
 
@@ -86,13 +81,13 @@ def _gap_free(query: Packed, target: Packed, start: int, limit: int, shift: int)
         differing = mismatches(query, target, first, shift) & first_bases(limit - first)
         while differing:
             at = first + (trailing_zeros(differing) >> 1)
-            score += MATCH * (at - scored)
+            score += COPY.match * (at - scored)
             best, end = (score, at) if score > best else (best, end)
-            score, scored = score - MISMATCH, at + 1
+            score, scored = score - COPY.mismatch, at + 1
             differing &= differing - 1
-        if score + MATCH * (first + WORD - scored) < best - DROP:
+        if score + COPY.match * (first + WORD - scored) < best - COPY.drop:
             return best, end
-    score += MATCH * (limit - scored)
+    score += COPY.match * (limit - scored)
     return (score, limit) if score > best else (best, end)
 
 
@@ -102,8 +97,8 @@ def _likeliest_indel(query: Packed, target: Packed, at: int, shift: int, limits:
     room = min(limits.end - at, limits.target_end - at - shift)
     own, other = word_from(query, at), word_from(target, at + shift)
     likeliest, best = i64(0), i64(0)
-    for size in range(1, min(MAX_INDEL + 1, room)):
-        cost = GAP_OPEN + GAP_BASE * size
+    for size in range(1, min(COPY.max_indel + 1, room)):
+        cost = COPY.gap_open + COPY.gap_base * size
         deleted = _promise(differences(own, word_from(target, at + shift + size))) - cost
         inserted = _promise(differences(word_from(query, at + size), other)) - cost
         if deleted > best and shift + size <= limits.most_shift:
@@ -115,8 +110,9 @@ def _likeliest_indel(query: Packed, target: Packed, at: int, shift: int, limits:
 
 @inline_kernel
 def _promise(differing: int) -> int:
-    half = MATCH * WORD // 2 - (MATCH + MISMATCH) * count_ones(differing & first_bases(WORD // 2))
-    return i64(max(half, MATCH * WORD - (MATCH + MISMATCH) * count_ones(differing)))
+    loss = COPY.match + COPY.mismatch
+    half = COPY.match * WORD // 2 - loss * count_ones(differing & first_bases(WORD // 2))
+    return i64(max(half, COPY.match * WORD - loss * count_ones(differing)))
 
 
 @inline_kernel

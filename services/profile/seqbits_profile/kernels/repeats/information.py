@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.placement.packed import Packed
 from seqbits_profile.kernels.repeats.extension import Blocks
+from seqbits_profile.kernels.repeats.settings import COPY
 from seqbits_profile.kernels.repeats.strands import count_matches, forward_word
 
 Units = NDArray[np.int16]
@@ -20,12 +21,10 @@ Intervals = NDArray[np.int64]
 
 UNIT = 64
 
-_LEAST_PERCENT, _MOST_PERCENT = 25, 99
-_CHANCES = [min(max(percent, _LEAST_PERCENT), _MOST_PERCENT) / 100 for percent in range(101)]
+_CHANCES = np.arange(101).clip(COPY.least_percent, COPY.most_percent) / 100
 _MATCH_COSTS = tuple(round(-UNIT * math.log2(chance)) for chance in _CHANCES)
 _MISMATCH_COSTS = tuple(round(-UNIT * math.log2((1 - chance) / 3)) for chance in _CHANCES)
 _COSTS = np.array([_MATCH_COSTS, _MISMATCH_COSTS], np.int16).T.copy()
-_INDEL_COST = 7 * UNIT
 
 u64 = np.uint64
 
@@ -72,7 +71,7 @@ def base_costs(matches: int, aligned: int) -> tuple[int, int]:
 @inline_kernel
 def indel_cost(size: int) -> int:
     """Its place, and then its size by Elias's gamma code."""
-    cost = _INDEL_COST
+    cost = COPY.indel_bits * UNIT
     while size > 1:
         cost, size = cost + 2 * UNIT, size >> 1
     return cost

@@ -12,10 +12,9 @@ from seqbits_common.jit.intrinsics import count_ones
 from seqbits_common.placement.packed import WORD, Packed, first_bases
 from seqbits_profile.kernels.repeats.copies import Alignments
 from seqbits_profile.kernels.repeats.extension import Blocks
+from seqbits_profile.kernels.repeats.settings import COPY
 from seqbits_profile.kernels.repeats.strands import mismatches
 
-_ANCIENT = 0.8
-_STANDARD_DEVIATIONS = 2.5
 _CODONS = WORD // 3
 _EVERY_THIRD = sum(1 << 6 * codon for codon in range(_CODONS))
 
@@ -26,14 +25,13 @@ def find_paralogues(
 ) -> NDArray[np.bool_]:
     found = np.zeros(len(chains), np.bool_)
     for number, chain in enumerate(chains):
-        if chain["matches"] < _ANCIENT * chain["aligned"]:
+        if chain["matches"] < COPY.ancient_identity * chain["aligned"]:
             bias = 0.0
             for block in blocks[chain["first"] : chain["stop"]]:
                 bias += _frame_bias(query, target, block)
             # Each block adds a variance of 4.
-            found[number] = bias > _STANDARD_DEVIATIONS * 2 * np.sqrt(
-                chain["stop"] - chain["first"]
-            )
+            deviation = 2 * np.sqrt(chain["stop"] - chain["first"])
+            found[number] = bias > COPY.frame_deviations * deviation
     return found
 
 

@@ -1,5 +1,7 @@
 """Tandem arrays, which are copies at a short distance, and stretches of low complexity."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,7 @@ from seqbits_common.jit.intrinsics import count_ones, i64, rarely
 from seqbits_common.placement.packed import EACH_BASE, WORD, Packed, differences
 from seqbits_profile.kernels.repeats.extension import Blocks, Limits, extend
 from seqbits_profile.kernels.repeats.information import UNIT, Window, indel_cost, saving
+from seqbits_profile.kernels.repeats.settings import TANDEM
 from seqbits_profile.kernels.repeats.strands import base_at, count_matches, forward_word
 
 ARRAY = np.dtype(
@@ -16,17 +19,10 @@ ARRAY = np.dtype(
 """A period of 0 stands for low complexity."""
 Arrays = NDArray[np.void]
 
-MAX_PERIOD = 2000
-
-# A period is suggested by a long word that recurs within `MAX_PERIOD`, or a short one nearby.
-_LONG_WORD, _SHORT_WORD, _SHORT_REACH = 7, 4, 48
-SEEN_WORDS = 4**_SHORT_WORD + 4**_LONG_WORD
-_MOST_MISMATCHES = 10  # Of the 28 bases around the word.
-_GENE_SIZED = 500  # Two copies of a longer unit are a duplication, and may well be genes.
-_MAX_VOTERS = 64
-# A low-complexity stretch has 94% of its bases from two letters.
-_COMMON_COST, _RARE_COST = round(1.09 * UNIT), round(5.06 * UNIT)
-_LOW_COMPLEXITY_DROP = 16 * UNIT
+_SHORT_WORDS, _LONG_WORDS = 4**TANDEM.short_word, 4**TANDEM.long_word
+SEEN_WORDS = _SHORT_WORDS + _LONG_WORDS
+_COMMON_COST = round(-UNIT * math.log2(TANDEM.two_letter_share / 2))
+_RARE_COST = round(-UNIT * math.log2((1 - TANDEM.two_letter_share) / 2))
 
 u64 = np.uint64
 
@@ -34,61 +30,61 @@ u64 = np.uint64
 @borrowing_kernel
 def find_arrays(
     window: Window,
-    least: int,
     last_seen: NDArray[np.int64],
     followed: NDArray[np.int64],
     blocks: Blocks,
     found: Arrays,
 ) -> int:
-    """List the arrays that save over `least`, and count them. They may overlap.
+    """List the arrays that save enough, and count them. They may overlap.
 
     `last_seen` has an entry for each short and each long word, and `followed` for each period.
     """
     packed, count = window.packed, i64(0)
-    short_seen, long_seen = last_seen[: 4**_SHORT_WORD], last_seen[4**_SHORT_WORD :]
+    short_seen, long_seen = last_seen[:_SHORT_WORDS], last_seen[_SHORT_WORDS:]
     for run in range(len(window.runs)):
         start, end = window.runs[run, 0], window.runs[run, 1]
         # Within an array, only a shorter period is worth following.
         covered, covering = start, 0
-        for position in range(start, end - _SHORT_WORD):
+        for position in range(start, end - TANDEM.short_word):
             word = forward_word(packed, position)
-            short, long = u64(word & 4**_SHORT_WORD - 1), u64(word & 4**_LONG_WORD - 1)
+            short, long = u64(word & _SHORT_WORDS - 1), u64(word & _LONG_WORDS - 1)
             near, far = position - short_seen[short], position - long_seen[long]
             short_seen[short] = long_seen[long] = position
-            for period in (near if near <= _SHORT_REACH else 0, far if far <= MAX_PERIOD else 0):
-                around = position - WORD // 2 + _SHORT_WORD
+            near = near if near <= TANDEM.short_reach else 0
+            for period in (near, far if far <= TANDEM.max_period else 0):
+                around = position - WORD // 2 + TANDEM.short_word
                 differing = differences(
                     forward_word(packed, around), forward_word(packed, around - period)
                 )
-                if rarely((count_ones(differing) <= _MOST_MISMATCHES) & (period > 0)) and (
+                if rarely((count_ones(differing) <= TANDEM.most_mismatches) & (period > 0)) and (
                     position - period >= start
                     and position >= followed[period]
                     and (position >= covered or period < covering)
                     and count < len(found)
                 ):
-                    limits = Limits(start, end, start, end, -MAX_PERIOD, i64(-1))
+                    limits = Limits(start, end, start, end, -TANDEM.max_period, i64(-1))
                     own = blocks[: extend(packed, packed, position, -period, limits, blocks)]
                     followed[period] = own[-1]["end"]
-                    if _is_array(window, own, least, found[count]):
+                    if _is_array(window, own, found[count]):
                         covered, covering = own[-1]["end"], period
                         count += 1
     return count
 
 
 @kernel
-def _is_array(window: Window, blocks: Blocks, least: int, array: np.void) -> bool:
+def _is_array(window: Window, blocks: Blocks, array: np.void) -> bool:
     array["saved"], array["matches"], array["aligned"] = saving(window, window.packed, blocks)
     array["start"], array["end"] = blocks[0]["start"] + blocks[0]["shift"], blocks[-1]["end"]
     period = array["period"] = _commonest_period(blocks)
     copies = (array["end"] - array["start"]) / period
-    is_tandem = copies >= (1.75 if period <= _GENE_SIZED else 2.75)
-    return bool(is_tandem and array["saved"] > least + indel_cost(period) // 2)
+    is_tandem = copies >= TANDEM.fewest_copies + (period > TANDEM.gene_sized)
+    return bool(is_tandem and array["saved"] > TANDEM.array_bits * UNIT + indel_cost(period) // 2)
 
 
 @inline_kernel
 def _commonest_period(blocks: Blocks) -> int:
     """The period of the most bases, among an even sample of the blocks."""
-    sample = blocks[:: len(blocks) // _MAX_VOTERS + 1]
+    sample = blocks[:: len(blocks) // TANDEM.voters + 1]
     commonest = most = 0
     for block in sample:
         bases = 0
@@ -99,8 +95,8 @@ def _commonest_period(blocks: Blocks) -> int:
 
 
 @kernel
-def find_low_complexity(window: Window, least: int, found: Arrays) -> int:
-    """List the stretches where a model of two letters saves over `least`, and count them."""
+def find_low_complexity(window: Window, found: Arrays) -> int:
+    """List the stretches where a model of two letters saves enough, and count them."""
     count = 0
     for run in range(len(window.runs)):
         start, end = window.runs[run, 0], window.runs[run, 1]
@@ -110,18 +106,15 @@ def find_low_complexity(window: Window, least: int, found: Arrays) -> int:
             # Each of a base's two bits, and their sum, parts the letters into two pairs.
             for bits in (1, 2, 3):
                 odd = count_ones(_parities(word, bits))
-                if rarely(min(odd, WORD - odd) <= 3):
-                    middle, side = position + WORD // 2, i64(odd > 3)
+                if rarely(min(odd, WORD - odd) <= TANDEM.most_other_letters):
+                    middle, side = position + WORD // 2, i64(odd > TANDEM.most_other_letters)
                     left, before = _walk(window, middle - 1, start - 1, bits, side)
                     right, after = _walk(window, middle, end, bits, side)
                     position = max(position, middle + after - WORD // 2)
-                    if left + right > least:
+                    if left + right > TANDEM.low_complexity_bits * UNIT:
                         new = found[count]
-                        new["start"], new["end"], new["saved"] = (
-                            middle - before,
-                            middle + after,
-                            left + right,
-                        )
+                        new["start"], new["end"] = middle - before, middle + after
+                        new["saved"] = left + right
                         new["period"] = new["matches"] = new["aligned"] = 0
                         count, start = count + 1, middle + after
                         position = max(position, start)
@@ -145,7 +138,7 @@ def _walk(window: Window, start: int, limit: int, bits: int, side: int) -> tuple
         saved -= _COMMON_COST if is_common else _RARE_COST
         if saved > best:
             best, length = saved, steps + 1
-        elif saved < best - _LOW_COMPLEXITY_DROP:
+        elif saved < best - TANDEM.low_complexity_drop * UNIT:
             break
     return best, length
 
@@ -172,13 +165,13 @@ def find_units(packed: Packed, arrays: Arrays, units: NDArray[np.uint8]) -> None
 
     Where the consensus is itself a repeat, the array's period becomes that shorter one.
     """
-    votes, written = np.empty((MAX_PERIOD, 4), np.int64), 0
+    votes, written = np.empty((TANDEM.max_period, 4), np.int64), 0
     for array in arrays:
         start, end, period = array["start"], array["end"], array["period"]
         if not period:
             continue
         copies = range(
-            start, end - period + 1, period * ((end - start) // period // _MAX_VOTERS + 1)
+            start, end - period + 1, period * ((end - start) // period // TANDEM.voters + 1)
         )
         # The copy that the next ones most resemble is the template, and those like it vote.
         template, most = start, -1
@@ -190,10 +183,8 @@ def find_units(packed: Packed, arrays: Arrays, units: NDArray[np.uint8]) -> None
         for at in range(period):
             votes[at, base_at(packed, template + at)] = 1
         for first in copies:
-            if (
-                4 * count_matches(packed, packed, first, first + period, template - first)
-                >= 3 * period
-            ):
+            matches = count_matches(packed, packed, first, first + period, template - first)
+            if matches >= TANDEM.voter_identity * period:
                 for at in range(period):
                     votes[at, base_at(packed, first + at)] += 2
         for at in range(period):

@@ -12,6 +12,7 @@ from seqbits_profile.kernels.repeats.chains import block_at, shift_at
 from seqbits_profile.kernels.repeats.copies import Alignments
 from seqbits_profile.kernels.repeats.extension import Blocks
 from seqbits_profile.kernels.repeats.information import Intervals, Units, Window, base_costs
+from seqbits_profile.kernels.repeats.settings import COPY
 from seqbits_profile.kernels.repeats.strands import mismatches, unknown_bases
 
 STRETCH = np.dtype(
@@ -32,8 +33,6 @@ STRETCH = np.dtype(
 Stretches = NDArray[np.void]
 
 NO_COPY = -1
-MIN_STRETCH = 60
-"""A shorter part of a region goes with its neighbour."""
 MAX_LINKS = 6
 
 
@@ -105,7 +104,7 @@ def cut(
                 stop += 1
             if number != NO_COPY:
                 is_new = (number, own_class) != (leader, leader_class)
-                if is_new and min(longest, stop - at) >= MIN_STRETCH:
+                if is_new and min(longest, stop - at) >= COPY.min_stretch:
                     _describe(window, copies, leader, start, position, found[count])
                     count, start, longest = count + 1, position, 0
                 if stop - at > longest:

@@ -1,0 +1,46 @@
+"""The constants by which a profile's regions and candidates are called."""
+
+from typing import NamedTuple
+
+
+class TrackSettings(NamedTuple):
+    """Lengths are in bases. None was fitted: each follows from the biology that it names."""
+
+    share_of_entropy: float = 0.72
+    """The default threshold is this share of the entropy, as biased DNA is low everywhere."""
+    lowest_threshold: float = 1.0
+    """It is at least this many bits, since pure satellite has hardly any entropy."""
+
+    long_record: int = 100_000
+    """A shorter record is not taken for a chromosome, and gets no candidates."""
+    shortest_region: int = 100
+    """Shorter regions are mostly chance, and number tens of millions, so they join no cluster."""
+    cluster_bases: int = 1_000
+    """A candidate's regions must add up to this length."""
+    terminal_reach: int = 20_000
+    """A cluster this near an end is terminal. Assemblies often open with 10 kb of N."""
+    centromere_bases: int = 15_000
+    """A centromere's regions must add up to more than a transposon, or two in tandem."""
+    most_centromeres: int = 3
+    """No more than this many are listed for one record."""
+
+    k: int = 16
+    """A cluster's structure is read from words of this length, which rarely recur by chance."""
+    stretch: int = 100_000
+    most_stretches: int = 40
+    """A long cluster is examined in up to this many stretches of that length."""
+    shortest_unit: int = 50
+    longest_unit: int = 4_000
+    """A satellite's unit lies between these. That of an rDNA or histone array is longer."""
+    satellite_share: float = 0.7
+    """This share of a whole stretch must recur a unit away. An array of 5S genes is too short."""
+    shortest_arm: int = 3_000
+    """Inverted arms must be this long, which those of a pair of transposons are not."""
+    shortest_core: int = 2_500
+    longest_core: int = 10_000
+    """The core between the arms must have room for a kinetochore. A chloroplast's is longer."""
+    arm_indels: int = 250
+    """Indels may move the centre of the two arms this far."""
+
+
+TRACKS = TrackSettings()
