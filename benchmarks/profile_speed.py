@@ -30,7 +30,7 @@ from seqbits.parameters.profile import models_of
 from seqbits.sequences.chunks import Chunk
 from seqbits_common.jit.encoding import UNKNOWN, encode
 from seqbits_profile.kernels.mixing import UNITS_PER_BIT
-from seqbits_profile.models.mixture import Mixture
+from seqbits_profile.models.mixture import ModelMixture
 from tests.profile import pombe
 
 PAPER, GAMMA = models_of("paper"), 0.99
@@ -75,7 +75,7 @@ def plain_loop(codes, orders, alphas):
 
 
 def tuned_kernel(codes):
-    mixture = Mixture(PAPER, GAMMA, len(codes), backward=False)
+    mixture = ModelMixture(PAPER, GAMMA, len(codes), backward=False)
     list(mixture.claim_memory())
     return np.concatenate([surprise for _, surprise in mixture.predict(codes)])
 

@@ -14,7 +14,7 @@ from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.texts import Texts, offsets_of
 from seqbits_classify.curation.editing import Adding, Incoming
 from seqbits_classify.models.index_cache import IndexCache
-from seqbits_classify.models.library import Library
+from seqbits_classify.models.library import PanelLibrary
 from seqbits_classify.panel.blocks import marked_codes
 from seqbits_classify.rpc.intake import packed
 from seqbits_classify.sample.summary import Sample
@@ -112,7 +112,7 @@ class Lab:
         self.home = home
         self.database = Database(Settings(home=home, database_url=database_url))
         self.store = PanelStore(self.database)
-        self.library = Library(self.store, IndexCache(home / "indexes", 10**9))
+        self.library = PanelLibrary(self.store, IndexCache(home / "indexes", 10**9))
 
     def add(self, panel, references, **parameters):
         incoming = [

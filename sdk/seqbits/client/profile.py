@@ -12,7 +12,7 @@ from seqbits.client.calls import Calls, upload
 from seqbits.client.genome_upload import GenomeUpload
 from seqbits.formats.sequences.reading import Sequences
 from seqbits.parameters.profile import ProfileParameters
-from seqbits.results.tracks import REGION, Candidate, CandidateKind, Summary, Track
+from seqbits.results.tracks import REGION, Candidate, CandidateKind, ProfileSummary, Track
 from seqbits.v1 import profile_pb2 as wire
 from seqbits.wire.messages import enum_word, from_message, to_message
 
@@ -24,7 +24,7 @@ class Profile(Iterator[Track]):
     """The length of each record, known from the start."""
     parameters: ProfileParameters
     """With the service's defaults filled in. Set once the first track has arrived."""
-    summary: Summary
+    summary: ProfileSummary
     """Set after the last track."""
 
     def __init__(
@@ -147,8 +147,8 @@ def _candidate_of(message: wire.Candidate) -> Candidate:
     )
 
 
-def _summary_of(message: wire.ProfileSummary) -> Summary:
-    return Summary(
+def _summary_of(message: wire.ProfileSummary) -> ProfileSummary:
+    return ProfileSummary(
         message.records,
         message.bases,
         message.known_bases,

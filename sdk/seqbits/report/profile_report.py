@@ -9,7 +9,7 @@ from seqbits.parameters.profile import Range
 from seqbits.report.profile_plots import Layers, draw_records, draw_views
 from seqbits.report.profile_views import MAX_ROWS, Views
 from seqbits.results.sections import Picture, Section, Table
-from seqbits.results.tracks import Summary, Track
+from seqbits.results.tracks import ProfileSummary, Track
 
 _LONGEST_REGIONS = 20
 
@@ -54,7 +54,7 @@ class ProfileReport:
         for track in alone:
             self._alone.add(track)
 
-    def sections(self, folder: Path, summary: Summary) -> list[Section]:
+    def sections(self, folder: Path, summary: ProfileSummary) -> list[Section]:
         layers = Layers(summary.threshold, self._features)
         sections = []
         if self._views.rows:

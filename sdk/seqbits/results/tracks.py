@@ -57,7 +57,7 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Summary:
+class ProfileSummary:
     """The whole input."""
 
     records: int

@@ -5,7 +5,7 @@ import grpc
 from seqbits.v1.classify_pb2_grpc import add_ClassifyServiceServicer_to_server
 from seqbits.v1.panel_pb2_grpc import add_PanelServiceServicer_to_server
 from seqbits_classify.models.index_cache import IndexCache
-from seqbits_classify.models.library import Library
+from seqbits_classify.models.library import PanelLibrary
 from seqbits_classify.rpc.classify_servicer import ClassifyServicer
 from seqbits_classify.rpc.panel_servicer import PanelServicer
 from seqbits_classify.settings import ClassifySettings
@@ -19,7 +19,7 @@ from seqbits_common.serving.settings import Settings
 
 def install(server: grpc.Server, settings: Settings, capacity: Capacity) -> None:
     cache = IndexCache(settings.home / "indexes", ClassifySettings().index_cache)
-    library = Library(PanelStore(Database(settings)), cache)
+    library = PanelLibrary(PanelStore(Database(settings)), cache)
     add_ClassifyServiceServicer_to_server(ClassifyServicer(library, capacity), server)
     add_PanelServiceServicer_to_server(PanelServicer(library, capacity, settings.home), server)
 

@@ -14,7 +14,7 @@ from seqbits.sequences.chunks import Chunk
 from seqbits_classify.curation.editing import Adding, Incoming
 from seqbits_classify.models.counting import count_kmers
 from seqbits_classify.models.index_cache import IndexCache
-from seqbits_classify.models.library import Library
+from seqbits_classify.models.library import PanelLibrary
 from seqbits_classify.panel.blocks import marked_codes
 from seqbits_classify.rpc.intake import packed
 from seqbits_classify.sample.summary import Sample
@@ -34,7 +34,7 @@ def warm_up() -> None:
     with tempfile.TemporaryDirectory() as scratch, closing(Work(1)) as work:
         home = Path(scratch)
         database = Database(Settings(home=home, database_url=None))
-        library = Library(PanelStore(database), IndexCache(home / "indexes", max_bytes=0))
+        library = PanelLibrary(PanelStore(database), IndexCache(home / "indexes", max_bytes=0))
         for model in ("genome", "composition"):
             with closing(Spool(home)) as spool:
                 adding = Adding(library.store, model, AddParameters(model=model), spool)

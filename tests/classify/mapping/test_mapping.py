@@ -7,10 +7,10 @@ from seqbits_classify.kernels.mapping import indexing
 from seqbits_classify.kernels.mapping.alignment import align, count_substitutions
 from seqbits_classify.kernels.mapping.indexing import Indexer
 from seqbits_classify.kernels.mapping.seeds import SPAN, sample_seeds
-from seqbits_classify.kernels.mapping.table import NO_ROOM, Hits, Lookups, find_hits
+from seqbits_classify.kernels.mapping.table import NO_ROOM, Lookups, SeedHits, find_hits
 from seqbits_common.jit.encoding import encode
 from seqbits_common.placement.packed import PADDING, mirror, pack, unpack
-from seqbits_common.placement.references import Layout, laid_out
+from seqbits_common.placement.references import ReferenceLayout, laid_out
 from tests.classify.mapping import twins
 from tests.classify.synthetic import mutated, noisy, random_bases
 
@@ -32,7 +32,7 @@ def seeds_of(bases):
 
 def indexed(groups, copies=1):
     references = [bases for group in groups for bases in group]
-    layout = Layout.of(list(map(len, references)))
+    layout = ReferenceLayout.of(list(map(len, references)))
     array = np.concatenate(list(laid_out([encode(bases.encode())] for bases in references)))
     numbers = np.repeat(np.arange(len(groups), dtype=np.int32), list(map(len, groups)))
     return Indexer(array, layout, numbers, copies), layout
@@ -40,7 +40,7 @@ def indexed(groups, copies=1):
 
 def hits_of(table, layout, query, room=100_000):
     positions = seeds_of(query)
-    lookups, hits = Lookups.empty(positions.size), Hits.empty(room)
+    lookups, hits = Lookups.empty(positions.size), SeedHits.empty(room)
     lookups.positions[:] = positions
     if (count := find_hits(table, packed(query), lookups, positions.size, hits)) == NO_ROOM:
         return None

@@ -21,7 +21,7 @@ from seqbits_classify.curation.deleting import delete
 from seqbits_classify.curation.exporting import exported
 from seqbits_classify.curation.importing import Importing
 from seqbits_classify.panel.blocks import BLOCK_CODES, PackedBlock
-from seqbits_classify.panel.export_file import Frame, Kind, block_frame, decoded, encoded
+from seqbits_classify.panel.export_file import Frame, FrameKind, block_frame, decoded, encoded
 from seqbits_classify.store import tables
 from seqbits_classify.store.spool import Spool
 from seqbits_common import audit
@@ -155,11 +155,11 @@ def test_every_cut_and_every_changed_byte_is_refused(small):
 @pytest.mark.parametrize(
     ("frame", "cause"),
     [
-        (Frame(Kind.REFERENCES, b'[["r0", null]]'), "version 1 does not match its digest"),
-        (Frame(Kind.REFERENCES, json.dumps([["r0", [1, "0" * 64]]]).encode()), "malformed"),
-        (Frame(Kind.TAXA, b'[[1, [1, "no rank", "root"]]]'), "malformed"),
-        (Frame(Kind.TAXA, b'[[5, [6, "genus", "A"]], [6, [5, "genus", "B"]]]'), "malformed"),
-        (Frame(Kind.TAXA, b'[[5, [1, "genus", "A\\tB"]]]'), "malformed"),
+        (Frame(FrameKind.REFERENCES, b'[["r0", null]]'), "version 1 does not match its digest"),
+        (Frame(FrameKind.REFERENCES, json.dumps([["r0", [1, "0" * 64]]]).encode()), "malformed"),
+        (Frame(FrameKind.TAXA, b'[[1, [1, "no rank", "root"]]]'), "malformed"),
+        (Frame(FrameKind.TAXA, b'[[5, [6, "genus", "A"]], [6, [5, "genus", "B"]]]'), "malformed"),
+        (Frame(FrameKind.TAXA, b'[[5, [1, "genus", "A\\tB"]]]'), "malformed"),
         (block_frame(PackedBlock(b"", zlib.compress(bytes(BLOCK_CODES + 1)))), "unpacked"),
     ],
     ids=["digest", "no sequence", "root", "loop", "tab", "bomb"],

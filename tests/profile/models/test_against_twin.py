@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seqbits.parameters.profile import ContextModel, ProfileParameters
-from seqbits_profile.kernels.counting import HASHED, Table, tally
+from seqbits_profile.kernels.counting import HASHED, CountTable, tally
 from seqbits_profile.kernels.keys import COLUMN, ROW
 from tests.profile import twin
 from tests.profile.twin import random_dna, reverse_complement
@@ -99,7 +99,7 @@ def test_counts_stay_exact_when_buckets_spill_and_counters_overflow():
     rng = np.random.default_rng(5)
     keys = (rng.integers(1 << 20, size=(8, 1)) << 4 | np.arange(15)).ravel().tolist()
     words = np.zeros(len(keys) + 8, np.uint32)
-    table = Table(HASHED, words, words.view(np.uint8), np.zeros(len(keys) + 8, np.uint64))
+    table = CountTable(HASHED, words, words.view(np.uint8), np.zeros(len(keys) + 8, np.uint64))
     counts, added = Counter(), rng.choice(keys, 20_000).tolist()
     for change in (1, -1):
         for key, stride in zip(added, rng.choice([ROW, COLUMN], len(added)).tolist(), strict=True):

@@ -16,7 +16,7 @@ from seqbits.formats.tracks.bed import Feature, read_features, region_lines, wri
 from seqbits.formats.tracks.bedgraph import write_bedgraph
 from seqbits.formats.tracks.bigwig import write_bigwig
 from seqbits.parameters.profile import ProfileOptions, Range
-from seqbits.results.tracks import Candidate, Summary, Track
+from seqbits.results.tracks import Candidate, ProfileSummary, Track
 from seqbits.wording import counted
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ def _candidate_row(name: str, found: Candidate) -> tuple[object, ...]:
     return name, found.start, found.end, found.kind, found.rank, found.repeat_bases, *bits
 
 
-def _findings(summary: Summary, centromeres: Sequence[tuple[str, Candidate]]) -> list[str]:
+def _findings(summary: ProfileSummary, centromeres: Sequence[tuple[str, Candidate]]) -> list[str]:
     if summary.mean_bits is None:
         return ["There is nothing to profile: no base is A, C, G or T."]
     findings = [

@@ -53,7 +53,7 @@ def read_references(
             raise InvalidInput("is for one genome, which also needs --lineage or --taxid", "name")
         return References([NewReference(name, genome, *label)], taxdump)
     tables = [table for given in _each(taxonomy or []) for table in _taxonomy_files(given)]
-    reader = _Reader(label, taxdump, TaxonomyFiles(tables) if tables else None)
+    reader = _SourceReader(label, taxdump, TaxonomyFiles(tables) if tables else None)
     parts = reader.read(files)
     return References(parts, reader.taxdump, reader.warnings, reader.unclassified)
 
@@ -64,7 +64,7 @@ def read_genome_table(table: AnyFile, taxdump: Taxdump | None = None) -> list[Ne
 
 
 @dataclass
-class _Reader:
+class _SourceReader:
     label: Label | None
     taxdump: Taxdump | None
     taxonomy: TaxonomyFiles | None

@@ -42,7 +42,7 @@ _LARGEST_PROKARYOTE = 15_000_000
 
 
 @dataclass
-class _Genome:
+class _JoinedGenome:
     first: LabelledRecord
     file: InputFile
     assembly: str | None = None
@@ -86,9 +86,9 @@ class _Genome:
 
 def joined_contigs(records: LabelledRecords) -> tuple[list[NewReference], int]:
     """The genomes, each in a temporary file, and how many records they were joined from."""
-    genomes: list[_Genome] = []
-    latest: dict[Label, _Genome] = {}
-    assemblies: dict[tuple[Label, str | None], _Genome] = {}
+    genomes: list[_JoinedGenome] = []
+    latest: dict[Label, _JoinedGenome] = {}
+    assemblies: dict[tuple[Label, str | None], _JoinedGenome] = {}
     annotated, count = is_genbank(records.file), 0
     for count, record in enumerate(records, 1):  # noqa: B007
         label, assembly = record.label, _assembly(record)
@@ -98,7 +98,7 @@ def joined_contigs(records: LabelledRecords) -> tuple[list[NewReference], int]:
             genome = latest[label]
         if not genome:
             spool = InputFile.spooled(records.file.name, io.BytesIO())
-            genomes.append(genome := _Genome(record._replace(bases=b""), spool))
+            genomes.append(genome := _JoinedGenome(record._replace(bases=b""), spool))
         if len(genomes) > MAX_GENOMES:
             raise LimitExceeded(
                 f"a genome panel holds {MAX_GENOMES:,} references; "
@@ -113,7 +113,7 @@ def joined_contigs(records: LabelledRecords) -> tuple[list[NewReference], int]:
     return [NewReference(name, genome.file, *genome.first.label) for name, genome in named], count
 
 
-def _names(genomes: list[_Genome], file_name: str | None) -> Iterator[str]:
+def _names(genomes: list[_JoinedGenome], file_name: str | None) -> Iterator[str]:
     """Every draft may have a contig_1, so a name that repeats is numbered."""
     seen: Counter[str] = Counter()
     for genome in genomes:

@@ -25,7 +25,7 @@ class Addition(NamedTuple):
     sequence: StoredSequence
 
 
-class Difference(NamedTuple):
+class ChangedReference(NamedTuple):
     before: Reference | None
     after: Reference | None
 
@@ -58,14 +58,14 @@ def without(old: Contents, names: Collection[str], taxids: Collection[int]) -> C
     return _assemble(old.model, kept)
 
 
-def differences(old: Contents | None, new: Contents) -> Iterator[Difference]:
+def differences(old: Contents | None, new: Contents) -> Iterator[ChangedReference]:
     """The references that were added or removed, or whose sequence or lineage changed."""
     before = {reference.name: reference for reference in old.references} if old else {}
     after = {reference.name: reference for reference in new.references}
     for name in sorted(before.keys() | after.keys()):
         was, now = before.get(name), after.get(name)
         if not (old and was and now and was == now and old.lineage(was) == new.lineage(now)):
-            yield Difference(was, now)
+            yield ChangedReference(was, now)
 
 
 def require_room(model: Model, references: int) -> None:

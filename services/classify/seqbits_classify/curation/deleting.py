@@ -3,12 +3,12 @@
 Its name can be used again. A result records its panel's digest, so no other contents pass for it.
 """
 
-from seqbits_classify.models.library import Library
+from seqbits_classify.models.library import PanelLibrary
 from seqbits_classify.panel.contents import Version
 from seqbits_common.serving.access.callers import Caller
 
 
-def delete(library: Library, name: str, caller: Caller | None) -> Version:
+def delete(library: PanelLibrary, name: str, caller: Caller | None) -> Version:
     """Gives what was the latest version."""
     with library.without_indexes(name), library.store.writing(name, deleting=True) as writer:
         latest = writer.version(name)

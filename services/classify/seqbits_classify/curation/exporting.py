@@ -6,7 +6,7 @@ from typing import Any
 
 from seqbits_classify.panel.blocks import pack_block
 from seqbits_classify.panel.contents import Contents, Version
-from seqbits_classify.panel.export_file import Frame, Kind, block_frame
+from seqbits_classify.panel.export_file import Frame, FrameKind, block_frame
 from seqbits_classify.store.panels import PanelStore
 
 _ROWS_PER_FRAME = 2000
@@ -27,12 +27,14 @@ def exported(store: PanelStore, last: Version) -> Iterator[Frame]:
             sent.update(unsent)
             for blocks in reader.codes(list(unsent.values())):
                 yield from (block_frame(pack_block(codes)) for codes in blocks)
-                yield Frame(Kind.SEQUENCE)
+                yield Frame(FrameKind.SEQUENCE)
             after = _rows(contents)
-            yield from _changes(Kind.TAXA, before[0], after[0])
-            yield from _changes(Kind.REFERENCES, before[1], after[1])
+            yield from _changes(FrameKind.TAXA, before[0], after[0])
+            yield from _changes(FrameKind.REFERENCES, before[1], after[1])
             fields = {name: getattr(version, name) for name in _VERSION_FIELDS}
-            yield _json_frame(Kind.VERSION, fields | {"created_at": version.created_at.isoformat()})
+            yield _json_frame(
+                FrameKind.VERSION, fields | {"created_at": version.created_at.isoformat()}
+            )
             before = after
 
 
@@ -43,12 +45,12 @@ def _rows(contents: Contents) -> tuple[_Rows, _Rows]:
     )
 
 
-def _changes(kind: Kind, before: _Rows, after: _Rows) -> Iterator[Frame]:
+def _changes(kind: FrameKind, before: _Rows, after: _Rows) -> Iterator[Frame]:
     keys = sorted(key for key in before.keys() | after.keys() if before.get(key) != after.get(key))
     for start in range(0, len(keys), _ROWS_PER_FRAME):
         rows = [(key, after.get(key)) for key in keys[start : start + _ROWS_PER_FRAME]]
         yield _json_frame(kind, rows)
 
 
-def _json_frame(kind: Kind, value: object) -> Frame:
+def _json_frame(kind: FrameKind, value: object) -> Frame:
     return Frame(kind, json.dumps(value, separators=(",", ":")).encode())

@@ -25,9 +25,9 @@ from seqbits_classify.panel.blocks import (
 )
 from seqbits_classify.panel.choices import CompositionModel, recorded_model
 from seqbits_classify.panel.contents import Contents, Reference, StoredSequence, Version
-from seqbits_classify.panel.export_file import Frame, Kind, block_in, damaged
+from seqbits_classify.panel.export_file import Frame, FrameKind, block_in, damaged
 from seqbits_classify.panel.taxonomy import Taxonomy
-from seqbits_classify.store.history import Fields, HistoryWriter, Step
+from seqbits_classify.store.history import Fields, HistoryWriter, VersionStep
 from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.store.spool import Spool
 from seqbits_common.jit.encoding import UNKNOWN
@@ -68,7 +68,7 @@ class Importing:
 
     def __init__(self, store: PanelStore, name: str | None, spool: Spool) -> None:
         self._store, self._name, self._spool = store, name, spool
-        self._steps: list[Step] = []
+        self._steps: list[VersionStep] = []
         self._sequences: dict[str, StoredSequence] = {}
         self._measure = SequenceMeasure()
         self._taxa, self._references = _Table(), _Table()
@@ -131,17 +131,17 @@ class Importing:
         return damaged
 
     def _take(self, frame: Frame) -> None:
-        if frame.kind == Kind.BLOCK:
+        if frame.kind == FrameKind.BLOCK:
             self._take_block(frame)
-        elif frame.kind == Kind.SEQUENCE:
+        elif frame.kind == FrameKind.SEQUENCE:
             sequence, self._measure = self._measure.sequence, SequenceMeasure()
             if not sequence.known_bases:
                 raise ValueError
             self._sequences[sequence.digest] = sequence
             self._spool.end_sequence(sequence)
-        elif frame.kind == Kind.TAXA:
+        elif frame.kind == FrameKind.TAXA:
             self._taxa.change(_TAXA.validate_json(frame.data))
-        elif frame.kind == Kind.REFERENCES:
+        elif frame.kind == FrameKind.REFERENCES:
             self._references.change(_REFERENCES.validate_json(frame.data))
         else:
             self._take_version(_ExportedVersion.model_validate_json(frame.data))
@@ -169,7 +169,7 @@ class Importing:
             bases=sum(reference.sequence.bases for reference in contents.references),
         )
         self._steps.append(
-            Step(version, self._taxa.take_changes(), self._references.take_changes())
+            VersionStep(version, self._taxa.take_changes(), self._references.take_changes())
         )
 
     def _contents(self, exported: _ExportedVersion) -> Contents:
@@ -190,7 +190,7 @@ class Importing:
         return contents
 
 
-def _as_made_here(step: Step, own: Version) -> Step:
+def _as_made_here(step: VersionStep, own: Version) -> VersionStep:
     """Two sites may have made the same version, each at its own time and with its own note."""
     return step._replace(version=step.version._replace(created_at=own.created_at, note=own.note))
 

@@ -48,7 +48,7 @@ _EVIDENCE = np.dtype(
 )
 
 
-class Panel(NamedTuple):
+class PanelSpecies(NamedTuple):
     species_of: NDArray[np.int32]
     """For each reference, its row of `species`."""
     species: NDArray[np.void]
@@ -56,7 +56,7 @@ class Panel(NamedTuple):
     log_bases: float
 
 
-class Tally(NamedTuple):
+class SpeciesTally(NamedTuple):
     """Working space: the evidence on each species, and a list of those that a fragment reaches."""
 
     evidence: NDArray[np.void]
@@ -64,9 +64,9 @@ class Tally(NamedTuple):
     support: Support
 
     @staticmethod
-    def empty(species: int) -> "Tally":
+    def empty(species: int) -> "SpeciesTally":
         support = Support(np.empty(species, np.int32), np.empty(species, np.int64))
-        return Tally(np.full(species, -1, _EVIDENCE), np.empty(species, np.int32), support)
+        return SpeciesTally(np.full(species, -1, _EVIDENCE), np.empty(species, np.int32), support)
 
 
 class _Fragment(NamedTuple):
@@ -81,10 +81,10 @@ def call_fragments(
     pieces: Pieces,
     placements: NDArray[np.void],
     error_rates: NDArray[np.float32],
-    panel: Panel,
+    panel: PanelSpecies,
     rule: Rule,
     species_score: float,
-    tally: Tally,
+    tally: SpeciesTally,
     calls: Calls,
 ) -> None:
     """Fill the zeroed `calls`, and give each piece its place on its fragment's best species.
@@ -130,7 +130,11 @@ def call_fragments(
 
 @inline_kernel
 def _gather(
-    piece: np.void, placements: NDArray[np.void], panel: Panel, tally: Tally, reached: int
+    piece: np.void,
+    placements: NDArray[np.void],
+    panel: PanelSpecies,
+    tally: SpeciesTally,
+    reached: int,
 ) -> int:
     """Add a piece's best score on each species to that species' evidence."""
     best = most_hits = i64(0)
@@ -173,7 +177,7 @@ def _gather(
 
 
 @inline_kernel
-def _weigh(fragment: _Fragment, panel: Panel, tally: Tally, reached: int) -> int:
+def _weigh(fragment: _Fragment, panel: PanelSpecies, tally: SpeciesTally, reached: int) -> int:
     """Give each species its posterior weight. Returns the heaviest, the first of equals."""
     if reached == 1:
         tally.support.nodes[0] = panel.species[tally.reached[0]]["node"]
@@ -203,14 +207,14 @@ def _weigh(fragment: _Fragment, panel: Panel, tally: Tally, reached: int) -> int
 
 
 @inline_kernel
-def _log_weight(species: int, panel: Panel, tally: Tally, scale: float) -> float:
+def _log_weight(species: int, panel: PanelSpecies, tally: SpeciesTally, scale: float) -> float:
     row = np.uint64(species)
     log_weight: float = tally.evidence[row]["score"] * scale + panel.species[row]["log_prior"]
     return log_weight
 
 
 @inline_kernel
-def _locate(pieces: Pieces, fragment: _Fragment, species: int, panel: Panel) -> None:
+def _locate(pieces: Pieces, fragment: _Fragment, species: int, panel: PanelSpecies) -> None:
     """Give each piece its best place on a species: of equals, the first in the panel."""
     piece, best = i64(NONE), (i64(0), i64(0), i64(0))
     for placement in fragment.placements:
@@ -281,7 +285,12 @@ def _judge_long(call: np.void, pieces: Pieces, fragment: _Fragment) -> tuple[flo
 
 @inline_kernel
 def _choose_rank(
-    call: np.void, is_close: bool, panel: Panel, rule: Rule, tally: Tally, reached: int
+    call: np.void,
+    is_close: bool,
+    panel: PanelSpecies,
+    rule: Rule,
+    tally: SpeciesTally,
+    reached: int,
 ) -> None:
     """Call the clade that holds the posterior, but none lower than the identity allows."""
     species = panel.species[call["nearest"]]

@@ -20,12 +20,12 @@ from seqbits_classify.kernels.mapping.alignment import (
     count_substitutions,
 )
 from seqbits_classify.kernels.mapping.seeds import SPAN, SPARE_POSITIONS, sample_seeds
-from seqbits_classify.kernels.mapping.table import NO_ROOM, Hits, Lookups, SeedTable, find_hits
+from seqbits_classify.kernels.mapping.table import NO_ROOM, Lookups, SeedHits, SeedTable, find_hits
 from seqbits_classify.kernels.pieces import TILE, Pieces, is_known_window, other_strand
 from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
 from seqbits_common.jit.intrinsics import count_ones, i64, prefetch, rarely
 from seqbits_common.placement.packed import WORD, Packed, differences, first_bases, word_at
-from seqbits_common.placement.references import Layout, reference_at
+from seqbits_common.placement.references import ReferenceLayout, reference_at
 
 _STAMP_BITS = 24
 _STAMP = (1 << _STAMP_BITS) - 1
@@ -61,7 +61,7 @@ _CHAIN = np.dtype([(name, np.int64) for name in ("last_hit", "placement")])
 class Index(NamedTuple):
     packed: Packed
     table: SeedTable
-    layout: Layout
+    layout: ReferenceLayout
     references: NDArray[np.int32]
     """Each reference's number in the panel, or -1 for one that the panel no longer has."""
     species: NDArray[np.int32]
@@ -72,7 +72,7 @@ class Index(NamedTuple):
     def of(
         packed: Packed,
         table: SeedTable,
-        layout: Layout,
+        layout: ReferenceLayout,
         references: Sequence[int],
         species: NDArray[np.int32],
     ) -> "Index":
@@ -84,7 +84,7 @@ class Index(NamedTuple):
 
 class Workspace(NamedTuple):
     lookups: Lookups
-    hits: Hits
+    hits: SeedHits
     diagonals: NDArray[np.void]
     """The key is twice where the read starts in the reference, plus 1 for the other strand."""
     seen: NDArray[np.int64]
@@ -100,7 +100,7 @@ class Workspace(NamedTuple):
         """`hits` is a power of two."""
         return Workspace(
             Lookups.empty(_SEEDS_AT_ONCE + TILE + SPARE_POSITIONS),
-            Hits.empty(hits),
+            SeedHits.empty(hits),
             np.empty(hits, _DIAGONAL),
             np.full((hits, 2), -1),
             np.empty(hits, np.int64),
@@ -168,7 +168,7 @@ def _add_seeds(pieces: Pieces, piece: np.void, positions: NDArray[np.int64], cou
 
 
 @inline_kernel
-def _anchor(piece: np.void, hits: Hits, hit: int) -> int:
+def _anchor(piece: np.void, hits: SeedHits, hit: int) -> int:
     """Where a hit starts in the piece, on the reference's strand."""
     offset: int = hits.positions[np.uint64(hit)] - piece["start"]
     mirrored: int = piece["length"] - SPAN - 2 * offset
@@ -202,7 +202,7 @@ def oriented_start(pieces: Pieces, piece: np.void, placement: np.void) -> int:
 
 
 @inline_kernel
-def _is_within(piece: np.void, hits: Hits, hit: int) -> bool:
+def _is_within(piece: np.void, hits: SeedHits, hit: int) -> bool:
     return bool(
         np.uint64(hits.positions[np.uint64(hit)] - piece["start"]) < np.uint64(piece["length"])
     )

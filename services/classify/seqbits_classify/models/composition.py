@@ -19,7 +19,7 @@ from seqbits_classify.models.amplicon.ranks import lineages_of, ranked_nodes
 from seqbits_classify.models.batches import Batch, fragments_of
 from seqbits_classify.models.composition_table import class_column, class_counts, table_shape
 from seqbits_classify.models.features import Numbers, vocabulary
-from seqbits_classify.models.index_cache import Arrays
+from seqbits_classify.models.index_cache import IndexArrays
 from seqbits_classify.panel.choices import CompositionModel
 from seqbits_classify.panel.contents import Contents
 from seqbits_classify.panel.priors import log_priors
@@ -44,7 +44,7 @@ class CompositionClassifier:
         contents: Contents,
         model: CompositionModel,
         store: PanelStore,
-        arrays: Arrays,
+        arrays: IndexArrays,
         parameters: ClassifyParameters,
     ) -> Self:
         nodes = np.array(list(contents.members), np.int32)

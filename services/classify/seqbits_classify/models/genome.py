@@ -15,7 +15,12 @@ from seqbits.errors import InvalidInput
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.calls import CALL, Rule
-from seqbits_classify.kernels.genome_calls import SPECIES, Panel, Tally, call_fragments
+from seqbits_classify.kernels.genome_calls import (
+    SPECIES,
+    PanelSpecies,
+    SpeciesTally,
+    call_fragments,
+)
 from seqbits_classify.kernels.genome_settings import GENOME
 from seqbits_classify.kernels.mapping.alignment import MISMATCH_COST
 from seqbits_classify.kernels.pieces import LONG_READ
@@ -42,7 +47,7 @@ class GenomeClassifier:
     indexes: Sequence[Index]
     shared: NDArray[np.float64]
     """For each reference, the share of it that an earlier one of its species has too."""
-    panel: Panel
+    panel: PanelSpecies
     rule: Rule
     error_rate: float | None
     """As the user stated it."""
@@ -74,7 +79,7 @@ class GenomeClassifier:
         for segment in segments:
             references = segment.index.references
             shared[references[references >= 0]] = segment.shared[references >= 0]
-        panel = Panel(species_of, species, taxonomy.tree, math.log(bases))
+        panel = PanelSpecies(species_of, species, taxonomy.tree, math.log(bases))
         indexes = [segment.index for segment in segments]
         return cls(contents, store, indexes, shared, panel, rule, parameters.error_rate)
 
@@ -112,7 +117,7 @@ class GenomeClassifier:
         bounds = pairwise(pieces.rows["fragment"].searchsorted(starts).tolist())
         for start, (first, stop) in zip(starts.tolist(), bounds, strict=False):
             some, chosen = pieces._replace(rows=pieces.rows[first:stop]), slice(start, start + step)
-            rules = self.panel, self.rule, self.species_score, Tally.empty(self.nodes.size)
+            rules = self.panel, self.rule, self.species_score, SpeciesTally.empty(self.nodes.size)
             call_fragments(
                 some, place(some, self.indexes), error_rates[chosen], *rules, calls[chosen]
             )

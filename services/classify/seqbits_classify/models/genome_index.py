@@ -19,11 +19,11 @@ from seqbits_classify.kernels.mapping.indexing import Indexer, indexing_memory, 
 from seqbits_classify.kernels.mapping.seeds import SAMPLING
 from seqbits_classify.kernels.mapping.table import SeedTable
 from seqbits_classify.kernels.placing import Index
-from seqbits_classify.models.index_cache import Arrays, ArrayWriter, IndexCache
+from seqbits_classify.models.index_cache import ArrayWriter, IndexArrays, IndexCache
 from seqbits_classify.panel.contents import Contents
 from seqbits_classify.store.panels import PanelStore
 from seqbits_common.placement.packed import Packed
-from seqbits_common.placement.references import Layout, laid_out
+from seqbits_common.placement.references import ReferenceLayout, laid_out
 from seqbits_common.serving.admission.work import Work
 
 REUSED_FROM = 256_000_000
@@ -107,11 +107,11 @@ def _lengths(contents: Contents, references: Iterable[int]) -> NDArray[np.int64]
     return np.array([contents.references[number].sequence.codes for number in references])
 
 
-def _layout(contents: Contents, groups: Iterable[Group]) -> Layout:
-    return Layout.of(_lengths(contents, chain.from_iterable(groups)))
+def _layout(contents: Contents, groups: Iterable[Group]) -> ReferenceLayout:
+    return ReferenceLayout.of(_lengths(contents, chain.from_iterable(groups)))
 
 
-def _reusable(sizes: Mapping[int, int], cache: IndexCache) -> Arrays | None:
+def _reusable(sizes: Mapping[int, int], cache: IndexCache) -> IndexArrays | None:
     """The cached index that holds the most of a large panel, if it is nearly that panel's."""
     if (total := sum(sizes.values())) < REUSED_FROM:
         return None
@@ -142,7 +142,7 @@ def _write(
         writer.append("packed", piece)
     species = np.repeat(np.arange(len(groups), dtype=np.int32), list(map(len, groups.values())))
     lengths = _lengths(contents, references)
-    indexer = Indexer(writer.finished("packed"), Layout.of(lengths), species)
+    indexer = Indexer(writer.finished("packed"), ReferenceLayout.of(lengths), species)
     for lines, overflow in indexer.pieces(check):
         writer.append("lines", lines)
         writer.append("overflow", overflow)
@@ -152,8 +152,8 @@ def _write(
     writer.append("shared_seeds", indexer.shared_seeds)
 
 
-def _segment(arrays: Arrays, wanted: Mapping[int, Group]) -> Segment:
-    layout, species = Layout.of(arrays["lengths"]), arrays["species"]
+def _segment(arrays: IndexArrays, wanted: Mapping[int, Group]) -> Segment:
+    layout, species = ReferenceLayout.of(arrays["lengths"]), arrays["species"]
     groups = zip(arrays["species_keys"].tolist(), np.bincount(species).tolist(), strict=True)
     references = [r for key, size in groups for r in wanted.get(key, [-1] * size)]
     table = SeedTable(arrays["lines"], arrays["overflow"], place_bits(layout))

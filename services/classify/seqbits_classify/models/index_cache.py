@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from seqbits_classify.disk import FULL, explained_if_full
 
-Arrays = dict[str, NDArray[Any]]
+IndexArrays = dict[str, NDArray[Any]]
 
 _MANIFEST = "arrays.json"
 _DRAFT = ".draft"
@@ -76,7 +76,7 @@ class IndexCache:
         self._max_bytes = max_bytes
         self._verified: dict[str, object] = {}
 
-    def open(self, key: str) -> Arrays | None:
+    def open(self, key: str) -> IndexArrays | None:
         """The arrays, unless they are missing or damaged. A process checks each index once."""
         folder = self._folder / key
         with suppress(*_UNREADABLE):
@@ -91,7 +91,7 @@ class IndexCache:
             return arrays
         return None
 
-    def unverified(self, prefix: str) -> Iterator[tuple[str, Arrays]]:
+    def unverified(self, prefix: str) -> Iterator[tuple[str, IndexArrays]]:
         """Each index whose key starts so, to choose among. No result may rest on these arrays."""
         for folder in sorted(self._folder.glob(f"{prefix}*")):
             with suppress(*_UNREADABLE):
@@ -99,7 +99,7 @@ class IndexCache:
 
     def build(
         self, key: str, write: Callable[[ArrayWriter], None], check: Callable[[], None]
-    ) -> Arrays:
+    ) -> IndexArrays:
         with explained_if_full(), self._turn(check):
             if arrays := self.open(key):
                 return arrays
@@ -126,7 +126,7 @@ class IndexCache:
                     shutil.rmtree(folder, ignore_errors=True)
             yield
 
-    def _write(self, key: str, write: Callable[[ArrayWriter], None]) -> Arrays:
+    def _write(self, key: str, write: Callable[[ArrayWriter], None]) -> IndexArrays:
         # Builds take turns, so a draft that is here now was left by a killed process.
         for stale in (*self._folder.glob(f"{_DRAFT}*"), self._folder / key):
             shutil.rmtree(stale, ignore_errors=True)
@@ -177,7 +177,7 @@ def _stamp(folder: Path) -> object:
     return sorted((file.stat().st_ino, file.stat().st_mtime_ns) for file in folder.iterdir())
 
 
-def _open_arrays(folder: Path) -> Arrays:
+def _open_arrays(folder: Path) -> IndexArrays:
     layouts = _manifest(folder)["arrays"]
     return {name: _mapped(folder / name, *layout) for name, layout in layouts.items()}
 

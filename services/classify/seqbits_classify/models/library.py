@@ -12,7 +12,7 @@ from seqbits_classify.models.composition import CompositionClassifier
 from seqbits_classify.models.composition_table import table_shape, write_table
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.models.genome_index import PREFIX, indexes_of, open_segments
-from seqbits_classify.models.index_cache import Arrays, IndexCache
+from seqbits_classify.models.index_cache import IndexArrays, IndexCache
 from seqbits_classify.panel.choices import GenomeModel
 from seqbits_classify.panel.contents import Contents, Version
 from seqbits_classify.store.panels import PanelStore
@@ -25,7 +25,7 @@ _LAYOUT = 3
 _VERSIONS_IN_MEMORY = 4
 
 
-class Library:
+class PanelLibrary:
     """Every call asks the store which version it means, so a change is seen at once everywhere."""
 
     def __init__(self, store: PanelStore, cache: IndexCache) -> None:
@@ -87,7 +87,7 @@ class Library:
             # Any index may be that of a panel that cannot be read, and all can be built again.
             return [*prefixes, PREFIX]
 
-    def _amplicon_matrix(self, key: str, contents: Contents, work: Work) -> Arrays:
+    def _amplicon_matrix(self, key: str, contents: Contents, work: Work) -> IndexArrays:
         if arrays := self._cache.open(key):
             return arrays
         work.reserve(matrix_memory(contents))

@@ -28,7 +28,7 @@ _LENGTH = struct.Struct("<I")
 _MAX_FRAME_BYTES = 16 * 2**20
 
 
-class Kind(bytes, Enum):
+class FrameKind(bytes, Enum):
     BLOCK = b"B"
     SEQUENCE = b"S"
     TAXA = b"T"
@@ -38,7 +38,7 @@ class Kind(bytes, Enum):
 
 
 class Frame(NamedTuple):
-    kind: Kind
+    kind: FrameKind
     data: bytes = b""
 
 
@@ -52,7 +52,7 @@ def encoded(frames: Iterable[Frame]) -> Iterator[bytes]:
     for kind, data in frames:
         checksum.update(frame := _HEAD.pack(kind.value, len(data)) + data)
         yield frame
-    yield _HEAD.pack(Kind.END.value, checksum.digest_size) + checksum.digest()
+    yield _HEAD.pack(FrameKind.END.value, checksum.digest_size) + checksum.digest()
 
 
 def decoded(pieces: Iterable[bytes]) -> Iterator[Frame]:
@@ -65,19 +65,19 @@ def decoded(pieces: Iterable[bytes]) -> Iterator[Frame]:
     checksum = hashlib.sha256(line)
     while True:
         letter, size = _HEAD.unpack(head := file.read_all(_HEAD.size))
-        if letter not in list(Kind) or size > _MAX_FRAME_BYTES:
+        if letter not in list(FrameKind) or size > _MAX_FRAME_BYTES:
             raise damaged("it has a part of no known kind or size")
         data = file.read_all(size)
-        if letter == Kind.END:
+        if letter == FrameKind.END:
             break
         checksum.update(head + data)
-        yield Frame(Kind(letter), data)
+        yield Frame(FrameKind(letter), data)
     if data != checksum.digest() or file.read(1):
         raise damaged("it does not match its checksum")
 
 
 def block_frame(block: PackedBlock) -> Frame:
-    return Frame(Kind.BLOCK, _LENGTH.pack(len(block.bases)) + block.bases + block.marks)
+    return Frame(FrameKind.BLOCK, _LENGTH.pack(len(block.bases)) + block.bases + block.marks)
 
 
 def block_in(frame: Frame) -> PackedBlock:

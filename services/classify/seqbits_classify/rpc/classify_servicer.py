@@ -19,7 +19,7 @@ from seqbits_classify.kernels.calls import NONE
 from seqbits_classify.models.amplicon.nearest import method_for
 from seqbits_classify.models.batches import Batch
 from seqbits_classify.models.counting import count_kmers, counting_memory
-from seqbits_classify.models.library import Classifier, Library
+from seqbits_classify.models.library import Classifier, PanelLibrary
 from seqbits_classify.panel.contents import Version
 from seqbits_classify.rpc.classify_replies import (
     calls_reply,
@@ -45,7 +45,7 @@ Reply = pb.ClassifyResponse
 
 
 class ClassifyServicer(ClassifyServiceServicer):
-    def __init__(self, library: Library, capacity: Capacity) -> None:
+    def __init__(self, library: PanelLibrary, capacity: Capacity) -> None:
         self._library = library
         self._capacity = capacity
 

@@ -13,7 +13,7 @@ from seqbits_classify.curation.deleting import delete
 from seqbits_classify.curation.exporting import exported
 from seqbits_classify.curation.importing import Importing
 from seqbits_classify.disk import explained_if_full
-from seqbits_classify.models.library import Library
+from seqbits_classify.models.library import PanelLibrary
 from seqbits_classify.panel import export_file
 from seqbits_classify.panel.blocks import BLOCK_CODES
 from seqbits_classify.rpc.wire import version_message
@@ -29,7 +29,7 @@ _PIECE_BYTES = 2**20
 
 
 class PanelFileServicer(PanelServiceServicer):
-    def __init__(self, library: Library, capacity: Capacity, spool_folder: Path) -> None:
+    def __init__(self, library: PanelLibrary, capacity: Capacity, spool_folder: Path) -> None:
         self._library = library
         self._store = library.store
         self._capacity = capacity

@@ -14,7 +14,7 @@ from seqbits_common.serving.access.callers import Caller
 Fields = tuple[Any, ...]
 
 
-class Step(NamedTuple):
+class VersionStep(NamedTuple):
     """A version, and what it changes: each row by its key, with None for one that is removed."""
 
     version: Version
@@ -23,14 +23,14 @@ class Step(NamedTuple):
 
 
 class HistoryWriter(PanelWriter):
-    def write_steps(self, steps: Iterable[Step]) -> None:
+    def write_steps(self, steps: Iterable[VersionStep]) -> None:
         """Add versions with their own digests and times, after those that the panel has."""
         for version, taxa, references in steps:
             self._connection.execute(sa.insert(tables.versions), version._asdict())
             self._apply(tables.taxa.c["taxid", "parent_taxid", "rank", "name"], version, taxa)
             self._apply(tables.references.c["name", "taxid", "digest"], version, references)
 
-    def rewrite_steps(self, steps: Sequence[Step]) -> None:
+    def rewrite_steps(self, steps: Sequence[VersionStep]) -> None:
         """Put these in place of all the panel's versions."""
         self._delete_versions(steps[0].version.panel)
         self.write_steps(steps)

@@ -17,7 +17,7 @@ GAP = 384
 _GUIDE_BITS = 16
 
 
-class Layout(NamedTuple):
+class ReferenceLayout(NamedTuple):
     starts: NDArray[np.int64]
     """[references + 1] The last is the length of the whole array, in bases."""
     stops: NDArray[np.int64]
@@ -25,16 +25,16 @@ class Layout(NamedTuple):
     """The reference at each multiple of 65,536 bases, from which a search starts."""
 
     @staticmethod
-    def of(lengths: Sequence[int] | NDArray[np.int64]) -> "Layout":
+    def of(lengths: Sequence[int] | NDArray[np.int64]) -> "ReferenceLayout":
         bases = np.array(lengths, np.int64)
         starts = np.cumsum([GAP, *(-(-bases // 4) * 4 + GAP)])
         marks = np.arange(0, starts[-1], 1 << _GUIDE_BITS)
         guide = np.maximum(np.searchsorted(starts, marks, "right") - 1, 0)
-        return Layout(starts, starts[:-1] + bases, guide.astype(np.int32))
+        return ReferenceLayout(starts, starts[:-1] + bases, guide.astype(np.int32))
 
 
 @inline_kernel
-def reference_at(layout: Layout, position: int) -> int:
+def reference_at(layout: ReferenceLayout, position: int) -> int:
     reference = i64(layout.guide[np.uint64(position >> _GUIDE_BITS)])
     while position >= layout.starts[np.uint64(reference + 1)]:
         reference += 1

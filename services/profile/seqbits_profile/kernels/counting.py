@@ -39,7 +39,7 @@ _MAX_EXCESS = (1 << (64 - _WHOLE_KEY_BITS)) - 1
 _GOLDEN_RATIO = 0x278DDE6D  # Odd, so that multiplying by it permutes the cells' numbers.
 
 
-class Table(NamedTuple):
+class CountTable(NamedTuple):
     """One model's counts. `words` and `narrow` view the same memory; `layout` says which to use."""
 
     layout: int
@@ -58,7 +58,7 @@ class Counts(NamedTuple):
 
 
 @borrowing_kernel
-def count(table: Table, found: Keys, size: int, change: int, counts: Counts) -> None:
+def count(table: CountTable, found: Keys, size: int, change: int, counts: Counts) -> None:
     """Read each base's counts, then add `change` to its counter.
 
     Each layout has a loop of its own, which is short enough to keep its values in registers.
@@ -94,7 +94,7 @@ def count(table: Table, found: Keys, size: int, change: int, counts: Counts) -> 
 
 
 @inline_kernel
-def anticipate(table: Table, key: int) -> None:
+def anticipate(table: CountTable, key: int) -> None:
     """Start loading the counts of a key."""
     if table.layout == WIDE:
         prefetch(table.words, key)
@@ -105,7 +105,9 @@ def anticipate(table: Table, key: int) -> None:
 
 
 @inline_kernel
-def update(table: Table, key: int, stride: int, palindromic: bool, change: int) -> tuple[int, int]:
+def update(
+    table: CountTable, key: int, stride: int, palindromic: bool, change: int
+) -> tuple[int, int]:
     """As `tally`, and also count the reverse complement if it has a counter of its own."""
     counts = tally(table, key, stride, change)
     if palindromic:
@@ -114,7 +116,7 @@ def update(table: Table, key: int, stride: int, palindromic: bool, change: int) 
 
 
 @borrowing_kernel
-def tally(table: Table, key: int, stride: int, change: int) -> tuple[int, int]:
+def tally(table: CountTable, key: int, stride: int, change: int) -> tuple[int, int]:
     """Return the counts of a key and of its context, and then add `change` to the key's."""
     layout, words, narrow, excess = table
     if layout == WIDE:

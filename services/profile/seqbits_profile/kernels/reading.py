@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from seqbits_common.jit.compiler import borrowing_kernel, kernel
 from seqbits_common.jit.encoding import Codes
 from seqbits_common.jit.intrinsics import i64
-from seqbits_profile.kernels.counting import Counts, Table, count
+from seqbits_profile.kernels.counting import Counts, CountTable, count
 from seqbits_profile.kernels.keys import Block, Keys, find_keys, read_block
 from seqbits_profile.kernels.mixing import Floats, mix, weigh
 from seqbits_profile.kernels.tolerance import FOLLOWER, count_tolerantly
@@ -111,7 +111,7 @@ def _next_block(done: int, length: int, backward: bool) -> tuple[int, int]:
 
 
 @kernel
-def _table(model: np.void, memory: NDArray[np.uint8]) -> Table:
+def _table(model: np.void, memory: NDArray[np.uint8]) -> CountTable:
     counters = memory[model["counters"] : model["excess"]]
     excess = memory[model["excess"] : model["end"]]
-    return Table(model["layout"], counters.view(np.uint32), counters, excess.view(np.uint64))
+    return CountTable(model["layout"], counters.view(np.uint32), counters, excess.view(np.uint64))

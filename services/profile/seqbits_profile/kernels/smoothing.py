@@ -23,7 +23,7 @@ _BLACKMAN = (0.42, 0.5, 0.5, 0.08, 0.08)
 u64 = np.uint64
 
 
-class Windows(NamedTuple):
+class SmoothingWindows(NamedTuple):
     """The bounds and middle of each window, in rising order."""
 
     starts: Positions
@@ -34,7 +34,7 @@ class Windows(NamedTuple):
 @borrowing_kernel
 def smooth(
     raw: Raw,
-    windows: Windows,
+    windows: SmoothingWindows,
     waves: NDArray[np.float64],
     at_starts: NDArray[np.complex128],
     bits: NDArray[np.float32],

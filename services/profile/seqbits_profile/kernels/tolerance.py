@@ -4,7 +4,14 @@ import numpy as np
 
 from seqbits_common.jit.compiler import kernel
 from seqbits_common.jit.intrinsics import count_ones, i64
-from seqbits_profile.kernels.counting import LOOKAHEAD, Counts, Table, anticipate, tally, update
+from seqbits_profile.kernels.counting import (
+    LOOKAHEAD,
+    Counts,
+    CountTable,
+    anticipate,
+    tally,
+    update,
+)
 from seqbits_profile.kernels.keys import Block, Keys, extend, key_of
 
 MAX_MISSES = 8
@@ -21,7 +28,12 @@ FOLLOWER = [
 
 @kernel
 def count_tolerantly(
-    table: Table, model: np.void, block: Block, found: Keys, size: int, both: tuple[Counts, Counts]
+    table: CountTable,
+    model: np.void,
+    block: Block,
+    found: Keys,
+    size: int,
+    both: tuple[Counts, Counts],
 ) -> None:
     """As `count` into the first of `both`, and the tolerant model's counts into the second.
 
@@ -53,7 +65,7 @@ def count_tolerantly(
 
 
 @kernel
-def _likeliest(table: Table, key: int, stride: int, base: int, seen: int) -> int:
+def _likeliest(table: CountTable, key: int, stride: int, base: int, seen: int) -> int:
     """The base with the highest count. A tie goes to the base seen, then to the first in ACGT."""
     likeliest, most = base, seen
     for other in range(4):

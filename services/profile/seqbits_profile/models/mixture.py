@@ -22,7 +22,7 @@ _PAGE_BYTES = 4096
 _BYTES_CLEARED_A_BASE = 256  # In about the time that it takes to count one.
 
 
-class Mixture:
+class ModelMixture:
     """Each method works a slice at a time and yields after it, so that its caller can stop."""
 
     def __init__(

@@ -13,7 +13,7 @@ from seqbits_common.serving.admission.work import Work
 from seqbits_profile.kernels.mixing import NO_DATA
 from seqbits_profile.kernels.smoothing import Raw
 from seqbits_profile.models.genome import Genome
-from seqbits_profile.models.mixture import Mixture
+from seqbits_profile.models.mixture import ModelMixture
 
 _SLICE_BASES = 1 << 23
 _LEAST_CAPACITY = 500_000  # The smallest hashed table holds more than this anyway.
@@ -66,7 +66,7 @@ class Surprise:
         # With `each_record` the tables need only hold the reference and the longest record. Twice
         # that leaves room for many records between two clearings, which are slow.
         capacity = min(self._bases, 2 * (len(genome.given) + longest) + _LEAST_CAPACITY)
-        mixture = Mixture(parameters.models, parameters.gamma, capacity, backward=backward)
+        mixture = ModelMixture(parameters.models, parameters.gamma, capacity, backward=backward)
         yield from mixture.claim_memory()
         for part in mixture.learn(genome.given):
             with self._lock:

@@ -9,10 +9,10 @@ from seqbits.results.repeats import RANGE
 from seqbits.results.tables import Rows
 from seqbits_profile.kernels.repeats.chains import chain
 from seqbits_profile.kernels.repeats.copies import (
-    ALIGNMENT,
     BATCH,
+    COPY_ALIGNMENT,
     DIAGONALS,
-    Search,
+    CopySearch,
     Target,
     find_copies,
 )
@@ -21,7 +21,7 @@ from seqbits_profile.kernels.repeats.information import UNIT, Intervals, Units, 
 from seqbits_profile.kernels.repeats.occurrences import list_seeds
 from seqbits_profile.kernels.repeats.paralogues import find_paralogues
 from seqbits_profile.kernels.repeats.settings import COPY
-from seqbits_profile.kernels.repeats.tiling import STRETCH, Copies, Stretches, cut, predict, tile
+from seqbits_profile.kernels.repeats.tiling import STRETCH, Stretches, Tiling, cut, predict, tile
 from seqbits_profile.repeats.packed import CORE, Core, PackedGenome, intervals_of
 from seqbits_profile.repeats.seeding import room_for_seeds
 
@@ -32,8 +32,8 @@ class CopyModel:
     def __init__(self, window: Window, seeded: Intervals, target: Target) -> None:
         """Find the copies of a window from the seeds in the ranges `seeded`."""
         size, seeds = window.end - window.start, room_for_seeds()
-        search = Search(
-            np.empty(size // 2 + 1, ALIGNMENT),
+        search = CopySearch(
+            np.empty(size // 2 + 1, COPY_ALIGNMENT),
             np.empty(2 * size + 2, BLOCK),
             effort=np.zeros(size, np.uint8),
             occurrences=np.zeros(size, np.uint32),
@@ -51,7 +51,7 @@ class CopyModel:
 
         self._window = window
         self.occurrences = search.occurrences
-        self.copies = Copies(
+        self.copies = Tiling(
             target.packed,
             target.unknown,
             chains,

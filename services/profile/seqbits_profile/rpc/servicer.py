@@ -25,7 +25,7 @@ from seqbits_profile.models.memory import NAME_BYTES, check_fits, memory_needed
 from seqbits_profile.models.surprise import Surprise
 from seqbits_profile.rpc.repeats import compare_genomes, find_repeats
 from seqbits_profile.tracks.regions import mean_bits, scores
-from seqbits_profile.tracks.reporter import Batch, Reporter
+from seqbits_profile.tracks.reporter import Reporter, TrackBatch
 
 _MAX_UNARY_RECORDS = 1_000
 _MAX_UNARY_BINS = 100_000
@@ -118,7 +118,7 @@ def _results(
     yield wire.ProfileResponse(summary=wire.ProfileSummary(**asdict(reporter.summary())))
 
 
-def _batch_message(batch: Batch) -> wire.ProfileBatch:
+def _batch_message(batch: TrackBatch) -> wire.ProfileBatch:
     return wire.ProfileBatch(
         bits=batch.bits.astype("<f4").tobytes(),
         regions=wire.RegionColumns(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_profile.kernels.smoothing import TERMS, Positions, Raw, Windows, smooth
+from seqbits_profile.kernels.smoothing import TERMS, Positions, Raw, SmoothingWindows, smooth
 
 # These keep a span's message far below 4 MiB, and its work to a few milliseconds.
 _SPAN_BINS = 1 << 16
@@ -64,7 +64,7 @@ class Smoother:
         starts = (numbers - self._first_bins[records]) * self._step
         ends = np.minimum(starts + self._step, limits - origins)
         middles = origins + (starts + ends) // 2
-        windows = Windows(
+        windows = SmoothingWindows(
             np.maximum(middles - self._half, origins),
             middles,
             np.minimum(middles + self._half + 1, limits),

@@ -13,7 +13,7 @@ from seqbits_profile.tracks.regions import RANDOM_BITS, Regions, lengths
 from seqbits_profile.tracks.settings import TRACKS
 
 
-class Cluster(NamedTuple):
+class RegionCluster(NamedTuple):
     start: int
     end: int
     repeat_bases: int
@@ -45,14 +45,14 @@ def find_candidates(regions: Regions, codes: Codes) -> list[Candidate]:
     return _ranked("centromere", centromeres) + _ranked("terminal", terminal)
 
 
-def _ranked(kind: CandidateKind, best_first: Iterable[Cluster]) -> list[Candidate]:
+def _ranked(kind: CandidateKind, best_first: Iterable[RegionCluster]) -> list[Candidate]:
     return [
         Candidate(kind, rank, start, end, bases, RANDOM_BITS - saved / bases, saved)
         for rank, (start, end, bases, saved) in enumerate(best_first, 1)
     ]
 
 
-def _clusters(regions: Regions, length: int) -> list[Cluster]:
+def _clusters(regions: Regions, length: int) -> list[RegionCluster]:
     """The stretches whose regions save more bits than a penalty on every base that they span.
 
     The penalty is halfway between the record's mean saving and two bits. Joining neighbours by
@@ -64,7 +64,7 @@ def _clusters(regions: Regions, length: int) -> list[Cluster]:
     penalty = (saved[-1] / length + RANDOM_BITS) / 2
     before, after = saved[:-1] - penalty * starts, saved[1:] - penalty * ends
     return [
-        Cluster(
+        RegionCluster(
             int(starts[first]),
             int(ends[last]),
             int(bases[last + 1] - bases[first]),

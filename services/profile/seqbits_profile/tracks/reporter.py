@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.parameters.profile import ProfileParameters
-from seqbits.results.tracks import Candidate, Summary
+from seqbits.results.tracks import Candidate, ProfileSummary
 from seqbits_common.serving.admission.work import Work
 from seqbits_profile.kernels.mixing import UNITS_PER_BIT
 from seqbits_profile.kernels.smoothing import Positions, Raw
@@ -29,7 +29,7 @@ from seqbits_profile.tracks.settings import TRACKS
 
 
 @dataclass(frozen=True)
-class Batch:
+class TrackBatch:
     """The next bins, and the regions and records that end among them."""
 
     bits: NDArray[np.float32]
@@ -54,7 +54,7 @@ class Reporter:
         self._waiting = [NO_REGIONS]  # The regions of the record that has yet to end.
         self._known_bases = self._units = self._regions = self._region_bases = 0
 
-    def batches(self, final: int, helpers: Work | None = None) -> Iterator[Batch]:
+    def batches(self, final: int, helpers: Work | None = None) -> Iterator[TrackBatch]:
         """The new batches now that `final` bases are done. `helpers` are threads for smoothing."""
         spans = []
         while self._spans and self._spans[0].reach <= final:
@@ -63,9 +63,9 @@ class Reporter:
         smoothed = apply(partial(self._smoother.bins, self._raw), spans)
         return map(self._batch, spans, smoothed)
 
-    def summary(self) -> Summary:
+    def summary(self) -> ProfileSummary:
         known = self._known_bases
-        return Summary(
+        return ProfileSummary(
             records=len(self._genome.names),
             bases=len(self._raw),
             known_bases=known,
@@ -76,7 +76,7 @@ class Reporter:
             region_bases=self._region_bases,
         )
 
-    def _batch(self, span: Span, bins: Bins) -> Batch:
+    def _batch(self, span: Span, bins: Bins) -> TrackBatch:
         first, stop = span.finished.start, span.finished.stop
         regions = self._caller.add(bins, unfinished_record=stop)
         offsets = self._genome.offsets[first : stop + 1]
@@ -87,7 +87,7 @@ class Reporter:
         self._units += int(units.sum())
         self._regions += len(regions)
         self._region_bases += int(lengths(regions).sum())
-        return Batch(
+        return TrackBatch(
             bins.bits,
             regions,
             names=self._genome.names[first:stop],

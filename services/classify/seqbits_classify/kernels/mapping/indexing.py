@@ -25,7 +25,7 @@ from seqbits_common.jit.arrays import aligned_zeros
 from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
 from seqbits_common.jit.intrinsics import i64
 from seqbits_common.placement.packed import Packed, word_at
-from seqbits_common.placement.references import Layout, reference_at
+from seqbits_common.placement.references import ReferenceLayout, reference_at
 
 _ENTRIES_PER_BUCKET = 9.6
 """Fewer would overflow less often, and take more memory."""
@@ -34,7 +34,7 @@ _SLICE = 1 << 24
 _BUCKETS_AT_ONCE = 1 << 15
 
 Cells = NDArray[np.uint16]
-Keys = NDArray[np.uint64]
+SeedKeys = NDArray[np.uint64]
 
 
 class _Part(NamedTuple):
@@ -52,7 +52,7 @@ class Indexer:
     """
 
     def __init__(
-        self, packed: Packed, layout: Layout, groups: NDArray[np.int32], copies: int = 1
+        self, packed: Packed, layout: ReferenceLayout, groups: NDArray[np.int32], copies: int = 1
     ) -> None:
         self._packed, self._layout, self._groups, self._copies = packed, layout, groups, copies
         self.place_bits = place_bits(layout)
@@ -94,7 +94,7 @@ class Indexer:
                 yield lines, overflow
                 waiting, bucket, links = waiting[:, ready:], stop, links + overflow.size // 3
 
-    def _sorted_keys(self, part: _Part, check: Callable[[], None]) -> Keys:
+    def _sorted_keys(self, part: _Part, check: Callable[[], None]) -> SeedKeys:
         starts, stops, _ = self._layout
         keys = np.empty(_usual_keys(self._layout), np.uint64)
         positions, count = np.empty(_STRETCH + SPARE_POSITIONS, np.int64), 0
@@ -110,21 +110,21 @@ class Indexer:
         return keys[:kept]
 
 
-def place_bits(layout: Layout) -> int:
+def place_bits(layout: ReferenceLayout) -> int:
     return max(int(layout.starts[-1]).bit_length() + 2, ENTRY_BITS - HASH_BITS)
 
 
-def indexing_memory(layout: Layout) -> int:
+def indexing_memory(layout: ReferenceLayout) -> int:
     return 8 * _usual_keys(layout) + 40 * LINE * _BUCKETS_AT_ONCE
 
 
-def _parts(layout: Layout) -> list[_Part]:
+def _parts(layout: ReferenceLayout) -> list[_Part]:
     target_bits = place_bits(layout) - 1
     hash_bits = min(HASH_BITS, 64 - target_bits)
     return [_Part(number, hash_bits, target_bits) for number in range(1 << HASH_BITS - hash_bits)]
 
 
-def _usual_keys(layout: Layout) -> int:
+def _usual_keys(layout: ReferenceLayout) -> int:
     return int(1.05 * layout.starts[-1]) // (SAMPLING * len(_parts(layout))) + 4 * _STRETCH
 
 
@@ -143,7 +143,7 @@ def _collect(
     stop: int,
     part: _Part,
     positions: NDArray[np.int64],
-    keys: Keys,
+    keys: SeedKeys,
     count: int,
 ) -> tuple[int, int]:
     """Append keys for a slice of time, or until they are full. Returns where to go on."""
@@ -171,9 +171,9 @@ def _split(key: int, part: _Part) -> tuple[int, int]:
 
 @borrowing_kernel
 def _thin(
-    keys: Keys,
+    keys: SeedKeys,
     part: _Part,
-    layout: Layout,
+    layout: ReferenceLayout,
     groups: NDArray[np.int32],
     copies: int,
     shared_seeds: NDArray[np.int64],
@@ -199,7 +199,7 @@ def _thin(
 
 @borrowing_kernel
 def _make_entries(
-    keys: Keys, part: _Part, buckets: int, place_bits: int, entries: NDArray[np.int64]
+    keys: SeedKeys, part: _Part, buckets: int, place_bits: int, entries: NDArray[np.int64]
 ) -> None:
     """[2, keys] Each key's bucket, and its entry."""
     for place in range(keys.size):

@@ -54,7 +54,7 @@ class Lookups(NamedTuple):
         return Lookups(*np.empty((len(Lookups._fields), seeds), np.int64))
 
 
-class Hits(NamedTuple):
+class SeedHits(NamedTuple):
     """In the order of the query."""
 
     positions: NDArray[np.int64]
@@ -63,8 +63,8 @@ class Hits(NamedTuple):
     """Twice where it starts in the reference, plus 1 if it is on the other strand there."""
 
     @staticmethod
-    def empty(hits: int) -> "Hits":
-        return Hits(*np.empty((2, hits), np.int64))
+    def empty(hits: int) -> "SeedHits":
+        return SeedHits(*np.empty((2, hits), np.int64))
 
 
 @inline_kernel
@@ -81,7 +81,7 @@ def _two_cells(cells: NDArray[np.uint16], first: int) -> int:
 
 
 @inline_kernel
-def find_hits(table: SeedTable, query: Packed, lookups: Lookups, seeds: int, hits: Hits) -> int:
+def find_hits(table: SeedTable, query: Packed, lookups: Lookups, seeds: int, hits: SeedHits) -> int:
     """Look up the first `seeds` of `lookups.positions`. Returns the hits' count, or `NO_ROOM`."""
     lines, overflow, place_bits = table
     hash_cell = 0xFFFF << max(place_bits - 32, 0) & 0xFFFF

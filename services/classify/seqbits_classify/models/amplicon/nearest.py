@@ -34,7 +34,7 @@ from seqbits_classify.models.amplicon.matrix import (
 from seqbits_classify.models.amplicon.ranks import lineages_of
 from seqbits_classify.models.batches import Batch, fragments_of
 from seqbits_classify.models.features import vocabulary
-from seqbits_classify.models.index_cache import Arrays
+from seqbits_classify.models.index_cache import IndexArrays
 from seqbits_classify.panel.contents import Contents
 from seqbits_classify.panel.priors import log_priors
 
@@ -73,7 +73,7 @@ class NearestClassifier:
     leave_out_memory = 4 * 2**20
 
     @classmethod
-    def of(cls, contents: Contents, arrays: Arrays, parameters: ClassifyParameters) -> Self:
+    def of(cls, contents: Contents, arrays: IndexArrays, parameters: ClassifyParameters) -> Self:
         nodes, ranks = np.array(contents.species, np.int32), len(MAIN_RANKS)
         matrix = Matrix(
             arrays["blocks"].reshape(-1, KMERS + 1, WORDS),

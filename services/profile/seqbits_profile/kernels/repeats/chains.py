@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.placement.packed import Packed
-from seqbits_profile.kernels.repeats.copies import Alignments
+from seqbits_profile.kernels.repeats.copies import CopyAlignments
 from seqbits_profile.kernels.repeats.extension import Blocks
 from seqbits_profile.kernels.repeats.information import Window, indel_cost, saving
 from seqbits_profile.kernels.repeats.settings import COPY
@@ -15,8 +15,8 @@ _MAX_OPEN = 8 * COPY.max_copies
 
 @kernel
 def chain(
-    window: Window, target: Packed, alignments: Alignments, blocks: Blocks
-) -> tuple[Alignments, Blocks]:
+    window: Window, target: Packed, alignments: CopyAlignments, blocks: Blocks
+) -> tuple[CopyAlignments, Blocks]:
     """Chains, as alignments with blocks of their own. `alignments` is sorted by start."""
     chains, joined = np.empty_like(alignments), np.empty_like(blocks)
     following = _successors(alignments, blocks)
@@ -51,7 +51,7 @@ def chain(
 
 
 @kernel
-def _successors(alignments: Alignments, blocks: Blocks) -> NDArray[np.int64]:
+def _successors(alignments: CopyAlignments, blocks: Blocks) -> NDArray[np.int64]:
     """For each alignment the next of its chain, or -1."""
     following = np.full(len(alignments), -1)
     # For each open chain: its last alignment, and the one that reaches furthest.

@@ -14,7 +14,7 @@ from seqbits_profile.kernels.repeats.occurrences import Occurrences, Seeds
 from seqbits_profile.kernels.repeats.settings import COPY
 from seqbits_profile.kernels.repeats.strands import forward_word, mismatches, prefetch_base
 
-ALIGNMENT = np.dtype(
+COPY_ALIGNMENT = np.dtype(
     [
         ("start", np.int64),
         ("end", np.int64),
@@ -27,7 +27,7 @@ ALIGNMENT = np.dtype(
         ("aligned", np.int64),
     ]
 )
-Alignments = NDArray[np.void]
+CopyAlignments = NDArray[np.void]
 
 BATCH = 64
 """Seeds go through each stage in batches, and prefetch for the next, so cache misses overlap."""
@@ -48,8 +48,8 @@ class Target(NamedTuple):
     """What it costs to say where a copy is. A copy must save more."""
 
 
-class Search(NamedTuple):
-    alignments: Alignments
+class CopySearch(NamedTuple):
+    alignments: CopyAlignments
     blocks: Blocks
     effort: NDArray[np.uint8]
     """For each base, 2 for each copy that was followed across it, and 1 for each false start."""
@@ -62,7 +62,9 @@ class Search(NamedTuple):
 
 
 @borrowing_kernel
-def find_copies(window: Window, seeds: Seeds, count: int, target: Target, search: Search) -> int:
+def find_copies(
+    window: Window, seeds: Seeds, count: int, target: Target, search: CopySearch
+) -> int:
     """Follow the hits of the first `count` seeds, and count the alignments that are kept."""
     span, found = target.table.shape.span, i64(0)
     for first in range(0, count, BATCH):
@@ -81,7 +83,7 @@ def find_copies(window: Window, seeds: Seeds, count: int, target: Target, search
 
 @inline_kernel
 def _list_hits(
-    window: Window, seeds: Seeds, first: int, count: int, target: Target, search: Search
+    window: Window, seeds: Seeds, first: int, count: int, target: Target, search: CopySearch
 ) -> int:
     starts, places = target.table.starts, target.table.positions
     stop, hits = min(first + BATCH, count), 0
@@ -108,7 +110,7 @@ def _list_hits(
 
 
 @inline_kernel
-def _has_room(search: Search, at: int) -> bool:
+def _has_room(search: CopySearch, at: int) -> bool:
     is_rare = search.occurrences[u64(at)] <= COPY.rare_hits
     return bool(search.effort[u64(at)] < (3 if is_rare else 2) * COPY.max_copies)
 
@@ -130,7 +132,7 @@ def _is_promising(query: Packed, target: Packed, anchor: int, shift: int) -> boo
 
 @kernel
 def _follow(
-    window: Window, target: Target, anchor: int, shift: int, search: Search, found: int
+    window: Window, target: Target, anchor: int, shift: int, search: CopySearch, found: int
 ) -> bool:
     """Extend a hit, and say whether it was kept as the next of `found` alignments."""
     first = search.alignments[found - 1]["stop"] if found else 0

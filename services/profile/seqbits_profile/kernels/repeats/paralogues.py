@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.intrinsics import count_ones
 from seqbits_common.placement.packed import WORD, Packed, first_bases
-from seqbits_profile.kernels.repeats.copies import Alignments
+from seqbits_profile.kernels.repeats.copies import CopyAlignments
 from seqbits_profile.kernels.repeats.extension import Blocks
 from seqbits_profile.kernels.repeats.settings import COPY
 from seqbits_profile.kernels.repeats.strands import mismatches
@@ -21,7 +21,7 @@ _EVERY_THIRD = sum(1 << 6 * codon for codon in range(_CODONS))
 
 @kernel
 def find_paralogues(
-    query: Packed, target: Packed, chains: Alignments, blocks: Blocks
+    query: Packed, target: Packed, chains: CopyAlignments, blocks: Blocks
 ) -> NDArray[np.bool_]:
     found = np.zeros(len(chains), np.bool_)
     for number, chain in enumerate(chains):

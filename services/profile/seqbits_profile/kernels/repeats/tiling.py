@@ -9,7 +9,7 @@ from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.intrinsics import count_ones
 from seqbits_common.placement.packed import WORD, Packed, first_bases
 from seqbits_profile.kernels.repeats.chains import block_at, shift_at
-from seqbits_profile.kernels.repeats.copies import Alignments
+from seqbits_profile.kernels.repeats.copies import CopyAlignments
 from seqbits_profile.kernels.repeats.extension import Blocks
 from seqbits_profile.kernels.repeats.information import Intervals, Units, Window, base_costs
 from seqbits_profile.kernels.repeats.settings import COPY
@@ -39,12 +39,12 @@ MAX_LINKS = 6
 u64 = np.uint64
 
 
-class Copies(NamedTuple):
+class Tiling(NamedTuple):
     """The copies of a window."""
 
     target: Packed
     target_unknown: Packed
-    chains: Alignments
+    chains: CopyAlignments
     """From the worst to the best."""
     blocks: Blocks
     best: NDArray[np.int32]
@@ -54,7 +54,7 @@ class Copies(NamedTuple):
 
 
 @kernel
-def tile(window: Window, copies: Copies, is_counted: NDArray[np.bool_]) -> None:
+def tile(window: Window, copies: Tiling, is_counted: NDArray[np.bool_]) -> None:
     """Fill `copies.best`, and `copies.depth` from the chains that are counted."""
     copies.best[:], copies.depth[:] = NO_COPY, 0
     for number, chain in enumerate(copies.chains):
@@ -66,7 +66,7 @@ def tile(window: Window, copies: Copies, is_counted: NDArray[np.bool_]) -> None:
 
 
 @kernel
-def predict(window: Window, copies: Copies, values: Units) -> None:
+def predict(window: Window, copies: Tiling, values: Units) -> None:
     """Where a base faces one of its best copy, write its information content given that."""
     position = window.start
     while position < window.end:
@@ -87,7 +87,7 @@ def predict(window: Window, copies: Copies, values: Units) -> None:
 
 @kernel
 def cut(
-    window: Window, copies: Copies, classes: NDArray[np.bool_], regions: Intervals, found: Stretches
+    window: Window, copies: Tiling, classes: NDArray[np.bool_], regions: Intervals, found: Stretches
 ) -> int:
     """Cut each region where its best copy or its class changes. Counts the stretches."""
     count = 0
@@ -117,7 +117,7 @@ def cut(
 
 
 @kernel
-def link(copies: Copies, stretches: Stretches, links: NDArray[np.int64]) -> int:
+def link(copies: Tiling, stretches: Stretches, links: NDArray[np.int64]) -> int:
     """List a few other copies of each stretch, as rows of: its number, a start and an end."""
     starts, ends = stretches["start"].copy(), stretches["end"].copy()
     linked, count = np.zeros(len(stretches), np.int64), 0
@@ -139,7 +139,7 @@ def link(copies: Copies, stretches: Stretches, links: NDArray[np.int64]) -> int:
 
 @kernel
 def _describe(
-    window: Window, copies: Copies, number: int, start: int, end: int, stretch: np.void
+    window: Window, copies: Tiling, number: int, start: int, end: int, stretch: np.void
 ) -> None:
     stretch["start"], stretch["end"] = start, end
     stretch["matches"] = stretch["aligned"] = stretch["unknown"] = 0
