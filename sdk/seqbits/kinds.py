@@ -1,4 +1,8 @@
-"""What kind of thing a taxon or a reference is. Only its names can say so."""
+"""What kind of thing a taxon, a reference or a record is. Only its names can say so.
+
+Viruses' names and records' headers are read when a panel is made, so a change to their patterns
+changes the digest that the same files give.
+"""
 
 import re
 from collections.abc import Iterable
@@ -25,8 +29,13 @@ _PHAGE = re.compile(
 )
 _PLASMID = re.compile(r"(?<![a-z])plasmid", re.IGNORECASE)
 
+CONTIG = r"(?:super)?(?:contig|scaffold)|ctg|node_\d|k\d+_\d"
+_PART = re.compile(rf"{CONTIG}|chromosome|\bchr|plasmid|segment|genome shotgun", re.IGNORECASE)
+_NOT_WHOLE = re.compile(r"plasmid|segment|chromosome \w|mitochondri|chloroplast|plastid")
+
 
 def is_virus(name: str) -> bool:
+    """Whether a name is that of a virus, or of a taxon that holds only viruses."""
     return bool(_VIRUS.search(name))
 
 
@@ -40,4 +49,26 @@ def is_phage(lineage: Iterable[str]) -> bool:
 
 
 def is_plasmid(name: str) -> bool:
+    """Whether the name of a taxon or a reference says so."""
     return bool(_PLASMID.search(name))
+
+
+def named_as_plasmid(name: str) -> str:
+    """A panel stores no headers, so a reference's name must tell a plasmid from its host."""
+    return name if is_plasmid_record(name) else f"{name} plasmid"
+
+
+def is_plasmid_record(header: str) -> bool:
+    return "plasmid" in header.lower()
+
+
+def is_part_of_genome(header: str) -> bool:
+    return bool(_PART.search(header))
+
+
+def is_complete_genome(header: str) -> bool:
+    return "complete genome" in header and not _NOT_WHOLE.search(header)
+
+
+def is_draft_contig(header: str) -> bool:
+    return "whole genome shotgun" in header and not _NOT_WHOLE.search(header)

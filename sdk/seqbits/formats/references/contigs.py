@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits import kinds
 from seqbits.errors import LimitExceeded
 from seqbits.formats.references.folders import name_of_file
 from seqbits.formats.references.labels import ASSEMBLY, Label
@@ -23,11 +24,8 @@ from seqbits.io.inputs import InputFile
 from seqbits.panels import NewReference
 from seqbits.parameters.panel import MAX_GENOMES
 
-_CONTIG = r"(?:super)?(?:contig|scaffold)|ctg|node_\d|k\d+_\d"
-_PART = re.compile(rf"{_CONTIG}|chromosome|\bchr|plasmid|segment|genome shotgun", re.IGNORECASE)
 _WGS_PROJECT = re.compile(r"(?<![A-Za-z0-9])([A-Z]{4}(?:[A-Z]{2})?\d\d)\d{6,}")
-_BEFORE_CONTIG = re.compile(rf"(.{{1,200}}?)[_.|~#-](?:{_CONTIG})", re.IGNORECASE)
-_NOT_WHOLE = re.compile(r"plasmid|segment|chromosome \w|mitochondri|chloroplast|plastid")
+_BEFORE_CONTIG = re.compile(rf"(.{{1,200}}?)[_.|~#-](?:{kinds.CONTIG})", re.IGNORECASE)
 
 # The 24 bases after each CATCA are a sample of about one k-mer in a thousand.
 _SAMPLED_KMER = re.compile(rb"CATCA(.{24})")
@@ -60,22 +58,23 @@ class _JoinedGenome:
         self.names.add(record.name)
         self.kmers.append(_sampled_kmers(record.bases.upper()))
         self.bases += len(record.bases)
-        self.is_complete |= _is_complete(record)
-        self.is_draft |= _is_draft(record)
-        self.is_plasmid &= "plasmid" in record.header.lower()
+        self.is_complete |= kinds.is_complete_genome(record.header)
+        self.is_draft |= kinds.is_draft_contig(record.header)
+        self.is_plasmid &= kinds.is_plasmid_record(record.header)
 
     def is_continued_by(self, record: LabelledRecord) -> bool:
         if (self.assembly and _assembly(record)) or record.name in self.names:
             return False
-        if _is_complete(record):
+        if kinds.is_complete_genome(record.header):
             return not (self.is_complete or self.is_draft or self._is_repeated_by(record))
-        return not (self.is_complete and _is_draft(record)) and not self._is_repeated_by(record)
+        follows_complete = self.is_complete and kinds.is_draft_contig(record.header)
+        return not (follows_complete or self._is_repeated_by(record))
 
     def _is_repeated_by(self, record: LabelledRecord) -> bool:
         longest_repeat = _LONGEST_REPEAT * self.bases
         if self.bases < _LARGEST_PROKARYOTE:
             longest_repeat = min(longest_repeat, _LONGEST_PROKARYOTIC_REPEAT)
-        if len(record.bases) < longest_repeat or "plasmid" in record.header.lower():
+        if len(record.bases) < longest_repeat or kinds.is_plasmid_record(record.header):
             return False
         bases, known = record.bases.upper(), np.concatenate(self.kmers)
         strands = map(_sampled_kmers, (bases, bases.translate(_COMPLEMENT)[::-1]))
@@ -93,7 +92,7 @@ def joined_contigs(records: LabelledRecords) -> tuple[list[NewReference], int]:
     for count, record in enumerate(records, 1):  # noqa: B007
         label, assembly = record.label, _assembly(record)
         genome = assemblies.get((label, assembly))
-        may_join = annotated or label.taxid or assembly or _PART.search(record.header)
+        may_join = annotated or label.taxid or assembly or kinds.is_part_of_genome(record.header)
         if not genome and may_join and label in latest and latest[label].is_continued_by(record):
             genome = latest[label]
         if not genome:
@@ -119,8 +118,8 @@ def _names(genomes: list[_JoinedGenome], file_name: str | None) -> Iterator[str]
     for genome in genomes:
         joined = genome.assembly if len(genome.names) > 1 else None
         name = genome.first.assembly or file_name or joined or genome.first.name
-        if genome.is_plasmid and genome.first.label.taxid and "plasmid" not in name.lower():
-            name += " plasmid"  # By its name, a sample's plasmid is told from its host.
+        if genome.is_plasmid and genome.first.label.taxid:
+            name = kinds.named_as_plasmid(name)
         seen[name] += 1
         yield name if seen[name] == 1 else f"{name} ({seen[name]})"
 
@@ -131,14 +130,6 @@ def _assembly(record: LabelledRecord) -> str | None:
         return accession if isinstance(accession, str) else accession[0]
     prefix = _WGS_PROJECT.search(record.name) or _BEFORE_CONTIG.match(record.name)
     return prefix[1] if prefix else None
-
-
-def _is_complete(record: LabelledRecord) -> bool:
-    return "complete genome" in record.header and not _NOT_WHOLE.search(record.header)
-
-
-def _is_draft(record: LabelledRecord) -> bool:
-    return "whole genome shotgun" in record.header and not _NOT_WHOLE.search(record.header)
 
 
 def _sampled_kmers(bases: bytes) -> NDArray[np.int64]:
