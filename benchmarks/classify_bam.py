@@ -41,7 +41,7 @@ def write_aligned(unaligned, path):
 def main():
     with warm_gateway("classify") as gateway, gateway.client() as client:
         client.add_to_panel("lab", real.references())
-        client.classify({}, "lab")
+        client.describe_panel("lab")
         home = gateway.home
         trimmed = [read[: len(read) - place % 40] for place, read in enumerate(mixed_reads())]
         first, second = (write_fastq(home / f"R{m}.fq.gz", trimmed, PAIRS, m) for m in (1, 2))

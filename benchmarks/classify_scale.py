@@ -56,7 +56,7 @@ def main():
         memory = max(built.server_memory, large.server_memory, service.memory_info().rss)
 
         client.add_to_panel("real", [genome.reference for genome in catalog.genomes("panel")])
-        client.classify({}, "real")
+        client.describe_panel("real")
         pools = catalog.strains(), catalog.strangers()
         parts = [
             catalog.sequenced(catalog.community(random, READS // 3, *pools), random)

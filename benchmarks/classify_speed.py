@@ -91,7 +91,7 @@ def against_kraken2(gateway, panel, database, first, *mates):
 
 
 def size_row(what, gateway, client, panel, database=None):
-    bases = client.classify({}, panel).panel.bases
+    bases = client.describe_panel(panel).panel.bases
     ours = index_bytes(gateway) / bases
     theirs = f"Kraken2 {(database / 'hash.k2d').stat().st_size / bases:.2f}" if database else ""
     row(what, f"{ours:.2f} bytes a base", theirs, target="1.3", met=ours <= 1.3)

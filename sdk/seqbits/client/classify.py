@@ -3,12 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from functools import partial
-from typing import Any
-
-import numpy as np
 
 from seqbits.client.calls import Calls, framed, upload
-from seqbits.client.panel import panel_version, taxon_of, unpacked
+from seqbits.client.panel import panel_version
 from seqbits.client.read_names import WaitingNames
 from seqbits.client.read_upload import read_messages
 from seqbits.formats.sequences.mates import mates_of
@@ -16,33 +13,27 @@ from seqbits.formats.sequences.reading import Sequences, read_chunks, rereadable
 from seqbits.parameters.classify import ClassifyParameters, KmerParameters
 from seqbits.results.amplicons import Copies
 from seqbits.results.samples import (
-    LINEAGE,
+    KMER_COUNT,
+    READ_CALL,
     REASONS,
     UNCLASSIFIED,
     Abundance,
     CladeCount,
     Classification,
     KmerVector,
+    PanelDescription,
     ReadCalls,
     RunningVerdicts,
     Sample,
 )
+from seqbits.results.tables import Columns, joined_columns
 from seqbits.sequences.chunks import with_unique_names
 from seqbits.sequences.texts import Texts
 from seqbits.taxa import Taxon
 from seqbits.v1 import classify_pb2 as pb
+from seqbits.wire.columns import columns_in, from_row
 from seqbits.wire.messages import enum_word, from_message, to_message
 from seqbits.wire.packed import packed_chunk
-
-_COLUMN_TYPES: dict[str, Any] = {
-    "lengths": "<i4",
-    "taxids": "<i4",
-    "confidences": "<f4",
-    "reasons": "u1",
-    "kmers": "<i4",
-    "hits": "<i4",
-    "lineages": LINEAGE,
-}
 
 
 class ClassifyCalls(Calls):
@@ -62,12 +53,9 @@ class ClassifyCalls(Calls):
         if not batches:
             paired = mates is not None
             batches.append(_read_calls(pb.ReadCalls(), sample.taxa, WaitingNames(), paired=paired))
-        columns = {
-            column: np.concatenate([getattr(batch, column) for batch in batches])
-            for column in _COLUMN_TYPES
-        }
+        columns = joined_columns([batch.columns for batch in batches])
         names = Texts.join([batch.packed_names for batch in batches])
-        return Classification(**vars(sample), calls=ReadCalls(sample.taxa, names, **columns))
+        return Classification(**vars(sample), calls=ReadCalls(sample.taxa, names, columns))
 
     def classify_each(
         self,
@@ -118,10 +106,14 @@ class ClassifyCalls(Calls):
                         RunningVerdicts(reply.running.reads, reply.running.unknown_share, rows)
                     )
                 elif reply.HasField("taxa"):
-                    taxa.update((row.taxid, taxon_of(row)) for row in reply.taxa.rows)
+                    taxa.update((row.taxid, from_row(Taxon, row)) for row in reply.taxa.rows)
                 else:
                     ending.append(reply)
         return copies.counted_in(_sample(resolved, taxa, ending))
+
+    def describe_panel(self, parameters: ClassifyParameters | str) -> PanelDescription:
+        """Check the parameters against their panel, and have the service load its index."""
+        return self.classify_each({}, parameters, lambda _: None)
 
     def count_kmers(
         self, sequences: Sequences, parameters: KmerParameters | None = None
@@ -137,47 +129,35 @@ class ClassifyCalls(Calls):
             messages = (packed_chunk(chunk, names=header.each_record) for chunk in chunks)
             return upload(pb.CountKmersRequest, header, chunk=messages)
 
-        pieces: list[pb.KmerCounts] = []
+        pieces: list[Columns] = []
         for reply in self._connection.stream(
             "ClassifyService.CountKmers", requests, pb.CountKmersResponse
         ):
             for row in reply.vectors.rows:
-                pieces.append(row)
+                pieces.append(columns_in(row, KMER_COUNT))
                 if not row.continued:
-                    codes = np.frombuffer(b"".join(piece.kmers for piece in pieces), "<i4")
-                    counts = np.frombuffer(b"".join(piece.counts for piece in pieces), "<i8")
-                    yield KmerVector(row.name, parameters.k, codes, counts)
+                    yield KmerVector(row.name, parameters.k, joined_columns(pieces))
                     pieces.clear()
 
 
 def _read_calls(
     message: pb.ReadCalls, taxa: Mapping[int, Taxon], waiting: WaitingNames, *, paired: bool
 ) -> ReadCalls:
-    columns: dict[str, Any] = {
-        name: np.frombuffer(getattr(message, name), kind) for name, kind in _COLUMN_TYPES.items()
-    }
+    columns = columns_in(message, READ_CALL)
     columns["lengths"] = columns["lengths"].reshape(-1, 1 + paired)
-    return ReadCalls(taxa, waiting.take(columns["taxids"].size), **columns)
+    return ReadCalls(taxa, waiting.take(columns["taxids"].size), columns)
 
 
 def _abundance(row: pb.Abundance, taxa: Mapping[int, Taxon]) -> Abundance:
-    return unpacked(
-        Abundance,
-        row,
-        taxon=taxa[row.taxid],
-        verdict=enum_word(pb.Verdict.DESCRIPTOR, row.verdict),
-        doubt=enum_word(pb.Doubt.DESCRIPTOR, row.doubt).replace("-", "_") if row.doubt else None,
-        kind=enum_word(pb.Kind.DESCRIPTOR, row.kind),
-        coverage=tuple(row.coverage),
-        identities=tuple(row.identities),
-    )
+    doubt = enum_word(pb.Doubt.DESCRIPTOR, row.doubt).replace("-", "_") if row.doubt else None
+    return from_row(Abundance, row, taxon=taxa[row.taxid], doubt=doubt)
 
 
 def _sample(
     header: pb.ClassifyResponse.Header, taxa: Mapping[int, Taxon], ending: list[pb.ClassifyResponse]
 ) -> Sample:
     summary = ending[-1].summary
-    return unpacked(
+    return from_row(
         Sample,
         summary,
         panel=panel_version(header.panel),
@@ -185,9 +165,7 @@ def _sample(
         method_version=header.method_version or 1,
         taxa=taxa,
         counts={
-            row.taxid: CladeCount(row.reads, row.clade_reads)
-            for reply in ending
-            for row in reply.counts.rows
+            row.taxid: from_row(CladeCount, row) for reply in ending for row in reply.counts.rows
         },
         abundances=[_abundance(row, taxa) for reply in ending for row in reply.abundances.rows],
         reasons={REASONS[row.reason]: row.reads for row in summary.reasons if row.reason},

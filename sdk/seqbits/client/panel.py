@@ -3,10 +3,9 @@
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import fields, replace
+from dataclasses import replace
 from datetime import UTC
 from itertools import groupby, islice
-from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
@@ -20,11 +19,8 @@ from seqbits.panels import (
     Panel,
     PanelChange,
     PanelDiff,
-    PanelValidation,
     PanelVersion,
-    RankAccuracy,
     RankCount,
-    ReferenceCheck,
     StoredReference,
 )
 from seqbits.parameters.panel import (
@@ -33,14 +29,14 @@ from seqbits.parameters.panel import (
     RemoveParameters,
     ValidateParameters,
 )
+from seqbits.results.validation import PanelValidation, RankAccuracy, ReferenceCheck
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.validation import validated
 from seqbits.taxa import Taxon
 from seqbits.v1 import panel_pb2 as pb
+from seqbits.wire.columns import from_row
 from seqbits.wire.messages import enum_word, from_message, to_message
 from seqbits.wire.packed import packed_chunk
-
-T = TypeVar("T")
 
 _SHORT_BASES = 10_000
 _SHORT_PER_MESSAGE = 200
@@ -135,7 +131,7 @@ class PanelCalls(Calls):
         for reply in replies:
             if reply.HasField("earlier"):
                 shown.earlier.append(panel_version(reply.earlier))
-            shown.references.extend(unpacked(StoredReference, row) for row in reply.references.rows)
+            shown.references.extend(from_row(StoredReference, row) for row in reply.references.rows)
         return shown
 
     def diff_panels(self, old: str | None, new: str) -> PanelDiff:
@@ -149,8 +145,8 @@ class PanelCalls(Calls):
         request.old_panel, request.new_panel = (version.label for version in versions)
         differences = [
             Difference(
-                unpacked(StoredReference, row.before) if row.HasField("before") else None,
-                unpacked(StoredReference, row.after) if row.HasField("after") else None,
+                from_row(StoredReference, row.before) if row.HasField("before") else None,
+                from_row(StoredReference, row.after) if row.HasField("after") else None,
             )
             for reply in replies
             for row in reply.differences.rows
@@ -170,35 +166,20 @@ class PanelCalls(Calls):
             panel_version(header.panel),
             from_message(ValidateParameters, header.parameters),
             [_check(reply.check) for reply in checks],
-            [unpacked(RankAccuracy, row) for row in last.summary.ranks],
+            [from_row(RankAccuracy, row) for row in last.summary.ranks],
             last.summary.shuffled_reads,
             last.summary.shuffled_classified,
         )
 
 
 def panel_version(message: pb.PanelVersion) -> PanelVersion:
-    return unpacked(
+    return from_row(
         PanelVersion,
         message,
         model=enum_word(pb.Model.DESCRIPTOR, message.model),
         constants={constant.name: json.loads(constant.value) for constant in message.constants},
         created=message.create_time.ToDatetime(UTC),
     )
-
-
-def taxon_of(message: pb.Taxon) -> Taxon:
-    return Taxon(message.taxid, message.parent_taxid, message.rank, message.name)
-
-
-def unpacked(kind: type[T], message: Any, /, **converted: Any) -> T:
-    """A dataclass from the message's fields of the same names. An unset `optional` is None."""
-
-    def value(name: str) -> Any:
-        unset = message.DESCRIPTOR.fields_by_name[name].has_presence and not message.HasField(name)
-        return None if unset else getattr(message, name)
-
-    names = [field.name for field in fields(kind) if field.name not in converted]  # type: ignore[arg-type]
-    return kind(**{name: value(name) for name in names}, **converted)
 
 
 def _reference_parts(references: Iterable[NewReference]) -> Iterator[tuple[str, Message]]:
@@ -240,16 +221,16 @@ def _reference_message(reference: NewReference) -> pb.Reference:
 
 
 def _change(message: pb.PanelChange) -> PanelChange:
-    return unpacked(
+    return from_row(
         PanelChange,
         message,
         panel=panel_version(message.panel),
         warnings=list(message.warnings),
-        ranks=[unpacked(RankCount, row) for row in message.ranks],
-        example_lineage=list(map(taxon_of, message.example_lineage)),
+        ranks=[from_row(RankCount, row) for row in message.ranks],
+        example_lineage=[from_row(Taxon, row) for row in message.example_lineage],
     )
 
 
 def _check(message: pb.ReferenceCheck) -> ReferenceCheck:
-    nearest = taxon_of(message.nearest) if message.HasField("nearest") else None
-    return unpacked(ReferenceCheck, message, taxon=taxon_of(message.taxon), nearest=nearest)
+    nearest = from_row(Taxon, message.nearest) if message.HasField("nearest") else None
+    return from_row(ReferenceCheck, message, taxon=from_row(Taxon, message.taxon), nearest=nearest)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +11,17 @@ from seqbits.client.calls import Calls, upload
 from seqbits.client.genome_upload import GenomeUpload
 from seqbits.formats.sequences.reading import Sequences
 from seqbits.parameters.profile import ProfileParameters
-from seqbits.results.tracks import REGION, Candidate, CandidateKind, ProfileSummary, Track
+from seqbits.results.tracks import (
+    NUMBERED_REGION,
+    PROFILED_RECORD,
+    REGION,
+    Candidate,
+    ProfileSummary,
+    Track,
+)
 from seqbits.v1 import profile_pb2 as wire
-from seqbits.wire.messages import enum_word, from_message, to_message
+from seqbits.wire.columns import from_columns, from_row
+from seqbits.wire.messages import from_message, to_message
 
 
 class Profile(Iterator[Track]):
@@ -48,7 +55,7 @@ class Profile(Iterator[Track]):
             assembler = _Assembler(self.parameters.step)
             for reply in replies:
                 if reply.HasField("summary"):
-                    self.summary = _summary_of(reply.summary)
+                    self.summary = from_row(ProfileSummary, reply.summary)
                 else:
                     yield from assembler.add(reply.batch)
 
@@ -85,76 +92,27 @@ class _Assembler:
         self._record = 0
         self._bits: list[NDArray[np.float32]] = []
         self._regions: list[NDArray[np.void]] = []
-        self._owners: list[int] = []
 
     def add(self, batch: wire.ProfileBatch) -> Iterator[Track]:
         self._bits.append(np.frombuffer(batch.bits, "<f4"))
-        self._regions.append(_regions_of(batch.regions))
-        self._owners += batch.regions.records
-        records = batch.records
-        if not records.names:
+        self._regions.append(from_columns(batch.regions, NUMBERED_REGION))
+        records = from_columns(batch.records, PROFILED_RECORD).tolist()
+        if not records:
             return
         candidates = defaultdict(list)
         for message in batch.candidates:
-            candidates[message.record].append(_candidate_of(message))
-        bits, regions = np.concatenate(self._bits), np.concatenate(self._regions)
-        counts = np.bincount(
-            np.array(self._owners, np.int64) - self._record, minlength=len(records.names)
-        )
+            candidates[message.record].append(from_row(Candidate, message))
+        bits, numbered = np.concatenate(self._bits), np.concatenate(self._regions)
         self._bits.clear()
-        for name, length, known, mean, region_count in zip(
-            records.names,
-            records.lengths,
-            records.known_bases,
-            records.mean_bits,
-            counts,
-            strict=False,
-        ):
-            bins = -(-length // self._step)
+        regions = numbered[list(REGION.names or ())].astype(REGION)
+        counts = np.bincount(numbered["record"] - self._record, minlength=len(records))
+        for values, count in zip(records, counts, strict=False):
+            row = dict(zip(PROFILED_RECORD.names or (), values, strict=True))
+            row["mean_bits"] = row["mean_bits"] if row["known_bases"] else None
+            bins, own = -(-row["length"] // self._step), tuple(candidates[self._record])
             yield Track(
-                name,
-                length,
-                self._step,
-                bits[:bins],
-                known,
-                mean if known else None,
-                regions[:region_count],
-                tuple(candidates.pop(self._record, ())),
+                **row, step=self._step, bits=bits[:bins], regions=regions[:count], candidates=own
             )
-            bits, regions = bits[bins:], regions[region_count:]
+            bits, regions = bits[bins:], regions[count:]
             self._record += 1
-        self._bits, self._regions = [bits.copy()], [regions]
-        self._owners = [self._record] * len(regions)
-
-
-def _regions_of(columns: wire.RegionColumns) -> NDArray[np.void]:
-    regions = np.empty(len(columns.starts), REGION)
-    regions["start"], regions["end"] = columns.starts[:], columns.ends[:]
-    regions["mean_bits"], regions["score"] = columns.mean_bits[:], columns.scores[:]
-    return regions
-
-
-def _candidate_of(message: wire.Candidate) -> Candidate:
-    kind = enum_word(wire.CandidateKind.DESCRIPTOR, message.kind)
-    return Candidate(
-        cast(CandidateKind, kind),
-        message.rank,
-        message.start,
-        message.end,
-        message.repeat_bases,
-        message.mean_bits,
-        message.saved_bits,
-    )
-
-
-def _summary_of(message: wire.ProfileSummary) -> ProfileSummary:
-    return ProfileSummary(
-        message.records,
-        message.bases,
-        message.known_bases,
-        message.mean_bits if message.HasField("mean_bits") else None,
-        message.entropy,
-        message.threshold,
-        message.regions,
-        message.region_bases,
-    )
+        self._bits, self._regions = [bits.copy()], [numbered[numbered["record"] == self._record]]

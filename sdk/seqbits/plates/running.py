@@ -151,7 +151,7 @@ class _Plate:
 
 def _resolved(client: "Client", options: PlateOptions) -> PlateOptions:
     """With the panel's version pinned and its defaults filled in, as each result will have them."""
-    answered = client.classify({}, ClassifyParameters.taken_from(options)).parameters
+    answered = client.describe_panel(ClassifyParameters.taken_from(options)).parameters
     return options.model_copy(update=answered.model_dump(exclude={"priors"}))
 
 

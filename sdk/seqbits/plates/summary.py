@@ -128,7 +128,7 @@ def _summarise(
     if first:
         panel = first.summary["panel"]
     else:
-        panel = run.client.classify({}, ClassifyParameters.taken_from(options)).panel.provenance()
+        panel = run.client.describe_panel(ClassifyParameters.taken_from(options)).panel.provenance()
     wells = list(by_folder.values())
     write_tables(run.folder, wells)
     write_multiqc_table(run.folder, by_folder)

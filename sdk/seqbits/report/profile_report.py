@@ -34,7 +34,7 @@ class ProfileReport:
         self._views.add(track)
         regions = [
             (track.name, start + 1, end, end - start, round(bits, 3), score)
-            for start, end, bits, score in track.regions.tolist()
+            for start, end, bits, score, *_ in track.regions.tolist()
         ]
         self._records.append(
             (track.name, track.length, track.mean_bits, len(regions), track.region_bases)

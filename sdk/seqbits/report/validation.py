@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from seqbits.panels import RankAccuracy
+from seqbits.results.validation import RankAccuracy
 
 _OUTCOMES = {"right": "#1b8a5a", "wrong": "#c8442f", "not called at this rank": "#d5d8dc"}
 

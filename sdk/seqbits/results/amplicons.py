@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
-from seqbits.results.samples import REASONS, CladeCount, ReadCalls, Sample, with_abundances
+from seqbits.results.samples import REASONS, ReadCalls, Sample, with_abundances
 from seqbits.sequences.texts import Texts
 from seqbits.taxa import ROOT_TAXID
 
@@ -71,8 +71,11 @@ class Copies:
         return replace(
             sample,
             counts={
-                taxid: CladeCount(own + self._of_taxon[taxid], clade + in_clade[taxid])
-                for taxid, (own, clade) in sample.counts.items()
+                taxid: row._replace(
+                    reads=row.reads + self._of_taxon[taxid],
+                    clade_reads=row.clade_reads + in_clade[taxid],
+                )
+                for taxid, row in sample.counts.items()
             },
             abundances=with_abundances(rows),
             unknown_share=1 - sum(row.reads for row in rows) / reads,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from seqbits.kinds import Kind
 from seqbits.panels import PanelVersion
 from seqbits.parameters.classify import ClassifyParameters
+from seqbits.results.tables import Columns
 from seqbits.sequences.texts import Texts
 from seqbits.taxa import MAIN_RANKS, Taxon, lineage_in
 
@@ -37,6 +38,20 @@ REASONS = tuple(REASON_MEANINGS)
 LINEAGE = np.dtype([("taxid", "<i4"), ("percents", "u1", len(MAIN_RANKS))])
 """An amplicon's nearest taxon, and the confidence in its ancestor at each main rank."""
 
+READ_CALL = np.dtype(
+    [
+        ("taxids", "<i4"),
+        ("confidences", "<f4"),
+        ("reasons", "u1"),
+        ("kmers", "<i4"),  # The k-mers that were looked up.
+        ("hits", "<i4"),  # How many of those the best reference holds.
+        ("lengths", "<i4"),  # This column's shape is [reads, 1], or [pairs, 2].
+        ("lineages", LINEAGE),  # This column is empty for a genome panel.
+    ]
+)
+
+KMER_COUNT = np.dtype([("kmer", "<i4"), ("count", "<i8")])
+
 DOUBTS = {
     "few_reads": "too few different reads are its own",
     "short_reads": "the reads are too short to tell it from a relative",
@@ -51,22 +66,17 @@ DOUBTS = {
 
 @dataclass(frozen=True, eq=False)
 class ReadCalls:
-    """Columns with a row for each read or pair, in the order of the input."""
+    """Each column of `READ_CALL` is an attribute, with the reads or pairs in the input's order."""
 
     taxa: Mapping[int, Taxon]
     """The panel's taxa by taxid, with `UNCLASSIFIED` as 0."""
     packed_names: Texts
-    lengths: NDArray[np.int32]
-    """[reads, 1], or [pairs, 2]."""
-    taxids: NDArray[np.int32]
-    confidences: NDArray[np.float32]
-    reasons: NDArray[np.uint8]
-    kmers: NDArray[np.int32]
-    """The k-mers that were looked up."""
-    hits: NDArray[np.int32]
-    """How many of those the best reference holds."""
-    lineages: NDArray[np.void]
-    """Of type `LINEAGE`. It is empty for a genome panel."""
+    columns: Columns
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        if name not in (READ_CALL.names or ()):
+            raise AttributeError(f"the calls have no column {name!r}")
+        return self.columns[name]
 
     @cached_property
     def names(self) -> list[str]:
@@ -139,12 +149,19 @@ class RunningVerdicts(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
-    """A pair counts as one read."""
+class PanelDescription:
+    """What reads are classified against, and how."""
 
     panel: PanelVersion
     parameters: ClassifyParameters
+    """These name the version and its digest, and have the panel's defaults filled in."""
     taxa: Mapping[int, Taxon]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample(PanelDescription):
+    """A pair counts as one read."""
+
     counts: Mapping[int, CladeCount]
     """By taxid, for the clades that have reads. A taxon comes after its parent."""
     abundances: list[Abundance]
@@ -188,9 +205,17 @@ class KmerVector:
     name: str
     """The record's name; empty for all records together."""
     k: int
-    codes: NDArray[np.int32]
-    """The lesser k-mer of each pair, in base 4 with the digits A, C, G, T."""
-    counts: NDArray[np.int64]
+    columns: Columns
+    """Those of `KMER_COUNT`."""
+
+    @property
+    def codes(self) -> NDArray[np.int32]:
+        """The lesser k-mer of each pair, in base 4 with the digits A, C, G, T."""
+        return self.columns["kmer"]
+
+    @property
+    def counts(self) -> NDArray[np.int64]:
+        return self.columns["count"]
 
     @property
     def frequencies(self) -> NDArray[np.float64]:

@@ -1,6 +1,6 @@
 """The results of a profile. Positions are 0-based and half-open."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Literal
 
 import numpy as np
@@ -12,6 +12,8 @@ REGION = np.dtype(
     [("start", np.int64), ("end", np.int64), ("mean_bits", np.float32), ("score", np.int32)]
 )
 """A run of bins below the threshold. Its score goes from 0 at two bits a base to 1000 at none."""
+NUMBERED_REGION = np.dtype([*REGION.descr, ("record", np.int32)])
+"""A region as it travels, with the number of its record."""
 
 
 @dataclass(frozen=True)
@@ -35,25 +37,32 @@ class Candidate:
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
-    """The profile of one record."""
-
+class ProfiledRecord:
     name: str
     length: int
-    step: int
-    bits: NDArray[np.float32]
-    """The smoothed value at the middle base of each `step` bases; NaN where that is unknown."""
     known_bases: int
     """The bases that are A, C, G or T."""
     mean_bits: float | None
     """The mean of the unsmoothed values, if there are any."""
+
+
+PROFILED_RECORD = np.dtype([(field.name, object) for field in fields(ProfiledRecord)])
+
+
+@dataclass(frozen=True, eq=False)
+class Track(ProfiledRecord):
+    """The profile of one record."""
+
+    step: int
+    bits: NDArray[np.float32]
+    """The smoothed value at the middle base of each `step` bases; NaN where that is unknown."""
     regions: NDArray[np.void]
     """Rows of `REGION`, in order."""
     candidates: tuple[Candidate, ...]
 
     @property
     def region_bases(self) -> int:
-        return sum(end - start for start, end, _, _ in self.regions.tolist())
+        return sum(end - start for start, end, *_ in self.regions.tolist())
 
 
 @dataclass(frozen=True)

@@ -6,24 +6,26 @@ repeated values, packed little-endian bytes, a message of further columns, or a 
 holds for all of the message's rows. `to_row` and `from_row` are for a message that is one row.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
 from google.protobuf.message import Message
 from numpy.typing import NDArray
 
-from seqbits.results.tables import Rows, rows_with
+from seqbits.results.tables import Columns, Rows, rows_with
 from seqbits.wire.messages import enum_number, enum_word
 
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")
 
 _BATCH_BYTES = 1 << 20
+_NUMPY_VALUES = np.ndarray, np.generic
 
 
-def to_columns(kind: type[M], rows: Rows, /, **others: Any) -> M:
+def to_columns(kind: type[M], rows: Rows | Columns, /, **others: Any) -> M:
     """The rows as one message. `others` are its fields that are not columns."""
     return kind(**_fields_of(rows, kind.DESCRIPTOR) | others)
 
@@ -41,7 +43,7 @@ def from_columns(messages: Message | Iterable[Message], kind: np.dtype[np.void])
     return np.concatenate([np.empty(0, kind), *(from_columns(each, kind) for each in messages)])
 
 
-def columns_in(message: Message, kind: np.dtype[np.void]) -> dict[str, NDArray[Any]]:
+def columns_in(message: Message, kind: np.dtype[np.void]) -> Columns:
     """A message's columns by name. Packed ones are not copied."""
 
     def column(name: str) -> NDArray[Any]:
@@ -57,36 +59,48 @@ def columns_in(message: Message, kind: np.dtype[np.void]) -> dict[str, NDArray[A
 
 def to_row(kind: type[M], row: object, /, **converted: Any) -> M:
     """A message from the row's attributes of the same names. An enum is given by its word."""
-
-    def value(field: Any) -> Any:
-        own = getattr(row, field.name)
-        if field.enum_type and isinstance(own, str):
-            return enum_number(field.enum_type, own)
-        return own.tolist() if isinstance(own, np.ndarray | np.generic) else own
-
-    others = (field for field in kind.DESCRIPTOR.fields if field.name not in converted)
-    return kind(**{field.name: value(field) for field in others}, **converted)
+    for name, enum in _enums_of(kind):
+        if name not in converted:
+            own = getattr(row, name)
+            if enum and isinstance(own, str):
+                own = enum_number(enum, own)
+            converted[name] = own.tolist() if isinstance(own, _NUMPY_VALUES) else own
+    return kind(**converted)
 
 
 def from_row(kind: type[T], message: Message, /, **converted: Any) -> T:
-    """A dataclass from the fields of the same names. An unset enum or `optional` is None."""
-
-    def value(name: str) -> Any:
-        field: Any = message.DESCRIPTOR.fields_by_name[name]
-        own = getattr(message, name)
-        if field.has_presence and not message.HasField(name):
-            return None
-        if field.enum_type:
-            return enum_word(field.enum_type, own) if own else None
-        return own if np.isscalar(own) else tuple(own)
-
-    names = [field.name for field in fields(kind) if field.name not in converted]  # type: ignore[arg-type]
-    return kind(**{name: value(name) for name in names}, **converted)
+    """A dataclass or named tuple from the same-named fields. An unset enum or optional is None."""
+    for name, read in _readers(kind, type(message), *converted):
+        converted[name] = read(message)
+    return kind(**converted)
 
 
-def _fields_of(rows: Rows, descriptor: Any) -> dict[str, Any]:
+@cache
+def _enums_of(kind: Any) -> list[tuple[str, Any]]:
+    return [(field.name, field.enum_type) for field in kind.DESCRIPTOR.fields]
+
+
+@cache
+def _readers(kind: Any, source: Any, *skipped: str) -> list[tuple[str, Callable[[Any], Any]]]:
+    """These are chosen once for each kind of row, since a panel can have a million taxa."""
+    fields = source.DESCRIPTOR.fields_by_name
+    return [(name, _reader(fields[name])) for name in kind.__match_args__ if name not in skipped]
+
+
+def _reader(field: Any) -> Callable[[Any], Any]:
+    name, enum, read = field.name, field.enum_type, attrgetter(field.name)
+    if field.is_repeated:
+        return lambda message: tuple(read(message))
+    if enum:
+        return lambda message: enum_word(enum, read(message)) if read(message) else None
+    if field.has_presence:
+        return lambda message: read(message) if message.HasField(name) else None
+    return read
+
+
+def _fields_of(rows: Rows | Columns, descriptor: Any) -> dict[str, Any]:
     values: dict[str, Any] = {}
-    for name in rows.dtype.names or ():
+    for name in rows if isinstance(rows, dict) else rows.dtype.names or ():
         field, column = _field_for(name, descriptor), rows[name]
         if field.message_type:
             values[field.name] = _fields_of(column, field.message_type)
@@ -99,5 +113,6 @@ def _fields_of(rows: Rows, descriptor: Any) -> dict[str, Any]:
     return values
 
 
+@cache
 def _field_for(column: str, descriptor: Any) -> Any:
     return descriptor.fields_by_name.get(column) or descriptor.fields_by_name[column + "s"]

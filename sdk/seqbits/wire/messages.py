@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -37,12 +38,14 @@ def from_message(kind: type[P], message: Message) -> P:
     return kind.checked(_for_model(message))
 
 
+@cache
 def enum_word(enum: EnumDescriptor, number: int) -> str:
     """`SIGNIFICANCE_TEST_HOLD_OUT` is `"hold-out"`."""
     name: str = enum.values_by_number[number].name
     return name.removeprefix(_prefix(enum)).lower().replace("_", "-")
 
 
+@cache
 def enum_number(enum: EnumDescriptor, word: str) -> Any:
     """The reverse of `enum_word`."""
     return enum.values_by_name[_prefix(enum) + word.upper().replace("-", "_")].number

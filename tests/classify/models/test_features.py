@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from seqbits.analyses.classify.kmer_table import KmerTableWriter
 from seqbits.formats.tables.delimited import inert
 from seqbits.parameters.classify import KmerParameters
-from seqbits.results.samples import KmerVector
+from seqbits.results.samples import KMER_COUNT, KmerVector
+from seqbits.results.tables import columns_with
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.texts import Texts
 from seqbits_classify.models import features
@@ -66,10 +67,8 @@ def test_kmer_counts_are_the_twins_however_records_are_cut(records, k, size, eac
     with closing(Work(2)) as work:
         vectors = count_kmers(chunks, KmerParameters(k=k, each_record=each_record), work)
         found = {
-            name: +Counter(
-                dict(zip(KmerVector(name, k, kmers, counts).kmers(), counts, strict=True))
-            )
-            for name, kmers, counts in vectors
+            vector.name: +Counter(dict(zip(vector.kmers(), vector.counts, strict=True)))
+            for vector in vectors
         }
     each = {name: twins.kmer_counts(r, k) for name, r in zip("abcd", records, strict=False)}
     assert found == (each if each_record else {"": sum(each.values(), Counter())})
@@ -83,7 +82,7 @@ def test_the_table_of_kmers_is_the_twins(k):
     for name, bases in records.items():
         counts = dict(sorted(twins.kmer_counts(bases, k).items()))
         codes = [int(kmer.translate(str.maketrans("ACGT", "0123")), 4) for kmer in counts]
-        vector = KmerVector(name, k, np.array(codes, np.int32), np.array([*counts.values()], int))
+        vector = KmerVector(name, k, columns_with(KMER_COUNT, kmer=codes, count=[*counts.values()]))
         writer.write(vector, total := sum(counts.values()))
         expected += [
             f"{inert(name)}\t{kmer}\t{twins.reverse_complement(kmer)}\t{count}\t{count / total}"

@@ -192,9 +192,9 @@ def test_a_name_is_not_taken_over_silently(first, panel):
 
 def test_removing_by_taxon_and_what_cannot_be_removed(first, panel):
     first.add_to_panel(panel, REFERENCES)
-    taxids = {taxon.name: taxid for taxid, taxon in first.classify({}, panel).taxa.items()}
+    taxids = {taxon.name: taxid for taxid, taxon in first.describe_panel(panel).taxa.items()}
     assert first.remove_from_panel(panel, taxids=[taxids["Alphus"]]).removed == 3
-    assert "Alphus" not in {taxon.name for taxon in first.classify({}, panel).taxa.values()}
+    assert "Alphus" not in {taxon.name for taxon in first.describe_panel(panel).taxa.values()}
     with pytest.raises(NotFound, match="no reference named 'typo'"):
         first.remove_from_panel(panel, ["beta", "typo"])
     with pytest.raises(InvalidInput, match="empty"):

@@ -151,7 +151,7 @@ def _named(
         if not (found := _matches(taxa, word)):
             if panel_taxa is None:
                 pinned = {key: result.parameters.get(key) for key in ("panel", "panel_digest")}
-                panel_taxa = run.client.classify({}, ClassifyParameters.checked(pinned)).taxa
+                panel_taxa = run.client.describe_panel(ClassifyParameters.checked(pinned)).taxa
             if not (found := _matches(panel_taxa, word)):
                 raise NotFound(f"{result.parameters['panel']} has no taxon {word!r}", "taxon")
         if len(found) > 1:

@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 from seqbits.analyses.analysis import Analysis, Outcome, Run
 from seqbits.formats.tables.delimited import write_table
-from seqbits.panels import PanelValidation, RankAccuracy, ReferenceCheck
 from seqbits.parameters.panel import ValidateParameters
 from seqbits.results.sections import Picture, Section, Table
+from seqbits.results.validation import PanelValidation, RankAccuracy, ReferenceCheck
 from seqbits.wording import counted, listed
 
 _ACCURACY_COLUMNS = (
@@ -18,7 +18,7 @@ _REFERENCE_COLUMNS = (
     *("name", "taxid", "taxon", "resolved", "left_out_right", "left_out_wrong"),
     *("nearest", "nearest_share", "nearest_identity", "indistinct", "suspicion"),
 )
-Row = tuple[str | int | float | None, ...]
+_Cells = tuple[str | int | float | None, ...]
 
 
 def _validate(run: Run, options: ValidateParameters) -> Outcome:
@@ -49,13 +49,13 @@ def _rounded(share: float | None) -> float | None:
     return None if share is None else round(share, 4)
 
 
-def _accuracy_row(row: RankAccuracy) -> Row:
+def _accuracy_row(row: RankAccuracy) -> _Cells:
     counts = row.reads, row.callable, row.right, row.wrong
     shares = map(_rounded, (row.sensitivity, row.precision))
     return row.rank, "left out" if row.left_out else "included", *counts, *shares
 
 
-def _reference_row(check: ReferenceCheck) -> Row:
+def _reference_row(check: ReferenceCheck) -> _Cells:
     return (
         *(check.name, check.taxon.taxid, check.taxon.name),
         *map(_rounded, (check.resolved, check.left_out_right, check.left_out_wrong)),

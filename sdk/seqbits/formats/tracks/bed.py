@@ -122,7 +122,7 @@ def region_lines(track: Track) -> str:
     """BED5. Each region is named by its mean bits, which browsers then show beside it."""
     return "".join(
         f"{track.name}\t{start}\t{end}\t{mean_bits:.3f}\t{score}\n"
-        for start, end, mean_bits, score in track.regions.tolist()
+        for start, end, mean_bits, score, *_ in track.regions.tolist()
     )
 
 

@@ -1,13 +1,14 @@
 """Checking a panel on reads simulated from its own references."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.parameters.panel import ValidateParameters
+from seqbits.results.validation import RankAccuracy, ReferenceCheck
 from seqbits.taxa import MAIN_RANKS
 from seqbits_classify.curation.simulation import simulate_reads
 from seqbits_classify.kernels.calls import NONE, Calls
@@ -25,7 +26,7 @@ _STRAIN_IDENTITY = 0.96
 """For the median of reads, which runs above the ANI."""
 
 RankCounts = Counter[tuple[str, bool, str]]
-"""By rank, whether the reference was left out, and `reads`, `callable`, `right` or `wrong`."""
+"""By rank, whether the reference was left out, and the name of a count in `RankAccuracy`."""
 
 
 class Nearest(NamedTuple):
@@ -35,15 +36,9 @@ class Nearest(NamedTuple):
 
 
 class Check(NamedTuple):
-    """As the message `ReferenceCheck`, and what the reference adds to the totals."""
+    """A reference's row, and what it adds to the totals."""
 
-    reference: int
-    resolved: float
-    left_out_right: float
-    left_out_wrong: float
-    nearest: Nearest | None
-    indistinct: bool
-    suspicion: str
+    row: ReferenceCheck
     ranks: RankCounts
     shuffled_classified: int
 
@@ -62,6 +57,16 @@ def simulation_of(parameters: ValidateParameters, model: Model) -> Simulation:
     """A genome has a thousand different reads to offer, and a marker gene only a few."""
     reads, length = (1000, 150) if isinstance(model, GenomeModel) else (20, 250)
     return Simulation(parameters.reads or reads, parameters.read_length or length)
+
+
+def rank_accuracies(counts: RankCounts) -> list[RankAccuracy]:
+    names = [field.name for field in fields(RankAccuracy) if field.type is int]
+    return [
+        RankAccuracy(rank, left_out, *(counts[rank, left_out, name] for name in names))
+        for left_out in (False, True)
+        for rank in MAIN_RANKS
+        if counts[rank, left_out, "reads"]
+    ]
 
 
 @dataclass
@@ -91,15 +96,12 @@ class Validation:
         return sorted(order[: self.parameters.max_references].tolist())
 
     def check(self, reference: int) -> Check:
-        sequence, own = (
-            self._contents.references[reference].sequence,
-            self._contents.species[reference],
-        )
+        stored, own = self._contents.references[reference], self._contents.species[reference]
         # Seeded by the sequence, so that a reference gets the same reads in every version.
-        random = np.random.default_rng([self.parameters.seed, int(sequence.digest, 16)])
+        random = np.random.default_rng([self.parameters.seed, int(stored.sequence.digest, 16)])
         rows = simulate_reads(
             self.store,
-            self._contents.references[reference],
+            stored,
             reads=self._simulation.reads,
             length=self._simulation.length,
             error_rate=self.parameters.error_rate,
@@ -114,18 +116,22 @@ class Validation:
         lineage = [ROOT, *self._taxonomy.path(own)]
         right = np.isin(left_out["node"], lineage)
         nearest = self._nearest(left_out, own)
-        return Check(
-            reference,
+        taxa = self._taxonomy.taxa
+        row = ReferenceCheck(
+            name=stored.name,
+            taxon=taxa[own],
             resolved=float(np.mean(included == own)),
             left_out_right=float(right.mean()),
             left_out_wrong=float(np.mean(~right & (left_out["node"] != NONE))),
-            nearest=nearest,
+            nearest=taxa[nearest.node] if nearest else None,
+            nearest_share=nearest.share if nearest else 0,
+            nearest_identity=nearest.identity if nearest else None,
             indistinct=bool(np.mean((included != own) & (included != NONE)) > _MOST),
             suspicion=self._suspicion(lineage, left_out["node"], nearest),
-            ranks=self._rank_counts(own, included, False)
-            + self._rank_counts(own, left_out["node"], True),
-            shuffled_classified=int(np.count_nonzero(shuffled["node"] != NONE)),
         )
+        ranks = self._rank_counts(own, included, False)
+        ranks += self._rank_counts(own, left_out["node"], True)
+        return Check(row, ranks, int(np.count_nonzero(shuffled["node"] != NONE)))
 
     def _nearest(self, calls: Calls, own: int) -> Nearest | None:
         species = np.where(calls["nearest"] == NONE, own, self.classifier.nodes[calls["nearest"]])

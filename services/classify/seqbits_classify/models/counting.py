@@ -2,41 +2,38 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.parameters.classify import KmerParameters
+from seqbits.results.samples import KMER_COUNT, KmerVector
+from seqbits.results.tables import columns_with
 from seqbits.sequences.chunks import Records
 from seqbits_classify.kernels.kmers import add_kmers
-from seqbits_classify.models.features import Numbers, feature_count, vocabulary
+from seqbits_classify.models.features import feature_count, vocabulary
 from seqbits_classify.panel.blocks import marked_codes
 from seqbits_common.jit.encoding import Codes
 from seqbits_common.serving.admission.work import Work
 
 
-class Vector(NamedTuple):
-    name: str
-    """Empty for all records together."""
-    kmers: NDArray[np.int32]
-    counts: Numbers
-
-
 class _Counts:
     def __init__(self, k: int) -> None:
         self._k = k
-        self.totals = np.zeros(4**k, np.int64)
+        self._totals = np.zeros(4**k, np.int64)
         self._seen, self._distinct = np.empty(feature_count(k), np.int32), 0
 
     def add(self, codes: Codes) -> None:
-        self._distinct = add_kmers(codes, self._k, self.totals, self._seen, self._distinct)
+        self._distinct = add_kmers(codes, self._k, self._totals, self._seen, self._distinct)
 
-    def take(self, name: str) -> Vector:
+    def vector(self, name: str, kmers: NDArray[np.int32]) -> KmerVector:
+        columns = columns_with(KMER_COUNT, kmer=kmers, count=self._totals[kmers])
+        return KmerVector(name, self._k, columns)
+
+    def take(self, name: str) -> KmerVector:
         """Start afresh, touching only what was seen: a short record must not cost a table."""
-        kmers = np.sort(self._seen[: self._distinct])
-        vector = Vector(name, kmers, self.totals[kmers])
-        self.totals[kmers], self._distinct = 0, 0
+        vector = self.vector(name, np.sort(self._seen[: self._distinct]))
+        self._totals[vector.codes], self._distinct = 0, 0
         return vector
 
 
@@ -46,7 +43,7 @@ def counting_memory(k: int) -> int:
 
 def count_kmers(
     chunks: Iterable[Records], parameters: KmerParameters, work: Work
-) -> Iterator[Vector]:
+) -> Iterator[KmerVector]:
     """The vectors in order."""
     work.report("Counting k-mers")
     counts, name = _Counts(parameters.k), None
@@ -63,7 +60,6 @@ def count_kmers(
             counts.add(codes[start:stop])
         tail = codes[max(codes.size - parameters.k + 1, 0) :]
     if not parameters.each_record:
-        kmers = vocabulary(parameters.k).kmers
-        yield Vector("", kmers, counts.totals[kmers])
+        yield counts.vector("", vocabulary(parameters.k).kmers)
     elif name is not None:
         yield counts.take(name)

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.results.samples import Abundance
+from seqbits.results.samples import READ_CALL, Abundance, CladeCount, KmerVector
+from seqbits.results.tables import columns_with
 from seqbits.sequences.packed import PackedReads
 from seqbits.taxa import Taxon
 from seqbits.v1 import classify_pb2 as pb
-from seqbits.wire.messages import enum_number
+from seqbits.wire.columns import to_columns, to_row
 from seqbits_classify.models.batches import Batch
-from seqbits_classify.models.counting import Vector
 from seqbits_classify.rpc.wire import in_batches, taxon_message
 from seqbits_classify.sample.summary import Sample, Summary
 
@@ -29,21 +29,22 @@ def taxa_replies(taxa: Sequence[Taxon]) -> Iterator[Reply]:
 def calls_reply(batch: Batch, mates: Sequence[PackedReads], taxids: NDArray[np.int32]) -> Reply:
     """`taxids` has the taxid of each node."""
     calls = batch.calls
-    columns = pb.ReadCalls(
-        taxids=taxids[calls["node"]].tobytes(),
-        confidences=calls["confidence"].astype("<f4").tobytes(),
-        reasons=calls["reason"].astype(np.uint8).tobytes(),
-        kmers=calls["keys"].astype("<i4").tobytes(),
-        hits=calls["hits"].astype("<i4").tobytes(),
-        lengths=np.column_stack([reads.lengths for reads in mates]).astype("<i4").tobytes(),
-        lineages=b"" if batch.lineages is None else batch.lineages.tobytes(),
+    columns = columns_with(
+        READ_CALL,
+        taxids=taxids[calls["node"]],
+        confidences=calls["confidence"],
+        reasons=calls["reason"],
+        kmers=calls["keys"],
+        hits=calls["hits"],
+        lengths=np.column_stack([reads.lengths for reads in mates]),
+        lineages=[] if batch.lineages is None else batch.lineages,
     )
-    return Reply(calls=columns)
+    return Reply(calls=to_columns(pb.ReadCalls, columns))
 
 
 def sample_replies(sample: Sample, summary: Summary, taxa: Sequence[Taxon]) -> Iterator[Reply]:
     counts = (
-        pb.CladeCount(taxid=taxon.taxid, reads=int(own), clade_reads=clade)
+        to_row(pb.CladeCount, CladeCount(own, clade), taxid=taxon.taxid)
         for taxon, own, clade in zip(taxa, sample.node_reads, sample.clade_reads(), strict=True)
         if clade
     )
@@ -78,31 +79,23 @@ def running_reply(sample: Sample, summary: Summary) -> Reply:
 
 
 def _abundance_message(row: Abundance) -> pb.Abundance:
-    fields = vars(row) | {
-        "verdict": enum_number(pb.Verdict.DESCRIPTOR, row.verdict),
-        "doubt": enum_number(pb.Doubt.DESCRIPTOR, row.doubt or "unspecified"),
-        "kind": enum_number(pb.Kind.DESCRIPTOR, row.kind),
-    }
-    return pb.Abundance(taxid=fields.pop("taxon").taxid, **fields)
+    return to_row(pb.Abundance, row, taxid=row.taxon.taxid)
 
 
-def kmer_replies(vectors: Iterable[Vector]) -> Iterator[pb.CountKmersResponse]:
+def kmer_replies(vectors: Iterable[KmerVector]) -> Iterator[pb.CountKmersResponse]:
     """Short records share a message, and a long vector takes several."""
     reply = pb.CountKmersResponse
     rows: list[pb.KmerCounts] = []
     waiting = counted = 0
     for vector in vectors:
-        total, size = int(vector.counts.sum()), vector.kmers.size
+        total, size = int(vector.counts.sum()), vector.counts.size
         counted += total
         for start in range(0, max(size, 1), _KMERS_PER_MESSAGE):
             stop = min(start + _KMERS_PER_MESSAGE, size)
+            part = {name: column[start:stop] for name, column in vector.columns.items()}
             rows.append(
-                pb.KmerCounts(
-                    name=vector.name,
-                    total=total,
-                    kmers=vector.kmers[start:stop].astype("<i4").tobytes(),
-                    counts=vector.counts[start:stop].astype("<i8").tobytes(),
-                    continued=stop < size,
+                to_columns(
+                    pb.KmerCounts, part, name=vector.name, total=total, continued=stop < size
                 )
             )
             waiting += stop - start

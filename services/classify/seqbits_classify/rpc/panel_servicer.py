@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import asdict
 
 import grpc
 
@@ -15,13 +14,19 @@ from seqbits.parameters.panel import (
     RemoveParameters,
     ValidateParameters,
 )
-from seqbits.taxa import MAIN_RANKS
+from seqbits.results.validation import ReferenceCheck
 from seqbits.v1 import panel_pb2 as pb
+from seqbits.wire.columns import to_row
 from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_classify.curation import editing
 from seqbits_classify.curation.changes import differences
 from seqbits_classify.curation.overview import Overview, overview
-from seqbits_classify.curation.validation import Check, RankCounts, Validation, simulation_of
+from seqbits_classify.curation.validation import (
+    RankCounts,
+    Validation,
+    rank_accuracies,
+    simulation_of,
+)
 from seqbits_classify.curation.verifying import Verifier, all_versions
 from seqbits_classify.disk import explained_if_full
 from seqbits_classify.panel.blocks import BLOCK_CODES, marked_codes
@@ -137,10 +142,10 @@ class PanelServicer(PanelFileServicer):
                 work.report("Validating", done, len(references))
                 ranks += check.ranks
                 shuffled_classified += check.shuffled_classified
-                yield Validated(check=_check_message(check, classifier.contents))
+                yield Validated(check=_check_message(check.row))
             yield Validated(
                 summary=Validated.Summary(
-                    ranks=_rank_messages(ranks),
+                    ranks=[to_row(pb.RankAccuracy, row) for row in rank_accuracies(ranks)],
                     shuffled_reads=simulation.reads * len(references),
                     shuffled_classified=shuffled_classified,
                 )
@@ -204,7 +209,7 @@ class PanelServicer(PanelFileServicer):
 def _overview_message(understood: Overview) -> pb.PanelChange:
     return pb.PanelChange(
         given=understood.given,
-        ranks=[pb.PanelChange.RankCount(**asdict(row)) for row in understood.ranks],
+        ranks=[to_row(pb.PanelChange.RankCount, row) for row in understood.ranks],
         example=understood.example,
         example_lineage=map(taxon_message, understood.example_lineage),
     )
@@ -227,33 +232,6 @@ def _reference_message(reference: Reference, contents: Contents) -> pb.StoredRef
     )
 
 
-def _check_message(check: Check, contents: Contents) -> pb.ReferenceCheck:
-    taxa, nearest = contents.taxonomy.taxa, check.nearest
-    return pb.ReferenceCheck(
-        name=contents.references[check.reference].name,
-        taxon=taxon_message(taxa[contents.species[check.reference]]),
-        resolved=check.resolved,
-        left_out_right=check.left_out_right,
-        left_out_wrong=check.left_out_wrong,
-        nearest=taxon_message(taxa[nearest.node]) if nearest else None,
-        nearest_share=nearest.share if nearest else 0,
-        nearest_identity=nearest.identity if nearest else None,
-        indistinct=check.indistinct,
-        suspicion=check.suspicion,
-    )
-
-
-def _rank_messages(counts: RankCounts) -> list[pb.RankAccuracy]:
-    return [
-        pb.RankAccuracy(
-            rank=rank,
-            left_out=left_out,
-            reads=counts[rank, left_out, "reads"],
-            callable=counts[rank, left_out, "callable"],
-            right=counts[rank, left_out, "right"],
-            wrong=counts[rank, left_out, "wrong"],
-        )
-        for left_out in (False, True)
-        for rank in MAIN_RANKS
-        if counts[rank, left_out, "reads"]
-    ]
+def _check_message(row: ReferenceCheck) -> pb.ReferenceCheck:
+    nearest = row.nearest and taxon_message(row.nearest)
+    return to_row(pb.ReferenceCheck, row, taxon=taxon_message(row.taxon), nearest=nearest)

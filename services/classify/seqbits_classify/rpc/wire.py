@@ -11,6 +11,7 @@ from seqbits.errors import Conflict
 from seqbits.parameters.panel import OnPanel
 from seqbits.taxa import Taxon
 from seqbits.v1 import panel_pb2
+from seqbits.wire.columns import to_row
 from seqbits_classify.panel.contents import Version
 
 T = TypeVar("T")
@@ -45,7 +46,7 @@ def _choices(version: Version) -> dict[str, object]:
 
 
 def taxon_message(taxon: Taxon) -> panel_pb2.Taxon:
-    return panel_pb2.Taxon(**taxon._asdict())
+    return to_row(panel_pb2.Taxon, taxon)
 
 
 def pinned(parameters: P, version: Version, **resolved: object) -> P:

@@ -1,8 +1,6 @@
 """The methods of `ProfileService`."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
-from itertools import starmap
 
 import grpc
 import numpy as np
@@ -10,12 +8,12 @@ import numpy as np
 from seqbits.client.calls import upload
 from seqbits.errors import LimitExceeded
 from seqbits.parameters.profile import ProfileParameters
-from seqbits.results.tracks import Candidate
 from seqbits.sequences.chunks import with_unique_names
 from seqbits.v1 import profile_pb2 as wire
 from seqbits.v1 import repeats_pb2
 from seqbits.v1.profile_pb2_grpc import ProfileServiceServicer
-from seqbits.wire.messages import chunks_of, enum_number, from_message, to_message
+from seqbits.wire.columns import to_columns, to_row
+from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits.wire.packed import packed_chunk
 from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
@@ -24,7 +22,6 @@ from seqbits_profile.models.genome import Genome, Sizes
 from seqbits_profile.models.memory import NAME_BYTES, check_fits, memory_needed
 from seqbits_profile.models.surprise import Surprise
 from seqbits_profile.rpc.repeats import compare_genomes, find_repeats
-from seqbits_profile.tracks.regions import mean_bits, scores
 from seqbits_profile.tracks.reporter import Reporter, TrackBatch
 
 _MAX_UNARY_RECORDS = 1_000
@@ -115,33 +112,16 @@ def _results(
         helpers = work if side_by_side and final == len(genome.codes) else None
         for batch in reporter.batches(final, helpers):
             yield wire.ProfileResponse(batch=_batch_message(batch))
-    yield wire.ProfileResponse(summary=wire.ProfileSummary(**asdict(reporter.summary())))
+    yield wire.ProfileResponse(summary=to_row(wire.ProfileSummary, reporter.summary()))
 
 
 def _batch_message(batch: TrackBatch) -> wire.ProfileBatch:
     return wire.ProfileBatch(
         bits=batch.bits.astype("<f4").tobytes(),
-        regions=wire.RegionColumns(
-            records=batch.regions["record"].tolist(),
-            starts=batch.regions["start"].tolist(),
-            ends=batch.regions["end"].tolist(),
-            mean_bits=mean_bits(batch.regions).tolist(),
-            scores=scores(batch.regions).tolist(),
-        ),
-        records=wire.RecordColumns(
-            names=batch.names,
-            lengths=batch.lengths.tolist(),
-            known_bases=batch.known_bases.tolist(),
-            mean_bits=batch.mean_bits.tolist(),
-        ),
-        candidates=starmap(_candidate_message, batch.candidates),
+        regions=to_columns(wire.RegionColumns, batch.regions),
+        records=to_columns(wire.RecordColumns, batch.records),
+        candidates=[to_row(wire.Candidate, row, record=record) for record, row in batch.candidates],
     )
-
-
-def _candidate_message(record: int, candidate: Candidate) -> wire.Candidate:
-    values = asdict(candidate)
-    values["kind"] = enum_number(wire.CandidateKind.DESCRIPTOR, candidate.kind)
-    return wire.Candidate(record=record, **values)
 
 
 def _as_stream(request: wire.ProfileSequencesRequest) -> Iterator[wire.ProfileRequest]:

@@ -9,7 +9,7 @@ import numpy as np
 from seqbits.results.tracks import Candidate, CandidateKind
 from seqbits_common.jit.encoding import Codes
 from seqbits_profile.tracks.centromeres import has_centromere_structure
-from seqbits_profile.tracks.regions import RANDOM_BITS, Regions, lengths
+from seqbits_profile.tracks.regions import RANDOM_BITS, Runs, lengths
 from seqbits_profile.tracks.settings import TRACKS
 
 
@@ -20,7 +20,7 @@ class RegionCluster(NamedTuple):
     saved_bits: float
 
 
-def find_candidates(regions: Regions, codes: Codes) -> list[Candidate]:
+def find_candidates(regions: Runs, codes: Codes) -> list[Candidate]:
     """The candidates among one record's regions, best first within each kind."""
     length = len(codes)
     clusters = [
@@ -52,7 +52,7 @@ def _ranked(kind: CandidateKind, best_first: Iterable[RegionCluster]) -> list[Ca
     ]
 
 
-def _clusters(regions: Regions, length: int) -> list[RegionCluster]:
+def _clusters(regions: Runs, length: int) -> list[RegionCluster]:
     """The stretches whose regions save more bits than a penalty on every base that they span.
 
     The penalty is halfway between the record's mean saving and two bits. Joining neighbours by

@@ -3,16 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits.results.tables import Rows, rows_with
+from seqbits.results.tracks import NUMBERED_REGION
 from seqbits_profile.tracks.bins import Bins
 from seqbits_profile.tracks.settings import TRACKS
 
-REGION = np.dtype(
-    [("record", np.int64), ("start", np.int64), ("end", np.int64), ("bits", np.float64)]
-)
-"""`bits` is the sum over the region's bases."""
-Regions = NDArray[np.void]
+RUN = np.dtype([("record", np.int64), ("start", np.int64), ("end", np.int64), ("bits", np.float64)])
+"""A region while it is being called. `bits` is the sum over its bases."""
+Runs = NDArray[np.void]
 
-NO_REGIONS: Regions = np.empty(0, REGION)
+NO_RUNS: Runs = np.empty(0, RUN)
 RANDOM_BITS = 2.0
 
 
@@ -20,19 +20,16 @@ def default_threshold(entropy: float) -> float:
     return round(max(TRACKS.share_of_entropy * entropy, TRACKS.lowest_threshold), 3)
 
 
-def lengths(regions: Regions) -> NDArray[np.int64]:
+def lengths(regions: Runs) -> NDArray[np.int64]:
     result: NDArray[np.int64] = regions["end"] - regions["start"]
     return result
 
 
-def mean_bits(regions: Regions) -> NDArray[np.float64]:
-    result: NDArray[np.float64] = regions["bits"] / lengths(regions)
-    return result
-
-
-def scores(regions: Regions) -> NDArray[np.int64]:
-    """Each region's BED score: 0 at two bits per base, and 1000 at none."""
-    return np.rint(1000 * (1 - mean_bits(regions) / RANDOM_BITS)).astype(np.int64)
+def reported(runs: Runs) -> Rows:
+    mean = runs["bits"] / lengths(runs)
+    place = {name: runs[name] for name in ("record", "start", "end")}
+    score = np.rint(1000 * (1 - mean / RANDOM_BITS))
+    return rows_with(NUMBERED_REGION, **place, mean_bits=mean, score=score)
 
 
 class RegionCaller:
@@ -40,12 +37,12 @@ class RegionCaller:
 
     def __init__(self, threshold: float, min_length: int) -> None:
         self._threshold, self._min_length = threshold, min_length
-        self._open = NO_REGIONS
+        self._open = NO_RUNS
 
-    def add(self, bins: Bins, unfinished_record: int) -> Regions:
+    def add(self, bins: Bins, unfinished_record: int) -> Runs:
         """The regions that these bins complete."""
         low = np.flatnonzero(bins.bits < self._threshold)
-        pieces = np.empty(len(low), REGION)
+        pieces = np.empty(len(low), RUN)
         pieces["record"] = bins.records[low]
         pieces["start"], pieces["end"] = bins.starts[low], bins.ends[low]
         pieces["bits"] = bins.bits[low] * lengths(pieces)
@@ -55,7 +52,7 @@ class RegionCaller:
         return runs.compress(~is_open & (lengths(runs) >= self._min_length))
 
 
-def _joined(pieces: Regions) -> Regions:
+def _joined(pieces: Runs) -> Runs:
     """One region for each run of pieces that touch."""
     if not len(pieces):
         return pieces

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.parameters.profile import ProfileParameters
-from seqbits.results.tracks import Candidate, ProfileSummary
+from seqbits.results.tables import Rows, rows_with
+from seqbits.results.tracks import PROFILED_RECORD, Candidate, ProfileSummary
 from seqbits_common.serving.admission.work import Work
 from seqbits_profile.kernels.mixing import UNITS_PER_BIT
 from seqbits_profile.kernels.smoothing import Positions, Raw
@@ -19,11 +20,12 @@ from seqbits_profile.models.genome import Genome
 from seqbits_profile.tracks.bins import Bins, Smoother, Span
 from seqbits_profile.tracks.candidates import find_candidates
 from seqbits_profile.tracks.regions import (
-    NO_REGIONS,
+    NO_RUNS,
     RegionCaller,
-    Regions,
+    Runs,
     default_threshold,
     lengths,
+    reported,
 )
 from seqbits_profile.tracks.settings import TRACKS
 
@@ -33,11 +35,8 @@ class TrackBatch:
     """The next bins, and the regions and records that end among them."""
 
     bits: NDArray[np.float32]
-    regions: Regions
-    names: list[str]
-    lengths: Positions
-    known_bases: Positions
-    mean_bits: NDArray[np.float64]
+    regions: Rows
+    records: Rows
     candidates: list[tuple[int, Candidate]]
     """Each with the number of its record."""
 
@@ -51,7 +50,7 @@ class Reporter:
         self._smoother = Smoother(genome.offsets, parameters.window, parameters.step)
         self._caller = RegionCaller(self._threshold, parameters.min_region)
         self._spans = deque(self._smoother.spans())
-        self._waiting = [NO_REGIONS]  # The regions of the record that has yet to end.
+        self._waiting = [NO_RUNS]  # The regions of the record that has yet to end.
         self._known_bases = self._units = self._regions = self._region_bases = 0
 
     def batches(self, final: int, helpers: Work | None = None) -> Iterator[TrackBatch]:
@@ -87,18 +86,18 @@ class Reporter:
         self._units += int(units.sum())
         self._regions += len(regions)
         self._region_bases += int(lengths(regions).sum())
-        return TrackBatch(
-            bins.bits,
-            regions,
-            names=self._genome.names[first:stop],
-            lengths=np.diff(offsets),
+        records = rows_with(
+            PROFILED_RECORD,
+            name=self._genome.names[first:stop],
+            length=np.diff(offsets),
             known_bases=known,
             mean_bits=units / np.where(known, known, np.nan) / UNITS_PER_BIT,
-            candidates=self._candidates(regions, span.finished, offsets),
         )
+        candidates = self._candidates(regions, span.finished, offsets)
+        return TrackBatch(bins.bits, reported(regions), records, candidates)
 
     def _candidates(
-        self, new_regions: Regions, finished: range, offsets: Positions
+        self, new_regions: Runs, finished: range, offsets: Positions
     ) -> list[tuple[int, Candidate]]:
         self._waiting.append(new_regions[lengths(new_regions) >= TRACKS.shortest_region])
         if not finished:
