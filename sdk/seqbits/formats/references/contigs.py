@@ -15,17 +15,24 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits import kinds
 from seqbits.errors import LimitExceeded
 from seqbits.formats.references.folders import name_of_file
 from seqbits.formats.references.labels import ASSEMBLY, Label
 from seqbits.formats.references.records import LabelledRecord, LabelledRecords, is_genbank
 from seqbits.io.inputs import InputFile
+from seqbits.kinds import (
+    CONTIG,
+    is_complete_genome,
+    is_draft_contig,
+    is_part_of_genome,
+    is_plasmid_record,
+    named_as_plasmid,
+)
 from seqbits.panels import NewReference
 from seqbits.parameters.panel import MAX_GENOMES
 
 _WGS_PROJECT = re.compile(r"(?<![A-Za-z0-9])([A-Z]{4}(?:[A-Z]{2})?\d\d)\d{6,}")
-_BEFORE_CONTIG = re.compile(rf"(.{{1,200}}?)[_.|~#-](?:{kinds.CONTIG})", re.IGNORECASE)
+_BEFORE_CONTIG = re.compile(rf"(.{{1,200}}?)[_.|~#-](?:{CONTIG})", re.IGNORECASE)
 
 # The 24 bases after each CATCA are a sample of about one k-mer in a thousand.
 _SAMPLED_KMER = re.compile(rb"CATCA(.{24})")
@@ -58,23 +65,23 @@ class _JoinedGenome:
         self.names.add(record.name)
         self.kmers.append(_sampled_kmers(record.bases.upper()))
         self.bases += len(record.bases)
-        self.is_complete |= kinds.is_complete_genome(record.header)
-        self.is_draft |= kinds.is_draft_contig(record.header)
-        self.is_plasmid &= kinds.is_plasmid_record(record.header)
+        self.is_complete |= is_complete_genome(record.header)
+        self.is_draft |= is_draft_contig(record.header)
+        self.is_plasmid &= is_plasmid_record(record.header)
 
     def is_continued_by(self, record: LabelledRecord) -> bool:
         if (self.assembly and _assembly(record)) or record.name in self.names:
             return False
-        if kinds.is_complete_genome(record.header):
+        if is_complete_genome(record.header):
             return not (self.is_complete or self.is_draft or self._is_repeated_by(record))
-        follows_complete = self.is_complete and kinds.is_draft_contig(record.header)
+        follows_complete = self.is_complete and is_draft_contig(record.header)
         return not (follows_complete or self._is_repeated_by(record))
 
     def _is_repeated_by(self, record: LabelledRecord) -> bool:
         longest_repeat = _LONGEST_REPEAT * self.bases
         if self.bases < _LARGEST_PROKARYOTE:
             longest_repeat = min(longest_repeat, _LONGEST_PROKARYOTIC_REPEAT)
-        if len(record.bases) < longest_repeat or kinds.is_plasmid_record(record.header):
+        if len(record.bases) < longest_repeat or is_plasmid_record(record.header):
             return False
         bases, known = record.bases.upper(), np.concatenate(self.kmers)
         strands = map(_sampled_kmers, (bases, bases.translate(_COMPLEMENT)[::-1]))
@@ -92,7 +99,7 @@ def joined_contigs(records: LabelledRecords) -> tuple[list[NewReference], int]:
     for count, record in enumerate(records, 1):  # noqa: B007
         label, assembly = record.label, _assembly(record)
         genome = assemblies.get((label, assembly))
-        may_join = annotated or label.taxid or assembly or kinds.is_part_of_genome(record.header)
+        may_join = annotated or label.taxid or assembly or is_part_of_genome(record.header)
         if not genome and may_join and label in latest and latest[label].is_continued_by(record):
             genome = latest[label]
         if not genome:
@@ -119,7 +126,7 @@ def _names(genomes: list[_JoinedGenome], file_name: str | None) -> Iterator[str]
         joined = genome.assembly if len(genome.names) > 1 else None
         name = genome.first.assembly or file_name or joined or genome.first.name
         if genome.is_plasmid and genome.first.label.taxid:
-            name = kinds.named_as_plasmid(name)
+            name = named_as_plasmid(name)
         seen[name] += 1
         yield name if seen[name] == 1 else f"{name} ({seen[name]})"
 
