@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from itertools import chain, groupby
+from typing import NamedTuple
 
 from tests.classify.mapping import twins as mapping
 from tests.classify.mapping.twins import SPAN, reverse_complement
@@ -16,6 +17,35 @@ def windows(bases, width):
 
 def kmer_counts(bases, k):
     return Counter(min(kmer, reverse_complement(kmer)) for _, kmer in windows(bases, k))
+
+
+def supported_clade(scores, temperature, best, deepest):
+    """The lowest clade of `best`, down to `deepest`, with 0.9 of the posterior, and its share."""
+    weights = {s: math.exp((own - scores[best]) / temperature) for s, own in scores.items()}
+    for depth in range(deepest, -1, -1):
+        inside = sum(w for s, w in weights.items() if s[:depth] == best[:depth])
+        if inside >= 0.9 * sum(weights.values()):
+            return best[:depth], inside / sum(weights.values())
+    raise AssertionError("the root has all the weight")
+
+
+def tiles(read):
+    """Nearly equal parts of the strand that sorts first, each between the bases around it."""
+    strands = [padded := "A" * 60 + read + "A" * 60, reverse_complement(padded)]
+    bases = min(
+        strands, key=lambda s: [s[60:-60][at:][:28][::-1] for at in range(0, len(read), 28)]
+    )
+    start = 60
+    for left in range(math.ceil(len(read) / 1024), 0, -1):
+        end = start + (60 + len(read) - start) // left
+        yield bases[start - 60 : start], bases[start:end], bases[end : end + 60]
+        start = end
+
+
+class Chain(NamedTuple):
+    score: int
+    hits: int
+    anchor: tuple
 
 
 class GenomeModel:
@@ -69,28 +99,76 @@ class GenomeModel:
         if score < 0.48 * min(length, 150) + 0.1 * max(length - 150, 0):
             return None
         temperature = 1.3 * math.sqrt(1 + max(len(read) - score, 0) / 3)
-        weights = {s: math.exp((own - score) / temperature) for s, (own, _) in evidence.items()}
+        scores = {lineage: own for lineage, (own, _) in evidence.items()}
         deepest = len(best) - (score / sites < 0.67 - 15 * errors)
-        for depth in range(deepest, -1, -1):
-            inside = sum(w for s, w in weights.items() if s[:depth] == best[:depth])
-            if inside >= 0.9 * sum(weights.values()):
-                return best[:depth], inside / sum(weights.values())
-        raise AssertionError("the root has all the weight")
+        return supported_clade(scores, temperature, best, deepest)
 
     def chains(self, tile):
-        """For each species, the bases of a tile that its collinear hits cover."""
-        earlier, chained, covered = defaultdict(list), set(), Counter()
+        """For each species: its hits, and a chain of those that are collinear, if there are any."""
+        earlier, chained, chains = defaultdict(list), set(), {}
         for hit in mapping.hits(self.table, tile):
             position, genome, start, is_reverse = hit
             lineage = self.genomes[genome][1]
             for other in earlier[lineage][:-5:-1]:
                 distance, across = position - other[0], (start - other[2]) * (-1) ** is_reverse
                 if other[1::2] == hit[1::2] and abs(across - distance) <= 8 + distance // 6:
-                    covered[lineage] += min(distance, SPAN) + SPAN * (other not in chained)
+                    score, hits, anchor = chains.get(lineage, (0, 0, hit))
+                    is_new = other not in chained
+                    score += min(distance, SPAN) + SPAN * is_new
+                    chains[lineage] = Chain(score, hits + 1 + is_new, anchor)
                     chained |= {hit, other}
                     break
             earlier[lineage].append(hit)
-        return covered
+        return earlier, chains
+
+    def aligned(self, tile, hit):
+        """What the alignment through a hit adds to a read's totals."""
+        anchor, genome, start, is_reverse = hit
+        if is_reverse:
+            tile, anchor = [*map(reverse_complement, tile[::-1])], len(tile[1]) - SPAN - anchor
+        target = self.around(self.genomes[genome][0])
+        score, blocks = mapping.align(tile, anchor, target, self.MARGIN + start, enough=120)
+        sites, changed = mapping.substitutions(tile[1], target, blocks, is_noisy=True)
+        bases = sum(length for _, _, length in blocks)
+        return Counter(
+            score=score, bases=bases, sites=sites, changed=changed, indels=len(blocks) - 1
+        )
+
+    def placements(self, tile):
+        """For each species that is not far behind the best: a long chain, or a hit that extends."""
+        hits, chains = self.chains(tile[1])
+        found = {lineage: own for lineage, own in chains.items() if own.score >= 44}
+        if all(own.score < 4 * SPAN for own in chains.values()):
+            for lineage in hits.keys() - found.keys():
+                for hit in hits[lineage]:
+                    if self.aligned(tile, hit)["score"] >= 60:
+                        found[lineage] = Chain(SPAN, 1, hit)
+        top = max((own.score for own in found.values()), default=0)
+        return {lineage: own for lineage, own in found.items() if own.score > top // 4}
+
+    def call_long(self, read, errors):
+        """Of a long read: the lineage called, its confidence and its identity, or None."""
+        scores, hits, total = Counter(), Counter(), Counter()
+        for tile in tiles(read):
+            total["seeds"] += len(mapping.seeds(tile[1]))
+            if found := self.placements(tile):
+                scores.update({lineage: own.score for lineage, own in found.items()})
+                hits.update({lineage: own.hits for lineage, own in found.items()})
+                own = min(found.values(), key=lambda own: (-own.score, own.anchor[1]))
+                total += self.aligned(tile, own.anchor) + Counter(score=own.score)
+        if total["score"] < min(135, 0.3 * len(read)):
+            return None
+        indels = total["indels"] / total["bases"]
+        errors = 1.4 * indels if errors is None else errors
+        identity = 1 - total["changed"] / total["sites"] + max(0.4 * indels, errors - 1.3 * indels)
+        if identity < 0.82:
+            return None
+        best = min(scores, key=lambda lineage: (-scores[lineage], lineage))
+        deepest = len(best) - (identity < 0.895)
+        agreement = (hits[best] / total["seeds"]) ** (1 / 18) / (1 - errors) ** 2
+        if total["seeds"] >= 6000 and agreement < 0.76:
+            deepest = 1
+        return *supported_clade(scores, math.sqrt(scores[best]), best, deepest), identity
 
 
 def textbook_log_likelihoods(read, classes, k, pseudocount):

@@ -1,5 +1,8 @@
 """Seeds and alignment in plain Python, on strings. The kernels must agree with these."""
 
+import math
+from itertools import takewhile
+
 from seqbits_classify.kernels.mapping.seeds import MASK
 
 SPAN = len(MASK)
@@ -73,13 +76,14 @@ def next_run(query, reference):
     return best[3:] if best and best[0] < 32 else None
 
 
-def extend(query, reach, reference):
+def extend(query, reach, reference, enough):
     """The best score of a rightward alignment, and its gapless blocks."""
     along = across = score = 0
     starts, lengths, best = [(0, 0)], [], (0, [(0, 0, 0)])
-    while along < reach and score >= best[0] - 24:
-        if query[along] == reference[across]:
-            along, across, score = along + 1, across + 1, score + 1
+    while along < reach and score >= best[0] - 24 and best[0] < enough:
+        pairs = zip(query[along:reach][:28], reference[across:], strict=False)
+        if run := len([*takewhile(lambda pair: pair[0] == pair[1], pairs)]):
+            along, across, score = along + run, across + run, score + run
             if score > best[0] and along - starts[-1][0] >= 5:
                 sizes = [*lengths, along - starts[-1][0]]
                 best = score, [(*start, size) for start, size in zip(starts, sizes, strict=True)]
@@ -99,11 +103,11 @@ def extend(query, reach, reference):
     return best
 
 
-def align(query, anchor, reference, target):
+def align(query, anchor, reference, target, enough=math.inf):
     """Both ways from a hit. Each string has other bases around it, which are passed as well."""
     before, bases, after = query
-    right = extend((bases + after)[anchor:], len(bases) - anchor, reference[target:])
-    left = extend((before + bases[:anchor])[::-1], anchor, reference[:target][::-1])
+    right = extend((bases + after)[anchor:], len(bases) - anchor, reference[target:], enough)
+    left = extend((before + bases[:anchor])[::-1], anchor, reference[:target][::-1], enough)
     blocks = [(anchor - q - n, target - t - n, n) for q, t, n in left[1][::-1]]
     first, *others = [(anchor + q, target + t, n) for q, t, n in right[1]]
     blocks[-1] = (*blocks[-1][:2], blocks[-1][2] + first[2])

@@ -103,14 +103,42 @@ def test_the_chains_of_a_long_read_are_the_twins(lab, families, twin):
         [(start, length)] = pieces.rows[["start", "length"]].tolist()
         tile = LETTERS[unpack(pieces.strands)[start : start + length]].tobytes().decode()
         scores = place(pieces, classifier.indexes)["score"].tolist()
-        expected = [
-            covered for covered in twin.chains(tile).values() if covered >= GENOME.chain_score
-        ]
+        expected = [own.score for own in twin.chains(tile)[1].values()]
         assert (
             sorted(score for score in scores if score >= GENOME.chain_score)
-            == sorted(expected)
+            == sorted(score for score in expected if score >= GENOME.chain_score)
             != []
         )
+
+
+@pytest.mark.parametrize("errors", [None, 0.01])
+def test_the_calls_of_long_reads_are_the_twins(lab, families, twin, errors):
+    reads = [
+        noisy(mutated(bases[-length:], distance, seed), noise, seed)
+        for seed, (bases, _) in enumerate(FAMILIES[::2])
+        for length, distance, noise in (
+            (350, 0, 0.2),
+            (1500, 0, 0.06),
+            (900, 0.12, 0.03),
+            (700, 0.2, 0),
+        )
+    ]
+    reads += [
+        FAMILIES[0][0] + FAMILIES[9][0][:700],
+        FAMILIES[4][0][:200] + random_bases(50_000, 99),
+    ]
+    classifier, outcomes = lab.classifier(families, error_rate=errors), set()
+    for read in reads:
+        [call], expected = calls_of(classifier, [read]), twin.call_long(read, errors)
+        outcomes.add(REASONS[call["reason"]])
+        if expected is None:
+            assert call["node"] == call_codes.NONE
+            continue
+        lineage = tuple(step.name for step in classifier.contents.taxonomy.lineage(call["node"]))
+        assert lineage == expected[0]
+        assert (call["confidence"], call["identity"]) == pytest.approx(expected[1:], abs=1e-4)
+    assert outcomes == {"", "shared", "divergent", "weak_match", "no_match"}
+    assert lineage == ("Bacteria",)
 
 
 def test_mates_add_their_evidence_in_either_order(lab, families):

@@ -32,14 +32,7 @@ class CopyModel:
     def __init__(self, window: Window, seeded: Intervals, target: Target) -> None:
         """Find the copies of a window from the seeds in the ranges `seeded`."""
         size, seeds = window.end - window.start, room_for_seeds()
-        search = CopySearch(
-            np.empty(size // 2 + 1, COPY_ALIGNMENT),
-            np.empty(2 * size + 2, BLOCK),
-            effort=np.zeros(size, np.uint8),
-            occurrences=np.zeros(size, np.uint32),
-            followed=np.zeros((DIAGONALS, 2), np.int64),
-            hits=np.empty((BATCH * COPY.max_hits + 1, 2), np.int64),
-        )
+        search = room_for_copies(size)
         count = list_seeds(window.packed, seeded, window.end, target.table.shape, seeds)
         found = search.alignments[: find_copies(window, seeds, count, target, search)]
         used = search.blocks[: found["stop"].max(initial=0)]
@@ -75,6 +68,17 @@ class CopyModel:
         found = np.empty(len(regions) + len(many) // COPY.min_stretch, STRETCH)
         found = found[: cut(window, self.copies, many, regions, found)]
         return found.compress(found["aligned"] > 0)
+
+
+def room_for_copies(size: int) -> CopySearch:
+    return CopySearch(
+        np.empty(size // 2 + 1, COPY_ALIGNMENT),
+        np.empty(2 * size + 2, BLOCK),
+        effort=np.zeros(size, np.uint8),
+        occurrences=np.zeros(size, np.uint32),
+        followed=np.zeros((DIAGONALS, 2), np.int64),
+        hits=np.empty((BATCH * COPY.max_hits + 1, 2), np.int64),
+    )
 
 
 def regions_of(window: Window, gains: Units, allowed: Intervals, entry: int) -> Intervals:
