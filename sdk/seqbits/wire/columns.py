@@ -1,15 +1,15 @@
 """Result tables as messages, and back.
 
-A table is a record array, and its dtype in `results/` is shared by the service and the client. A
+A table is a record array or `Columns`, and its dtype in `results/` is shared by both sides. A
 column travels in the field of its name or of that name's plural, in the form that the field has:
 repeated values, packed little-endian bytes, a message of further columns, or a single value that
 holds for all of the message's rows. `to_row` and `from_row` are for a message that is one row.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cache
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from google.protobuf.message import Message
@@ -59,7 +59,7 @@ def columns_in(message: Message, kind: np.dtype[np.void]) -> Columns:
 
 def to_row(kind: type[M], row: object, /, **converted: Any) -> M:
     """A message from the row's attributes of the same names. An enum is given by its word."""
-    for name, enum in _enums_of(kind):
+    for name, enum in _enums_of(kind.DESCRIPTOR):
         if name not in converted:
             own = getattr(row, name)
             if enum and isinstance(own, str):
@@ -70,20 +70,20 @@ def to_row(kind: type[M], row: object, /, **converted: Any) -> M:
 
 def from_row(kind: type[T], message: Message, /, **converted: Any) -> T:
     """A dataclass or named tuple from the same-named fields. An unset enum or optional is None."""
-    for name, read in _readers(kind, type(message), *converted):
+    for name, read in _readers(cast(Hashable, kind), message.DESCRIPTOR, *converted):
         converted[name] = read(message)
     return kind(**converted)
 
 
 @cache
-def _enums_of(kind: Any) -> list[tuple[str, Any]]:
-    return [(field.name, field.enum_type) for field in kind.DESCRIPTOR.fields]
+def _enums_of(descriptor: Any) -> list[tuple[str, Any]]:
+    return [(field.name, field.enum_type) for field in descriptor.fields]
 
 
 @cache
-def _readers(kind: Any, source: Any, *skipped: str) -> list[tuple[str, Callable[[Any], Any]]]:
+def _readers(kind: Any, descriptor: Any, *skipped: str) -> list[tuple[str, Any]]:
     """These are chosen once for each kind of row, since a panel can have a million taxa."""
-    fields = source.DESCRIPTOR.fields_by_name
+    fields = descriptor.fields_by_name
     return [(name, _reader(fields[name])) for name in kind.__match_args__ if name not in skipped]
 
 

@@ -217,3 +217,10 @@ def test_running_verdicts_come_while_the_reads_do(client, world):
         [row] = verdicts.abundances
         assert (row.taxon.name, row.verdict) == ("Betus solus", "present")
         assert row.depth == pytest.approx(100 * verdicts.reads / len(BETA), rel=0.02)
+
+
+def test_a_panel_is_described_as_a_classification_against_it_would_be(client, world):
+    described, classified = client.describe_panel(world), client.classify({"r": BETA[:150]}, world)
+    assert described.parameters.panel == f"{world}@1"
+    assert described.parameters == classified.parameters
+    assert (described.panel, described.taxa) == (classified.panel, classified.taxa)

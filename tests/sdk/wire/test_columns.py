@@ -3,9 +3,16 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from seqbits.results.tables import rows_with
+from seqbits.results.tables import columns_with, joined_columns, rows_with
 from seqbits.v1 import classify_pb2, discovery_pb2, motif_pb2, profile_pb2
-from seqbits.wire.columns import from_columns, from_row, to_column_batches, to_columns, to_row
+from seqbits.wire.columns import (
+    columns_in,
+    from_columns,
+    from_row,
+    to_column_batches,
+    to_columns,
+    to_row,
+)
 
 
 def test_columns_are_matched_by_name_or_plural_in_any_order():
@@ -37,6 +44,14 @@ def test_a_packed_column_may_have_several_values_a_row():
     kind = np.dtype([("lengths", np.int32, 2)])
     message = to_columns(classify_pb2.ReadCalls, rows_with(kind, lengths=[[1, 2], [3, 4], [5, 6]]))
     assert from_columns(message, kind)["lengths"].tolist() == [[1, 2], [3, 4], [5, 6]]
+
+
+def test_separate_columns_travel_as_their_rows_would():
+    kind, values = np.dtype([("kmer", "<i4"), ("count", "<i8")]), {"kmer": [3, 9], "count": [1, 2]}
+    message = to_columns(classify_pb2.KmerCounts, columns_with(kind, **values))
+    assert message == to_columns(classify_pb2.KmerCounts, rows_with(kind, **values))
+    twice = joined_columns([columns_in(message, kind)] * 2)
+    assert (twice["kmer"].tolist(), twice["count"].tolist()) == ([3, 9, 3, 9], [1, 2, 1, 2])
 
 
 def test_a_single_value_holds_for_all_the_rows_of_its_message():

@@ -56,7 +56,7 @@ class ReadCallsWriter:
 
     def _tails_of(self, calls: ReadCalls) -> Offsets:
         """Each call's place in `_tails`, which grows as taxa turn up."""
-        kinds = calls.taxids.astype(np.int64) * len(REASONS) + calls.reasons
+        kinds: Offsets = calls.taxids.astype(np.int64) * len(REASONS) + calls.reasons
         places = self._kinds.searchsorted(kinds)
         if not (new := kinds[self._kinds.take(places, mode="clip") != kinds]).size:
             return places
