@@ -14,7 +14,7 @@ from seqbits.formats.motifs import read_motifs
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.parameters.motif import ScanParameters
 from seqbits_common.jit.encoding import UNKNOWN, encode
-from seqbits_motif.compare.comparison import Library
+from seqbits_motif.compare.comparison import MotifLibrary
 from tests.motif import twins
 
 COLI = DATA / "motif/ecoli536.fa.gz"
@@ -90,8 +90,8 @@ def comparison(queries, library):
     from memelite import tomtom
 
     def ours():
-        targets = Library(library)
-        return [targets.compare(query, qvalue=1).targets for query in queries]
+        targets = MotifLibrary(library)
+        return [targets.compare(query, qvalue=1)["target"] for query in queries]
 
     def theirs(**options):
         matrices = ([motif.frequencies.T for motif in motifs] for motifs in (queries, library))

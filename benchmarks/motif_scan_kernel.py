@@ -24,7 +24,7 @@ PEAKS, PEAK_LENGTH = 100_000, 100
 def scan(motifs, chunks):
     with closing(Work(threads=1)) as work:
         running = Scan(motifs, UNIFORM, ScanParameters(pvalue=PVALUE), work)
-        return sum(found.starts.size for found in running.run(chunks))
+        return sum(found.columns["starts"].size for found in running.run(chunks))
 
 
 def against_peers(what, motifs, chunks, target):

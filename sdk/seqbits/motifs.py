@@ -110,6 +110,19 @@ class Motif:
         """In IUPAC letters, by Cavener's rules: the fewest bases that dominate each column."""
         return "".join(map(_consensus_letter, self.counts.tolist()))
 
+    def information(self, *, small_sample_correction: bool = False) -> NDArray[np.float64]:
+        """[width]: 2 + Σ f·log2 f bits, lowered by the share of sites that have a gap there."""
+        frequencies, totals = self.frequencies, self.totals
+        logs = np.log2(frequencies, out=np.zeros_like(frequencies), where=frequencies > 0)
+        bits = 2 + (frequencies * logs).sum(axis=1)
+        if small_sample_correction:
+            # To first order, n random bases seem to carry (4 − 1) / (2 n ln 2) bits.
+            bits -= 3 / (2 * np.log(2) * np.maximum(totals, 1))
+        if self.gaps is not None:
+            bits *= 1 - self.gaps / np.maximum(totals + self.gaps, np.finfo(np.float64).tiny)
+        clipped: NDArray[np.float64] = np.maximum(bits, 0.0)
+        return clipped
+
     def reverse_complement(self) -> Self:
         gaps = None if self.gaps is None else self.gaps[::-1]
         return replace(self, counts=self.counts[::-1, ::-1], gaps=gaps)
@@ -173,6 +186,17 @@ def comparable(motifs: list[Motif], field: str) -> list[Motif]:
                 field,
             )
     return motifs
+
+
+def composition_of(amounts: Sequence[float] | NDArray[np.float64]) -> motif_pb2.Composition:
+    if len(amounts) != len(BASES):
+        raise InvalidInput("give one frequency for each of A, C, G and T", "background")
+    a, c, g, t = map(float, amounts)
+    return motif_pb2.Composition(a=a, c=c, g=g, t=t)
+
+
+def frequencies_of(composition: motif_pb2.Composition) -> NDArray[np.float64]:
+    return np.array([composition.a, composition.c, composition.g, composition.t])
 
 
 def to_batches(motifs: Sequence[Motif]) -> Iterator[motif_pb2.MotifBatch]:

@@ -7,7 +7,6 @@ from collections import Counter
 import numpy as np
 
 from seqbits.motifs import Motif
-from seqbits_motif.matrices.information import information
 
 COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
@@ -158,7 +157,7 @@ def redundant(motifs):
         return best >= 75 * min(steps.shape)
 
     kept = []
-    for motif in sorted(motifs, key=lambda motif: -information(motif).sum()):
+    for motif in sorted(motifs, key=lambda motif: -motif.information().sum()):
         strands = motif.frequencies, motif.reverse_complement().frequencies
         if not any(resembles(k.frequencies, strand) for k in kept for strand in strands):
             kept.append(motif)

@@ -1,41 +1,51 @@
 """Discovering motifs, and testing known ones for enrichment and for where they lie."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, cast
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
+from google.protobuf.message import Message
 
 from seqbits.client.calls import Calls, upload
-from seqbits.client.motif import Motifs, frequencies_of, load_motifs, unnamed
+from seqbits.client.motif import Motifs, load_motifs, matches_of, unnamed
 from seqbits.formats.regions.cutting import SequenceSets, open_sets
 from seqbits.formats.regions.records import SequenceRecords
 from seqbits.formats.sequences.reading import Sequences
-from seqbits.motifs import STEPS_PER_BIT, Motif, to_batches
+from seqbits.motifs import STEPS_PER_BIT, Motif, frequencies_of, to_batches
 from seqbits.parameters.discovery import (
     CENTRAL_BASES,
     DiscoverParameters,
     EnrichParameters,
     LocateParameters,
-    SignificanceTest,
+    PeakParameters,
 )
 from seqbits.results.boxes import Boxes
 from seqbits.results.discovery import (
-    CentralMotif,
+    CENTRALITY,
+    ENRICHMENT,
+    SPACING,
     DiscoveredMotif,
     DiscoverResult,
     EnrichResult,
     LocateResult,
+    MotifFamily,
+    PeakStudy,
     RejectedMotif,
     SequenceUsage,
     SetSummary,
-    Spacing,
 )
-from seqbits.results.hits import Hits
-from seqbits.sequences.chunks import Chunk
+from seqbits.results.hits import SITE, Hits
+from seqbits.results.tables import ResultTable, picked
 from seqbits.v1 import discovery_pb2 as pb
 from seqbits.v1.common_pb2 import SequenceChunk
-from seqbits.wire.messages import enum_word, from_message, to_message
+from seqbits.wire.columns import from_columns, from_row
+from seqbits.wire.messages import from_message, to_message
 from seqbits.wire.packed import packed_chunk
+
+R = TypeVar("R", bound=Message)
 
 
 class DiscoveryCalls(Calls):
@@ -58,31 +68,9 @@ class DiscoveryCalls(Calls):
         """The significant motifs and their sites. `on_motif` gets each as soon as it is found."""
         parameters = parameters or DiscoverParameters()
         sets = _opened(sequences, control, genome, peak_width, parameters.seed)
-        message, records = to_message(parameters, pb.DiscoverParameters), sets.input
-        replies = self._connection.stream(
-            "DiscoveryService.Discover",
-            lambda: upload(
-                pb.DiscoverRequest,
-                pb.DiscoverHeader(parameters=message),
-                sequences=_named(records.chunks(), message.mask_lowercase),
-                control=_control_chunks(sets, message.mask_lowercase),
-            ),
-            pb.DiscoverResponse,
-        )
-        header, motifs = next(replies).header, []
-        while (reply := next(replies)).HasField("motif"):
-            motifs.append(_with_sites(reply.motif, replies, records))
-            if on_motif:
-                on_motif(motifs[-1])
-        [summary] = (last.summary for last in (reply, *replies))
-        return DiscoverResult(
-            motifs=sorted(motifs, key=lambda found: found.log10_pvalue),
-            rejected=_rejected(summary.rejected) if summary.HasField("rejected") else None,
-            record_names=records.names,
-            chromosomes=records.regions.chromosomes if records.regions else records.names,
-            sets=_set_summary(summary.sets, sets),
-            parameters=from_message(DiscoverParameters, header.parameters),
-        )
+        header = pb.DiscoverHeader(parameters=to_message(parameters, pb.DiscoverParameters))
+        replies = self._send("Discover", pb.DiscoverRequest, pb.DiscoverResponse, header, sets)
+        return _discovery(replies, sets, on_motif)
 
     def enrich_motifs(
         self,
@@ -97,32 +85,11 @@ class DiscoveryCalls(Calls):
         """How far each motif is over-represented, against shuffles and against any control."""
         loaded, parameters = load_motifs(motifs), parameters or EnrichParameters()
         sets = _opened(sequences, control, genome, peak_width, parameters.seed)
-        message = to_message(parameters, pb.EnrichParameters)
-        first, result, last = self._connection.stream(
-            "DiscoveryService.Enrich",
-            lambda: upload(
-                pb.EnrichRequest,
-                pb.EnrichHeader(parameters=message),
-                motifs=to_batches(loaded),
-                sequences=_named(sets.input.chunks(), message.mask_lowercase),
-                control=_control_chunks(sets, message.mask_lowercase),
-            ),
-            pb.EnrichResponse,
+        header = pb.EnrichHeader(parameters=to_message(parameters, pb.EnrichParameters))
+        replies = self._send(
+            "Enrich", pb.EnrichRequest, pb.EnrichResponse, header, sets, motifs=loaded
         )
-        table = result.table
-        return EnrichResult(
-            motifs=[loaded[number] for number in table.motifs],
-            scores=np.array(table.scores) / STEPS_PER_BIT,
-            hits=np.array(table.hits, np.int64),
-            shuffled_hits=np.array(table.shuffled_hits),
-            control_hits=np.array(table.control_hits, np.int64),
-            expected_hits=np.array(table.expected_hits),
-            ratios=np.array(table.ratios),
-            log10_pvalues=np.array(table.log10_pvalues),
-            log10_qvalues=np.array(table.log10_qvalues),
-            sets=_set_summary(last.summary, sets),
-            parameters=from_message(EnrichParameters, first.header.parameters),
-        )
+        return _enrichment(replies, loaded, sets)
 
     def locate_motifs(
         self,
@@ -135,34 +102,73 @@ class DiscoveryCalls(Calls):
     ) -> LocateResult:
         """Which motifs lie at the sequences' centres, and which at a set gap from a primary one."""
         loaded, anchors = load_motifs(motifs), load_motifs(primaries)
-        records = _opened(sequences, {}, genome, CENTRAL_BASES, seed=0).input
+        sets = replace(_opened(sequences, {}, genome, CENTRAL_BASES, seed=0), control=None)
         message = to_message(parameters or LocateParameters(), pb.LocateParameters)
-        first, table, *rest, last = self._connection.stream(
-            "DiscoveryService.Locate",
-            lambda: upload(
-                pb.LocateRequest,
-                pb.LocateHeader(parameters=message),
-                motifs=to_batches(loaded),
-                primaries=to_batches(anchors),
-                sequences=unnamed(records.chunks(), message.mask_lowercase),
-            ),
-            pb.LocateResponse,
+        header, sent = pb.LocateHeader(parameters=message), {"motifs": loaded, "primaries": anchors}
+        replies = self._send("Locate", pb.LocateRequest, pb.LocateResponse, header, sets, **sent)
+        return _location(replies, loaded, anchors)
+
+    def study_peaks(
+        self,
+        library: Motifs,
+        sequences: Sequences | SequenceSets,
+        parameters: PeakParameters | None = None,
+        *,
+        control: Sequences | None = None,
+        genome: Sequences | None = None,
+    ) -> PeakStudy:
+        """New motifs, enriched known ones in their families, and where all of them lie."""
+        known, parameters = load_motifs(library), parameters or PeakParameters()
+        width = parameters.peak_width
+        sets = _opened(sequences, control, genome, parameters.studied_width, parameters.seed, width)
+        header = pb.StudyPeaksHeader(parameters=to_message(parameters, pb.PeakParameters))
+        parts: dict[str, list[Any]] = defaultdict(list)
+        for reply in self._send(
+            "StudyPeaks", pb.StudyPeaksRequest, pb.StudyPeaksResponse, header, sets, library=known
+        ):
+            for part, value in reply.ListFields():
+                parts[part.name].append(value)
+        middles = replace(sets, input=sets.input.centres(width))
+        discovery = _discovery(iter(parts["discovery"]), middles)
+        found, taken = [each.motif for each in discovery.motifs], {motif.id for motif in known}
+        new = [replace(m, id=f"{m.id}-new") if m.id in taken else m for m in found]
+        families = [
+            MotifFamily(known[family.query], matches_of([family], known, known))
+            for family in parts["family"]
+        ]
+        primaries = new or [family.leader for family in families]
+        return PeakStudy(
+            discovery=discovery,
+            matches=matches_of(parts["matches"], found, known),
+            enrichment=_enrichment(parts["enrichment"], known, sets),
+            families=families,
+            new_motifs=new,
+            location=_location(parts["location"], [*new, *known], primaries),
+            parameters=from_message(PeakParameters, parts["header"][0].parameters),
         )
-        profiles = {
-            r.profile.motif: np.array(r.profile.sites) for r in rest if r.HasField("profile")
-        }
-        return LocateResult(
-            central=[
-                CentralMotif(loaded[motif], *row, profile=profiles.get(motif))  # type: ignore[misc]
-                for motif, *row in _rows(table.centrality)
-            ],
-            spacings=[
-                Spacing(anchors[reply.spacings.primary], loaded[motif], *row)
-                for reply in rest
-                for motif, *row in _rows(reply.spacings)
-            ],
-            usage=_usage(last.summary),
-            parameters=from_message(LocateParameters, first.header.parameters),
+
+    def _send(
+        self,
+        method: str,
+        request_type: type[Message],
+        reply_type: type[R],
+        header: Any,
+        sets: SequenceSets,
+        **motifs: Sequence[Motif],
+    ) -> Iterator[R]:
+        """The input has its names, so that the service can say which record is too long."""
+        mask = header.parameters.mask_lowercase
+        named = partial(packed_chunk, names=True, mask_lowercase=mask)
+        return self._connection.stream(
+            f"DiscoveryService.{method}",
+            lambda: upload(
+                request_type,
+                header,
+                **{field: to_batches(own) for field, own in motifs.items()},
+                sequences=map(named, sets.input.chunks()),
+                control=_control_chunks(sets, mask),
+            ),
+            reply_type,
         )
 
 
@@ -172,15 +178,11 @@ def _opened(
     genome: Sequences | None,
     peak_width: int | None,
     seed: int,
+    core: int | None = None,
 ) -> SequenceSets:
     if isinstance(sequences, SequenceSets):
         return sequences
-    return open_sets(sequences, control, genome, peak_width=peak_width, seed=seed)
-
-
-def _named(chunks: Iterator[Chunk], mask_lowercase: bool) -> Iterator[SequenceChunk]:
-    """With their names, so that the service can say which record is too long."""
-    return (packed_chunk(chunk, names=True, mask_lowercase=mask_lowercase) for chunk in chunks)
+    return open_sets(sequences, control, genome, peak_width=peak_width, seed=seed, core_width=core)
 
 
 def _control_chunks(sets: SequenceSets, mask_lowercase: bool) -> Iterator[SequenceChunk]:
@@ -190,10 +192,63 @@ def _control_chunks(sets: SequenceSets, mask_lowercase: bool) -> Iterator[Sequen
         yield from unnamed(sets.control.chunks(), mask_lowercase)
 
 
-def _rows(table: pb.CentralityTable | pb.SpacingTable) -> Iterator[tuple[Any, ...]]:
-    """The fields of these tables are in the order of their results' own."""
-    columns = [field.name for field in table.DESCRIPTOR.fields if field.name != "primary"]
-    return zip(*(getattr(table, name) for name in columns), strict=True)
+def _discovery(
+    replies: Iterator[pb.DiscoverResponse],
+    sets: SequenceSets,
+    on_motif: Callable[[DiscoveredMotif], None] | None = None,
+) -> DiscoverResult:
+    header, motifs, records = next(replies).header, [], sets.input
+    while (reply := next(replies)).HasField("motif"):
+        motifs.append(_with_sites(reply.motif, replies, records))
+        if on_motif:
+            on_motif(motifs[-1])
+    [summary] = (last.summary for last in (reply, *replies))
+    has_rejected = summary.HasField("rejected")
+    return DiscoverResult(
+        motifs=sorted(motifs, key=lambda found: found.log10_pvalue),
+        rejected=from_row(RejectedMotif, summary.rejected) if has_rejected else None,
+        record_names=records.names,
+        chromosomes=records.regions.chromosomes if records.regions else records.names,
+        sets=_set_summary(summary.sets, sets),
+        parameters=from_message(DiscoverParameters, header.parameters),
+    )
+
+
+def _enrichment(
+    replies: Iterable[pb.EnrichResponse], motifs: Sequence[Motif], sets: SequenceSets
+) -> EnrichResult:
+    first, result, last = replies
+    rows = from_columns(result.table, ENRICHMENT)
+    return EnrichResult(
+        table=ResultTable.of(
+            rows, motifs=picked(motifs, rows["motifs"]), scores=rows["scores"] / STEPS_PER_BIT
+        ),
+        sets=_set_summary(last.summary, sets),
+        parameters=from_message(EnrichParameters, first.header.parameters),
+    )
+
+
+def _location(
+    replies: Iterable[pb.LocateResponse], motifs: Sequence[Motif], primaries: Sequence[Motif]
+) -> LocateResult:
+    first, table, *rest, last = replies
+    central = from_columns(table.centrality, CENTRALITY)
+    profiles = np.full(len(motifs), None)
+    for profile in (reply.profile for reply in rest if reply.HasField("profile")):
+        profiles[profile.motif] = np.array(profile.sites)
+    spacings = ResultTable.of(from_columns((reply.spacings for reply in rest), SPACING)).columns()
+    return LocateResult(
+        central=ResultTable.of(
+            central, motif=picked(motifs, central["motif"]), profile=profiles[central["motif"]]
+        ),
+        spacings=ResultTable(
+            primary=picked(primaries, spacings.pop("primary")),
+            second=picked(motifs, spacings.pop("motif")),
+            **spacings,
+        ),
+        usage=from_row(SequenceUsage, last.summary),
+        parameters=from_message(LocateParameters, first.header.parameters),
+    )
 
 
 def _with_sites(
@@ -207,24 +262,20 @@ def _with_sites(
     widths = np.array([motif.width])
     if boxes:
         widths = boxes.first.width + np.array(boxes.spacers) + boxes.second.width
-    matched = np.array(sites.matched[:], np.bytes_)
-    hits = Hits(
+    rows = from_columns(sites, SITE)
+    matched = rows["matched"].astype(np.bytes_)
+    hits = Hits.of(
+        rows,
         motifs=np.strings.str_len(matched) - widths[0],
-        records=np.array(sites.records, np.int64),
-        starts=np.array(sites.starts, np.int64),
-        reverse=np.array(sites.reverse, np.bool_),
-        scores=np.array(sites.scores) / STEPS_PER_BIT,
-        pvalues=np.array(sites.pvalues),
-        qvalues=np.array(sites.qvalues),
+        scores=rows["scores"] / STEPS_PER_BIT,
         matched=matched,
     )
     from_centre = np.sort(hits.starts - records.lengths[hits.records] // 2).tolist()
-    return DiscoveredMotif(
+    return from_row(
+        DiscoveredMotif,
+        message,
         motif=motif,
-        log10_pvalue=message.log10_pvalue,
-        test=_test(message.test),
         sites=records.regions.in_genome(hits, widths) if records.regions else hits,
-        positional=message.positional,
         usual_starts=(from_centre[len(hits) // 4], from_centre[3 * len(hits) // 4]),
         boxes=boxes,
     )
@@ -240,24 +291,12 @@ def _boxes(message: pb.Boxes) -> Boxes:
     )
 
 
-def _rejected(message: pb.RejectedMotif) -> RejectedMotif:
-    return RejectedMotif(message.consensus, message.pvalue, _test(message.test))
-
-
-def _test(value: pb.SignificanceTest.ValueType) -> SignificanceTest:
-    return cast(SignificanceTest, enum_word(pb.SignificanceTest.DESCRIPTOR, value))
-
-
-def _usage(message: pb.SequenceUsage) -> SequenceUsage:
-    return SequenceUsage(**{f.name: getattr(message, f.name) for f in message.DESCRIPTOR.fields})
-
-
 def _set_summary(message: pb.SetSummary, sets: SequenceSets) -> SetSummary:
-    return SetSummary(
-        input=_usage(message.input),
-        control=_usage(message.control) if message.HasField("control") else None,
+    return from_row(
+        SetSummary,
+        message,
+        input=from_row(SequenceUsage, message.input),
+        control=from_row(SequenceUsage, message.control) if message.HasField("control") else None,
         background=frequencies_of(message.background),
-        shuffled_word_length=message.shuffled_word_length,
-        control_matched=message.control_matched,
         control_drawn=sets.is_control_drawn,
     )

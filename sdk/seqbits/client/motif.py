@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.client.calls import Calls, upload
-from seqbits.errors import InvalidInput
 from seqbits.formats.motifs import id_for_file, read_motifs, read_sites
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.io.inputs import AnyFile, InputFile
-from seqbits.motifs import BASES, Motif, motif_set, to_batches
+from seqbits.motifs import BASES, Motif, composition_of, frequencies_of, motif_set, to_batches
 from seqbits.parameters.motif import (
     BuildParameters,
     CompareParameters,
@@ -20,10 +19,12 @@ from seqbits.parameters.motif import (
     LogoParameters,
     MotifFormat,
 )
-from seqbits.results.motifs import BuiltMotif, Logo, Match
+from seqbits.results.motifs import MATCH, BuiltMotif, Logo
+from seqbits.results.tables import ResultTable, picked
 from seqbits.sequences.chunks import CHUNK_BASES, Chunk
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.v1.common_pb2 import SequenceChunk
+from seqbits.wire.columns import from_columns
 from seqbits.wire.messages import from_message, to_message
 from seqbits.wire.packed import packed_chunk
 
@@ -97,8 +98,8 @@ class MotifCalls(Calls):
 
     def compare_motifs(
         self, queries: Motifs, library: Motifs, parameters: CompareParameters | None = None
-    ) -> list[Match]:
-        """The library's motifs that resemble each query: by query, and then best first."""
+    ) -> ResultTable:
+        """A `MATCH` for each of the library's motifs that resembles a query, by query and rank."""
         loaded, targets = load_motifs(queries), load_motifs(library)
         message = to_message(parameters or CompareParameters(), pb.CompareParameters)
         header = pb.CompareHeader(parameters=message)
@@ -109,14 +110,16 @@ class MotifCalls(Calls):
             ),
             pb.CompareResponse,
         )
-        return [
-            Match(loaded[m.query], targets[target], *rest)
-            for reply in replies
-            for m in reply.matches.queries
-            for target, *rest in zip(
-                m.targets, m.offsets, m.reverse, m.overlaps, m.pvalues, m.qvalues, strict=True
-            )
-        ]
+        return matches_of((m for reply in replies for m in reply.matches.queries), loaded, targets)
+
+
+def matches_of(
+    messages: Iterable[pb.Matches], queries: Sequence[Motif], targets: Sequence[Motif]
+) -> ResultTable:
+    rows = from_columns(messages, MATCH)
+    return ResultTable.of(
+        rows, query=picked(queries, rows["query"]), target=picked(targets, rows["target"])
+    )
 
 
 def load_motifs(motifs: Motifs) -> list[Motif]:
@@ -129,17 +132,6 @@ def load_motifs(motifs: Motifs) -> list[Motif]:
 def unnamed(chunks: Iterable[Chunk], mask_lowercase: bool) -> Iterator[SequenceChunk]:
     """Results refer to records by number, so their names need not travel."""
     return (packed_chunk(chunk, mask_lowercase=mask_lowercase) for chunk in chunks)
-
-
-def composition_of(amounts: Frequencies) -> pb.Composition:
-    if len(amounts) != len(BASES):
-        raise InvalidInput("give one frequency for each of A, C, G and T", "background")
-    a, c, g, t = map(float, amounts)
-    return pb.Composition(a=a, c=c, g=g, t=t)
-
-
-def frequencies_of(composition: pb.Composition) -> NDArray[np.float64]:
-    return np.array([composition.a, composition.c, composition.g, composition.t])
 
 
 def _matrix(values: Sequence[float]) -> NDArray[np.float64]:

@@ -3,20 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.client.calls import Calls, upload
-from seqbits.client.motif import (
-    Frequencies,
-    Motifs,
-    composition_of,
-    frequencies_of,
-    load_motifs,
-    unnamed,
-)
+from seqbits.client.hit_spool import HitSpool
+from seqbits.client.motif import Frequencies, Motifs, load_motifs, unnamed
 from seqbits.errors import InvalidInput
 from seqbits.formats.regions.cutting import cut_peaks, peaks_in
 from seqbits.formats.regions.genome import Piece
@@ -24,14 +18,16 @@ from seqbits.formats.regions.records import SequenceRecords, read_records
 from seqbits.formats.regions.vcf import VariantsInGenome
 from seqbits.formats.sequences.reading import Sequences, rereadable
 from seqbits.io.inputs import AnyFile, InputFile
-from seqbits.motifs import BASES, STEPS_PER_BIT, Motif, to_batches
+from seqbits.motifs import BASES, Motif, composition_of, frequencies_of, to_batches
 from seqbits.parameters.motif import ScanParameters, VariantParameters
-from seqbits.results.hit_spool import HitSpool
-from seqbits.results.motifs import Cluster, MotifTotals, RecordRanks, ScanResult
-from seqbits.results.variants import PACKED_SITE_COLUMNS, AlleleSites, VariantEffects
+from seqbits.results.hits import Hits
+from seqbits.results.motifs import CLUSTER, MOTIF_TOTAL, RECORD_RANK, ScanResult
+from seqbits.results.tables import ResultTable, Rows
+from seqbits.results.variants import EFFECT, VariantEffects
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.word_counts import count_words
 from seqbits.v1 import motif_pb2 as pb
+from seqbits.wire.columns import from_columns
 from seqbits.wire.messages import from_message, to_message
 
 MAX_SCANNED_RECORDS = 10_000_000
@@ -40,8 +36,6 @@ MAX_SCANNED_REGION_BASES = 1_000_000_000
 _REPEAT_REACH = 30
 """How far an indel is followed through a repeat, in which it has several alignments."""
 _VARIANTS_PER_MESSAGE = 256
-_SITE = np.dtype(list(PACKED_SITE_COLUMNS.items()))
-_EFFECT = np.dtype([("variant", "i8"), ("motif", "i4"), ("reference", _SITE), ("alternate", _SITE)])
 
 Background = Literal["input", "uniform"] | Frequencies
 
@@ -148,13 +142,11 @@ class ScanCalls(Calls):
         rows = _EffectRows(reply.effects for reply in replies)
         for variants in placed.batches():
             own = rows.before(first + len(variants))
+            own["variant"] -= first
             yield VariantEffects(
                 variants=variants,
                 motifs=loaded,
-                variant_numbers=own["variant"] - first,
-                motif_numbers=own["motif"],
-                reference=_allele_sites(own["reference"]),
-                alternate=_allele_sites(own["alternate"]),
+                rows=own,
                 background=frequencies_of(resolved.background),
                 parameters=from_message(VariantParameters, resolved.parameters),
             )
@@ -223,6 +215,10 @@ def _gather_scan(
             case "summary":
                 summary = reply.summary
     widths = np.array([motif.width for motif in motifs], np.int64)
+
+    def batches() -> Iterator[Hits]:
+        return (regions.in_genome(hits, widths) if regions else hits for hits in spool.batches())
+
     return ScanResult(
         motifs=motifs,
         record_names=records.names,
@@ -232,30 +228,20 @@ def _gather_scan(
         readings=records.readings,
         background=frequencies_of(header.background),
         parameters=from_message(ScanParameters, header.parameters),
-        totals=MotifTotals(
-            windows=np.array(summary.windows, np.int64),
-            hits=np.array(summary.hits, np.int64),
-            expected_hits=np.array(summary.expected_hits, np.float64),
-            significant_hits=np.array(summary.significant_hits, np.int64),
-            best_pvalues=np.array(summary.best_pvalues, np.float64),
-            redundant=np.array(summary.redundant, np.bool_),
-        ),
-        ranks=RecordRanks(np.array(ranks.log10_pvalues), np.array(ranks.best_motifs, np.int64))
-        if header.parameters.rank
-        else None,
+        totals=ResultTable.of(from_columns(summary, MOTIF_TOTAL)),
+        ranks=ResultTable.of(from_columns(ranks, RECORD_RANK)) if header.parameters.rank else None,
         clusters=_clusters(clusters, records) if header.parameters.clusters else None,
-        _spool=spool,
-        _place=lambda hits: regions.in_genome(hits, widths) if regions else hits,
+        batches=batches,
     )
 
 
-def _clusters(batch: pb.ClusterBatch, records: SequenceRecords) -> list[Cluster]:
-    numbers, starts, ends = np.array([batch.records, batch.starts, batch.ends], np.int64)
-    lengths = ends - starts
-    if records.regions:
-        starts = records.regions.placed_starts(numbers, starts, lengths)
-    places = numbers.tolist(), starts.tolist(), (starts + lengths).tolist()
-    return list(map(Cluster, *places, batch.sites, batch.scores, batch.pvalues, batch.qvalues))
+def _clusters(batch: pb.ClusterBatch, records: SequenceRecords) -> ResultTable:
+    clusters = ResultTable.of(from_columns(batch, CLUSTER))
+    if not records.regions:
+        return clusters
+    lengths = clusters.end - clusters.start
+    starts = records.regions.placed_starts(clusters.record, clusters.start, lengths)
+    return clusters.replaced(start=starts, end=starts + lengths)
 
 
 def _variant_batches(placed: VariantsInGenome) -> Iterator[pb.VariantBatch]:
@@ -273,22 +259,12 @@ class _EffectRows:
     """The rows of the replies, which come in order of variant but in batches of their own."""
 
     def __init__(self, batches: Iterator[pb.EffectBatch]) -> None:
-        self._batches, self._waiting = batches, np.empty(0, _EFFECT)
+        self._batches, self._waiting = batches, np.empty(0, EFFECT)
 
-    def before(self, variant: int) -> NDArray[np.void]:
+    def before(self, variant: int) -> Rows:
         parts = [self._waiting]
         while (parts[-1]["variant"][-1:] < variant).all() and (batch := next(self._batches, None)):
-            variants = np.frombuffer(batch.variants, "<i8")
-            parts.append(rows := np.empty(variants.size, _EFFECT))
-            rows["variant"], rows["motif"] = variants, np.frombuffer(batch.motifs, "<i4")
-            for allele in ("reference", "alternate"):
-                for name, kind in PACKED_SITE_COLUMNS.items():
-                    rows[allele][name] = np.frombuffer(getattr(getattr(batch, allele), name), kind)
+            parts.append(from_columns(batch, EFFECT))
         rows = np.concatenate(parts)
         own, self._waiting = np.split(rows, [rows["variant"].searchsorted(variant)])
         return own
-
-
-def _allele_sites(rows: NDArray[np.void]) -> AlleleSites:
-    columns: dict[str, Any] = {name: rows[name] for name in PACKED_SITE_COLUMNS}
-    return AlleleSites(**{**columns, "scores": rows["scores"] / STEPS_PER_BIT})

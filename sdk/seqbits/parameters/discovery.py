@@ -17,6 +17,8 @@ MAX_LENGTH = 100_000
 
 CENTRAL_BASES = 500
 """Central enrichment is tested within this many bases around each sequence's centre."""
+SUMMIT_WIDTH = 100
+"""By default, a peak is cut to this many bases around its summit."""
 MAX_PRIMARIES = 25
 
 SignificanceTest = Literal["hold-out", "shuffles", "bayes-bound", "word", "control"]
@@ -98,3 +100,15 @@ class EnrichParameters(SequenceSetParameters):
 
 class LocateParameters(SequenceSetParameters):
     """For central enrichment and spacings."""
+
+
+class PeakParameters(SequenceSetParameters):
+    motifs: int = Field(3, ge=1, le=25)
+    """The most new motifs to report."""
+    peak_width: int = Field(SUMMIT_WIDTH, ge=10, le=MAX_LENGTH)
+    """Motifs are sought and counted in this many bases around each summit or middle."""
+
+    @property
+    def studied_width(self) -> int:
+        """The bases around each summit that any part of the study reads."""
+        return max(CENTRAL_BASES, self.peak_width)

@@ -12,8 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from seqbits.motifs import BASES
+from seqbits.motifs import BASES, Motif
+from seqbits.parameters.motif import LogoParameters
 from seqbits.report.letters import LETTERS, Outline
+from seqbits.results.motifs import Logo
 
 # Lengths are in CSS pixels, at 96 to the inch.
 _COLUMN, _LETTER, _BIT = 32, 30, 64
@@ -28,6 +30,17 @@ _INK = "#222222"
 _PNG_SCALE = 3
 _SHADES = 48  # of each colour in the palette, from white up
 _OVERSAMPLING = 8
+
+
+def draw_logo(motif: Motif, parameters: LogoParameters) -> Logo:
+    """A letter's height is its base's share of the column's information."""
+    title = motif.label
+    if parameters.reverse:
+        motif, title = motif.reverse_complement(), f"{title} (reverse)"
+    bits = motif.information(small_sample_correction=parameters.small_sample_correction)
+    heights = motif.frequencies * bits[:, None]
+    drawing = LogoDrawing.of(heights, title)
+    return Logo(motif.id, heights, drawing.svg(), drawing.png() if parameters.png else b"")
 
 
 class _Box(NamedTuple):

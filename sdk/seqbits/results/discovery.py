@@ -1,6 +1,7 @@
-"""What discovery and enrichment give back."""
+"""What the discovery calls return. The messages that are named here describe the columns."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +11,53 @@ from seqbits.parameters.discovery import (
     DiscoverParameters,
     EnrichParameters,
     LocateParameters,
+    PeakParameters,
     SignificanceTest,
 )
 from seqbits.results.boxes import Boxes
 from seqbits.results.hits import Hits
+from seqbits.results.tables import ResultTable
+
+ENRICHMENT = np.dtype(
+    [
+        ("motifs", np.int64),
+        ("scores", np.int64),
+        ("hits", np.int64),
+        ("shuffled_hits", np.float64),
+        ("control_hits", np.int64),
+        ("expected_hits", np.float64),
+        ("ratios", np.float64),
+        ("log10_pvalues", np.float64),
+        ("log10_qvalues", np.float64),
+    ]
+)
+"""A known motif at its most significant threshold, as in `EnrichmentTable`."""
+CENTRALITY = np.dtype(
+    [
+        ("motif", np.int64),
+        ("sites", np.int64),
+        ("region_width", np.int64),
+        ("central_sites", np.int64),
+        ("expected_sites", np.float64),
+        ("log10_pvalue", np.float64),
+        ("log10_qvalue", np.float64),
+    ]
+)
+"""How near a motif's best sites lie to the sequences' centres, as in `CentralityTable`."""
+SPACING = np.dtype(
+    [
+        ("primary", np.int64),
+        ("motif", np.int64),
+        ("downstream", np.bool_),
+        ("opposite", np.bool_),
+        ("gap", np.int64),
+        ("sites", np.int64),
+        ("expected_sites", np.float64),
+        ("log10_pvalue", np.float64),
+        ("log10_evalue", np.float64),
+    ]
+)
+"""A second motif's preferred place beside a primary one, as in `SpacingTable`."""
 
 
 @dataclass(frozen=True)
@@ -94,61 +138,58 @@ class DiscoverResult:
 
 @dataclass(frozen=True, eq=False)
 class EnrichResult:
-    """Each array has an entry for each of `motifs`, which are best first."""
+    """The table's columns are also attributes of the result, such as `ratios`."""
 
-    motifs: list[Motif]
-    scores: NDArray[np.float64]
-    """The score threshold for a site, in bits."""
-    hits: NDArray[np.int64]
-    """The tested input sequences that have a site."""
-    shuffled_hits: NDArray[np.float64]
-    """The mean of that count over shuffles."""
-    control_hits: NDArray[np.int64]
-    expected_hits: NDArray[np.float64]
-    """The greater of `shuffled_hits` and `control_hits` scaled to the input."""
-    ratios: NDArray[np.float64]
-    log10_pvalues: NDArray[np.float64]
-    log10_qvalues: NDArray[np.float64]
+    table: ResultTable
+    """An `ENRICHMENT` for each motif, best first, with its `Motif` and with `scores` in bits."""
     sets: SetSummary
     parameters: EnrichParameters
 
+    @property
+    def motifs(self) -> list[Motif]:
+        return list(self.table.motifs)
 
-@dataclass(frozen=True, eq=False)
-class CentralMotif:
-    """Each sequence that has a site counts with its best one."""
-
-    motif: Motif
-    sites: int
-    region_width: int
-    """Of the central region that is most enriched."""
-    central_sites: int
-    expected_sites: float
-    log10_pvalue: float
-    log10_qvalue: float
-    profile: NDArray[np.int64] | None
-    """For a significant motif: the sites at each distance from the centre, from -250 on."""
-
-
-@dataclass(frozen=True)
-class Spacing:
-    primary: Motif
-    second: Motif
-    downstream: bool
-    """Whether the second site lies after the primary one, as read on that one's strand."""
-    opposite: bool
-    """Whether it is on the other strand."""
-    gap: int
-    sites: int
-    expected_sites: float
-    log10_pvalue: float
-    log10_evalue: float
+    def __getattr__(self, column: str) -> NDArray[Any]:
+        if column not in (ENRICHMENT.names or ()):
+            raise AttributeError(column)
+        return self.table.columns()[column]
 
 
 @dataclass(frozen=True, eq=False)
 class LocateResult:
-    central: list[CentralMotif]
-    """Every motif, best first."""
-    spacings: list[Spacing]
-    """The significant ones: by primary motif, and then best first."""
+    central: ResultTable
+    """A `CENTRALITY` for each motif, best first, with its `Motif`. A significant one also has a
+    `profile`: its sites at each distance from the centre, from -250 on."""
+    spacings: ResultTable
+    """Each significant `SPACING`, by primary motif and then best first. Its two motifs are
+    `primary` and `second`."""
     usage: SequenceUsage
     parameters: LocateParameters
+
+
+@dataclass(frozen=True, eq=False)
+class MotifFamily:
+    """Enriched motifs that are alike, since the factors of one family rise together."""
+
+    leader: Motif
+    """The most enriched of them."""
+    members: ResultTable
+    """The leader's `MATCH` with each of the others, most enriched first."""
+
+    @property
+    def names(self) -> list[str]:
+        motifs = [self.leader, *self.members.target]
+        return list(dict.fromkeys(motif.name or motif.id for motif in motifs))
+
+
+@dataclass(frozen=True, eq=False)
+class PeakStudy:
+    discovery: DiscoverResult
+    matches: ResultTable
+    """Each significant `MATCH` of a new motif in the library."""
+    enrichment: EnrichResult
+    families: list[MotifFamily]
+    new_motifs: list[Motif]
+    """The new motifs as `location` names them: an id that the library also has ends in `-new`."""
+    location: LocateResult
+    parameters: PeakParameters

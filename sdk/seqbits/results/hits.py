@@ -1,49 +1,28 @@
-"""Sites of motifs in sequences, as columns."""
-
-from dataclasses import dataclass
-from typing import Any
+"""Sites of motifs in sequences. The messages that are named here describe the columns."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seqbits.v1.motif_pb2 import HitBatch
+from seqbits.results.tables import ResultTable
 
 SIGNIFICANT_QVALUE = 0.05
 
-PACKED_COLUMNS = {
-    "motifs": "<i4",
-    "records": "<i8",
-    "starts": "<i8",
-    "reverse": "?",
-    "scores": "<i4",
-    "pvalues": "<f8",
-}
-"""The type of each column of numbers in a `HitBatch`."""
+_WINDOW = [
+    ("records", np.int64),
+    ("starts", np.int64),
+    ("reverse", np.bool_),
+    ("scores", np.int32),
+    ("pvalues", np.float64),
+]
+HIT = np.dtype([("motifs", np.int32), *_WINDOW])
+"""A scan's hit, as in `HitBatch`. Its bases and its q-value travel apart."""
+SITE = np.dtype([*_WINDOW, ("qvalues", np.float64), ("matched", object)])
+"""A site of a discovered motif, as in `SiteBatch`."""
+SCORE_QVALUE = np.dtype([("motifs", np.intp), ("scores", np.int64), ("qvalues", np.float64)])
+"""The q-value of one score of a motif, as in `QvalueBatch`."""
 
 
-def unpacked(batch: HitBatch) -> dict[str, NDArray[Any]]:
-    return {
-        name: np.frombuffer(getattr(batch, name), kind) for name, kind in PACKED_COLUMNS.items()
-    }
+class Hits(ResultTable):
+    """The columns of `HIT`, with `scores` in bits, and each hit's `qvalues` and `matched` bases.
 
-
-@dataclass(frozen=True, eq=False)
-class Hits:
-    """Each array has one entry for each hit."""
-
-    motifs: NDArray[np.integer]
-    """The motif's place in its list."""
-    records: NDArray[np.integer]
-    """The record's place in the input."""
-    starts: NDArray[np.integer]
-    """The leftmost position on the forward strand, from 0. A hit is as long as its motif."""
-    reverse: NDArray[np.bool_]
-    scores: NDArray[np.float64]
-    """In bits."""
-    pvalues: NDArray[np.float64]
-    qvalues: NDArray[np.float64]
-    matched: NDArray[np.bytes_]
-    """The bases as read on the hit's strand."""
-
-    def __len__(self) -> int:
-        return len(self.starts)
+    A start is the leftmost position on the forward strand, from 0. A hit is as long as its motif.
+    """

@@ -1,4 +1,4 @@
-"""What the motif calls return."""
+"""What the motif calls return. The messages that are named here describe the columns."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,9 +8,47 @@ from numpy.typing import NDArray
 
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import BuildParameters, ScanParameters
-from seqbits.results.hit_spool import HitSpool
 from seqbits.results.hits import Hits
 from seqbits.results.regions import RegionReading
+from seqbits.results.tables import ResultTable, joined_columns
+
+MOTIF_TOTAL = np.dtype(
+    [
+        ("windows", np.int64),
+        ("hits", np.int64),
+        ("expected_hits", np.float64),
+        ("significant_hits", np.int64),
+        ("best_pvalues", np.float64),
+        ("redundant", np.bool_),
+    ]
+)
+"""One motif's totals in a scan, as in `ScanSummary`."""
+RECORD_RANK = np.dtype([("log10_pvalues", np.float64), ("best_motifs", np.int64)])
+"""One record's p-value for all the motifs together, as in `RankBatch`."""
+CLUSTER = np.dtype(
+    [
+        ("record", np.int64),
+        ("start", np.int64),
+        ("end", np.int64),
+        ("sites", np.int64),
+        ("score", np.float64),
+        ("pvalue", np.float64),
+        ("qvalue", np.float64),
+    ]
+)
+"""A stretch that is dense in sites, as in `ClusterBatch`."""
+MATCH = np.dtype(
+    [
+        ("query", np.int64),
+        ("target", np.int64),
+        ("offset", np.int64),
+        ("reverse", np.bool_),
+        ("overlap", np.int64),
+        ("pvalue", np.float64),
+        ("qvalue", np.float64),
+    ]
+)
+"""A library's motif that resembles a query, as in `Matches`. A call returns both as `Motif`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,47 +79,6 @@ class Logo:
 
 
 @dataclass(frozen=True, eq=False)
-class MotifTotals:
-    """Each array has one entry for each motif."""
-
-    windows: NDArray[np.int64]
-    """The windows tested, on all strands."""
-    hits: NDArray[np.int64]
-    expected_hits: NDArray[np.float64]
-    """The hits expected by chance in that many windows."""
-    significant_hits: NDArray[np.int64]
-    """The hits with q < 0.05."""
-    best_pvalues: NDArray[np.float64]
-    """The p-value of a perfect match. Above the threshold, the motif can have no hit."""
-    redundant: NDArray[np.bool_]
-    """Whether the ranks leave the motif out, because it resembles a more informative one."""
-
-
-@dataclass(frozen=True, eq=False)
-class RecordRanks:
-    """Each array has one entry for each record, in input order."""
-
-    log10_pvalues: NDArray[np.float64]
-    """Of the combined p-value of each motif's best site."""
-    best_motifs: NDArray[np.int64]
-    """The motif whose best site is the most significant; -1 if no motif fits."""
-
-
-@dataclass(frozen=True)
-class Cluster:
-    """A stretch that is dense in sites."""
-
-    record: int
-    start: int
-    end: int
-    sites: int
-    """How many it has that do not overlap."""
-    score: float
-    pvalue: float
-    qvalue: float
-
-
-@dataclass(frozen=True, eq=False)
 class ScanResult:
     """The hits stay in a temporary file for as long as this object lives."""
 
@@ -96,31 +93,15 @@ class ScanResult:
     """With a genome, how the files of regions were read."""
     background: NDArray[np.float64]
     parameters: ScanParameters
-    totals: MotifTotals
-    ranks: RecordRanks | None
-    clusters: list[Cluster] | None
-    """Best first, up to a q-value of 0.5."""
-    _spool: HitSpool = field(repr=False)
-    _place: Callable[[Hits], Hits] = field(repr=False)
-
-    def batches(self) -> Iterator[Hits]:
-        """The hits in order of record, start, motif and strand, some thousands at a time."""
-        return map(self._place, self._spool.batches())
+    totals: ResultTable
+    """A `MOTIF_TOTAL` for each motif."""
+    ranks: ResultTable | None
+    """A `RECORD_RANK` for each record, in input order."""
+    clusters: ResultTable | None
+    """Rows of `CLUSTER`, best first, up to a q-value of 0.5."""
+    batches: Callable[[], Iterator[Hits]] = field(repr=False)
+    """Yields the hits in order of record, start, motif and strand, some thousands at a time."""
 
     def hits(self) -> Hits:
         """All the hits at once, in memory."""
-        columns = zip(*(vars(hits).values() for hits in self.batches()), strict=True)
-        return Hits(*map(np.concatenate, columns))
-
-
-@dataclass(frozen=True)
-class Match:
-    query: Motif
-    target: Motif
-    offset: int
-    """The column of the target, as oriented, under the query's first column. From 0."""
-    reverse: bool
-    """Whether it is the target's reverse complement that matches."""
-    overlap: int
-    pvalue: float
-    qvalue: float
+        return Hits(**joined_columns([hits.columns() for hits in self.batches()]))

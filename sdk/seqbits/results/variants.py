@@ -2,17 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, chain
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.motifs import Motif
+from seqbits.motifs import STEPS_PER_BIT, Motif
 from seqbits.parameters.motif import VariantParameters
+from seqbits.results.tables import ResultTable, Rows
 
-PACKED_SITE_COLUMNS = {"offsets": "<i4", "reverse": "?", "scores": "<i4", "pvalues": "<f8"}
-"""The type of each column of an `AlleleSites` message."""
+ALLELE_SITE = np.dtype(
+    [("offsets", np.int32), ("reverse", np.bool_), ("scores", np.int32), ("pvalues", np.float64)]
+)
+"""An allele's best window among those that overlap the variant, as in `AlleleSites`."""
+EFFECT = np.dtype(
+    [
+        ("variant", np.int64),
+        ("motif", np.int32),
+        ("reference", ALLELE_SITE),
+        ("alternate", ALLELE_SITE),
+    ]
+)
+"""A variant and a motif where just one allele has a site, as in `EffectBatch`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,42 +47,39 @@ class Variants:
 
 
 @dataclass(frozen=True, eq=False)
-class AlleleSites:
-    """An allele's best window among those that overlap the variant."""
-
-    offsets: NDArray[np.integer]
-    """Its leftmost base on the forward strand, counted from the allele's first."""
-    reverse: NDArray[np.bool_]
-    scores: NDArray[np.float64]
-    """In bits."""
-    pvalues: NDArray[np.float64]
-
-
-@dataclass(frozen=True, eq=False)
 class VariantEffects:
     """The arrays have a row for each variant and motif where just one allele has a site."""
 
     variants: Variants
     motifs: list[Motif] = field(repr=False)
-    variant_numbers: NDArray[np.integer]
-    motif_numbers: NDArray[np.integer]
-    reference: AlleleSites
-    alternate: AlleleSites
+    rows: Rows
     background: NDArray[np.float64]
     parameters: VariantParameters
 
     @staticmethod
     def join(batches: Sequence["VariantEffects"]) -> "VariantEffects":
-        firsts = accumulate((len(batch.variants) for batch in batches), initial=0)
-        numbers = [b.variant_numbers + first for b, first in zip(batches, firsts, strict=False)]
-        return replace(
-            batches[0],
-            variants=Variants(*_joined_fields([batch.variants for batch in batches])),
-            variant_numbers=np.concatenate(numbers),
-            motif_numbers=np.concatenate([batch.motif_numbers for batch in batches]),
-            reference=AlleleSites(*_joined_fields([batch.reference for batch in batches])),
-            alternate=AlleleSites(*_joined_fields([batch.alternate for batch in batches])),
-        )
+        rows = np.concatenate([batch.rows for batch in batches])
+        firsts = np.cumsum([0, *(len(batch.variants) for batch in batches[:-1])])
+        rows["variant"] += firsts.repeat([len(batch.rows) for batch in batches])
+        variants = Variants(*_joined_fields([batch.variants for batch in batches]))
+        return replace(batches[0], variants=variants, rows=rows)
+
+    @property
+    def variant_numbers(self) -> NDArray[Any]:
+        return self.rows["variant"]
+
+    @property
+    def motif_numbers(self) -> NDArray[Any]:
+        return self.rows["motif"]
+
+    @cached_property
+    def reference(self) -> ResultTable:
+        """The columns of `ALLELE_SITE`, with `scores` in bits."""
+        return _in_bits(self.rows["reference"])
+
+    @cached_property
+    def alternate(self) -> ResultTable:
+        return _in_bits(self.rows["alternate"])
 
     @property
     def gained(self) -> NDArray[np.bool_]:
@@ -77,7 +87,11 @@ class VariantEffects:
         return self.alternate.scores > self.reference.scores
 
 
-def _joined_fields(parts: Sequence[Variants | AlleleSites]) -> list[Any]:
+def _in_bits(sites: Rows) -> ResultTable:
+    return ResultTable.of(sites, scores=sites["scores"] / STEPS_PER_BIT)
+
+
+def _joined_fields(parts: Sequence[Variants]) -> list[Any]:
     """Columns are laid end to end, and counts added up."""
     joins: dict[type, Any] = {np.ndarray: np.concatenate, list: lambda c: [*chain(*c)], int: sum}
     columns = zip(*(vars(part).values() for part in parts), strict=True)

@@ -1258,3 +1258,187 @@ class LocateResponse(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "centrality", "profile", "spacings", "summary", "progress"] | None: ...
 
 Global___LocateResponse: typing_extensions.TypeAlias = LocateResponse
+
+@typing.final
+class PeakParameters(google.protobuf.message.Message):
+    """How to study peaks."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MOTIFS_FIELD_NUMBER: builtins.int
+    PEAK_WIDTH_FIELD_NUMBER: builtins.int
+    STRANDS_FIELD_NUMBER: builtins.int
+    MASK_LOWERCASE_FIELD_NUMBER: builtins.int
+    KEEP_REPEATS_FIELD_NUMBER: builtins.int
+    SEED_FIELD_NUMBER: builtins.int
+    motifs: builtins.int
+    """The most new motifs to report, up to 25. Unset: 3."""
+    peak_width: builtins.int
+    """Motifs are sought and counted in this many bases at each peak's middle, from 10. Unset: 100."""
+    strands: seqbits.v1.motif_pb2.Strands.ValueType
+    """Unset: both."""
+    mask_lowercase: builtins.bool
+    """Ignore lower-case (soft-masked) bases. Unset: false."""
+    keep_repeats: builtins.bool
+    """Count duplicates, overlaps and tandem repeats as evidence. Unset: false."""
+    seed: builtins.int
+    """The random seed. Unset: 0."""
+    def __init__(
+        self,
+        *,
+        motifs: builtins.int | None = ...,
+        peak_width: builtins.int | None = ...,
+        strands: seqbits.v1.motif_pb2.Strands.ValueType = ...,
+        mask_lowercase: builtins.bool | None = ...,
+        keep_repeats: builtins.bool | None = ...,
+        seed: builtins.int | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_keep_repeats", b"_keep_repeats", "_mask_lowercase", b"_mask_lowercase", "_motifs", b"_motifs", "_peak_width", b"_peak_width", "_seed", b"_seed", "keep_repeats", b"keep_repeats", "mask_lowercase", b"mask_lowercase", "motifs", b"motifs", "peak_width", b"peak_width", "seed", b"seed"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_keep_repeats", b"_keep_repeats", "_mask_lowercase", b"_mask_lowercase", "_motifs", b"_motifs", "_peak_width", b"_peak_width", "_seed", b"_seed", "keep_repeats", b"keep_repeats", "mask_lowercase", b"mask_lowercase", "motifs", b"motifs", "peak_width", b"peak_width", "seed", b"seed", "strands", b"strands"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_keep_repeats", b"_keep_repeats"]) -> typing.Literal["keep_repeats"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_mask_lowercase", b"_mask_lowercase"]) -> typing.Literal["mask_lowercase"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_motifs", b"_motifs"]) -> typing.Literal["motifs"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_peak_width", b"_peak_width"]) -> typing.Literal["peak_width"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
+
+Global___PeakParameters: typing_extensions.TypeAlias = PeakParameters
+
+@typing.final
+class StudyPeaksHeader(google.protobuf.message.Message):
+    """Opens a `StudyPeaks` call, and its reply with every value resolved."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PARAMETERS_FIELD_NUMBER: builtins.int
+    @property
+    def parameters(self) -> Global___PeakParameters:
+        """Unset: the defaults."""
+
+    def __init__(
+        self,
+        *,
+        parameters: Global___PeakParameters | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["parameters", b"parameters"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["parameters", b"parameters"]) -> None: ...
+
+Global___StudyPeaksHeader: typing_extensions.TypeAlias = StudyPeaksHeader
+
+@typing.final
+class StudyPeaksRequest(google.protobuf.message.Message):
+    """A header, then the library, then the peaks, then any control, then the end."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    HEADER_FIELD_NUMBER: builtins.int
+    LIBRARY_FIELD_NUMBER: builtins.int
+    SEQUENCES_FIELD_NUMBER: builtins.int
+    CONTROL_FIELD_NUMBER: builtins.int
+    END_FIELD_NUMBER: builtins.int
+    @property
+    def header(self) -> Global___StudyPeaksHeader:
+        """First, and required."""
+
+    @property
+    def library(self) -> seqbits.v1.motif_pb2.MotifBatch:
+        """The known motifs, of up to 100 columns each. Required."""
+
+    @property
+    def sequences(self) -> seqbits.v1.common_pb2.SequenceChunk:
+        """Peaks that are centred on their summits. Positions are tested in the central 500 bases."""
+
+    @property
+    def control(self) -> seqbits.v1.common_pb2.SequenceChunk:
+        """Control peaks, which are cut to `peak_width` too. If the median record has over 100,000
+        bases, the control is taken for a genome, and all of it is used.
+        """
+
+    @property
+    def end(self) -> seqbits.v1.common_pb2.End:
+        """Last, and required."""
+
+    def __init__(
+        self,
+        *,
+        header: Global___StudyPeaksHeader | None = ...,
+        library: seqbits.v1.motif_pb2.MotifBatch | None = ...,
+        sequences: seqbits.v1.common_pb2.SequenceChunk | None = ...,
+        control: seqbits.v1.common_pb2.SequenceChunk | None = ...,
+        end: seqbits.v1.common_pb2.End | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["control", b"control", "end", b"end", "header", b"header", "library", b"library", "part", b"part", "sequences", b"sequences"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["control", b"control", "end", b"end", "header", b"header", "library", b"library", "part", b"part", "sequences", b"sequences"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "library", "sequences", "control", "end"] | None: ...
+
+Global___StudyPeaksRequest: typing_extensions.TypeAlias = StudyPeaksRequest
+
+@typing.final
+class StudyPeaksResponse(google.protobuf.message.Message):
+    """A header, then the other parts in the order of their fields. New motifs are numbered from 0 by
+    rising p-value, with ties in the order found.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    HEADER_FIELD_NUMBER: builtins.int
+    DISCOVERY_FIELD_NUMBER: builtins.int
+    MATCHES_FIELD_NUMBER: builtins.int
+    ENRICHMENT_FIELD_NUMBER: builtins.int
+    FAMILY_FIELD_NUMBER: builtins.int
+    LOCATION_FIELD_NUMBER: builtins.int
+    PROGRESS_FIELD_NUMBER: builtins.int
+    @property
+    def header(self) -> Global___StudyPeaksHeader:
+        """First."""
+
+    @property
+    def discovery(self) -> Global___DiscoverResponse:
+        """The next reply of `Discover` for the middles of the peaks. A site's start counts from the
+        start of the middle, which is (length - peak_width) / 2, rounded down, in a longer peak.
+        """
+
+    @property
+    def matches(self) -> seqbits.v1.motif_pb2.Matches:
+        """For each new motif, the library's motifs that resemble it at q <= 0.05."""
+
+    @property
+    def enrichment(self) -> Global___EnrichResponse:
+        """The next reply of `Enrich` for the library and the middles of the peaks."""
+
+    @property
+    def family(self) -> seqbits.v1.motif_pb2.Matches:
+        """The next family of the motifs that are enriched at q < 0.05. `query` is the library's number
+        for the most enriched of them, and the targets are the others, most enriched first.
+        """
+
+    @property
+    def location(self) -> Global___LocateResponse:
+        """The next reply of `Locate` for the new motifs followed by the library. The primary motifs
+        are the new ones or, if there are none, the most enriched known one.
+        """
+
+    @property
+    def progress(self) -> seqbits.v1.common_pb2.Progress:
+        """At any time."""
+
+    def __init__(
+        self,
+        *,
+        header: Global___StudyPeaksHeader | None = ...,
+        discovery: Global___DiscoverResponse | None = ...,
+        matches: seqbits.v1.motif_pb2.Matches | None = ...,
+        enrichment: Global___EnrichResponse | None = ...,
+        family: seqbits.v1.motif_pb2.Matches | None = ...,
+        location: Global___LocateResponse | None = ...,
+        progress: seqbits.v1.common_pb2.Progress | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["discovery", b"discovery", "enrichment", b"enrichment", "family", b"family", "header", b"header", "location", b"location", "matches", b"matches", "part", b"part", "progress", b"progress"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["discovery", b"discovery", "enrichment", b"enrichment", "family", b"family", "header", b"header", "location", b"location", "matches", b"matches", "part", b"part", "progress", b"progress"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["part", b"part"]) -> typing.Literal["header", "discovery", "matches", "enrichment", "family", "location", "progress"] | None: ...
+
+Global___StudyPeaksResponse: typing_extensions.TypeAlias = StudyPeaksResponse

@@ -60,6 +60,11 @@ class DiscoveryServiceStub(object):
                 request_serializer=seqbits_dot_v1_dot_discovery__pb2.LocateRequest.SerializeToString,
                 response_deserializer=seqbits_dot_v1_dot_discovery__pb2.LocateResponse.FromString,
                 _registered_method=True)
+        self.StudyPeaks = channel.stream_stream(
+                '/seqbits.v1.DiscoveryService/StudyPeaks',
+                request_serializer=seqbits_dot_v1_dot_discovery__pb2.StudyPeaksRequest.SerializeToString,
+                response_deserializer=seqbits_dot_v1_dot_discovery__pb2.StudyPeaksResponse.FromString,
+                _registered_method=True)
 
 
 class DiscoveryServiceServicer(object):
@@ -101,6 +106,13 @@ class DiscoveryServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def StudyPeaks(self, request_iterator, context):
+        """Finds new and known motifs in peaks, their families, where they lie and what lies beside them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_DiscoveryServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -128,6 +140,11 @@ def add_DiscoveryServiceServicer_to_server(servicer, server):
                     servicer.Locate,
                     request_deserializer=seqbits_dot_v1_dot_discovery__pb2.LocateRequest.FromString,
                     response_serializer=seqbits_dot_v1_dot_discovery__pb2.LocateResponse.SerializeToString,
+            ),
+            'StudyPeaks': grpc.stream_stream_rpc_method_handler(
+                    servicer.StudyPeaks,
+                    request_deserializer=seqbits_dot_v1_dot_discovery__pb2.StudyPeaksRequest.FromString,
+                    response_serializer=seqbits_dot_v1_dot_discovery__pb2.StudyPeaksResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -266,6 +283,33 @@ class DiscoveryService(object):
             '/seqbits.v1.DiscoveryService/Locate',
             seqbits_dot_v1_dot_discovery__pb2.LocateRequest.SerializeToString,
             seqbits_dot_v1_dot_discovery__pb2.LocateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StudyPeaks(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/seqbits.v1.DiscoveryService/StudyPeaks',
+            seqbits_dot_v1_dot_discovery__pb2.StudyPeaksRequest.SerializeToString,
+            seqbits_dot_v1_dot_discovery__pb2.StudyPeaksResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -109,7 +109,23 @@ _DiscoveryServiceLocateType = typing_extensions.TypeVar(
     ],
 )
 
-class DiscoveryServiceStub(typing.Generic[_DiscoveryServiceDiscoverType, _DiscoveryServiceDiscoverInSequencesType, _DiscoveryServiceEnrichType, _DiscoveryServiceEnrichInSequencesType, _DiscoveryServiceLocateType]):
+_DiscoveryServiceStudyPeaksType = typing_extensions.TypeVar(
+    '_DiscoveryServiceStudyPeaksType',
+    grpc.StreamStreamMultiCallable[
+        seqbits.v1.discovery_pb2.StudyPeaksRequest,
+        seqbits.v1.discovery_pb2.StudyPeaksResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        seqbits.v1.discovery_pb2.StudyPeaksRequest,
+        seqbits.v1.discovery_pb2.StudyPeaksResponse,
+    ],
+    default=grpc.StreamStreamMultiCallable[
+        seqbits.v1.discovery_pb2.StudyPeaksRequest,
+        seqbits.v1.discovery_pb2.StudyPeaksResponse,
+    ],
+)
+
+class DiscoveryServiceStub(typing.Generic[_DiscoveryServiceDiscoverType, _DiscoveryServiceDiscoverInSequencesType, _DiscoveryServiceEnrichType, _DiscoveryServiceEnrichInSequencesType, _DiscoveryServiceLocateType, _DiscoveryServiceStudyPeaksType]):
     """Works with sets of sequences, such as ChIP peaks or promoters."""
 
     @typing.overload
@@ -133,6 +149,10 @@ class DiscoveryServiceStub(typing.Generic[_DiscoveryServiceDiscoverType, _Discov
         grpc.StreamStreamMultiCallable[
             seqbits.v1.discovery_pb2.LocateRequest,
             seqbits.v1.discovery_pb2.LocateResponse,
+        ],
+        grpc.StreamStreamMultiCallable[
+            seqbits.v1.discovery_pb2.StudyPeaksRequest,
+            seqbits.v1.discovery_pb2.StudyPeaksResponse,
         ],
     ], channel: grpc.Channel) -> None: ...
 
@@ -158,6 +178,10 @@ class DiscoveryServiceStub(typing.Generic[_DiscoveryServiceDiscoverType, _Discov
             seqbits.v1.discovery_pb2.LocateRequest,
             seqbits.v1.discovery_pb2.LocateResponse,
         ],
+        grpc.aio.StreamStreamMultiCallable[
+            seqbits.v1.discovery_pb2.StudyPeaksRequest,
+            seqbits.v1.discovery_pb2.StudyPeaksResponse,
+        ],
     ], channel: grpc.aio.Channel) -> None: ...
 
     Discover: _DiscoveryServiceDiscoverType
@@ -174,6 +198,9 @@ class DiscoveryServiceStub(typing.Generic[_DiscoveryServiceDiscoverType, _Discov
 
     Locate: _DiscoveryServiceLocateType
     """Tests which motifs lie at the sequences' centres, or at a preferred distance from another."""
+
+    StudyPeaks: _DiscoveryServiceStudyPeaksType
+    """Finds new and known motifs in peaks, their families, where they lie and what lies beside them."""
 
 DiscoveryServiceAsyncStub: typing_extensions.TypeAlias = DiscoveryServiceStub[
     grpc.aio.StreamStreamMultiCallable[
@@ -195,6 +222,10 @@ DiscoveryServiceAsyncStub: typing_extensions.TypeAlias = DiscoveryServiceStub[
     grpc.aio.StreamStreamMultiCallable[
         seqbits.v1.discovery_pb2.LocateRequest,
         seqbits.v1.discovery_pb2.LocateResponse,
+    ],
+    grpc.aio.StreamStreamMultiCallable[
+        seqbits.v1.discovery_pb2.StudyPeaksRequest,
+        seqbits.v1.discovery_pb2.StudyPeaksResponse,
     ],
 ]
 
@@ -240,5 +271,13 @@ class DiscoveryServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[seqbits.v1.discovery_pb2.LocateResponse], collections.abc.AsyncIterator[seqbits.v1.discovery_pb2.LocateResponse]]:
         """Tests which motifs lie at the sequences' centres, or at a preferred distance from another."""
+
+    @abc.abstractmethod
+    def StudyPeaks(
+        self,
+        request_iterator: _MaybeAsyncIterator[seqbits.v1.discovery_pb2.StudyPeaksRequest],
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[seqbits.v1.discovery_pb2.StudyPeaksResponse], collections.abc.AsyncIterator[seqbits.v1.discovery_pb2.StudyPeaksResponse]]:
+        """Finds new and known motifs in peaks, their families, where they lie and what lies beside them."""
 
 def add_DiscoveryServiceServicer_to_server(servicer: DiscoveryServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

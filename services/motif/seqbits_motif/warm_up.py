@@ -11,12 +11,12 @@ from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.packed import PackedReads
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.clusters.clustering import Clustering
-from seqbits_motif.compare.comparison import Library
+from seqbits_motif.compare.comparison import MotifLibrary
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 from seqbits_motif.matrices.background import UNIFORM
 from seqbits_motif.rpc import motif_replies as replies
-from seqbits_motif.rpc.discovery_servicer import discover, enrich, locate
+from seqbits_motif.rpc.discovery_replies import discover, enrich, locate
 from seqbits_motif.scan.scanning import Scan
 from seqbits_motif.variants.alleles import Alleles, Variant
 from seqbits_motif.variants.effects import VariantScorer
@@ -42,7 +42,7 @@ def warm_up() -> None:
         list(enrich([motif], sets, EnrichParameters(), work))
     scorer = VariantScorer([motif], UNIFORM, VariantParameters(), grow=lambda _: None)
     scorer.effects(Alleles.of([Variant("A", "C", "T", "GT")]))
-    Library([motif]).compare(motif, qvalue=1)
+    MotifLibrary([motif]).compare(motif, qvalue=1)
     replies.logos([motif], LogoParameters())
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from seqbits.errors import InvalidInput
 from seqbits.motifs import Motif
-from seqbits_motif.compare.comparison import Library
+from seqbits_motif.compare.comparison import MotifLibrary
 from seqbits_motif.compare.redundancy import find_redundant
 from tests.motif import twins
 
@@ -20,14 +20,14 @@ def test_matches_equal_the_plain_method(width, target_widths, seed):
     rng = np.random.default_rng(seed)
     query = twins.random_motif(rng, width)
     library = [twins.random_motif(rng, target_width) for target_width in target_widths]
-    matches = Library(library).compare(query, qvalue=1)
+    matches = MotifLibrary(library).compare(query, qvalue=1)
     offsets, strands, overlaps, pvalues = zip(*twins.compare(query, library), strict=True)
-    order = np.argsort(matches.targets)
-    assert tuple(matches.offsets[order]) == offsets
-    assert tuple(np.where(matches.reverse[order], "-", "+")) == strands
-    assert tuple(matches.overlaps[order]) == overlaps
-    assert matches.pvalues[order] == pytest.approx(pvalues, rel=1e-6, abs=1e-14)
-    assert (np.diff(matches.pvalues) >= 0).all()
+    order = np.argsort(matches["target"])
+    assert tuple(matches["offset"][order]) == offsets
+    assert tuple(np.where(matches["reverse"][order], "-", "+")) == strands
+    assert tuple(matches["overlap"][order]) == overlaps
+    assert matches["pvalue"][order] == pytest.approx(pvalues, rel=1e-6, abs=1e-14)
+    assert (np.diff(matches["pvalue"]) >= 0).all()
 
 
 @pytest.mark.parametrize(("reverse", "offset"), [(False, 3), (True, 1)])
@@ -35,17 +35,26 @@ def test_part_of_a_target_is_found_at_its_offset_and_strand(reverse, offset):
     rng = np.random.default_rng(1)
     target = twins.random_motif(rng, 12)
     query = Motif("part", target.counts[3:11])
-    library = Library([*random_library(rng, 60), target])
+    library = MotifLibrary([*random_library(rng, 60), target])
     matches = library.compare(query.reverse_complement() if reverse else query, qvalue=0.01)
-    found = (matches.targets, matches.offsets, matches.reverse, matches.overlaps)
+    found = (matches[name] for name in ("target", "offset", "reverse", "overlap"))
     assert [column.tolist() for column in found] == [[60], [offset], [reverse], [8]]
 
 
 def test_unrelated_motifs_have_honest_pvalues():
     rng = np.random.default_rng(2)
-    library = Library(random_library(rng, 200))
-    pvalues = np.concatenate([library.compare(q, 1).pvalues for q in random_library(rng, 50)])
+    library = MotifLibrary(random_library(rng, 200))
+    pvalues = np.concatenate([library.compare(q, 1)["pvalue"] for q in random_library(rng, 50)])
     assert (pvalues < 0.01).mean() == pytest.approx(0.01, abs=0.004)
+
+
+def test_each_motif_joins_the_first_family_whose_leader_it_resembles():
+    rng = np.random.default_rng(5)
+    one, other = twins.random_motif(rng, 12), twins.random_motif(rng, 12)
+    kin = [one, other, one.reverse_complement(), Motif("part", one.counts[1:]), one]
+    library = MotifLibrary([*kin, *random_library(rng, 60)])
+    families = library.families(np.array([3, 1, 2, 0]))
+    assert [(leader, own["target"].tolist()) for leader, own in families] == [(3, [2, 0]), (1, [])]
 
 
 def test_a_copy_a_reverse_complement_and_a_part_are_redundant():
@@ -67,4 +76,4 @@ def test_redundancy_equals_the_plain_method_in_a_library_of_several_blocks(monke
 
 def test_an_empty_library_is_refused():
     with pytest.raises(InvalidInput, match="no motifs"):
-        Library([])
+        MotifLibrary([])

@@ -1,9 +1,15 @@
-"""`seqbits motif discover` and `enrich`, as a user runs them."""
+"""`seqbits motif discover`, `enrich` and `peaks`, as a user runs them."""
+
+from collections import Counter
 
 import numpy as np
 import pytest
 
+from seqbits.analyses.motif.peaks import MOTIF_PEAKS
+from seqbits.analyses.runner import run_analysis
+from seqbits.client.connection import Connection
 from seqbits.formats.motifs import format_motifs, read_motifs
+from seqbits.parameters.discovery import DiscoverParameters, PeakParameters
 from tests.motif.discovery.simulation import (
     fasta,
     motif_of,
@@ -128,3 +134,43 @@ def test_enrich_reads_standard_input_and_ranks_the_planted_motif_first(cli, tmp_
     )
     assert float(first["q-value"]) < 1e-10
     assert len(rest) == 60
+
+
+def test_peaks_makes_one_call_and_draws_its_own_logos(client, monkeypatch, tmp_path, write_peaks):
+    write_peaks(300)
+    calls, stream = [], Connection.stream
+
+    def watched(connection, method, requests, reply_type):
+        calls.append((method, Counter(request.WhichOneof("part") for request in requests())))
+        return stream(connection, method, requests, reply_type)
+
+    monkeypatch.setattr(Connection, "stream", watched)
+    inputs = {"sequences": [tmp_path / "peaks.fa"], "library": [tmp_path / "library.meme"]}
+    run_analysis(MOTIF_PEAKS, client, inputs, PeakParameters(motifs=1), tmp_path / "out")
+    sent = {"header": 1, "library": 1, "sequences": 1, "end": 1}
+    assert calls == [("DiscoveryService.StudyPeaks", sent)]
+    assert (tmp_path / f"out/aligned/family-1/{SITE}.svg").exists()
+
+
+@pytest.mark.parametrize("control_lengths", [[90] * 100, [100_001]])
+def test_a_study_of_peaks_equals_its_parts(client, tmp_path, write_peaks, control_lengths):
+    write_peaks(300)
+    rng, library = np.random.default_rng(2), tmp_path / "library.meme"
+    control = {str(n): random_set(rng, 1, length)[0] for n, length in enumerate(control_lengths)}
+    peaks, cut = tmp_path / "peaks.fa", {"control": control, "peak_width": 61}
+    parameters = PeakParameters(motifs=1, peak_width=61)
+    study = client.study_peaks(library, peaks, parameters, control=control)
+
+    [found] = client.discover_motifs(peaks, DiscoverParameters(motifs=1), **cut).motifs
+    assert list(study.discovery.motifs[0].sites) == list(found.sites)
+    enrichment = client.enrich_motifs(library, peaks, **cut)
+    assert study.enrichment.log10_pvalues.tolist() == enrichment.log10_pvalues.tolist()
+    assert study.enrichment.sets.control == enrichment.sets.control
+    assert study.matches[0].target is study.families[0].leader is study.enrichment.motifs[0]
+    located = client.locate_motifs([*study.new_motifs, *read_motifs(library)], peaks)
+    assert study.location.central.log10_pvalue.tolist() == located.central.log10_pvalue.tolist()
+
+
+def test_a_study_of_no_peaks_finds_nothing(client, tmp_path):
+    study = client.study_peaks(tmp_path / "library.meme", {})
+    assert (study.discovery.motifs, len(study.matches), study.families) == ([], 0, [])

@@ -168,4 +168,4 @@ def test_e_coli_promoters_give_the_pribnow_box(client, data):
 def test_with_nothing_to_locate_nothing_is_central(client, library, sequences):
     result = client.locate_motifs(library, sequences, primaries=library)
     assert [row.log10_qvalue for row in result.central] == [0] * len(library)
-    assert result.spacings == []
+    assert not result.spacings

@@ -14,7 +14,7 @@ from seqbits_common.jit.encoding import encode
 from seqbits_motif.kernels.records import NO_SITE
 from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.scan.best_sites import BestScores
-from seqbits_motif.scan.search import BATCH_HITS, Search, Thresholds
+from seqbits_motif.scan.search import BATCH_HITS, HitSearch, HitThresholds
 from seqbits_motif.scan.stretches import cut
 from tests.motif import twins
 
@@ -31,16 +31,16 @@ def stretches(sequences, size, max_records=100):
 
 def search(motifs, pvalue, strands=2):
     matrices = [ScoringMatrix.of(motif, BACKGROUND) for motif in motifs]
-    return Search(matrices, Thresholds(matrices, pvalue, grow=lambda _: None), strands)
+    return HitSearch(matrices, HitThresholds(matrices, pvalue, grow=lambda _: None), strands)
 
 
 def hits_of(searcher, pieces):
     for found in (found for piece in pieces for found in searcher.hits_in(piece)):
         words = np.split(found.letters, found.letter_offsets[1:])[:-1]
         yield from zip(
-            *(column.tolist() for column in (found.records, found.starts, found.motifs)),
-            ["-" if reverse else "+" for reverse in found.reverse],
-            found.scores.tolist(),
+            *(found.columns[name].tolist() for name in ("records", "starts", "motifs")),
+            ["-" if reverse else "+" for reverse in found.columns["reverse"]],
+            found.columns["scores"].tolist(),
             [word.tobytes().decode() for word in words],
             strict=True,
         )
@@ -90,7 +90,10 @@ def test_the_widest_motif_is_found_in_the_first_and_last_windows():
 def test_a_repeat_full_of_hits_comes_in_bounded_batches():
     length = 5 * BATCH_HITS
     [stretch] = stretches(["A" * length], 1 << 20)
-    batches = [found.starts for found in search([twins.word_motif("A" * 9)], 1e-4).hits_in(stretch)]
+    batches = [
+        found.columns["starts"]
+        for found in search([twins.word_motif("A" * 9)], 1e-4).hits_in(stretch)
+    ]
     assert max(map(len, batches)) <= BATCH_HITS
     assert np.array_equal(np.concatenate(batches), np.arange(length - 8))
 

@@ -9,6 +9,7 @@ from seqbits.formats.motifs.meme import format_meme
 from seqbits.formats.tables.delimited import write_table
 from seqbits.motifs import BASES
 from seqbits.parameters.motif import BuildParameters, LogoParameters
+from seqbits.report.logos import draw_logo
 from seqbits.results.motifs import BuiltMotif
 from seqbits.results.sections import Section, Table
 from seqbits.wording import counted
@@ -27,7 +28,7 @@ def _run(run: Run, options: BuildOptions) -> Outcome:
     (run.folder / "motifs.meme").write_text(meme, encoding="utf-8")
     table = _matrix_table(built)
     write_table(run.folder / "pssm.tsv", table.columns, table.rows)
-    logos = write_logos(run.folder, run.client.logos(motif, options))
+    logos = write_logos(run.folder, [draw_logo(motif, options)])
     sites = round(motif.sites)
     return Outcome(
         parameters=options.model_copy(update={"id": motif.id}),

@@ -6,29 +6,36 @@ from collections.abc import Sequence
 import numpy as np
 
 from seqbits.analyses.analysis import Run
-from seqbits.formats.tables.delimited import write_table
+from seqbits.formats.tables.delimited import write_columns
 from seqbits.report.motif_plots import MAP_PIXELS, Site, SiteRow, site_map
 from seqbits.results.hits import SIGNIFICANT_QVALUE
-from seqbits.results.motifs import Cluster, ScanResult
+from seqbits.results.motifs import ScanResult
 from seqbits.results.sections import Picture, Section, Table
+from seqbits.results.tables import ResultRow, ResultTable
 from seqbits.wording import counted
 
-_COLUMNS = ("sequence_name", "start", "stop", "sites", "score", "p-value", "q-value")
+_CHANCES = "p-value", "q-value"
 _MAPPED = 20
 _MAX_BED_SCORE = 1000
 
 
-def significant(clusters: Sequence[Cluster]) -> list[Cluster]:
-    return [cluster for cluster in clusters if cluster.qvalue < SIGNIFICANT_QVALUE]
+def significant(clusters: ResultTable) -> ResultTable:
+    return clusters[clusters.qvalue < SIGNIFICANT_QVALUE]
 
 
-def write_clusters(run: Run, scan: ScanResult, clusters: Sequence[Cluster]) -> Section:
-    rows = [
-        (scan.chromosomes[c.record], c.start + 1, c.end, c.sites, c.score, c.pvalue, c.qvalue)
-        for c in clusters
-    ]
-    rounded = ((*row, f"{pvalue:.3g}", f"{qvalue:.3g}") for *row, pvalue, qvalue in rows)
-    write_table(run.folder / "clusters.tsv", _COLUMNS, rounded)
+def write_clusters(run: Run, scan: ScanResult, clusters: ResultTable) -> Section:
+    columns = {name: column.tolist() for name, column in clusters.columns().items()}
+    titled = {
+        "sequence_name": [scan.chromosomes[record] for record in columns.pop("record")],
+        "start": [start + 1 for start in columns.pop("start")],
+        "stop": columns.pop("end"),
+        "sites": columns.pop("sites"),
+        "score": columns.pop("score"),
+        "p-value": columns.pop("pvalue"),
+        "q-value": columns.pop("qvalue"),
+    }
+    rounded = {title: [f"{chance:.3g}" for chance in titled[title]] for title in _CHANCES}
+    write_columns(run.folder / "clusters.tsv", titled | rounded | columns)
     lines = (
         f"{scan.chromosomes[c.record]}\t{c.start}\t{c.end}\tcluster{number}\t{_bed_score(c)}\n"
         for number, c in enumerate(significant(clusters), 1)
@@ -37,32 +44,32 @@ def write_clusters(run: Run, scan: ScanResult, clusters: Sequence[Cluster]) -> S
     pictures = []
     if run.report and (mapped := significant(clusters)[:_MAPPED]):
         path = run.folder / "clusters.svg"
-        path.write_text(site_map(_site_rows(scan, mapped)), encoding="utf-8")
+        path.write_text(site_map(_site_rows(scan, list(mapped))), encoding="utf-8")
         pictures.append(Picture(path, "The sites in the best significant clusters"))
     return Section(
         "Clusters",
         f"{finding_about(scan, clusters)} They are tested against local shuffles of the input. In "
         "the map, forward sites stand above the line and reverse ones below it.",
         pictures,
-        Table(_COLUMNS, rows),
+        Table(list(titled), list(zip(*titled.values(), strict=True))),
     )
 
 
-def finding_about(scan: ScanResult, clusters: Sequence[Cluster]) -> str:
+def finding_about(scan: ScanResult, clusters: ResultTable) -> str:
     passed = significant(clusters)
     best = f"; the best is {_place(scan, passed[0])} (q = {passed[0].qvalue:.2g})" if passed else ""
     return f"{counted(len(passed), 'cluster')} of sites with q < {SIGNIFICANT_QVALUE}{best}."
 
 
-def _bed_score(cluster: Cluster) -> int:
+def _bed_score(cluster: ResultRow) -> int:
     return round(-10 * math.log10(max(cluster.pvalue, 10 ** (-_MAX_BED_SCORE / 10))))
 
 
-def _place(scan: ScanResult, cluster: Cluster) -> str:
+def _place(scan: ScanResult, cluster: ResultRow) -> str:
     return f"{scan.chromosomes[cluster.record]}:{cluster.start + 1:,}-{cluster.end:,}"
 
 
-def _site_rows(scan: ScanResult, clusters: Sequence[Cluster]) -> list[SiteRow]:
+def _site_rows(scan: ScanResult, clusters: Sequence[ResultRow]) -> list[SiteRow]:
     """Of the sites that start in one pixel of a strand, only the most significant is drawn."""
     drawn: list[dict[int, tuple[float, Site]]] = [{} for _ in clusters]
     widths = np.array([motif.width for motif in scan.motifs])

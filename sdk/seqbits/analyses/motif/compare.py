@@ -1,22 +1,21 @@
 """`motif compare`: which motifs of a library resemble each query."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
+from pathlib import Path
+
+import numpy as np
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.analyses.motif.logos import aligned_logos
 from seqbits.formats.motifs import read_motifs
-from seqbits.formats.tables.delimited import write_table
+from seqbits.formats.tables.delimited import write_columns
 from seqbits.parameters.motif import CompareParameters
 from seqbits.results.hits import SIGNIFICANT_QVALUE
-from seqbits.results.motifs import Match
 from seqbits.results.sections import Cell, Section, Table
+from seqbits.results.tables import ResultRow, ResultTable
 from seqbits.wording import counted
 
-_COLUMNS = (
-    *("query_id", "target_id", "offset", "strand", "p-value", "q-value", "overlap"),
-    *("query_name", "target_name", "query_consensus", "target_consensus"),
-)
 _QUERIES_IN_FINDINGS = 5
 _ROWS_IN_REPORT = 100
 _MAX_ROWS_PER_QUERY = 10
@@ -27,8 +26,9 @@ _COMPLEMENTS = str.maketrans("ACGTMKRYVBHD", "TGCAKMYRBVDH")
 def _run(run: Run, options: CompareParameters) -> Outcome:
     queries, library = read_motifs(run.file("motifs")), read_motifs(run.file("library"))
     matches = run.client.compare_motifs(queries, library, options)
-    write_table(run.folder / "matches.tsv", _COLUMNS, map(_row, matches))
-    by_query = [list(own) for _, own in groupby(matches, lambda match: match.query)]
+    _write_matches(run.folder / "matches.tsv", matches)
+    sizes = [len(list(own)) for _, own in groupby(matches.query)]
+    by_query = [matches[first:last] for first, last in pairwise(np.cumsum([0, *sizes]))]
     named = sum(own[0].qvalue < SIGNIFICANT_QVALUE for own in by_query)
     warnings = []
     if len(library) < _SMALL_LIBRARY:
@@ -54,27 +54,37 @@ def _run(run: Run, options: CompareParameters) -> Outcome:
     )
 
 
-def _row(match: Match) -> list[object]:
-    query, target = match.query, match.target
-    consensus = (
-        target.consensus.translate(_COMPLEMENTS)[::-1] if match.reverse else target.consensus
-    )
-    return [
-        *(query.id, target.id, match.offset, _strand(match)),
-        *(f"{match.pvalue:.3g}", f"{match.qvalue:.3g}", match.overlap),
-        *(query.name, target.name, query.consensus, consensus),
-    ]
+def _write_matches(path: Path, matches: ResultTable) -> None:
+    columns = matches.columns()
+    queries, targets = columns.pop("query"), columns.pop("target")
+    titled = {
+        "query_id": [query.id for query in queries],
+        "target_id": [target.id for target in targets],
+        "offset": columns.pop("offset").tolist(),
+        "strand": map(_strand, columns.pop("reverse")),
+        "p-value": [f"{pvalue:.3g}" for pvalue in columns.pop("pvalue")],
+        "q-value": [f"{qvalue:.3g}" for qvalue in columns.pop("qvalue")],
+        "overlap": columns.pop("overlap").tolist(),
+        "query_name": [query.name for query in queries],
+        "target_name": [target.name for target in targets],
+        "query_consensus": [query.consensus for query in queries],
+        "target_consensus": [
+            target.consensus.translate(_COMPLEMENTS)[::-1] if is_reverse else target.consensus
+            for target, is_reverse in zip(targets, matches.reverse, strict=True)
+        ],
+    }
+    write_columns(path, titled | columns)
 
 
-def _strand(match: Match) -> str:
-    return "-" if match.reverse else "+"
+def _strand(is_reverse: bool) -> str:
+    return "-" if is_reverse else "+"
 
 
-def _finding(best: Match) -> str:
+def _finding(best: ResultRow) -> str:
     return f"{best.query.id} is nearest to {best.target.label} (q = {best.qvalue:.2g})."
 
 
-def _section(run: Run, by_query: Sequence[Sequence[Match]]) -> Section:
+def _section(run: Run, by_query: Sequence[ResultTable]) -> Section:
     # A query takes a row of its own, and at least one for its matches.
     by_query = by_query[: _ROWS_IN_REPORT // 2]
     each = min(_MAX_ROWS_PER_QUERY, _ROWS_IN_REPORT // len(by_query) - 1)
@@ -84,7 +94,7 @@ def _section(run: Run, by_query: Sequence[Sequence[Match]]) -> Section:
         logo, *logos = aligned_logos(run, query, shown, f"logos/{number}")
         rows.append((query.label, None, logo, None, None, None, None))
         rows += [
-            (None, m.target.label, logo, _strand(m), m.offset, m.pvalue, m.qvalue)
+            (None, m.target.label, logo, _strand(m.reverse), m.offset, m.pvalue, m.qvalue)
             for m, logo in zip(shown, logos, strict=True)
         ]
     return Section(

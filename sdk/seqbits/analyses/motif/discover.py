@@ -18,17 +18,19 @@ from seqbits.analyses.motif.sequence_sets import (
     warnings_about,
     with_readings,
 )
+from seqbits.client.motif import matches_of
 from seqbits.formats.motifs import read_motifs
 from seqbits.formats.motifs.hits import FIMO_HEADER, HitFormatter
 from seqbits.formats.motifs.meme import format_meme
 from seqbits.formats.tables.powers_of_ten import format_power_of_ten
-from seqbits.motifs import MAX_COMPARED_WIDTH, Motif, comparable
+from seqbits.motifs import MAX_COMPARED_WIDTH, comparable
 from seqbits.parameters.discovery import DiscoverParameters
 from seqbits.parameters.motif import CompareParameters, LogoParameters
+from seqbits.report.logos import draw_logo
 from seqbits.results.discovery import DiscoveredMotif, DiscoverResult, RejectedMotif
 from seqbits.results.hits import SIGNIFICANT_QVALUE
-from seqbits.results.motifs import Match
 from seqbits.results.sections import Cell, Numeral, Picture, Section, Table
+from seqbits.results.tables import ResultTable
 from seqbits.wording import counted
 
 _MATCHES_SHOWN = 3
@@ -62,12 +64,18 @@ def _run(run: Run, options: DiscoverOptions) -> Outcome:
     library_file = run.optional_file("library")
     library = comparable(read_motifs(library_file), "library") if library_file else []
     sets = sets_of(run, options.peak_width, options.seed)
-    outcome = write_discovery(run, run.client.discover_motifs(sets, options), library)
+    result = run.client.discover_motifs(sets, options)
+    queries = [found.motif for found in result.motifs if found.motif.width <= MAX_COMPARED_WIDTH]
+    matches = matches_of([], [], [])
+    if queries and library:
+        significant = CompareParameters(qvalue=SIGNIFICANT_QVALUE)
+        matches = run.client.compare_motifs(queries, library, significant)
+    outcome = write_discovery(run, result, matches)
     return with_readings(replace(outcome, parameters=options.resolved()), *sets.readings)
 
 
-def write_discovery(run: Run, result: DiscoverResult, library: Sequence[Motif]) -> Outcome:
-    matches = _best_matches(run, [found.motif for found in result.motifs], library)
+def write_discovery(run: Run, result: DiscoverResult, all_matches: ResultTable) -> Outcome:
+    matches = [all_matches[all_matches.query == f.motif][:_MATCHES_SHOWN] for f in result.motifs]
     named = [_named(found, own) for found, own in zip(result.motifs, matches, strict=True)]
     matrices = [matrix for found in named for matrix in common_matrices(found)]
     meme = format_meme(matrices, result.sets.background.tolist())
@@ -79,7 +87,7 @@ def write_discovery(run: Run, result: DiscoverResult, library: Sequence[Motif]) 
     (run.folder / "sites.tsv").write_bytes(b"".join([FIMO_HEADER, *tsv]))
     (run.folder / "sites.bed").write_bytes(b"".join(bed))
     # A PNG costs more than the search, and counts as a plot.
-    drawn = run.client.logos([found.motif for found in named], LogoParameters(png=run.report))
+    drawn = (draw_logo(found.motif, LogoParameters(png=run.report)) for found in named)
     logos = write_logos(run.folder, drawn)
     sections = [_section(run, named, matches, logos, result)] if named and run.report else []
     if result.parameters.spacers:
@@ -101,23 +109,14 @@ def write_discovery(run: Run, result: DiscoverResult, library: Sequence[Motif]) 
     )
 
 
-def _best_matches(run: Run, motifs: Sequence[Motif], library: Sequence[Motif]) -> list[list[Match]]:
-    significant = CompareParameters(qvalue=SIGNIFICANT_QVALUE)
-    queries = [motif for motif in motifs if motif.width <= MAX_COMPARED_WIDTH]
-    matches = (
-        run.client.compare_motifs(queries, library, significant) if queries and library else []
-    )
-    return [[m for m in matches if m.query.id == motif.id][:_MATCHES_SHOWN] for motif in motifs]
-
-
-def _named(found: DiscoveredMotif, matches: Sequence[Match]) -> DiscoveredMotif:
+def _named(found: DiscoveredMotif, matches: ResultTable) -> DiscoveredMotif:
     if not matches:
         return found
     target = matches[0].target
     return replace(found, motif=replace(found.motif, name=target.name or target.id))
 
 
-def _summary(found: DiscoveredMotif, matches: Sequence[Match]) -> dict[str, Any]:
+def _summary(found: DiscoveredMotif, matches: ResultTable) -> dict[str, Any]:
     return {
         "id": found.motif.id,
         "width": found.motif.width,
@@ -146,7 +145,7 @@ def _rejection(best: RejectedMotif) -> str:
     )
 
 
-def _finding(found: DiscoveredMotif, matches: Sequence[Match]) -> str:
+def _finding(found: DiscoveredMotif, matches: ResultTable) -> str:
     relation = "=" if found.test == "hold-out" else "≤"
     spacer = f" with spacers of {spacer_range(found.boxes)}" if found.boxes else ""
     place = f"; half start at {_usual_starts(found)} from the centre" if found.positional else ""
@@ -164,7 +163,7 @@ def _usual_starts(found: DiscoveredMotif) -> str:
 def _section(
     run: Run,
     motifs: Sequence[DiscoveredMotif],
-    matches: Sequence[Sequence[Match]],
+    matches: Sequence[ResultTable],
     logos: Sequence[Picture],
     result: DiscoverResult,
 ) -> Section:

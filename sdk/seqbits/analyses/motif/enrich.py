@@ -1,7 +1,6 @@
 """`motif enrich`: which known motifs are over-represented."""
 
 import math
-from collections.abc import Iterator
 
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.analyses.motif.logos import thumbnails
@@ -17,19 +16,15 @@ from seqbits.analyses.motif.sequence_sets import (
     with_readings,
 )
 from seqbits.formats.motifs import read_motifs
-from seqbits.formats.tables.delimited import write_table
+from seqbits.formats.tables.delimited import write_columns
 from seqbits.formats.tables.powers_of_ten import format_power_of_ten
 from seqbits.parameters.discovery import EnrichParameters
 from seqbits.results.discovery import EnrichResult
 from seqbits.results.hits import SIGNIFICANT_QVALUE
 from seqbits.results.sections import Numeral, Section, Table
+from seqbits.results.tables import ResultRow
 from seqbits.wording import counted
 
-_COLUMNS = (
-    *("motif_id", "motif_alt_id", "hits", "sequences", "shuffled_hits"),
-    *("control_hits", "control_sequences", "expected_hits", "ratio", "p-value", "q-value"),
-    *("log10_p-value", "min_score", "consensus"),
-)
 _IN_FINDINGS = 5
 _IN_REPORT = 20
 
@@ -43,20 +38,20 @@ def _run(run: Run, options: EnrichOptions) -> Outcome:
     sets = sets_of(run, options.peak_width, options.seed)
     result = run.client.enrich_motifs(motifs, sets, options)
     enriched = write_enrichment(run, result)
-    best = range(min(enriched, _IN_FINDINGS))
+    best = result.table[: min(enriched, _IN_FINDINGS)]
     outcome = Outcome(
         parameters=options,
         summary={
             "motifs": len(result.motifs),
             "enriched": enriched,
-            "best": [result.motifs[row].id for row in best],
+            "best": [motif.id for motif in best.motifs],
             **summary_of(result.sets),
         },
         findings=[
             f"{enriched:,} of {counted(len(result.motifs), 'motif')} enriched at q < "
             f"{SIGNIFICANT_QVALUE} in {counted(result.sets.input.sequences, 'sequence')}, "
             f"against {compared_with(result.sets)}.",
-            *(_finding(result, row) for row in best),
+            *map(_finding, best),
         ],
         warnings=warnings_about(result.sets),
         sections=[_section(run, result, enriched)] if run.report and enriched else [],
@@ -66,40 +61,45 @@ def _run(run: Run, options: EnrichOptions) -> Outcome:
 
 def write_enrichment(run: Run, result: EnrichResult) -> int:
     """Write the table, and return how many motifs are enriched."""
-    write_table(run.folder / "enrichment.tsv", _COLUMNS, _rows(result))
+    columns, control = result.table.columns(), result.sets.control
+    motifs, log10_pvalues = columns.pop("motifs"), columns.pop("log10_pvalues")
+    control_hits, blank = columns.pop("control_hits"), [None] * len(motifs)
+    titled = {
+        "motif_id": [motif.id for motif in motifs],
+        "motif_alt_id": [motif.name for motif in motifs],
+        "hits": columns.pop("hits"),
+        "sequences": [result.sets.input.tested_sequences] * len(motifs),
+        "shuffled_hits": columns.pop("shuffled_hits").round(2),
+        "control_hits": control_hits if control else blank,
+        "control_sequences": [control.tested_sequences] * len(motifs) if control else blank,
+        "expected_hits": columns.pop("expected_hits").round(2),
+        "ratio": columns.pop("ratios").round(3),
+        "p-value": map(format_power_of_ten, log10_pvalues),
+        "q-value": map(format_power_of_ten, columns.pop("log10_qvalues")),
+        "log10_p-value": log10_pvalues.round(3),
+        "min_score": columns.pop("scores"),
+        "consensus": [motif.consensus for motif in motifs],
+    }
+    write_columns(run.folder / "enrichment.tsv", titled | columns)
     return int((result.log10_qvalues < math.log10(SIGNIFICANT_QVALUE)).sum())
 
 
-def _rows(result: EnrichResult) -> Iterator[list[object]]:
-    tested, control = result.sets.input.tested_sequences, result.sets.control
-    for row, motif in enumerate(result.motifs):
-        yield [
-            *(motif.id, motif.name, result.hits[row], tested, round(result.shuffled_hits[row], 2)),
-            *((result.control_hits[row], control.tested_sequences) if control else (None, None)),
-            *(round(result.expected_hits[row], 2), round(result.ratios[row], 3)),
-            *map(format_power_of_ten, (result.log10_pvalues[row], result.log10_qvalues[row])),
-            *(round(result.log10_pvalues[row], 3), result.scores[row], motif.consensus),
-        ]
-
-
-def _finding(result: EnrichResult, row: int) -> str:
+def _finding(row: ResultRow) -> str:
     return (
-        f"{result.motifs[row].label}: in {counted(int(result.hits[row]), 'sequence')}, "
-        f"{result.expected_hits[row]:,.0f} expected, "
-        f"q = {format_power_of_ten(result.log10_qvalues[row])}."
+        f"{row.motifs.label}: in {counted(row.hits, 'sequence')}, "
+        f"{row.expected_hits:,.0f} expected, q = {format_power_of_ten(row.log10_qvalues)}."
     )
 
 
 def _section(run: Run, result: EnrichResult, enriched: int) -> Section:
-    shown = result.motifs[: min(enriched, _IN_REPORT)]
-    logos = thumbnails(run, shown)
+    shown = result.table[: min(enriched, _IN_REPORT)]
+    logos = thumbnails(run, shown.motifs)
     rows = [
         (
-            *(motif.label, logos[motif.id], int(result.hits[row])),
-            *(float(result.expected_hits[row]), float(result.ratios[row])),
-            Numeral(format_power_of_ten(result.log10_qvalues[row])),
+            *(row.motifs.label, logos[row.motifs.id], row.hits, row.expected_hits, row.ratios),
+            Numeral(format_power_of_ten(row.log10_qvalues)),
         )
-        for row, motif in enumerate(shown)
+        for row in shown
     ]
     return Section(
         "The most enriched motifs",

@@ -1,7 +1,7 @@
 """`motif logo`, and the `logos/` folder that other motif results share."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +11,14 @@ from seqbits.formats.motifs import read_motifs
 from seqbits.formats.tables.delimited import write_table
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import LogoParameters
-from seqbits.results.motifs import Logo, Match
+from seqbits.results.motifs import Logo
 from seqbits.results.sections import Picture, Section, Table
+from seqbits.results.tables import ResultTable
 from seqbits.wording import counted
 
 _UNSAFE = re.compile(r"[^A-Za-z0-9._-]|^[.-]")
 _MAX_STEM = 100
+_THUMBNAIL = LogoParameters(png=False)
 
 
 def write_logos(folder: Path, logos: Iterable[Logo], subfolder: str = "logos") -> list[Picture]:
@@ -40,16 +42,16 @@ def write_logos(folder: Path, logos: Iterable[Logo], subfolder: str = "logos") -
 
 def thumbnails(run: Run, motifs: Iterable[Motif], subfolder: str = "logos") -> dict[str, Picture]:
     """Logos for a report's table, by motif id."""
+    from seqbits.report.logos import draw_logo  # Pillow is slow to import.
+
     distinct = {motif.id: motif for motif in motifs}
     if not distinct:
         return {}
-    logos = run.client.logos(distinct.values(), LogoParameters(png=False))
+    logos = (draw_logo(motif, _THUMBNAIL) for motif in distinct.values())
     return dict(zip(distinct, write_logos(run.folder, logos, subfolder), strict=True))
 
 
-def aligned_logos(
-    run: Run, query: Motif, matches: Sequence[Match], subfolder: str
-) -> list[Picture]:
+def aligned_logos(run: Run, query: Motif, matches: ResultTable, subfolder: str) -> list[Picture]:
     """The query's logo and then each target's, turned and padded so that their columns line up."""
     placed = [(query, 0, "")]
     for match in matches:
@@ -68,6 +70,7 @@ def aligned_logos(
 
 def _run(run: Run, options: LogoParameters) -> Outcome:
     motifs = read_motifs(run.file("motifs"))
+    # A whole library's PNGs are worth the service's threads.
     pictures = write_logos(run.folder, run.client.logos(motifs, options))
     drawn = list(zip(motifs, pictures, strict=True))
     write_table(

@@ -5,43 +5,38 @@ from collections.abc import Sequence
 
 from seqbits.analyses.analysis import Run
 from seqbits.analyses.motif.logos import thumbnails
-from seqbits.formats.tables.delimited import write_table
+from seqbits.formats.tables.delimited import write_columns
 from seqbits.formats.tables.powers_of_ten import format_power_of_ten
 from seqbits.report.motif_plots import centrality_plot
-from seqbits.results.discovery import CentralMotif, Spacing
 from seqbits.results.hits import SIGNIFICANT_QVALUE
 from seqbits.results.sections import Numeral, Picture, Section, Table
+from seqbits.results.tables import ResultRow, ResultTable
 
-_CENTRAL_COLUMNS = (
-    *("motif_id", "motif_alt_id", "sites", "region_width", "central_sites", "expected_sites"),
-    *("p-value", "q-value", "log10_p-value"),
-)
-_SPACING_COLUMNS = (
-    *("primary_id", "second_id", "second_alt_id", "side", "strand", "gap"),
-    *("sites", "expected_sites", "p-value", "E-value"),
-)
 _PLOTTED, _SPACINGS_IN_REPORT = 6, 15
 _SAME_PLACE = 4
+"""Two second motifs whose middles are within this many bases are taken for one site."""
+_SIDES, _STRANDS = {False: "upstream", True: "downstream"}, {False: "same", True: "opposite"}
 
 
-def is_central(row: CentralMotif) -> bool:
-    return row.log10_qvalue < math.log10(SIGNIFICANT_QVALUE)
+def is_central(row: ResultRow) -> bool:
+    return bool(row.log10_qvalue < math.log10(SIGNIFICANT_QVALUE))
 
 
-def write_centrality(
-    run: Run, rows: Sequence[CentralMotif], notable: Sequence[CentralMotif]
-) -> Section:
+def write_centrality(run: Run, central: ResultTable, notable: Sequence[ResultRow]) -> Section:
     """`notable` are the motifs that the report may show."""
-    lines = (
-        (
-            *(row.motif.id, row.motif.name, row.sites, row.region_width, row.central_sites),
-            round(row.expected_sites, 2),
-            *map(format_power_of_ten, (row.log10_pvalue, row.log10_qvalue)),
-            round(row.log10_pvalue, 3),
-        )
-        for row in rows
-    )
-    write_table(run.folder / "centrality.tsv", _CENTRAL_COLUMNS, lines)
+    columns = central.columns()
+    del columns["profile"]
+    motifs, log10_pvalues = columns.pop("motif"), columns.pop("log10_pvalue").tolist()
+    titled = {
+        "motif_id": [motif.id for motif in motifs],
+        "motif_alt_id": [motif.name for motif in motifs],
+        **{name: columns.pop(name) for name in ("sites", "region_width", "central_sites")},
+        "expected_sites": [round(sites, 2) for sites in columns.pop("expected_sites").tolist()],
+        "p-value": map(format_power_of_ten, log10_pvalues),
+        "q-value": map(format_power_of_ten, columns.pop("log10_qvalue")),
+        "log10_p-value": [round(log10_pvalue, 3) for log10_pvalue in log10_pvalues],
+    }
+    write_columns(run.folder / "centrality.tsv", titled | columns)
     shown = sorted(filter(is_central, notable), key=lambda row: row.log10_pvalue)[:_PLOTTED]
     profiles = {row.motif.label: row.profile for row in shown if row.profile is not None}
     pictures = []
@@ -65,9 +60,9 @@ def write_centrality(
     )
 
 
-def distinct_spacings(spacings: Sequence[Spacing]) -> list[Spacing]:
+def distinct_spacings(spacings: ResultTable) -> list[ResultRow]:
     """Best first. Similar motifs find one site again, so only the best at each place is kept."""
-    kept: list[Spacing] = []
+    kept: list[ResultRow] = []
     for spacing in sorted(spacings, key=lambda spacing: spacing.log10_evalue):
         if len(kept) < _SPACINGS_IN_REPORT and not any(
             (other.primary, other.downstream) == (spacing.primary, spacing.downstream)
@@ -78,16 +73,22 @@ def distinct_spacings(spacings: Sequence[Spacing]) -> list[Spacing]:
     return kept
 
 
-def write_spacings(run: Run, spacings: Sequence[Spacing]) -> Section:
-    lines = (
-        (
-            *(s.primary.id, s.second.id, s.second.name, *_orientation(s), s.gap, s.sites),
-            round(s.expected_sites, 2),
-            *map(format_power_of_ten, (s.log10_pvalue, s.log10_evalue)),
-        )
-        for s in spacings
-    )
-    write_table(run.folder / "spacings.tsv", _SPACING_COLUMNS, lines)
+def write_spacings(run: Run, spacings: ResultTable) -> Section:
+    columns = spacings.columns()
+    seconds = columns.pop("second")
+    titled = {
+        "primary_id": [motif.id for motif in columns.pop("primary")],
+        "second_id": [motif.id for motif in seconds],
+        "second_alt_id": [motif.name for motif in seconds],
+        "side": map(_SIDES.get, columns.pop("downstream")),
+        "strand": map(_STRANDS.get, columns.pop("opposite")),
+        "gap": columns.pop("gap"),
+        "sites": columns.pop("sites"),
+        "expected_sites": [round(sites, 2) for sites in columns.pop("expected_sites").tolist()],
+        "p-value": map(format_power_of_ten, columns.pop("log10_pvalue")),
+        "E-value": map(format_power_of_ten, columns.pop("log10_evalue")),
+    }
+    write_columns(run.folder / "spacings.tsv", titled | columns)
     shown = distinct_spacings(spacings) if run.report else []
     logos = thumbnails(run, (spacing.second for spacing in shown), "aligned/spacings")
     rows = [
@@ -105,7 +106,7 @@ def write_spacings(run: Run, spacings: Sequence[Spacing]) -> Section:
     )
 
 
-def spacing_finding(spacing: Spacing) -> str:
+def spacing_finding(spacing: ResultRow) -> str:
     side, strand = _orientation(spacing)
     return (
         f"{spacing.second.label} prefers a gap of {spacing.gap} {side} of {spacing.primary.id}, on "
@@ -114,10 +115,9 @@ def spacing_finding(spacing: Spacing) -> str:
     )
 
 
-def _middle(spacing: Spacing) -> float:
-    return spacing.gap + spacing.second.width / 2
+def _middle(spacing: ResultRow) -> float:
+    return float(spacing.gap + spacing.second.width / 2)
 
 
-def _orientation(spacing: Spacing) -> tuple[str, str]:
-    side = "downstream" if spacing.downstream else "upstream"
-    return side, "opposite" if spacing.opposite else "same"
+def _orientation(spacing: ResultRow) -> tuple[str, str]:
+    return _SIDES[spacing.downstream], _STRANDS[spacing.opposite]

@@ -53,11 +53,11 @@ def _run(run: Run, options: ScanOptions) -> Outcome:
         sections.insert(0, write_clusters(run, scan, scan.clusters))
         findings.append(finding_about(scan, scan.clusters))
         cluster_summary["significant_clusters"] = len(significant(scan.clusters))
-    if scan.ranks:
+    if scan.ranks is not None:
         table = rank_table(scan, scan.ranks, hits_by_record)
         write_table(run.folder / "sequences.tsv", table.columns, table.rows)
         sections.append(rank_section(table))
-        for name, _, _, evalue, _, best_motif in table.rows[:1]:
+        for name, _, _, evalue, _, best_motif, *_ in table.rows[:1]:
             if best_motif:
                 findings.append(f"The best sequence is {name} (E = {evalue}).")
 

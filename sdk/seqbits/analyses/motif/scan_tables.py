@@ -8,28 +8,30 @@ from numpy.typing import NDArray
 
 from seqbits.analyses.analysis import Run
 from seqbits.analyses.motif.logos import thumbnails
-from seqbits.formats.tables.delimited import write_table
+from seqbits.formats.tables.delimited import write_columns
 from seqbits.formats.tables.powers_of_ten import format_power_of_ten
 from seqbits.results.hits import SIGNIFICANT_QVALUE
-from seqbits.results.motifs import RecordRanks, ScanResult
+from seqbits.results.motifs import ScanResult
 from seqbits.results.sections import Section, Table
+from seqbits.results.tables import ResultTable
 
 _LOGOS_IN_REPORT = 100
 
 
 def write_motif_table(path: Path, scan: ScanResult) -> None:
-    totals = scan.totals
-    columns = {
+    columns = scan.totals.columns()
+    del columns["redundant"]
+    titled = {
         "motif_id": [motif.id for motif in scan.motifs],
         "motif_alt_id": [motif.name for motif in scan.motifs],
         "width": [motif.width for motif in scan.motifs],
-        "windows": totals.windows.tolist(),
-        "hits": totals.hits.tolist(),
-        "expected_hits": [f"{expected:.6g}" for expected in totals.expected_hits],
-        "significant_hits": totals.significant_hits.tolist(),
-        "best_possible_p-value": [f"{pvalue:.3g}" for pvalue in totals.best_pvalues],
+        "windows": columns.pop("windows"),
+        "hits": columns.pop("hits"),
+        "expected_hits": [f"{expected:.6g}" for expected in columns.pop("expected_hits")],
+        "significant_hits": columns.pop("significant_hits"),
+        "best_possible_p-value": [f"{pvalue:.3g}" for pvalue in columns.pop("best_pvalues")],
     }
-    write_table(path, list(columns), zip(*columns.values(), strict=True))
+    write_columns(path, titled | columns)
 
 
 def motif_section(run: Run, scan: ScanResult) -> Section:
@@ -51,22 +53,23 @@ def motif_section(run: Run, scan: ScanResult) -> Section:
     )
 
 
-def rank_table(scan: ScanResult, ranks: RecordRanks, hits_by_record: NDArray[np.int64]) -> Table:
+def rank_table(scan: ScanResult, ranks: ResultTable, hits_by_record: NDArray[np.int64]) -> Table:
     """Best first. A sequence's E-value is its p-value times the number of sequences."""
     order = np.argsort(ranks.log10_pvalues, kind="stable")
     log10_sequences = math.log10(max(1, order.size))
-    columns = (scan.record_lengths, ranks.log10_pvalues, hits_by_record, ranks.best_motifs)
-    rows = [
-        (
-            *(scan.record_names[record], length, format_power_of_ten(log10_pvalue)),
-            format_power_of_ten(log10_pvalue + log10_sequences),
-            *(hits, scan.motifs[best].id if best >= 0 else None),
-        )
-        for record, length, log10_pvalue, hits, best in zip(
-            order.tolist(), *(column[order].tolist() for column in columns), strict=True
-        )
-    ]
-    return Table(["sequence_name", "length", "p-value", "E-value", "hits", "best_motif_id"], rows)
+    columns = {name: column.tolist() for name, column in ranks[order].columns().items()}
+    log10_pvalues = columns.pop("log10_pvalues")
+    titled = {
+        "sequence_name": [scan.record_names[record] for record in order.tolist()],
+        "length": scan.record_lengths[order].tolist(),
+        "p-value": map(format_power_of_ten, log10_pvalues),
+        "E-value": (format_power_of_ten(log10 + log10_sequences) for log10 in log10_pvalues),
+        "hits": hits_by_record[order].tolist(),
+        "best_motif_id": [
+            scan.motifs[n].id if n >= 0 else None for n in columns.pop("best_motifs")
+        ],
+    } | columns
+    return Table(list(titled), list(zip(*titled.values(), strict=True)))
 
 
 def rank_section(table: Table) -> Section:

@@ -25,7 +25,8 @@ from seqbits.formats.tables.bulk_text import (
 from seqbits.motifs import BASES, Motif
 from seqbits.parameters.motif import MAX_ALLELE, ScanParameters, VariantParameters
 from seqbits.results.sections import Section, Table
-from seqbits.results.variants import AlleleSites, VariantEffects
+from seqbits.results.tables import ResultTable
+from seqbits.results.variants import EFFECT, VariantEffects
 from seqbits.wording import counted
 
 _COLUMNS = (
@@ -33,6 +34,11 @@ _COLUMNS = (
     *("ref_offset", "ref_strand", "ref_score", "ref_p-value"),
     *("alt_offset", "alt_strand", "alt_score", "alt_p-value", "score_change"),
 )
+_OTHER_COLUMNS = [
+    name
+    for name in EFFECT.names or ()
+    if name not in ("variant", "motif", "reference", "alternate")
+]
 _ROWS_AT_ONCE = 8192
 _IN_REPORT = 50
 _EFFECTS, _STRANDS, _SIGNS = (
@@ -66,7 +72,7 @@ def _run(run: Run, options: VariantOptions) -> Outcome:
     )
     counts, largest = Counter[str](), list[_Effect]()
     with (run.folder / "effects.tsv").open("wb") as table:
-        table.write("\t".join(_COLUMNS).encode() + b"\n")
+        table.write("\t".join([*_COLUMNS, *_OTHER_COLUMNS]).encode() + b"\n")
         for effects in batches:
             table.writelines(_lines(effects))
             counts.update(
@@ -131,11 +137,13 @@ def _lines(effects: VariantEffects) -> Iterator[bytes]:
             spelled(effects.variant_numbers[rows], variant),
             *(motifs.take(effects.motif_numbers[rows]), _EFFECTS.take(gained[rows])),
             *(_site(effects.reference, rows), _site(effects.alternate, rows)),
-            *(b"\t", hundredths(changes[rows]), b"\n"),
+            *(b"\t", hundredths(changes[rows])),
+            *(beside(b"\t", effects.rows[name][rows].astype(np.bytes_)) for name in _OTHER_COLUMNS),
+            b"\n",
         )
 
 
-def _site(sites: AlleleSites, rows: slice) -> Text:
+def _site(sites: ResultTable, rows: slice) -> Text:
     offsets = sites.offsets[rows]
     return beside(
         *(_SIGNS.take(offsets < 0), integers(np.abs(offsets)), _STRANDS.take(sites.reverse[rows])),

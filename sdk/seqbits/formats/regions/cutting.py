@@ -34,10 +34,6 @@ class SequenceSets:
         """Of the input's regions, and of the control's."""
         return self.input.readings, self.control.readings if self.control else ()
 
-    def centres(self, width: int) -> "SequenceSets":
-        control = self.control and _centres(self.control, width)
-        return replace(self, input=_centres(self.input, width), control=control)
-
 
 def _centres(records: SequenceRecords, width: int) -> SequenceRecords:
     """Records that are longer than any input may be are a genome, which a control can be."""

@@ -14,10 +14,8 @@ from seqbits.formats.regions.genome import GenomeIntervals, Positions
 from seqbits.formats.regions.layouts import Layout, with_layouts
 from seqbits.formats.tracks.bed import NOT_A_ROW, RegionTable, read_tables, shows_regions
 from seqbits.io.inputs import LARGE_TEXT, InputFile
+from seqbits.parameters.discovery import SUMMIT_WIDTH
 from seqbits.results.regions import RegionReading
-
-SUMMIT_WIDTH = 100
-"""The bases that are cut around a summit, unless a width is given."""
 
 _NO_SUMMIT = -1
 _MISSING = ("-1", "-1.0", "", ".", "NA")

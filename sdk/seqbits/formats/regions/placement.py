@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -59,7 +59,7 @@ class Regions:
     def in_genome(self, hits: Hits, motif_widths: NDArray[np.int64]) -> Hits:
         """The same hits, with positions and strands of their records' chromosomes."""
         starts = self.placed_starts(hits.records, hits.starts, motif_widths[hits.motifs])
-        return replace(hits, starts=starts, reverse=hits.reverse ^ self.reverse[hits.records])
+        return hits.replaced(starts=starts, reverse=hits.reverse ^ self.reverse[hits.records])
 
 
 def _region_in(header: str, length: int) -> tuple[str, int, bool] | None:

@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import pairwise, product
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.tables.cell_errors import refuse_error
@@ -126,6 +126,11 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[obje
         writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
         writer.writerow(map(inert, columns))
         writer.writerows([inert(c) if isinstance(c, str) else c for c in row] for row in rows)
+
+
+def write_columns(path: Path, columns: Mapping[str, Any]) -> None:
+    """As `write_table`, from each column's title and cells."""
+    write_table(path, list(columns), zip(*columns.values(), strict=True))
 
 
 def inert(text: str) -> str:

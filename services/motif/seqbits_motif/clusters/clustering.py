@@ -1,12 +1,14 @@
 """Clusters of a scan's hits, with p-values from those in local shuffles of the input."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.parameters.motif import ScanParameters
+from seqbits.results.motifs import CLUSTER
+from seqbits.results.tables import Rows, rows_with
 from seqbits.sequences.chunks import Records
 from seqbits_common.jit.unpacking import codes_of
 from seqbits_motif.discovery.sequences.randomness import Randomness
@@ -18,31 +20,34 @@ from seqbits_motif.scan.scanning import Scan
 from seqbits_motif.scan.search import HitColumns
 from seqbits_motif.scan.stretches import cut
 
-REPORTED_QVALUE = 0.5
-MAX_CLUSTERS = 100_000
-
 _STEPS_PER_BIT = 1000
-_GAP_COST = 2.0
-"""A base between two sites costs this many times what an average base scores by chance."""
-_BLOCK, _SAMPLED_BLOCKS = 1 << 14, 128
-_SHUFFLED_PIECE = 1000
-"""Short enough to keep local composition, and long enough to break up an enhancer."""
-_NULL_BASES, _NULL_HITS = 4_000_000, 1_000_000
-_TAIL = 100
-"""Above so many of the best null scores, their distribution is taken as exponential."""
 
 
-@dataclass(frozen=True, eq=False)
-class Clusters:
-    """Best first."""
+class ClusterSettings(NamedTuple):
+    gap_cost: float = 2.0
+    """A base between two sites costs this many times what an average base scores by chance. Any
+    value above 1 makes a chain of chance hits lose score."""
+    block_bases: int = 1 << 14
+    """The input is sampled for its shuffles in evenly spaced blocks of this many bases."""
+    sampled_blocks: int = 128
+    """At most this many blocks are kept, so that the sample takes 2 MiB however long the input."""
+    shuffled_bases: int = 1000
+    """Pieces of this many bases are shuffled, which keeps local composition but breaks up an
+    enhancer, as those have some hundreds of bases."""
+    null_bases: int = 4_000_000
+    """The null distribution comes from this many shuffled bases, which bounds its time."""
+    null_hits: int = 1_000_000
+    """Fewer bases are shuffled if they would have more than this many hits."""
+    tail_scores: int = 100
+    """An exponential is fitted to this many of the best null scores, which gives its scale to
+    about a tenth."""
+    reported_qvalue: float = 0.5
+    """A cluster is reported up to this q-value, at which half of the list may be false."""
+    most_clusters: int = 100_000
+    """Only this many of the best clusters are kept, which bounds a scan's memory."""
 
-    records: NDArray[np.int64]
-    starts: NDArray[np.int64]
-    ends: NDArray[np.int64]
-    sites: NDArray[np.int64]
-    scores: Chances
-    pvalues: Chances
-    qvalues: Chances
+
+CLUSTERING = ClusterSettings()
 
 
 class _Chainer:
@@ -55,10 +60,13 @@ class _Chainer:
         self._kept_count = self.count = 0
 
     def add(self, hits: HitColumns) -> None:
-        bits = np.log2(self._threshold / np.maximum(hits.pvalues, np.finfo(np.float64).tiny))
+        records, starts = hits.columns["records"], hits.columns["starts"]
+        bits = np.log2(
+            self._threshold / np.maximum(hits.columns["pvalues"], np.finfo(np.float64).tiny)
+        )
         scores = np.rint(bits * _STEPS_PER_BIT).astype(np.int64)
-        ends = hits.starts + np.diff(hits.letter_offsets)
-        self._chain(Sites(hits.records, hits.starts, ends, scores))
+        ends = starts + np.diff(hits.letter_offsets)
+        self._chain(Sites(records, starts, ends, scores))
 
     def finish(self) -> Chains:
         """Best first. Two sites in records that do not exist end the last chain."""
@@ -71,12 +79,14 @@ class _Chainer:
         count = chain_sites(sites, self._gap_cost, self._max_gap, self._state, found)
         self._kept.append(found[:count].copy())
         self.count, self._kept_count = self.count + count, self._kept_count + count
-        if self._kept_count > 2 * MAX_CLUSTERS:
-            self._kept, self._kept_count = [self._best()], MAX_CLUSTERS
+        if self._kept_count > 2 * CLUSTERING.most_clusters:
+            self._kept, self._kept_count = [self._best()], CLUSTERING.most_clusters
 
     def _best(self) -> Chains:
         chains = np.concatenate(self._kept)
-        best: Chains = chains[np.argsort(-chains["score"], kind="stable")[:MAX_CLUSTERS]]
+        best: Chains = chains[
+            np.argsort(-chains["score"], kind="stable")[: CLUSTERING.most_clusters]
+        ]
         return best
 
 
@@ -89,20 +99,21 @@ class Clustering:
 
     def _new_chainer(self) -> _Chainer:
         # A chance hit's p-value is uniform below the threshold, so it scores 1 / ln 2 on average.
-        gap_cost = _GAP_COST * self._hits_per_base * _STEPS_PER_BIT / np.log(2)
+        gap_cost = CLUSTERING.gap_cost * self._hits_per_base * _STEPS_PER_BIT / np.log(2)
         return _Chainer(self._parameters.pvalue, gap_cost, self._parameters.max_gap)
 
     def sampling(self, chunks: Iterable[Records]) -> Iterator[Records]:
         """Pass the input on, and keep evenly spaced blocks of it."""
         number, step = 0, 1
         for chunk in chunks:
-            for first in range(0, chunk.size, _BLOCK):
+            for first in range(0, chunk.size, CLUSTERING.block_bases):
                 if number % step == 0:
-                    block = chunk.cut(first, min(first + _BLOCK, chunk.size), slice(0))
+                    last = min(first + CLUSTERING.block_bases, chunk.size)
+                    block = chunk.cut(first, last, slice(0))
                     codes = codes_of(block, self._parameters.mask_lowercase)
                     starts = (chunk.starts - first).clip(0, codes.size)
                     self._sample.append(SequenceSet(codes, np.union1d(starts, [0, codes.size])))
-                if len(self._sample) > _SAMPLED_BLOCKS:
+                if len(self._sample) > CLUSTERING.sampled_blocks:
                     self._sample, step = self._sample[::2], 2 * step
                 number += 1
             yield chunk
@@ -110,7 +121,8 @@ class Clustering:
     def add(self, hits: HitColumns) -> None:
         self._chainer.add(hits)
 
-    def finish(self) -> Clusters:
+    def finish(self) -> Rows:
+        """Best first."""
         chains = self._chainer.finish()
         pvalues = qvalues = np.empty(0)
         if chains.size:
@@ -119,19 +131,22 @@ class Clustering:
             # An input with fewer chains than chance gives has had as many chances as any other.
             tests = max(self._chainer.count, round(null.count * self._scan.bases / null_bases))
             qvalues = step_up(pvalues, np.arange(1, chains.size + 1), tests)
-        kept = qvalues <= REPORTED_QVALUE
-        records, starts, ends, sites, scores = (chains[name][kept] for name in CHAIN.names or ())
-        return Clusters(
-            records, starts, ends, sites, scores / _STEPS_PER_BIT, pvalues[kept], qvalues[kept]
+        clusters = rows_with(
+            CLUSTER,
+            **{name: chains[name] for name in ("record", "start", "end", "sites")},
+            score=chains["score"] / _STEPS_PER_BIT,
+            pvalue=pvalues,
+            qvalue=qvalues,
         )
+        return clusters[np.flatnonzero(qvalues <= CLUSTERING.reported_qvalue)]
 
     def _null_chains(self) -> tuple[_Chainer, int]:
         sample = SequenceSet.joined(self._sample)
-        wanted = min(_NULL_BASES, _NULL_HITS / self._hits_per_base)
+        wanted = min(CLUSTERING.null_bases, CLUSTERING.null_hits / self._hits_per_base)
         sample = sample.sample(int(wanted), 1, Randomness("clusters"))
         copies = np.tile(np.arange(len(sample)), max(1, round(wanted / sample.codes.size)))
         null = sample.take(copies)
-        pieces = null.cut(_SHUFFLED_PIECE, _SHUFFLED_PIECE)
+        pieces = null.cut(CLUSTERING.shuffled_bases, CLUSTERING.shuffled_bases)
         codes = pieces.shuffled(Randomness("clusters").of("shuffle"), TRINUCLEOTIDES).codes
         chainer = self._new_chainer()
         for stretch in cut([(codes, null.offsets[:-1])], *self._scan.stretch_limits()):
@@ -145,7 +160,7 @@ def _chances_of_as_much(
     scores: NDArray[np.int64], null_scores: NDArray[np.int64], null_count: int
 ) -> Chances:
     """`null_scores` are the best of `null_count`, best first."""
-    tail = min(_TAIL, null_scores.size // 2)
+    tail = min(CLUSTERING.tail_scores, null_scores.size // 2)
     chances = (1 + np.searchsorted(-null_scores, -scores, "right")) / (1 + null_count)
     if tail:
         floor = null_scores[tail]

@@ -1,40 +1,30 @@
 """Which motifs of a library resemble a query, with a p-value for each match."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
 from seqbits.motifs import Motif
+from seqbits.results.motifs import MATCH
+from seqbits.results.tables import Rows, rows_with
 from seqbits_motif.compare.targets import Targets
 from seqbits_motif.kernels.alignments import alignment_pvalues, measure_distances
-from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.matrices.significance import benjamini_hochberg
 
+_FAMILY_QVALUE = 0.02
+"""A motif joins a family if it matches the leader with a q-value of at most this."""
 _BYTES_PER_PAIR = 4  # a distance and a score
 
 
-@dataclass(frozen=True, eq=False)
-class Matches:
-    """Targets, best first."""
-
-    targets: NDArray[np.int64]
-    offsets: NDArray[np.int16]
-    """The column of the target, as oriented, under the query's first column."""
-    reverse: NDArray[np.bool_]
-    overlaps: NDArray[np.int64]
-    pvalues: Chances
-    qvalues: Chances
-
-
-class Library:
+class MotifLibrary:
     """Target motifs. Their columns, on both strands, also give the null distribution."""
 
     def __init__(self, motifs: Sequence[Motif]) -> None:
         if not motifs:
             raise InvalidInput("the library has no motifs", "library")
+        self._motifs = motifs
         self._targets = Targets([motif.frequencies for motif in motifs])
 
     def __len__(self) -> int:
@@ -45,8 +35,8 @@ class Library:
         width = max((query.width for query in queries), default=0)
         return self._targets.columns.shape[1] * (width + 1) * _BYTES_PER_PAIR
 
-    def compare(self, query: Motif, qvalue: float) -> Matches:
-        """The targets that match with a q-value of at most `qvalue`."""
+    def compare(self, query: Motif, qvalue: float, number: int = 0) -> Rows:
+        """The targets with a q-value of at most `qvalue`, best first. `number` is the query's."""
         targets = self._targets
         distances, counts = measure_distances(query.frequencies, targets.columns)
         chances = counts / distances.shape[1]
@@ -60,7 +50,25 @@ class Library:
         overlaps = np.minimum(query.width, targets.widths - offsets) - np.maximum(0, -offsets)
         kept = np.flatnonzero(qvalues <= qvalue)
         kept = kept[np.lexsort((targets.order[kept], pvalues[kept]))]
-        numbers = targets.order[kept]
-        return Matches(
-            numbers, offsets[kept], reverse[kept], overlaps[kept], pvalues[kept], qvalues[kept]
+        return rows_with(
+            MATCH,
+            query=number,
+            target=targets.order[kept],
+            offset=offsets[kept],
+            reverse=reverse[kept],
+            overlap=overlaps[kept],
+            pvalue=pvalues[kept],
+            qvalue=qvalues[kept],
         )
+
+    def families(self, numbers: NDArray[np.int64]) -> Iterator[tuple[int, Rows]]:
+        """Group these motifs: each in turn joins the first leader that it resembles, or leads.
+
+        Yields each leader, and its matches with the rest of its family in their given order.
+        """
+        while numbers.size:
+            leader, numbers = int(numbers[0]), numbers[1:]
+            matches = self.compare(self._motifs[leader], _FAMILY_QVALUE, leader)
+            _, members, rows = np.intersect1d(numbers, matches["target"], return_indices=True)
+            yield leader, matches[rows[members.argsort()]]
+            numbers = np.delete(numbers, members)

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from seqbits.motifs import MAX_WIDTH, Motif
 from seqbits_motif.compare.targets import Targets
 from seqbits_motif.kernels.redundancy.correlations import PERFECT, UNIT, best_correlations
-from seqbits_motif.matrices.information import information
 
 _REDUNDANT_CORRELATION = 0.75
+"""Two motifs are redundant if their aligned columns correlate this well on average."""
 _BLOCK_COLUMNS = 16_384  # few enough to stay in the cache
 _NO_PREFERENCE = 1e-9
 
@@ -22,7 +22,7 @@ def find_redundant(motifs: Sequence[Motif], check: Callable[[], None]) -> NDArra
     The measure is the correlation of aligned columns, averaged over the shorter motif. `check` is
     called often, and may raise to stop the work.
     """
-    order = np.argsort([-information(motif).sum() for motif in motifs], kind="stable")
+    order = np.argsort([-motif.information().sum() for motif in motifs], kind="stable")
     shapes = [motifs[number].frequencies for number in order]
     queries = list(map(_vectors, shapes))
     blocks = np.cumsum([len(shape) for shape in shapes]) // _BLOCK_COLUMNS

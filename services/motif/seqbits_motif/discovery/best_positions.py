@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet
 from seqbits_motif.kernels.hits import MATRIX_SHIFT, START_SHIFT
-from seqbits_motif.kernels.locating.best_hits import NONE, Layout, keep_best, unpack_best
+from seqbits_motif.kernels.locating.best_hits import NONE, HitPacking, keep_best, unpack_best
 from seqbits_motif.matrices.scoring import ScoringMatrix
-from seqbits_motif.scan.search import BATCH_HITS, Search, Thresholds
+from seqbits_motif.scan.search import BATCH_HITS, HitSearch, HitThresholds
 from seqbits_motif.scan.stretches import cut
 
 _SLICE_HITS = BATCH_HITS // 2
@@ -19,7 +19,7 @@ _SLICE_HITS = BATCH_HITS // 2
 _MAX_SLICE_BASES = 500_000
 
 
-class Positions(NamedTuple):
+class SitePositions(NamedTuple):
     """A row for each motif and sequence that has a site."""
 
     motifs: Indices
@@ -34,13 +34,13 @@ class BestPositions:
     def __init__(
         self, matrices: Sequence[ScoringMatrix], strands: int, pvalue: float, work: Work
     ) -> None:
-        thresholds = Thresholds(matrices, pvalue, lambda _: work.check())
-        self._search = Search(matrices, thresholds, strands)
-        self.pvalue, self._layout = pvalue, Layout(START_SHIFT, MATRIX_SHIFT, strands)
+        thresholds = HitThresholds(matrices, pvalue, lambda _: work.check())
+        self._search = HitSearch(matrices, thresholds, strands)
+        self.pvalue, self._layout = pvalue, HitPacking(START_SHIFT, MATRIX_SHIFT, strands)
         self._motifs, self._work = len(matrices), work
 
-    def in_slices(self, sequences: SequenceSet) -> Iterator[Positions]:
-        def find(bounds: tuple[int, int]) -> Positions:
+    def in_slices(self, sequences: SequenceSet) -> Iterator[SitePositions]:
+        def find(bounds: tuple[int, int]) -> SitePositions:
             self._work.report("Locating sites", bounds[0], len(sequences))
             return self._find(sequences.part(*bounds), bounds[0])
 
@@ -48,7 +48,7 @@ class BestPositions:
         bases = min(_SLICE_HITS / (2 * self.pvalue * motifs), _MAX_SLICE_BASES)
         return self._work.map(find, sequences.ranges(int(bases)))
 
-    def _find(self, sequences: SequenceSet, first_record: int) -> Positions:
+    def _find(self, sequences: SequenceSet, first_record: int) -> SitePositions:
         best = np.full((len(sequences), self._motifs), NONE)
         chunk = sequences.codes, sequences.offsets[:-1]
         for stretch in cut([chunk], _MAX_SLICE_BASES, len(sequences)):
@@ -59,4 +59,4 @@ class BestPositions:
             for hits in self._search.packed_hits_in(stretch):
                 keep_best(hits, self._layout, records, stretch.origins, salt, rows)
         motifs, records, starts, reverse = unpack_best(best)
-        return Positions(motifs, first_record + records, starts, reverse == 1)
+        return SitePositions(motifs, first_record + records, starts, reverse == 1)

@@ -8,10 +8,11 @@ from functools import reduce
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import DiscoverParameters, SignificanceTest
 from seqbits.results.boxes import Boxes
+from seqbits.results.tables import Rows
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery import sites
 from seqbits_motif.discovery.describing import described
-from seqbits_motif.discovery.sampler.search import Search, SearchResult
+from seqbits_motif.discovery.sampler.search import MotifSearch, SearchResult
 from seqbits_motif.discovery.sequences.background_model import BackgroundModel
 from seqbits_motif.discovery.sequences.preparation import Preparer
 from seqbits_motif.discovery.sequences.randomness import Randomness
@@ -31,11 +32,11 @@ sample of the second, which memory limits. Sites are then listed for the whole i
 
 
 @dataclass(frozen=True)
-class DiscoveredMotif:
+class AcceptedMotif:
     motif: Motif
     """The counts of exactly these sites."""
     boxes: Boxes | None
-    sites: sites.ScoredSites
+    sites: Rows
     log_pvalue: float
     test: SignificanceTest
     positional: bool
@@ -76,7 +77,7 @@ class Discovery:
     def is_control_matched(self) -> bool:
         return self.control is not None and is_matched(self.control.sequences, self.input.sequences)
 
-    def run(self) -> Iterator[DiscoveredMotif]:
+    def run(self) -> Iterator[AcceptedMotif]:
         yield from self._motifs_of_sample()
         if self._second_sample and len(self._accepted) < self._parameters.motifs:
             self._take_sample(self._second_sample)
@@ -89,7 +90,7 @@ class Discovery:
         self.input = preparer.input(self._sequences, self._piece)
         self.control = None if control is None else preparer.control(control, self.input.sequences)
 
-    def _motifs_of_sample(self) -> Iterator[DiscoveredMotif]:
+    def _motifs_of_sample(self) -> Iterator[AcceptedMotif]:
         """Stopping at the first failure keeps the chance of any false motif at the chosen level."""
         if len(self.input.sequences) < 2:
             return
@@ -123,7 +124,7 @@ class Discovery:
                 return
             search = _next_search(search, tested)
 
-    def _best_motif(self, search: Search) -> SearchResult | None:
+    def _best_motif(self, search: MotifSearch) -> SearchResult | None:
         if self._parameters.spacers:
             tested = search_for_boxes(search)
         else:
@@ -133,9 +134,9 @@ class Discovery:
             return replace(tested, log_pvalue=min(0.0, tested.log_pvalue + math.log(2)))
         return tested
 
-    def _first_search(self) -> Search:
+    def _first_search(self) -> MotifSearch:
         parameters, sequences = self._parameters, self.input.sequences
-        return Search(
+        return MotifSearch(
             sequences=sequences,
             control=self.control.sequences if self.control else None,
             is_control_matched=self.is_control_matched,
@@ -146,7 +147,7 @@ class Discovery:
             work=self._work,
         )
 
-    def _with_sites(self, tested: SearchResult) -> DiscoveredMotif | None:
+    def _with_sites(self, tested: SearchResult) -> AcceptedMotif | None:
         parameters, sequences = self._parameters, self._sequences
         find = sites.all_sites if parameters.sites == "any" else sites.best_sites
         locations = find(self._erased, tested, self._work)
@@ -166,10 +167,10 @@ class Discovery:
             matrices, locations, sequences, self.background, parameters.strand_count
         )
         positional = tested.preference is not None
-        return DiscoveredMotif(motif, boxes, scored, tested.log_pvalue, tested.test, positional)
+        return AcceptedMotif(motif, boxes, scored, tested.log_pvalue, tested.test, positional)
 
 
-def _next_search(search: Search, tested: SearchResult) -> Search:
+def _next_search(search: MotifSearch, tested: SearchResult) -> MotifSearch:
     control = search.control
     return replace(
         search,

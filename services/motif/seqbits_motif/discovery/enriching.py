@@ -1,21 +1,23 @@
 """Enrichment: which known motifs have sites in more sequences than in shuffles and the control."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import MAX_BASES, MAX_WIDTH, MIN_WIDTH, EnrichParameters
+from seqbits.results.discovery import ENRICHMENT
+from seqbits.results.tables import Rows, rows_with
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sequences.preparation import Preparer
 from seqbits_motif.discovery.sequences.randomness import Randomness
-from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet, shuffle_order
+from seqbits_motif.discovery.sequences.sequence_set import SequenceSet, shuffle_order
 from seqbits_motif.discovery.significance.contrast import (
     Contrast,
-    Tally,
+    SiteTally,
     Values,
     is_matched,
     length_quantiles,
@@ -27,29 +29,23 @@ from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.matrices.significance import log10_qvalues
 from seqbits_motif.scan.best_sites import BestScores
 
-CHANCE_SITES = np.array([1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.0003])
-"""The thresholds tried for a motif, as the number of chance sites in an average sequence."""
 
-_SHUFFLES = 1_500_000, 20
-"""How many shuffled bases to aim for, and the most copies to make."""
-_SLICE_WORK = 100_000_000
-"""Bases times motifs."""
-_MAX_SLICE_BASES = 1_000_000
+class EnrichmentSettings(NamedTuple):
+    chance_sites: tuple[float, ...] = (1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.0003)
+    """Each motif is tried at the thresholds that give an average sequence this many sites by
+    chance. They are few and far apart, because the p-value is multiplied by their number."""
+    shuffled_bases: int = 1_500_000
+    """A set's shuffles have about this many bases in all, so a small set gets more of them."""
+    most_shuffles: int = 20
+    """No set is shuffled more often than this, as the input's own count then limits the test."""
+    slice_work: int = 100_000_000
+    """One task scores this many bases times motifs. Each slice has its own random stream, so the
+    shuffles depend on this size."""
+    slice_bases: int = 1_000_000
+    """With few motifs, one task still has at most this many bases."""
 
 
-@dataclass(frozen=True, eq=False)
-class Enriched:
-    """Columns with a row for each motif, best first, at its most significant threshold."""
-
-    motifs: Indices
-    scores: Indices
-    hits: Indices
-    shuffled_hits: Values
-    control_hits: Indices
-    expected_hits: Values
-    ratios: Values
-    log10_pvalues: Values
-    log10_qvalues: Values
+ENRICHING = EnrichmentSettings()
 
 
 class Enrichment:
@@ -72,11 +68,12 @@ class Enrichment:
         self.background = self.input.sequences.background(parameters.strand_count)
         self._motifs, self._parameters, self._work = motifs, parameters, work
 
-    def run(self) -> Enriched:
+    def run(self) -> Rows:
+        """A row for each motif, best first."""
         sequences, strands = self.input.sequences, self._parameters.strand_count
         if not (sequences and self._motifs):
             return _untested(len(self._motifs))
-        pvalues = CHANCE_SITES / (strands * sequences.known.mean())
+        pvalues = np.array(ENRICHING.chance_sites) / (strands * sequences.known.mean())
         matrices, thresholds = self._prepared(self.background, pvalues)
         scorer = BestScores(matrices, strands)
         ours = self._tally(scorer, thresholds, sequences, "input")
@@ -102,14 +99,15 @@ class Enrichment:
 
     def _tally(
         self, scorer: BestScores, thresholds: NDArray[np.int32], sequences: SequenceSet, name: str
-    ) -> Tally:
+    ) -> SiteTally:
         """Copy 0 is the set itself. Each slice is shuffled where it is scored, and not kept."""
         copies = (
             0
             if name == "control" and self.is_control_matched
-            else copies_for(sequences, *_SHUFFLES)
+            else copies_for(sequences, ENRICHING.shuffled_bases, ENRICHING.most_shuffles)
         )
-        slices = list(sequences.ranges(min(_SLICE_WORK // len(thresholds), _MAX_SLICE_BASES)))
+        slice_bases = min(ENRICHING.slice_work // len(thresholds), ENRICHING.slice_bases)
+        slices = list(sequences.ranges(slice_bases))
         randomness = Randomness(str(self._parameters.seed)).of(name)
         by_level = np.ascontiguousarray(thresholds.T)
 
@@ -126,10 +124,10 @@ class Enrichment:
             self._work.report(f"Scoring the {name}", done, (copies + 1) * len(slices))
             (shuffled_hits if copy else hits)[:] += counts
         lengths = length_quantiles(sequences)
-        return Tally(hits.ravel(), shuffled_hits.ravel(), len(sequences), copies, lengths)
+        return SiteTally(hits.ravel(), shuffled_hits.ravel(), len(sequences), copies, lengths)
 
 
-def _ranked(contrast: Contrast, thresholds: NDArray[np.int32]) -> Enriched:
+def _ranked(contrast: Contrast, thresholds: NDArray[np.int32]) -> Rows:
     """Bonferroni over each motif's distinct thresholds, then Benjamini–Hochberg over the motifs."""
     log_pvalues = contrast.log_pvalues().reshape(thresholds.shape)
     distinct = 1 + np.count_nonzero(np.diff(thresholds, axis=1), axis=1)
@@ -138,12 +136,13 @@ def _ranked(contrast: Contrast, thresholds: NDArray[np.int32]) -> Enriched:
     order = np.lexsort((least, corrected))
     cells = order * thresholds.shape[1] + log_pvalues.argmin(axis=1)[order]
     ours, expected = contrast.input, contrast.expected_hits()[cells]
-    return Enriched(
+    return rows_with(
+        ENRICHMENT,
         motifs=order,
-        scores=thresholds.ravel()[cells].astype(np.int64),
+        scores=thresholds.ravel()[cells],
         hits=ours.hits[cells],
         shuffled_hits=ours.shuffled_hits[cells] / ours.copies,
-        control_hits=contrast.control.hits[cells] if contrast.control else np.zeros_like(order),
+        control_hits=contrast.control.hits[cells] if contrast.control else 0,
         expected_hits=expected,
         ratios=(ours.hits[cells] + 1) / (expected + 1),
         log10_pvalues=corrected[order],
@@ -151,6 +150,7 @@ def _ranked(contrast: Contrast, thresholds: NDArray[np.int32]) -> Enriched:
     )
 
 
-def _untested(motifs: int) -> Enriched:
-    none, zero = np.zeros(motifs, np.int64), np.zeros(motifs)
-    return Enriched(np.arange(motifs), none, none, zero, none, zero, zero + 1, zero, zero)
+def _untested(motifs: int) -> Rows:
+    rows = np.zeros(motifs, ENRICHMENT)
+    rows["motifs"], rows["ratios"] = np.arange(motifs), 1
+    return rows

@@ -6,7 +6,6 @@ windows exist. Masked bases and short sequences leave fewer windows at some posi
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -21,7 +20,9 @@ from seqbits.parameters.discovery import (
     MIN_WIDTH,
     LocateParameters,
 )
+from seqbits.results.discovery import CENTRALITY, SPACING
 from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.results.tables import Rows, rows_with
 from seqbits_common.jit.encoding import UNKNOWN
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.best_positions import BestPositions
@@ -33,40 +34,25 @@ from seqbits_motif.kernels.locating.copies import COLUMNS, unlike_earlier
 from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.matrices.significance import log10_qvalues
 
-MAX_GAP = 100
-
-_SITE_PVALUE, _SECOND_SITE_PVALUE = 5e-4, 3e-3
-"""A second factor may bind weakly, as the first one helps it."""
-_REGION_WIDTHS = np.array([4, 10, 16, 24, 34, 46, 60, 80, 100, 130, 170, 220, 280])
-_NEARLY_ALL = 0.999
 _MIDDLE = CENTRAL_BASES // 2
 
 
-@dataclass(frozen=True, eq=False)
-class Centrality:
-    """Columns with a row for each motif, best first."""
+class LocatingSettings(NamedTuple):
+    site_pvalue: float = 5e-4
+    """A sequence's best window is a site if its p-value is at most this. On both strands of 500
+    bases, that is half a site by chance."""
+    second_site_pvalue: float = 3e-3
+    """A spacing's second motif may have a weaker site, since the first factor helps it bind."""
+    region_widths: tuple[int, ...] = (4, 10, 16, 24, 34, 46, 60, 80, 100, 130, 170, 220, 280)
+    """Central regions of this many bases are tested. The steps widen, because the p-value is
+    multiplied by the number of regions."""
+    nearly_all: float = 0.999
+    """A region with this share of all windows is not tested, since nothing lies outside it."""
+    max_gap: int = 100
+    """Spacings are tested with up to this many bases between the two sites."""
 
-    motifs: Indices
-    sites: Indices
-    region_widths: Indices
-    central_sites: Indices
-    expected_sites: Values
-    log10_pvalues: Values
-    log10_qvalues: Values
 
-
-@dataclass(frozen=True, eq=False)
-class Spacings:
-    """Columns with a row for each significant spacing, best first."""
-
-    motifs: Indices
-    downstream: NDArray[np.bool_]
-    opposite: NDArray[np.bool_]
-    gaps: Indices
-    sites: Indices
-    expected_sites: Values
-    log10_pvalues: Values
-    log10_evalues: Values
+LOCATING = LocatingSettings()
 
 
 class _Histograms(NamedTuple):
@@ -97,40 +83,42 @@ class Locator:
 
     @cached_property
     def _second_finder(self) -> BestPositions:
-        return self._finder(self._matrices, _SECOND_SITE_PVALUE)
+        return self._finder(self._matrices, LOCATING.second_site_pvalue)
 
-    def centrality(self) -> tuple[Centrality, Indices]:
+    def centrality(self) -> tuple[Rows, Indices]:
         """The table, and [motifs, CENTRAL_BASES] the sites whose centre is at each position."""
         sequences = self.input.sequences
         origins = _MIDDLE - sequences.lengths // 2
-        finder = self._finder(self._matrices, _SITE_PVALUE)
+        finder = self._finder(self._matrices, LOCATING.site_pvalue)
         by_strand, windows = self._histograms(finder, sequences, origins, CENTRAL_BASES)
         starts = np.arange(CENTRAL_BASES) - self._widths[:, None] // 2
         profiles, windows = _taken(by_strand.sum(axis=1), starts), _taken(windows, starts)
         sites, central = profiles.sum(axis=1), _in_regions(profiles)
         chances = _in_regions(windows) / np.maximum(windows.sum(axis=1, keepdims=True), 1e-300)
-        log10_pvalues = _log10_binomial(central, sites[:, None], chances * (chances < _NEARLY_ALL))
+        is_tested = chances < LOCATING.nearly_all
+        log10_pvalues = _log10_binomial(central, sites[:, None], chances * is_tested)
         regions = log10_pvalues.argmin(axis=1)
-        tried = np.maximum(np.count_nonzero(chances < _NEARLY_ALL, axis=1), 1)
+        tried = np.maximum(np.count_nonzero(is_tested, axis=1), 1)
         corrected = np.minimum(log10_pvalues.min(axis=1) + np.log10(tried), 0)
         order = np.argsort(corrected, kind="stable")
-        return Centrality(
-            motifs=order,
+        return rows_with(
+            CENTRALITY,
+            motif=order,
             sites=sites[order],
-            region_widths=_REGION_WIDTHS[regions[order]],
+            region_width=np.take(LOCATING.region_widths, regions[order]),
             central_sites=central[order, regions[order]],
             expected_sites=sites[order] * chances[order, regions[order]],
-            log10_pvalues=corrected[order],
-            log10_qvalues=log10_qvalues(corrected[order]),
+            log10_pvalue=corrected[order],
+            log10_qvalue=log10_qvalues(corrected[order]),
         ), profiles
 
-    def spacings(self, primary: Motif) -> Spacings:
+    def spacings(self, primary: Motif, number: int) -> Rows:
         """Each strand is tested by itself, since a palindrome's sites all count as forward."""
-        reach = MAX_GAP + int(self._widths.max(initial=0))
+        reach = LOCATING.max_gap + int(self._widths.max(initial=0))
         flanks = self._around(primary, reach)
         origins, size = np.zeros(len(flanks), np.int64), 2 * reach + primary.width
         by_start, windows = self._histograms(self._second_finder, flanks, origins, size)
-        gaps = np.arange(MAX_GAP + 1)
+        gaps = np.arange(LOCATING.max_gap + 1)
         before = reach - gaps - self._widths[:, None]
         starts = np.hstack([before, np.broadcast_to(reach + primary.width + gaps, before.shape)])
         sites = np.take_along_axis(by_start, starts[:, None], axis=2)
@@ -146,21 +134,23 @@ class Locator:
         motifs, opposite, downstream, gap = np.unravel_index(
             cells, (*sites.shape[:2], 2, gaps.size)
         )
-        return Spacings(
-            motifs=motifs,
+        return rows_with(
+            SPACING,
+            primary=number,
+            motif=motifs,
             downstream=downstream == 1,
             opposite=opposite == 1,
-            gaps=gap,
+            gap=gap,
             sites=sites.ravel()[cells],
             expected_sites=np.broadcast_to(trials * chances, sites.shape).ravel()[cells],
-            log10_pvalues=log10_pvalues.ravel()[cells],
-            log10_evalues=log10_evalues.ravel()[cells],
+            log10_pvalue=log10_pvalues.ravel()[cells],
+            log10_evalue=log10_evalues.ravel()[cells],
         )
 
     def _around(self, primary: Motif, reach: int) -> SequenceSet:
         """The bases on each side of each best site, read on its strand, with the site masked."""
         sequences = self.input.sequences
-        finder = self._finder([ScoringMatrix.of(primary, self._background)], _SITE_PVALUE)
+        finder = self._finder([ScoringMatrix.of(primary, self._background)], LOCATING.site_pvalue)
         rows = [np.empty((0, 2 * reach + primary.width), np.uint8)]
         for _, records, starts, reverse in finder.in_slices(sequences):
             positions = starts[:, None] + np.arange(-reach, primary.width + reach)
@@ -207,7 +197,8 @@ def _windows(
 
 def _in_regions(counts: NDArray[Any]) -> NDArray[Any]:
     """[motifs, regions]: the sum of [motifs, CENTRAL_BASES] over each central region."""
-    regions = (counts[:, _MIDDLE - half : _MIDDLE + half] for half in _REGION_WIDTHS // 2)
+    halves = (width // 2 for width in LOCATING.region_widths)
+    regions = (counts[:, _MIDDLE - half : _MIDDLE + half] for half in halves)
     return np.stack([region.sum(axis=1) for region in regions], axis=1)
 
 

@@ -1,13 +1,14 @@
 """The sites of a discovered motif: finding them, erasing them, and scoring them as a scan would."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.motifs import BASES, Motif
+from seqbits.results.hits import SITE
+from seqbits.results.tables import Rows, rows_with
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sampler.boxes import Gapped, best_pairs
@@ -17,7 +18,6 @@ from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet
 from seqbits_motif.kernels.discovery.overlaps import without_overlaps
 from seqbits_motif.kernels.discovery.packed import count_windows
 from seqbits_motif.kernels.discovery.strands import STEPS_PER_NAT, Strands
-from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.matrices.background import Background
 from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.matrices.significance import benjamini_hochberg
@@ -63,16 +63,6 @@ class SiteLocations(NamedTuple):
     def counts(self, sequences: SequenceSet) -> Counts:
         columns = self.bases(sequences).T
         return np.array([np.bincount(column, minlength=4) for column in columns], np.float64)
-
-
-@dataclass(frozen=True, eq=False)
-class ScoredSites:
-    locations: SiteLocations
-    matched: NDArray[np.bytes_]
-    scores: NDArray[np.int64]
-    """In hundredths of a bit."""
-    pvalues: Chances
-    qvalues: Chances
 
 
 def best_sites(sequences: SequenceSet, tested: SearchResult, work: Work) -> SiteLocations:
@@ -140,7 +130,7 @@ def scored(
     sequences: SequenceSet,
     background: Background,
     strands: int,
-) -> ScoredSites:
+) -> Rows:
     """Each site is scored by the motif of its width.
 
     The q-values rank only these sites, so they are never below those of a full scan.
@@ -157,4 +147,11 @@ def scored(
         pvalues[rows] = matrix.pvalues(scores[rows])
         windows = strands * count_windows(sequences.codes, sequences.offsets, motif.width)
         qvalues[rows] = benjamini_hochberg(pvalues[rows], windows)
-    return ScoredSites(locations, matched, scores, pvalues, qvalues)
+    return rows_with(
+        SITE,
+        **locations._asdict(),
+        scores=scores,
+        pvalues=pvalues,
+        qvalues=qvalues,
+        matched=matched,
+    )

@@ -1,8 +1,6 @@
 """DiscoveryService: messages in, domain calls, messages out."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator
 
 import grpc
 
@@ -13,29 +11,21 @@ from seqbits.parameters.discovery import (
     DiscoverParameters,
     EnrichParameters,
     LocateParameters,
+    PeakParameters,
 )
-from seqbits.results.hits import SIGNIFICANT_QVALUE
 from seqbits.v1 import discovery_pb2 as pb
 from seqbits.v1.discovery_pb2_grpc import DiscoveryServiceServicer
-from seqbits.wire.messages import chunks_of, from_message, to_message
+from seqbits.wire.messages import chunks_of, from_message
 from seqbits_common.serving.admission.capacity import Capacity
-from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.upload import Upload
-from seqbits_motif.discovery.discovering import SAMPLED_BASES, Discovery
-from seqbits_motif.discovery.enriching import Enrichment
-from seqbits_motif.discovery.locating import Locator
-from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
-from seqbits_motif.rpc import discovery_replies as replies
+from seqbits_motif.discovery.discovering import SAMPLED_BASES
+from seqbits_motif.rpc.discovery_replies import Sets, discover, enrich, locate
 from seqbits_motif.rpc.intake import BASE_MEMORY, Intake
-from seqbits_motif.rpc.motif_replies import columns
+from seqbits_motif.rpc.peaks import study_peaks
 
 MAX_UNARY_SEQUENCES = 1_000
 
-_MAX_PROFILES, _MAX_SPACINGS = 500, 20_000
 _HISTOGRAM_BYTES = 60_000  # for each motif: its sites and p-values at each position
-
-Sets = tuple[SequenceSet, SequenceSet | None]
-"""The input and the control."""
 
 
 class DiscoveryServicer(DiscoveryServiceServicer):
@@ -110,49 +100,19 @@ class DiscoveryServicer(DiscoveryServiceServicer):
             results = locate(motifs, primaries, sequences, parameters, work)
             yield from work.with_progress(results, pb.LocateResponse)
 
-
-def discover(
-    sets: Sets, parameters: DiscoverParameters, work: Work
-) -> Iterator[pb.DiscoverResponse]:
-    header = pb.DiscoverHeader(parameters=to_message(parameters, pb.DiscoverParameters))
-    yield pb.DiscoverResponse(header=header)
-    discovery = Discovery(*sets, parameters, work)
-    for number, found in enumerate(discovery.run()):
-        yield pb.DiscoverResponse(motif=replies.discovered_motif(found))
-        for batch in replies.site_batches(number, found.sites):
-            yield pb.DiscoverResponse(sites=batch)
-    yield pb.DiscoverResponse(summary=replies.discover_summary(discovery))
-
-
-def enrich(
-    motifs: Sequence[Motif], sets: Sets, parameters: EnrichParameters, work: Work
-) -> Iterator[pb.EnrichResponse]:
-    header = pb.EnrichHeader(parameters=to_message(parameters, pb.EnrichParameters))
-    yield pb.EnrichResponse(header=header)
-    enrichment = Enrichment(motifs, *sets, parameters, work)
-    yield pb.EnrichResponse(table=pb.EnrichmentTable(**columns(enrichment.run())))
-    yield pb.EnrichResponse(summary=replies.set_summary(enrichment))
-
-
-def locate(
-    motifs: Sequence[Motif],
-    primaries: Sequence[Motif],
-    sequences: SequenceSet,
-    parameters: LocateParameters,
-    work: Work,
-) -> Iterator[pb.LocateResponse]:
-    header = pb.LocateHeader(parameters=to_message(parameters, pb.LocateParameters))
-    yield pb.LocateResponse(header=header)
-    locator = Locator(motifs, sequences, parameters, work)
-    table, profiles = locator.centrality()
-    yield pb.LocateResponse(centrality=pb.CentralityTable(**columns(table)))
-    central = table.motifs[table.log10_qvalues < math.log10(SIGNIFICANT_QVALUE)]
-    for motif in central[:_MAX_PROFILES].tolist():
-        yield pb.LocateResponse(profile=pb.SiteProfile(motif=motif, sites=profiles[motif].tolist()))
-    for number, primary in enumerate(primaries):
-        spacings = columns(locator.spacings(primary), slice(_MAX_SPACINGS))
-        yield pb.LocateResponse(spacings=pb.SpacingTable(primary=number, **spacings))
-    yield pb.LocateResponse(summary=pb.SequenceUsage(**asdict(locator.input.usage)))
+    def StudyPeaks(
+        self, requests: Iterator[pb.StudyPeaksRequest], context: grpc.ServicerContext
+    ) -> Iterator[pb.StudyPeaksResponse]:
+        upload = Upload(requests)
+        parameters = from_message(PeakParameters, upload.header.parameters)
+        with self._capacity.admit(context, memory=BASE_MEMORY) as work:
+            intake = Intake(
+                parameters.mask_lowercase, work, SAMPLED_BASES[-1], parameters.peak_width
+            )
+            library = comparable(from_batches(upload.messages("library")), "library")
+            intake.motifs(library, _HISTOGRAM_BYTES)
+            results = study_peaks(library, _streamed_sets(upload, intake), parameters, work)
+            yield from work.with_progress(results, pb.StudyPeaksResponse)
 
 
 def _streamed_sets(upload: Upload, intake: Intake) -> Sets:

@@ -24,8 +24,11 @@ _BYTES_PER_SAMPLED_BASE = 52
 
 
 class Intake:
-    def __init__(self, mask_lowercase: bool, work: Work, sampled_bases: int = 0) -> None:
-        self._sampled_bases = sampled_bases
+    def __init__(
+        self, mask_lowercase: bool, work: Work, sampled_bases: int = 0, width: int = MAX_LENGTH
+    ) -> None:
+        """The sampler reads at most `sampled_bases` of a set, and `width` bases of each peak."""
+        self._sampled_bases, self._width = sampled_bases, width
         self._mask_lowercase, self._work = mask_lowercase, work
         self._memory = BASE_MEMORY
 
@@ -51,9 +54,12 @@ class Intake:
                 )
             self._reserve(len(chunk) * _BYTES_PER_SEQUENCE + chunk.size * _BYTES_PER_BASE)
             codes.append(codes_of(chunk, self._mask_lowercase))
-        sampler_bytes = min(bases, self._sampled_bases) * _BYTES_PER_SAMPLED_BASE
+        offsets = np.concatenate([*starts, np.array([bases])])
+        lengths = np.diff(offsets)
+        searched = int(np.where(lengths > MAX_LENGTH, lengths, lengths.clip(0, self._width)).sum())
+        sampler_bytes = min(searched, self._sampled_bases) * _BYTES_PER_SAMPLED_BASE
         self._reserve(max(sampler_bytes, word_table_bytes(bases)))
-        return SequenceSet(np.concatenate(codes), np.concatenate([*starts, np.array([bases])]))
+        return SequenceSet(np.concatenate(codes), offsets)
 
     def _reserve(self, more: int) -> None:
         self._memory += more

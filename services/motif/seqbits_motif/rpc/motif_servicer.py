@@ -13,6 +13,8 @@ from seqbits.motifs import (
     MAX_WIDTH,
     Motif,
     comparable,
+    composition_of,
+    frequencies_of,
     from_batches,
     motif_set,
     to_batches,
@@ -23,19 +25,21 @@ from seqbits.parameters.motif import (
     ConvertParameters,
     LogoParameters,
 )
+from seqbits.results.tables import Rows
 from seqbits.sequences.chunks import CHUNK_BASES, Records, with_unique_names
 from seqbits.v1 import common_pb2
 from seqbits.v1 import motif_pb2 as pb
 from seqbits.v1.motif_pb2_grpc import MotifServiceServicer
+from seqbits.wire.columns import to_columns
 from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.upload import Upload
-from seqbits_motif.compare.comparison import Library, Matches
+from seqbits_motif.compare.comparison import MotifLibrary
 from seqbits_motif.matrices import background
 from seqbits_motif.matrices.building import build
 from seqbits_motif.rpc import motif_replies as replies
-from seqbits_motif.rpc.scanning import amounts, count_if_needed, scan
+from seqbits_motif.rpc.scanning import count_if_needed, scan
 from seqbits_motif.rpc.variants import score_variants
 
 MAX_UNARY_HITS = 1_000
@@ -157,7 +161,7 @@ class MotifServicer(MotifServiceServicer):
         upload = Upload(requests)
         parameters = from_message(CompareParameters, upload.header.parameters)
         with self._capacity.admit(context, memory=2 * _MOTIF_SET_BYTES) as work:
-            library = Library(comparable(from_batches(upload.messages("library")), "library"))
+            library = MotifLibrary(comparable(from_batches(upload.messages("library")), "library"))
             queries = comparable(from_batches(upload.messages("queries")), "queries")
             upload.finish()
             work.reserve(2 * _MOTIF_SET_BYTES + work.threads * library.memory_to_compare(queries))
@@ -179,15 +183,16 @@ def _logos(
 
 
 def _matches(
-    queries: list[Motif], library: Library, qvalue: float, work: Work
+    queries: list[Motif], library: MotifLibrary, qvalue: float, work: Work
 ) -> Iterator[pb.CompareResponse]:
-    def compare(batch: list[Motif]) -> list[Matches]:
+    def compare(batch: list[Motif]) -> list[Rows]:
         return [library.compare(query, qvalue) for query in batch]
 
     done = 0
     work.report("Comparing motifs", done, len(queries))
     for results in work.map(compare, _batches(queries, MAX_MOTIFS // len(library))):
-        yield replies.matches(results, first_query=done)
+        matches = [to_columns(pb.Matches, own, query=n) for n, own in enumerate(results, done)]
+        yield pb.CompareResponse(matches=pb.MatchBatch(queries=matches))
         done += len(results)
         work.report("Comparing motifs", done, len(queries))
 
@@ -211,10 +216,10 @@ def _build(header: pb.BuildHeader, sites: Iterable[Records]) -> pb.BuildSitesRes
     parameters = from_message(BuildParameters, header.parameters)
     frequencies = background.UNIFORM
     if header.HasField("background"):
-        frequencies = background.from_frequencies(amounts(header.background))
+        frequencies = background.from_frequencies(frequencies_of(header.background))
     motif = build(sites, parameters.id)
     resolved = to_message(parameters.model_copy(update={"id": motif.id}), pb.BuildParameters)
     return pb.BuildSitesResponse(
-        header=pb.BuildHeader(parameters=resolved, background=replies.composition(frequencies)),
+        header=pb.BuildHeader(parameters=resolved, background=composition_of(frequencies)),
         matrices=replies.matrices(motif, frequencies, parameters.pseudocount),
     )

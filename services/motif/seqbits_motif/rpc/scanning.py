@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from seqbits.errors import InvalidInput
-from seqbits.motifs import Motif
+from seqbits.motifs import Motif, composition_of, frequencies_of
 from seqbits.parameters.motif import ScanParameters
 from seqbits.sequences.chunks import Chunk, Records
 from seqbits.sequences.word_counts import count_words
 from seqbits.v1 import motif_pb2 as pb
+from seqbits.wire.columns import to_column_batches, to_columns
 from seqbits.wire.messages import from_message, to_message
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.clusters.clustering import Clustering
@@ -30,13 +31,13 @@ def scan(
     yield pb.ScanResponse(
         header=pb.ScanHeader(
             parameters=to_message(parameters, pb.ScanParameters),
-            background=replies.composition(frequencies),
+            background=composition_of(frequencies),
         )
     )
     work.report("Preparing motifs")
     running = Scan(motifs, frequencies, parameters, work, null)
     clustering = Clustering(running, parameters, work.check) if parameters.clusters else None
-    known_bases = round(sum(amounts(header.input_counts)))
+    known_bases = round(frequencies_of(header.input_counts).sum())
     work.report("Scanning", 0, known_bases)
     for result in running.run(clustering.sampling(chunks) if clustering else chunks, known_bases):
         if isinstance(result, HitColumns):
@@ -44,12 +45,14 @@ def scan(
                 clustering.add(result)
             yield from replies.hits(result)
         else:
-            yield pb.ScanResponse(ranks=pb.RankBatch(**replies.columns(result)))
+            yield pb.ScanResponse(ranks=to_columns(pb.RankBatch, result))
     if clustering:
-        yield from replies.clusters(clustering.finish())
+        for clusters in to_column_batches(pb.ClusterBatch, clustering.finish()):
+            yield pb.ScanResponse(clusters=clusters)
     qvalues, totals = running.finish()
-    yield from replies.qvalue_table(qvalues)
-    yield pb.ScanResponse(summary=pb.ScanSummary(**replies.columns(totals)))
+    for batch in to_column_batches(pb.QvalueBatch, qvalues):
+        yield pb.ScanResponse(qvalues=batch)
+    yield pb.ScanResponse(summary=to_columns(pb.ScanSummary, totals))
 
 
 def count_if_needed(header: pb.ScanHeader, chunks: Sequence[Chunk]) -> None:
@@ -61,18 +64,14 @@ def count_if_needed(header: pb.ScanHeader, chunks: Sequence[Chunk]) -> None:
         return sum(each, np.zeros(4**length))
 
     if not header.WhichOneof("null_model"):
-        header.input_counts.CopyFrom(replies.composition(counts(1)))
+        header.input_counts.CopyFrom(composition_of(counts(1)))
     if parameters.markov_order and not header.word_counts:
         header.word_counts.extend(counts(parameters.markov_order + 1))
 
 
 def base_frequencies(header: pb.ScanHeader | pb.ScoreVariantsHeader) -> background.Background:
     if header.HasField("background"):
-        return background.from_frequencies(amounts(header.background))
+        return background.from_frequencies(frequencies_of(header.background))
     if header.HasField("input_counts"):
-        return background.from_counts(amounts(header.input_counts))
+        return background.from_counts(frequencies_of(header.input_counts))
     raise InvalidInput("give this, or the count of each base as `input_counts`", "background")
-
-
-def amounts(composition: pb.Composition) -> list[float]:
-    return [composition.a, composition.c, composition.g, composition.t]

@@ -4,20 +4,19 @@ import re
 from collections.abc import Iterator
 
 from seqbits.errors import InvalidInput, LimitExceeded
-from seqbits.motifs import from_batches
+from seqbits.motifs import composition_of, from_batches
 from seqbits.parameters.motif import MAX_ALLELE, VariantParameters
-from seqbits.results.variants import PACKED_SITE_COLUMNS
+from seqbits.results.tables import Rows
 from seqbits.v1 import motif_pb2 as pb
+from seqbits.wire.columns import to_column_batches
 from seqbits.wire.messages import from_message, to_message
 from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.upload import Upload
 from seqbits_motif.matrices.background import of_strands
-from seqbits_motif.rpc.motif_replies import composition
 from seqbits_motif.rpc.scanning import base_frequencies
 from seqbits_motif.variants.alleles import Alleles, Variant
-from seqbits_motif.variants.effects import Effects, VariantScorer
+from seqbits_motif.variants.effects import VariantScorer
 
-_ROWS_PER_MESSAGE = 20_000
 _BATCH_BASES = 2_000_000
 _BYTES_PER_BATCH = 64 << 20
 _NOT_A_BASE = re.compile("[^ACGTURYSWKMBDHVNXacgturyswkmbdhvnx.-]")
@@ -28,7 +27,8 @@ def score_variants(upload: Upload, work: Work) -> Iterator[pb.ScoreVariantsRespo
     background = of_strands(base_frequencies(upload.header), parameters.strand_count)
     motifs = from_batches(upload.messages("motifs"))
     header = pb.ScoreVariantsHeader(
-        parameters=to_message(parameters, pb.VariantParameters), background=composition(background)
+        parameters=to_message(parameters, pb.VariantParameters),
+        background=composition_of(background),
     )
     yield pb.ScoreVariantsResponse(header=header)
     memory = (work.threads + 2) * _BYTES_PER_BATCH
@@ -43,11 +43,13 @@ def score_variants(upload: Upload, work: Work) -> Iterator[pb.ScoreVariantsRespo
     work.report("Preparing motifs")
     scorer, done = VariantScorer(motifs, background, parameters, grow), 0
 
-    def score(batch: list[Variant]) -> tuple[int, Effects]:
+    def score(batch: list[Variant]) -> tuple[int, Rows]:
         return len(batch), scorer.effects(Alleles.of(batch))
 
     for count, effects in work.map(score, _batches(upload, scorer.batch_size)):
-        yield from _replies(effects, first_variant=done)
+        effects["variant"] += done
+        for batch in to_column_batches(pb.EffectBatch, effects):
+            yield pb.ScoreVariantsResponse(effects=batch)
         done += count
         work.report("Scoring variants", done)
 
@@ -72,22 +74,3 @@ def _batches(upload: Upload, size: int) -> Iterator[list[Variant]]:
     upload.finish()
     if batch:
         yield batch
-
-
-def _replies(effects: Effects, first_variant: int) -> Iterator[pb.ScoreVariantsResponse]:
-    for first in range(0, effects.motifs.size, _ROWS_PER_MESSAGE):
-        rows = slice(first, first + _ROWS_PER_MESSAGE)
-        reference, alternate = (
-            {
-                name: getattr(effects, name)[rows, allele].astype(kind).tobytes()
-                for name, kind in PACKED_SITE_COLUMNS.items()
-            }
-            for allele in range(2)
-        )
-        batch = pb.EffectBatch(
-            variants=(first_variant + effects.variants[rows]).astype("<i8").tobytes(),
-            motifs=effects.motifs[rows].astype("<i4").tobytes(),
-            reference=pb.AlleleSites(**reference),
-            alternate=pb.AlleleSites(**alternate),
-        )
-        yield pb.ScoreVariantsResponse(effects=batch)

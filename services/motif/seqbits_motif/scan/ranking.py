@@ -5,12 +5,12 @@ So best scores wait until many records have them, and each motif's table is then
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_motif.kernels.distributions import Chances
+from seqbits.results.motifs import RECORD_RANK
+from seqbits.results.tables import Rows, rows_with
 from seqbits_motif.kernels.words import TABLE_BYTES
 from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.matrices.significance import log_pvalue_of_product
@@ -20,15 +20,6 @@ _BYTES_PER_COLUMN = TABLE_BYTES // 30  # a table of 32-bit lanes holds 32 column
 _WAITING_RECORDS = 2048
 """Enough that making a motif's table costs less than finding these records' scores."""
 _TERMS_AT_ONCE = 1 << 18
-
-
-@dataclass(frozen=True, eq=False)
-class Ranks:
-    """Consecutive records."""
-
-    log10_pvalues: Chances
-    best_motifs: NDArray[np.int64]
-    """-1 where no motif fits."""
 
 
 class Ranking:
@@ -57,7 +48,7 @@ class Ranking:
 
     def add(
         self, scores: NDArray[np.int32], windows: NDArray[np.int64], ends_record: bool
-    ) -> Iterator[Ranks]:
+    ) -> Iterator[Rows]:
         """One stretch's [records, chosen motifs] and [records, widths]."""
         if self._unfinished:
             scores[0] = np.maximum(scores[0], self._unfinished[0])
@@ -73,7 +64,7 @@ class Ranking:
             if self._waiting == _WAITING_RECORDS:
                 yield self.flush()
 
-    def flush(self) -> Ranks:
+    def flush(self) -> Rows:
         """Rank the records that are waiting."""
         count, self._waiting = self._waiting, 0
         log_products, factors = np.zeros(count), np.zeros(count, np.int64)
@@ -93,4 +84,5 @@ class Ranking:
             least[is_best], best_motifs[is_best] = logs[is_best], self.motifs[number]
         parts = np.array_split(np.arange(count), 1 + factors.sum() // _TERMS_AT_ONCE)
         combined = [log_pvalue_of_product(log_products[part], factors[part]) for part in parts]
-        return Ranks(np.concatenate(combined) / np.log(10), best_motifs)
+        log10_pvalues = np.concatenate(combined) / np.log(10)
+        return rows_with(RECORD_RANK, log10_pvalues=log10_pvalues, best_motifs=best_motifs)

@@ -3,53 +3,46 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import ScanParameters
-from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.results.hits import SCORE_QVALUE, SIGNIFICANT_QVALUE
+from seqbits.results.motifs import MOTIF_TOTAL
+from seqbits.results.tables import Rows, rows_with
 from seqbits.sequences.chunks import Records
 from seqbits_common.jit.unpacking import codes_of
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.compare.redundancy import find_redundant
-from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.kernels.words import TABLE_BYTES
 from seqbits_motif.matrices.background import Background, MarkovChain
 from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.matrices.significance import step_up
-from seqbits_motif.scan.ranking import Ranking, Ranks
-from seqbits_motif.scan.search import BATCH_HITS, HitColumns, Search, Thresholds
+from seqbits_motif.scan.ranking import Ranking
+from seqbits_motif.scan.search import BATCH_HITS, HitColumns, HitSearch, HitThresholds
 from seqbits_motif.scan.stretches import Stretch, cut
 
-_STRETCH_BASES = range(1 << 12, 1 << 19)
-_STRETCH_WORK = 1 << 32  # columns times bases, which is some 20 ms
-_STRETCH_RECORDS = 1 << 12
-_STRETCH_CELLS = 1 << 18  # records times motifs, when ranking
+
+class StretchSettings(NamedTuple):
+    """How a scan's input is cut into tasks. These change its speed and memory, not its hits."""
+
+    bases: range = range(1 << 12, 1 << 19)
+    """A stretch has this many bases, so that its fixed cost and its memory are both small."""
+    work: int = 1 << 32
+    """Its bases times the motifs' columns are at most this, which takes some 20 ms to scan."""
+    records: int = 1 << 12
+    """It has at most this many records, as each takes a count of windows for every width."""
+    ranked_cells: int = 1 << 18
+    """When ranking, its records times the motifs are at most this, which is 1 MiB of scores."""
+
+
+STRETCHES = StretchSettings()
+
 _BYTES_IN_FLIGHT = 24 << 20  # one stretch with its hits
 _BYTES_PER_COLUMN = TABLE_BYTES // 64  # a table holds 128 columns on both strands, less padding
-
-
-@dataclass(frozen=True, eq=False)
-class Qvalues:
-    """A row for each score that some hit of a motif has, by motif and then from the best down."""
-
-    motifs: NDArray[np.int64]
-    scores: NDArray[np.int64]
-    qvalues: Chances
-
-
-@dataclass(frozen=True, eq=False)
-class Totals:
-    """An entry for each motif."""
-
-    windows: NDArray[np.int64]
-    hits: NDArray[np.int64]
-    expected_hits: Chances
-    significant_hits: NDArray[np.int64]
-    best_pvalues: Chances
-    redundant: NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +80,11 @@ class Scan:
         self._grow(
             (work.threads + 3) * _BYTES_IN_FLIGHT
             + self._columns * _BYTES_PER_COLUMN
-            + Thresholds.likely_bytes(matrices, parameters.pvalue)
+            + HitThresholds.likely_bytes(matrices, parameters.pvalue)
             + Ranking.most_bytes(len(motifs), self._columns) * parameters.rank
         )
-        self.thresholds = Thresholds(matrices, parameters.pvalue, self._grow)
-        self.search = Search(matrices, self.thresholds, self._strands)
+        self.thresholds = HitThresholds(matrices, parameters.pvalue, self._grow)
+        self.search = HitSearch(matrices, self.thresholds, self._strands)
         self._redundant = np.zeros(len(motifs), np.bool_)
         self._ranking = None
         if parameters.rank:
@@ -104,13 +97,14 @@ class Scan:
         self._windows = np.zeros(self._widths.size, np.int64)
         self._hits_by_score = np.zeros(self.thresholds.pvalues.size, np.int64)
 
-    def run(self, chunks: Iterable[Records], known_bases: int = 0) -> Iterator[HitColumns | Ranks]:
-        """Results in input order. `known_bases` is the size of the input, if the client gave it."""
+    def run(self, chunks: Iterable[Records], known_bases: int = 0) -> Iterator[HitColumns | Rows]:
+        """Hits and ranks in input order. `known_bases` is the input's size, if it is known."""
         codes = ((codes_of(chunk, self._mask_lowercase), chunk.starts) for chunk in chunks)
         for scanned in self._work.map(self._scan, cut(codes, *self.stretch_limits())):
             for found in scanned.hits:
                 self._work.check()
-                np.add.at(self._hits_by_score, self.thresholds.cells(found.motifs, found.scores), 1)
+                cells = self.thresholds.cells(found.columns["motifs"], found.columns["scores"])
+                np.add.at(self._hits_by_score, cells, 1)
                 yield found
             self._windows += scanned.windows.sum(axis=0)
             self.bases += scanned.stretch.bases
@@ -121,7 +115,7 @@ class Scan:
         if self._ranking:
             yield self._ranking.flush()
 
-    def finish(self) -> tuple[Qvalues, Totals]:
+    def finish(self) -> tuple[Rows, Rows]:
         """The q-values and totals, which need every window to have been tested."""
         thresholds = self.thresholds
         windows = self._windows[self._width_of_motif]
@@ -137,7 +131,8 @@ class Scan:
             return np.diff(np.append(0, counts.cumsum())[first_rows])
 
         scores = thresholds.bests[motifs] - (cells - thresholds.offsets[motifs])
-        return Qvalues(motifs, scores, qvalues), Totals(
+        return rows_with(SCORE_QVALUE, motifs=motifs, scores=scores, qvalues=qvalues), rows_with(
+            MOTIF_TOTAL,
             windows=windows,
             hits=by_motif(hits),
             expected_hits=windows * thresholds.hit_chances,
@@ -160,11 +155,12 @@ class Scan:
     def stretch_limits(self) -> tuple[int, int]:
         """The bases and records of a stretch that is quick to scan and has one batch of hits."""
         hits_per_base = self.thresholds.hit_chances.sum() * self._strands
-        cost = max(self._columns / _STRETCH_WORK, 2 * hits_per_base / BATCH_HITS)
-        bases = max(_STRETCH_BASES.start, int(1 / max(cost, 1 / _STRETCH_BASES.stop)))
+        cost = max(self._columns / STRETCHES.work, 2 * hits_per_base / BATCH_HITS)
+        bases = max(STRETCHES.bases.start, int(1 / max(cost, 1 / STRETCHES.bases.stop)))
         if self._ranking:
-            return bases, min(_STRETCH_RECORDS, _STRETCH_CELLS // max(1, self._ranking.motifs.size))
-        return bases, _STRETCH_RECORDS
+            records = STRETCHES.ranked_cells // max(1, self._ranking.motifs.size)
+            return bases, min(STRETCHES.records, records)
+        return bases, STRETCHES.records
 
     def _grow(self, more_bytes: int) -> None:
         self._memory += more_bytes

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits.results.hits import HIT
+from seqbits.results.tables import Columns, columns_with
 from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.kernels.hits import (
     MATRIX_SHIFT,
@@ -29,19 +31,14 @@ _BYTES_PER_SCORE = 16  # a p-value, and either its copy while tables are joined 
 class HitColumns:
     """Hits, in order of record, start, motif and strand."""
 
-    motifs: NDArray[np.int64]
-    records: NDArray[np.int64]
-    starts: NDArray[np.int64]
-    reverse: NDArray[np.bool_]
-    scores: NDArray[np.int64]
-    pvalues: Chances
+    columns: Columns
     letters: NDArray[np.uint8]
     """The matched bases of all the hits, end to end."""
     letter_offsets: NDArray[np.int64]
     """[hits + 1]"""
 
 
-class Thresholds:
+class HitThresholds:
     """For each matrix, the p-value of every score that is high enough to be a hit."""
 
     def __init__(
@@ -76,14 +73,14 @@ class Thresholds:
         """The chance that a window of background is a hit, which is at most the threshold."""
         return np.where(self.limits < 0, 0.0, self.pvalues[self.offsets[:-1] + self.limits])
 
-    def cells(self, motifs: NDArray[np.int64], scores: NDArray[np.int64]) -> NDArray[np.int64]:
+    def cells(self, motifs: NDArray[np.integer], scores: NDArray[np.integer]) -> NDArray[np.int64]:
         """Where in `pvalues` these scores are."""
-        return self._cells_of_zero[motifs] - scores
+        return self._cells_of_zero.take(motifs) - scores
 
 
-class Search:
+class HitSearch:
     def __init__(
-        self, matrices: Sequence[ScoringMatrix], thresholds: Thresholds, strands: int
+        self, matrices: Sequence[ScoringMatrix], thresholds: HitThresholds, strands: int
     ) -> None:
         self._thresholds = thresholds
         self._strands = strands
@@ -127,13 +124,14 @@ class Search:
         scores = self._thresholds.bests[motifs] - (hits & ((1 << MATRIX_SHIFT) - 1))
         records = stretch.origins.searchsorted(positions, "right") - 1
         widths = self._widths[matrices]
-        return HitColumns(
+        columns = columns_with(
+            HIT,
             motifs=motifs,
             records=stretch.first_record + records,
             starts=positions - stretch.origins[records],
             reverse=reverse,
             scores=scores,
             pvalues=self._thresholds.pvalues[self._thresholds.cells(motifs, scores)],
-            letters=matched_letters(stretch.codes, positions, widths, reverse),
-            letter_offsets=np.append(0, widths.cumsum()),
         )
+        letters = matched_letters(stretch.codes, positions, widths, reverse)
+        return HitColumns(columns, letters, np.append(0, widths.cumsum()))

@@ -5,39 +5,42 @@ on both alleles. Narrow motifs are scanned over short flanks, which saves most o
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import VariantParameters
-from seqbits_motif.kernels.distributions import Chances
+from seqbits.results.tables import Rows, rows_with
+from seqbits.results.variants import ALLELE_SITE, EFFECT
 from seqbits_motif.kernels.variants.windows import NO_WINDOW, AllelePairs, best_overlapping
 from seqbits_motif.kernels.words import TABLE_BYTES
 from seqbits_motif.matrices.background import Background
 from seqbits_motif.matrices.scoring import ScoringMatrix, stranded_penalties
-from seqbits_motif.scan.search import Search, Thresholds
+from seqbits_motif.scan.search import HitSearch, HitThresholds
 from seqbits_motif.scan.stretches import cut
 from seqbits_motif.variants.alleles import Alleles, Indices
 
-_WIDTH_CLASSES = np.array([8, 12, 16, 24, 40, 80])
-_STRETCH_BASES, _STRETCH_RECORDS = 1 << 17, 1 << 14
 _BYTES_PER_COLUMN = TABLE_BYTES // 64
-_BATCH_VARIANTS, _BATCH_PAIRS = 16_384, 200_000
 
 
-@dataclass(frozen=True, eq=False)
-class Effects:
-    """A row for each variant and motif. The last four are [rows, alleles]."""
+class VariantSettings(NamedTuple):
+    """How the work is divided. These change its speed and memory, not the effects."""
 
-    variants: Indices
-    motifs: Indices
-    offsets: Indices
-    reverse: NDArray[np.bool_]
-    scores: Indices
-    pvalues: Chances
+    width_classes: tuple[int, ...] = (8, 12, 16, 24, 40, 80)
+    """Motifs of up to each of these many columns are scanned together, over flanks of that size."""
+    stretch_bases: int = 1 << 17
+    """The alleles are scanned this many bases at a time, with a check for cancelling between."""
+    stretch_alleles: int = 1 << 14
+    """Such a stretch has at most this many alleles."""
+    batch_variants: int = 16_384
+    """One thread scores at most this many variants at a time."""
+    batch_pairs: int = 200_000
+    """It takes fewer if more than this many pairs of variant and motif would have a site."""
+
+
+VARIANTS = VariantSettings()
 
 
 class VariantScorer:
@@ -53,21 +56,22 @@ class VariantScorer:
         self._matrices = [ScoringMatrix.of(m, background, parameters.pseudocount) for m in motifs]
         self._widths = np.array([motif.width for motif in motifs], np.int64)
         tables = int(self._widths.sum()) * _BYTES_PER_COLUMN
-        grow(tables + Thresholds.likely_bytes(self._matrices, parameters.pvalue))
+        grow(tables + HitThresholds.likely_bytes(self._matrices, parameters.pvalue))
         self._penalties = stranded_penalties(self._matrices, self._strands)
         self._limits = np.empty(len(motifs), np.int64)
         self._searches = []
-        classes = _WIDTH_CLASSES.searchsorted(self._widths)
+        classes = np.searchsorted(VARIANTS.width_classes, self._widths)
         for members in (np.flatnonzero(classes == number) for number in np.unique(classes)):
             matrices = [self._matrices[member] for member in members]
-            thresholds = Thresholds(matrices, parameters.pvalue, grow)
+            thresholds = HitThresholds(matrices, parameters.pvalue, grow)
             self._limits[members] = thresholds.limits
-            self._searches.append((members, Search(matrices, thresholds, self._strands)))
+            self._searches.append((members, HitSearch(matrices, thresholds, self._strands)))
         sites = np.minimum(4 * parameters.pvalue * self._widths, 1).sum()
-        self.batch_size = int(np.clip(_BATCH_PAIRS / max(sites, 1), 1, _BATCH_VARIANTS))
+        fitting = VARIANTS.batch_pairs / max(sites, 1)
+        self.batch_size = int(np.clip(fitting, 1, VARIANTS.batch_variants))
         """How many variants to score at once."""
 
-    def effects(self, alleles: Alleles) -> Effects:
+    def effects(self, alleles: Alleles) -> Rows:
         variants, motifs = self._pairs_with_a_site(alleles)
         both = (2 * variants[:, None] + np.arange(2)).ravel()
         spans = AllelePairs(alleles.starts[both], alleles.ends[both], motifs.repeat(2))
@@ -84,7 +88,19 @@ class VariantScorer:
             if (rows := order[first:last]).size:
                 scores[rows] = matrix.best - penalties[rows]
                 pvalues[rows] = matrix.pvalues(scores[rows])
-        return Effects(variants[kept], motifs, offsets[kept], reverse[kept] == 1, scores, pvalues)
+        reference, alternate = (
+            rows_with(
+                ALLELE_SITE,
+                offsets=offsets[kept, allele],
+                reverse=reverse[kept, allele] == 1,
+                scores=scores[:, allele],
+                pvalues=pvalues[:, allele],
+            )
+            for allele in range(2)
+        )
+        return rows_with(
+            EFFECT, variant=variants[kept], motif=motifs, reference=reference, alternate=alternate
+        )
 
     def _pairs_with_a_site(self, alleles: Alleles) -> tuple[Indices, Indices]:
         """Variants and motifs, in that order. Some of the sites may lie beside the variant."""
@@ -92,9 +108,10 @@ class VariantScorer:
         pairs = [np.empty(0, np.int64)]
         for members, search in self._searches:
             pieces = alleles.near(int(self._widths[members].max()) - 1)
-            for stretch in cut([pieces], _STRETCH_BASES, _STRETCH_RECORDS):
+            for stretch in cut([pieces], VARIANTS.stretch_bases, VARIANTS.stretch_alleles):
                 for hits in search.hits_in(stretch):
                     self._grow(0)
-                    pairs.append(hits.records // 2 * count + members[hits.motifs])
+                    variants, motifs = hits.columns["records"] // 2, hits.columns["motifs"]
+                    pairs.append(variants * count + members.take(motifs))
         ordered = np.sort(np.concatenate(pairs))
         return np.divmod(ordered[np.diff(ordered, prepend=-1) > 0], count)

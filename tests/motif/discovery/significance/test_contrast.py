@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom, hypergeom, nchypergeom_fisher
 
-from seqbits_motif.discovery.significance.contrast import Contrast, Tally
+from seqbits_motif.discovery.significance.contrast import Contrast, SiteTally
 from seqbits_motif.kernels.discovery.fisher import log_binomial, log_fisher
 
 hits_of_total = st.integers(1, 300).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
@@ -36,7 +36,7 @@ def simulated(rng, lengths, chance_rate, excess_rate, copies, tests=3000):
         )
 
     excess = hits(chance_rate + excess_rate, 1)
-    return Tally(
+    return SiteTally(
         excess, hits(chance_rate, copies), 100 * len(lengths), copies, np.array(lengths, float)
     )
 

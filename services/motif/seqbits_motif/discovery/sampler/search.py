@@ -18,7 +18,7 @@ from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 
 
 @dataclass(frozen=True)
-class Search:
+class MotifSearch:
     sequences: SequenceSet
     """In random order, as is the control."""
     control: SequenceSet | None

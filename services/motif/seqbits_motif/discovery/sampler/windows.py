@@ -36,7 +36,7 @@ _NOISE_VARIATES = 1 << 16
 _MIN_END_BITS, _STRONG_BITS, _TIE_BITS = 0.3, 0.7, 0.1
 
 
-class Windows(NamedTuple):
+class PlacedWindows(NamedTuple):
     """One window of each sequence."""
 
     margins: Margins
@@ -50,10 +50,10 @@ def log_table(frequencies: Counts) -> Table:
     return table
 
 
-def draw(strands: Strands, frequencies: Counts, noise: Noise, stream: Stream) -> Windows:
+def draw(strands: Strands, frequencies: Counts, noise: Noise, stream: Stream) -> PlacedWindows:
     """Draw a window of each sequence in proportion to its likelihood ratio."""
     count = strands.log_positions.size
-    windows = Windows(np.empty(count), np.empty(count, np.int64))
+    windows = PlacedWindows(np.empty(count), np.empty(count, np.int64))
     draw_windows(strands, log_table(frequencies), noise, stream, *windows)
     windows.margins[windows.sites == NO_SITE] = -np.inf
     return windows
@@ -64,7 +64,9 @@ def smoothed(counts: Counts) -> Counts:
     return frequencies
 
 
-def best_windows(strands: Strands, counts: Counts, preference: Preference | None = None) -> Windows:
+def best_windows(
+    strands: Strands, counts: Counts, preference: Preference | None = None
+) -> PlacedWindows:
     preferring = with_preference(strands, preference)
     return draw(preferring, smoothed(counts), NO_NOISE, np.zeros(1, np.uint64))
 

@@ -5,23 +5,33 @@ that their shuffles lack, and would pass any test as motifs.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from seqbits.errors import InvalidInput
 from seqbits.parameters.discovery import SequenceSetParameters
+from seqbits.results.discovery import SequenceUsage
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 from seqbits_motif.kernels.discovery.repeats import mask_copies, mask_tandem_repeats
 
-_MIN_SAMPLED = 250
-"""A sample has at least this many sequences, however long they are."""
 
-_SLICE_BASES = 500_000
-_COPY_BEYOND_WIDTH = 10
-_MIN_COPY_SCORE = 40
-_MAX_TABLE_BITS = 25
+class PreparationSettings(NamedTuple):
+    fewest_sampled: int = 250
+    """A sample has at least this many sequences, however long, so that some can be held out."""
+    copy_score: int = 40
+    """A later copy is masked from this score on, at +1 a matching base and -1 any other."""
+    copy_margin: int = 10
+    """It must also score this much more than the widest motif, which sites alone seldom do."""
+    table_bits: int = 25
+    """The table of words that finds copies has at most 2 to this power entries, or 256 MiB."""
+    slice_bases: int = 500_000
+    """This many bases are masked between two reports of progress."""
+
+
+PREPARATION = PreparationSettings()
 
 
 def word_table_bytes(bases: int) -> int:
@@ -30,25 +40,13 @@ def word_table_bytes(bases: int) -> int:
 
 
 def _word_table_size(bases: int) -> int:
-    return 1 << min(bases.bit_length(), _MAX_TABLE_BITS)
-
-
-@dataclass(frozen=True)
-class Usage:
-    """How much of a set of sequences was tested."""
-
-    sequences: int
-    bases: int
-    tested_sequences: int
-    tested_bases: int
-    repeat_bases: int
-    sampled: bool
+    return 1 << min(bases.bit_length(), PREPARATION.table_bits)
 
 
 @dataclass(frozen=True)
 class PreparedSet:
     sequences: SequenceSet
-    usage: Usage
+    usage: SequenceUsage
 
 
 @dataclass(frozen=True)
@@ -82,7 +80,7 @@ class Preparer:
         self.work.report(f"Preparing the {name}")
         randomness = Randomness(str(self.parameters.seed)).of("order", name)
         usable = pieces.with_at_least(self.min_width)
-        sample = usable.sample(self.most_bases, _MIN_SAMPLED, randomness)
+        sample = usable.sample(self.most_bases, PREPARATION.fewest_sampled, randomness)
         masked = sample
         # A larger set has more copies to mask, so a control goes in groups of the input's size.
         if sample and not self.parameters.keep_repeats:
@@ -91,7 +89,7 @@ class Preparer:
             # The first sequences keep more of their repeats, and must not be the ones held out.
             masked = masked.take(randomness.of("masked").order(len(masked)))
         tested = masked.with_at_least(self.min_width)
-        usage = Usage(
+        usage = SequenceUsage(
             sequences=len(given),
             bases=given.codes.size,
             tested_sequences=len(tested),
@@ -106,10 +104,10 @@ class Preparer:
         codes, offsets = sequences.codes, sequences.offsets
         # Words are just long enough that few recur by chance, to catch diverged copies.
         word_length = int(np.clip(codes.size.bit_length() // 2 + 2, 8, 15))
-        min_score = max(_MIN_COPY_SCORE, self.max_width + _COPY_BEYOND_WIDTH)
+        min_score = max(PREPARATION.copy_score, self.max_width + PREPARATION.copy_margin)
         seen = np.full(_word_table_size(codes.size), -1, np.int64)
         masked = codes.copy()
-        for first, last in sequences.ranges(_SLICE_BASES):
+        for first, last in sequences.ranges(PREPARATION.slice_bases):
             self.work.report("Masking repeats", first, len(sequences))
             mask_copies(codes, offsets, (first, last), word_length, min_score, seen, masked)
             mask_tandem_repeats(codes, offsets[first : last + 1], masked)

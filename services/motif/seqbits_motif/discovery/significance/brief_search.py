@@ -5,7 +5,7 @@ from operator import attrgetter
 import numpy as np
 
 from seqbits_motif.discovery.sampler.chains import Chain, Sampler
-from seqbits_motif.discovery.sampler.search import Search
+from seqbits_motif.discovery.sampler.search import MotifSearch
 from seqbits_motif.discovery.sampler.seeds import enriched_seeds, expected_words
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
@@ -28,7 +28,7 @@ by_evidence = attrgetter("log_evidence")
 class BriefSearch:
     """It treats a set and the set's shuffles exactly alike, which is what makes the test valid."""
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: MotifSearch) -> None:
         self._parameters, self._work = search.parameters, search.work
         sequences = search.sequences
         copies = range(copies_for(sequences, *_WORD_SHUFFLES))

@@ -27,7 +27,7 @@ _MATCHED_LENGTHS, _MATCHED_GC = 0.05, 0.015
 _TINY = 1e-12
 
 
-class Tally(NamedTuple):
+class SiteTally(NamedTuple):
     """For each of some thresholds, how many sequences of one set have a site."""
 
     hits: NDArray[np.int64]
@@ -71,8 +71,8 @@ def _quantiles(values: NDArray[np.number[Any]]) -> Values:
 class Contrast:
     """With a control, a motif must beat both it and the shuffles, so the weaker result counts."""
 
-    input: Tally
-    control: Tally | None
+    input: SiteTally
+    control: SiteTally | None
 
     def log_pvalues(self) -> Values:
         ours = self.input
@@ -111,12 +111,12 @@ class Contrast:
             share = np.maximum(share, self._like_input(self.control))
         return share * self.input.sequences
 
-    def _like_input(self, control: Tally) -> Values:
+    def _like_input(self, control: SiteTally) -> Values:
         """The control's share with a site, adjusted to the input's lengths and composition."""
         weighted = control.hits * self._null_odds(control)
         return weighted / (weighted + control.sequences - control.hits)
 
-    def _null_odds(self, control: Tally) -> Values:
+    def _null_odds(self, control: SiteTally) -> Values:
         if not control.copies:
             return np.ones(control.hits.size)
         sets = (self.input, control)
@@ -134,12 +134,12 @@ class Contrast:
         return odds
 
 
-def _chance_of_none(tally: Tally, rate: Values) -> Values:
+def _chance_of_none(tally: SiteTally, rate: Values) -> Values:
     """[thresholds, lengths]: the chance of no site, at this rate of sites per base."""
     return np.exp(-rate[:, None] * tally.lengths)
 
 
-def _added_rate(sets: Sequence[Tally], rates: Sequence[Values], hits: Values) -> Values:
+def _added_rate(sets: Sequence[SiteTally], rates: Sequence[Values], hits: Values) -> Values:
     """The rate per base to add to each set's own, so that `hits` sequences have a site."""
     misses = np.maximum(sum(s.sequences for s in sets) - hits, 0.5)
     added = np.zeros(hits.size)
@@ -154,7 +154,7 @@ def _added_rate(sets: Sequence[Tally], rates: Sequence[Values], hits: Values) ->
     return added
 
 
-def _z_score(ours: Tally, other_share: Values, others: int) -> Values:
+def _z_score(ours: SiteTally, other_share: Values, others: int) -> Values:
     """Compare two proportions after the arcsine transform, which stabilises their variance.
 
     Both get a pseudocount of one, so that a handful of perfect matches cannot win.

@@ -11,11 +11,11 @@ import numpy as np
 
 from seqbits_motif.discovery.sampler.boxes import BoxFitter, Gapped, best_pairs
 from seqbits_motif.discovery.sampler.chains import Chain, Sampler
-from seqbits_motif.discovery.sampler.search import Search, SearchResult, SecondBox
+from seqbits_motif.discovery.sampler.search import MotifSearch, SearchResult, SecondBox
 from seqbits_motif.discovery.sampler.seeds import Seed, enriched_seeds, expected_words
 from seqbits_motif.discovery.sampler.windows import Counts, smoothed
 from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet
-from seqbits_motif.discovery.significance.contrast import Contrast, Tally, Values
+from seqbits_motif.discovery.significance.contrast import Contrast, SiteTally, Values
 from seqbits_motif.discovery.significance.partitions import THRESHOLDS, Partition, best_threshold
 from seqbits_motif.discovery.significance.shuffles import ShuffledSet
 from seqbits_motif.kernels.discovery.gibbs import NO_SITE
@@ -39,7 +39,7 @@ class _Candidate(NamedTuple):
     """That of the weaker box."""
 
 
-def search_for_boxes(search: Search) -> SearchResult | None:
+def search_for_boxes(search: MotifSearch) -> SearchResult | None:
     training = Partition(search, testing=False)
     sampler = Sampler(search.model.lay_out(training.input.sequences), search.parameters)
     background = search.sequences.background(search.model.strands)
@@ -68,7 +68,7 @@ def search_for_boxes(search: Search) -> SearchResult | None:
     )
 
 
-def _starts(search: Search, training: Partition, sampler: Sampler) -> Iterator[Gapped]:
+def _starts(search: MotifSearch, training: Partition, sampler: Sampler) -> Iterator[Gapped]:
     """Single boxes are the anchors. Each is paired with the words that are enriched beside it."""
     parameters, spacers = search.parameters, search.parameters.spacers
     width = min(max(_START_WIDTH, parameters.min_width), parameters.max_width)
@@ -108,7 +108,7 @@ def _flanks(strands: Strands, positions: Indices) -> SequenceSet:
 def _contrasts(partition: Partition, motif: Gapped, thresholds: Values) -> list[Contrast]:
     """For the first box given the second, and for the second given the first."""
 
-    def tallies(sequences: ShuffledSet) -> list[Tally]:
+    def tallies(sequences: ShuffledSet) -> list[SiteTally]:
         own, shuffles = sequences.strands, sequences.shuffled_strands
         margins = best_pairs(motif, own).margins
         without_first = [best_pairs(motif, shuffle, own).margins for shuffle in shuffles]

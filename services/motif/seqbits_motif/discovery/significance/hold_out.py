@@ -3,10 +3,10 @@
 import numpy as np
 
 from seqbits_motif.discovery.sampler.chains import Sampler
-from seqbits_motif.discovery.sampler.search import Search, SearchResult
+from seqbits_motif.discovery.sampler.search import MotifSearch, SearchResult
 from seqbits_motif.discovery.sampler.seeds import Seed, enriched_seeds
 from seqbits_motif.discovery.sampler.windows import informative_columns
-from seqbits_motif.discovery.significance.partitions import Candidate, Partition
+from seqbits_motif.discovery.significance.partitions import CandidateMotif, Partition
 from seqbits_motif.discovery.significance.rare_motifs import RareSearch
 
 _SEEDS = 12
@@ -19,7 +19,7 @@ _AVERAGED_SWEEPS = 12
 _TEXTBOOK_CHAINS = 8
 
 
-def search_with_hold_out(search: Search) -> SearchResult | None:
+def search_with_hold_out(search: MotifSearch) -> SearchResult | None:
     """Nothing about the motif, its threshold included, depends on the sequences that test it."""
     training = Partition(search, testing=False)
     strands = training.input.strands
@@ -39,7 +39,7 @@ def search_with_hold_out(search: Search) -> SearchResult | None:
     return SearchResult(best.counts, model, threshold, log_pvalue, "hold-out", preference)
 
 
-def _ranked(candidates: list[Candidate], sampler: Sampler) -> list[Candidate]:
+def _ranked(candidates: list[CandidateMotif], sampler: Sampler) -> list[CandidateMotif]:
     """Best first. Weak motifs are ranked by z-score, since their evidence is mostly noise.
 
     Clear ones are ranked by the evidence in their sites, with no credit for the fraction of
@@ -47,7 +47,7 @@ def _ranked(candidates: list[Candidate], sampler: Sampler) -> list[Candidate]:
     """
     clear = max([_CLEAR_Z_SCORE, *(candidate.z_score / 2 for candidate in candidates)])
 
-    def merit(candidate: Candidate) -> tuple[bool, float]:
+    def merit(candidate: CandidateMotif) -> tuple[bool, float]:
         if candidate.z_score < clear:
             return False, candidate.z_score
         chain = candidate.chain
@@ -56,18 +56,20 @@ def _ranked(candidates: list[Candidate], sampler: Sampler) -> list[Candidate]:
     return sorted(candidates, key=merit, reverse=True)
 
 
-def _best_of_full(search: Search, training: Partition, sampler: Sampler) -> Candidate | None:
+def _best_of_full(
+    search: MotifSearch, training: Partition, sampler: Sampler
+) -> CandidateMotif | None:
     """Run short chains and continue the best. If none is clearly right, look for a rare motif."""
     advanced = sampler.advanced_with_positions
     if not search.parameters.uses_positions:
         advanced = sampler.advanced
 
-    def begin(seed: Seed) -> Candidate:
+    def begin(seed: Seed) -> CandidateMotif:
         chain = sampler.seeded(seed, search.randomness.of("chain", seed.word))
         chain = advanced(chain, _FIRST_ROUNDS)
         return training.judged(chain, sampler.counts(chain))
 
-    def finish(candidate: Candidate) -> Candidate:
+    def finish(candidate: CandidateMotif) -> CandidateMotif:
         chain = advanced(candidate.chain, _FINAL_ROUNDS)
         search.work.check()
         return training.judged(chain, sampler.mean_counts(chain, _AVERAGED_SWEEPS))
@@ -90,8 +92,8 @@ def _best_of_full(search: Search, training: Partition, sampler: Sampler) -> Cand
     return training.judged(best.chain._replace(preference=preference), best.counts[kept])
 
 
-def _best_of_textbook(search: Search, training: Partition, sampler: Sampler) -> Candidate:
-    def run(number: int) -> Candidate:
+def _best_of_textbook(search: MotifSearch, training: Partition, sampler: Sampler) -> CandidateMotif:
+    def run(number: int) -> CandidateMotif:
         chain = sampler.textbook(search.randomness.of("chain", number))
         return training.judged(chain, sampler.counts(chain))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from seqbits_motif.discovery.sampler.chains import Chain
 from seqbits_motif.discovery.sampler.positions import Preference
-from seqbits_motif.discovery.sampler.search import Search
+from seqbits_motif.discovery.sampler.search import MotifSearch
 from seqbits_motif.discovery.sampler.seeds import Expected, expected_words
 from seqbits_motif.discovery.sampler.windows import Counts, Margins
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
@@ -23,7 +23,7 @@ _SMOOTHING = np.array([1, 3, 4, 3, 1]) / 12
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class CandidateMotif:
     chain: Chain
     counts: Counts
     threshold: float
@@ -49,7 +49,7 @@ def best_threshold(contrast: Contrast, most_share: float = 1.0) -> tuple[float, 
 class Partition:
     """The training or the testing part of the sequences, and of the control."""
 
-    def __init__(self, search: Search, *, testing: bool) -> None:
+    def __init__(self, search: MotifSearch, *, testing: bool) -> None:
         def with_shuffles(sequences: SequenceSet, name: str, *, needs_them: bool) -> ShuffledSet:
             part = part_of(sequences, testing=testing)
             copies = copies_for(part, *(_TESTING_SHUFFLES if testing else _TRAINING_SHUFFLES))
@@ -74,9 +74,9 @@ class Partition:
 
     def judged(
         self, chain: Chain, counts: Counts, margins: Margins | None = None, most_share: float = 1.0
-    ) -> Candidate:
+    ) -> CandidateMotif:
         contrast = self.contrast(counts, chain.preference, THRESHOLDS, margins)
-        return Candidate(chain, counts, *best_threshold(contrast, most_share))
+        return CandidateMotif(chain, counts, *best_threshold(contrast, most_share))
 
     def expected_words(self) -> Expected:
         """The greater of each word's rates in the shuffles and in the control."""

@@ -13,10 +13,10 @@ import numpy as np
 
 from seqbits_motif.discovery.sampler.chains import Chain, Sampler
 from seqbits_motif.discovery.sampler.positions import central_preference
-from seqbits_motif.discovery.sampler.search import Search
+from seqbits_motif.discovery.sampler.search import MotifSearch
 from seqbits_motif.discovery.sampler.seeds import Expected, Seed, enriched_seeds
 from seqbits_motif.discovery.sampler.windows import best_windows
-from seqbits_motif.discovery.significance.partitions import Candidate, Partition
+from seqbits_motif.discovery.significance.partitions import CandidateMotif, Partition
 from seqbits_motif.kernels.discovery.gibbs import NO_SITE
 from seqbits_motif.kernels.discovery.words import OCTAMERS
 
@@ -39,16 +39,16 @@ by_z_score = attrgetter("z_score")
 
 
 class RareSearch:
-    def __init__(self, search: Search, training: Partition) -> None:
+    def __init__(self, search: MotifSearch, training: Partition) -> None:
         self._search, self._training = search, training
         strands = search.model.local().lay_out(training.input.sequences)
         self._sampler = Sampler(strands, search.parameters).with_site_odds(_SITE_ODDS)
         self._scorer = Sampler(training.input.strands, search.parameters)
 
-    def best_of(self, common: Candidate, expected: Expected) -> Candidate:
+    def best_of(self, common: CandidateMotif, expected: Expected) -> CandidateMotif:
         """`common`, unless a rare motif does better. Ever fewer seeds get ever more work."""
 
-        def best(step: Callable[[T], Candidate], items: Sequence[T]) -> list[Candidate]:
+        def best(step: Callable[[T], CandidateMotif], items: Sequence[T]) -> list[CandidateMotif]:
             return sorted(self._search.work.map(step, items), key=by_z_score, reverse=True)
 
         words = best(self._word, self._seeds(expected))
@@ -71,7 +71,7 @@ class RareSearch:
             seeds |= {s.word: s for rank, s in ranked if rank < _ANY_WORDS or s.word < OCTAMERS}
         return list(seeds.values())
 
-    def _judged(self, chain: Chain, most_share: float = _RARE_SHARE) -> Candidate:
+    def _judged(self, chain: Chain, most_share: float = _RARE_SHARE) -> CandidateMotif:
         """Each sequence is scored without its own site. Otherwise noise would fit best."""
         counts = self._scorer.counts(chain)
         margins = best_windows(self._scorer.strands, counts, chain.preference).margins
@@ -79,7 +79,7 @@ class RareSearch:
         np.minimum(margins, left_out, out=margins, where=chain.sites != NO_SITE)
         return self._training.judged(chain, counts, margins, most_share)
 
-    def _word(self, seed: Seed) -> Candidate:
+    def _word(self, seed: Seed) -> CandidateMotif:
         """Too few sites say little about their positions, so the centre is simply tried."""
         parameters = self._search.parameters
         counts = _SEED_SITES * seed.frequencies(parameters.min_width, parameters.max_width)
@@ -91,7 +91,7 @@ class RareSearch:
             key=by_z_score,
         )
 
-    def _finish(self, begun: Candidate) -> Candidate:
+    def _finish(self, begun: CandidateMotif) -> CandidateMotif:
         """Selection keeps to a short motif, and sampling is better at extending a long one."""
         chain = begun.chain
         steps = [begun]
@@ -103,7 +103,7 @@ class RareSearch:
         steps.append(self._selected(steps[-1]))
         return max(steps, key=by_z_score)
 
-    def _selected(self, candidate: Candidate) -> Candidate:
+    def _selected(self, candidate: CandidateMotif) -> CandidateMotif:
         """Take as sites the windows that best set the input apart, and refit the columns."""
         self._search.work.check()
         chain = candidate.chain

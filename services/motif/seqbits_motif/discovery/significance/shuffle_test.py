@@ -9,7 +9,7 @@ import numpy as np
 
 from seqbits.parameters.discovery import SignificanceTest
 from seqbits_motif.discovery.sampler.chains import Chain, Sampler
-from seqbits_motif.discovery.sampler.search import Search, SearchResult
+from seqbits_motif.discovery.sampler.search import MotifSearch, SearchResult
 from seqbits_motif.discovery.sampler.windows import Counts
 from seqbits_motif.discovery.sequences.background_model import BackgroundModel
 from seqbits_motif.discovery.sequences.randomness import Randomness
@@ -35,7 +35,7 @@ _LOG_CHOICE_ALLOWANCE = math.log(1000)
 """A motif that beats the control by this factor needs no correction for fitting the input."""
 
 
-def search_with_shuffles(search: Search) -> SearchResult | None:
+def search_with_shuffles(search: MotifSearch) -> SearchResult | None:
     """Search the input deeply, then use the cheapest test that can decide significance."""
     sequences, brief = search.sequences, BriefSearch(search)
     sampler = _sampler(search, sequences)
@@ -59,7 +59,7 @@ def search_with_shuffles(search: Search) -> SearchResult | None:
 
 
 def _motif_of_word(
-    search: Search, sampler: Sampler, word: EnrichedWord, randomness: Randomness
+    search: MotifSearch, sampler: Sampler, word: EnrichedWord, randomness: Randomness
 ) -> Counts:
     """That of a chain which starts from the word, or the word itself if the chain loses it."""
     parameters, seeded = search.parameters, sampler.seeded(word.seed, randomness)
@@ -70,7 +70,12 @@ def _motif_of_word(
 
 
 def _significance(
-    search: Search, brief: BriefSearch, sampler: Sampler, first: Chain, best: Chain, by_word: float
+    search: MotifSearch,
+    brief: BriefSearch,
+    sampler: Sampler,
+    first: Chain,
+    best: Chain,
+    by_word: float,
 ) -> tuple[float, SignificanceTest]:
     """The largest p-value of the tests to pass. Null sets get one brief search, like `first`."""
     log_level = math.log(search.parameters.pvalue)
@@ -96,12 +101,12 @@ def _significance(
     return max(by_chance, by_control, by_mixtures), "shuffles"
 
 
-def _search_shuffle(search: Search, brief: BriefSearch, randomness: Randomness) -> Chain:
+def _search_shuffle(search: MotifSearch, brief: BriefSearch, randomness: Randomness) -> Chain:
     sequences = search.shuffled(search.sequences, randomness)
     return brief.run(sequences, _sampler(search, sequences), randomness)
 
 
-def _search_mixture(search: Search, pool: SequenceSet, randomness: Randomness) -> Chain:
+def _search_mixture(search: MotifSearch, pool: SequenceSet, randomness: Randomness) -> Chain:
     """Search a random draw from the pool as if it were the input, with a background of its own.
 
     Against the input's background, a draw of another composition would seem full of motifs.
@@ -112,11 +117,11 @@ def _search_mixture(search: Search, pool: SequenceSet, randomness: Randomness) -
     return BriefSearch(drawn).run(sequences, _sampler(drawn, sequences), randomness)
 
 
-def _sampler(search: Search, sequences: SequenceSet) -> Sampler:
+def _sampler(search: MotifSearch, sequences: SequenceSet) -> Sampler:
     return Sampler(search.model.lay_out(sequences), search.parameters)
 
 
-def _polished(search: Search, sampler: Sampler, chain: Chain) -> Counts:
+def _polished(search: MotifSearch, sampler: Sampler, chain: Chain) -> Counts:
     """The mean counts of many short runs from the chain. One long run could lose a faint motif."""
     if search.parameters.sampler == "textbook":
         return sampler.counts(chain)
@@ -126,7 +131,7 @@ def _polished(search: Search, sampler: Sampler, chain: Chain) -> Counts:
     return mean
 
 
-def _log_bayes_bound(search: Search, sampler: Sampler, chain: Chain) -> float:
+def _log_bayes_bound(search: MotifSearch, sampler: Sampler, chain: Chain) -> float:
     """By Markov's inequality, a null set reaches a Bayes factor of x with a chance under 1/x.
 
     One alignment's term is less than the whole factor, which sums over alignments and widths.
@@ -138,7 +143,7 @@ def _log_bayes_bound(search: Search, sampler: Sampler, chain: Chain) -> float:
 
 
 def _log_sequential_pvalue(
-    search: Search, observed: Chain, kind: str, search_null_set: Callable[[Randomness], Chain]
+    search: MotifSearch, observed: Chain, kind: str, search_null_set: Callable[[Randomness], Chain]
 ) -> float:
     """Besag and Clifford's test, which stops at the first null set that does as well."""
 
@@ -153,7 +158,7 @@ def _log_sequential_pvalue(
     return -math.log(_SHUFFLE_SHARE * (trials + 1))
 
 
-def _log_control_pvalue(search: Search, chain: Chain) -> float:
+def _log_control_pvalue(search: MotifSearch, chain: Chain) -> float:
     """Compare with the control, scoring each input sequence without its own site in the matrix."""
     if search.control is None:
         return -math.inf

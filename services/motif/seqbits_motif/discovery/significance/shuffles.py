@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits_motif.discovery.sampler.positions import Preference
-from seqbits_motif.discovery.sampler.search import Search
+from seqbits_motif.discovery.sampler.search import MotifSearch
 from seqbits_motif.discovery.sampler.windows import Counts, Margins, best_windows
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
-from seqbits_motif.discovery.significance.contrast import Tally, Values, length_quantiles
+from seqbits_motif.discovery.significance.contrast import SiteTally, Values, length_quantiles
 from seqbits_motif.kernels.discovery.strands import Strands
 
 
@@ -26,7 +26,9 @@ class ShuffledSet:
     shuffled_strands: tuple[Strands, ...]
 
     @classmethod
-    def of(cls, sequences: SequenceSet, copies: int, search: Search, purpose: str) -> "ShuffledSet":
+    def of(
+        cls, sequences: SequenceSet, copies: int, search: MotifSearch, purpose: str
+    ) -> "ShuffledSet":
         def prepare(copy: int) -> tuple[SequenceSet, Strands]:
             randomness = search.randomness.of(purpose, copy)
             version = search.shuffled(sequences, randomness) if copy else sequences
@@ -41,7 +43,7 @@ class ShuffledSet:
         thresholds: Values,
         preference: Preference | None = None,
         margins: Margins | None = None,
-    ) -> Tally:
+    ) -> SiteTally:
         """Pass leave-one-out `margins` if the matrix was built from these sequences."""
         if margins is None:
             margins = best_windows(self.strands, counts, preference).margins
@@ -50,9 +52,9 @@ class ShuffledSet:
         ]
         return self.tally_of(margins, by_chance, thresholds)
 
-    def tally_of(self, margins: Margins, by_chance: list[Margins], thresholds: Values) -> Tally:
+    def tally_of(self, margins: Margins, by_chance: list[Margins], thresholds: Values) -> SiteTally:
         """From the margins of the sequences, and those of each shuffled copy."""
-        return Tally(
+        return SiteTally(
             hits=_reaching(margins, thresholds),
             shuffled_hits=_reaching(np.concatenate([np.empty(0), *by_chance]), thresholds),
             sequences=len(self.sequences),

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqbits_motif.discovery.sampler.search import Search
+from seqbits_motif.discovery.sampler.search import MotifSearch
 from seqbits_motif.discovery.sampler.seeds import Seed, enriched_seeds, expected_words
 from seqbits_motif.discovery.sampler.windows import Counts
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
-from seqbits_motif.discovery.significance.contrast import Contrast, Tally, length_quantiles
+from seqbits_motif.discovery.significance.contrast import Contrast, SiteTally, length_quantiles
 from seqbits_motif.discovery.significance.shuffles import copies_for
 from seqbits_motif.kernels.discovery.words import WORDS
 
@@ -34,21 +34,21 @@ class EnrichedWord(NamedTuple):
         return bool(self.seed.copies_in(likeliest, strands)[0])
 
 
-def most_enriched_word(search: Search) -> EnrichedWord | None:
+def most_enriched_word(search: MotifSearch) -> EnrichedWord | None:
     strands = search.parameters.strand_count
 
     def shuffles_of(sequences: SequenceSet, copies: int, name: str) -> SequenceSet:
         repeated = sequences.take(np.tile(np.arange(len(sequences)), copies))
         return search.shuffled(repeated, search.randomness.of("word test", name))
 
-    def tally(sequences: SequenceSet, shuffles: SequenceSet) -> Tally:
+    def tally(sequences: SequenceSet, shuffles: SequenceSet) -> SiteTally:
         hits, shuffled_hits = (
             np.array([seed.copies_in(each, strands).clip(0, _MOST_COPIES).sum() for seed in seeds])
             for each in (sequences, shuffles)
         )
         copies = len(shuffles) // len(sequences)
         places, lengths = _MOST_COPIES * len(sequences), length_quantiles(sequences) / _MOST_COPIES
-        return Tally(hits, shuffled_hits, places, copies, lengths)
+        return SiteTally(hits, shuffled_hits, places, copies, lengths)
 
     sequences, control = search.sequences, None
     shuffles = shuffles_of(sequences, copies_for(sequences, *_SHUFFLES), "input")

@@ -13,7 +13,7 @@ _START_BITS, _TIE_BITS = 12, 16
 _SCRAMBLER = 0x2545F4914F6CDD1D
 
 
-class Layout(NamedTuple):
+class HitPacking(NamedTuple):
     """How the scanner packs a hit: its position, its matrix, and its penalty in the lowest bits."""
 
     position_shift: int
@@ -24,7 +24,7 @@ class Layout(NamedTuple):
 @kernel
 def keep_best(
     hits: NDArray[np.int64],
-    layout: Layout,
+    layout: HitPacking,
     records: NDArray[np.int32],
     origins: NDArray[np.int64],
     salt: int,

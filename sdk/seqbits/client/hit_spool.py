@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.motifs import STEPS_PER_BIT, Motif
-from seqbits.results.hits import Hits, unpacked
+from seqbits.results.hits import HIT, SCORE_QVALUE, Hits
 from seqbits.v1.motif_pb2 import HitBatch, QvalueBatch
+from seqbits.wire.columns import columns_in
 
 
 class HitSpool:
@@ -33,13 +34,12 @@ class HitSpool:
         for start, end in list(pairwise(self._ends)) or [(0, 0)]:
             self._file.seek(start)
             batch = HitBatch.FromString(self._file.read(end - start))
-            columns = unpacked(batch)
-            motifs, scores = columns.pop("motifs").astype(np.intp), columns.pop("scores")
-            yield Hits(
-                **columns,
+            hits = Hits(**columns_in(batch, HIT))
+            motifs = hits.motifs.astype(np.intp)
+            yield hits.replaced(
                 motifs=motifs,
-                scores=scores / STEPS_PER_BIT,
-                qvalues=qvalues.take(cells_of_zero.take(motifs) + scores),
+                scores=hits.scores / STEPS_PER_BIT,
+                qvalues=qvalues.take(cells_of_zero.take(motifs) + hits.scores),
                 matched=_words(batch.matched, self._widths.take(motifs)),
             )
 
@@ -62,7 +62,8 @@ def _by_score(
 
     A hit's q-value is at its score plus its motif's entry in the first array.
     """
-    motifs, scores = np.array(table.motifs, np.intp), np.array(table.scores, np.int64)
+    columns = columns_in(table, SCORE_QVALUE)
+    motifs, scores = columns["motifs"], columns["scores"]
     lowest, highest = np.zeros((2, motif_count), np.int64)
     lowest[motifs] = highest[motifs] = scores
     np.minimum.at(lowest, motifs, scores)
@@ -70,5 +71,5 @@ def _by_score(
     sizes = highest - lowest + 1
     cells_of_zero = sizes.cumsum() - sizes - lowest
     qvalues = np.zeros(sizes.sum())
-    qvalues[cells_of_zero[motifs] + scores] = np.asarray(table.qvalues)
+    qvalues[cells_of_zero[motifs] + scores] = columns["qvalues"]
     return cells_of_zero, qvalues
