@@ -13,7 +13,6 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from google.protobuf.message import Message
-from numpy.typing import NDArray
 
 from seqbits.results.tables import Columns, Rows, rows_with
 from seqbits.wire.messages import enum_number, enum_word
@@ -45,16 +44,16 @@ def from_columns(messages: Message | Iterable[Message], kind: np.dtype[np.void])
 
 def columns_in(message: Message, kind: np.dtype[np.void]) -> Columns:
     """A message's columns by name. Packed ones are not copied."""
-
-    def column(name: str) -> NDArray[Any]:
-        value = getattr(message, _field_for(name, message.DESCRIPTOR).name)
-        if isinstance(value, Message):
-            return from_columns(value, kind[name])
+    columns: Columns = {}
+    for name, field, own, packed in _fields_for(kind, message.DESCRIPTOR):
+        value = getattr(message, field)
         if isinstance(value, bytes):
-            return np.frombuffer(value, kind[name].newbyteorder("<"))
-        return np.array(value if np.isscalar(value) else value[:], kind[name])
-
-    return {name: column(name) for name in kind.names or ()}
+            columns[name] = np.frombuffer(value, packed)
+        elif isinstance(value, Message):
+            columns[name] = from_columns(value, own)
+        else:
+            columns[name] = np.array(value if np.isscalar(value) else value[:], own)
+    return columns
 
 
 def to_row(kind: type[M], row: object, /, **converted: Any) -> M:
@@ -105,12 +104,26 @@ def _fields_of(rows: Rows | Columns, descriptor: Any) -> dict[str, Any]:
         if field.message_type:
             values[field.name] = _fields_of(column, field.message_type)
         elif field.type == field.TYPE_BYTES:
-            values[field.name] = column.astype(column.dtype.newbyteorder("<"), copy=False).tobytes()
+            values[field.name] = column.astype(_little_endian(column.dtype), copy=False).tobytes()
         elif field.is_repeated:
             values[field.name] = column.tolist()
         elif column.size:
             values[field.name] = column.item(0)
     return values
+
+
+@cache
+def _fields_for(kind: Any, descriptor: Any) -> list[tuple[str, str, Any, Any]]:
+    """Each column's name, its field's, and its type in a table and in packed bytes."""
+    return [
+        (name, _field_for(name, descriptor).name, kind[name], _little_endian(kind[name]))
+        for name in kind.names
+    ]
+
+
+@cache
+def _little_endian(kind: Any) -> Any:
+    return kind.newbyteorder("<")
 
 
 @cache

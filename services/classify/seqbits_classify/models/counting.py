@@ -27,13 +27,14 @@ class _Counts:
         self._distinct = add_kmers(codes, self._k, self._totals, self._seen, self._distinct)
 
     def vector(self, name: str, kmers: NDArray[np.int32]) -> KmerVector:
-        columns = columns_with(KMER_COUNT, kmer=kmers, count=self._totals[kmers])
+        columns = columns_with(KMER_COUNT, kmer=kmers, count=self._totals.take(kmers))
         return KmerVector(name, self._k, columns)
 
     def take(self, name: str) -> KmerVector:
         """Start afresh, touching only what was seen: a short record must not cost a table."""
         vector = self.vector(name, np.sort(self._seen[: self._distinct]))
-        self._totals[vector.codes], self._distinct = 0, 0
+        self._totals.put(vector.codes, 0)
+        self._distinct = 0
         return vector
 
 

@@ -92,7 +92,9 @@ def kmer_replies(vectors: Iterable[KmerVector]) -> Iterator[pb.CountKmersRespons
         counted += total
         for start in range(0, max(size, 1), _KMERS_PER_MESSAGE):
             stop = min(start + _KMERS_PER_MESSAGE, size)
-            part = {name: column[start:stop] for name, column in vector.columns.items()}
+            part = vector.columns
+            if size > _KMERS_PER_MESSAGE:
+                part = {name: column[start:stop] for name, column in part.items()}
             rows.append(
                 to_columns(
                     pb.KmerCounts, part, name=vector.name, total=total, continued=stop < size
