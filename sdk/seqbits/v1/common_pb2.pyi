@@ -91,7 +91,8 @@ class SequenceChunk(google.protobuf.message.Message):
     @property
     def packed(self) -> Global___PackedBases:
         """The same at a quarter of the size, in place of `bases`, `starts` and `qualities`. In `Classify`,
-        either all chunks are packed or none. Unset: the chunk is text.
+        either all chunks are packed or none. It has no lower case, so pack any base that is to be
+        masked as unknown. Unset: the chunk is text.
         """
 
     def __init__(
@@ -192,8 +193,8 @@ Global___End: typing_extensions.TypeAlias = End
 
 @typing.final
 class Progress(google.protobuf.message.Message):
-    """Sent every second or so while there is nothing else to send, which also keeps proxies from
-    closing the stream.
+    """Sent a few times a second while the service works, which also keeps proxies from closing the
+    stream.
     """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
