@@ -13,7 +13,7 @@ from seqbits.sequences.packed import PackedReads
 from seqbits.sequences.texts import Texts
 from seqbits.wire import packed as wire
 from seqbits.wire.messages import chunk_of
-from seqbits_common.jit.unpacking import codes_of
+from seqbits_common.codes import codes_of
 
 sequences = st.lists(st.text("ACGTacgtUuNnRx-.", max_size=20), max_size=8)
 

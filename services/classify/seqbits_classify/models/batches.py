@@ -9,8 +9,8 @@ from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.calls import Calls
 from seqbits_classify.kernels.fragments import Fragments, place_reads
 from seqbits_classify.kernels.pieces import Pieces
+from seqbits_common.codes import codes_of
 from seqbits_common.jit.encoding import Codes
-from seqbits_common.jit.unpacking import codes_of
 
 
 class Batch(NamedTuple):

@@ -10,8 +10,8 @@ import numpy as np
 
 from seqbits.sequences.chunks import Records
 from seqbits_classify.panel.contents import StoredSequence
+from seqbits_common.codes import codes_of, in_blocks
 from seqbits_common.jit.encoding import UNKNOWN, Codes
-from seqbits_common.jit.unpacking import codes_of, in_blocks
 from seqbits_common.placement.packed import pack, unpack
 
 BLOCK_CODES = 1 << 23

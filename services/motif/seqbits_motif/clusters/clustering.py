@@ -10,7 +10,7 @@ from seqbits.parameters.motif import ScanParameters
 from seqbits.results.motifs import CLUSTER
 from seqbits.results.tables import Rows, rows_with
 from seqbits.sequences.chunks import Records
-from seqbits_common.jit.unpacking import codes_of
+from seqbits_common.codes import codes_of
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import TRINUCLEOTIDES, SequenceSet
 from seqbits_motif.kernels.clusters.chaining import CHAIN, Chains, Sites, chain_sites

@@ -8,7 +8,7 @@ from seqbits.errors import LimitExceeded
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import MAX_BASES, MAX_LENGTH, MAX_SEQUENCES
 from seqbits.sequences.chunks import Records, within_length
-from seqbits_common.jit.unpacking import codes_of
+from seqbits_common.codes import codes_of
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sequences.preparation import word_table_bytes
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet

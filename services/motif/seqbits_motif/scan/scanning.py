@@ -14,7 +14,7 @@ from seqbits.results.hits import SCORE_QVALUE, SIGNIFICANT_QVALUE
 from seqbits.results.motifs import MOTIF_TOTAL
 from seqbits.results.tables import Rows, rows_with
 from seqbits.sequences.chunks import Records
-from seqbits_common.jit.unpacking import codes_of
+from seqbits_common.codes import codes_of
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.compare.redundancy import find_redundant
 from seqbits_motif.kernels.words import TABLE_BYTES

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.parameters.profile import MAX_BASES, MAX_RECORDS
 from seqbits.sequences.chunks import Records
+from seqbits_common.codes import codes_of
 from seqbits_common.jit.encoding import UNKNOWN, Codes
-from seqbits_common.jit.unpacking import codes_of
 from seqbits_profile.kernels.smoothing import Positions
 from seqbits_profile.kernels.totals import count_triples
 

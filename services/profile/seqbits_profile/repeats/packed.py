@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.results.tables import Rows
+from seqbits_common.codes import in_blocks
 from seqbits_common.jit.encoding import UNKNOWN, Codes
-from seqbits_common.jit.unpacking import in_blocks
 from seqbits_common.placement.packed import pack, unpack
 from seqbits_common.placement.references import GAP, laid_out
 from seqbits_common.serving.admission.work import Work
