@@ -26,7 +26,7 @@ class Request(NamedTuple):
 @dataclass(frozen=True)
 class Shorthand:
     expand: Callable[[Request, Any], None]
-    """Its second parameter is the option, and its docstring is the option's help."""
+    """The function whose second parameter is the option, and whose docstring is its help."""
     roles: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()
     """The parameters that it sets, which get no options of their own."""
@@ -107,7 +107,7 @@ _SHORTHANDS = (
 
 
 def shorthands_of(analysis: Analysis[Any]) -> dict[str, Shorthand]:
-    """By the name of their option."""
+    """Return the analysis's shorthands, by the name of their option."""
     roles = {role.name for role in analysis.roles}
     return {
         shorthand.option.name: shorthand

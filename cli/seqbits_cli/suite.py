@@ -73,7 +73,7 @@ class Suite:
 
 
 def _worker_token(environment: Mapping[str, str]) -> str | None:
-    """Empty to use the home folder's token. With a tokens file, SEQBITS_TOKEN must give one."""
+    """Return the worker's token: "" for the home folder's, or None if there is none."""
     if not environment.get("SEQBITS_TOKENS_FILE"):
         return ""
     if not (token := environment.get("SEQBITS_TOKEN")):

@@ -18,7 +18,7 @@ from seqbits_gateway.jobs.database import JobDatabase
 _MOST_WAITING = 10_000
 _TICK_SECONDS = 1
 _TIMEOUT_SECONDS = 2
-_LONGEST_GAP_SECONDS = 3600
+_LONGEST_GAP_SECONDS = 3600  # Counts of bad tokens are written at least this often.
 
 
 class _Waiting(NamedTuple):

@@ -21,7 +21,7 @@ _POLL_SECONDS = 0.1
 _WATCH_SECONDS = 2
 _LOOKUP_SECONDS = 1
 _CHECK_SECONDS = 5
-_CHECKS_UNTIL_FROZEN = 4
+_CHECKS_UNTIL_FROZEN = 4  # A channel is replaced after this many checks in a row time out.
 _WHOLE_SERVER = health_pb2.HealthCheckRequest()
 _SERVING = health_pb2.HealthCheckResponse.SERVING
 
@@ -33,7 +33,7 @@ class Backend:
         self._looked_up = -math.inf
         self._silent_checks = 0
         self.channel = self._open()
-        """Read it for each call, since it may be replaced."""
+        """Callers must read the channel for each call, since it may be replaced."""
 
     def check(self) -> bool:
         """Whether any replica is serving."""

@@ -20,7 +20,7 @@ MAX_WIDTH = 300
 MAX_COMPARED_WIDTH = 100
 MAX_MOTIFS = 20_000
 MAX_COLUMNS = 500_000
-"""In all the motifs of one set."""
+"""The most columns in all the motifs of one set together."""
 
 _MAX_COUNT = 1e12
 _MAX_LABEL = 500

@@ -28,7 +28,7 @@ class NewReference:
     lineage: str | Lineage | None = None
     """A lineage string, or a lineage from a `Taxdump`."""
     taxid: int | None = None
-    """In place of a lineage: a taxon that the panel already has."""
+    """A taxon that the panel already has, which may be given in place of a lineage."""
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,7 @@ def _compare(folder: Path, recorded: Result, again: Result) -> Iterator[tuple[st
             yield name, "altered"
         else:
             yield name, "same"
-    # A sample's decision is in no data file. Its plate's blanks are not there to be run again.
+    # No data file holds the QC decision. Blanks are not rerun, so their flags carry over.
     if recorded.summary.get("qc"):
         of_blanks = {flag: "" for flag in recorded.summary["flags"] if flag in BLANK_FLAGS}
         if recorded.summary["qc"] != decision(flags_in(again.summary) | of_blanks):

@@ -73,7 +73,7 @@ def _begun(blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _span(wanted: str, size: int) -> tuple[int, int] | None:
-    """One range, half-open. HTTP lets a server answer any other form with the whole file."""
+    """Parse one byte range as half-open. HTTP allows the whole file for any other form."""
     if not (match := _RANGE.fullmatch(wanted)):
         return None
     first, last, suffix = match.groups()
@@ -89,7 +89,7 @@ def _attachment(name: str) -> dict[str, str]:
 
 
 class _Buffer(io.RawIOBase):
-    """Cannot seek, so that zipfile writes each byte once and in order."""
+    """A stream that cannot seek, so that zipfile writes each byte once and in order."""
 
     def __init__(self) -> None:
         self._blocks: list[bytes] = []

@@ -13,7 +13,7 @@ from seqbits_common.serving.telemetry.logs import log
 from seqbits_gateway.api.app import build_app
 from seqbits_gateway.api.context import Gateway
 
-# Longer than proxies keep a connection idle, so that they never reuse one that we have closed.
+# This outlasts a proxy's idle connections, so a proxy never reuses one that we have closed.
 _KEEP_ALIVE_SECONDS = 75
 
 
@@ -26,7 +26,7 @@ def serve_http(gateway: Gateway) -> threading.Thread:
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise Conflict(f"cannot listen on {host}:{port}: {error.strerror}") from None
-    # Accepted sockets inherit it. Without it, a reply's body waits 40 ms behind its headers.
+    # Accepted sockets inherit this. Without it, a reply's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(
         build_app(gateway),

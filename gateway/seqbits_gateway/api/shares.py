@@ -1,4 +1,4 @@
-"""Places that callers share, of which none can take all."""
+"""Limits concurrent requests, so that no caller can take all the places."""
 
 import asyncio
 from collections import Counter

@@ -35,9 +35,9 @@ from seqbits_gateway.jobs.records import Job, JobBrief
 from seqbits_gateway.jobs.tables import callbacks, jobs
 
 _TIMEOUT_SECONDS = 15
-_TIME_TO_SEND = timedelta(seconds=60)
+_TIME_TO_SEND = timedelta(seconds=60)  # A claimed callback falls due again after this long.
 _LONGEST_PAUSE_SECONDS = 3600
-_MAX_TRIES = 84  # Three days.
+_MAX_TRIES = 84  # With pauses that double up to an hour, these tries take three days.
 _SECRET_PREFIX = "whsec_"
 _SHORTEST_KEY_BYTES = 24
 
@@ -107,7 +107,7 @@ def send_due(
 
 def _claim(database: JobDatabase, receiver: Receiver) -> Job | None:
     due = sa.select(callbacks.c.job_id).filter_by(state="pending", origin=receiver.origin)
-    # A lookup by key, so that the caller's finished jobs are never what is scanned.
+    # This looks each job up by key, which avoids a scan of the caller's finished jobs.
     has_ended = sa.exists().where(
         jobs.c.id == callbacks.c.job_id,
         jobs.c.owner == receiver.caller,

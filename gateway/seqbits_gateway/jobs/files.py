@@ -76,7 +76,7 @@ def expire_files(connection: sa.Connection) -> None:
 
 
 def unfinished_jobs_of(file_id: str | sa.Column[Any]) -> sa.Select[Any]:
-    """Those that have this upload, or this job's result, as an input."""
+    """Select the unfinished jobs that have this upload, or this job's result, as an input."""
     needing = sa.select(jobs.c.id).join(job_inputs).where(job_inputs.c.file == file_id)
     return needing.where(jobs.c.state.in_(UNFINISHED))
 

@@ -26,7 +26,7 @@ class StoredFile(NamedTuple):
     sha256: str
     key: str
     checksums: bytes | None = None
-    """None for uploads, and for results that version 0.1.0 stored."""
+    """Each block's CRC-32, or None for uploads and for results that version 0.1.0 stored."""
 
 
 def store(storage: Storage, name: str, key: str, path: Path) -> StoredFile:

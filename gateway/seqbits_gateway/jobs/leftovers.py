@@ -39,7 +39,7 @@ def discard(database: JobDatabase, storage: Storage, prefixes: Collection[str]) 
     """Remove those of the prefixes that have no owner. In an outage, a later sweep does."""
     with suppress(Unavailable):
         for prefix in prefixes:
-            # Under the lock, in case a commit that seemed to fail is still adopting it.
+            # This takes the write lock, as a commit that seemed to fail may still adopt it.
             with database.writing() as connection:
                 listed = leftovers.update().where(leftovers.c.prefix == prefix).values(due=now())
                 if not connection.execute(listed).rowcount:

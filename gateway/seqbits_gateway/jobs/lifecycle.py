@@ -42,7 +42,7 @@ def succeed(
     prefix: str,
     outputs: Sequence[StoredFile],
 ) -> bool:
-    """False if the lease has been lost. Each attempt has its own prefix, so that does no harm."""
+    """Record a result, unless the lease is lost. Attempts have separate prefixes in storage."""
     content = result.model_dump(mode="json")
     is_ours = jobs.c.worker == lease_id
     if not _end(connection, job_id, "succeeded", is_ours, result=content, prefix=prefix):
@@ -107,7 +107,7 @@ def delete(database: JobDatabase, caller: Caller, kind: lookup.Kind, job_id: str
 
 
 def finishing_time(connection: sa.Connection) -> datetime:
-    """Later than any job's so far, whatever the machines' clocks, so that polling misses none."""
+    """Return a time after every other job's end, despite clock skew, so polling misses none."""
     last: datetime | None = connection.scalar(sa.select(sa.func.max(jobs.c.finished)))
     return max(now(), last + _TICK) if last else now()
 
@@ -119,7 +119,7 @@ def _end(
     *conditions: sa.ColumnElement[bool],
     **columns: Any,
 ) -> bool:
-    # A batch's samples are shown to end with it, so they must come after all that has been polled.
+    # Samples appear to end with their batch, so they get new times that no poll has passed.
     waiting = [row.id for row in samples_of(connection, job_id) if row.state == "succeeded"]
     first = finishing_time(connection)
     columns |= {"finished": first + len(waiting) * _TICK, "worker": None, "progress": None}

@@ -19,7 +19,7 @@ def own_outputs(connection: sa.Connection, job_id: str) -> list[StoredFile]:
 
 
 def stored_outputs(connection: sa.Connection, job_id: str, prefix: str = "") -> list[StoredFile]:
-    """The files that callers get, of those whose names start with `prefix`."""
+    """List the files that are served to callers, and whose names start with `prefix`."""
     if connection.scalar(sa.select(jobs.c.analysis).filter_by(id=job_id)) == BATCH:
         return _of_batch(connection, job_id, prefix)
     files = _of_job(connection, job_id)
@@ -42,7 +42,7 @@ def _of_job(connection: sa.Connection, job_id: str) -> list[StoredFile]:
     folder = f"{SAMPLES_FOLDER}/{plate.folder}/"
     if plate.state == "succeeded" and (files := _of_batch(connection, plate.id, folder)):
         return [file._replace(name=file.name.removeprefix(folder)) for file in files]
-    # No plate has decided. Version 0.2.0 wrote a decision all the same, without the blanks.
+    # Its plate has made no QC decision. Version 0.2.0 wrote one anyway, which is withheld.
     is_premature = _record_of(connection, job_id).get("summary", {}).get("qc")
     withheld = (RESULT_FILE, REPORT_FILE) if is_premature else ()
     return [file for file in own_outputs(connection, job_id) if file.name not in withheld]

@@ -31,7 +31,7 @@ SHOWN = {
 
 
 def shown_in(state: str) -> sa.ColumnElement[bool]:
-    """As a comparison with `SHOWN["state"]`, in a form that can use an index."""
+    """Select jobs whose `SHOWN["state"]` is this, in a form that can use an index."""
     stored = jobs.c.state == state
     return stored | AWAITS_PLATE if state == "running" else stored & ~AWAITS_PLATE
 
@@ -63,5 +63,5 @@ def samples_of(connection: sa.Connection, batch_id: str, *more: str) -> Sequence
 
 
 def record_as_submitted(job: sa.RowMapping) -> Result:
-    """Without the defaults that the panel filled in, which a request does not have either."""
+    """Return the job's record with its submitted parameters, to compare it with a request."""
     return Result.model_validate(job.result | {"parameters": job.parameters})

@@ -22,7 +22,7 @@ from seqbits_gateway.jobs.tables import batch_samples, jobs
 
 MAX_CRASHES = 5
 SUSPECT_CRASHES = 3
-"""Jobs with this many run one at a time, so that the one at fault takes no others with it."""
+"""Jobs that were in this many crashes run one at a time, so that one cannot crash the others."""
 _LONGEST_PAUSE_SECONDS = 60
 _NEVER = datetime.fromtimestamp(0, UTC)
 
@@ -59,7 +59,7 @@ def has_leases(database: JobDatabase) -> bool:
 
 def renew(connection: sa.Connection, held: Mapping[Lease, JobProgress | None]) -> dict[Lease, int]:
     """Send a heartbeat for each lease held. Returns the count of every lease, of every worker."""
-    # With no lease held this still fails on a read-only database, as the others' heartbeats do.
+    # Even with no lease this fails on a read-only database, so no lease expires then.
     ours = jobs.update().where(jobs.c.worker.in_([lease.id for lease in held]))
     connection.execute(ours.values(heartbeats=jobs.c.heartbeats + 1))
     for lease, progress in held.items():

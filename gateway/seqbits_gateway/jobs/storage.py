@@ -29,7 +29,7 @@ _RETRY_SECONDS = 60
 
 
 class Missing(Unavailable):
-    """Worth waiting for, since the cause is more often a volume that is not mounted than a loss."""
+    """A stored file is missing. That is retried, as the usual cause is an unmounted volume."""
 
 
 class Storage:
@@ -129,7 +129,7 @@ def _open_bucket(url: str, settings: JobSettings) -> S3Store:
         return S3Store.from_url(
             url,
             client_options=options,
-            # Either limit ends the retries, and pauses start at 0.1 s. So let the time decide.
+            # Either limit ends the retries. The count is set high, so that the time decides.
             retry_config={
                 "max_retries": 1000,
                 "retry_timeout": timedelta(seconds=_RETRY_SECONDS),

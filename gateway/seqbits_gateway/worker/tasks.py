@@ -147,7 +147,7 @@ class Task:
         options = plate.for_sample(sample, job.folder)
         if is_done(record_as_submitted(job), sample.id, digests, options, report=self.job.report):
             return self._result_of(job.id, own_outputs)
-        # Another release queued or ran it, and so it was not held to what this one checks.
+        # The job came from another release, whose checks differ, so the sample is run again.
         folder = self._redone / job.folder
         try:
             self._analyse(PLATE_SAMPLE, inputs, options, folder, sample.id)

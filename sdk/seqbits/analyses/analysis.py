@@ -32,7 +32,7 @@ class Role:
     """Whether it takes earlier results: their folders, or over HTTP the ids of their jobs."""
 
     def opened(self, files: Sequence[AnyFile]) -> list[InputFile]:
-        """Where there may be many files, a folder stands for those in it."""
+        """Open the files. If the role takes many, a folder stands for the files in it."""
         if self.is_result:
             return list(map(StoredResult.at, files))
         return with_folders_opened(files) if self.many else list(map(InputFile.of, files))

@@ -75,7 +75,7 @@ def run_analysis(
 
 
 def _stamp(file: InputFile) -> tuple[int, int]:
-    """Size and time, to notice a file that changes between its checksum and its analysis."""
+    """The size and modification time reveal a file that changes during the analysis."""
     status = file.path.stat()
     return status.st_size, status.st_mtime_ns
 

@@ -29,7 +29,7 @@ def upload(
 def framed(
     request_type: Callable[..., Q], header: Message, data: Iterable[tuple[str, Message]]
 ) -> Iterator[Q]:
-    """As `upload`, from (field, message) pairs in any order, such as reads and mates in turn."""
+    """Frame a request stream from (field, message) pairs, such as reads and mates in turn."""
     yield request_type(header=header)
     end = End()
     for field, item in data:

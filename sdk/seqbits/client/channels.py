@@ -16,7 +16,7 @@ BOUNDED_BUFFERS = (("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 2
 _ONLY_READY = ("grpc.service_config", '{"healthCheckConfig": {"serviceName": ""}}')
 _OPTIONS = (
     *BOUNDED_BUFFERS,
-    # Or a new channel would share the connections of an old one, even those that are stuck.
+    # Without this, a new channel would share an old one's connections, even stuck ones.
     ("grpc.use_local_subchannel_pool", 1),
     ("grpc.lb_policy_name", "round_robin"),
     ("grpc.dns_min_time_between_resolutions_ms", 5_000),

@@ -172,14 +172,14 @@ class _Backoff:
         now, pause = time.monotonic(), self._pause * random.uniform(0.5, 1.5)
         self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
         if isinstance(error, Busy):
-            # Time in the server's queue is waiting too.
+            # Time in the server's queue counts towards the wait for a busy server.
             self._busy_left -= now - (timing.heard or timing.began) + pause
             gives_up = self._busy_left <= 0
         else:
             ran_long = timing.heard and now - timing.began > _LONG_ATTEMPT_SECONDS
             self._reruns_left -= bool(isinstance(error, Interrupted) or ran_long)
             gives_up = self._outage_left <= 0 or self._reruns_left < 0
-            # So is an attempt that no service answered, but another always follows the first.
+            # An unanswered attempt counts as outage. It is charged last, so one retry is sure.
             self._outage_left -= pause + (0 if timing.heard else now - timing.began)
         if gives_up or not error.retryable:
             raise error

@@ -156,7 +156,7 @@ class DiscoveryCalls(Calls):
         sets: SequenceSets,
         **motifs: Sequence[Motif],
     ) -> Iterator[R]:
-        """The input has its names, so that the service can say which record is too long."""
+        """The input's names are sent, so that the service can name a record that is too long."""
         mask = header.parameters.mask_lowercase
         named = partial(packed_chunk, names=True, mask_lowercase=mask)
         return self._connection.stream(
@@ -187,7 +187,7 @@ def _opened(
 
 def _control_chunks(sets: SequenceSets, mask_lowercase: bool) -> Iterator[SequenceChunk]:
     if sets.control is not None:
-        # So that a control with no records is refused, and not taken for no control.
+        # An empty chunk tells an empty control, which is refused, from an absent one.
         yield SequenceChunk()
         yield from unnamed(sets.control.chunks(), mask_lowercase)
 

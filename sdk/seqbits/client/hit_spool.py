@@ -45,7 +45,7 @@ class HitSpool:
 
 
 def _words(letters: bytes, widths: NDArray[np.int64]) -> NDArray[np.bytes_]:
-    """Cut joined words apart: copy the widest from each one's start, and blank the excess."""
+    """Split joined words by copying the greatest width from each start and blanking the excess."""
     widest = int(widths.max(initial=1))
     word = np.dtype(f"S{widest}")
     from_each_letter = np.ndarray(len(letters), word, letters + bytes(widest), strides=(1,))

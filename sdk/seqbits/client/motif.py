@@ -31,7 +31,7 @@ from seqbits.wire.packed import packed_chunk
 Motifs = AnyFile | Motif | Iterable[Motif]
 """A file in any format, a motif, or several."""
 Frequencies = Sequence[float] | NDArray[np.float64]
-"""Of A, C, G and T, on any scale."""
+"""The relative amounts of A, C, G and T, which need not sum to 1."""
 
 
 class MotifCalls(Calls):
@@ -130,7 +130,7 @@ def load_motifs(motifs: Motifs) -> list[Motif]:
 
 
 def unnamed(chunks: Iterable[Chunk], mask_lowercase: bool) -> Iterator[SequenceChunk]:
-    """Results refer to records by number, so their names need not travel."""
+    """Pack chunks without their names, since results refer to records by number."""
     return (packed_chunk(chunk, mask_lowercase=mask_lowercase) for chunk in chunks)
 
 

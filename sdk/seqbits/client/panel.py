@@ -38,9 +38,9 @@ from seqbits.wire.columns import from_row
 from seqbits.wire.messages import enum_word, from_message, to_message
 from seqbits.wire.packed import packed_chunk
 
-_SHORT_BASES = 10_000
+_SHORT_BASES = 10_000  # A reference of up to this many bases shares a message with others.
 _SHORT_PER_MESSAGE = 200
-"""This many fit in one gRPC message, even with the longest sequences and lineages."""
+"""This many short references fit one gRPC message, even with the longest lineages."""
 
 
 class PanelCalls(Calls):
@@ -71,7 +71,7 @@ class PanelCalls(Calls):
         return replace(change, warnings=[*references.warnings(), *change.warnings])
 
     def _model_of(self, panel: str) -> str | None:
-        """None for a token that may change panels but not read them."""
+        """Return the panel's model, or None if the token may change panels but not read them."""
         try:
             return self.panel_version(PanelToChange.checked({"panel": panel}).panel).model
         except NotFound:
@@ -196,7 +196,7 @@ def _reference_parts(references: Iterable[NewReference]) -> Iterator[tuple[str, 
 
 
 def _short_record(reference: NewReference) -> str | bytes:
-    """The bases of a reference that is one short record in memory. Otherwise empty."""
+    """Return the bases if the reference is one short record in memory, and else ""."""
     if isinstance(reference.sequences, Mapping) and len(reference.sequences) == 1:
         [bases] = reference.sequences.values()
         return bases if len(bases) <= _SHORT_BASES else ""

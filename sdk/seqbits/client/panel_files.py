@@ -36,7 +36,7 @@ class PanelFileCalls(Calls):
             with closing(pieces):
                 stream.writelines(pieces)
             stream.flush()
-            os.fsync(stream.fileno())  # The next step may well be to delete the panel.
+            os.fsync(stream.fileno())  # The user may delete the panel next.
             Path(stream.name).rename(target)
         return version
 

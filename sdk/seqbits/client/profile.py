@@ -30,9 +30,9 @@ class Profile(Iterator[Track]):
     lengths: dict[str, int]
     """The length of each record, known from the start."""
     parameters: ProfileParameters
-    """With the service's defaults filled in. Set once the first track has arrived."""
+    """The parameters with the service's defaults, available after the first track."""
     summary: ProfileSummary
-    """Set after the last track."""
+    """The totals of the whole input, available after the last track."""
 
     def __init__(
         self, replies: Generator[wire.ProfileResponse, None, None], lengths: dict[str, int]

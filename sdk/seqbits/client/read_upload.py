@@ -16,7 +16,7 @@ from seqbits.v1.common_pb2 import SequenceChunk
 from seqbits.wire.packed import fits_one_message, packed_message, packed_messages
 
 _MESSAGE_BASES = 3 * 2**20
-"""A message is sent once it has this many, as each costs all three processes a few thread wakes."""
+"""A message is sent at this many bases. Each one wakes threads in client, gateway and service."""
 
 _Batch = tuple[Texts, list[PackedReads]]
 

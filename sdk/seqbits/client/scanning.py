@@ -34,7 +34,7 @@ MAX_SCANNED_RECORDS = 10_000_000
 MAX_SCANNED_REGION_BASES = 1_000_000_000
 
 _REPEAT_REACH = 30
-"""How far an indel is followed through a repeat, in which it has several alignments."""
+"""An indel in a repeat has several alignments, which are followed for this many bases."""
 _VARIANTS_PER_MESSAGE = 256
 
 Background = Literal["input", "uniform"] | Frequencies
@@ -116,7 +116,7 @@ class ScanCalls(Calls):
         genome: Sequences,
         background: Background = "input",
     ) -> Iterator[VariantEffects]:
-        """As `score_variants`, in flat memory: one or more batches, each with its own variants."""
+        """Yield the effects in one or more batches of variants, so that memory stays flat."""
         loaded, counts = load_motifs(motifs), np.zeros(len(BASES))
 
         def count(piece: Piece) -> None:
@@ -256,7 +256,7 @@ def _variant_batches(placed: VariantsInGenome) -> Iterator[pb.VariantBatch]:
 
 
 class _EffectRows:
-    """The rows of the replies, which come in order of variant but in batches of their own."""
+    """Regroups the replies' rows, which are in order of variant, into the VCF's batches."""
 
     def __init__(self, batches: Iterator[pb.EffectBatch]) -> None:
         self._batches, self._waiting = batches, np.empty(0, EFFECT)

@@ -34,5 +34,5 @@ CALLER_KEY = "seqbits-caller"
 
 
 def reuse_freed_memory() -> None:
-    """Freeing a large block raises glibc's mmap threshold, as `LIBRARY_DEFAULTS` would have."""
+    """Allocate and free one large block, which makes glibc reuse freed memory up to that size."""
     bytes(_LARGEST_REUSED)

@@ -12,14 +12,14 @@ from seqbits.io.inputs import InputFile
 
 MAX_MEMBERS = 500_000
 MAX_EXPANSION = 50
-"""DNA compresses about 4 times, and tables about 10 times."""
+"""An archive may expand by this factor. DNA compresses about 4 times, and tables about 10."""
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, UnicodeDecodeError, NotImplementedError)
-_ALWAYS_ALLOWED = 32 * 2**20
+_ALWAYS_ALLOWED = 32 * 2**20  # An archive may expand to this many bytes, whatever the factor.
 
 
 def is_zip(file: InputFile) -> bool:
-    """By its start, which an archive that is cut short still has."""
+    """Check only the signature, which a truncated archive still has."""
     with file.path.open("rb") as stream:
         return stream.read(4) == b"PK\x03\x04"
 

@@ -27,7 +27,7 @@ def decompressed(
     path: Path, name: str, digests: dict[Path, str] | None = None
 ) -> Iterator[io.BufferedReader]:
     """If the file is read to its end, `digests` gets its SHA-256, which saves a second pass."""
-    # By descriptor, so that the content decides: browsers unpack a file and keep its `.gz`.
+    # With no name, xopen goes by the content. Browsers unpack a file and keep its `.gz`.
     descriptor = os.open(path, os.O_RDONLY)
     if digests is None or path in digests:
         file = io.FileIO(descriptor)

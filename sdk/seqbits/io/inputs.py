@@ -42,7 +42,7 @@ class InputFile:
     stored: bool = False
     """Whether it is an upload, whose path means nothing to the user."""
     warn: Callable[[str], None] = field(default=warnings.warn, repr=False, compare=False)
-    """Told of whatever is odd about the content, but no reason to refuse it."""
+    """Receives warnings about content that is odd but acceptable."""
     digests: dict[Path, str] | None = field(default=None, repr=False, compare=False)
     """If given, a pass over the whole file leaves its SHA-256 here."""
 

@@ -11,9 +11,9 @@ MAX_WIDTH = 50
 MAX_SPACER = 100
 MAX_SEQUENCES = 1_000_000
 MAX_BASES = 200_000_000
-"""In the input, and again in the control."""
+"""The most bases in the input. The control has the same limit."""
 MAX_LENGTH = 100_000
-"""Of an input sequence. The control's may be of any length."""
+"""The most bases in an input sequence. The control's may be of any length."""
 
 CENTRAL_BASES = 500
 """Central enrichment is tested within this many bases around each sequence's centre."""
@@ -89,7 +89,7 @@ class DiscoverParameters(SequenceSetParameters):
         return self.sites != "any"
 
     def resolved(self) -> Self:
-        """With the strands and site model that the textbook sampler requires."""
+        """Return a copy with the strands and site model that the textbook sampler requires."""
         implied = {"strands": "forward", "sites": "oops"} if self.sampler == "textbook" else {}
         return self.model_copy(update=implied)
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 from seqbits.parameters import Parameters
 
 MAX_BASES = 4_000_000_000
-"""In the input and its reference together, so that a position fits 32 bits."""
+"""The most bases in the input and its reference together, so that a position fits 32 bits."""
 MAX_RECORDS = 5_000_000
 
 Preset = Literal["paper", "fast", "sensitive"]

@@ -13,7 +13,7 @@ from seqbits.formats.tables.sample_sheet import Sheet
 
 class OpenedSheet(NamedTuple):
     sheet: Sheet
-    """With `FOLDER/FILE` for each file of a folder."""
+    """The sheet, in which each folder is replaced by a `FOLDER/FILE` for each of its files."""
     paths: dict[str, Path]
     refusals: dict[str, str]
     """Why a folder gave no files. That fails its sample, and not the plate."""

@@ -150,7 +150,7 @@ class _Plate:
 
 
 def _resolved(client: "Client", options: PlateOptions) -> PlateOptions:
-    """With the panel's version pinned and its defaults filled in, as each result will have them."""
+    """Pin the panel's version and fill in its defaults, as each sample's result records them."""
     answered = client.describe_panel(ClassifyParameters.taken_from(options)).parameters
     return options.model_copy(update=answered.model_dump(exclude={"priors"}))
 

@@ -16,7 +16,7 @@ def _classify_without_deciding(run: Run, options: ClassifyOptions) -> Outcome:
 
 
 PLATE_SAMPLE = replace(CLASSIFY, run=_classify_without_deciding)
-"""Its decision depends on the plate's blanks, so only `write_plate` gives it one."""
+"""A sample's QC decision depends on the plate's blanks, so only `write_plate` makes it."""
 
 
 def is_done(

@@ -16,7 +16,7 @@ from seqbits.results.tables import Rows
 
 _SAME, _OPPOSITE, _EDGE = "#1f5c99", "#d1495b", "#d8dde5"
 _ROWS_LISTED, _MOST_DRAWN, _POINTS = 20, 50_000, 1200
-_LEAST_MARKED = 1 / 60  # Of the genome: a shorter record has no room for its name.
+_LEAST_MARKED = 1 / 60  # A record below this share of its genome has no room for a name.
 
 
 def comparison_sections(

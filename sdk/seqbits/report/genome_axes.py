@@ -8,7 +8,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 DPI = 120
 WIDTH = 12.0
-"""In inches."""
+"""A picture's width, in inches."""
 
 
 def label_positions(axis: Axis, length: int, ticks: int = 12, *, start: int = 0) -> None:

@@ -22,13 +22,13 @@ _COLUMN, _LETTER, _BIT = 32, 30, 64
 _LEFT, _TOP, _RIGHT, _BOTTOM = 48, 34, 10, 28
 _TICK = 4
 _TITLE_SIZE, _LABEL_SIZE = 14, 12
-_CHARACTER_WIDTH = 0.7  # generous, as a share of the font's size
+_CHARACTER_WIDTH = 0.7  # This overestimates a letter, as a share of the font's size.
 _MAX_TITLE = 60
-_MIN_HEIGHT = 0.15  # anything thinner cannot be seen
+_MIN_HEIGHT = 0.15  # A letter of fewer pixels is invisible, and is left out.
 _INK = "#222222"
 
 _PNG_SCALE = 3
-_SHADES = 48  # of each colour in the palette, from white up
+_SHADES = 48  # The palette has this many shades of each colour.
 _OVERSAMPLING = 8
 
 
@@ -67,7 +67,7 @@ class LogoDrawing:
     rules: list[_Box]
     labels: list[_Label]
     axis_name: _Label
-    """Turned to read upward."""
+    """The name of the vertical axis, which is turned to read upward."""
 
     @classmethod
     def of(cls, heights: NDArray[np.float64], title: str) -> Self:
@@ -171,7 +171,7 @@ def _paint_label(canvas: Image.Image, label: _Label, x: float, baseline: float) 
 
 
 def _paint_upward(canvas: Image.Image, label: _Label) -> None:
-    """Paint it level on a square around its anchor, and turn that. This clears the square."""
+    """Paint the label on a square and rotate that. The square overwrites what was there."""
     square = Image.new("L", (round(2 * label.x * _PNG_SCALE),) * 2)
     _paint_label(square, label, label.x, label.x)
     top = round((label.baseline - label.x) * _PNG_SCALE)

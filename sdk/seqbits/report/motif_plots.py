@@ -13,7 +13,7 @@ _COLOURS = (
     *("#7b3294", "#8c510a", "#1b7837", "#b2182b", "#35978f", "#bf812d"),
 )
 _OTHERS, _INK, _RULE = "#999999", "#1c2430", "#d8dde5"
-_SMOOTHING = 15
+_SMOOTHING = 15  # The centrality curves are smoothed over this many bases.
 _MAX_LABEL = 34
 
 MAP_PIXELS = 600

@@ -130,6 +130,6 @@ def _heat_map(wells: Sequence[Well], lineages: list[list[Taxon]]) -> Figure:
 
 
 def _label(text: str) -> str:
-    """Long ids tend to differ at their ends."""
+    """Shorten a label in the middle, since long ids tend to differ at their ends."""
     half = _LONGEST_LABEL // 2
     return text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[-half:]}"

@@ -20,7 +20,7 @@ _MAX_DIGITS = 12
 
 
 def sizes_in(names: Texts) -> NDArray[np.int64]:
-    """1 for a name without a size."""
+    """Return the size in each name, or 1 if it has none."""
     if b"size=" not in names.data:
         return np.ones(len(names), np.int64)
     return np.fromiter(map(_size, names), np.int64, len(names))

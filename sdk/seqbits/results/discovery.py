@@ -67,10 +67,10 @@ class SequenceUsage:
     sequences: int
     bases: int
     tested_sequences: int
-    """After cutting a control's long records, sampling, and dropping what is short or masked."""
+    """The sequences left after splitting long controls, sampling, and dropping short ones."""
     tested_bases: int
     repeat_bases: int
-    """Masked as copies or as tandem repeats."""
+    """The bases that were masked as duplicates or as tandem repeats."""
     sampled: bool
     """Whether the set was so large that discovery searched a sample of it."""
 
@@ -96,7 +96,7 @@ class DiscoveredMotif:
     log10_pvalue: float
     test: SignificanceTest
     sites: Hits
-    """Their `motifs` column numbers `matrices`. With a genome, positions are in the genome."""
+    """The sites, whose `motifs` index `matrices`. With a genome, positions are in it."""
     positional: bool
     """Whether the sites gather at one position of the sequences, which counted as evidence."""
     usual_starts: tuple[int, int]
@@ -126,7 +126,7 @@ class RejectedMotif:
 @dataclass(frozen=True, eq=False)
 class DiscoverResult:
     motifs: list[DiscoveredMotif]
-    """The significant ones, best first."""
+    """The significant motifs, best first."""
     rejected: RejectedMotif | None
     """The strongest motif that failed its test, if any did."""
     record_names: list[str]

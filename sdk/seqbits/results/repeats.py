@@ -53,7 +53,7 @@ class Place(NamedTuple):
 
 
 class Repeat(NamedTuple):
-    """What does not apply to its kind is None."""
+    """A repeat. The fields that do not apply to its kind are None."""
 
     record: str
     start: int
@@ -62,10 +62,10 @@ class Repeat(NamedTuple):
     unit: str | None
     """An array's consensus unit."""
     copies: float | None
-    """The units in an array, or how often other sequence occurs in the genome."""
+    """The number of units in a tandem array, or else of copies in the genome."""
     family: str | None
     identity: float | None
-    """To its best other copy, or between an array's neighbouring units, from 0 to 1."""
+    """The identity, from 0 to 1, to its best other copy or between neighbouring units."""
     best_copy: Place | None
     masked: bool
 
@@ -206,7 +206,7 @@ def _place(names: list[str], *copy: Any) -> Place:
 
 
 def _tuples(rows: NDArray[Any], numbers: NDArray[np.intp] | None = None) -> Iterator[Any]:
-    """Python values, made a batch at a time since they take ten times the memory."""
+    """Yield rows as Python values, in batches, since those take ten times the memory."""
     numbers = np.arange(len(rows)) if numbers is None else numbers
     for first in range(0, len(numbers), _ROWS_AT_ONCE):
         yield from rows[numbers[first : first + _ROWS_AT_ONCE]].tolist()

@@ -16,10 +16,10 @@ UNFINISHED_SUFFIX = ".unfinished"
 
 @dataclass(frozen=True)
 class StoredResult(InputFile):
-    """The file itself is result.json. Its checksum covers the others, as it lists theirs."""
+    """A result, as its result.json. That lists the other files' checksums, so it covers them."""
 
     fetch: Callable[[str], Path] | None = field(default=None, repr=False, compare=False)
-    """Gives the path of an output, where outputs do not lie beside result.json, as a job's."""
+    """Finds an output's path if it is not beside result.json, as for a job."""
 
     @staticmethod
     def at(place: AnyFile) -> "StoredResult":
@@ -38,7 +38,7 @@ class StoredResult(InputFile):
 
     @property
     def is_decided(self) -> bool:
-        """Version 0.2.0 gave a `qc` to the samples of unfinished plates, without the blanks."""
+        """Whether its `qc` is final. Version 0.2.0 gave one before a plate's blanks were known."""
         is_waiting = self.path.resolve().parent.parent.match(f".*{UNFINISHED_SUFFIX}")
         return bool(self.record.summary.get("qc")) and not is_waiting
 

@@ -22,7 +22,7 @@ class Candidate:
 
     kind: CandidateKind
     rank: int
-    """Among the record's candidates of this kind, from 1, by `saved_bits`."""
+    """Its rank by `saved_bits`, from 1, among the record's candidates of this kind."""
     start: int
     end: int
     repeat_bases: int

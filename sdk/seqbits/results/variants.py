@@ -34,7 +34,7 @@ class Variants:
 
     chromosomes: list[str] = field(repr=False)
     positions: NDArray[np.int64]
-    """Of the reference allele's first base, from 1."""
+    """The position of the reference allele's first base, from 1."""
     ids: list[str] = field(repr=False)
     references: list[str] = field(repr=False)
     alternates: list[str] = field(repr=False)

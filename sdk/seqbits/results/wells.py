@@ -11,7 +11,7 @@ from seqbits.taxa import Taxon
 class Well:
     id: str
     position: str | None = None
-    """Such as A1."""
+    """The well's position on the plate, such as A1."""
     expected: str | None = None
     is_blank: bool = False
     folder: str | None = None
@@ -19,17 +19,17 @@ class Well:
     report: str | None = None
     """A link to its report."""
     flags: Flags | None = None
-    """None if it has no decision: its plate has not finished, or it is from version 0.1.0."""
+    """The QC flags, or None if its plate is unfinished or it is from version 0.1.0."""
     reads: int | None = None
     classified: int | None = None
     unknown_share: float | None = None
     findings: Sequence[Finding] = ()
-    """The most reads first."""
+    """The taxa that were found, in descending order of reads."""
     holds: Collection[int] = ()
     """The taxids of the findings that count as being in the sample."""
     expected_taxids: Collection[int] = ()
     taxa: Mapping[int, Taxon] = field(default_factory=dict)
-    """Those that have reads, and their ancestors."""
+    """The taxa that have reads, and their ancestors."""
     counts: Mapping[int, int] = field(default_factory=dict)
     """The reads called at each taxon, of any rank."""
 

@@ -14,7 +14,7 @@ from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.sequences.texts import Texts, offsets_of
 
 CHUNK_BASES = 512 * 1024
-"""Large enough that a message's fixed cost is negligible. With qualities, it is 1 MiB."""
+"""The most bases in a chunk: enough to amortise a message, and 1 MiB with qualities."""
 CHUNK_RECORDS = 16 * 1024
 
 
@@ -30,7 +30,7 @@ class Records(ABC):
     bounds: NDArray[np.int64]
     """The starts, and then the number of bases."""
     headers: Texts
-    """One for each start, or none."""
+    """A header for each record that starts here, or no headers at all."""
     source: str
     """The file or field that they came from, once they have been validated."""
 
@@ -162,7 +162,7 @@ def whole_records(pieces: Iterable[R], *, max_length: int) -> Iterator[R]:
 def within_length(pieces: Iterable[R], max_length: int) -> Iterator[R]:
     """Pass the pieces on, but refuse a record as soon as it is too long."""
     records = open_length = 0
-    open_header = Texts.of([])  # Of the record that the next piece may continue.
+    open_header = Texts.of([])  # The next piece may continue this header's record.
     for piece in pieces:
         lengths = np.append(open_length + piece.bounds[0], piece.lengths)
         if lengths[longest := int(lengths.argmax())] > max_length:

@@ -21,7 +21,7 @@ _PIECE = 1 << 19
 """Letters are packed this many at a time, so that each pass over them finds them in the cache."""
 _A, _C, _G, _T, _U = b"ACGTU"
 _UPPER_CASE = 0xDF
-# Times this, the top byte of a word holds bits 1 and 2 of each of the word's four bytes.
+# Multiplying by this gathers bits 1 and 2 of a word's four bytes into its top byte.
 _GATHER_BITS = np.uint32(1 << 23 | 1 << 17 | 1 << 11 | 1 << 5)
 _CODES = np.arange(256)[:, None] >> [0, 2, 4, 6] & 3
 _FOUR_LETTERS = np.frombuffer(b"ACGT", np.uint8)[_CODES].view(np.uint32).ravel()
@@ -67,12 +67,12 @@ class PackedReads(Records):
 
     @classmethod
     def of_text(cls, chunk: Chunk, mask_lowercase: bool = False) -> "PackedReads":
-        """The bases alone. Packing loses case, so any that are to be masked become unknown."""
+        """Pack the bases without headers. Packing loses case, so masked bases become unknown."""
         letters = np.frombuffer(chunk.bases, np.uint8)
         if not mask_lowercase:
             return cls.of(letters, chunk.bounds)
         is_lower = letters >= ord("a")
-        # As A, since packing takes far longer over an unknown base.
+        # Masked bases are packed as A, which is much faster than packing them as unknown.
         packed = cls.of(letters - (letters - _A) * is_lower, chunk.bounds)
         masked = np.flatnonzero(np.diff(is_lower, prepend=False, append=False)).reshape(-1, 2)
         # The runs are apart, so their starts and their ends sort alike.

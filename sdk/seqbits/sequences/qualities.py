@@ -12,13 +12,13 @@ from seqbits.sequences.spans import Spans
 LONG_READ = 500
 """From this length on, all of a read's qualities count. A shorter read's are sampled."""
 
-_SAMPLES = 4
+_SAMPLES = 4  # A short read's error rate is estimated from this many of its qualities.
 _STRATA = np.arange(_SAMPLES)[:, None] << 16
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # This is 2^64 over the golden ratio, for Fibonacci hashing.
 _PIECE = 1 << 17
-_WORST_ERROR = 0.75
-_CERTAIN = 1 << 30
-# Whole numbers, so that a sum is the same in any order, and so on either strand.
+_WORST_ERROR = 0.75  # A base that is called at random is wrong this often.
+_CERTAIN = 1 << 30  # A probability of 1 is this in fixed point.
+# Each quality's error probability is an integer, so that sums are the same on either strand.
 _ERRORS = {
     offset: np.rint(
         np.minimum(10 ** ((offset - np.arange(256)) / 10), _WORST_ERROR) * _CERTAIN
@@ -59,7 +59,7 @@ class ReadPacker:
             rates[is_long] = _mean_errors(qualities[is_long], errors)
         if (is_short := ~is_long & (lengths > 0)).any():
             short = slice(None) if is_short.all() else is_short
-            # Many reads of a modern run have one quality throughout, so the run is judged whole.
+            # Binned qualities are often constant within a read, so the whole run is judged.
             self._varied = self._varied or bool(_varies(qualities[short]).any())
             if self._varied:
                 rates[short] = _sampled_errors(bases[short], qualities[short], errors)

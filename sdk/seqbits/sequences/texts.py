@@ -92,7 +92,7 @@ class Texts:
     def __getitem__(self, texts: slice) -> "Texts":
         first, last, _ = texts.indices(len(self))
         if (first, last) == (0, len(self)):
-            return self  # With its cached properties.
+            return self  # This keeps the cached properties.
         offsets = self.offsets[first : last + 1]
         return Texts(self.data[offsets[0] : offsets[-1]], offsets - offsets[0])
 
@@ -115,7 +115,7 @@ class Texts:
             stops = np.minimum(spaces[spaces.searchsorted(self.starts)], self.stops)
             if np.all(stops > self.starts):
                 return Texts.of_spans(Spans(letters, self.starts, stops))
-        # Other white space, or a space in front.
+        # The slow path handles tabs, leading spaces and text that is not ASCII.
         return Texts.of("".join(text.split(None, 1)[:1]) for text in self)
 
 

@@ -81,7 +81,7 @@ def _enums_of(descriptor: Any) -> list[tuple[str, Any]]:
 
 @cache
 def _readers(kind: Any, descriptor: Any, *skipped: str) -> list[tuple[str, Any]]:
-    """These are chosen once for each kind of row, since a panel can have a million taxa."""
+    """Choose each field's reader once per type of row, as a panel can have a million taxa."""
     fields = descriptor.fields_by_name
     return [(name, _reader(fields[name])) for name in kind.__match_args__ if name not in skipped]
 

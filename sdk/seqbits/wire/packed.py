@@ -10,13 +10,13 @@ from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.packed import BATCH_READS, PackedReads
 from seqbits.v1.common_pb2 import SequenceChunk
 
-_LARGEST_MESSAGE = 2 * 2**20
+_LARGEST_MESSAGE = 2 * 2**20  # A message holds at most this many bytes of packed reads.
 
 
 def packed_chunk(
     chunk: Chunk, *, names: bool = False, mask_lowercase: bool = False
 ) -> SequenceChunk:
-    """A chunk that `split` has bounded fits one message, whatever its bases."""
+    """Pack a chunk as one message. It fits if `split` has bounded the chunk."""
     message = packed_message(PackedReads.of_text(chunk, mask_lowercase))
     message.names.extend(chunk.names if names else ())
     return message

@@ -49,7 +49,7 @@ def _extract(run: Run, options: ExtractOptions) -> Outcome:
             run, stored.output(CALLS_FILE), clade, exclude=options.exclude
         )
     finally:
-        # The digests come from the pass above. Other reads would be the cause of any error in it.
+        # The pass above computed the digests. A wrong file would explain its error, if any.
         for file, recorded in pairs:
             _require_unchanged(file, [recorded])
 
@@ -91,7 +91,7 @@ def _called_above(
 def _write(
     run: Run, table: InputFile, clade: Collection[int], *, exclude: bool
 ) -> tuple[Counter[int], int, str]:
-    """How many were written of each taxid, how many there were, and whether reads or pairs."""
+    """Return the reads written for each taxid, the total, and the word "read" or "pair"."""
     reads = list(run.inputs["reads"])
     mates = mates_of(reads, list(run.inputs["mates"]) or None)
     members, written, total = np.array(sorted(clade), np.int64), Counter[int](), 0
@@ -145,7 +145,7 @@ def _require_unchanged(file: InputFile, recorded: Iterable[Output]) -> None:
 def _named(
     run: Run, result: Result, taxa: Mapping[int, Taxon], words: Sequence[str]
 ) -> list[Taxon]:
-    """The report lists only taxa with reads. The panel tells any other from a misspelt one."""
+    """Look up each word. The report lacks taxa without reads, so the panel is asked next."""
     named, panel_taxa = [], None
     for word in words:
         if not (found := _matches(taxa, word)):
@@ -167,7 +167,7 @@ def _matches(taxa: Mapping[int, Taxon], word: str) -> list[Taxon]:
 
 
 def _with_descendants(taxa: Mapping[int, Taxon], taxids: set[int]) -> set[int]:
-    """`taxa` has each taxon after its parent. 0 is unclassified, and the root's parent."""
+    """Parents come first in `taxa`. Taxid 0 means unclassified, but is also the root's parent."""
     clade = taxids - {UNCLASSIFIED.taxid}
     for taxon in taxa.values():
         if taxon.parent_taxid in clade:

@@ -58,7 +58,7 @@ class KmerTableWriter:
 
 
 def _spelled(codes: NDArray[np.int32], k: int) -> tuple[bulk_text.Text, bulk_text.Text]:
-    """The k-mers, and their reverse complements."""
+    """Return the k-mers as letters, and their reverse complements."""
     kmers, others = [], []
     for done in range(0, k, _WORD):
         words, complements = _words(min(_WORD, k - done))

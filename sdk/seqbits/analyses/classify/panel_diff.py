@@ -44,7 +44,7 @@ class _Comparison:
         names = [Counter(row.taxon.name for row in s.abundances) for s in (self.old, self.new)]
 
         def label(sample: Sample, taxon: Taxon) -> str:
-            """Its name, as taxids can change; or its lineage, for a name like "uncultured"."""
+            """Taxids can change, so a taxon goes by its name, or its lineage if that repeats."""
             if all(counts[taxon.name] <= 1 for counts in names):
                 return taxon.name
             return ";".join(step.name for step in sample.lineage(taxon.taxid))

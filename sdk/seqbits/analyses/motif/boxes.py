@@ -20,7 +20,7 @@ _COLUMNS = (
     "p-value",
     "log10_p-value",
 )
-_COMMON_SHARE = 0.05
+_COMMON_SHARE = 0.05  # A spacer length gets its own matrix if it has this share of the sites.
 
 
 def common_spacers(boxes: Boxes) -> list[int]:

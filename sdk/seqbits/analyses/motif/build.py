@@ -75,7 +75,7 @@ def _matrix_table(built: BuiltMotif) -> Table:
 
 
 def _without_frequencies(table: Table) -> Table:
-    """All the columns would not fit the page."""
+    """The report leaves out the frequencies, since the whole table is too wide for it."""
     kept = [not column.startswith("frequency") for column in table.columns]
     return Table(
         list(compress(table.columns, kept)), [list(compress(row, kept)) for row in table.rows]

@@ -15,7 +15,7 @@ from seqbits.results.tables import ResultRow, ResultTable
 from seqbits.wording import counted
 
 _CHANCES = "p-value", "q-value"
-_MAPPED = 20
+_MAPPED = 20  # The map of sites shows this many clusters.
 _MAX_BED_SCORE = 1000
 
 

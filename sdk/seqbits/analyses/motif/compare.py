@@ -19,7 +19,7 @@ from seqbits.wording import counted
 _QUERIES_IN_FINDINGS = 5
 _ROWS_IN_REPORT = 100
 _MAX_ROWS_PER_QUERY = 10
-_SMALL_LIBRARY = 50
+_SMALL_LIBRARY = 50  # With fewer motifs than this, a warning says that p-values are rough.
 _COMPLEMENTS = str.maketrans("ACGTMKRYVBHD", "TGCAKMYRBVDH")
 
 

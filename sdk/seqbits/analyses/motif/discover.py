@@ -86,7 +86,7 @@ def write_discovery(run: Run, result: DiscoverResult, all_matches: ResultTable) 
     )
     (run.folder / "sites.tsv").write_bytes(b"".join([FIMO_HEADER, *tsv]))
     (run.folder / "sites.bed").write_bytes(b"".join(bed))
-    # A PNG costs more than the search, and counts as a plot.
+    # A PNG can take longer than the search, so it is drawn only for a report.
     drawn = (draw_logo(found.motif, LogoParameters(png=run.report)) for found in named)
     logos = write_logos(run.folder, drawn)
     sections = [_section(run, named, matches, logos, result)] if named and run.report else []

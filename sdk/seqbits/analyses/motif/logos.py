@@ -70,7 +70,7 @@ def aligned_logos(run: Run, query: Motif, matches: ResultTable, subfolder: str) 
 
 def _run(run: Run, options: LogoParameters) -> Outcome:
     motifs = read_motifs(run.file("motifs"))
-    # A whole library's PNGs are worth the service's threads.
+    # The service draws these, since its threads speed up a whole library's PNGs.
     pictures = write_logos(run.folder, run.client.logos(motifs, options))
     drawn = list(zip(motifs, pictures, strict=True))
     write_table(

@@ -61,7 +61,7 @@ def write_centrality(run: Run, central: ResultTable, notable: Sequence[ResultRow
 
 
 def distinct_spacings(spacings: ResultTable) -> list[ResultRow]:
-    """Best first. Similar motifs find one site again, so only the best at each place is kept."""
+    """Keep the best spacing at each place, since similar motifs match the same site."""
     kept: list[ResultRow] = []
     for spacing in sorted(spacings, key=lambda spacing: spacing.log10_evalue):
         if len(kept) < _SPACINGS_IN_REPORT and not any(

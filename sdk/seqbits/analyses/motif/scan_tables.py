@@ -54,7 +54,7 @@ def motif_section(run: Run, scan: ScanResult) -> Section:
 
 
 def rank_table(scan: ScanResult, ranks: ResultTable, hits_by_record: NDArray[np.int64]) -> Table:
-    """Best first. A sequence's E-value is its p-value times the number of sequences."""
+    """List the best sequences first. An E-value is the p-value times the sequence count."""
     order = np.argsort(ranks.log10_pvalues, kind="stable")
     log10_sequences = math.log10(max(1, order.size))
     columns = {name: column.tolist() for name, column in ranks[order].columns().items()}

@@ -23,8 +23,8 @@ GENOME = Role(
     required=False,
 )
 
-_NOTABLE_SHARE = 0.1
-_FEW_CONTROLS = 20
+_NOTABLE_SHARE = 0.1  # A warning is given if this share of the bases was masked as repeats.
+_FEW_CONTROLS = 20  # A warning is given if the control has fewer sequences than this.
 _SHUFFLES = {2: "dinucleotide shuffles", 3: "trinucleotide shuffles"}
 
 

@@ -50,7 +50,7 @@ class _Effect(NamedTuple):
     """A row of the report."""
 
     change: float
-    """In the logarithm of the p-value."""
+    """The absolute difference between the natural logarithms of the two p-values."""
     variant: str
     motif: Motif
     kind: str
@@ -112,7 +112,7 @@ def _run(run: Run, options: VariantOptions) -> Outcome:
 
 
 def _too_short(run: Run, effects: VariantEffects) -> list[str]:
-    """The motifs that no variant can affect. A scan of nothing gives each one's best p-value."""
+    """List the motifs that cannot reach the p-value. An empty scan gives each one's best."""
     options = ScanParameters(**effects.parameters.model_dump())
     scan = run.client.scan_motifs(effects.motifs, {}, options, background=effects.background)
     return [scan.motifs[n].id for n in np.flatnonzero(scan.totals.best_pvalues > options.pvalue)]
@@ -158,7 +158,7 @@ def _largest(effects: VariantEffects) -> list[_Effect]:
     ]
     changes, gained = np.abs(logs[0] - logs[1]), effects.gained
     order = np.argsort(-changes, kind="stable")
-    # Similar motifs would fill the table with one variant.
+    # Each variant keeps its best motif only, or similar motifs would fill the table.
     best = order[np.sort(np.unique(effects.variant_numbers[order], return_index=True)[1])][
         :_IN_REPORT
     ]

@@ -13,7 +13,7 @@ from seqbits.results.repeats import STEP, Comparison
 from seqbits.results.sections import Section
 from seqbits.wording import counted
 
-_FEW_SHARED = 0.15
+_FEW_SHARED = 0.15  # The ANI gets a warning if under this fraction of the smaller genome is shared.
 
 
 def _run(run: Run, parameters: GenomeComparisonParameters) -> Outcome:

@@ -87,7 +87,7 @@ def _is_xml(text: str) -> bool:
 
 
 def _without_repeats(motifs: Iterable[Motif], warn: Callable[[str], None]) -> Iterator[Motif]:
-    """Libraries that were joined, and CIS-BP's, list one matrix several times."""
+    """Drop exact repeats of a matrix, which CIS-BP and joined libraries have."""
     first: dict[str, Motif] = {}
     repeated = []
     for motif in motifs:

@@ -36,7 +36,7 @@ def parse_titled_matrices(
             raise title[0].fault(f"expected a row of a matrix, found {title[0].text[:40]!r}")
         identifier, name = _names(title, default_id, alone=len(blocks) == 1)
         if len(body) == 1 and len(blocks) > 1 and _names_bases(body[0]):
-            # CIS-BP lists the matrices that it may not publish in this way.
+            # CIS-BP gives only a heading for a matrix that it may not publish.
             warn("matrices that have no rows were left out")
         else:
             yield Motif(identifier, _counts(body), name)
@@ -109,7 +109,7 @@ def _heads_positions(line: Line, row: Line) -> bool:
 
 
 def _counts(body: Sequence[Line], *, may_be_several: bool = False) -> Matrix:
-    # Either way round, with a row or a column of labels.
+    # Positions may be rows or columns, and one more row or column may hold labels.
     if max(len(body), len(body[0].cells)) > MAX_WIDTH + 1:
         raise LimitExceeded(f"line {body[0].number}: a motif may have at most {MAX_WIDTH} columns")
     if _names_bases(body[0]):
@@ -175,7 +175,7 @@ def _unlabelled(body: Sequence[Line]) -> Matrix:
         raise body[0].fault(f"a matrix needs four rows or four columns, not {rows} by {columns}")
     if matrix.shape != (4, 4) or (matrix == matrix.T).all():
         return matrix.T if len(matrix) == len(BASES) else matrix
-    # Only even totals tell which way a square lies.
+    # A square matrix is read in the direction in which all positions have the same total.
     fitting = [m for m in (matrix, matrix.T) if np.allclose(m.sum(axis=1), m[0].sum(), rtol=0.02)]
     if len(fitting) != 1:
         raise body[0].fault("a 4 by 4 matrix can be read both ways; label it with A, C, G and T")

@@ -72,7 +72,7 @@ def _check_end(rest: Sequence[Line], *, has_width: bool) -> None:
 
 
 def parse_evalue(text: str) -> float | None:
-    """Kept as a logarithm, since 4.8e-803 underflows. Zero is how files say "not known"."""
+    """Return log10 of the E-value, since 4.8e-803 underflows. Files write 0 for unknown."""
     parts = _EVALUE.fullmatch(text)
     if not parts or not float(parts[1]):
         return None

@@ -20,14 +20,14 @@ Matrix = NDArray[np.float64]
 
 _CELL = re.compile(r"""[^\s,;|:\[\]"]+""")
 _NUMBER = re.compile(r"(?<![^\s,;\[])-?[\d.]")
-# Between digits, in a row that something other than commas divides.
+# This matches a comma inside a number, in a row whose cells have another separator.
 _COMMA_IN_NUMBER = re.compile(r'\d,\d+[\s;]+-?\d|\d[\s;]+-?\d+,\d|"-?\d+,\d+"')
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")
 # A spreadsheet's error in any language, such as #DIV/0!, #NAME? or #N/A, or a cell too narrow.
 _FAILED_CELL = re.compile(r"#[^\sa-z,;#]+[!?]|#N/?[ADV]\b|#+[\t,;]")
 _COMMENT = re.compile(r"#|;[^;]*$")  # with more semicolons, it is a spreadsheet's row
-# A last line with no newline, to which `cat` has joined the first line of another file.
+# This matches a last line without a newline, to which `cat` has joined another file.
 _JOINED = re.compile(r"(?:[ACGTU]?[\d\s.\[\]]++|[A-Za-z]++)(?=>|MEME version)|//(?=\w)")
 _POSITION = re.compile(r"\D*?(-?\d{1,9})(?:\.0)?")
 _ROUNDING = 0.03  # how far from 1 a column of rounded frequencies may sum
@@ -90,7 +90,7 @@ def content_lines(text: str) -> list[Line]:
 
 
 def _disguised_as_comment(line: Line) -> list[Line]:
-    """The line, if skipping it would change a matrix: a row, or bases in an unusual order."""
+    """Keep a line that starts as a comment but is a row, or names the bases in another order."""
     cells = _CELL.findall(line.text.lstrip("#"))
     is_row = len(cells) >= 4 and line.text[1] not in " \t" and line.is_mostly_numbers
     if is_row or _FAILED_CELL.match(line.text):
@@ -102,7 +102,7 @@ def _disguised_as_comment(line: Line) -> list[Line]:
 
 
 def check_positions(labels: Sequence[tuple[Line, str]]) -> None:
-    """Where positions are numbered, as 1 or V1, a break shows a lost row or one of totals."""
+    """Positions such as 1 or V1 must be consecutive. A gap means a lost row, or a total."""
     numbers = [_POSITION.fullmatch(label) for _, label in labels]
     if not numbers or not numbers[0]:
         return

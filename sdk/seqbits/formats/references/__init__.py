@@ -148,7 +148,7 @@ class _SourceReader:
     def _label_of(
         self, path: PurePosixPath, file: InputFile, taxonomy: TaxonomyFiles | None
     ) -> Label | None:
-        """None if the taxonomy names the file's records too, which says more."""
+        """Return the file's label, unless the taxonomy labels its records one by one."""
         if not (labels := taxonomy or self._accessions) or not (label := labels.of_genome(path)):
             return None
         first = next((chunk.names[0] for chunk in read_chunks(file) if chunk.names), "")

@@ -31,7 +31,7 @@ class References:
         return any(isinstance(part, LabelledRecords) for part in self.parts)
 
     def as_genomes(self) -> "References":
-        """With the contigs of each genome joined into one reference."""
+        """Return these references with the contigs of each genome joined into one."""
         parts, notes = [], list(self.notes)
         for part in self.parts:
             if isinstance(part, NewReference):
@@ -57,7 +57,7 @@ class References:
             yield reference
 
     def warnings(self) -> list[str]:
-        """They are complete once the references have been iterated."""
+        """The warnings are complete only after the references have been iterated."""
         warnings = list(self.notes)
         if left_out := self._left_out():
             warnings.append(f"These were left out as unclassified: {listed(left_out)}.")
@@ -93,6 +93,6 @@ class References:
 
 
 def _starts_at_genus(reference: NewReference) -> bool:
-    """As the lineage does that is made from an organism's name, in a download from NCBI."""
+    """A lineage made from an organism's name, as in an NCBI download, has no higher taxa."""
     lineage = reference.lineage
     return bool(reference.taxid) and isinstance(lineage, tuple) and lineage[0].rank != "domain"

@@ -37,13 +37,13 @@ _BEFORE_CONTIG = re.compile(rf"(.{{1,200}}?)[_.|~#-](?:{CONTIG})", re.IGNORECASE
 # The 24 bases after each CATCA are a sample of about one k-mer in a thousand.
 _SAMPLED_KMER = re.compile(rb"CATCA(.{24})")
 _COMPLEMENT = bytes.maketrans(b"ACGT", b"TGCA")
-_FEWEST_KMERS = 5
+_FEWEST_KMERS = 5  # A record must share this many sampled k-mers to count as another strain.
 _SHARED_BY_STRAINS = 0.2
-"""Strains at 95% identity share 0.95 ** 29 of their k-mers. Two contigs share next to none."""
+"""Another strain has this share of the k-mers: 0.95 ** 29, at 95% identity. Contigs share few."""
 _LONGEST_REPEAT = 0.02
 """A record below this share of its genome may be a repeat, such as an rRNA operon."""
-_LONGEST_PROKARYOTIC_REPEAT = 20_000
-_LARGEST_PROKARYOTE = 15_000_000
+_LONGEST_PROKARYOTIC_REPEAT = 20_000  # In a prokaryote, a repeat has at most this many bases.
+_LARGEST_PROKARYOTE = 15_000_000  # A genome of fewer bases is taken for a prokaryote's.
 
 
 @dataclass

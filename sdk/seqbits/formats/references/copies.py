@@ -15,7 +15,7 @@ from seqbits.io.inputs import InputFile
 def one_file_each(
     folder: Folder, *, genbank: bool, is_labelled: Callable[[PurePosixPath], object]
 ) -> list[PurePosixPath]:
-    """Of copies, keep one that is labelled, and in the format that is asked for.
+    """Keep one copy of each genome, preferring a labelled one and then the wanted format.
 
     A FASTA and a GenBank file of one name are copies. Other files of one name are copies if their
     bases agree, as Prokka's .fna and .fsa do. So are any files beside a lone .sqn file, because
@@ -39,7 +39,7 @@ def one_file_each(
 
 
 def _checksums(file: InputFile) -> tuple[int, ...]:
-    """Those of each record's bases, whatever the records' names, order and letter case."""
+    """The sorted CRCs of the records' bases do not depend on names, order or letter case."""
     checksums = [0]
     for chunk in read_chunks(file):
         continued, *started = np.split(np.frombuffer(chunk.bases.upper(), np.uint8), chunk.starts)

@@ -28,7 +28,7 @@ _NOT_GENOMES = re.compile(
 class Folder:
     name: str
     paths: list[PurePosixPath]
-    """Of all its files, at any depth, in order."""
+    """The sorted paths of all its files, at any depth."""
     file: Callable[[PurePosixPath], InputFile]
 
     def matching(self, pattern: str) -> list[PurePosixPath]:
@@ -71,7 +71,7 @@ def _files_under(root: Path) -> Iterator[Path]:
             folders[:] = sorted(filter(_is_visible, folders))
             tops += (path for name in folders if (path := Path(parent, name)).is_symlink())
             for path in (Path(parent, name) for name in filter(_is_visible, files)):
-                if not path.suffix[1:2].isalpha() and not path.exists():  # It may be a genome's.
+                if not path.suffix[1:2].isalpha() and not path.exists():  # It may be a folder.
                     raise InvalidInput(f"{path}: a link that leads nowhere; mend or remove it")
                 yield path
 
@@ -96,5 +96,5 @@ def _is_visible(name: str) -> bool:
 
 
 def _refuse(error: OSError) -> None:
-    """By default, a folder that cannot be read would be left out in silence."""
+    """Without this, `os.walk` would silently skip a folder that it cannot read."""
     raise InvalidInput(f"{error.filename}: {error.strerror}")

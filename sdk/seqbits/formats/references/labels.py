@@ -22,7 +22,7 @@ _FIRST_STEP = re.compile(
 )
 _AFTER_LINEAGE = re.compile(r"(?<! ) ++\[\w+=.*|\|SH\d+\.\d+FU.*")  # In GTDB and UNITE
 _SILVA = re.compile(r"\w+\.\d+\.\d+ (?:Bacteria|Archaea|Eukaryota);")
-# What Prokka, Bakta and plasmid editors write if they are told nothing.
+# Prokka, Bakta and plasmid editors write these when no organism is given.
 _NO_ORGANISM = re.compile(r"\.?|Genus species.*|unknown.*|unclassified\.?|synthetic DNA.*", re.I)
 
 
@@ -34,7 +34,7 @@ class Label(NamedTuple):
 
 
 UNCLASSIFIED = Label("Unclassified")
-"""Of a record or genome that its database or classifier could not place. It is left out."""
+"""The label of a record or genome that its database could not place. Those are left out."""
 
 
 def database_label(lineage: str | None, place: str) -> Label | None:

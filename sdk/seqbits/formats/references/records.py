@@ -46,7 +46,7 @@ class LabelledRecord(NamedTuple):
 class LabelledRecords:
     file: InputFile
     labels: RecordLabels | None = None
-    """Without these, each record's header or annotation has its taxon."""
+    """The records' taxa. If None, each record's header or annotation gives its own."""
     unclassified: list[str] = field(default_factory=list)
     """The records that the last reading left out."""
 

@@ -10,7 +10,7 @@ from seqbits.errors import InvalidInput, LimitExceeded
 
 MAX_KEPT_BYTES = 2**30
 
-_BYTES_OF_AN_ENTRY = 100
+_BYTES_OF_AN_ENTRY = 100  # Each dictionary entry is charged this much, besides its text.
 _ACCESSION = re.compile(r"(?:RS_|GB_)?GC([AF])_([0-9]{9})(?:\.([0-9]{1,3}))?")
 _VERSIONS = 1000
 _KEYS_OF_AN_ASSEMBLY = 2 * _VERSIONS

@@ -24,10 +24,10 @@ from seqbits.formats.tables.joined_lines import refusing_joined
 from seqbits.io.inputs import InputFile, TextLimit
 
 TAXONOMY_FILES = r"(^|[._])(bac120|ar53|ar122)(\.summary|_taxonomy(_r[\d.]+)?)\.tsv"
-"""The names that GTDB and GTDB-Tk give them."""
+"""The names that GTDB and GTDB-Tk give their taxonomy files."""
 
 _LIMIT = TextLimit(8 * 2**30, 16_000_000)
-"""About five times NCBI's assembly_summary_genbank.txt."""
+"""The limit on a taxonomy file is about five times NCBI's assembly_summary_genbank.txt."""
 _MAX_TITLE_LINES = 50
 _ID_COLUMNS = (
     "feature_id",
@@ -92,7 +92,7 @@ def _rows(file: InputFile) -> Iterator[tuple[int, str, str]]:
     read: _RowReader = _without_header
     for place, (_, line) in enumerate(start):
         if re.search(r"\t[^\t]*(;|[a-z]__)", line) and not _is_comment(line):
-            break  # A row already, so there is no header.
+            break  # This is a row of data, so there is no header.
         if header := _header(line):
             title, (separator, read), start = line.strip(), header, start[place + 1 :]
             break
@@ -111,7 +111,7 @@ def _rows(file: InputFile) -> Iterator[tuple[int, str, str]]:
 
 
 def _is_comment(line: str) -> bool:
-    """A row whose id is `#N/A` is not one, but a rule of `#####` is."""
+    """A line that starts with `#` is a comment, unless it is an error such as `#N/A`."""
     return line[0] == "#" and (line.startswith("##") or not is_error(re.split("[\t,;]", line)[0]))
 
 
@@ -164,5 +164,5 @@ def _without_header(cells: list[str]) -> tuple[str, str]:
 
 
 def _is_taxonomy_line(cells: list[str]) -> bool:
-    """A lineage or its title has letters, which a confidence or a stray tab has not."""
+    """The second cell must have letters, unlike a confidence or an empty cell."""
     return len(cells) >= 2 and any(map(str.isalpha, cells[1]))

@@ -31,12 +31,12 @@ class SequenceSets:
 
     @property
     def readings(self) -> tuple[Sequence[RegionReading], Sequence[RegionReading]]:
-        """Of the input's regions, and of the control's."""
+        """How the input's regions were read, and how the control's were."""
         return self.input.readings, self.control.readings if self.control else ()
 
 
 def _centres(records: SequenceRecords, width: int) -> SequenceRecords:
-    """Records that are longer than any input may be are a genome, which a control can be."""
+    """Cut peaks to their centres. A control of very long records is a genome, and stays whole."""
     are_peaks = records.regions or (records.names and np.median(records.lengths) <= MAX_LENGTH)
     return records.centres(width) if are_peaks else records
 
@@ -50,7 +50,7 @@ def open_sets(
     seed: int,
     core_width: int | None = None,
 ) -> SequenceSets:
-    """With a genome and no control, one is drawn to match the input, or its cores of that width."""
+    """Open both sets. Given only a genome, draw a control to match the input or its cores."""
     source, reference = rereadable(sequences), None if genome is None else rereadable(genome)
 
     def opened(source: Held) -> SequenceRecords:
@@ -135,7 +135,7 @@ def _check_lengths(regions: GenomeIntervals, peaks: Peaks) -> None:
 
 
 def _both(regions: GenomeIntervals, peaks: Peaks) -> GenomeIntervals:
-    """What a control must avoid: each peak with the region that is cut for it."""
+    """A control must avoid both each peak and the region that is cut for it."""
     whole = peaks.intervals
     starts, ends = np.minimum(regions.starts, whole.starts), np.maximum(regions.ends, whole.ends)
     return replace(whole, starts=starts, ends=ends)

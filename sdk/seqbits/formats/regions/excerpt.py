@@ -24,7 +24,7 @@ class Excerpt:
         self, genome: Held, wanted: Iterable[GenomeIntervals], on_piece: Callable[[Piece], None]
     ) -> None:
         self.lengths: dict[str, int] = {}
-        """Of every chromosome in the genome."""
+        """The length of every chromosome in the genome."""
         self._numbers: dict[str, int] = {}
         self._pages = _union(_pages_under(*self._addresses(intervals)) for intervals in wanted)
         self._file = tempfile.TemporaryFile(prefix="seqbits-")  # noqa: SIM115
@@ -38,7 +38,7 @@ class Excerpt:
         self._file.flush()
 
     def bases(self, intervals: GenomeIntervals) -> Texts:
-        """Of intervals within those that were wanted, with N beyond a chromosome's ends."""
+        """Return the bases of intervals within the wanted ones, with N past a chromosome's ends."""
         starts, ends = self._addresses(intervals)
         pages = _pages_under(starts, ends)
         letters = b"".join(
@@ -77,7 +77,7 @@ def _pages_under(starts: Positions, ends: Positions) -> Positions:
 
 
 def _union(batches: Iterable[Positions]) -> Positions:
-    """Batches wait until they outnumber the union, so that sorting takes no quadratic time."""
+    """Merge batches only once they outgrow the union, so that sorting is not quadratic."""
     parts, waiting = [np.empty(0, np.int64)], 0
     for batch in batches:
         parts.append(batch)

@@ -15,7 +15,7 @@ from seqbits.formats.tracks.bed import POSITION, RegionTable, titled_span
 from seqbits.wording import listed
 
 SummitForm = Literal["offset", "position", "range"]
-"""From the peak's start, from the chromosome's, or the middle of a range such as chr1:790-810."""
+"""A summit is an offset in its peak, a position, or the middle of a range like chr1:790-810."""
 
 
 class Layout(NamedTuple):
@@ -38,7 +38,7 @@ _NAMED = rf"(?!{_WHOLE}\t){_WORD}"
 
 
 def _shape(*cells: str) -> re.Pattern[str]:
-    """Of a row's first cells. Tools such as IDR and bedtools append others."""
+    """Make a pattern for a row's first cells. Tools such as IDR and bedtools append others."""
     return re.compile("\t".join(cells) + r"(?:\t|$)")
 
 
@@ -59,7 +59,7 @@ _BY_SHAPE = {
     _shape(_WORD, _NAMED, _WHOLE, _WHOLE, "[-+.01]"): Layout("HOMER or SAF", 1, 1, 2, 3, strand=4),
 }
 _BY_TITLES = {
-    # What its titles, joined by spaces, must all have: the format's name, and its first base.
+    # Patterns that the titles must all match give the format's name and its first base.
     ("length", "abs_summit|pileup|tags"): ("MACS's table", 1),
     (r"^(peak_?id|name_cmd)\w* chr start end",): ("HOMER", 1),
     ("^gene_?id chr start end",): ("SAF", 1),
@@ -72,11 +72,11 @@ _BY_TITLES = {
 _CHROMOSOME_TITLE = r"(chr|chrom|chromosome|contig|scaffold)(_\w*name|_id)?|seq_?(names?|id)"
 _SUMMIT_TITLE = r"((abs|rel|peak)[a-z]*_?)?summit(_?(pos|position|offset))?|point_?source"
 _COUNTS = _shape(*[_WORD] * 6, *[_WHOLE] * 3)
-_ENOUGH_SUMMITS = 20
+_ENOUGH_SUMMITS = 20  # This many summits are needed to judge where in the peaks they lie.
 
 
 def with_layouts(tables: Sequence[RegionTable]) -> list[tuple[RegionTable, Layout]]:
-    """The tables of one file."""
+    """Pair each table of one file with its layout."""
     pairs = [(table, _by_titles(table) if table.titles else _by_shape(table)) for table in tables]
     # A stray separator in a name moves the summit along, which leaves a line of wide BED.
     if any(layout.name == _NARROW_PEAK.name for _, layout in pairs):
@@ -117,7 +117,7 @@ def _by_titles(table: RegionTable) -> Layout:
 
 
 def _place_columns(titles: Sequence[str]) -> tuple[int, int, int]:
-    """The chromosome, the start and the end. Where several are titled so, the first counts."""
+    """Return the columns of the chromosome, start and end. The first such title counts."""
     start, end = titled_span(titles) or (1, 2)
     chromosome = _titled(titles, _CHROMOSOME_TITLE)
     return max(start - 1, 0) if chromosome is None else chromosome, start, end
@@ -192,7 +192,7 @@ def _origin_by_width(table: RegionTable, start: int, end: int, width: int) -> in
 
 
 def _strand_column(table: RegionTable, titles: tuple[str, ...] = ()) -> int | None:
-    """BED has it sixth, and its short forms fourth or fifth."""
+    """Find the strand's column, which is BED's sixth, or its short forms' fourth or fifth."""
     chromosome, *others = table.rows[0].split("\t")
     # From the second region of `bedtools intersect` on, the columns describe that region.
     own = 1 + len(others)

@@ -13,12 +13,12 @@ from seqbits.formats.regions.genome import GenomeIntervals, IntervalIndex, Piece
 from seqbits.sequences.texts import Texts
 
 _CONTROL_BASES, _MOST_EACH = 2_000_000, 100
-"""The size that the control aims for, and the most sequences for each one of the input."""
+"""The control aims for this many bases, with at most this many sequences per input sequence."""
 _CANDIDATES = 1_000_000
-"""Past this many, a random half of them is dropped."""
+"""When there are more candidate regions than this, a random half of them is dropped."""
 _LENGTH_CLASSES, _REPEAT_CLASSES, _GC_CLASSES = 8, 5, 50
 _NEAR_ENOUGH = 0.9
-"""The share that must come from a neighbouring class at worst. Otherwise fewer are drawn."""
+"""This share of the control must be from the right class or a near one, or it is made smaller."""
 
 _CANDIDATE = np.dtype(
     [("chromosome", "i4"), ("start", "i8"), ("length", "i4"), ("kind", "i4"), ("key", "u8")]
@@ -29,7 +29,7 @@ _GC, _KNOWN = (
 
 
 class MatchedControl:
-    """Show it every piece of the genome, and then ask it to choose."""
+    """Call `survey` on every piece of the genome, and then `choose`."""
 
     def __init__(self, lengths: Positions, avoided: GenomeIntervals | None, seed: int) -> None:
         self._lengths = np.maximum(lengths, 1)
@@ -37,7 +37,7 @@ class MatchedControl:
             np.arange(1, _LENGTH_CLASSES) * lengths.size // _LENGTH_CLASSES
         ]
         self._avoided = IntervalIndex(avoided) if avoided else None
-        self._random = np.random.PCG64(seed)  # whose raw bits numpy keeps the same in every release
+        self._random = np.random.PCG64(seed)  # Its raw bits are stable across numpy releases.
         self._highest_key = np.uint64(2**64 - 1)
         self._chromosomes: dict[str, int] = {}
         self._candidates = [np.empty(0, _CANDIDATE)]
@@ -107,7 +107,7 @@ def _sums(sequences: Texts, values: NDArray[np.uint8]) -> Positions:
 
 
 def _taken(wanted: Positions, offered: Positions, repeat_reach: int, gc_reach: int) -> Positions:
-    """How many of each kind to take. What is lacking comes from ever less similar kinds."""
+    """Count the candidates to take of each class. The nearest classes make up any shortage."""
     wanted, left = wanted.copy(), offered.copy()
     shifts = product(*(range(-reach, reach + 1) for reach in (repeat_reach, gc_reach)))
     for shift in sorted(shifts, key=lambda shift: 3 * abs(shift[0]) + abs(shift[1])):

@@ -44,10 +44,10 @@ def holds_peaks(file: InputFile) -> bool:
 class Peaks:
     intervals: GenomeIntervals
     summits: Positions
-    """Negative where the file gives none."""
+    """Each peak's summit, or a negative number if the file gives none."""
     reverse: NDArray[np.bool_]
     places: list[str]
-    """Each one's file and line."""
+    """Each peak's file and line, for messages."""
     readings: list[RegionReading]
     warn: Callable[[str], None]
 

@@ -13,7 +13,7 @@ from seqbits.results.hits import Hits
 
 _NUMBER = r"\d[\d,]{0,17}"
 _REST = r"(?P<rest>[^\w\s]\S*|_\S*)?"
-# bedtools, with any name in front; samtools; NCBI, with c for complement; Ensembl.
+# The usual form covers bedtools (after any name), samtools, NCBI (c: complement) and Ensembl.
 _USUAL = rf"(?:.*::)?(?P<chromosome>.+):c?(?P<start>{_NUMBER})(?:-|\.\.)(?P<end>{_NUMBER}){_REST}"
 _SEQKIT = rf"(?P<chromosome>.+)_(?P<start>{_NUMBER})-(?P<end>{_NUMBER}){_REST}"
 _GALAXY = r"(?:\w+?_)??(?P<chromosome>chr.+)_(?P<start>\d{1,18})_(?P<end>\d{1,18})(?P<rest>_[-+].*)"
@@ -29,7 +29,7 @@ _MINUS_IN_DESCRIPTION = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Regions:
-    """An entry for each record."""
+    """Each column has an entry for each record."""
 
     chromosomes: list[str]
     starts: NDArray[np.int64]
@@ -37,7 +37,7 @@ class Regions:
     reverse: NDArray[np.bool_]
     """Whether the record is the reverse complement of its region."""
     unplaced: int = 0
-    """The records whose header names no region. Each stands for itself."""
+    """The number of records whose header names no region. Each is its own chromosome."""
 
     @classmethod
     def of_headers(cls, headers: Sequence[str], lengths: NDArray[np.int64]) -> Self:

@@ -49,7 +49,7 @@ class SequenceRecords:
         return Texts(joined, np.append(0, self.lengths.cumsum()))
 
     def centres(self, width: int) -> "SequenceRecords":
-        """The middle of each record. Unless they lie in a genome, each is placed in its record."""
+        """Cut each record to its middle. Sites keep their positions in the genome or record."""
         lengths = np.minimum(self.lengths, width)
         cuts, bases = (self.lengths - lengths) // 2, self.bases()
         cores = Texts.gather(bases.data, bases.starts + cuts, bases.starts + cuts + lengths)

@@ -54,13 +54,13 @@ _STANDS_FOR = {
     "H": "ACTN",
     "V": "ACGN",
 }
-"""What a VCF may have for each letter of the genome. For any other letter it may have any base."""
+"""The bases that REF may have for each letter of the genome. Other letters allow any base."""
 
 _Row = tuple[str, int, str, str, str, int]
 
 
 def read_variants(file: InputFile) -> Iterator[Variants]:
-    """At least one batch, which may be empty."""
+    """Yield the variants in batches. There is at least one, which may be empty."""
     rows: list[_Row] = []
     skipped = alleles = comments = 0
     with file.parsing("VCF"):
@@ -139,7 +139,7 @@ def _batch(rows: list[_Row], skipped: int) -> Variants:
 
 
 class VariantsInGenome:
-    """A VCF whose reference alleles are the genome's. It waits on disk, with the bases near it."""
+    """A VCF that was checked against the genome, kept on disk with its flanking bases."""
 
     def __init__(
         self, vcf: InputFile, genome: Held, flank: int, on_piece: Callable[[Piece], None]
@@ -152,7 +152,7 @@ class VariantsInGenome:
         self._check_references()
 
     def batches(self) -> Iterator[Variants]:
-        """Several threads may read them at once."""
+        """Several threads may read the batches at once."""
         for start, end in pairwise(self._ends):
             yield pickle.loads(os.pread(self._file.fileno(), end - start, start))
 

@@ -27,12 +27,12 @@ MAX_RECORD_BYTES = 256 * 2**20
 MAX_HEADER_BYTES = 256 * 2**20
 
 _FIRST_BLOCK_BYTES = 2**16
-"""Small, for those who only look at how a file starts."""
+"""The first block is small, since some callers only look at a file's first records."""
 _TAGS = (*SAMPLE_TAGS, b"dx")
 _DUPLEX, _STRAND_OF_A_DUPLEX = 1, -1
 """Values of dorado's `dx` tag."""
 _REPEAT_DISTANCE = 2
-"""A repeated record follows the original, or the original's mate."""
+"""A duplicate record is at most this many records after the original, whose mate may intervene."""
 
 
 def parse_bam(
@@ -115,7 +115,7 @@ def _without_repeats(batches: Iterable[BamRecords], file: InputFile) -> Iterator
 
 
 def _may_be_repeats(records: BamRecords) -> NDArray[np.bool_]:
-    """By the flag and the end of the name. Two reads without names may just be alike."""
+    """Compare flags and the ends of names. Nameless reads (`*`) never count as duplicates."""
     names = records.names
     marks = windows(records.data, 8)[names.stops - 8].view(">u8") ^ records.heads["flag"]
     alike = np.arange(len(records)) < _REPEAT_DISTANCE
@@ -145,7 +145,7 @@ def _duplex_values(tags: Tags) -> NDArray[np.int8]:
 
 
 def _header(stream: io.BufferedReader, source: str) -> bytes:
-    """Its text. The stream is left at the first record."""
+    """Return the header's text, and leave the stream at the first record."""
 
     def take(size: int) -> bytes:
         if size > MAX_HEADER_BYTES:

@@ -18,10 +18,10 @@ from seqbits.sequences.texts import offsets_of
 
 MAX_WAITING_BYTES = 2**30
 
-_BYTES_OF_AN_ENTRY = 200
+_BYTES_OF_AN_ENTRY = 200  # Each waiting record is charged this much, besides its own size.
 _NO_MATE = -1
 _SHORT_READ = 1000
-"""No instrument that reads pairs gives longer reads."""
+"""No paired-end instrument gives reads of more bases than this."""
 _BLOCKS_PROBED = 64
 _SHORT_RECORD_BYTES = 4096
 
@@ -101,7 +101,7 @@ def bam_pairs(file: InputFile) -> Iterator[tuple[ReadSpans, ReadSpans]]:
 
 
 def _marks_of_mate_numbers(paired: BamRecords) -> bytes:
-    """What may stand before a mate's number. In `SRR1.1`, the 1 may number the pair."""
+    """Return the separators of mate numbers. In `SRR1.1`, the 1 may number the pair instead."""
     digits = paired.data[paired.names.stops - 1]
     return b"/._" if np.all(digits == ord("1") + paired.have(SECOND_MATE)) else b"/"
 
@@ -140,7 +140,7 @@ def _joined(records: BamRecords, more: list[bytes]) -> BamRecords:
 def _sides(
     records: BamRecords, ones: Offsets, others: Offsets, marks: bytes | None, source: str
 ) -> tuple[ReadSpans, ReadSpans]:
-    """First and second reads. Where `ones` has no mate, the other's name stands with no bases."""
+    """Return first and second reads. A missing mate gets its partner's name and no bases."""
     is_second = records.have(SECOND_MATE)
     alone, swapped = ones == _NO_MATE, ~is_second[others]
     if (twice := ~alone & (is_second[ones] != swapped)).any():

@@ -35,7 +35,7 @@ _TWO_LETTERS = _LETTERS[_NIBBLES].view(np.uint16).ravel()
 _TWO_REVERSED = np.ascontiguousarray(_COMPLEMENTS[_NIBBLES[:, ::-1]]).view(np.uint16).ravel()
 _HIGHEST_QUALITY = 93
 _NO_QUALITY = 1
-"""What `samtools fastq` writes for a read that has none."""
+"""`samtools fastq` gives this Phred score to a read that has no qualities."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class BamRecords:
 
     @cached_property
     def names(self) -> Spans:
-        """The first word of each. Some converters keep all of a FASTQ header."""
+        """The first word of each header, since some converters keep a whole FASTQ header."""
         headers = self.headers
         if headers.joined().min(initial=0xFF) > ord(" "):
             return headers
@@ -127,7 +127,7 @@ class BamRecords:
 
 
 def _by_strand(spans: Spans, reverse: NDArray[np.bool_]) -> tuple[Letters, Letters, Offsets]:
-    """The forward spans joined, the others joined and reversed, and each one's start in the two."""
+    """Return the joined forward spans, the joined and reversed others, and each span's start."""
     forward, others = spans[~reverse], spans[reverse]
     starts = np.empty(len(spans), np.int64)
     starts[~reverse], starts[reverse] = forward.offsets[:-1], spans.offsets[-1] - others.offsets[1:]
@@ -135,7 +135,7 @@ def _by_strand(spans: Spans, reverse: NDArray[np.bool_]) -> tuple[Letters, Lette
 
 
 def whole_records(data: Letters) -> tuple[BamRecords, Letters]:
-    """The records that the data starts with, which have yet to be validated, and the rest."""
+    """Return the whole records at the start of the data, not yet validated, and the rest."""
     starts: list[int] = []
     text, size_at, start, last = data.data, _SIZE.unpack_from, 0, data.size - _SIZE.size
     while start <= last:

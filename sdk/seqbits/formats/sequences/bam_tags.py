@@ -15,7 +15,7 @@ _WIDTHS = np.zeros(256, np.int64)
 _WIDTHS[list(b"AcCsSiIfd")] = 1, 1, 1, 2, 2, 4, 4, 4, 8
 _KEY_AND_TYPE_BYTES, _ARRAY_HEAD_BYTES = 3, 5
 _SHORT_TEXT = 36
-"""No record is shorter, so a block always has a window this wide."""
+"""Text tags are first searched this many bytes at once. No BAM record is shorter than that."""
 _MOST_TAGS = 256
 _NUL = re.compile(b"\0")
 

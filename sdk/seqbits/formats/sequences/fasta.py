@@ -18,14 +18,14 @@ MAX_HEADER_BYTES = 2**20
 BLANKS = b" \t\r\n\x1a"
 """White space, and the Ctrl-Z that Windows puts after the files that it joins."""
 
-# Not anchored to a line's start: `cat` joins files that lack a final newline.
+# A header may start within a line, since `cat` joins files that lack a final newline.
 _HEADER = re.compile(rb">([^\r\n]*)")
 # How many more bytes complete a no-break space or a byte-order mark that a block's end has split.
 _REST_OF_MARK = {0xC2: 1, 0xEF: 2, 0xBB: 1}
 
 
 def parse_fasta(stream: io.BufferedReader, file: InputFile) -> Iterator[ReadSpans | Chunk]:
-    """`ReadSpans` for as long as each record is two tidy lines, then chunks yet to be validated."""
+    """Yield `ReadSpans` while each record is two tidy lines, and then unvalidated chunks."""
     text = lines.read_after(np.empty(0, np.uint8), stream)
     while tidy := lines.tidy_records(text, 2):
         yield tidy[0]
@@ -37,7 +37,7 @@ def _any_records(block: bytes, stream: io.BufferedReader, file: InputFile) -> It
     unfinished_header, last_byte, warned = b"", b"\n", False
     while block:
         block = unfinished_header + block + stream.read(_REST_OF_MARK.get(block[-1], 0))
-        # Sequence, then a header and its sequence for each record that starts here.
+        # The pieces are bases that continue a record, then each new header and its bases.
         pieces = _HEADER.split(block) if b">" in block else [block]
         if not block.isascii():
             pieces[::2] = map(marks_as_spaces, pieces[::2])

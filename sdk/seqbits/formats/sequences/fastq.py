@@ -18,7 +18,7 @@ MAX_RECORD_LINES = 1_000_000
 
 
 def parse_fastq(stream: io.BufferedReader, source: str) -> Iterator[ReadSpans | Chunk]:
-    """Whole records: as `ReadSpans` where they are tidy, and else as chunks yet to be validated."""
+    """Yield whole records: tidy ones as `ReadSpans`, and others as unvalidated chunks."""
     records, rest = 0, np.empty(0, np.uint8)
     while (text := lines.read_after(rest, stream)).size > rest.size:
         part: ReadSpans | Chunk
@@ -65,7 +65,7 @@ def _read_on(
 
 
 def _more(stream: io.BufferedReader, size: int) -> bytes:
-    """At least a block. Each line costs memory to parse, so too many of them end it early."""
+    """Read a block or more, up to `size`. Lines cost memory, so too many of them stop it."""
     blocks, line_ends = [stream.read(lines.BLOCK_BYTES)], 0
     while len(blocks) * lines.BLOCK_BYTES < size and line_ends <= MAX_RECORD_LINES:
         line_ends += blocks[-1].count(b"\n") + blocks[-1].count(b"\r")

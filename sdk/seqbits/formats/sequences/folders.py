@@ -32,7 +32,7 @@ def with_folders_opened(files: Iterable[AnyFile]) -> list[InputFile]:
 
 
 def files_of_reads(folder: Path) -> list[Path]:
-    """In the order of their names, in which `2` comes before `10`.
+    """List the folder's files of reads in natural order, in which `2` comes before `10`.
 
     Folders within it are not opened, as each may be another sample.
     """
@@ -48,7 +48,7 @@ def files_of_reads(folder: Path) -> list[Path]:
     if not found:
         hint = f"; if {listed(inner)} are samples, list them in a sample sheet" if inner else ""
         raise InvalidInput(f"{folder}: holds no FASTQ, FASTA or BAM file{hint}")
-    # Either would count reads twice, or mix an assembly with its reads.
+    # Two formats, or two forms of one file, would count reads twice or add an assembly.
     if len(kinds := sorted({str(match.lastgroup) for match in found.values()})) > 1:
         raise InvalidInput(f"{folder}: holds {' and '.join(kinds)}; name the files of one kind")
     [(stem, copies)] = Counter(match["stem"] for match in found.values()).most_common(1)
@@ -68,7 +68,7 @@ def files_of_reads(folder: Path) -> list[Path]:
 
 
 def _sample_of(stem: str) -> str | None:
-    """As the instrument's software puts it in a file's name."""
+    """Return the sample or barcode that the instrument's software put in a file's name."""
     if illumina := _ILLUMINA.fullmatch(stem):
         return illumina["sample"]
     barcode = BARCODE.search(stem) or _PACBIO_BARCODE.search(stem)

@@ -17,7 +17,7 @@ from seqbits.sequences.texts import Texts
 GENBANK_START = b"LOCUS "
 
 _KEPT_ANNOTATION = 4 * 2**20
-"""Characters from a record's start, where its header and its source feature are."""
+"""This many characters of a record's annotation are kept, for its header and source feature."""
 _CONTENT = re.compile(r"\S")
 _AFTER_ANNOTATION = re.compile(r"\n(?:ORIGIN|//|LOCUS )")
 _LINE_END, _RECORD_END = re.compile("\n"), re.compile("/")
@@ -36,11 +36,11 @@ class GenBankRecord:
     annotation: str
     """The start of the text above its bases."""
     bases: Iterable[bytes]
-    """In upper case and in pieces, which must be read before the next record is."""
+    """The bases in upper-case pieces, which must be read before the next record."""
 
     @property
     def header(self) -> str:
-        """As NCBI's FASTA has it."""
+        """The header that NCBI's FASTA file has for this record."""
         definition = " ".join(self.lines("DEFINITION")).removesuffix(".")
         return f"{self.name} {definition}".rstrip() if self.name else ""
 
@@ -120,7 +120,7 @@ def _record(text: _Text, source: str, place: str) -> GenBankRecord:
     line = " ".join(annotation[:1000].partition("\n")[0].split())
     locus = _LOCUS.match(line)
     name, digits = locus.groups() if locus else (line, "")
-    # Prokka leaves no space after a long name. Only the count of bases parts it from the length.
+    # Prokka puts no space between a long name and the length. Counting the bases splits them.
     if locus and locus.end("name") == locus.start("digits") and " " not in name:
         whole = whole_bases(_bases(text, None, place), name + digits, source)
         if not digits.endswith(str(len(whole))):

@@ -9,14 +9,14 @@ from seqbits.sequences.spans import Letters, Spans
 from seqbits.sequences.validation import MAX_NAME_LENGTH
 
 BLOCK_BYTES = 4 * 2**20
-"""Large enough that the fixed cost of each numpy call is small, and small enough to stay cached."""
+"""A block is large enough to amortise each numpy call, and small enough to stay in the cache."""
 
 _NEWLINE, _TAB, _SPACE, _PLUS, _LAST_PRINTABLE = b"\n\t +~"
 _MARKS = {2: ord(">"), 4: ord("@")}
 
 
 def read_after(unfinished: Letters, stream: io.BufferedReader, size: int = 0) -> Letters:
-    """The next block, read in place behind what is left of the last."""
+    """Return the unfinished end of the last block, followed by the next block."""
     text = np.empty(unfinished.size + (size or BLOCK_BYTES), np.uint8)
     text[: unfinished.size] = unfinished
     return text[: unfinished.size + stream.readinto(text[unfinished.size :].data)]

@@ -31,7 +31,7 @@ def with_own_masks(files: Sequence[InputFile]) -> Iterator[Chunk]:
 
 
 def write_masked(path: Path, chunks: Iterable[Chunk], mask: Intervals) -> None:
-    """`mask` has positions that run through all the records."""
+    """Write the records. Positions in `mask` count through all the records, end to end."""
     position, unwritten = 0, b""
     with path.open("wb") as stream:
         for chunk in chunks:

@@ -29,13 +29,13 @@ class NamedReads(NamedTuple):
     """A batch of single reads, or of pairs."""
 
     names: Texts
-    """For pairs, without endings such as `/1`."""
+    """The reads' names. A pair's has no ending such as `/1`."""
     mates: tuple[ReadSpans, ...]
     """The reads, and then their mates if they have any."""
 
 
 def mates_of(reads: Held, mates: Held | None) -> Held | None:
-    """The mates that were given. A BAM file of pairs holds its own, and needs no option."""
+    """Return the given mates, or else the reads' own files if they are paired BAM."""
     if mates is not None or isinstance(reads, Mapping):
         return mates
     kinds = {bam_holds_pairs(file): file.name for file in reads}
@@ -105,7 +105,7 @@ def _side_by_side(reads: Held, mates: Held) -> Iterator[tuple[ReadSpans, ReadSpa
 
 
 def _interleaved(file: InputFile) -> Iterator[tuple[ReadSpans, ReadSpans]]:
-    """As `_side_by_side`, where reads and mates alternate in one file."""
+    """Yield batches of reads and their mates, which alternate in one file."""
     odd_one = _NO_READS
     for batch in read_batches([file], MAX_MATE_LENGTH):
         if odd_one:

@@ -17,11 +17,11 @@ from seqbits.sequences.spans import Spans
 from seqbits.wording import listed
 
 BARCODE = re.compile(r"barcode[0-9]+")
-"""Nanopore's name for one."""
+"""Nanopore's software names a barcode in this way."""
 SAMPLE_TAGS = (b"RG", b"BC", b"bc")
 
 _PROBES = 32
-"""Tools tag a whole run, so this many reads of a block show whether the others need a look."""
+"""This many reads of a block are probed for tags. Tools tag all of a run's reads, or none."""
 _UNNAMED = re.compile(r"unclassified|unknown|none|", re.IGNORECASE)
 _BASES = re.compile(r"[ACGTN.]{4,}(?:[-+_ ][ACGTN.]*)*", re.IGNORECASE)
 _LIMA_BARCODES = struct.Struct("<6xHH")
@@ -30,7 +30,7 @@ _BY_BARCODE = "`samtools view -b -d BC:NAME`, or `dorado demux --no-classify`"
 _BY_LIMA = "`lima --split`"
 _BY_HEADER = r"a command such as `zgrep -A3 --no-group-separator 'barcode01\b'`"
 # MinKNOW's and Guppy's field, then SAM's tags, as dorado and `samtools fastq -T` write them.
-# MinKNOW's ends the header, to which tools that cut reads append each piece's place.
+# MinKNOW's field is last, so tools that cut reads append each piece's position to it.
 _IN_HEADERS = [
     re.compile(pattern)
     for pattern in (
@@ -43,7 +43,7 @@ _IN_HEADERS = [
 
 
 class _Names:
-    """The names that one field has given so far."""
+    """Collects the sample names in one field, and refuses a second name."""
 
     def __init__(self, source: str, splitter: str) -> None:
         self._source, self._splitter = source, splitter
@@ -61,7 +61,7 @@ class _Names:
 
 
 class BamSamples:
-    """Goes by the records, as a file that was split keeps all the read groups in its header."""
+    """Checks the records' tags, since a split file keeps all read groups in its header."""
 
     def __init__(self, header: bytes, source: str) -> None:
         samples: dict[bytes, str] = {}
@@ -106,7 +106,7 @@ def probes(count: int) -> slice:
 
 
 def _barcodes(tags: Tags) -> tuple[set[str], set[str]]:
-    """dorado's names, and lima's pairs of numbers, which a read may have in either order."""
+    """Return dorado's barcode names, and lima's pairs of numbers, sorted within each pair."""
     pairs = (
         sorted(_LIMA_BARCODES.unpack(value))
         for value in _distinct(tags[b"bc"])

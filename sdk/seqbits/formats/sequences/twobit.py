@@ -13,7 +13,7 @@ from seqbits.sequences.texts import Texts
 TWOBIT_STARTS = {b"C'A\x1a": "<", b"\x1aA'C": ">"}
 """The signature in each byte order."""
 MAX_ENTRIES = 10_000_000
-"""Of a file's index, and of a record's runs of N or of lower case."""
+"""The most entries in a file's index, and the most runs of N or of lower case in a record."""
 
 _CODES = np.arange(256)[:, None] >> [6, 4, 2, 0] & 3
 _FOUR_LETTERS = np.frombuffer(b"TCAG", np.uint8)[_CODES].view(np.uint32).ravel()
@@ -78,7 +78,7 @@ def parse_twobit(stream: io.BufferedReader, source: str) -> Iterator[Chunk]:
             letters |= _within(masked, start, size) * _LOWER_CASE
             yield Chunk(letters.tobytes(), headers, b"", np.zeros(len(headers), np.int64))
             headers = headers[:0]
-    # FASTA of two files joined would hold both, so this must not pass for the first alone.
+    # Trailing data may be a second file, joined with `cat`, which must not be ignored.
     reader.require(not stream.peek())
 
 

@@ -25,7 +25,7 @@ def join(*columns: Text | bytes) -> bytes:
 
 
 def beside(*columns: Text | bytes) -> Text:
-    """Several columns as one, with the padding still inside."""
+    """Join several columns into one, which still holds their padding."""
     arrays = [np.asarray(column) for column in columns]
     rows = np.empty(np.broadcast(*arrays).shape, [("", array.dtype) for array in arrays])
     for name, array in zip(rows.dtype.names or (), arrays, strict=True):

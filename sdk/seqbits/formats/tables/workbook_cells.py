@@ -31,7 +31,7 @@ _LINE_BREAKS = re.compile(r"(?:[\r\n]|(?<!_x005F)_x000D_)+")
 class SheetRow(NamedTuple):
     number: int
     cells: dict[int, str]
-    """Those that are not empty, by column. Rows and columns count from 1."""
+    """The cells that are not empty, by column. Rows and columns count from 1."""
 
 
 class MergedRange(NamedTuple):
@@ -107,7 +107,7 @@ class WorkbookCells:
                 runs.clear()
 
     def _number_formats(self, part: str) -> Iterator[str]:
-        """That of each style."""
+        """Yield the number format of each cell style."""
         formats = dict(BUILTIN_FORMATS)
         for parent, name, attributes, _ in self._parts.elements(part, MAX_DESCRIPTIVE_TAGS):
             if (parent, name) == ("numFmts", "numFmt"):

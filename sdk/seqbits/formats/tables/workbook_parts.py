@@ -17,22 +17,22 @@ from seqbits.io.inputs import InputFile
 WORKBOOK_PART = "xl/workbook.xml"
 
 MAX_TAGS = 5_000_000
-"""In all the parts that are read. A cell takes four, and so does each different text."""
+"""The most XML tags in a workbook. A cell takes four, and so does each distinct text."""
 MAX_DESCRIPTIVE_TAGS = 1_000_000
-"""In a part without cells or their text, such as the styles. Excel allows 65,490 of those."""
+"""The most tags in a part without cells, such as the styles. Excel allows 65,490 styles."""
 
 _MAX_ELEMENT_BYTES = 2**20
 _MAX_DEPTH = 100
 _MAX_NAMES = 10_000
 _PIECE_BYTES = 2**16
 _LEAST_TAGS_PER_PIECE = 2000
-"""What reading a piece is charged at least, since many worksheets may name one part."""
+"""Each piece read counts as at least this many tags, since many worksheets may name one part."""
 
 
 class Element(NamedTuple):
     parent: str
     name: str
-    """Without its namespace, which differs between the strict and the usual form of .xlsx."""
+    """The name has no namespace, which differs between strict and transitional .xlsx."""
     attributes: dict[str, str]
     text: str
 
@@ -136,5 +136,5 @@ class _Parser:
         self._text.clear()
 
     def _refuse_doctype(self, *_: object) -> None:
-        """Its entities could expand to any size. The format forbids one."""
+        """A DOCTYPE's entities could expand to any size, and the format forbids one."""
         raise ValueError("it has a document type declaration")

@@ -13,7 +13,7 @@ from seqbits.io.inputs import InputFile, TextLimit
 
 MAX_WORKBOOK_BYTES = 64 * 2**20
 MAX_CELLS = 4_000_000
-"""Empty cells count too, as far as the last one in each row that has a value."""
+"""The most cells in a workbook, including empty ones before the last value of a row."""
 
 
 def read_worksheets(file: InputFile, limit: TextLimit) -> dict[str, list[str]]:
@@ -31,7 +31,7 @@ def read_worksheets(file: InputFile, limit: TextLimit) -> dict[str, list[str]]:
 
 
 class _Budget:
-    """A far cell, a merged range or a shared text is small in the file, but large once read."""
+    """Limits a workbook's expanded size, which far cells, merges and shared text inflate."""
 
     def __init__(self, source: str, limit: TextLimit) -> None:
         self._source = source
@@ -64,7 +64,7 @@ def _rows(contents: Iterable[SheetRow | MergedRange], budget: _Budget) -> list[l
 
 
 def _merge(rows: list[list[str]], merged: MergedRange, budget: _Budget) -> None:
-    """A merged cell holds for each of its rows that is not empty, and stands in its first column.
+    """Copy a merged cell's value to its first column, in each of its rows that is not empty.
 
     It hides whatever the cells under it hold.
     """

@@ -14,7 +14,7 @@ _Path = tuple[Taxon | None, ...]
 
 
 def cami_lines(sample: Sample, sample_id: str) -> Iterator[str]:
-    """By rank, most abundant first. Percentages are rounded down, as a rank may not pass 100."""
+    """Yield rows by rank and abundance. Percentages are rounded down, to sum to at most 100."""
     shares: dict[_Path, float] = defaultdict(float)
     for row in sample.abundances:
         ranked = at_main_ranks(sample.lineage(row.taxon.taxid)) if row.abundance else []

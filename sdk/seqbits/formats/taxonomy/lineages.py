@@ -152,7 +152,7 @@ def _ranked(names: list[str]) -> list[Ancestor]:
 
 
 def _skips_to_species(names: list[str]) -> bool:
-    """As `Bacteria;Bacillota;Bacillus subtilis` does, whose last name is no class."""
+    """Whether the last name is a species, as in `Bacteria;Bacillota;Bacillus subtilis`."""
     if not 1 < len(names) < len(MAIN_RANKS) or names[0] not in ("Bacteria", "Archaea"):
         return False
     genus, species, is_named = parse_organism(names[-1])
@@ -174,7 +174,7 @@ def _by_prefix(text: str) -> Ancestor:
 
 
 def _named(name: str) -> str:
-    """Nothing, for the words that stand for a missing rank."""
+    """Return the name, or "" if it is a placeholder for a missing rank."""
     return "" if _NO_NAME.fullmatch(name) else name
 
 
@@ -188,7 +188,7 @@ def _spelled_out(steps: list[Ancestor]) -> Iterator[Ancestor]:
         if rank == "domain" and "domain" in above:  # PR2's supergroup, in its SINTAX files
             rank = NO_RANK
         if in_organelle and parse_organism(species_name(name, None)).genus:
-            return  # The plant or animal that the organelle is from
+            return  # The rest names the organelle's host.
         if name:
             above[rank] = name
             in_organelle |= name in _ORGANELLES

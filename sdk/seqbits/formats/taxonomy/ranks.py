@@ -67,7 +67,7 @@ def organism_lineage(name: str, above: Sequence[str] = (), taxid: int | None = N
 
 
 def _seven_ranks(names: Sequence[str]) -> list[str] | None:
-    """Prokaryotes keep to domain to species. Others must show it by their order and family."""
+    """Assign the seven main ranks. Outside prokaryotes, an order and a family must confirm them."""
     if not names:
         return None
     if names[0].lower() not in ("bacteria", "archaea"):
@@ -120,7 +120,7 @@ def _pr2_ranks(names: Sequence[str]) -> list[str] | None:
 
 
 def _evident_ranks(names: Sequence[str]) -> list[str]:
-    """The domain, a binomial under its genus, and the ranks that the names of viruses show."""
+    """Rank only the domain, a binomial and its genus, and viral taxa by their ICTV endings."""
     ranks = [NO_RANK] * len(names)
     if names and is_domain(names[0]):
         ranks[0] = "domain"
@@ -139,7 +139,7 @@ def _evident_ranks(names: Sequence[str]) -> list[str]:
 def _place_of_species(names: Sequence[str]) -> int | None:
     """The index of the first binomial whose genus comes earlier in the lineage."""
     for place, name in enumerate(names[1:], 1):
-        # A lower-case word alone may as well be a placeholder as an epithet.
+        # A single lower-case word could be a placeholder, and so is not taken for an epithet.
         if (
             name[:1].isupper()
             and (" " in name or "_" in name)

@@ -20,7 +20,7 @@ _CONFIDENCES = np.array([b"%.3f" % (n / _CONFIDENCE_STEPS) for n in range(_CONFI
 _LONGEST_HEADER = 1000
 _TAXID_DIGITS = 10
 _ROWS_AT_ONCE = 1 << 13
-"""Few enough that their text stays in the cache while it is put together."""
+"""This many rows are formatted at once, so that their text stays in the cache."""
 
 
 class ReadCallsWriter:
@@ -118,6 +118,6 @@ def as_cells(texts: Iterable[str]) -> list[str]:
 
 
 def _name_cells(names: Texts) -> Texts:
-    """Nearly always, that is the names as they are."""
+    """Escape the names as cells. Most batches need no change, which is checked first."""
     initials = names.letters[names.starts].tobytes()
     return names if initials.isalnum() and b'"' not in names.data else Texts.of(as_cells(names))

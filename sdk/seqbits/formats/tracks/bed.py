@@ -24,7 +24,7 @@ POSITION = re.compile(r"\d{1,12}(?:\.0)?|\d(?:\.\d+)?e\+0\d", re.ASCII)
 NOT_A_ROW = re.compile(
     r'[\s"]*(?:#(?!N/A\b|[A-Z/0]+[!?][\t,;])|(?:track|browser)[\s,;"]|sep=)|[\s,;"]*$'
 )
-"""Comments, but not a spreadsheet's errors such as #N/A; settings for a viewer; blank lines."""
+"""Matches comments (but not errors such as #N/A), genome browser settings and blank lines."""
 
 _SPACED = re.compile(r"\s*[^\s,;]+\s+[\d.e+]+\s+\d")
 _SEPARATED = re.compile(r'(?:"[^"]*"|[^",;]*)([,;]).*\1')
@@ -50,11 +50,11 @@ class RegionTable:
         return f"{self.source}: line {self.lines[row]}"
 
     def column(self, number: int) -> list[str]:
-        """Counted from 0. A row that is too short has an empty cell."""
+        """Return a column, counted from 0. A row that is too short has an empty cell."""
         return ["".join(row.split("\t", number + 1)[number : number + 1]) for row in self.rows]
 
     def positions(self, column: int, cells: list[str] | None = None) -> NDArray[np.int64]:
-        """Those in a column, or in `cells` that stand for it."""
+        """Parse a column, or the `cells` that stand for it, as positions."""
         cells = cells or self.column(column)
         for row, cell in enumerate(cells):
             if not POSITION.fullmatch(cell):
@@ -74,13 +74,13 @@ class RegionTable:
 
 
 def read_tables(file: InputFile, own_kind: str = "") -> list[RegionTable]:
-    """A file has several if others were joined to make it."""
+    """Read a file's tables. It has several if it was joined from other files."""
     tables: dict[tuple[str, ...] | int, RegionTable] = {}
     titles: tuple[str, ...] = ()
     for number, cells in refusing_joined(_lines(file, own_kind), _is_line, file.name):
         if _are_titles(cells):
             if not titles and not any(_has_span(t.rows[0].split("\t")) for t in tables.values()):
-                tables.clear()  # They were a spreadsheet's heading.
+                tables.clear()  # The rows so far were a spreadsheet's heading.
             titles = tuple(map(column_name, cells))
             continue
         if (key := titles or len(cells)) not in tables:

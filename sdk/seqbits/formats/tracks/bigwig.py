@@ -30,7 +30,7 @@ _SUMMARY = np.dtype(
 _SECTION_BINS = 2048
 _BLOCK_SUMMARIES = 256
 _ZOOM_BINS = [32 * 4**level for level in range(7)]
-_BATCH_BINS = _ZOOM_BINS[-1]  # So that no summary spans two batches.
+_BATCH_BINS = _ZOOM_BINS[-1]  # No summary then spans two batches.
 _FIRST = np.zeros(1, np.intp)
 
 

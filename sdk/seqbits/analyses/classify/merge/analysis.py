@@ -68,7 +68,7 @@ def _wells_in(result: StoredResult) -> Iterator[Well]:
         well = well_of(result, result.record.sample_id or _name(result))
         yield replace(well, folder=result.name)
         return
-    # The table has the plate's order and wells. Its ids are escaped, so they come from the records.
+    # The table gives the order and wells. It escapes ids, so those come from result.json.
     failed = iter(result.record.summary["failed"])
     for row in read_table(result.output("samples.tsv"), ("sample_id", "state", "role")):
         expected, is_blank = row.cells.get("expected"), row.cells["role"] == "blank"
@@ -85,7 +85,7 @@ def _wells_in(result: StoredResult) -> Iterator[Well]:
 
 
 def _flags_in_row(cells: Mapping[str, str]) -> Flags | None:
-    """The flags of a sample that had fewer checks than a pass needs. Without any, it is undecided.
+    """Read a sample's flags from the plate's table. A sample with none there is undecided.
 
     Version 0.1.0 kept flags only in the plate's table, with one text for all of a sample's. A plate
     that it queued and 0.2.0 finished was not checked against its `expected` and `role`.
