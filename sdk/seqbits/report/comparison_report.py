@@ -39,7 +39,7 @@ def _query_only(found: Comparison) -> Section:
     names = list(found.lengths)
     rows = [
         (names[record], start + 1, end, end - start)
-        for record, start, end in _longest(found.query_only, _ROWS_LISTED).tolist()
+        for record, start, end, *_ in _longest(found.query_only, _ROWS_LISTED).tolist()
     ]
     text = "query_only.bed has them all, counted from 0." if rows else "There are none."
     table = Table(("record", "first base", "last base", "length"), rows)

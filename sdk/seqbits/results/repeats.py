@@ -42,6 +42,7 @@ REPEAT = np.dtype(
 )
 """The columns of `RepeatColumns` in repeats.proto, which describes them."""
 
+_COPY_NAMES = [name for name, _ in _COPY]
 _ROWS_AT_ONCE = 1 << 14
 
 
@@ -109,8 +110,10 @@ class Repeats:
         """The repeats of these rows."""
         names, kinds = list(self.lengths), [None, *KINDS]
         unit_ends = np.cumsum(self.rows["unit_length"], dtype=np.int64)[numbers]
-        for row, unit_end in zip(_tuples(self.rows, numbers), _tuples(unit_ends), strict=True):
-            record, start, end, kind, unit_length, copies, family, identity, *copy, _, masked = row
+        own = ["record", "start", "end", "kind", "unit_length", "copies", "family", "identity"]
+        rows = _tuples(self.rows[[*own, *_COPY_NAMES, "masked"]], numbers)
+        for row, unit_end in zip(rows, _tuples(unit_ends), strict=True):
+            record, start, end, kind, unit_length, copies, family, identity, *copy, masked = row
             yield Repeat(
                 names[record],
                 start,
@@ -118,7 +121,7 @@ class Repeats:
                 kinds[kind],
                 self.units[unit_end - unit_length : unit_end] or None,
                 None if math.isnan(copies) else round(copies, 1),
-                family_name(family) if family else None,
+                f"family_{family}" if family else None,
                 None if math.isnan(identity) else round(identity, 4),
                 _place(names, *copy) if family else None,
                 masked,
@@ -170,16 +173,13 @@ class Comparison:
 
     def __iter__(self) -> Iterator[Alignment]:
         names, others = list(self.lengths), list(self.reference_lengths)
-        for record, start, end, *copy, aligned, matches, _ in _tuples(self.rows):
+        rows = self.rows[["record", "start", "end", *_COPY_NAMES, "aligned", "matches"]]
+        for record, start, end, *copy, aligned, matches in _tuples(rows):
             yield Alignment(names[record], start, end, _place(others, *copy), aligned, matches)
 
     @property
     def aligned_fraction(self) -> float | None:
         return self.shared_bases / self.sequenced_bases if self.sequenced_bases else None
-
-
-def family_name(number: int) -> str:
-    return f"family_{number}"
 
 
 def offsets_of(lengths: Mapping[str, int]) -> NDArray[np.int64]:

@@ -128,7 +128,7 @@ def region_lines(track: Track) -> str:
 
 def write_ranges(path: Path, names: Sequence[str], ranges: Rows) -> None:
     """BED3, from rows of a record's number, a start and an end."""
-    lines = (f"{names[record]}\t{start}\t{end}\n" for record, start, end in ranges.tolist())
+    lines = (f"{names[record]}\t{start}\t{end}\n" for record, start, end, *_ in ranges.tolist())
     path.write_bytes("".join(lines).encode())
 
 
