@@ -84,9 +84,7 @@ class ClassifyCalls(Calls):
             read_messages, reads, mates, waiting, qualities=parameters.error_rate is None
         )
         stream = self._connection.stream(
-            "ClassifyService.Classify",
-            lambda: framed(pb.ClassifyRequest, header, parts()),
-            pb.ClassifyResponse,
+            lambda: framed(pb.ClassifyRequest, header, parts()), pb.ClassifyResponse
         )
         with closing(stream) as replies:
             resolved = next(replies).header
@@ -130,9 +128,7 @@ class ClassifyCalls(Calls):
             return upload(pb.CountKmersRequest, header, chunk=messages)
 
         pieces: list[Columns] = []
-        for reply in self._connection.stream(
-            "ClassifyService.CountKmers", requests, pb.CountKmersResponse
-        ):
+        for reply in self._connection.stream(requests, pb.CountKmersResponse):
             for row in reply.vectors.rows:
                 pieces.append(columns_in(row, KMER_COUNT))
                 if not row.continued:

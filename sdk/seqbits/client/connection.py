@@ -50,21 +50,20 @@ class Connection:
     _cancelled: threading.Event = field(init=False, default_factory=threading.Event)
     _running: set[Any] = field(init=False, default_factory=set)
 
-    def unary(self, method: str, request: Message, reply_type: type[R]) -> R:
-        """Call a method such as `PanelService.ListPanels`."""
-        [reply] = self.stream(method, lambda: [request], reply_type)
-        return reply
+    def ask(self, request: Message, reply_type: type[R]) -> Generator[R, None, None]:
+        """Call a method that takes one request. A retry sends the request as it is by then."""
+        return self.stream(lambda: [request], reply_type)
 
     def stream(
-        self, method: str, requests: Callable[[], Iterable[Message]], reply_type: type[R]
+        self, requests: Callable[[], Iterable[Message]], reply_type: type[R]
     ) -> Generator[R, None, None]:
-        """Yield each reply once, however often the call has to be made. Progress is left out.
+        """Call the method with this type of reply, and yield each reply once, without progress.
 
         `requests` is called for each attempt. Services are deterministic, so a new attempt repeats
         the replies already yielded; they are checked against those, and skipped.
         """
         checksums: list[int] = []
-        metadata = self._metadata()
+        method, metadata = _method_with(reply_type.DESCRIPTOR), self._metadata()
         backoff = _Backoff(self.settings)
         while True:
             timing = _Timing()
@@ -104,13 +103,12 @@ class Connection:
 
     def _attempt(
         self,
-        method: str,
+        method: Any,
         requests: Iterable[Message],
         metadata: tuple[tuple[str, str], ...],
         timing: "_Timing",
     ) -> Generator[bytes, None, None]:
-        descriptor = descriptor_pool.Default().FindMethodByName(f"seqbits.v1.{method}")
-        service = descriptor.containing_service.full_name
+        service = method.containing_service.full_name
         part = PART_OF_SERVICE[service]
         failures: list[Exception] = []
 
@@ -124,7 +122,7 @@ class Connection:
 
         if self._cancelled.is_set():
             raise Cancelled("the call was cancelled")
-        invoke: Any = self.endpoint.channel(part).stream_stream(f"/{service}/{descriptor.name}")
+        invoke: Any = self.endpoint.channel(part).stream_stream(f"/{service}/{method.name}")
         call = invoke(serialized(), metadata=metadata)
         self._running.add(call)
         try:
@@ -150,6 +148,12 @@ class Connection:
         if self.threads is not None:
             metadata.append((THREADS_KEY, str(self.threads)))
         return tuple(metadata)
+
+
+def _method_with(reply: Any) -> Any:
+    """`buf lint` ensures that no two methods have the same type of reply."""
+    services = map(descriptor_pool.Default().FindServiceByName, PART_OF_SERVICE)
+    return next(m for service in services for m in service.methods if m.output_type == reply)
 
 
 @dataclass

@@ -69,7 +69,7 @@ class DiscoveryCalls(Calls):
         parameters = parameters or DiscoverParameters()
         sets = _opened(sequences, control, genome, peak_width, parameters.seed)
         header = pb.DiscoverHeader(parameters=to_message(parameters, pb.DiscoverParameters))
-        replies = self._send("Discover", pb.DiscoverRequest, pb.DiscoverResponse, header, sets)
+        replies = self._send(pb.DiscoverRequest, pb.DiscoverResponse, header, sets)
         return _discovery(replies, sets, on_motif)
 
     def enrich_motifs(
@@ -86,9 +86,7 @@ class DiscoveryCalls(Calls):
         loaded, parameters = load_motifs(motifs), parameters or EnrichParameters()
         sets = _opened(sequences, control, genome, peak_width, parameters.seed)
         header = pb.EnrichHeader(parameters=to_message(parameters, pb.EnrichParameters))
-        replies = self._send(
-            "Enrich", pb.EnrichRequest, pb.EnrichResponse, header, sets, motifs=loaded
-        )
+        replies = self._send(pb.EnrichRequest, pb.EnrichResponse, header, sets, motifs=loaded)
         return _enrichment(replies, loaded, sets)
 
     def locate_motifs(
@@ -105,7 +103,7 @@ class DiscoveryCalls(Calls):
         sets = replace(_opened(sequences, {}, genome, CENTRAL_BASES, seed=0), control=None)
         message = to_message(parameters or LocateParameters(), pb.LocateParameters)
         header, sent = pb.LocateHeader(parameters=message), {"motifs": loaded, "primaries": anchors}
-        replies = self._send("Locate", pb.LocateRequest, pb.LocateResponse, header, sets, **sent)
+        replies = self._send(pb.LocateRequest, pb.LocateResponse, header, sets, **sent)
         return _location(replies, loaded, anchors)
 
     def study_peaks(
@@ -124,7 +122,7 @@ class DiscoveryCalls(Calls):
         header = pb.StudyPeaksHeader(parameters=to_message(parameters, pb.PeakParameters))
         parts: dict[str, list[Any]] = defaultdict(list)
         for reply in self._send(
-            "StudyPeaks", pb.StudyPeaksRequest, pb.StudyPeaksResponse, header, sets, library=known
+            pb.StudyPeaksRequest, pb.StudyPeaksResponse, header, sets, library=known
         ):
             for part, value in reply.ListFields():
                 parts[part.name].append(value)
@@ -149,7 +147,6 @@ class DiscoveryCalls(Calls):
 
     def _send(
         self,
-        method: str,
         request_type: type[Message],
         reply_type: type[R],
         header: Any,
@@ -160,7 +157,6 @@ class DiscoveryCalls(Calls):
         mask = header.parameters.mask_lowercase
         named = partial(packed_chunk, names=True, mask_lowercase=mask)
         return self._connection.stream(
-            f"DiscoveryService.{method}",
             lambda: upload(
                 request_type,
                 header,

@@ -56,7 +56,6 @@ class MotifCalls(Calls):
             background=None if background is None else composition_of(background),
         )
         opening, result = self._connection.stream(
-            "MotifService.Build",
             lambda: upload(pb.BuildRequest, header, chunk=map(packed_chunk, read_chunks(numbered))),
             pb.BuildResponse,
         )
@@ -75,7 +74,6 @@ class MotifCalls(Calls):
         message = to_message(parameters or LogoParameters(), pb.LogoParameters)
         header = pb.DrawLogosHeader(parameters=message)
         for reply in self._connection.stream(
-            "MotifService.DrawLogos",
             lambda: upload(pb.DrawLogosRequest, header, motifs=to_batches(loaded)),
             pb.DrawLogosResponse,
         ):
@@ -90,9 +88,7 @@ class MotifCalls(Calls):
         header = to_message(parameters, pb.ConvertHeader)
         pieces: list[Any] = [text[at : at + CHUNK_BASES] for at in range(0, len(text), CHUNK_BASES)]
         replies = self._connection.stream(
-            "MotifService.Convert",
-            lambda: upload(pb.ConvertRequest, header, text=pieces),
-            pb.ConvertResponse,
+            lambda: upload(pb.ConvertRequest, header, text=pieces), pb.ConvertResponse
         )
         return "".join(reply.text for reply in replies)
 
@@ -104,7 +100,6 @@ class MotifCalls(Calls):
         message = to_message(parameters or CompareParameters(), pb.CompareParameters)
         header = pb.CompareHeader(parameters=message)
         replies = self._connection.stream(
-            "MotifService.Compare",
             lambda: upload(
                 pb.CompareRequest, header, library=to_batches(targets), queries=to_batches(loaded)
             ),

@@ -63,7 +63,6 @@ class PanelCalls(Calls):
         asked = to_message(parameters, pb.AddParameters)
         header = pb.AddReferencesHeader(panel=panel, parameters=asked)
         [reply] = self._connection.stream(
-            "PanelService.AddReferences",
             lambda: framed(pb.AddReferencesRequest, header, _reference_parts(references)),
             pb.AddReferencesResponse,
         )
@@ -91,41 +90,30 @@ class PanelCalls(Calls):
         asked = RemoveParameters.checked(
             {"panel": panel, "names": names, "taxids": taxids, "note": note}
         )
-        reply = self._connection.unary(
-            "PanelService.RemoveReferences",
-            to_message(asked, pb.RemoveReferencesRequest),
-            pb.RemoveReferencesResponse,
+        [reply] = self._connection.ask(
+            to_message(asked, pb.RemoveReferencesRequest), pb.RemoveReferencesResponse
         )
         return _change(reply.change)
 
     def list_panels(self) -> list[PanelVersion]:
         """The latest version of each panel."""
-        replies = self._connection.stream(
-            "PanelService.ListPanels", lambda: [pb.ListPanelsRequest()], pb.ListPanelsResponse
-        )
+        replies = self._connection.ask(pb.ListPanelsRequest(), pb.ListPanelsResponse)
         return [panel_version(reply.panel) for reply in replies]
 
     def verify_panels(self) -> dict[str, list[str]]:
         """What is damaged in each version of each panel, by `NAME@VERSION`."""
-        replies = self._connection.stream(
-            "PanelService.VerifyPanels", lambda: [pb.VerifyPanelsRequest()], pb.VerifyPanelsResponse
-        )
+        replies = self._connection.ask(pb.VerifyPanelsRequest(), pb.VerifyPanelsResponse)
         return {r.check.panel: list(r.check.faults) for r in replies if r.HasField("check")}
 
     def panel_version(self, panel: str) -> PanelVersion:
         """As `show_panel(panel).version`, without the references."""
         request = pb.ShowPanelRequest(panel=panel)
-        stream = self._connection.stream(
-            "PanelService.ShowPanel", lambda: [request], pb.ShowPanelResponse
-        )
-        with closing(stream) as replies:
+        with closing(self._connection.ask(request, pb.ShowPanelResponse)) as replies:
             return panel_version(next(replies).header)
 
     def show_panel(self, panel: str) -> Panel:
         request = pb.ShowPanelRequest(panel=panel)
-        replies = self._connection.stream(
-            "PanelService.ShowPanel", lambda: [request], pb.ShowPanelResponse
-        )
+        replies = self._connection.ask(request, pb.ShowPanelResponse)
         shown = Panel(panel_version(next(replies).header), [], [])
         request.panel = shown.version.label  # A retry must see the same version.
         for reply in replies:
@@ -137,9 +125,7 @@ class PanelCalls(Calls):
     def diff_panels(self, old: str | None, new: str) -> PanelDiff:
         """What changed from `old`, or from the version before `new`."""
         request = pb.DiffPanelsRequest(old_panel=old or "", new_panel=new)
-        replies = self._connection.stream(
-            "PanelService.DiffPanels", lambda: [request], pb.DiffPanelsResponse
-        )
+        replies = self._connection.ask(request, pb.DiffPanelsResponse)
         header = next(replies).header
         versions = panel_version(header.old_panel), panel_version(header.new_panel)
         request.old_panel, request.new_panel = (version.label for version in versions)
@@ -156,9 +142,7 @@ class PanelCalls(Calls):
     def validate_panel(self, parameters: ValidateParameters) -> PanelValidation:
         """Classify reads simulated from each reference, with it in the panel and left out."""
         request = pb.ValidatePanelRequest(parameters=to_message(parameters, pb.ValidateParameters))
-        replies = self._connection.stream(
-            "PanelService.ValidatePanel", lambda: [request], pb.ValidatePanelResponse
-        )
+        replies = self._connection.ask(request, pb.ValidatePanelResponse)
         header = next(replies).header
         request.parameters.CopyFrom(header.parameters)
         *checks, last = replies

@@ -43,9 +43,7 @@ class PanelFileCalls(Calls):
     def exported_panel(self, panel: str) -> tuple[PanelVersion, Generator[bytes, None, None]]:
         """As `export_panel`, but gives the file's bytes a piece at a time."""
         request = pb.ExportPanelRequest(panel=panel)
-        replies = self._connection.stream(
-            "PanelService.ExportPanel", lambda: [request], pb.ExportPanelResponse
-        )
+        replies = self._connection.ask(request, pb.ExportPanelResponse)
         version = panel_version(next(replies).header)
         request.panel = version.label  # A retry must see the same version.
         return version, (reply.data for reply in replies)
@@ -61,14 +59,12 @@ class PanelFileCalls(Calls):
                     yield pb.ImportPanelRequest(data=data)
             yield pb.ImportPanelRequest(end=End())
 
-        [reply] = self._connection.stream(
-            "PanelService.ImportPanel", requests, pb.ImportPanelResponse
-        )
+        [reply] = self._connection.stream(requests, pb.ImportPanelResponse)
         done = reply.summary
         return PanelImport(panel_version(done.panel), done.versions, list(done.warnings))
 
     def delete_panel(self, panel: str) -> PanelVersion:
         """Delete a panel with all its versions, and give what was the latest. Needs `admin`."""
         request = pb.DeletePanelRequest(panel=panel)
-        reply = self._connection.unary("PanelService.DeletePanel", request, pb.DeletePanelResponse)
+        [reply] = self._connection.ask(request, pb.DeletePanelResponse)
         return panel_version(reply.panel)

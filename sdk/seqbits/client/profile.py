@@ -80,7 +80,7 @@ class ProfileCalls(Calls):
         def requests() -> Iterator[wire.ProfileRequest]:
             return upload(wire.ProfileRequest, header, given=reference, sequences=genome)
 
-        replies = self._connection.stream("ProfileService.Profile", requests, wire.ProfileResponse)
+        replies = self._connection.stream(requests, wire.ProfileResponse)
         return Profile(replies, genome.lengths)
 
 

@@ -31,10 +31,7 @@ class RepeatCalls(Calls):
             return upload(wire.FindRepeatsRequest, header, sequences=genome)
 
         rows, units, bins = [], [], bytearray()
-        method = "ProfileService.FindRepeats"
-        with closing(
-            self._connection.stream(method, requests, wire.FindRepeatsResponse)
-        ) as replies:
+        with closing(self._connection.stream(requests, wire.FindRepeatsResponse)) as replies:
             for reply in replies:
                 rows.append(from_columns(reply.repeats, REPEAT))
                 units.append(reply.repeats.units)
@@ -68,8 +65,7 @@ class RepeatCalls(Calls):
             return upload(wire.CompareGenomesRequest, header, reference=other, query=own)
 
         rows, ranges, bins = [], [], bytearray()
-        method, reply_type = "ProfileService.CompareGenomes", wire.CompareGenomesResponse
-        with closing(self._connection.stream(method, requests, reply_type)) as replies:
+        with closing(self._connection.stream(requests, wire.CompareGenomesResponse)) as replies:
             for reply in replies:
                 rows.append(from_columns(reply.alignments, ALIGNMENT))
                 ranges.append(from_columns(reply.query_only, RANGE))

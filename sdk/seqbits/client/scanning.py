@@ -81,7 +81,6 @@ class ScanCalls(Calls):
             header.word_counts.extend(words)
         _set_background(header, background, counts[1])
         replies = self._connection.stream(
-            "MotifService.Scan",
             lambda: upload(
                 pb.ScanRequest,
                 header,
@@ -129,7 +128,6 @@ class ScanCalls(Calls):
         header = pb.ScoreVariantsHeader(parameters=message)
         _set_background(header, background, counts)
         replies = self._connection.stream(
-            "MotifService.ScoreVariants",
             lambda: upload(
                 pb.ScoreVariantsRequest,
                 header,
