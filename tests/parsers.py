@@ -12,8 +12,9 @@ import numpy as np
 from seqbits.errors import InvalidInput
 from seqbits.formats.motifs import format_motifs, parse_motifs, read_motifs, read_sites
 from seqbits.formats.motifs.background import read_background
-from seqbits.formats.references import read_genome_table, read_references
+from seqbits.formats.references import References, read_references
 from seqbits.formats.references.labels import lineage_in_header
+from seqbits.formats.references.tables import genomes_in_table
 from seqbits.formats.regions.peak_files import Peaks, holds_peaks
 from seqbits.formats.regions.placement import Regions
 from seqbits.formats.regions.vcf import VariantsInGenome
@@ -115,7 +116,7 @@ def labelled(file):
 def genomes(file):
     """Without the marks of a path, so that the table can name no file outside its folder."""
     file.path.write_bytes(re.sub(r"[/\\~$]", "", "".join(file.lines())).encode())
-    assert all(genome.lineage or genome.taxid for genome in read_genome_table(file))
+    assert all(genome.lineage or genome.taxid for genome in References(genomes_in_table(file)))
 
 
 def sheet(file):

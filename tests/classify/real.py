@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 
-from seqbits.formats.references import read_genome_table
+from seqbits.formats.references import read_references
 from seqbits.formats.sequences.reading import read_chunks
 from seqbits.formats.taxonomy.taxdump import Taxdump
 from seqbits.sequences.chunks import Chunk
@@ -64,7 +64,9 @@ def sources():
 
 
 def references():
-    return read_genome_table(FOLDER / "references.tsv", Taxdump.in_folder(FOLDER / "taxdump"))
+    return list(
+        read_references(FOLDER / "references.tsv", taxdump=Taxdump.in_folder(FOLDER / "taxdump"))
+    )
 
 
 def reads_file(name):

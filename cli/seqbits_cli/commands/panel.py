@@ -22,7 +22,7 @@ from seqbits.parameters.classify import CallParameters
 from seqbits.parameters.panel import AddParameters
 from seqbits.wording import counted
 from seqbits_cli.running import Files, Flat, RunOptions, ServerOptions, run_command
-from seqbits_cli.terminal import printable
+from seqbits_cli.terminal import printable, show_warning
 
 _VERSION_COLUMNS = ("panel", "model", "references", "bases", "created", "digest", "note")
 
@@ -154,7 +154,7 @@ def _show_change(change: PanelChange) -> None:
     for line in change.understood():
         print(printable(line))
     for warning in change.warnings:
-        print(f"Warning: {printable(warning)}", file=sys.stderr)
+        show_warning(warning)
 
 
 def described(version: PanelVersion) -> str:

@@ -1,6 +1,5 @@
 """`seqbits panel export`, `import` and `delete`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,7 @@ from seqbits.errors import InvalidInput
 from seqbits.wording import counted
 from seqbits_cli.commands.panel import described
 from seqbits_cli.running import ServerOptions
-from seqbits_cli.terminal import printable
+from seqbits_cli.terminal import printable, show_warning
 
 _Flag = Annotated[bool, Parameter(negative=())]
 
@@ -50,7 +49,7 @@ def import_panel(
     outcome = f"{counted(done.versions, 'version')} imported" if done.versions else "Nothing is new"
     print(f"{outcome}. {described(done.panel)}")
     for warning in done.warnings:
-        print(f"Warning: {printable(warning)}", file=sys.stderr)
+        show_warning(warning)
 
 
 def delete(name: str, /, *, yes: _Flag = False, server: ServerOptions | None = None) -> None:

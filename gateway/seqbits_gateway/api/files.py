@@ -22,7 +22,7 @@ from seqbits_gateway.settings import MAX_KEEP_DAYS
 
 router = APIRouter(prefix="/v1/files", tags=["files"])
 
-_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+OCTET_STREAM = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 
 class UploadOptions(Parameters):
@@ -40,7 +40,7 @@ class FileFilters(Paging):
     owner: Text | None = None
 
 
-@router.post("", status_code=201, openapi_extra={"requestBody": {"content": _BYTES}})
+@router.post("", status_code=201, openapi_extra={"requestBody": {"content": OCTET_STREAM}})
 async def upload_file(
     request: Request,
     response: Response,

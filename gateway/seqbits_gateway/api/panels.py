@@ -13,6 +13,7 @@ from seqbits.parameters.panel import AddParameters, Note, PanelName, PanelOrVers
 from seqbits.taxa import MAX_TAXID
 from seqbits_gateway.api.context import Administrator, Analyst, Curator, Services
 from seqbits_gateway.api.fields import Body, Id, Submission, Text
+from seqbits_gateway.api.files import OCTET_STREAM
 from seqbits_gateway.api.submitting import Submitter, repeat_of
 from seqbits_gateway.jobs.lookup import read_job
 from seqbits_gateway.jobs.panel_addition import PANEL_ADD, AdditionOptions, GenomeLabel
@@ -22,7 +23,6 @@ from seqbits_gateway.jobs.submission import NewJob
 
 router = APIRouter(prefix="/v1/panels", tags=["panels"])
 
-_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _Name = Annotated[PanelName, Path()]
 _Version = Annotated[PanelOrVersion, Path(description="NAME for the latest, or NAME@VERSION.")]
 
@@ -124,7 +124,7 @@ def remove_references(
     return services.remove_from_panel(panel, body.names, taxids=body.taxids, note=body.note)
 
 
-@router.get("/{panel}/export", response_class=Response, responses={200: {"content": _BYTES}})
+@router.get("/{panel}/export", response_class=Response, responses={200: {"content": OCTET_STREAM}})
 def export_panel(panel: _Version, _: Curator, services: Services) -> Response:
     """One file with the panel's versions up to this one, their digests and their sequences."""
     last, pieces = services.exported_panel(panel)

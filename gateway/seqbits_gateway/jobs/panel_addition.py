@@ -35,7 +35,7 @@ class AdditionOptions(AddParameters, PanelToChange):
 
 
 def _add(run: Run, options: AdditionOptions) -> Outcome:
-    parameters = AddParameters.checked(options.model_dump(include=set(AddParameters.model_fields)))
+    parameters = AddParameters.taken_from(options)
     change = run.client.add_to_panel(options.panel, _references(run, options), parameters)
     counts = {"added": change.added, "changed": change.changed, "unchanged": change.unchanged}
     state = "is the new version" if change.is_new_version else "needed no change"
@@ -60,7 +60,6 @@ def _references(run: Run, options: AdditionOptions) -> References:
     return References(references, taxdump)
 
 
-# Not in the registry: it changes a panel, so it needs that scope and must never be replayed.
 PANEL_ADD = Analysis(
     name="panel-add",
     title="Panel change",

@@ -27,4 +27,4 @@ PANEL_IMPORT = Analysis(
 )
 
 PANEL_CHANGES: dict[str, Analysis[Any]] = {job.name: job for job in (PANEL_ADD, PANEL_IMPORT)}
-"""Not in the registry: they need the scope `panels`, and must never be replayed."""
+"""These are not in the registry, since they need the scope `panels` and must not be replayed."""

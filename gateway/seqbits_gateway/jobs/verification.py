@@ -11,9 +11,9 @@ from seqbits.results.record import RESULT_FILE
 from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.files import file_key
 from seqbits_gateway.jobs.integrity import StoredFile, check
-from seqbits_gateway.jobs.outputs import lost_outputs
+from seqbits_gateway.jobs.outputs import lost_outputs, own_outputs
 from seqbits_gateway.jobs.storage import Missing, Storage
-from seqbits_gateway.jobs.tables import files, job_outputs, jobs
+from seqbits_gateway.jobs.tables import files, jobs
 
 
 class Checked(NamedTuple):
@@ -45,16 +45,13 @@ def check_results(database: JobDatabase, storage: Storage) -> Iterator[Checked]:
     with database.reading() as connection:
         ids = connection.scalars(sa.select(jobs.c.id).filter_by(state="succeeded")).all()
     for job_id in ids:
-        columns = *job_outputs.c["name", "size", "sha256", "checksums"], jobs.c.prefix
         with database.reading() as connection:
-            query = sa.select(*columns).join(jobs).where(jobs.c.id == job_id)
-            outputs = connection.execute(query).all()
+            outputs = own_outputs(connection, job_id)
             record = connection.scalar(
                 sa.select(sa.cast(jobs.c.result, sa.Text)).filter_by(id=job_id)
             )
-        for name, size, sha256, checksums, prefix in outputs:
-            file = StoredFile(name, size, sha256, f"{prefix}/{name}", checksums)
-            fault = _fault_of(storage, file)
+        for file in outputs:
+            name, fault = file.name, _fault_of(storage, file)
             if not fault and name == RESULT_FILE and not _same_json(record, storage, file.key):
                 fault = "the job's record in the database differs from it"
             if not fault or _still_exists(database, jobs, job_id):

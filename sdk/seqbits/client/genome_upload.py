@@ -1,15 +1,12 @@
 """A genome as request messages, for calls whose header must say how much will follow."""
 
-import os
-import tempfile
-import weakref
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
 from seqbits.errors import LimitExceeded
 from seqbits.formats.sequences.reading import Sequences, read_chunks
+from seqbits.io.spool import Spool
 from seqbits.parameters.profile import MAX_BASES, MAX_RECORDS
 from seqbits.sequences.chunks import with_unique_names
 from seqbits.v1.common_pb2 import SequenceChunk
@@ -21,9 +18,7 @@ class GenomeUpload:
 
     def __init__(self, sequences: Sequences, *, names: bool = True) -> None:
         """Refuses an input past the limits and, if names are sent, a name that is repeated."""
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._offsets, self.bases = [0], 0
+        self._messages, self.bases = Spool(), 0
         found: list[str] = []
         starts, chunks = [np.empty(0, np.int64)], read_chunks(sequences)
         for chunk in with_unique_names(chunks) if names else chunks:
@@ -35,13 +30,10 @@ class GenomeUpload:
                 raise LimitExceeded(f"{chunk.source}: past the limit of {MAX_RECORDS:,} records")
             if self.bases > MAX_BASES:
                 raise LimitExceeded(f"{chunk.source}: past the limit of {MAX_BASES:,} bases")
-            self._file.write(packed_chunk(chunk, names=names).SerializeToString())
-            self._offsets.append(self._file.tell())
-        self._file.flush()
+            self._messages.append(packed_chunk(chunk, names=names).SerializeToString())
         lengths = np.diff(np.concatenate(starts), append=self.bases).tolist()
         self.lengths: dict[str, int] = dict(zip(found, lengths, strict=True))
 
     def __iter__(self) -> Iterator[SequenceChunk]:
         """Each attempt at a call reads the messages from their start."""
-        for start, end in pairwise(self._offsets):
-            yield SequenceChunk.FromString(os.pread(self._file.fileno(), end - start, start))
+        return map(SequenceChunk.FromString, self._messages)

@@ -1,13 +1,12 @@
 """Holds hits on disk until a scan's last replies bring their q-values."""
 
-import tempfile
-import weakref
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits.io.spool import Spool
 from seqbits.motifs import STEPS_PER_BIT, Motif
 from seqbits.results.hits import HIT, SCORE_QVALUE, Hits
 from seqbits.v1.motif_pb2 import HitBatch, QvalueBatch
@@ -18,12 +17,10 @@ class HitSpool:
     def __init__(self, motifs: Sequence[Motif]) -> None:
         self._widths = np.array([motif.width for motif in motifs], np.int64)
         self._table = QvalueBatch()
-        self._ends = [0]
-        self._file = tempfile.TemporaryFile(prefix="seqbits-")  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        self._batches = Spool()
 
     def add_hits(self, batch: HitBatch) -> None:
-        self._ends.append(self._ends[-1] + self._file.write(batch.SerializeToString()))
+        self._batches.append(batch.SerializeToString())
 
     def add_qvalues(self, batch: QvalueBatch) -> None:
         self._table.MergeFrom(batch)
@@ -31,9 +28,8 @@ class HitSpool:
     def batches(self) -> Iterator[Hits]:
         """The hits with their q-values, in at least one batch."""
         cells_of_zero, qvalues = _by_score(self._table, self._widths.size)
-        for start, end in list(pairwise(self._ends)) or [(0, 0)]:
-            self._file.seek(start)
-            batch = HitBatch.FromString(self._file.read(end - start))
+        stored = iter(self._batches)
+        for batch in map(HitBatch.FromString, chain([next(stored, b"")], stored)):
             hits = Hits(**columns_in(batch, HIT))
             motifs = hits.motifs.astype(np.intp)
             yield hits.replaced(

@@ -42,7 +42,7 @@ class Canvas:
         width: float | None = None,
     ) -> float:
         """One line, centred on `y` and shortened to `width`. Returns the width that it took."""
-        font, text = _font(style, size), " ".join(text.split())
+        font, text = font_of(style, size), " ".join(text.split())
         while width and (length := font.getlength(text)) > width:
             text = text[: min(len(text) - 2, int(len(text) * width / length))] + "…"
         self._draw.text((round(x), round(y)), text, colour, font, anchor=align[0] + "m")
@@ -64,8 +64,8 @@ class Canvas:
 
 
 @cache
-def _font(style: Style, size: int) -> ImageFont.FreeTypeFont:
-    """The font of the other reports, which Matplotlib ships."""
+def font_of(style: Style, size: int) -> ImageFont.FreeTypeFont:
+    """Load Matplotlib's font, without the cost of importing Matplotlib."""
     package = find_spec("matplotlib")
     assert package
     assert package.origin

@@ -4,16 +4,15 @@ import io
 from dataclasses import dataclass
 from functools import cache
 from html import escape
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageColor, ImageDraw, ImageFont
+from PIL import Image, ImageColor, ImageDraw
 
 from seqbits.motifs import BASES, Motif
 from seqbits.parameters.motif import LogoParameters
+from seqbits.report.canvas import font_of
 from seqbits.report.letters import LETTERS, Outline
 from seqbits.results.motifs import Logo
 
@@ -167,7 +166,8 @@ def _pixels(box: _Box) -> tuple[int, int, int, int]:
 def _paint_label(canvas: Image.Image, label: _Label, x: float, baseline: float) -> None:
     anchor = {"start": "ls", "middle": "ms", "end": "rs"}[label.anchor]
     place = (x * _PNG_SCALE, baseline * _PNG_SCALE)
-    ImageDraw.Draw(canvas).text(place, label.text, _SHADES - 1, _font(label.size), anchor)
+    font = font_of("", label.size * _PNG_SCALE)
+    ImageDraw.Draw(canvas).text(place, label.text, _SHADES - 1, font, anchor)
 
 
 def _paint_upward(canvas: Image.Image, label: _Label) -> None:
@@ -176,16 +176,6 @@ def _paint_upward(canvas: Image.Image, label: _Label) -> None:
     _paint_label(square, label, label.x, label.x)
     top = round((label.baseline - label.x) * _PNG_SCALE)
     canvas.paste(square.transpose(Image.Transpose.ROTATE_90), (0, top))
-
-
-@cache
-def _font(size: int) -> ImageFont.FreeTypeFont:
-    """The font that matplotlib ships, found without the cost of importing it."""
-    package = find_spec("matplotlib")
-    assert package
-    assert package.origin
-    path = Path(package.origin).with_name("mpl-data") / "fonts" / "ttf" / "DejaVuSans.ttf"
-    return ImageFont.truetype(path, size * _PNG_SCALE, layout_engine=ImageFont.Layout.BASIC)
 
 
 @cache

@@ -9,7 +9,7 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
 from seqbits.errors import InvalidInput
-from seqbits.formats.references import read_genome_table
+from seqbits.formats.references.tables import genomes_in_table
 from seqbits.io.inputs import InputFile
 from tests.parsers import PARSERS
 
@@ -44,7 +44,7 @@ def mistakes(tmp_path_factory):
 
 @pytest.mark.parametrize("reader", ["sequences", "motifs", "background", "bed", "genomes", "sheet"])
 def test_every_reader_says_what_a_file_of_another_kind_is(mistakes, tmp_path, reader):
-    parse = read_genome_table if reader == "genomes" else PARSERS[reader][0]
+    parse = genomes_in_table if reader == "genomes" else PARSERS[reader][0]
     for kind, content in mistakes.items():
         if kind == "a workbook" and reader in ("genomes", "sheet"):
             continue

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.formats.tables import bulk_text
-from seqbits.formats.taxonomy.read_calls import as_cells
+from seqbits.formats.tables.delimited import table_cell
 from seqbits.parameters.classify import KmerParameters
 from seqbits.results.samples import KmerVector
 
@@ -38,7 +38,7 @@ class KmerTableWriter:
         stream.write("\t".join(("sequence",) * options.each_record + _COLUMNS).encode() + b"\n")
 
     def write(self, vector: KmerVector, total: int) -> None:
-        lead = f"{as_cells([vector.name])[0]}\t".encode() if vector.name else b""
+        lead = f"{table_cell(vector.name)}\t".encode() if vector.name else b""
         for start in range(0, vector.counts.size, _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             self._waiting.append(_Rows(lead, total, vector.codes[rows], vector.counts[rows]))

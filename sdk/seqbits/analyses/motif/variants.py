@@ -12,7 +12,6 @@ from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.analyses.motif.backgrounds import BACKGROUND, BackgroundChoice, chosen_background
 from seqbits.analyses.motif.logos import thumbnails
 from seqbits.analyses.motif.scan import too_short_warning
-from seqbits.formats.motifs.hits import table_cell
 from seqbits.formats.tables.bulk_text import (
     Text,
     beside,
@@ -22,6 +21,7 @@ from seqbits.formats.tables.bulk_text import (
     join,
     spelled,
 )
+from seqbits.formats.tables.delimited import table_cell
 from seqbits.motifs import BASES, Motif
 from seqbits.parameters.motif import MAX_ALLELE, ScanParameters, VariantParameters
 from seqbits.results.sections import Section, Table

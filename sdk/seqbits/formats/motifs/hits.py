@@ -6,7 +6,7 @@ from urllib.parse import quote
 import numpy as np
 
 from seqbits.formats.tables.bulk_text import Text, chances, hundredths, integers, join, spelled
-from seqbits.formats.tables.delimited import inert
+from seqbits.formats.tables.delimited import table_cell
 from seqbits.motifs import Motif
 from seqbits.results.hits import Hits
 
@@ -75,12 +75,6 @@ class HitFormatter:
 
     def _ends(self, hits: Hits) -> Text:
         return integers(hits.starts + self._widths.take(hits.motifs))
-
-
-def table_cell(text: str) -> str:
-    """Escaped as in `write_table`. One bare quote would make a reader swallow the rows after it."""
-    text = inert(text)
-    return '"' + text.replace('"', '""') + '"' if '"' in text else text
 
 
 def _gff3_names(motif: Motif) -> str:

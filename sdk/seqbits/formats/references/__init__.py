@@ -28,7 +28,7 @@ from seqbits.io.archives import is_zip
 from seqbits.io.inputs import AnyFile, InputFile
 from seqbits.panels import NewReference
 
-__all__ = ["References", "name_of_file", "read_genome_table", "read_references"]
+__all__ = ["References", "name_of_file", "read_references"]
 
 
 def read_references(
@@ -56,11 +56,6 @@ def read_references(
     reader = _SourceReader(label, taxdump, TaxonomyFiles(tables) if tables else None)
     parts = reader.read(files)
     return References(parts, reader.taxdump, reader.warnings, reader.unclassified)
-
-
-def read_genome_table(table: AnyFile, taxdump: Taxdump | None = None) -> list[NewReference]:
-    """Read a table whose rows give a genome's `file` and its `lineage` or `taxid`."""
-    return list(References(genomes_in_table(InputFile.of(table)), taxdump))
 
 
 @dataclass

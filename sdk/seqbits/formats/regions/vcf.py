@@ -1,10 +1,7 @@
 """Variants from VCF, and the genome's bases on each side of them, a batch at a time."""
 
-import os
 import pickle
 import re
-import tempfile
-import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -18,6 +15,7 @@ from seqbits.formats.regions.genome import GenomeIntervals, Piece, check_within
 from seqbits.formats.sequences.reading import Held
 from seqbits.formats.tracks.bed import POSITION
 from seqbits.io.inputs import InputFile
+from seqbits.io.spool import Spool
 from seqbits.parameters.motif import MAX_ALLELE
 from seqbits.results.variants import Variants
 from seqbits.wording import counted
@@ -145,16 +143,12 @@ class VariantsInGenome:
         self, vcf: InputFile, genome: Held, flank: int, on_piece: Callable[[Piece], None]
     ) -> None:
         self._source, self._flank = vcf.name, flank
-        self._file = tempfile.TemporaryFile(prefix="seqbits-")  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._ends = [0]
+        self._batches = Spool()
         self._excerpt = Excerpt(genome, self._stored(vcf), on_piece)
         self._check_references()
 
     def batches(self) -> Iterator[Variants]:
-        """Several threads may read the batches at once."""
-        for start, end in pairwise(self._ends):
-            yield pickle.loads(os.pread(self._file.fileno(), end - start, start))
+        return map(pickle.loads, self._batches)
 
     def flanks(self, variants: Variants) -> Iterator[tuple[str, str]]:
         """The bases before and after each reference allele of a batch."""
@@ -166,7 +160,7 @@ class VariantsInGenome:
     def _stored(self, vcf: InputFile) -> Iterator[GenomeIntervals]:
         chromosomes: set[str] = set()
         for variants in read_variants(vcf):
-            self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(variants)))
+            self._batches.append(pickle.dumps(variants))
             intervals = _alleles(variants, self._flank)
             chromosomes.update(intervals.names)
             if len(chromosomes) > MAX_CHROMOSOMES:
@@ -174,7 +168,6 @@ class VariantsInGenome:
                     f"{vcf.name}: past the limit of {MAX_CHROMOSOMES:,} chromosomes"
                 )
             yield intervals
-        self._file.flush()
 
     def _check_references(self) -> None:
         first, wrong, total = "", 0, 0

@@ -142,6 +142,12 @@ def inert(text: str) -> str:
     return _FORMULA.sub("'", text)
 
 
+def table_cell(text: str) -> str:
+    """Escape text as `write_table` does. A bare quote would make a reader swallow later rows."""
+    text = inert(text)
+    return '"' + text.replace('"', '""') + '"' if '"' in text else text
+
+
 def _worksheets(file: InputFile, limit: TextLimit) -> dict[str, list[str]]:
     from seqbits.formats.tables.worksheets import read_worksheets  # openpyxl is slow to import.
 

@@ -1,14 +1,13 @@
 """`reads.tsv`, the one table with millions of rows."""
 
 import io
-from collections.abc import Iterable
 from typing import BinaryIO
 
 import numpy as np
 
 from seqbits.errors import InvalidInput
 from seqbits.formats.sequences.lines import read_after
-from seqbits.formats.tables.delimited import inert
+from seqbits.formats.tables.delimited import table_cell
 from seqbits.results.samples import REASONS, ReadCalls
 from seqbits.sequences.spans import Offsets, Spans, running_sums, windows
 from seqbits.sequences.texts import Texts
@@ -62,7 +61,7 @@ class ReadCallsWriter:
             return places
         for kind in set(new.tolist()):
             taxid, reason = divmod(kind, len(REASONS))
-            rank, name = as_cells([calls.taxa[taxid].rank, calls.taxa[taxid].name])
+            rank, name = table_cell(calls.taxa[taxid].rank), table_cell(calls.taxa[taxid].name)
             self._tail_of_kind[kind] = f"\t{taxid}\t{rank}\t{name}\t0.000\t{REASONS[reason]}\n"
         known = sorted(self._tail_of_kind)
         self._kinds = np.array(known)
@@ -109,15 +108,8 @@ class CalledTaxids:
         return True
 
 
-def as_cells(texts: Iterable[str]) -> list[str]:
-    """Text as `write_table` would write it."""
-    return [
-        '"{}"'.format(text.replace('"', '""')) if '"' in text else text
-        for text in map(inert, texts)
-    ]
-
-
 def _name_cells(names: Texts) -> Texts:
     """Escape the names as cells. Most batches need no change, which is checked first."""
     initials = names.letters[names.starts].tobytes()
-    return names if initials.isalnum() and b'"' not in names.data else Texts.of(as_cells(names))
+    is_plain = initials.isalnum() and b'"' not in names.data
+    return names if is_plain else Texts.of(map(table_cell, names))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import BinaryIO
 
-from seqbits.formats.taxonomy.read_calls import as_cells
+from seqbits.formats.tables.delimited import table_cell
 from seqbits.results.amplicons import sizes_in
 from seqbits.results.samples import ReadCalls
 from seqbits.taxa import MAIN_RANKS, Taxon, at_main_ranks, lineage_in
@@ -26,7 +26,7 @@ class LineageWriter:
         self._taxa = calls.taxa
         packed = calls.lineages.view(f"V{calls.lineages.itemsize}").tolist()
         rows = zip(
-            as_cells(calls.names), sizes_in(calls.packed_names).tolist(), packed, strict=True
+            map(table_cell, calls.names), sizes_in(calls.packed_names).tolist(), packed, strict=True
         )
         text = "".join([f"{name}\t{size}{self._tail(lineage)}" for name, size, lineage in rows])
         self._stream.write(text.encode())
@@ -41,4 +41,4 @@ class LineageWriter:
 
     def _names_of(self, taxid: int) -> list[str]:
         taxa = at_main_ranks(lineage_in(self._taxa, taxid))
-        return as_cells(taxon.name if taxon else "" for taxon in taxa)
+        return [table_cell(taxon.name) if taxon else "" for taxon in taxa]
