@@ -22,7 +22,7 @@ from seqbits.results.record import RESULT_FILE, Input, Output, Result
 if TYPE_CHECKING:
     from seqbits.client.suite import Client
 
-Comparison = Literal["same", "different", "missing", "new", "altered"]
+Agreement = Literal["same", "different", "missing", "new", "altered"]
 
 # A report and its pictures vary with fonts and matplotlib, so they are not compared.
 _PRESENTATION = (".html", ".png", ".svg")
@@ -30,7 +30,7 @@ _PRESENTATION = (".html", ".png", ".svg")
 
 def replay(
     client: "Client", folder: Path, places: Sequence[Path] = ()
-) -> tuple[dict[str, Comparison], Result]:
+) -> tuple[dict[str, Agreement], Result]:
     """How each data file compares, and the new run's record. Inputs are also sought in `places`."""
     recorded = Result.read(folder)
     analysis = analysis_behind(recorded)
@@ -82,7 +82,7 @@ def _locate(given: Input, places: Sequence[Path]) -> Path:
     )
 
 
-def _compare(folder: Path, recorded: Result, again: Result) -> Iterator[tuple[str, Comparison]]:
+def _compare(folder: Path, recorded: Result, again: Result) -> Iterator[tuple[str, Agreement]]:
     before = {output.name: output.sha256 for output in recorded.outputs}
     after = {output.name: output.sha256 for output in again.outputs}
     for name in sorted(before.keys() | after.keys()):

@@ -41,7 +41,7 @@ class JobFilters(Paging):
 
 def add_tracking_routes(
     router: APIRouter,
-    kind: lookup.Kind,
+    kind: lookup.JobKind,
     model: type[Job],
     read: Callable[[sa.Connection, str], Job],
 ) -> None:

@@ -68,7 +68,7 @@ def fail(connection: sa.Connection, job_id: str, lease_id: str, cause: SeqbitsEr
         log.info("job ended", job=job_id, state="failed", reason=cause.reason)
 
 
-def cancel(database: JobDatabase, caller: Caller, kind: lookup.Kind, job_id: str) -> None:
+def cancel(database: JobDatabase, caller: Caller, kind: lookup.JobKind, job_id: str) -> None:
     """The worker finds its lease gone, and cancels its call. A job that has ended stays as is."""
     with database.writing() as connection:
         lookup.state_of(connection, caller, kind, job_id)
@@ -81,7 +81,7 @@ def cancel(database: JobDatabase, caller: Caller, kind: lookup.Kind, job_id: str
                 audit.append(connection, audit.entry("job.cancel", cancelled, caller))
 
 
-def delete(database: JobDatabase, caller: Caller, kind: lookup.Kind, job_id: str) -> list[str]:
+def delete(database: JobDatabase, caller: Caller, kind: lookup.JobKind, job_id: str) -> list[str]:
     """Delete a job, or a batch and its samples' jobs. Returns prefixes to discard."""
     with database.writing() as connection:
         if (state := lookup.state_of(connection, caller, kind, job_id)) in UNFINISHED:

@@ -33,7 +33,7 @@ from seqbits_gateway.jobs.records import (
 from seqbits_gateway.jobs.storage import Storage
 from seqbits_gateway.jobs.tables import callbacks, job_inputs, job_labels, jobs
 
-Kind = Literal["job", "batch"]
+JobKind = Literal["job", "batch"]
 
 _COLUMNS = [SHOWN.get(column.name, column) for column in jobs.c]
 _RESULT_PARTS = "summary", "findings", "warnings"
@@ -41,11 +41,11 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
 
-def kind_of(job_id: str) -> Kind:
+def kind_of(job_id: str) -> JobKind:
     return "batch" if job_id.startswith("batch-") else "job"
 
 
-def state_of(connection: sa.Connection, caller: Caller, kind: Kind, job_id: str) -> State:
+def state_of(connection: sa.Connection, caller: Caller, kind: JobKind, job_id: str) -> State:
     """Also checks access: another caller's job is reported as not found."""
     query = sa.select(SHOWN["state"]).where(
         jobs.c.id == job_id, _of_kind(kind), visible(jobs, caller)
@@ -106,7 +106,7 @@ def inputs_of(connection: sa.Connection, job_id: str) -> list[JobInput]:
 def list_jobs(
     connection: sa.Connection,
     caller: Caller,
-    kind: Kind,
+    kind: JobKind,
     filters: Mapping[str, str],
     labels: Collection[str],
     finished_after: datetime | None,
@@ -127,7 +127,7 @@ def list_jobs(
 
 
 def result_of(
-    connection: sa.Connection, caller: Caller, kind: Kind, job_id: str, name: str | None = None
+    connection: sa.Connection, caller: Caller, kind: JobKind, job_id: str, name: str | None = None
 ) -> list[StoredFile]:
     """The files of a job that has succeeded: all of them, or the one with this name."""
     if (state := state_of(connection, caller, kind, job_id)) != "succeeded":
@@ -156,7 +156,7 @@ def _page_by_finish(
     return rows[:limit], (rows[limit - 1].finished - _EPOCH) // _MICROSECOND if has_more else None
 
 
-def _of_kind(kind: Kind) -> sa.ColumnElement[bool]:
+def _of_kind(kind: JobKind) -> sa.ColumnElement[bool]:
     return jobs.c.analysis == BATCH if kind == "batch" else jobs.c.analysis != BATCH
 
 

@@ -57,7 +57,7 @@ class KmerTableWriter:
         self._waiting, self._rows = [], 0
 
 
-def _spelled(codes: NDArray[np.int32], k: int) -> tuple[bulk_text.Text, bulk_text.Text]:
+def _spelled(codes: NDArray[np.int32], k: int) -> tuple[bulk_text.Cells, bulk_text.Cells]:
     """Return the k-mers as letters, and their reverse complements."""
     kmers, others = [], []
     for done in range(0, k, _WORD):
@@ -69,12 +69,12 @@ def _spelled(codes: NDArray[np.int32], k: int) -> tuple[bulk_text.Text, bulk_tex
 
 
 @cache
-def _words(length: int) -> tuple[bulk_text.Text, bulk_text.Text]:
+def _words(length: int) -> tuple[bulk_text.Cells, bulk_text.Cells]:
     words = [bytes(word) for word in product(b"ACGT", repeat=length)]
     return np.array(words), np.array([word[::-1] for word in reversed(words)])
 
 
-def _endings(counts: NDArray[np.int64], totals: Sequence[int], sizes: list[int]) -> bulk_text.Text:
+def _endings(counts: NDArray[np.int64], totals: Sequence[int], sizes: list[int]) -> bulk_text.Cells:
     """Each row's count and frequency as text. Most values repeat, so each is formatted once."""
     distinct = list(dict.fromkeys(totals))
     numbers = {total: number for number, total in enumerate(distinct)}

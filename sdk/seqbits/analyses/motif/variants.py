@@ -13,7 +13,7 @@ from seqbits.analyses.motif.backgrounds import BACKGROUND, BackgroundChoice, cho
 from seqbits.analyses.motif.logos import thumbnails
 from seqbits.analyses.motif.scan import too_short_warning
 from seqbits.formats.tables.bulk_text import (
-    Text,
+    Cells,
     beside,
     chances,
     hundredths,
@@ -143,7 +143,7 @@ def _lines(effects: VariantEffects) -> Iterator[bytes]:
         )
 
 
-def _site(sites: ResultTable, rows: slice) -> Text:
+def _site(sites: ResultTable, rows: slice) -> Cells:
     offsets = sites.offsets[rows]
     return beside(
         *(_SIGNS.take(offsets < 0), integers(np.abs(offsets)), _STRANDS.take(sites.reverse[rows])),

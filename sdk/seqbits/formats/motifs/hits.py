@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from seqbits.formats.tables.bulk_text import Text, chances, hundredths, integers, join, spelled
+from seqbits.formats.tables.bulk_text import Cells, chances, hundredths, integers, join, spelled
 from seqbits.formats.tables.delimited import table_cell
 from seqbits.motifs import Motif
 from seqbits.results.hits import Hits
@@ -67,13 +67,13 @@ class HitFormatter:
             *(b";sequence=", hits.matched, b"\n"),
         )
 
-    def _labels(self, spell: Callable[[Motif], str]) -> Text:
+    def _labels(self, spell: Callable[[Motif], str]) -> Cells:
         return np.array([spell(motif).encode() for motif in self._motifs], np.bytes_)
 
-    def _records(self, hits: Hits, escape: Callable[[str], str]) -> Text:
+    def _records(self, hits: Hits, escape: Callable[[str], str]) -> Cells:
         return spelled(hits.records, lambda record: escape(self._record_names[record]) + "\t")
 
-    def _ends(self, hits: Hits) -> Text:
+    def _ends(self, hits: Hits) -> Cells:
         return integers(hits.starts + self._widths.take(hits.motifs))
 
 

@@ -36,7 +36,7 @@ class _Entry(BaseModel, frozen=True):
     """A line of a data report: of a genome in version 2 or 1 of the format, or of a virus."""
 
     accession: str = Field(validation_alias=_at("accession", "assemblyInfo.assemblyAccession"))
-    twin: str = Field(
+    paired_accession: str = Field(
         "", validation_alias=_at("pairedAccession", "assemblyInfo.pairedAssemblyAccession")
     )
     organism: str = Field(
@@ -79,10 +79,14 @@ def read_package(
         labels = {accession: entry.label for accession, entry in entries.items()}
         yield LabelledRecords(file(viruses[0]), _VirusLabels(source.name, labels))
         return
-    twins = [a for a, entry in entries.items() if a.startswith("GCA_") and entry.twin in entries]
-    if twins:
-        warn(f"These were left out, as the download has RefSeq's copies too: {listed(twins)}.")
-    for accession in sorted(entries.keys() - twins):
+    copies = [
+        a
+        for a, entry in entries.items()
+        if a.startswith("GCA_") and entry.paired_accession in entries
+    ]
+    if copies:
+        warn(f"These were left out, as the download has RefSeq's copies too: {listed(copies)}.")
+    for accession in sorted(entries.keys() - copies):
         if not (paths := files[report.parent / accession]):
             raise InvalidInput(
                 f"{folder.name}: {accession[:60]} has no genome file; download it with "

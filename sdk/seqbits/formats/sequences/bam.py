@@ -13,7 +13,7 @@ from seqbits.formats.sequences.bam_records import (
     PAIRED,
     SECONDARY_OR_SUPPLEMENTARY,
     BamRecords,
-    whole_records,
+    leading_records,
 )
 from seqbits.formats.sequences.bam_tags import Tags, find_tags
 from seqbits.formats.sequences.pooled_samples import SAMPLE_TAGS, BamSamples, probes
@@ -81,7 +81,7 @@ def _primary_records(stream: io.BufferedReader, source: str) -> Iterator[BamReco
     count, rest = 0, np.empty(0, np.uint8)
     size = min(_FIRST_BLOCK_BYTES, lines.BLOCK_BYTES)
     while (data := lines.read_after(rest, stream, size)).size > rest.size:
-        records, rest = whole_records(data)
+        records, rest = leading_records(data)
         size = max(lines.BLOCK_BYTES, rest.size)
         if records and not records.are_valid():
             raise InvalidInput(f"{source}: damaged; a record after record {count} is not BAM")

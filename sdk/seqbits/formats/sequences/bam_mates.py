@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.sequences import bam
-from seqbits.formats.sequences.bam_records import PAIRED, SECOND_MATE, BamRecords, whole_records
+from seqbits.formats.sequences.bam_records import PAIRED, SECOND_MATE, BamRecords, leading_records
 from seqbits.io.compression import bgzf_blocks_throughout
 from seqbits.io.inputs import InputFile
 from seqbits.sequences.packed import BATCH_READS
@@ -53,7 +53,7 @@ def _has_pairs(block: bytes) -> bool:
     data = np.frombuffer(block, np.uint8)
     for start in range(_SHORT_RECORD_BYTES):
         if 0 < int.from_bytes(block[start : start + 4], "little") < _SHORT_RECORD_BYTES:
-            records, rest = whole_records(data[start:])
+            records, rest = leading_records(data[start:])
             if records and rest.size < _SHORT_RECORD_BYTES and records.are_valid():
                 return bool(records.have(PAIRED).any())
     return False

@@ -134,7 +134,7 @@ def _by_strand(spans: Spans, reverse: NDArray[np.bool_]) -> tuple[Letters, Lette
     return forward.joined(), others.joined()[::-1], starts
 
 
-def whole_records(data: Letters) -> tuple[BamRecords, Letters]:
+def leading_records(data: Letters) -> tuple[BamRecords, Letters]:
     """Return the whole records at the start of the data, not yet validated, and the rest."""
     starts: list[int] = []
     text, size_at, start, last = data.data, _SIZE.unpack_from, 0, data.size - _SIZE.size

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-Text = NDArray[np.bytes_]
+Cells = NDArray[np.bytes_]
 
 _GROUP = 10_000
 _SMALLEST = 1e-300
@@ -19,12 +19,12 @@ _SIGNS = np.array([b"", b"-"])
 _FRACTIONS = np.array([b".%02d" % number for number in range(100)], "S4")
 
 
-def join(*columns: Text | bytes) -> bytes:
+def join(*columns: Cells | bytes) -> bytes:
     """The rows one after another. Plain bytes stand for a column that is the same in every row."""
     return beside(*columns).tobytes().translate(None, b"\0")
 
 
-def beside(*columns: Text | bytes) -> Text:
+def beside(*columns: Cells | bytes) -> Cells:
     """Join several columns into one, which still holds their padding."""
     arrays = [np.asarray(column) for column in columns]
     rows = np.empty(np.broadcast(*arrays).shape, [("", array.dtype) for array in arrays])
@@ -33,20 +33,20 @@ def beside(*columns: Text | bytes) -> Text:
     return rows.view(f"S{rows.itemsize}")
 
 
-def spelled(keys: NDArray[np.integer], spell: Callable[[int], str]) -> Text:
+def spelled(keys: NDArray[np.integer], spell: Callable[[int], str]) -> Cells:
     """`spell(key)` for each key. It is called only once for a run of equal keys."""
     firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
-    texts: Text = np.array([spell(key).encode() for key in keys[firsts].tolist()])
+    texts: Cells = np.array([spell(key).encode() for key in keys[firsts].tolist()])
     return np.repeat(texts, np.diff(firsts, append=keys.size))
 
 
-def integers(values: NDArray[np.integer]) -> Text:
+def integers(values: NDArray[np.integer]) -> Cells:
     """Whole numbers that are not negative.
 
     >>> join(integers(np.array([0, 42, 1000, 3000000007])), b" ")
     b'0 42 1000 3000000007 '
     """
-    groups: list[Text] = []
+    groups: list[Cells] = []
     while not groups or values.any():
         higher = values // _GROUP
         places = np.where(higher > 0, values - (higher - 1) * _GROUP, values)
@@ -56,13 +56,13 @@ def integers(values: NDArray[np.integer]) -> Text:
 
 
 @cache
-def _digit_groups() -> Text:
+def _digit_groups() -> Cells:
     """A lookup table of "0" to "9999", then "0000" to "9999", then the empty string."""
     plain, padded = ([form % number for number in range(_GROUP)] for form in (b"%d", b"%04d"))
     return np.array([*plain, *padded, b""], "S4")
 
 
-def hundredths(values: NDArray[np.float64]) -> Text:
+def hundredths(values: NDArray[np.float64]) -> Cells:
     """Numbers with two decimals.
 
     >>> join(hundredths(np.array([12.3, -0.05, 0])), b" ")
@@ -75,7 +75,7 @@ def hundredths(values: NDArray[np.float64]) -> Text:
     )
 
 
-def chances(values: NDArray[np.float64]) -> Text:
+def chances(values: NDArray[np.float64]) -> Cells:
     """Probabilities to three significant digits, and no smaller than 1e-300.
 
     >>> join(chances(np.array([1, 0.03125001, 9.9996e-5, 2.5e-120])), b" ")
@@ -90,5 +90,5 @@ def chances(values: NDArray[np.float64]) -> Text:
 
 
 @cache
-def _decade(decimals: int) -> Text:
+def _decade(decimals: int) -> Cells:
     return np.array([b"%.3g" % (mantissa / 10**decimals) for mantissa in range(_MANTISSAS)])
