@@ -140,15 +140,16 @@ def test_peaks_makes_one_call_and_draws_its_own_logos(client, monkeypatch, tmp_p
     write_peaks(300)
     calls, stream = [], Connection.stream
 
-    def watched(connection, method, requests, reply_type):
-        calls.append((method, Counter(request.WhichOneof("part") for request in requests())))
-        return stream(connection, method, requests, reply_type)
+    def watched(connection, requests, reply_type):
+        parts = Counter(request.WhichOneof("part") for request in requests())
+        calls.append((reply_type.__name__, parts))
+        return stream(connection, requests, reply_type)
 
     monkeypatch.setattr(Connection, "stream", watched)
     inputs = {"sequences": [tmp_path / "peaks.fa"], "library": [tmp_path / "library.meme"]}
     run_analysis(MOTIF_PEAKS, client, inputs, PeakParameters(motifs=1), tmp_path / "out")
     sent = {"header": 1, "library": 1, "sequences": 1, "end": 1}
-    assert calls == [("DiscoveryService.StudyPeaks", sent)]
+    assert calls == [("StudyPeaksResponse", sent)]
     assert (tmp_path / f"out/aligned/family-1/{SITE}.svg").exists()
 
 
