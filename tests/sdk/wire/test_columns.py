@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+from seqbits.results.repeats import ALIGNMENT, REPEAT, Comparison, Repeats
 from seqbits.results.tables import columns_with, joined_columns, rows_with
 from seqbits.v1 import classify_pb2, discovery_pb2, motif_pb2, profile_pb2
 from seqbits.wire.columns import (
@@ -82,3 +83,19 @@ def test_a_message_may_be_one_row():
         assert message == discovery_pb2.RejectedMotif(consensus="ACGT", pvalue=0.5, test=number)
         assert from_row(Rejected, message) == row
         assert from_columns([message] * 2, np.dtype([("pvalue", float)])).tolist() == [(0.5,)] * 2
+
+
+def test_repeats_and_alignments_are_read_whatever_columns_are_added():
+    def row(dtype, **values):
+        rows = np.zeros(1, [*dtype.descr, ("added", np.int32)])
+        for name, value in (values | {"end": 4, "copy_start": 5, "copy_end": 9}).items():
+            rows[name] = value
+        return rows
+
+    lengths, copy = {"a": 9}, ("a", 5, 9, "+")
+    [repeat] = Repeats(lengths, 9, row(REPEAT, kind=4, family=2, masked=True), "", {})
+    assert repeat == ("a", 0, 4, "dispersed", None, 0, "family_2", 0, copy, True)
+    rows = row(ALIGNMENT, aligned=4, matches=3)
+    assert list(Comparison(lengths, lengths, 9, 4, 0.75, rows, rows, {})) == [
+        ("a", 0, 4, copy, 4, 3)
+    ]
