@@ -1,1 +1,1 @@
-"""Naive Bayes classification of reads, against versioned panels kept in SQL."""
+"""Classification of reads by taxon, against versioned panels kept in SQL."""

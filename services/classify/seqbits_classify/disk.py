@@ -1,4 +1,4 @@
-"""A full disk, which is for the user to know of and no internal error."""
+"""Reporting a full disk to the user, and not as an internal error."""
 
 import errno
 from collections.abc import Iterator

@@ -12,16 +12,16 @@ from seqbits_classify.panel.choices import GenomeModel, Model
 from seqbits_classify.panel.contents import Contents, Reference, StoredSequence
 from seqbits_classify.panel.taxonomy import build_taxonomy, is_placeholder
 
-_MANY_GENES = 20
-_GENE_BASES = 10_000
-_RRNA_BASES = 2_000
+_MANY_GENES = 20  # A panel with fewer references is never taken for one of marker genes.
+_GENE_BASES = 10_000  # A shorter reference may be one gene.
+_RRNA_BASES = 2_000  # A reference whose records average fewer bases may be a set of rRNA genes.
 _CELLULAR = ("Bacteria", "Archaea", "Eukaryota", "Fungi")
 
 
 class Addition(NamedTuple):
     name: str
     place: Lineage | int
-    """A lineage, or a taxid that the panel has."""
+    """The reference's lineage, or a taxid that the panel already has."""
     sequence: StoredSequence
 
 
@@ -75,7 +75,7 @@ def require_room(model: Model, references: int) -> None:
 
 
 def require_genomes(contents: Contents) -> None:
-    """The genome model would take a gene that is 97% identical for proof of its species."""
+    """Refuse marker genes, as the genome model takes 97% identity for proof of a species."""
     if (
         len(contents.references) >= _MANY_GENES
         and all(_may_be_genes(reference.sequence) for reference in contents.references)
@@ -94,7 +94,7 @@ def _may_be_genes(sequence: StoredSequence) -> bool:
 
 def warnings(old: Contents | None, new: Contents) -> Iterator[str]:
     of_genomes = isinstance(new.model, GenomeModel)
-    # A database of marker genes comes from one source, and its namesakes are meant.
+    # A database of marker genes comes from one source, so a repeated genus is intended.
     if (old or of_genomes) and (split := _newly_split(old, new, "genus")):
         yield (
             f"These genera now have two places in the taxonomy, which splits their reads: "
@@ -115,7 +115,7 @@ def warnings(old: Contents | None, new: Contents) -> Iterator[str]:
 
 
 def _newly_split(old: Contents | None, new: Contents, rank: str) -> dict[str, list[int]]:
-    """The names that a change put in a second place, as mixing taxonomies does, and the nodes."""
+    """The names that a change has put in a second place of the taxonomy, with their nodes."""
 
     def repeated(contents: Contents) -> dict[str, list[int]]:
         places = defaultdict(list)

@@ -25,15 +25,15 @@ from seqbits_common.jit.encoding import Codes
 from seqbits_common.serving.access.callers import Caller
 from seqbits_common.serving.admission.work import Work
 
-_CODES_PER_PAUSE = 1 << 18
-_REFERENCES_PER_PAUSE = 1000
+_CODES_PER_PAUSE = 1 << 18  # `receive` yields after each block of at least this many bases,
+_REFERENCES_PER_PAUSE = 1000  # and after each this many references.
 
 
 class Incoming(NamedTuple):
     name: str
     place: Lineage | int
     codes: Iterable[Codes]
-    """Its records, each after a `RECORD_START`."""
+    """The reference's records, each after a `RECORD_START`."""
 
 
 class Change(NamedTuple):

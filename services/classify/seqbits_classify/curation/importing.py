@@ -59,7 +59,7 @@ class _ExportedVersion(BaseModel):
 class Imported(NamedTuple):
     latest: Version
     versions: int
-    """How many were new here."""
+    """The number of versions that this store lacked."""
     warnings: list[str]
 
 
@@ -79,7 +79,7 @@ class Importing:
         return len(self._sequences) + self._taxa.received + self._references.received
 
     def receive(self, frames: Iterable[Frame]) -> Iterator[None]:
-        """Yields after each frame."""
+        """Check and spool the frames. Yields after each, so that the caller can claim memory."""
         for frame in frames:
             try:
                 self._take(frame)
@@ -116,7 +116,7 @@ class Importing:
     def _repair_versions(
         self, writer: HistoryWriter, held: Sequence[Version], check: Callable[[], None]
     ) -> int:
-        """Gives how many were damaged. Versions share rows, so the file must have them all."""
+        """Returns how many were damaged. Versions share rows, so the file must hold them all."""
         if len(held) > len(self._steps):
             return 0
         damaged = 0
@@ -173,7 +173,7 @@ class Importing:
         )
 
     def _contents(self, exported: _ExportedVersion) -> Contents:
-        """Held to the limits that `panel add` sets."""
+        """The contents that the frames describe, checked against the limits of `panel add`."""
         model = recorded_model(exported.model_name, exported.choices)
         AddParameters(**asdict(model))
         require_room(model, len(self._references.rows))

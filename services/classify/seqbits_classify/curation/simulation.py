@@ -17,7 +17,7 @@ def simulate_reads(
     error_rate: float,
     random: np.random.Generator,
 ) -> Codes:
-    """[reads, length] Substitutions only, and one strand: a call does not depend on the strand.
+    """Draw [reads, length] codes with substitutions, from one strand, as calls ignore strand.
 
     A read that runs past its record's end is cut there, and filled up with unknown bases.
     """

@@ -20,13 +20,13 @@ from seqbits_classify.panel.blocks import BLOCK_CODES
 from seqbits_classify.panel.choices import GenomeModel, Model
 from seqbits_classify.store.panels import PanelStore
 
-_MOST = 0.5
-_FEW = 0.1
+_MOST = 0.5  # A warning about "most" of a reference's reads needs more than this share of them.
+_FEW = 0.1  # A warning about "few" of them needs less than this share.
 _STRAIN_IDENTITY = 0.96
-"""For the median of reads, which runs above the ANI."""
+"""Reads of this median identity are from one species. The median runs above the ANI."""
 
 RankCounts = Counter[tuple[str, bool, str]]
-"""By rank, whether the reference was left out, and the name of a count in `RankAccuracy`."""
+"""Reads by rank, by whether the reference was left out, and by field of `RankAccuracy`."""
 
 
 class Nearest(NamedTuple):
@@ -49,7 +49,7 @@ class Simulation(NamedTuple):
 
     @property
     def memory(self) -> int:
-        """For one reference: a block unpacked, and the reads with their errors and features."""
+        """The bytes to check one reference: an unpacked block, and its reads and their features."""
         return 8 * BLOCK_CODES + 12 * self.reads * self.length
 
 
@@ -145,7 +145,8 @@ class Validation:
     def _suspicion(
         self, lineage: list[int], left_out: NDArray[np.int32], nearest: Nearest | None
     ) -> str:
-        """Without it, a reference's reads should go to its closest kin in the panel, or nowhere."""
+        """Why a label looks wrong. Left out, a reference's reads should go to its kin or
+        nowhere."""
         taxa, model = self._taxonomy.taxa, self._contents.model
         kin = next((node for node in lineage[::-1] if self._references_under[node] > 1), ROOT)
         clade = self._taxonomy.clade(kin)

@@ -18,7 +18,7 @@ class Batch(NamedTuple):
 
     calls: Calls
     pieces: Pieces | None = None
-    """The genome model's: where each read lies on its best species."""
+    """Where each read lies on its best species. Only the genome model gives this."""
     lineages: NDArray[np.void] | None = None
     """The composition model's confidence at each rank."""
 

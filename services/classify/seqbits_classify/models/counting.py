@@ -31,7 +31,7 @@ class _Counts:
         return KmerVector(name, self._k, columns)
 
     def take(self, name: str) -> KmerVector:
-        """Start afresh, touching only what was seen: a short record must not cost a table."""
+        """Return the counts and clear only those, so a short record does not cost a whole table."""
         vector = self.vector(name, np.sort(self._seen[: self._distinct]))
         self._totals.put(vector.codes, 0)
         self._distinct = 0
@@ -45,7 +45,7 @@ def counting_memory(k: int) -> int:
 def count_kmers(
     chunks: Iterable[Records], parameters: KmerParameters, work: Work
 ) -> Iterator[KmerVector]:
-    """The vectors in order."""
+    """Yield a vector for each record in order, or one for the whole input."""
     work.report("Counting k-mers")
     counts, name = _Counts(parameters.k), None
     tail = np.empty(0, np.uint8)  # The end of the last chunk, for the windows that span the two.

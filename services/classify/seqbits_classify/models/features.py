@@ -19,7 +19,7 @@ class Vocabulary(NamedTuple):
     features: NDArray[np.int32]
     """[4^k] Each k-mer's feature."""
     kmers: NDArray[np.int32]
-    """Each feature's lesser k-mer."""
+    """For each feature, whichever of its k-mer and the reverse complement sorts first."""
 
     def occurring(self, codes: Codes) -> tuple[Numbers, Numbers]:
         """The features that occur, in order, and how often."""

@@ -37,7 +37,7 @@ STRAINS_LEFT_IN = 4
 """When a reference is left out, this many others stand for its species."""
 
 _PLACEMENTS_AT_ONCE, _FEWEST_AT_ONCE = 1 << 22, 256
-_BYTES_PER_INDEXED_BASE = 4
+_BYTES_PER_INDEXED_BASE = 4  # The memory to index a species again without one reference.
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class GenomeClassifier:
     panel: PanelSpecies
     rule: Rule
     error_rate: float | None
-    """As the user stated it."""
+    """The errors per base that the user stated, if any."""
 
     @classmethod
     def of(
@@ -90,7 +90,7 @@ class GenomeClassifier:
 
     @cached_property
     def groups(self) -> list[Group]:
-        """The references of each of those species."""
+        """The references of each species in `nodes`."""
         return species_groups(self.contents)
 
     @property

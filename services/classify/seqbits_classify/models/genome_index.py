@@ -27,12 +27,14 @@ from seqbits_common.placement.references import ReferenceLayout, laid_out
 from seqbits_common.serving.admission.work import Work
 
 REUSED_FROM = 256_000_000
-"""A smaller panel is indexed whole in a few seconds, and is faster to search that way."""
+"""A panel of this many bases may reuse an earlier index. A smaller one is indexed whole in a few
+seconds, and is faster to search that way."""
 
 PREFIX = "seeds1-"
-"""Change this when the arrays change their meaning."""
-_MOST_CHANGED = 1 / 8
+"""The start of each index's key in the cache. Change it when the arrays change their meaning."""
+_MOST_CHANGED = 1 / 8  # A reused index may lack at most this share of the panel's bases.
 _MOST_UNUSED = 1 / 4
+"""Its bases that the panel has dropped may be at most this share of the panel's."""
 
 Group = Sequence[int]
 """The references of one species, in the order in which they are indexed."""

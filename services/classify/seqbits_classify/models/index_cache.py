@@ -92,7 +92,7 @@ class IndexCache:
         return None
 
     def unverified(self, prefix: str) -> Iterator[tuple[str, IndexArrays]]:
-        """Each index whose key starts so, to choose among. No result may rest on these arrays."""
+        """Each index whose key has this prefix. It is unchecked, so no result may rest on it."""
         for folder in sorted(self._folder.glob(f"{prefix}*")):
             with suppress(*_UNREADABLE):
                 yield folder.name, defaultdict(lambda: np.empty(0), _open_arrays(folder))
@@ -114,7 +114,7 @@ class IndexCache:
 
     @contextmanager
     def discarding(self, prefixes: Callable[[], Iterable[str]]) -> Iterator[None]:
-        """Delete each index whose key starts so, and let no build start until the block ends.
+        """Delete each index whose key has one of the prefixes, and hold off builds meanwhile.
 
         `prefixes` is asked once the build in progress has ended. A call that has an index mapped
         goes on undisturbed.
@@ -130,7 +130,7 @@ class IndexCache:
         # Builds take turns, so a draft that is here now was left by a killed process.
         for stale in (*self._folder.glob(f"{_DRAFT}*"), self._folder / key):
             shutil.rmtree(stale, ignore_errors=True)
-        # Its name is its own, because deleting the cache deletes the lock too.
+        # The name is unique, since someone who deletes the cache deletes the lock too.
         with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=self._folder) as draft:
             writer = ArrayWriter(Path(draft))
             write(writer)
@@ -154,7 +154,7 @@ class IndexCache:
             yield
 
     def _evict(self, keep: str, max_bytes: int) -> None:
-        """Delete the least recently used. A call that has one mapped goes on undisturbed."""
+        """Delete the least recently used indexes. A call that has one mapped is not disturbed."""
         folders = [manifest.parent for manifest in self._folder.glob(f"*/{_MANIFEST}")]
         folders.sort(key=lambda path: (path.name == keep, path.stat().st_mtime), reverse=True)
         used = 0
@@ -173,7 +173,7 @@ def _checksum(layouts: Mapping[str, Sequence[object]], checksums: Mapping[str, s
 
 
 def _stamp(folder: Path) -> object:
-    """Changes if any of the folder's files is written to or replaced."""
+    """A value that changes if any of the folder's files is written to or replaced."""
     return sorted((file.stat().st_ino, file.stat().st_mtime_ns) for file in folder.iterdir())
 
 

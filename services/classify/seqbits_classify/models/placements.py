@@ -14,9 +14,9 @@ from seqbits_common.placement.packed import PADDING, mirror
 
 Placements = NDArray[np.void]
 
-_ALL_KNOWN = 0x55
-_USUAL_HITS = 1 << 12
-_USUAL_PLACEMENTS = 6
+_ALL_KNOWN = 0x55  # A byte of `Pieces.known` whose four bases are all known.
+_USUAL_HITS = 1 << 12  # The workspace starts with room for this many seed hits, and grows.
+_USUAL_PLACEMENTS = 6  # The output starts with room for this many placements a piece, and grows.
 
 
 def pieces_of(mates: Sequence[PackedReads], long_read: int) -> Pieces:
@@ -39,7 +39,7 @@ def pieces_of(mates: Sequence[PackedReads], long_read: int) -> Pieces:
 
 
 def place(pieces: Pieces, indexes: Sequence[Index]) -> Placements:
-    """In order of piece. Most of those that cannot matter to a call are left out."""
+    """The placements in order of piece, without most of those too weak to affect a call."""
     if len(indexes) == 1:
         return _place(pieces, indexes[0], GENOME.fewer_hits)
     placements = np.concatenate(

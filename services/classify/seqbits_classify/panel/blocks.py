@@ -24,7 +24,7 @@ class PackedBlock(NamedTuple):
     bases: bytes
     """The low two bits of each code, four codes a byte."""
     marks: bytes
-    """The other bits, a byte for each code, deflated. Nearly all are zero."""
+    """Each code's higher bits, a byte for each code, deflated. They mark Ns and record starts."""
 
 
 class SequenceMeasure:

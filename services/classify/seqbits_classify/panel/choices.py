@@ -58,7 +58,7 @@ def choices_json(model: Model) -> str:
 
 
 def recorded_model(name: str, choices: str) -> Model:
-    """Versions made by release 0.1.0 record more than the choices. Only their digest uses that."""
+    """A stored version's model. Release 0.1.0 stored further fields, which only its digest uses."""
     if name not in _KINDS:
         raise Conflict("this panel was made by a later seqbits; upgrade the service to use it")
     recorded = json.loads(choices)

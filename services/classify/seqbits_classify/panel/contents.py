@@ -23,7 +23,7 @@ class StoredSequence(NamedTuple):
 
     @property
     def codes(self) -> int:
-        """As stored, a code that is no base stands before each record."""
+        """The stored length, which counts one marker before each record."""
         return self.bases + self.records
 
     @property
@@ -42,7 +42,7 @@ class Contents:
     model: Model
     taxonomy: Taxonomy
     references: tuple[Reference, ...]
-    """In the order of the taxonomy, and then of name. A reference's number is its place here."""
+    """The references, sorted by taxonomy and then by name. A reference's number is its index."""
 
     @classmethod
     def of(cls, model: Model, taxonomy: Taxonomy, references: Iterable[Reference]) -> Self:
@@ -51,11 +51,11 @@ class Contents:
 
     @cached_property
     def digest(self) -> str:
-        """The same for the same contents, whatever the panel's name, history or database."""
+        """A hash of the contents alone, whatever the panel's name, history or database."""
         return self.digest_with(choices_json(self.model))
 
     def digest_with(self, choices: str) -> str:
-        """The digest of a version that recorded its choices in these words."""
+        """The digest of a version that stored its model's options as exactly this JSON text."""
         references = [(name, taxid, sequence.digest) for name, taxid, sequence in self.references]
         contents = [self.model.name, choices, self.taxonomy.taxa, references]
         return hashlib.sha256(json.dumps(contents).encode()).hexdigest()
@@ -68,7 +68,7 @@ class Contents:
 
     @cached_property
     def members(self) -> dict[int, list[int]]:
-        """The references of each of those nodes, in order of node."""
+        """The references of each node in `species`, in order of node."""
         members = defaultdict(list)
         for reference, node in enumerate(self.species):
             members[node].append(reference)
@@ -84,7 +84,7 @@ class Version(NamedTuple):
     digest: str
     model_name: str
     choices: str
-    """As JSON, in the very words that the digest covers."""
+    """The model's options, as exactly the JSON text that the digest covers."""
     created_at: datetime
     note: str
     reference_count: int

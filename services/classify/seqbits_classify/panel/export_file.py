@@ -56,7 +56,7 @@ def encoded(frames: Iterable[Frame]) -> Iterator[bytes]:
 
 
 def decoded(pieces: Iterable[bytes]) -> Iterator[Frame]:
-    """The frames of a file that arrives in pieces. Trust none until the last has been taken."""
+    """The frames of a file that arrives in pieces. The checksum is checked only after the last."""
     file = _Pieces(iter(pieces))
     if (line := file.read(len(_FIRST_LINE))) != _FIRST_LINE:
         if line.startswith(_MAGIC) and line[len(_MAGIC) :][:1] in b"2 3 4 5 6 7 8 9".split():
@@ -81,7 +81,7 @@ def block_frame(block: PackedBlock) -> Frame:
 
 
 def block_in(frame: Frame) -> PackedBlock:
-    """A block that is safe to unpack."""
+    """The frame's block, after a check that it unpacks to no more than one block's codes."""
     end = _LENGTH.size + int.from_bytes(frame.data[: _LENGTH.size], "little")
     block, inflater = (
         PackedBlock(frame.data[_LENGTH.size : end], frame.data[end:]),

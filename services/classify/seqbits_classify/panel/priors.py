@@ -11,7 +11,7 @@ from seqbits_classify.panel.taxonomy import Taxonomy
 
 
 def log_priors(taxonomy: Taxonomy, priors: Sequence[Prior]) -> NDArray[np.float64]:
-    """The log of each node's weight, up to a constant. The lowest prior above a node counts."""
+    """The log of each node's weight, up to a constant. The nearest prior above a node applies."""
     weights: dict[int, float] = {}
     for prior in priors:
         node = taxonomy.find(prior.taxon, "priors")

@@ -18,7 +18,7 @@ FIRST_MINTED_TAXID = 1_000_000_000
 _NAMESAKES = 8
 """A name shared by more taxa than this, such as "Incertae Sedis", does not identify a taxon."""
 _COLLISIONS = 8
-"""More than any generated taxid will meet."""
+"""A generated taxid is assumed to be among the first this many candidates for its taxon."""
 _ROOT = Taxon(ROOT_TAXID, 0, NO_RANK, "root")
 
 
@@ -148,7 +148,7 @@ class Taxonomy:
 
 
 def is_placeholder(name: str) -> bool:
-    """Whether it is a name like SILVA's "uncultured" or "metagenome", which many taxa share."""
+    """Whether a name is one that many taxa share, like SILVA's "uncultured" or "metagenome"."""
     return name[0].islower()
 
 
@@ -226,7 +226,7 @@ def _joined(lineages: Sequence[Lineage]) -> tuple[Taxonomy, dict[Lineage, int]]:
 
 
 def _precedence(lineage: Lineage) -> tuple[int, list[tuple[str, str]]]:
-    """The longest lineage places a taxid. Names settle a collision of two generated taxids."""
+    """A sort key. The longest lineage places a taxid, and names settle a collision of hashes."""
     return -len(lineage) * any(step.taxid for step in lineage), [step[:2] for step in lineage]
 
 
@@ -244,7 +244,7 @@ def _places(taxa: dict[int, Taxon], taxid: int) -> Iterator[tuple[int, str, str]
 
 
 def _is_minted(taxon: Taxon) -> bool:
-    """The range cannot tell, since GTDB uses it too; but a generated taxid can be made again."""
+    """Whether we generated this taxid. GTDB uses the same range, so the test is to generate it."""
     candidates = _minted_taxids(taxon.parent_taxid, taxon.rank, taxon.name)
     return taxon.taxid >= FIRST_MINTED_TAXID and taxon.taxid in islice(candidates, _COLLISIONS)
 

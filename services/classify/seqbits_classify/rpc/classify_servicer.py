@@ -37,7 +37,7 @@ from seqbits_common.serving.calls.upload import Upload
 
 MAX_UNARY_SEQUENCES = 1000
 
-_STREAM_MEMORY = 64 * 2**20
+_STREAM_MEMORY = 64 * 2**20  # The bytes claimed for the batches that are in flight.
 _GROWTH = 1.25
 """Running verdicts are sent each time that the sample has grown by this factor."""
 

@@ -20,11 +20,11 @@ from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.upload import Upload
 
 _BYTES_PER_BASE = 12
-"""A long read is held as chunks, joined, as codes and laid out, and then has its features."""
+"""A long read takes this much memory a base, as it is held in several forms at once."""
 
 
 def packed(records: Chunk) -> PackedReads:
-    """Validated records, such as those of a unary request."""
+    """Pack text records that are already validated, such as those of a unary request."""
     return ReadPacker().pack(ReadSpans.of(records))
 
 
@@ -32,7 +32,7 @@ def single_reads(upload: Upload, work: Work, held: int) -> Iterator[tuple[Packed
     recent = [0]
 
     def reserve(bases: int, *, new_record: bool) -> None:
-        """Claim memory for a long record as it grows, and for its like on the other threads."""
+        """Claim memory for a record as it grows, and for the recent ones still on other threads."""
         if new_record:
             recent[:] = [*recent[-work.threads - 2 :], 0]
         recent[-1] += bases
@@ -45,7 +45,7 @@ def single_reads(upload: Upload, work: Work, held: int) -> Iterator[tuple[Packed
                 reserve(int(piece.lengths.max()), new_record=True)
             yield piece
 
-    # Text is bounded as it is for any call. A packed message is a batch as it stands.
+    # Text is split into pieces of bounded size. A packed message is already one batch.
     received = _of_one_form(upload.messages("reads"), "reads")
     pieces = chain.from_iterable(p.split() if isinstance(p, Chunk) else [p] for p in received)
     for batch in _all_packed(whole_records(reserved(pieces), max_length=MAX_READ_LENGTH)):

@@ -23,8 +23,8 @@ from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.upload import Upload
 
-_BLOCK_MEMORY = 10 * BLOCK_CODES
-_ROW_MEMORY = 2000
+_BLOCK_MEMORY = 10 * BLOCK_CODES  # The bytes claimed for one block of sequence in all its forms.
+_ROW_MEMORY = 2000  # The bytes claimed for each taxon, reference or sequence that is held.
 _PIECE_BYTES = 2**20
 
 

@@ -40,9 +40,9 @@ from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.upload import Upload
 
 _BLOCK_MEMORY = 8 * BLOCK_CODES
-"""A block's codes, while they are joined, measured and packed."""
+"""The bytes claimed for a block's codes, while they are joined, measured and packed."""
 _REFERENCE_MEMORY = 3000
-"""What each reference of a panel takes, while the next version is worked out and written."""
+"""The bytes claimed for each of a panel's references, while its next version is written."""
 _ROWS_PER_MESSAGE = 200
 
 Validated = pb.ValidatePanelResponse

@@ -71,7 +71,7 @@ def _place(message: Reference) -> Lineage | int:
 
 @lru_cache(maxsize=_LINEAGES_KEPT)
 def _parsed(text: str) -> Lineage:
-    """Cached, because in a marker gene database many references have the same lineage."""
+    """Parse a lineage. In a database of marker genes many references share one, hence the cache."""
     return _checked(parse_lineage(text))
 
 

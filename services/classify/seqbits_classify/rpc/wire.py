@@ -50,7 +50,7 @@ def taxon_message(taxon: Taxon) -> panel_pb2.Taxon:
 
 
 def pinned(parameters: P, version: Version, **resolved: object) -> P:
-    """The parameters that name this very version."""
+    """The parameters with this version's label and digest, so that a replay uses the same panel."""
     update = {"panel": version.label, "panel_digest": version.digest, **resolved}
     return parameters.model_copy(update=update)
 

@@ -1,1 +1,1 @@
-"""The SQL store of panels: the only truth, from which every index is derived."""
+"""The SQL store of panels, from which every index is derived."""

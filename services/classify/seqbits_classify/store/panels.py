@@ -1,4 +1,4 @@
-"""The way in to the store."""
+"""Opening the store to read or to write."""
 
 import threading
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 
 
 class PanelStore:
-    """Migrates on first use, so that the service can start before its database does."""
+    """The schema is migrated on first use, so that the service can start before its database."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -29,7 +29,7 @@ class PanelStore:
 
     @contextmanager
     def writing(self, panel: str, *, deleting: bool = False) -> Iterator[HistoryWriter]:
-        """A change appears whole or not at all. Those to one panel run one after another."""
+        """A change appears whole or not at all. Changes to one panel run one after another."""
         self._migrate()
         audit.migrate(self._database)
         turns = None
@@ -42,13 +42,13 @@ class PanelStore:
                     connection.exec_driver_sql(f"SELECT {lock}({key})")
                 yield HistoryWriter(connection, turns.give_way)
         except Exception:
-            # After a crash they stay instead, until they are added again or any panel is deleted.
+            # Delete sequences committed early. After a crash they stay until a panel is deleted.
             if turns and turns.has_committed:
                 with suppress(Unavailable), self.writing(panel) as writer:
                     writer.delete_unused_sequences()
             raise
         if deleting and self._database.is_sqlite:
-            # PostgreSQL vacuums by itself. Without room for this, the free pages are still reused.
+            # PostgreSQL vacuums by itself. If SQLite has no room to, it still reuses free pages.
             with suppress(Unavailable), self._database.reading() as connection:
                 connection.exec_driver_sql("VACUUM")
         self._database.empty_log()

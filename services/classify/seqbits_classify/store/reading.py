@@ -86,7 +86,7 @@ class PanelReader:
                 yield self._checked_codes(reference, firsts)
 
     def in_use(self, sequences: Iterable[StoredSequence]) -> Iterator[StoredSequence]:
-        """Those of these sequences that some version of some panel has."""
+        """The given sequences that some version of some panel has."""
         column, by_digest = tables.references.c.digest, {s.digest: s for s in sequences}
         digests = list(by_digest)
         for start in range(0, len(digests), _DIGESTS_PER_QUERY):
@@ -96,7 +96,7 @@ class PanelReader:
     def damaged(
         self, sequences: Iterable[StoredSequence], check: Callable[[], None]
     ) -> Iterator[StoredSequence]:
-        """Those of these sequences that do not read back as they are given."""
+        """The given sequences whose stored rows do not match their digests or counts."""
         for batch in _batches([Reference("", 0, sequence) for sequence in sequences]):
             check()
             digests = [reference.sequence.digest for reference in batch]

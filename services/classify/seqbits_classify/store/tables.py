@@ -1,4 +1,4 @@
-"""The schema. But for repairs, rows go only with their panel, and only `removed_in` is updated.
+"""The schema. Outside repairs, rows are deleted only with a panel, and only `removed_in` changes.
 
 A taxon or a reference belongs to the versions from `added_in` up to, but not including,
 `removed_in`, so a change writes only what it changes. Panels share sequences by digest.

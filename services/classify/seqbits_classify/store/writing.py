@@ -20,7 +20,7 @@ _FLUSH_BYTES = 16 * 2**20
 
 
 class PanelWriter(PanelReader):
-    """Works under the panel's lock. Only sequences may be committed ahead of the version."""
+    """A writer holds the panel's lock. Only sequences may be committed ahead of the version."""
 
     def __init__(self, connection: sa.Connection, give_way: Callable[[], None]) -> None:
         super().__init__(connection)
@@ -31,7 +31,7 @@ class PanelWriter(PanelReader):
         self._write_sequences(spool, spool.offsets.keys() - self.in_use(spool.offsets), check)
 
     def repair_sequences(self, spool: Spool, check: Callable[[], None]) -> int:
-        """Overwrite those that a panel has, if they are damaged. Gives how many were."""
+        """Overwrite the stored copies of spooled sequences that are damaged, and count them."""
         damaged = list(self.damaged(self.in_use(spool.offsets), check))
         self._write_sequences(spool, damaged, check)
         return len(damaged)

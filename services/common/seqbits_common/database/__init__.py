@@ -16,7 +16,7 @@ from seqbits_common.serving.settings import Settings
 from seqbits_common.serving.telemetry.logs import log
 
 _OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, sa.exc.DatabaseError)
-"""Matched exactly: a plain DatabaseError is a damaged SQLite file, and its subclasses are bugs."""
+"""Types are matched exactly: a plain DatabaseError is a damaged file, but a subclass is a bug."""
 _PAST_A_LIMIT = "54"
 """The class of SQLSTATE for a statement that is too large or complex, and always will be."""
 _READ_ONLY = "25006"
@@ -59,7 +59,7 @@ class Database:
     def writing_in_turns(self, lock: str) -> Iterator[tuple[sa.Connection, Turns]]:
         """A write that may be long. On SQLite it commits whenever it gives way to others.
 
-        Those others are never writes in turns themselves, which run one after another there.
+        Two such writes never interleave there, as each holds a lock for its whole length.
         """
         alone = self._file.locked("turns") if self._file else nullcontext()
         with alone, self.writing(lock) as connection:

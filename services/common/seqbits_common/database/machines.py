@@ -49,7 +49,7 @@ def _claim(marker: Path, machine: str) -> str:
 
 
 def _holder(marker: Path) -> str:
-    """Empty if there is none, or its name is not all written yet."""
+    """The machine named in the marker. It is empty if there is none, or the name is incomplete."""
     with suppress(FileNotFoundError):
         return marker.read_text().rpartition("\n")[0]
     return ""

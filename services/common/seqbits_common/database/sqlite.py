@@ -19,14 +19,14 @@ from seqbits.errors import InvalidInput
 from seqbits_common.database.machines import on_this_machine_only
 
 OLDEST_VERSION = (3, 25)
-"""A migration needs its RENAME COLUMN."""
-WAIT_SECONDS = 600
+"""A migration uses RENAME COLUMN, which came with this version of SQLite."""
+WAIT_SECONDS = 600  # A connection waits this long for another's lock.
 _VALUES_PER_QUERY = 900
 """Before 3.32 a statement takes 999 parameters. The rest are left for its other conditions."""
-_LEAVING_LOG_SECONDS = 5
-_TURN_SECONDS = 2
+_LEAVING_LOG_SECONDS = 5  # A switch away from the write-ahead log waits this long for other users.
+_TURN_SECONDS = 2  # A long write commits and lets others in after this time.
 _GAP_SECONDS = 0.15
-"""Longer than the 0.1 s that SQLite sleeps between its tries for a lock."""
+"""The pause between turns exceeds the 0.1 s that SQLite sleeps between its tries for a lock."""
 
 # Any other kind of file system is taken for a network's, which is the safe mistake.
 _LOCAL_KINDS = {
@@ -66,7 +66,7 @@ class SqliteFile:
         sa.event.listen(self.engine, "connect", self._configure)
 
     def in_use(self) -> AbstractContextManager[None]:
-        """Each connection must be opened and closed within this."""
+        """Each connection must be opened and closed inside this context."""
         if self._shares_locks:
             return nullcontext()
         return on_this_machine_only(self._path, WAIT_SECONDS)
@@ -138,7 +138,7 @@ def in_parts(values: Collection[str]) -> Iterator[list[str]]:
 
 
 def _mount_of(path: Path) -> tuple[str, list[str]]:
-    """The kind of its file system, and the options that it is mounted with."""
+    """The type of the file system that holds a path, and the options that it is mounted with."""
     resolved = path.resolve()
     mounts = {Path(mount.mountpoint): mount for mount in psutil.disk_partitions(all=True)}
     mount = next((mounts[each] for each in (resolved, *resolved.parents) if each in mounts), None)

@@ -36,7 +36,7 @@ def _cgroups(root: Path, controller: str) -> Iterator[Path]:
 
 
 def _numbers(group: Path, *files: str) -> list[int]:
-    """No limit is written `max` or `-1`, neither of which counts as a number here."""
+    """The numbers in a cgroup's files. `max` and `-1`, which mean no limit, are left out."""
     return [int(word) for file in files for word in _text(group / file).split() if word.isdigit()]
 
 

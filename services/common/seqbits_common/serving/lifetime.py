@@ -68,7 +68,7 @@ def repeat(task: Callable[[], object], seconds: float) -> None:
 
 
 def _event_set_by_signals() -> threading.Event:
-    """A handler would not do: it runs when the main thread wakes, which a signal may not cause."""
+    """An event that SIGTERM and SIGINT set. A plain handler would wait for the main thread."""
     signalled = threading.Event()
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
@@ -85,7 +85,7 @@ def _event_set_by_signals() -> threading.Event:
 
 
 def _follow_parent(private_folder: Path) -> None:
-    """Standard input closes when the parent dies, however it dies."""
+    """Clean up and exit when the parent dies, which closes standard input however it dies."""
     while os.read(sys.stdin.fileno(), 1):
         pass
     shutil.rmtree(private_folder, ignore_errors=True)

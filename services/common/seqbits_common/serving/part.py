@@ -22,9 +22,9 @@ from seqbits_common.serving.telemetry.probes import serve_probes
 class Part:
     name: str
     install: Callable[[grpc.Server, Settings, Capacity], None]
-    """Adds the servicers."""
+    """This function adds the servicers to the server."""
     warm_up: Callable[[], None]
-    """Runs every kernel once, so that no call waits for the compiler."""
+    """This function runs every kernel once, so that no call waits for the compiler."""
 
     def run(self) -> NoReturn:
         run_process(self.name, Settings, self._serve)

@@ -19,6 +19,7 @@ from seqbits_common.serving.settings import Settings
 from seqbits_common.serving.telemetry.logs import log
 
 _LAST_STATUS_SECONDS = 0.5
+"""A stopping server allows this long for its last calls to send a status."""
 _STATUS = {
     True: health_pb2.HealthCheckResponse.SERVING,
     False: health_pb2.HealthCheckResponse.NOT_SERVING,

@@ -20,7 +20,7 @@ from seqbits_motif.scan.scanning import Scan
 from seqbits_motif.scan.search import HitColumns
 from seqbits_motif.scan.stretches import cut
 
-_STEPS_PER_BIT = 1000
+_STEPS_PER_BIT = 1000  # Chains are scored in whole thousandths of a bit.
 
 
 class ClusterSettings(NamedTuple):
@@ -69,7 +69,7 @@ class _Chainer:
         self._chain(Sites(records, starts, ends, scores))
 
     def finish(self) -> Chains:
-        """Best first. Two sites in records that do not exist end the last chain."""
+        """The chains, best first. Two dummy sites, in records that do not exist, close the last."""
         nowhere = np.zeros(2, np.int64)
         self._chain(Sites(np.array([-2, -3]), nowhere, nowhere, nowhere))
         return self._best()
@@ -122,13 +122,13 @@ class Clustering:
         self._chainer.add(hits)
 
     def finish(self) -> Rows:
-        """Best first."""
+        """The clusters, best first, with their p-values and q-values."""
         chains = self._chainer.finish()
         pvalues = qvalues = np.empty(0)
         if chains.size:
             null, null_bases = self._null_chains()
             pvalues = _chances_of_as_much(chains["score"], null.finish()["score"], null.count)
-            # An input with fewer chains than chance gives has had as many chances as any other.
+            # The number of tests is at least the number of chains that chance would give.
             tests = max(self._chainer.count, round(null.count * self._scan.bases / null_bases))
             qvalues = step_up(pvalues, np.arange(1, chains.size + 1), tests)
         clusters = rows_with(
@@ -159,7 +159,7 @@ class Clustering:
 def _chances_of_as_much(
     scores: NDArray[np.int64], null_scores: NDArray[np.int64], null_count: int
 ) -> Chances:
-    """`null_scores` are the best of `null_count`, best first."""
+    """Each score's p-value. `null_scores` are the best of `null_count` null chains, best first."""
     tail = min(CLUSTERING.tail_scores, null_scores.size // 2)
     chances = (1 + np.searchsorted(-null_scores, -scores, "right")) / (1 + null_count)
     if tail:

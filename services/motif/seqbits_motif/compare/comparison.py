@@ -15,7 +15,7 @@ from seqbits_motif.matrices.significance import benjamini_hochberg
 
 _FAMILY_QVALUE = 0.02
 """A motif joins a family if it matches the leader with a q-value of at most this."""
-_BYTES_PER_PAIR = 4  # a distance and a score
+_BYTES_PER_PAIR = 4  # Each pair of columns has a 16-bit distance and a 16-bit score.
 
 
 class MotifLibrary:
@@ -31,7 +31,7 @@ class MotifLibrary:
         return self._targets.widths.size
 
     def memory_to_compare(self, queries: Sequence[Motif]) -> int:
-        """The bytes that comparing the widest of these takes."""
+        """The bytes needed to compare the widest of these queries with the library."""
         width = max((query.width for query in queries), default=0)
         return self._targets.columns.shape[1] * (width + 1) * _BYTES_PER_PAIR
 
@@ -62,7 +62,7 @@ class MotifLibrary:
         )
 
     def families(self, numbers: NDArray[np.int64]) -> Iterator[tuple[int, Rows]]:
-        """Group these motifs: each in turn joins the first leader that it resembles, or leads.
+        """Group motifs greedily: each joins the first leader that it resembles, or becomes one.
 
         Yields each leader, and its matches with the rest of its family in their given order.
         """

@@ -12,8 +12,8 @@ from seqbits_motif.kernels.redundancy.correlations import PERFECT, UNIT, best_co
 
 _REDUNDANT_CORRELATION = 0.75
 """Two motifs are redundant if their aligned columns correlate this well on average."""
-_BLOCK_COLUMNS = 16_384  # few enough to stay in the cache
-_NO_PREFERENCE = 1e-9
+_BLOCK_COLUMNS = 16_384  # Targets are compared this many columns at a time, to stay in the cache.
+_NO_PREFERENCE = 1e-9  # The least norm of a column, so that a uniform one is not divided by zero.
 
 
 def find_redundant(motifs: Sequence[Motif], check: Callable[[], None]) -> NDArray[np.bool_]:
@@ -44,7 +44,7 @@ def find_redundant(motifs: Sequence[Motif], check: Callable[[], None]) -> NDArra
 
 
 def _vectors(frequencies: NDArray[np.float64]) -> NDArray[np.int16]:
-    """[columns, 3]: centred and scaled, so that the product of two columns is their correlation."""
+    """Columns as [columns, 3] vectors, scaled so that the product of two is their correlation."""
     a, c, g, t = frequencies.T
     centred = np.column_stack([(a + t) - (c + g), (a - t) + (c - g), (a - t) - (c - g)])
     norms = np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), _NO_PREFERENCE)

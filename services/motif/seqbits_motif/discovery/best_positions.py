@@ -29,7 +29,7 @@ class SitePositions(NamedTuple):
 
 
 class BestPositions:
-    """For sequences of under 4,096 bases."""
+    """Finds best sites in sequences of under 4,096 bases, as a start is packed in 12 bits."""
 
     def __init__(
         self, matrices: Sequence[ScoringMatrix], strands: int, pvalue: float, work: Work

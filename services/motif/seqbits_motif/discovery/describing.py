@@ -1,4 +1,4 @@
-"""The motif that is reported: the counts of exactly its sites, in the form that reads best."""
+"""The motif that is reported: the counts of exactly its sites, oriented and trimmed."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from seqbits_motif.discovery.sites import SiteLocations
 from seqbits_motif.matrices.background import Background
 
 _ONE_SIDED = 3.0
-"""A z-score for the excess of sites on the reverse strand."""
+"""A motif is reverse-complemented if its excess of reverse-strand sites has this z-score."""
 
 
 def described(
@@ -21,7 +21,7 @@ def described(
     parameters: DiscoverParameters,
     background: Background,
 ) -> tuple[Motif, Boxes | None, SiteLocations]:
-    """A motif whose sites keep to one strand, as in promoters, is read along the sequences."""
+    """Orient and trim a motif. If its sites keep to one strand, it is given on the forward one."""
     flipped = 2 * sites.reverse.sum() - sites.reverse.size > _ONE_SIDED * sites.reverse.size**0.5
     sites = sites._replace(reverse=sites.reverse ^ flipped)
     if tested.second:

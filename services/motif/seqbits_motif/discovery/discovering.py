@@ -25,7 +25,7 @@ from seqbits_motif.discovery.significance.shuffle_test import CONTROL_TESTS, sea
 LARGE_SET = 200
 """A set of at least this many sequences can spare some, which are held out for the test."""
 _PIECE = 100
-"""For any number of sites, sequences are searched in pieces this long, with one site at most."""
+"""With `sites="any"`, the sampler draws at most one site from each piece of this many bases."""
 SAMPLED_BASES = 5_000_000, 25_000_000
 """Motifs are sought in a sample of the first size. If that yields too few, the search goes on in a
 sample of the second, which memory limits. Sites are then listed for the whole input."""
@@ -34,7 +34,7 @@ sample of the second, which memory limits. Sites are then listed for the whole i
 @dataclass(frozen=True)
 class AcceptedMotif:
     motif: Motif
-    """The counts of exactly these sites."""
+    """The motif's counts are those of exactly the sites in `sites`."""
     boxes: Boxes | None
     sites: Rows
     log_pvalue: float

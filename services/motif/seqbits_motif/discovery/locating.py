@@ -59,7 +59,7 @@ class _Histograms(NamedTuple):
     sites: Indices
     """[motifs, strands, starts]: how many sequences have their best site there."""
     windows: Values
-    """[motifs, starts]: in proportion to the chance of that, if sites fall anywhere."""
+    """[motifs, starts]: proportional to the chance of a best site there, if sites were random."""
 
 
 class Locator:
@@ -168,7 +168,7 @@ class Locator:
     def _histograms(
         self, finder: BestPositions, sequences: SequenceSet, origins: Indices, size: int
     ) -> _Histograms:
-        """Each sequence's first base is at its origin."""
+        """Count best sites by position. Each sequence's first base lies at its origin."""
         shape = (self._widths.size, self._strands, size)
         sites = np.zeros(shape, np.int64)
         for found in finder.in_slices(sequences):

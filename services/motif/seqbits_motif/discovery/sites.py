@@ -27,7 +27,7 @@ _LETTERS = np.frombuffer(BASES.encode(), np.uint8)
 
 
 class SiteLocations(NamedTuple):
-    """In order of record and start."""
+    """Sites, in order of record and start."""
 
     records: Indices
     starts: Indices
@@ -37,7 +37,7 @@ class SiteLocations(NamedTuple):
 
     @classmethod
     def at(cls, strands: Strands, positions: Indices, widths: Indices | int) -> Self:
-        """From positions in the sampler's layout."""
+        """The sites at these positions of the sampler's layout."""
         records = strands.starts.searchsorted(positions, "right") - 1
         along, lengths = positions - strands.starts[records], strands.lengths[records]
         starts = np.where(along > lengths, 2 * lengths + 1 - along - widths, along)
@@ -49,7 +49,7 @@ class SiteLocations(NamedTuple):
         )
 
     def trimmed(self, left: Indices | int, right: Indices | int) -> Self:
-        """Without so many bases at each end, as read on each site's strand."""
+        """The sites without this many bases at each end, as read on each site's strand."""
         starts = self.starts + np.where(self.reverse, right, left)
         return self._replace(starts=starts, widths=self.widths - left - right)
 
@@ -84,7 +84,7 @@ def best_sites(sequences: SequenceSet, tested: SearchResult, work: Work) -> Site
 
 def all_sites(sequences: SequenceSet, tested: SearchResult, work: Work) -> SiteLocations:
     """Every window that reaches the threshold, anywhere, unless it overlaps a better one."""
-    # The threshold is low when most sequences have a site, but a second site must earn it.
+    # The threshold is low when most sequences have a site. Further sites need even odds or better.
     threshold, width = max(tested.threshold, 0.0), len(tested.counts)
 
     def find(strands: Strands) -> SiteLocations:

@@ -13,8 +13,8 @@ Background = NDArray[np.float64]
 
 UNIFORM: Background = np.full(4, 0.25)
 
-_PRIOR_BASES = 100  # a short input says little about its composition
-_RAREST = 1e-6
+_PRIOR_BASES = 100  # A prior of this many bases steadies the composition of a short input.
+_RAREST = 1e-6  # No base may have a lower frequency, which keeps log-odds finite.
 _MAX_AMOUNT = 1e15
 
 
@@ -41,7 +41,7 @@ class MarkovChain(NamedTuple):
     """A context is the last few bases, numbered in alphabetical order."""
 
     contexts: NDArray[np.float64]
-    """The frequency of each."""
+    """The frequency of each context."""
     transitions: NDArray[np.float64]
     """[contexts, 4]: the chance of each next base."""
 
@@ -53,7 +53,7 @@ def independent_bases(background: Background) -> MarkovChain:
 def markov_chain(
     word_counts: ArrayLike, order: int, background: Background, strands: int
 ) -> MarkovChain:
-    """From the counts of all words of `order + 1` bases, shrunk toward independent bases."""
+    """A chain from the counts of all words of `order + 1` bases, shrunk toward independence."""
     counts = _checked(word_counts, "word_counts")
     if counts.size != 4 ** (order + 1):
         raise InvalidInput(f"order {order} needs {4 ** (order + 1)} of them", "word_counts")

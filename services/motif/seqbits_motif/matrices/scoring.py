@@ -14,8 +14,8 @@ from seqbits_motif.kernels.distributions import Chances, penalty_tail
 from seqbits_motif.kernels.hits import Penalties
 from seqbits_motif.matrices.background import Background, MarkovChain, independent_bases
 
-_LOWEST_ODDS = 2.0**-40  # stands for zero, which only a pseudocount of 0 allows
-_FIRST_MARGIN = 6 * STEPS_PER_BIT
+_LOWEST_ODDS = 2.0**-40  # These odds stand for zero, which only a pseudocount of 0 allows.
+_FIRST_MARGIN = 6 * STEPS_PER_BIT  # A table of p-values first reaches this far past its bound.
 
 
 def smoothed_frequencies(
@@ -47,7 +47,7 @@ class ScoringMatrix:
     """[width]"""
     best: int
     null: MarkovChain
-    """What p-values are taken from."""
+    """The background model under which p-values are computed."""
 
     @classmethod
     def of(
@@ -81,7 +81,7 @@ class ScoringMatrix:
         return penalty_tail(self.penalties, *self.null, limit)
 
     def likely_limit(self, pvalue: float) -> int:
-        """A penalty that is nearly always past the one that has this p-value."""
+        """A penalty that nearly always exceeds the one with this p-value, to size a table by."""
         # By Markov's inequality, the threshold score is at most log2(1 / p) bits.
         return max(0, self.best + round(STEPS_PER_BIT * math.log2(pvalue))) + _FIRST_MARGIN
 

@@ -20,7 +20,7 @@ _BYTES_PER_COLUMN = 600
 _BYTES_PER_BASE = 6
 _BYTES_PER_SEQUENCE = 500
 _BYTES_PER_SAMPLED_BASE = 52
-"""For the sampler's copies of the sequences and of their shuffles."""
+"""The sampler's copies of the sequences and of their shuffles take this much memory a base."""
 
 
 class Intake:

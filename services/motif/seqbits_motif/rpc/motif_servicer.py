@@ -47,8 +47,8 @@ MAX_UNARY_SEQUENCES = 10_000
 MAX_FILE_CHARACTERS = 32 << 20
 
 _LOGOS_PER_MESSAGE = 8
-_MOTIF_SET_BYTES = 64 << 20  # the largest set of motifs, with room to work
-_BYTES_PER_CHARACTER = 100  # of a file being parsed, if its lines are as short as can be
+_MOTIF_SET_BYTES = 64 << 20  # The memory for the largest set of motifs, with room to work.
+_BYTES_PER_CHARACTER = 100  # Parsing a file takes this much, if its lines are as short as can be.
 
 
 class MotifServicer(MotifServiceServicer):

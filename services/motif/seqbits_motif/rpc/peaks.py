@@ -56,7 +56,7 @@ def study_peaks(
 
 
 def _middles(sets: Sets, width: int) -> Sets:
-    """A control of records that are longer than any input may be is a genome, and stays whole."""
+    """The middle of each record. A control that is mostly longer than peaks may be stays whole."""
     peaks, control = sets
     if control and np.median(control.lengths) <= MAX_LENGTH:
         control = control.centres(width)

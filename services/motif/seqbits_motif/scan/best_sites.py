@@ -31,7 +31,7 @@ class BestScores:
         self._lanes = in_use.astype(np.uint32).reshape(-1, strands)
 
     def of_stretch(self, stretch: Stretch) -> NDArray[np.int32]:
-        """[records, matrices], over the windows of this stretch."""
+        """The best scores [records, matrices] among the windows of this stretch."""
         groups, records = self._groups, stretch.origins.size
         least = np.full((records, *groups.matrices.shape), self._saturated, groups.tables.dtype)
         lower_penalties(find_rows(stretch.codes, groups.tables), stretch.bounds, groups, least)
@@ -40,7 +40,7 @@ class BestScores:
         )
 
     def of_records(self, codes: Codes, offsets: NDArray[np.int64]) -> NDArray[np.int32]:
-        """[records, matrices], for records that are end to end in `codes`."""
+        """The best scores [records, matrices] of records that lie end to end in `codes`."""
         scores = np.full((offsets.size - 1, self._bests.size), NO_SITE, np.int32)
         for stretch in cut([(codes, offsets[:-1])], _STRETCH_BASES, _STRETCH_RECORDS):
             part = scores[stretch.first_record :][: stretch.origins.size]

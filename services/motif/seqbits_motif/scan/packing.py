@@ -12,9 +12,9 @@ from seqbits_common.jit.encoding import UNKNOWN
 from seqbits_motif.kernels.hits import Penalties
 from seqbits_motif.kernels.words import LETTERS, ROWS, WORD, Groups, fill_tables
 
-STRIDES = (1, 2, 4, 8, 16, 32)
+STRIDES = (1, 2, 4, 8, 16, 32)  # The numbers of adjacent windows that one step may score.
 
-_STEP_OVERHEAD = 1  # testing a step's result costs about as much as one table
+_STEP_OVERHEAD = 1  # Testing a step's result costs about as much as loading from one table.
 
 
 def pack(

@@ -16,9 +16,9 @@ from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.matrices.significance import log_pvalue_of_product
 from seqbits_motif.scan.best_sites import BestScores
 
-_BYTES_PER_COLUMN = TABLE_BYTES // 30  # a table of 32-bit lanes holds 32 columns on both strands
+_BYTES_PER_COLUMN = TABLE_BYTES // 30  # A table of 32-bit lanes holds 32 columns on both strands.
 _WAITING_RECORDS = 2048
-"""Enough that making a motif's table costs less than finding these records' scores."""
+"""Records are ranked this many at a time, so that scoring them costs more than the tables do."""
 _TERMS_AT_ONCE = 1 << 18
 
 
@@ -33,7 +33,7 @@ class Ranking:
         strands: int,
         check: Callable[[], None],
     ) -> None:
-        """Only the matrices numbered in `motifs` count. Each has a column of counts of windows."""
+        """Only `motifs` count. `width_numbers` has each motif's column of the window counts."""
         self._matrices = [matrices[motif] for motif in motifs]
         self.best_scores = BestScores(self._matrices, strands)
         self.motifs, self._width_numbers, self._check = motifs, width_numbers[motifs], check
@@ -49,7 +49,7 @@ class Ranking:
     def add(
         self, scores: NDArray[np.int32], windows: NDArray[np.int64], ends_record: bool
     ) -> Iterator[Rows]:
-        """One stretch's [records, chosen motifs] and [records, widths]."""
+        """Take one stretch's best scores [records, motifs] and window counts [records, widths]."""
         if self._unfinished:
             scores[0] = np.maximum(scores[0], self._unfinished[0])
             windows[0] += self._unfinished[1]

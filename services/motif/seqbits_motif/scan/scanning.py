@@ -41,8 +41,8 @@ class StretchSettings(NamedTuple):
 
 STRETCHES = StretchSettings()
 
-_BYTES_IN_FLIGHT = 24 << 20  # one stretch with its hits
-_BYTES_PER_COLUMN = TABLE_BYTES // 64  # a table holds 128 columns on both strands, less padding
+_BYTES_IN_FLIGHT = 24 << 20  # The memory for one stretch with its hits.
+_BYTES_PER_COLUMN = TABLE_BYTES // 64  # A table holds 128 columns on both strands, less padding.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ class _Scanned:
 
 
 class Scan:
-    """Its memory depends on the motifs and the threads, never on the sequences or the hits."""
+    """A scan's memory depends on the motifs and the threads, never on the sequences or hits."""
 
     def __init__(
         self,

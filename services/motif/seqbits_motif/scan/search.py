@@ -24,7 +24,7 @@ from seqbits_motif.scan.stretches import Stretch
 
 BATCH_HITS = 1 << 16
 """The most hits held at once by one search. It exceeds what a single position can have."""
-_BYTES_PER_SCORE = 16  # a p-value, and either its copy while tables are joined or a count of hits
+_BYTES_PER_SCORE = 16  # Each score has a p-value, and either a copy of that or a count of hits.
 
 
 @dataclass(frozen=True, eq=False)

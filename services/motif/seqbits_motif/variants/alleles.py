@@ -22,7 +22,7 @@ class Variant(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Alleles:
-    """Arrays have each variant's reference allele and then its alternate, as places in `codes`."""
+    """Each array alternates between reference and alternate alleles, as positions in `codes`."""
 
     codes: Codes
     """The sequences end to end, with an unknown base before and after each."""

@@ -22,7 +22,7 @@ from seqbits_motif.scan.search import HitSearch, HitThresholds
 from seqbits_motif.scan.stretches import cut
 from seqbits_motif.variants.alleles import Alleles, Indices
 
-_BYTES_PER_COLUMN = TABLE_BYTES // 64
+_BYTES_PER_COLUMN = TABLE_BYTES // 64  # A table holds 128 columns on both strands, less padding.
 
 
 class VariantSettings(NamedTuple):
@@ -103,7 +103,7 @@ class VariantScorer:
         )
 
     def _pairs_with_a_site(self, alleles: Alleles) -> tuple[Indices, Indices]:
-        """Variants and motifs, in that order. Some of the sites may lie beside the variant."""
+        """The variant and the motif of each pair with a site, which may lie beside the variant."""
         count = max(len(self._matrices), 1)
         pairs = [np.empty(0, np.int64)]
         for members, search in self._searches:

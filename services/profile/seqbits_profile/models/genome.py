@@ -15,7 +15,7 @@ from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_profile.kernels.smoothing import Positions
 from seqbits_profile.kernels.totals import count_triples
 
-_PSEUDOCOUNT = 100  # So that a short input is close to two bits per base everywhere.
+_PSEUDOCOUNT = 100  # Added to each triple's count, so a short input costs about two bits a base.
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Sizes:
 
 
 class Outline:
-    """A genome's names, lengths and composition. It must come to exactly the declared sizes."""
+    """A genome's names, lengths and composition, checked against the sizes that were declared."""
 
     def __init__(self, sizes: Sizes, declared_in: str = "header") -> None:
         self.offsets: Positions = np.empty(sizes.records + 1, np.int64)

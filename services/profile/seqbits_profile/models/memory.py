@@ -17,12 +17,12 @@ from seqbits_profile.models.genome import Sizes
 NAME_BYTES = 100
 """The memory reserved for each record's name. Longer names reserve more as they arrive."""
 
-_BASES_A_BUCKET = 10  # Of 16 entries. Any fuller, and searches spill into a second cache line.
-_CACHED_BYTES = 1 << 20
-_BYTES_A_BASE = 3  # Its code and its raw value.
+_BASES_A_BUCKET = 10  # A bucket has 16 entries. If it is fuller, searches spill into the next.
+_CACHED_BYTES = 1 << 20  # A table of this size fits the cache, so it gets 32-bit counters.
+_BYTES_A_BASE = 3  # Each base has a code and a 16-bit raw value.
 _BYTES_A_RECORD = 300 + NAME_BYTES
 _BYTES_IN_FLIGHT = 85_000_000
-_BYTES_A_THREAD = 15_000_000  # A span that is being smoothed.
+_BYTES_A_THREAD = 15_000_000  # Each thread holds a span that is being smoothed.
 
 
 def lay_out(models: Sequence[ContextModel], bases: int) -> NDArray[np.void]:

@@ -19,7 +19,7 @@ from seqbits_profile.models.memory import lay_out
 _SLICE_BASES = 1 << 18
 _SLICE_BYTES = 1 << 24
 _PAGE_BYTES = 4096
-_BYTES_CLEARED_A_BASE = 256  # In about the time that it takes to count one.
+_BYTES_CLEARED_A_BASE = 256  # Clearing this many bytes takes about as long as counting one base.
 
 
 class ModelMixture:
@@ -28,7 +28,7 @@ class ModelMixture:
     def __init__(
         self, models: Sequence[ContextModel], gamma: float, bases: int, *, backward: bool
     ) -> None:
-        """`bases` is how many it may count before its tables are cleared."""
+        """The tables have room to count `bases` bases before they must be cleared."""
         rows = lay_out(models, bases)
         members = len(models) + sum(model.tolerant_alpha is not None for model in models)
         self._backward = backward

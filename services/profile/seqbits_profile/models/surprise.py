@@ -16,7 +16,7 @@ from seqbits_profile.models.genome import Genome
 from seqbits_profile.models.mixture import ModelMixture
 
 _SLICE_BASES = 1 << 23
-_LEAST_CAPACITY = 500_000  # The smallest hashed table holds more than this anyway.
+_LEAST_CAPACITY = 500_000  # The smallest hashed table has room for more bases than this anyway.
 _IS_BACKWARD = {"both": (True, False), "forward": (False,), "backward": (True,)}
 
 

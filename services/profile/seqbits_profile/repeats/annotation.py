@@ -52,7 +52,7 @@ def _survey_all(genome: PackedGenome, work: Work) -> Survey:
 
 
 def _join_stretches(first: np.void, second: np.void) -> bool:
-    """For `rejoined`. The parts of a common element may each have found another best copy."""
+    """Join two parts for `rejoined`. Those of a common element may have different best copies."""
     lengths = [part["end"] - part["start"] for part in (first, second)]
     have_many = [part["copies"] >= MANY_COPIES for part in (first, second)]
     is_scrap = min(lengths) < COPY.min_stretch

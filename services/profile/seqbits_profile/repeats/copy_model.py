@@ -112,7 +112,7 @@ def rejoined(
 
 
 def join_collinear(first: np.void, second: np.void) -> bool:
-    """For `rejoined`: two stretches are one if the second's copy continues the first's."""
+    """Join two stretches for `rejoined`, if the second's copy continues the first's."""
     gap = second["copy_start"] - first["copy_end"]
     goes_on = all(second[edge] > first[edge] for edge in ("copy_start", "copy_end"))
     if first["target_run"] != second["target_run"] or abs(gap) > COPY.max_gap or not goes_on:

@@ -5,10 +5,10 @@ from seqbits_profile.models.memory import NAME_BYTES
 from seqbits_profile.repeats.seeding import index_bytes
 
 _PACKED_BYTES = 0.5  # Two bits for a base, and two to mark it as unknown.
-_RESULT_BYTES = 0.75  # For each base: the track, and the repeats of a genome that is full of them.
+_RESULT_BYTES = 0.75  # A base's share of the track, and of the rows if the genome is all repeats.
 _RECORD_BYTES = 100 + NAME_BYTES
 _BYTES_IN_FLIGHT = 50_000_000
-_THREAD_BYTES = 60_000_000  # One window.
+_THREAD_BYTES = 60_000_000  # Each thread holds one window.
 
 
 def memory_for_repeats(genome: Sizes, threads: int) -> int:

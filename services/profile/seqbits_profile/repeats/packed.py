@@ -22,15 +22,17 @@ Core = tuple[int, int]
 CORE = 1 << 19
 """The bases that one window reports on."""
 MARGIN = 6144
-"""The bases on either side that it also reads: three of the longest tandem units."""
+"""A window also reads this many bases on each side, or three of the longest tandem units."""
 MIN_GAP = 10
 """This many unknown bases in a row end any repeat. Fewer are aligned through."""
 
-_LEAST_COST = 1.15  # Or a genome that is all one repeat would be its own background.
+_LEAST_COST = 1.15
+"""A base costs at least this many bits without a copy. Otherwise, in a genome that is all one
+repeat, a copy would save nothing."""
 
 
 class PackedGenome:
-    """Positions run through all the records."""
+    """Its records lie end to end, and positions count from the start of the first."""
 
     def __init__(self, outline: Outline, pieces: Iterable[Codes]) -> None:
         """Packs the codes as they arrive. `outline` need be complete only after the last."""
@@ -67,7 +69,7 @@ class PackedGenome:
         return int((self.run_ends - self.run_starts).sum())
 
     def cores(self) -> list[Core]:
-        """There is always one, if only an empty one."""
+        """The range of each window. An empty genome has one empty range."""
         starts = range(0, self.length or 1, CORE)
         return [(start, min(start + CORE, self.length)) for start in starts]
 
@@ -110,7 +112,7 @@ class PackedGenome:
         ]
 
     def bins(self, core: Core, step: int) -> Intervals:
-        """Each record is divided into bins. These are the ones that start in a core."""
+        """The bins of `step` bases that start in a core. Each record starts a new bin."""
         first, last = self.records_of(np.array([core[0], core[1] - 1])) if self.length else (0, -1)
         origins, limits = self.offsets[first : last + 1], self.offsets[first + 1 : last + 2]
         skipped = -(-np.maximum(core[0] - origins, 0) // step)

@@ -36,7 +36,7 @@ def simple_repeats(window: Window) -> Arrays:
 
 
 def join_arrays(first: np.void, second: np.void) -> bool:
-    """For `rejoined`: an array that crosses a window's edge has the period of its longer part."""
+    """Join two parts of an array for `rejoined`. It takes the period of the longer part."""
     if first["end"] - first["start"] >= second["end"] - second["start"]:
         for field in "period", "matches", "aligned":
             second[field] = first[field]

@@ -22,7 +22,7 @@ class Survey(NamedTuple):
     arrays: Arrays
     stretches: Stretches
     links: NDArray[np.uint32]
-    """Rows of: a stretch's start, and the start and end of a copy of it on the forward strand."""
+    """Each row has a stretch's start, and the forward-strand start and end of one of its copies."""
     landscape: NDArray[np.float32]
 
 
@@ -56,7 +56,7 @@ def survey(genome: PackedGenome, target: Target, core: Core) -> Survey:
 
 
 def _with_unfollowed(copies: Numbers, places: Numbers, model: CopyModel) -> Numbers:
-    """Where there are more copies than are followed, the commonest seed nearby counts them."""
+    """Where copies are too many to follow, count them by the commonest seed nearby."""
     crowded = np.flatnonzero(copies > COPY.max_copies * 3 // 4)
     if len(crowded):
         blocks = np.arange(0, len(model.occurrences), COPY.seed_reach)

@@ -15,11 +15,11 @@ SHORTEST_UNIT = 5
 """A telomere that seems to have a shorter period is irregular, and has no unit."""
 
 _REACH = 300
-"""The furthest from a record's outermost known base, or from the telomere's previous part."""
-_MIN_BASES = 40
-_SAMPLE = 10_000
-_LONGEST_UNIT = 30
-_IRREGULAR = 0.9
+"""A telomere is within this many bases of a record's outermost known base, or its own next part."""
+_MIN_BASES = 40  # A shorter array is not taken for a telomere.
+_SAMPLE = 10_000  # An array's composition is judged on at most this many bases.
+_LONGEST_UNIT = 30  # A regular array with a unit of more bases is not a telomere.
+_IRREGULAR = 0.9  # An array whose copies have at most this identity may have any period.
 _G = 2
 
 

@@ -18,7 +18,7 @@ _SPAN_RECORDS = 512
 class Span:
     bins: range
     finished: range
-    """The records that end in it."""
+    """The records that end in this span."""
     reach: int
     """The raw profile must be final up to this position before the span can be smoothed."""
 

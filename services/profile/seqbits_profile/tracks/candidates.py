@@ -79,7 +79,7 @@ def maximal_segments(before: Sequence[float], after: Sequence[float]) -> list[tu
 
     `before` and `after` are the running score on either side of each item. It falls between items.
     """
-    # Each with the nearest earlier one that starts lower.
+    # Each segment also has the number of the nearest earlier one that starts at a lower score.
     segments: list[tuple[int, int, int]] = []
     for last in range(len(after)):
         if after[last] <= before[last]:

@@ -17,7 +17,7 @@ def has_centromere_structure(codes: Codes) -> bool:
 
 
 def _is_satellite(codes: Codes) -> bool:
-    """A whole stretch of tandem repeat, as in most animals and plants."""
+    """Whether a whole stretch is tandem repeat, as most animal and plant centromeres are."""
     kmers = _kmers(codes)
     positions, following = _next_occurrences(kmers, kmers)
     distances = following - positions
@@ -27,7 +27,7 @@ def _is_satellite(codes: Codes) -> bool:
 
 
 def _has_inverted_arms(codes: Codes) -> bool:
-    """Two long arms that mirror each other around a short core, as in fission yeast."""
+    """Whether two long arms mirror each other around a short core, as in fission yeast."""
     other_strand = _kmers(np.where(codes == UNKNOWN, codes, codes ^ 3)[::-1])[::-1]
     left, right = _next_occurrences(other_strand, _kmers(codes))
     # The k-mers of one pair of arms all have the same centre.

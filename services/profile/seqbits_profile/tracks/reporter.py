@@ -38,7 +38,7 @@ class TrackBatch:
     regions: Rows
     records: Rows
     candidates: list[tuple[int, Candidate]]
-    """Each with the number of its record."""
+    """Each candidate comes with the number of its record."""
 
 
 class Reporter:

@@ -9,7 +9,7 @@ class TrackSettings(NamedTuple):
     share_of_entropy: float = 0.72
     """The default threshold is this share of the entropy, as biased DNA is low everywhere."""
     lowest_threshold: float = 1.0
-    """It is at least this many bits, since pure satellite has hardly any entropy."""
+    """That threshold is at least this many bits, since pure satellite has hardly any entropy."""
 
     long_record: int = 100_000
     """A shorter record is not taken for a chromosome, and gets no candidates."""
@@ -22,16 +22,16 @@ class TrackSettings(NamedTuple):
     centromere_bases: int = 15_000
     """A centromere's regions must add up to more than a transposon, or two in tandem."""
     most_centromeres: int = 3
-    """No more than this many are listed for one record."""
+    """At most this many centromere candidates are listed for one record."""
 
     k: int = 16
     """A cluster's structure is read from words of this length, which rarely recur by chance."""
     stretch: int = 100_000
     most_stretches: int = 40
-    """A long cluster is examined in up to this many stretches of that length."""
+    """A long cluster is examined in up to this many stretches of `stretch` bases."""
     shortest_unit: int = 50
     longest_unit: int = 4_000
-    """A satellite's unit lies between these. That of an rDNA or histone array is longer."""
+    """A satellite's unit lies between these lengths. An rDNA or histone array has a longer one."""
     satellite_share: float = 0.7
     """This share of a whole stretch must recur a unit away. An array of 5S genes is too short."""
     shortest_arm: int = 3_000

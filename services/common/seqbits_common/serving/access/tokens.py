@@ -25,7 +25,7 @@ _ID_LENGTH = 8
 
 class Token(BaseModel, frozen=True):
     name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$")]
-    """The caller. During a rotation, its old and new tokens have the same name."""
+    """The caller's name. During a rotation, the old and the new token have the same one."""
     scopes: tuple[Scope, ...]
     sha256: str
     created: datetime
@@ -49,7 +49,7 @@ _TOKENS = TypeAdapter(list[Token])
 
 
 class TokenFile:
-    """Read for every call, so that a change takes effect without a restart."""
+    """The file is read for every call, so that a change takes effect without a restart."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

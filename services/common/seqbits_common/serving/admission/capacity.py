@@ -93,7 +93,7 @@ class Capacity:
 
     def _check_budget(self, memory: int) -> None:
         if memory > self.memory_budget:
-            # Rounded apart, so that the two never read the same.
+            # One is rounded up and the other down, so that the two never print the same.
             needed, budget = math.ceil(memory / 1e7) / 100, self.memory_budget // 10**7 / 100
             raise OverBudget(
                 f"this needs {needed:.2f} GB of memory, but the server's budget is "

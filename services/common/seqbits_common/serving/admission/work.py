@@ -17,8 +17,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 M = TypeVar("M", bound=Message)
 
-_PROGRESS_SECONDS = 0.2
-_POLL_SECONDS = 0.1
+_PROGRESS_SECONDS = 0.2  # The latest report is sent this often.
+_POLL_SECONDS = 0.1  # A thread that is waiting checks this often whether the call has ended.
 
 
 class Work:

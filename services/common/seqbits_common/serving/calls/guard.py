@@ -34,7 +34,7 @@ _SCOPES: dict[int, Scope] = {common_pb2.SCOPE_ANALYSE: "analyse", common_pb2.SCO
 class CallRecord:
     method: str
     scope: Scope | None
-    """What the method needs; None for health and reflection."""
+    """The scope that the method needs, or None for health and reflection."""
     request_id: str
     caller: Caller | None = None
     code: grpc.StatusCode = grpc.StatusCode.CANCELLED
@@ -44,7 +44,7 @@ class CallRecord:
 class Guard(grpc.ServerInterceptor):
     part: str
     tokens: TokenFile | None
-    """None for a service that a local command started, on a socket that only it can reach."""
+    """The accepted tokens, or None on the private socket of a service that a command started."""
     watchdog: Watchdog
     home: Path
     on_end: Callable[[CallRecord], None] | None = None
@@ -109,7 +109,7 @@ class Guard(grpc.ServerInterceptor):
             record.caller = token.caller(record.request_id)
             token.require(record.scope)
         CALLER.set(record.caller)
-        # The gateway passes on the service's answer instead.
+        # The gateway forwards the service's metadata instead of sending its own.
         if not self._is_proxy:
             answer = (VERSION_KEY, VERSION), (CALLER_KEY, record.caller.name)
             context.send_initial_metadata(answer)
@@ -118,7 +118,7 @@ class Guard(grpc.ServerInterceptor):
         self, call: OpenCall, method: str, handler: Any, requests: Iterator[bytes]
     ) -> Iterator[Any]:
         if handler.request_deserializer is None:
-            # The gateway forwards these. Only the service knows when it is waiting for one.
+            # The gateway forwards these. Only the service can tell that a client has stalled.
             yield from requests
             return
         for raw in self.watchdog.receive(call, requests):

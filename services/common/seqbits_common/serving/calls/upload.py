@@ -50,7 +50,7 @@ class Upload:
             yield from chunk.split()
 
     def finish(self) -> None:
-        """Call before storing anything or sending a summary."""
+        """Check the closing counts. Call this before storing anything or sending a summary."""
         self.take("end")
 
     def _receive(self) -> tuple[str, Any]:

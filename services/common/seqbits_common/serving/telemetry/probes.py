@@ -28,11 +28,11 @@ def serve_probes(host: str, port: int, is_ready: Callable[[], bool]) -> None:
             self.send_response(HTTPStatus.OK if passed else HTTPStatus.SERVICE_UNAVAILABLE)
             return self.end_headers()
 
-    class Server(ThreadingHTTPServer):
+    class ProbeServer(ThreadingHTTPServer):
         address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
 
     try:
-        server = Server((host, port), Handler)
+        server = ProbeServer((host, port), Handler)
     except OSError as error:
         raise Conflict(f"cannot listen on {host}:{port}: {error.strerror}") from None
     threading.Thread(target=server.serve_forever, name="probes", daemon=True).start()

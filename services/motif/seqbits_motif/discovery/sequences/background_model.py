@@ -13,7 +13,9 @@ from seqbits_motif.kernels.discovery.strands import LANES, Strands, lay_out
 NO_PREFERENCE = np.zeros(LANES, np.int16)
 
 _SHARED_WEIGHT, _LOCAL_WEIGHT = 256.0, 48.0
+"""The whole set's dinucleotide frequencies count as this many observations in each sequence."""
 _OVERWHELMING, _NEGLIGIBLE = 1e18, 1e-6
+"""These weights leave only the set's frequencies, or its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +26,7 @@ class BackgroundModel:
     """[strands, 5, 4]: the probability of each base after each code, in the whole set."""
     shared_weight: float
     positions: float | None = None
-    """If set, replaces each sequence's own number of start positions."""
+    """If set, this replaces each sequence's own number of start positions."""
 
     @classmethod
     def fitted(cls, sequences: SequenceSet, parameters: DiscoverParameters) -> "BackgroundModel":
@@ -54,11 +56,11 @@ class BackgroundModel:
         return cls(shared, _OVERWHELMING, strands * max(1.0, sequences.known.mean()))
 
     def local(self) -> "BackgroundModel":
-        """With more weight on each sequence's own composition."""
+        """This model with more weight on each sequence's own composition."""
         return replace(self, shared_weight=_LOCAL_WEIGHT)
 
     def unshared(self) -> "BackgroundModel":
-        """Only each sequence's own dinucleotide frequencies, which are what a shuffle keeps."""
+        """A model of each sequence's own dinucleotide frequencies alone, which a shuffle keeps."""
         return BackgroundModel(self.shared, _NEGLIGIBLE)
 
     @property

@@ -55,7 +55,7 @@ class Preparer:
     min_width: int
     max_width: int
     most_bases: int
-    """A larger set is sampled."""
+    """A set with more bases than this is sampled."""
     work: Work
 
     def input(self, sequences: SequenceSet, piece_length: int | None = None) -> PreparedSet:

@@ -17,8 +17,9 @@ from seqbits_motif.matrices.background import Background, from_counts, of_strand
 Indices = NDArray[np.int64]
 
 DINUCLEOTIDES, TRINUCLEOTIDES = 1, 2
-"""The orders of shuffles that keep those counts. A higher order would keep short motifs too."""
+"""Shuffles of these Markov orders keep those counts. Higher orders would keep short motifs too."""
 _SHORT_SEQUENCE, _NARROW_MOTIF = 50, 6
+"""Below this mean length or this motif width, in bases, shuffles keep only dinucleotides."""
 
 
 def _offsets(lengths: Indices) -> Indices:
@@ -123,7 +124,7 @@ class SequenceSet:
 
 
 def shuffle_order(sequences: SequenceSet, max_width: int, *, has_control: bool) -> int:
-    """A control stands for the structure of real DNA. Without one the shuffles must keep more,
-    unless that would leave too little to shuffle, or keep the motif itself."""
+    """The Markov order of the shuffles. Without a control to stand for real DNA they keep
+    trinucleotides, unless that would leave too little to shuffle, or keep the motif itself."""
     is_short = sequences.codes.size < _SHORT_SEQUENCE * len(sequences) or max_width < _NARROW_MOTIF
     return DINUCLEOTIDES if has_control or is_short else TRINUCLEOTIDES
