@@ -12,7 +12,7 @@ from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.part import Part
 from seqbits_common.serving.settings import Settings
-from seqbits_profile.models.genome import Genome, Sizes
+from seqbits_profile.models.genome import CodedGenome, Sizes
 from seqbits_profile.models.surprise import Surprise
 from seqbits_profile.repeats.annotation import annotate
 from seqbits_profile.repeats.packed import PackedGenome
@@ -26,7 +26,7 @@ def install(server: grpc.Server, _settings: Settings, capacity: Capacity) -> Non
 
 def warm_up() -> None:
     parameters = ProfileParameters().resolved()
-    genome = Genome(Sizes(records=1, bases=4, given_bases=4))
+    genome = CodedGenome(Sizes(records=1, bases=4, given_bases=4))
     [chunk] = read_chunks({"warm-up": "ACGT"})
     genome.add_given(PackedReads.of_text(chunk))
     genome.add(chunk)

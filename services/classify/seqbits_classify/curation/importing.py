@@ -24,10 +24,18 @@ from seqbits_classify.panel.blocks import (
     unpack_block,
 )
 from seqbits_classify.panel.choices import CompositionModel, recorded_model
-from seqbits_classify.panel.contents import Contents, Reference, StoredSequence, Version
+from seqbits_classify.panel.contents import (
+    Changes,
+    Contents,
+    Fields,
+    Reference,
+    StoredSequence,
+    Version,
+    VersionStep,
+)
 from seqbits_classify.panel.export_file import Frame, FrameKind, block_in, damaged
 from seqbits_classify.panel.taxonomy import Taxonomy
-from seqbits_classify.store.history import Fields, HistoryWriter, VersionStep
+from seqbits_classify.store.history import HistoryWriter
 from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.store.spool import Spool
 from seqbits_common.jit.encoding import UNKNOWN
@@ -201,7 +209,7 @@ class _Table:
     def __init__(self) -> None:
         self.rows: dict[Any, Fields] = {}
         self.received = 0
-        self._changes: dict[Any, Fields | None] = {}
+        self._changes: Changes = {}
 
     def change(self, rows: Iterable[tuple[Any, Fields | None]]) -> None:
         for key, fields in rows:
@@ -212,6 +220,6 @@ class _Table:
             else:
                 del self.rows[key]
 
-    def take_changes(self) -> dict[Any, Fields | None]:
+    def take_changes(self) -> Changes:
         changes, self._changes = self._changes, {}
         return changes

@@ -145,8 +145,7 @@ class Validation:
     def _suspicion(
         self, lineage: list[int], left_out: NDArray[np.int32], nearest: Nearest | None
     ) -> str:
-        """Why a label looks wrong. Left out, a reference's reads should go to its kin or
-        nowhere."""
+        """Why a label looks wrong. A left-out reference should match its kin or nothing."""
         taxa, model = self._taxonomy.taxa, self._contents.model
         kin = next((node for node in lineage[::-1] if self._references_under[node] > 1), ROOT)
         clade = self._taxonomy.clade(kin)

@@ -7,11 +7,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from seqbits.taxa import Lineage
 from seqbits_classify.panel.choices import Model, choices_json, recorded_model
 from seqbits_classify.panel.taxonomy import Taxonomy
+
+Fields = tuple[Any, ...]
+Changes = dict[Any, Fields | None]
+"""The new fields of each taxon or reference that changed, by its key, or None if it is removed."""
 
 
 class StoredSequence(NamedTuple):
@@ -97,3 +101,26 @@ class Version(NamedTuple):
     @property
     def model(self) -> Model:
         return recorded_model(self.model_name, self.choices)
+
+
+class VersionStep(NamedTuple):
+    """A version, and how it differs from the one before."""
+
+    version: Version
+    taxa: Changes
+    references: Changes
+
+
+def changed_rows(old: Contents | None, new: Contents) -> list[Changes]:
+    """The changes to the taxa and to the references, each in order of key."""
+    return [
+        {k: now.get(k) for k in sorted(was.keys() | now.keys()) if was.get(k) != now.get(k)}
+        for was, now in zip(_rows(old) if old else ({}, {}), _rows(new), strict=True)
+    ]
+
+
+def _rows(contents: Contents) -> tuple[Changes, Changes]:
+    return (
+        {taxon.taxid: taxon[1:] for taxon in contents.taxonomy.taxa},
+        {name: (taxid, sequence.digest) for name, taxid, sequence in contents.references},
+    )

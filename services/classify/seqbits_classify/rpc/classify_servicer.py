@@ -10,7 +10,7 @@ from seqbits.parameters.classify import (
     ClassifyParameters,
     KmerParameters,
 )
-from seqbits.sequences.chunks import Chunk, Records
+from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.packed import PackedReads
 from seqbits.v1 import classify_pb2 as pb
 from seqbits.v1.classify_pb2_grpc import ClassifyServiceServicer
@@ -115,7 +115,7 @@ class ClassifyServicer(ClassifyServiceServicer):
         memory = _STREAM_MEMORY + counting_memory(parameters.k)
         with self._capacity.admit(context, memory=memory) as work:
             yield pb.CountKmersResponse(header=to_message(parameters, pb.KmerParameters))
-            vectors = count_kmers(_then_finish(upload, "chunk"), parameters, work)
+            vectors = count_kmers(upload.last_chunks("chunk"), parameters, work)
             yield from work.with_progress(kmer_replies(vectors), pb.CountKmersResponse)
 
 
@@ -125,11 +125,6 @@ def _resolved(
     method = method_for(classifier.contents, parameters)
     resolved = pinned(parameters, version, confidence=classifier.rule.confidence, method=method)
     return to_message(resolved, pb.ClassifyParameters)
-
-
-def _then_finish(upload: Upload, field: str) -> Iterator[Records]:
-    yield from upload.chunks(field)
-    upload.finish()
 
 
 def _call_replies(

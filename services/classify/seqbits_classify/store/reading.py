@@ -14,6 +14,7 @@ from seqbits_classify.panel.blocks import BLOCK_CODES, PackedBlock, SequenceMeas
 from seqbits_classify.panel.contents import Contents, Reference, StoredSequence, Version
 from seqbits_classify.panel.taxonomy import Taxonomy
 from seqbits_classify.store import tables
+from seqbits_common.database.sqlite import in_parts
 from seqbits_common.jit.encoding import Codes
 
 _DIGESTS_PER_QUERY = 500
@@ -88,9 +89,8 @@ class PanelReader:
     def in_use(self, sequences: Iterable[StoredSequence]) -> Iterator[StoredSequence]:
         """The given sequences that some version of some panel has."""
         column, by_digest = tables.references.c.digest, {s.digest: s for s in sequences}
-        digests = list(by_digest)
-        for start in range(0, len(digests), _DIGESTS_PER_QUERY):
-            query = sa.select(column).where(column.in_(digests[start : start + _DIGESTS_PER_QUERY]))
+        for digests in in_parts(by_digest):
+            query = sa.select(column).where(column.in_(digests))
             yield from map(by_digest.__getitem__, self._connection.scalars(query.distinct()).all())
 
     def damaged(

@@ -1,6 +1,6 @@
 """Writing the next version of a panel."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,7 +9,14 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from seqbits.wording import counted
 from seqbits_classify.panel.choices import choices_json
-from seqbits_classify.panel.contents import Contents, StoredSequence, Version
+from seqbits_classify.panel.contents import (
+    Changes,
+    Contents,
+    StoredSequence,
+    Version,
+    VersionStep,
+    changed_rows,
+)
 from seqbits_classify.store import tables
 from seqbits_classify.store.reading import PanelReader
 from seqbits_classify.store.spool import Spool
@@ -50,12 +57,15 @@ class PanelWriter(PanelReader):
             len(new.references),
             sum(reference.sequence.bases for reference in new.references),
         )
-        self._connection.execute(sa.insert(tables.versions), version._asdict())
-        self._revise(
-            tables.taxa.c["taxid", "parent_taxid", "rank", "name"], version, _taxa, old, new
-        )
-        self._revise(tables.references.c["name", "taxid", "digest"], version, _references, old, new)
+        self.write_steps([VersionStep(version, *changed_rows(old, new))])
         return version
+
+    def write_steps(self, steps: Iterable[VersionStep]) -> None:
+        """Add versions with their own digests and times, after those that the panel has."""
+        for version, taxa, references in steps:
+            self._connection.execute(sa.insert(tables.versions), version._asdict())
+            self._apply(tables.taxa.c["taxid", "parent_taxid", "rank", "name"], version, taxa)
+            self._apply(tables.references.c["name", "taxid", "digest"], version, references)
 
     def audit(self, version: Version, caller: Caller | None, **counts: int) -> None:
         """Call this last: from here on, every other writer of the audit trail waits."""
@@ -77,24 +87,15 @@ class PanelWriter(PanelReader):
             if number
         ]
 
-    def _revise(
-        self,
-        columns: Any,
-        version: Version,
-        rows: Callable[[Contents], Collection[tuple[Any, ...]]],
-        old: Contents | None,
-        new: Contents,
-    ) -> None:
-        """Close the rows that are gone and open those that are new. The first column is the key."""
-        before, after = set(rows(old) if old else ()), set(rows(new))
+    def _apply(self, columns: Any, version: Version, rows: Changes) -> None:
+        """Close the changed rows, and open their successors. The first column is the key."""
         key, table = columns[0], columns[0].table
-        if gone := before - after:
+        if rows and version.number > 1:
             current = (table.c.panel == version.panel, table.c.removed_in.is_(None))
             closing = sa.update(table).where(*current, key == sa.bindparam("key"))
-            self._connection.execute(
-                closing.values(removed_in=version.number), [{"key": row[0]} for row in gone]
-            )
-        if fresh := sorted(after - before):
+            keys = [{"key": key} for key in rows]
+            self._connection.execute(closing.values(removed_in=version.number), keys)
+        if fresh := [(key, *fields) for key, fields in rows.items() if fields]:
             self._connection.execute(
                 sa.insert(table).values(panel=version.panel, added_in=version.number),
                 [dict(zip(columns.keys(), row, strict=True)) for row in fresh],
@@ -131,11 +132,3 @@ class PanelWriter(PanelReader):
                 )
                 self._connection.execute(upsert, rows)
                 rows.clear()
-
-
-def _taxa(contents: Contents) -> Collection[tuple[Any, ...]]:
-    return contents.taxonomy.taxa
-
-
-def _references(contents: Contents) -> Collection[tuple[Any, ...]]:
-    return [(name, taxid, sequence.digest) for name, taxid, sequence in contents.references]

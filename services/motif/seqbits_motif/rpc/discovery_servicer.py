@@ -95,8 +95,7 @@ class DiscoveryServicer(DiscoveryServiceServicer):
             primaries = comparable(from_batches(upload.messages("primaries")), "primaries")
             if len(primaries) > MAX_PRIMARIES:
                 raise LimitExceeded(f"more than {MAX_PRIMARIES}", "primaries")
-            sequences = intake.sequences(upload.chunks("sequences"))
-            upload.finish()
+            sequences = intake.sequences(upload.last_chunks("sequences"))
             results = locate(motifs, primaries, sequences, parameters, work)
             yield from work.with_progress(results, pb.LocateResponse)
 

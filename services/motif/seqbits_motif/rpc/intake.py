@@ -30,10 +30,10 @@ class Intake:
         """The sampler reads at most `sampled_bases` of a set, and `width` bases of each peak."""
         self._sampled_bases, self._width = sampled_bases, width
         self._mask_lowercase, self._work = mask_lowercase, work
-        self._memory = BASE_MEMORY
+        work.claim(BASE_MEMORY)
 
     def motifs(self, motifs: list[Motif], bytes_each: int = _BYTES_PER_MOTIF) -> list[Motif]:
-        self._reserve(sum(bytes_each + motif.width * _BYTES_PER_COLUMN for motif in motifs))
+        self._work.claim(sum(bytes_each + motif.width * _BYTES_PER_COLUMN for motif in motifs))
         return motifs
 
     def sequences(self, chunks: Iterable[Records]) -> SequenceSet:
@@ -52,15 +52,11 @@ class Intake:
                 raise LimitExceeded(
                     f"the limit is {MAX_SEQUENCES:,} records and {MAX_BASES:,} bases in all", field
                 )
-            self._reserve(len(chunk) * _BYTES_PER_SEQUENCE + chunk.size * _BYTES_PER_BASE)
+            self._work.claim(len(chunk) * _BYTES_PER_SEQUENCE + chunk.size * _BYTES_PER_BASE)
             codes.append(codes_of(chunk, self._mask_lowercase))
         offsets = np.concatenate([*starts, np.array([bases])])
         lengths = np.diff(offsets)
         searched = int(np.where(lengths > MAX_LENGTH, lengths, lengths.clip(0, self._width)).sum())
         sampler_bytes = min(searched, self._sampled_bases) * _BYTES_PER_SAMPLED_BASE
-        self._reserve(max(sampler_bytes, word_table_bytes(bases)))
+        self._work.claim(max(sampler_bytes, word_table_bytes(bases)))
         return SequenceSet(np.concatenate(codes), offsets)
-
-    def _reserve(self, more: int) -> None:
-        self._memory += more
-        self._work.reserve(self._memory)

@@ -60,8 +60,7 @@ class MotifServicer(MotifServiceServicer):
     ) -> Iterator[pb.BuildResponse]:
         upload = Upload(requests)
         with self._capacity.admit(context, memory=_MOTIF_SET_BYTES):
-            built = _build(upload.header, upload.chunks("chunk"))
-        upload.finish()
+            built = _build(upload.header, upload.last_chunks("chunk"))
         yield pb.BuildResponse(header=built.header)
         yield pb.BuildResponse(matrices=built.matrices)
 
@@ -111,13 +110,9 @@ class MotifServicer(MotifServiceServicer):
         self, requests: Iterator[pb.ScanRequest], context: grpc.ServicerContext
     ) -> Iterator[pb.ScanResponse]:
         upload = Upload(requests)
-
-        def chunks() -> Iterator[Records]:
-            yield from upload.chunks("chunk")
-            upload.finish()
-
         with self._capacity.admit(context, memory=_MOTIF_SET_BYTES) as work:
-            results = scan(upload.header, from_batches(upload.messages("motifs")), chunks(), work)
+            motifs = from_batches(upload.messages("motifs"))
+            results = scan(upload.header, motifs, upload.last_chunks("chunk"), work)
             yield from work.with_progress(results, pb.ScanResponse)
 
     def ScanSequences(

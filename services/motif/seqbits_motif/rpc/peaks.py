@@ -40,6 +40,7 @@ def study_peaks(
     found.sort(key=lambda each: each.log10_pvalue)
     new = [Motif.from_message(each.motif) for each in found]
     for number, motif in enumerate(new):
+        work.report("Comparing motifs", number, len(new))
         matches = library.compare(motif, SIGNIFICANT_QVALUE, number)
         yield reply(matches=to_columns(Matches, matches, query=number))
 
@@ -47,6 +48,7 @@ def study_peaks(
     yield from (reply(enrichment=part) for part in (header, table, summary))
     rows = from_columns(table.table, ENRICHMENT)
     enriched = rows["motifs"][rows["log10_qvalues"] < math.log10(SIGNIFICANT_QVALUE)]
+    work.report("Grouping motifs into families")
     for leader, members in library.families(enriched):
         yield reply(family=to_columns(Matches, members, query=leader))
 

@@ -31,17 +31,9 @@ def score_variants(upload: Upload, work: Work) -> Iterator[pb.ScoreVariantsRespo
         background=composition_of(background),
     )
     yield pb.ScoreVariantsResponse(header=header)
-    memory = (work.threads + 2) * _BYTES_PER_BATCH
-
-    def grow(more_bytes: int) -> None:
-        nonlocal memory
-        work.check()
-        if more_bytes:
-            memory += more_bytes
-            work.reserve(memory)
-
+    work.claim((work.threads + 2) * _BYTES_PER_BATCH)
     work.report("Preparing motifs")
-    scorer, done = VariantScorer(motifs, background, parameters, grow), 0
+    scorer, done = VariantScorer(motifs, background, parameters, work.claim), 0
 
     def score(batch: list[Variant]) -> tuple[int, Rows]:
         return len(batch), scorer.effects(Alleles.of(batch))

@@ -76,14 +76,13 @@ class Scan:
         matrices = [ScoringMatrix.of(m, background, parameters.pseudocount, null) for m in motifs]
 
         # All of the memory is asked for before any is used, so that a refusal is quick and exact.
-        self._memory = 0
-        self._grow(
+        work.claim(
             (work.threads + 3) * _BYTES_IN_FLIGHT
             + self._columns * _BYTES_PER_COLUMN
             + HitThresholds.likely_bytes(matrices, parameters.pvalue)
             + Ranking.most_bytes(len(motifs), self._columns) * parameters.rank
         )
-        self.thresholds = HitThresholds(matrices, parameters.pvalue, self._grow)
+        self.thresholds = HitThresholds(matrices, parameters.pvalue, work.claim)
         self.search = HitSearch(matrices, self.thresholds, self._strands)
         self._redundant = np.zeros(len(motifs), np.bool_)
         self._ranking = None
@@ -161,9 +160,3 @@ class Scan:
             records = STRETCHES.ranked_cells // max(1, self._ranking.motifs.size)
             return bases, min(STRETCHES.records, records)
         return bases, STRETCHES.records
-
-    def _grow(self, more_bytes: int) -> None:
-        self._memory += more_bytes
-        if more_bytes:
-            self._work.reserve(self._memory)
-        self._work.check()

@@ -103,7 +103,7 @@ class Outline:
         return forward + np.flip(forward).T
 
 
-class Genome(Outline):
+class CodedGenome(Outline):
     """An outline with the codes themselves, and those of a reference that models learn first."""
 
     def __init__(self, sizes: Sizes) -> None:

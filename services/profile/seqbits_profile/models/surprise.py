@@ -12,7 +12,7 @@ from seqbits.parameters.profile import ProfileParameters
 from seqbits_common.serving.admission.work import Work
 from seqbits_profile.kernels.mixing import NO_DATA
 from seqbits_profile.kernels.smoothing import Raw
-from seqbits_profile.models.genome import Genome
+from seqbits_profile.models.genome import CodedGenome
 from seqbits_profile.models.mixture import ModelMixture
 
 _SLICE_BASES = 1 << 23
@@ -21,7 +21,7 @@ _IS_BACKWARD = {"both": (True, False), "forward": (False,), "backward": (True,)}
 
 
 class Surprise:
-    def __init__(self, genome: Genome, parameters: ProfileParameters) -> None:
+    def __init__(self, genome: CodedGenome, parameters: ProfileParameters) -> None:
         self._genome = genome
         self._parameters = parameters
         self._bases = len(genome.given) + len(genome.codes)

@@ -18,7 +18,7 @@ from seqbits.wire.packed import packed_chunk
 from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.upload import Upload
-from seqbits_profile.models.genome import Genome, Sizes
+from seqbits_profile.models.genome import CodedGenome, Sizes
 from seqbits_profile.models.memory import NAME_BYTES, check_fits, memory_needed
 from seqbits_profile.models.surprise import Surprise
 from seqbits_profile.rpc.repeats import compare_genomes, find_repeats
@@ -86,10 +86,9 @@ class ProfileServicer(ProfileServiceServicer):
         yield from compare_genomes(Upload(request_iterator), context, self._capacity)
 
 
-def _receive(request: Upload, genome: Genome) -> Iterator[object]:
+def _receive(request: Upload, genome: CodedGenome) -> Iterator[object]:
     yield from map(genome.add_given, request.chunks("given"))
-    yield from map(genome.add, with_unique_names(request.chunks("sequences")))
-    request.finish()
+    yield from map(genome.add, with_unique_names(request.last_chunks("sequences")))
     genome.check_sizes(finished=True)
 
 
@@ -101,7 +100,7 @@ def _results(
     side_by_side: bool,
     work: Work,
 ) -> Iterator[wire.ProfileResponse]:
-    genome = Genome(sizes)
+    genome = CodedGenome(sizes)
     for _ in _receive(request, genome):
         work.reserve(memory + genome.name_bytes - NAME_BYTES * sizes.records)
         work.report("Receiving", genome.received, sizes.bases + sizes.given_bases)

@@ -16,7 +16,7 @@ from seqbits_common.serving.admission.work import Work
 from seqbits_profile.kernels.mixing import UNITS_PER_BIT
 from seqbits_profile.kernels.smoothing import Positions, Raw
 from seqbits_profile.kernels.totals import sum_records
-from seqbits_profile.models.genome import Genome
+from seqbits_profile.models.genome import CodedGenome
 from seqbits_profile.tracks.bins import Bins, Smoother, Span
 from seqbits_profile.tracks.candidates import find_candidates
 from seqbits_profile.tracks.regions import (
@@ -44,7 +44,7 @@ class TrackBatch:
 class Reporter:
     """Reports on the raw profile from its start on, as more of it becomes final."""
 
-    def __init__(self, genome: Genome, raw: Raw, parameters: ProfileParameters) -> None:
+    def __init__(self, genome: CodedGenome, raw: Raw, parameters: ProfileParameters) -> None:
         self._genome, self._raw = genome, raw
         self._threshold = parameters.threshold or default_threshold(genome.entropy)
         self._smoother = Smoother(genome.offsets, parameters.window, parameters.step)

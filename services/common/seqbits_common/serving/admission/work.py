@@ -31,11 +31,19 @@ class Work:
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="work")
         self._cancelled = threading.Event()
         self._progress: Progress | None = None
+        self._claimed = 0
 
     def check(self) -> None:
         """Raise if the call has ended. Long tasks call this between slices."""
         if self._cancelled.is_set():
             raise Cancelled("the call was cancelled")
+
+    def claim(self, more_bytes: int) -> None:
+        """Reserve the sum of all claims so far. Like `check`, raises if the call has ended."""
+        self.check()
+        if more_bytes:
+            self._claimed += more_bytes
+            self.reserve(self._claimed)
 
     def report(self, stage: str, done: int = 0, total: int = 0) -> None:
         """Say how far the call has come, from any thread. Like `check`, raises if it has ended."""

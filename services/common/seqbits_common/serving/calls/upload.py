@@ -49,6 +49,11 @@ class Upload:
         for chunk in validated(received, field):
             yield from chunk.split()
 
+    def last_chunks(self, field: str) -> Iterator[Records]:
+        """As `chunks`, for the stream's last field, and then `finish`."""
+        yield from self.chunks(field)
+        self.finish()
+
     def finish(self) -> None:
         """Check the closing counts. Call this before storing anything or sending a summary."""
         self.take("end")
