@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from seqbits.formats.motifs import format_motifs
 from seqbits.parameters.motif import ScanParameters
-from seqbits_motif.kernels.clusters.chaining import CHAIN, Sites, chain_sites
+from seqbits_motif.kernels.clusters.chaining import CHAIN, ScoredSites, chain_sites
 from tests.motif.discovery.simulation import motif_of, random_dna
 from tests.motif.outputs import result_in, table
 
@@ -33,7 +33,7 @@ def chained(sites, gap_cost, max_gap, batch):
     for first in range(0, len(rows), batch):
         found, columns = np.empty(batch + 1, CHAIN), np.array(rows[first:][:batch]).T.copy()
         chains += found[
-            : chain_sites(Sites(*columns), float(gap_cost), max_gap, state, found)
+            : chain_sites(ScoredSites(*columns), float(gap_cost), max_gap, state, found)
         ].tolist()
     return chains
 

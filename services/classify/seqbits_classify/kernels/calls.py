@@ -1,4 +1,4 @@
-"""What both models say of each fragment."""
+"""The call that either model makes for each fragment, which is a read or a pair."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ CALL = np.dtype(
     [
         ("node", np.int32),  # The taxon called, or NONE.
         ("nearest", np.int32),  # The best species or class of a classified fragment, or NONE.
-        ("hits", np.int32),  # How many of the keys the best species or class holds.
+        ("hits", np.int32),  # How many of its seeds or k-mers the best one holds.
         ("keys", np.int32),
         ("confidence", np.float32),
         ("identity", np.float32),  # Corrected for errors, so it can pass 1. Genome model only.
@@ -38,7 +38,7 @@ Calls = NDArray[np.void]
 
 
 class Rule(NamedTuple):
-    """What a call must reach."""
+    """The least score and the least confidence that a call must have."""
 
     min_score: float
     confidence: float
@@ -46,7 +46,7 @@ class Rule(NamedTuple):
 
 @kernel
 def unusable_reason(codes: Codes, width: int, otherwise: int) -> int:
-    """What is wrong with a fragment for windows of `width`, if most of it is of no use."""
+    """Why a fragment has few usable windows of `width`, or `otherwise` if it has enough."""
     window = known_run = longest_run = unknown = windows = informative = 0
     for code in codes:
         known_run = known_run + 1 if code < UNKNOWN else 0

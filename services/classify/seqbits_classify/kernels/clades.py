@@ -18,7 +18,7 @@ class Tree(NamedTuple):
 
 
 class Support(NamedTuple):
-    """The weight of each candidate taxon. Whole numbers add up alike in any order."""
+    """The weight of each candidate taxon, as integers, so that sums do not depend on order."""
 
     nodes: NDArray[np.int32]
     weights: NDArray[np.int64]

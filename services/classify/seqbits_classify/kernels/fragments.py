@@ -14,7 +14,7 @@ class Fragments(NamedTuple):
 
     codes: Codes
     error_rates: NDArray[np.float32]
-    """[fragments] 0 where there are no qualities."""
+    """[fragments] The mean error probability, or 0 where there are no qualities."""
     starts: NDArray[np.int64]
     """[fragments + 1] Fragment i is `codes[starts[i] : starts[i + 1]]`."""
 

@@ -28,7 +28,7 @@ from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
 from seqbits_common.jit.intrinsics import i64
 from seqbits_common.placement.packed import WORD
 
-_FULL_WEIGHT = float(1 << 40)
+_FULL_WEIGHT = float(1 << 40)  # The best species' weight. Weights are rounded to integers.
 
 SPECIES = np.dtype(
     [
@@ -42,7 +42,7 @@ SPECIES = np.dtype(
 _EVIDENCE = np.dtype(
     [
         *((name, np.int64) for name in ("fragment", "score", "hits", "sites")),
-        # Of the last piece that the species had:
+        # These describe the latest piece that was placed on the species.
         *((name, np.int64) for name in ("piece", "best", "total", "words", "counted")),
     ]
 )
@@ -231,7 +231,7 @@ def _locate(pieces: Pieces, fragment: _Fragment, species: int, panel: PanelSpeci
 def _judge_short(
     call: np.void, pieces: Pieces, fragment: _Fragment, evidence: np.void, species_score: float
 ) -> tuple[float, bool]:
-    """The score that counts, or 0 if too low for a genus; and whether it will do for a species."""
+    """A short read's score, or 0 if too low for a genus, and whether it can name a species."""
     score, sites = float(evidence["score"]), evidence["sites"]
     call["identity"] = 1 - (1 - score / sites) / MISMATCH_COST
     is_close = score >= species_score * sites
@@ -253,7 +253,7 @@ def _judge_short(
 
 @inline_kernel
 def _judge_long(call: np.void, pieces: Pieces, fragment: _Fragment) -> tuple[float, bool]:
-    """The same, from the alignment of each tile's best placement."""
+    """As `_judge_short`, for a long read, from the alignment of each tile's best placement."""
     score = aligned = sites = substitutions = indels = i64(0)
     placements, start = fragment.placements, 0
     while start < placements.size:

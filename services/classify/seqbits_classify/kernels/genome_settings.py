@@ -11,10 +11,10 @@ class GenomeSettings(NamedTuple):
 
     # Placing a short read.
     fewer_hits: int = 8
-    """A diagonal with this many hits fewer than the read's best has several more mismatches, and
-    is skipped. It is kept where strains share out the seeds of their species."""
+    """A diagonal with this many hits fewer than the read's best has several more mismatches, and is
+    skipped, unless its species has several references, among which its seeds are divided."""
     min_word_score: int = -2
-    """A word that scores less is beyond an indel or the end of what is shared, and is left out."""
+    """A 28-base word that scores less lies past an indel or the shared part, and is left out."""
     min_score: int = 28
     """A placement must score this much, which a seed that hits by chance does not."""
 
@@ -23,11 +23,11 @@ class GenomeSettings(NamedTuple):
     """A hit is chained to the nearest collinear one among this many of its species' last hits."""
     drift: int = 8
     bases_per_drift: int = 6
-    """Collinear hits lie within `drift` diagonals, and one more for each so many bases apart."""
+    """Collinear hits lie within `drift` diagonals, plus one for every this many bases between."""
     chain_score: int = 44
-    """A chain with this score is no chance."""
+    """A chain with at least this score is accepted as no chance match."""
     lone_hit_score: int = 60
-    """Nor is a hit outside such a chain, if it extends into an alignment with this score."""
+    """A hit outside any such chain is accepted if it extends into an alignment with this score."""
     enough_score: int = 120
     """An alignment stops at this score on each side of its hit, to save time."""
     outscored: int = 4
@@ -37,49 +37,49 @@ class GenomeSettings(NamedTuple):
     nats_per_point: float = 1.28
     """This is Karlin and Altschul's lambda for the scores, less a margin for biased composition."""
     temperature: float = 1.3
-    """A short read's score on a species varies by this times the root of 1 + its mismatches."""
+    """A short read's log-likelihood is its score over this times the root of 1 + its mismatches."""
     tile_temperature: float = 1.0
-    """A long read's varies by this times the root of its best score."""
+    """A long read's log-likelihood is its score over this times the root of its best score."""
     negligible_nats: float = 12.0
-    """A species that is this far behind the best gets no weight."""
+    """A species whose log posterior is this far below the best gets no weight."""
 
     # The rank of a short read.
     genus_score: float = 0.48
-    """A read that scores less for each base may be from anything that shares a conserved gene."""
+    """A read needs this score per base, as anything that shares a conserved gene can score less."""
     full_length: int = 150
     further_score: float = 0.1
     """Each base of a read or pair beyond `full_length` need only score this much."""
     unrelated_share: float = 0.5
     """A base that does not align at all, such as an adapter's, counts as this share of one."""
     near_exact_score: float = 0.9
-    """A read that scores less for each base gets no credit for its simple repeats."""
+    """A read with a lower score per base gets no credit for its bases in simple repeats."""
     species_score: float = 0.67
     """For a species, a read without errors must score this much for each base that aligns."""
     usual_error_rate: float = 0.002
-    """That bound allows for this many errors a base, unless the user states a rate."""
+    """`species_score` is lowered for this many errors a base, unless the user states a rate."""
     error_spread: int = 5
-    """Most of a run's errors are in a few reads, so one is allowed this many times the rate."""
+    """Most of a run's errors are in a few reads, so a read is allowed this many times the rate."""
     noisy_error_rate: float = 0.05
     noisy_read: int = 160
-    """From that stated rate on, a read of this many bases has indels, and is treated as long."""
+    """From a stated rate of `noisy_error_rate` on, a read of this many bases is treated as long."""
 
     # The rank of a long read.
     long_score: float = 135.0
     long_score_per_base: float = 0.3
-    """Its chains and alignments must score `long_score` in all, or this much for each base."""
+    """A read's chains and alignments must score `long_score` in all, or this much for each base."""
     substitutions_per_indel: float = 0.4
-    """Related genomes differ by few indels, so each indel stands for this many wrong bases."""
+    """Related genomes differ by few indels, so each is an error, and implies this many miscalls."""
     indels_per_found: float = 1.3
-    """Each indel stands for this many, as an alignment takes those close together for one."""
+    """Each indel that is found stands for this many, since an alignment merges close ones."""
     max_error_rate: float = 0.25
-    """No more errors a base are allowed for, whatever the qualities say."""
+    """Identity is corrected for at most this many errors a base, whatever the qualities say."""
     genus_identity: float = 0.82
     species_identity: float = 0.895
     """Allowing for errors, the alignments must have these identities for a genus and a species."""
     contig_seeds: int = 6000
     contig_identity: float = 0.76
-    """A contig with that many seeds, of which fewer hit than this identity would give, shares
-    only a few genes with the panel, and stops at the domain."""
+    """A contig with at least `contig_seeds` seeds, of which fewer hit than this identity would
+    give, shares only a few genes with the panel, and is called at the domain."""
 
 
 GENOME = GenomeSettings()

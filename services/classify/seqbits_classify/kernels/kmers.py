@@ -40,9 +40,9 @@ def find_features(
 def add_kmers(
     codes: Codes, k: int, totals: NDArray[np.int64], seen: NDArray[np.int32], distinct: int
 ) -> int:
-    """Count the lesser k-mer of each window of known bases in `totals`, [4^k].
+    """Count each window of known bases in `totals`, [4^k], under the strand that sorts first.
 
-    One that was not there yet joins the `distinct` ones in `seen`. Returns their new number.
+    A new k-mer is appended to the `distinct` ones in `seen`. Returns their new number.
     """
     forward = reverse = known_run = 0
     for code in codes:

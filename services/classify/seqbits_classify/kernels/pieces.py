@@ -14,15 +14,15 @@ from seqbits_common.jit.intrinsics import count_ones, i64
 from seqbits_common.placement.packed import EACH_BASE, WORD, Packed, first_bases, word_at
 
 LONG_READ = 320
-"""Longer than any Illumina read. From here on a read may have many indels."""
-TILE = 1024
+"""A read of this many bases is longer than any of Illumina's, and may have many indels."""
+TILE = 1024  # A read is cut into equal pieces of at most this many bases.
 
 PIECE = np.dtype(
     [
         ("start", np.int64),  # In `Pieces.strands`.
         ("length", np.int32),
-        ("unknown", np.int32),  # How many of its bases are.
-        ("fragment", np.int32),  # The read or pair that it is of.
+        ("unknown", np.int32),  # The number of unknown bases in it.
+        ("fragment", np.int32),  # The read or pair that it belongs to.
         ("is_tile", np.bool_),
         # Filled in by the fragment's call:
         ("seeds", np.int32),
@@ -35,7 +35,7 @@ PIECE = np.dtype(
 
 class Pieces(NamedTuple):
     strands: Packed
-    """The reads, and then all of that reverse-complemented. An unknown base is A in both halves."""
+    """All the reads, and then their reverse complement. An unknown base is A in both halves."""
     known: Packed
     """Laid out as `strands`: 1 for a known base, and 0 for another."""
     rows: NDArray[np.void]

@@ -30,11 +30,11 @@ from seqbits_common.placement.references import ReferenceLayout, reference_at
 _STAMP_BITS = 24
 _STAMP = (1 << _STAMP_BITS) - 1
 _SEEDS_AT_ONCE = 768
-"""Enough for the first cache lines to have arrived before the last are asked for."""
+"""Seeds are looked up this many at a time, so that prefetched lines arrive before they are read."""
 
 PLACEMENT = np.dtype(
     [
-        ("position", np.int64),  # Of one of its hits, the anchor, in the reference.
+        ("position", np.int64),  # Where one of its hits, the anchor, is in the reference.
         ("piece", np.int32),
         ("reference", np.int32),
         ("anchor", np.int16),  # Where that hit is in the piece, on the reference's strand.
@@ -65,7 +65,7 @@ class Index(NamedTuple):
     references: NDArray[np.int32]
     """Each reference's number in the panel, or -1 for one that the panel no longer has."""
     species: NDArray[np.int32]
-    """Numbered within this index."""
+    """Each reference's species, numbered within this index."""
     has_strains: NDArray[np.bool_]
 
     @staticmethod
@@ -86,13 +86,13 @@ class Workspace(NamedTuple):
     lookups: Lookups
     hits: SeedHits
     diagonals: NDArray[np.void]
-    """The key is twice where the read starts in the reference, plus 1 for the other strand."""
+    """A diagonal's key is twice the read's start in the reference, plus 1 for the other strand."""
     seen: NDArray[np.int64]
     """A hash table of one short read's diagonals: the key and the piece, and then the row."""
     earlier: NDArray[np.int64]
-    """For each hit of a tile, twice the last hit before it on its species, plus 1 if chained."""
+    """For each hit of a tile: twice the number of its species' previous hit, plus 1 if chained."""
     chains: NDArray[np.void]
-    """For each species."""
+    """For each species, its latest hit and its placement in the current tile."""
     blocks: NDArray[np.int64]
 
     @staticmethod
@@ -184,7 +184,7 @@ def _open(placement: np.void, number: int, anchor: int, target: int) -> None:
 
 @inline_kernel
 def _keep(index: Index, placements: NDArray[np.void], placement: np.void, count: int) -> int:
-    """Copy a placement to `count`, in the panel's terms."""
+    """Copy a placement to row `count`, with the panel's reference and the position within it."""
     reference = np.uint64(reference_at(index.layout, placement["position"]))
     placement["reference"] = index.references[reference]
     placement["position"] -= index.layout.starts[reference]
@@ -287,7 +287,7 @@ def _compare(
         placement["anchor"], placement["hits"] = diagonal["anchor"], diagonal["hits"]
         placement["score"], placement["sites"], placement["good_words"] = score, sites, good_words
         placement["has_strains"] = index.has_strains[reference]
-        # What outdoes other diagonals by its hits must also outdo those of another index.
+        # One with many hits is kept even so, as it rules out weak diagonals in a second index too.
         count += (score >= GENOME.min_score) | (diagonal["hits"] > GENOME.fewer_hits)
     return count
 
@@ -303,7 +303,7 @@ def _chain(
     placements: NDArray[np.void],
     count: int,
 ) -> int:
-    """One placement of a tile for each species whose hits are not chance."""
+    """Append one placement of a tile for each species whose hits are more than chance."""
     piece, hits, first = pieces.rows[number], space.hits, count
     best = i64(0)
     for hit in range(first_hit, stop_hit):

@@ -13,7 +13,7 @@ from seqbits.sequences.chunks import Records
 from seqbits_common.codes import codes_of
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import TRINUCLEOTIDES, SequenceSet
-from seqbits_motif.kernels.clusters.chaining import CHAIN, Chains, Sites, chain_sites
+from seqbits_motif.kernels.clusters.chaining import CHAIN, Chains, ScoredSites, chain_sites
 from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.matrices.significance import step_up
 from seqbits_motif.scan.scanning import Scan
@@ -66,15 +66,15 @@ class _Chainer:
         )
         scores = np.rint(bits * _STEPS_PER_BIT).astype(np.int64)
         ends = starts + np.diff(hits.letter_offsets)
-        self._chain(Sites(records, starts, ends, scores))
+        self._chain(ScoredSites(records, starts, ends, scores))
 
     def finish(self) -> Chains:
         """The chains, best first. Two dummy sites, in records that do not exist, close the last."""
         nowhere = np.zeros(2, np.int64)
-        self._chain(Sites(np.array([-2, -3]), nowhere, nowhere, nowhere))
+        self._chain(ScoredSites(np.array([-2, -3]), nowhere, nowhere, nowhere))
         return self._best()
 
-    def _chain(self, sites: Sites) -> None:
+    def _chain(self, sites: ScoredSites) -> None:
         found = np.empty(sites.starts.size + 1, CHAIN)
         count = chain_sites(sites, self._gap_cost, self._max_gap, self._state, found)
         self._kept.append(found[:count].copy())

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sequences.sequence_set import Indices, SequenceSet
-from seqbits_motif.kernels.hits import MATRIX_SHIFT, START_SHIFT
-from seqbits_motif.kernels.locating.best_hits import NONE, HitPacking, keep_best, unpack_best
+from seqbits_motif.kernels.locating.best_hits import NONE, keep_best, unpack_best
 from seqbits_motif.matrices.scoring import ScoringMatrix
 from seqbits_motif.scan.search import BATCH_HITS, HitSearch, HitThresholds
 from seqbits_motif.scan.stretches import cut
@@ -36,7 +35,7 @@ class BestPositions:
     ) -> None:
         thresholds = HitThresholds(matrices, pvalue, lambda _: work.check())
         self._search = HitSearch(matrices, thresholds, strands)
-        self.pvalue, self._layout = pvalue, HitPacking(START_SHIFT, MATRIX_SHIFT, strands)
+        self.pvalue, self._strands = pvalue, strands
         self._motifs, self._work = len(matrices), work
 
     def in_slices(self, sequences: SequenceSet) -> Iterator[SitePositions]:
@@ -57,6 +56,6 @@ class BestPositions:
             )
             salt, rows = first_record << 20, best[stretch.first_record :]
             for hits in self._search.packed_hits_in(stretch):
-                keep_best(hits, self._layout, records, stretch.origins, salt, rows)
+                keep_best(hits, self._strands, records, stretch.origins, salt, rows)
         motifs, records, starts, reverse = unpack_best(best)
         return SitePositions(motifs, first_record + records, starts, reverse == 1)

@@ -9,9 +9,9 @@ from seqbits_common.jit.compiler import borrowing_kernel, kernel
 from seqbits_motif.kernels.distributions import Chances, accumulate, add_scaled
 
 STEPS = 100
-"""Distances are whole numbers of steps, up to this."""
+"""A distance between two columns is rounded to a whole number from 0 to this."""
 
-_FARTHEST = math.sqrt(2)  # the distance between two columns that each have only one, different base
+_FARTHEST = math.sqrt(2)  # The distance between two columns that each have one, different base.
 
 _WORST = np.iinfo(np.int16).min
 

@@ -9,7 +9,7 @@ from seqbits_common.jit import lanes
 from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.encoding import Codes
 from seqbits_common.jit.intrinsics import trailing_zeros
-from seqbits_motif.kernels.words import Groups, Lanes, Rows, sum_four_windows
+from seqbits_motif.kernels.words import Groups, Lanes, WordRows, sum_four_windows
 
 # A hit is one integer, so that sorting orders hits by start and then by matrix.
 MATRIX_SHIFT = 24
@@ -18,7 +18,7 @@ OVERFLOW = -1
 SATURATED = 255
 
 _LETTERS = np.frombuffer(b"ACGT", np.uint8)
-_BLOCK = 1 << 16  # long enough to repay bringing a group's tables into the cache
+_BLOCK = 1 << 16  # This many windows repay bringing a group's tables into the cache.
 
 
 class Penalties(NamedTuple):
@@ -38,7 +38,7 @@ class _Candidates(NamedTuple):
 @kernel
 def find_hits(
     codes: Codes,
-    rows: Rows,
+    rows: WordRows,
     begin: int,
     end: int,
     filters: Groups,
@@ -71,7 +71,7 @@ def find_hits(
 
 @kernel
 def _filter(
-    rows: Rows, begin: int, end: int, filters: Groups, group: int, candidates: _Candidates
+    rows: WordRows, begin: int, end: int, filters: Groups, group: int, candidates: _Candidates
 ) -> int:
     """Note the positions at which some lane of the group is not saturated."""
     tables = filters.tables[filters.first_tables[group] : filters.first_tables[group + 1]]
@@ -92,7 +92,7 @@ def _filter_with(
     tables: Lanes,
     table_count: int,
     stride: int,
-    rows: Rows,
+    rows: WordRows,
     begin: int,
     end: int,
     candidates: _Candidates,

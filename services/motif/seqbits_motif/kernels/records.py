@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from seqbits_common.jit import lanes
 from seqbits_common.jit.compiler import kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
-from seqbits_motif.kernels.words import Groups, Lanes, Rows, sum_four_windows
+from seqbits_motif.kernels.words import Groups, Lanes, WordRows, sum_four_windows
 
 NO_SITE = -(1 << 30)
 """The score of a record in which no window of A, C, G and T fits."""
@@ -30,7 +30,9 @@ def separate(codes: Codes, starts: NDArray[np.int64]) -> Codes:
 
 
 @kernel
-def lower_penalties(rows: Rows, bounds: NDArray[np.int64], groups: Groups, least: Lanes) -> None:
+def lower_penalties(
+    rows: WordRows, bounds: NDArray[np.int64], groups: Groups, least: Lanes
+) -> None:
     """Lower `least` [records, groups, lanes] to the least penalty of each record's windows."""
     tables = groups.tables
     group_count = groups.strides.size

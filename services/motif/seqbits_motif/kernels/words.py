@@ -20,7 +20,7 @@ WORD = 4
 ROWS: int = LETTERS**WORD
 TABLE_BYTES = ROWS * lanes.BYTES
 
-Rows = NDArray[np.uint16]
+WordRows = NDArray[np.uint16]
 Lanes = NDArray[np.unsignedinteger[Any]]
 
 
@@ -38,7 +38,7 @@ class Groups(NamedTuple):
 
 
 @kernel
-def find_rows(codes: Codes, tables: Lanes) -> Rows:
+def find_rows(codes: Codes, tables: Lanes) -> WordRows:
     """For each position, the offset within a table of the row for the 4-mer that starts there."""
     rows = np.empty(codes.size - WORD + 1, np.uint16)
     first, second, third, fourth = codes[0:], codes[1:], codes[2:], codes[3:]
@@ -65,7 +65,9 @@ def fill_tables(columns: Lanes, tables: Lanes) -> None:
 
 
 @inline_kernel
-def sum_four_windows(tables: Lanes, first: int, last: int, rows: Rows, start: int, gap: int) -> Any:
+def sum_four_windows(
+    tables: Lanes, first: int, last: int, rows: WordRows, start: int, gap: int
+) -> Any:
     """The penalties, in tables `first` to `last`, of four windows that are `gap` apart.
 
     Four at once hide the loop's cost and each load's latency. Unsigned indices spare the check

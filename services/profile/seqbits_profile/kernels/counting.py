@@ -24,14 +24,14 @@ LOOKAHEAD = 96
 """How many bases ahead a counter is prefetched, so that many cache misses overlap."""
 
 MIN_BUCKETS = 1 << 16
-"""With this many, keys that share a tag start 64 or more buckets apart, so never collide."""
+"""With this many buckets, keys that share a tag start 64 or more apart, and so never collide."""
 
 Words = NDArray[np.uint32]
 Excess = NDArray[np.uint64]
 
 u64 = np.uint64
 
-_NUMBER_BITS = 30  # Of a cell, at the highest order.
+_NUMBER_BITS = 30  # The bits of a cell's number, at the highest order.
 _TAG_BITS = 20
 _TAGGED_KEY_BITS = 1 + _TAG_BITS + CELL_BITS  # The first bit says that the entry is taken.
 _WHOLE_KEY_BITS = 1 + _NUMBER_BITS + CELL_BITS

@@ -10,7 +10,7 @@ from seqbits_profile.kernels.counting import Counts
 Floats = NDArray[np.float32]
 
 UNITS_PER_BIT = 1536
-"""Raw values are kept in 16 bits. This holds up to 42 bits, the most that a base can cost."""
+"""A raw value is a 16-bit number of these units. That holds 42 bits, the most a base can cost."""
 
 NO_DATA = 0xFFFF
 

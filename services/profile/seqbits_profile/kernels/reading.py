@@ -13,7 +13,7 @@ from seqbits_profile.kernels.keys import Block, Keys, find_keys, read_block
 from seqbits_profile.kernels.mixing import Floats, mix, weigh
 from seqbits_profile.kernels.tolerance import FOLLOWER, count_tolerantly
 
-BLOCK = 2048
+BLOCK = 2048  # The bases that go through the stages together.
 
 MODEL = np.dtype(
     [
@@ -37,9 +37,9 @@ class Reader(NamedTuple):
     memory: NDArray[np.uint8]
     history: NDArray[np.uint32]
     log_weights: Floats
-    """One for each model. A tolerant model has its own, just before that of its parent."""
+    """Each model's log weight. A tolerant model has its own, just before that of its parent."""
     decays: Floats
-    """γ¹ to γ¹⁶."""
+    """The forgetting factor's powers, γ¹ to γ¹⁶."""
 
 
 class Scratch(NamedTuple):

@@ -14,7 +14,7 @@ from seqbits_profile.kernels.counting import (
 )
 from seqbits_profile.kernels.keys import Block, Keys, extend, key_of
 
-MAX_MISSES = 8
+MAX_MISSES = 8  # The model drops its context after more misses than this in the last 16 bases.
 _LAST_16 = 0xFFFF
 
 FOLLOWER = [
@@ -23,7 +23,7 @@ FOLLOWER = [
     ("inverted", np.uint32),
     ("misses", np.int64),
 ]
-"""Its state: whether it is using a corrected context, that context, and its recent misses."""
+"""The model's state: whether it uses a corrected context, that context, and its recent misses."""
 
 
 @kernel

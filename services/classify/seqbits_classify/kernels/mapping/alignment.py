@@ -23,16 +23,16 @@ from seqbits_common.placement.packed import (
 RUN = 5
 """A block starts and ends with this many matching bases."""
 MISMATCH_COST = 3
-"""What a mismatch scores less than a match, which scores 1."""
+"""A mismatch scores this much less than a match, which scores 1."""
 MARGIN = 2 * WORD
 """The bases that must exist beyond the query's ends, since whole words are read. An alignment
 stops this far from the ends of the reference's array."""
 
-SITES = WORD - 4
+SITES = WORD - 4  # The bases of a word that have two neighbours on each side within it.
 
-_MAX_INDEL = 9
-_SHIFT_COST = 2
-_MAX_DROP = 24
+_MAX_INDEL = 9  # The longest indel that is crossed, in bases.
+_SHIFT_COST = 2  # In choosing the next run, a base of indel costs as much as this many skipped.
+_MAX_DROP = 24  # An extension stops when it scores this much less than its best.
 
 QUERY, TARGET, LENGTH = range(3)
 """The columns of an array of gapless blocks: the start in each sequence, and the length."""
@@ -143,14 +143,14 @@ def align(
     enough: int,
     blocks: NDArray[np.int64],
 ) -> tuple[int, int]:
-    """Extend a hit both ways: `anchor` bases into the stretch at `start`, and at `target`.
+    """Extend a hit both ways. It lies `anchor` bases after `start`, and at `target`.
 
-    Returns the score, of which each way seeks `enough`, and how many blocks there are.
+    Each direction stops once it scores `enough`. Returns the score and the number of blocks.
     """
     origin = start + anchor
     left, turn = extend(query, origin, -anchor, reference, target, enough, blocks, i64(0))
     right, count = extend(query, origin, length - anchor, reference, target, enough, blocks, turn)
-    # The first block of each way is half of one block.
+    # The two directions' first blocks meet at the hit, and become one.
     blocks[0, LENGTH] += blocks[turn, LENGTH]
     for column in range(3):
         blocks[turn, column] = blocks[count - 1, column]
@@ -161,7 +161,7 @@ def align(
 def sites_at(
     query: Packed, start: int, reference: Packed, target: int, length: int, is_noisy: bool
 ) -> tuple[int, int]:
-    """Of up to `SITES` bases inside a block: the set that are sites, and the set that differ.
+    """Among up to `SITES` bases inside a block, the set that are sites, and those that differ.
 
     In a noisy read a site must have two matching bases on each side. That leaves out the false
     substitutions between an insertion and a deletion. Whether a base is a site never depends on

@@ -28,9 +28,9 @@ from seqbits_common.placement.packed import Packed, word_at
 from seqbits_common.placement.references import ReferenceLayout, reference_at
 
 _ENTRIES_PER_BUCKET = 9.6
-"""Fewer would overflow less often, and take more memory."""
-_STRETCH = 4096
-_SLICE = 1 << 24
+"""A bucket has this many entries on average. Fewer would overflow less, but take more memory."""
+_STRETCH = 4096  # Seeds are sampled from this many bases at a time.
+_SLICE = 1 << 24  # Cancelling is checked after this many bases.
 _BUCKETS_AT_ONCE = 1 << 15
 
 Cells = NDArray[np.uint16]
@@ -40,14 +40,14 @@ SeedKeys = NDArray[np.uint64]
 class _Part(NamedTuple):
     number: int
     hash_bits: int
-    """The low bits of the hash, which a key has above its place."""
+    """How many of the hash's low bits a key holds, above its target."""
     target_bits: int
 
 
 class Indexer:
-    """A group of consecutive references has each seed at its first `copies` places only.
+    """Builds a table with each seed's first `copies` places in each group of references.
 
-    So neither a repeat with thousands of copies nor a thousand strains of one species give a
+    Neither a repeat with thousands of copies nor a thousand strains of one species then give a
     query more hits than a few copies or one strain do.
     """
 
@@ -146,7 +146,7 @@ def _collect(
     keys: SeedKeys,
     count: int,
 ) -> tuple[int, int]:
-    """Append keys for a slice of time, or until they are full. Returns where to go on."""
+    """Append keys for one slice of bases, or until `keys` is full. Returns where to resume."""
     pause = min(start + _SLICE, stop)
     while start < pause and count + _STRETCH < keys.size:
         seeds = sample_seeds(packed, start, min(start + _STRETCH + SPAN - 1, stop), positions, 0)
@@ -178,7 +178,7 @@ def _thin(
     copies: int,
     shared_seeds: NDArray[np.int64],
 ) -> int:
-    """Move the keys that stay to the front, and return their count."""
+    """Drop a seed's places beyond `copies` in each group. Returns how many keys are kept."""
     kept = held = first_target = i64(0)
     last_hash = i64(-1)
     for key in keys:
@@ -201,7 +201,7 @@ def _thin(
 def _make_entries(
     keys: SeedKeys, part: _Part, buckets: int, place_bits: int, entries: NDArray[np.int64]
 ) -> None:
-    """[2, keys] Each key's bucket, and its entry."""
+    """Fill `entries` [2, keys] with each key's bucket and its entry in the table."""
     for place in range(keys.size):
         hashed, target = _split(keys[place], part)
         entries[0, place], rest = locate(hashed, buckets, place_bits)
@@ -212,7 +212,7 @@ def _make_entries(
 def _deal(
     buckets: NDArray[np.int64], entries: NDArray[np.int64], links: int, lines: Cells, spill: Cells
 ) -> int:
-    """Returns how many entries found no room in their lines."""
+    """Write the entries to their buckets' lines. Returns how many went to `spill` instead."""
     slot = spilled = i64(0)
     for place in range(entries.size):
         bucket = buckets[place]

@@ -29,10 +29,10 @@ SPARE_POSITIONS = 8
 
 _KEPT = sum(3 << 2 * place for place, kept in enumerate(MASK) if kept == "1")
 _STEP = WORD - 6
-"""The windows that one word of parities decides."""
-_USUAL_SEEDS = 5
+"""One word of parities decides this many windows."""
+_USUAL_SEEDS = 5  # This many positions are written at a time, which is nearly always all.
 _LONGEST_PERIOD = 6
-_PERIODIC_CHANGES = 3
+_PERIODIC_CHANGES = 3  # A window is simple if at most this many bases differ a period later.
 
 
 @inline_kernel

@@ -21,13 +21,13 @@ from seqbits_common.placement.packed import Packed, word_at
 
 ENTRY_BITS = 48
 LINE = 32
-"""16-bit cells: the top cell of each of `SLOTS` entries, their other two, and a link."""
+"""A cache line has this many 16-bit cells: each entry's top cell, their other two, and a link."""
 SLOTS = 10
 LINK = 3 * SLOTS
-"""Where the line's two last cells say at which entry of `overflow` the bucket goes on, or 0."""
+"""The line's last two cells start here. They hold the bucket's next entry in `overflow`, or 0."""
 NO_ROOM = -1
 
-_AHEAD = 40
+_AHEAD = 40  # A line is prefetched this many seeds before it is read.
 
 
 class SeedTable(NamedTuple):
@@ -36,7 +36,7 @@ class SeedTable(NamedTuple):
     overflow: NDArray[np.uint16]
     """Three cells for each entry, the lowest first."""
     place_bits: int
-    """The bits of an entry below its hash."""
+    """How many bits of an entry lie below its hash."""
 
 
 class Lookups(NamedTuple):
@@ -55,12 +55,12 @@ class Lookups(NamedTuple):
 
 
 class SeedHits(NamedTuple):
-    """In the order of the query."""
+    """Hits, in the order of their positions in the query."""
 
     positions: NDArray[np.int64]
     """Where the seed starts in the query."""
     targets: NDArray[np.int64]
-    """Twice where it starts in the reference, plus 1 if it is on the other strand there."""
+    """Twice the seed's start in the reference, plus 1 if it is on the other strand there."""
 
     @staticmethod
     def empty(hits: int) -> "SeedHits":

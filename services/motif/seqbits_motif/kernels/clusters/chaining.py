@@ -12,11 +12,11 @@ CHAIN = np.dtype([(name, np.int64) for name in ("record", "start", "end", "sites
 Chains = NDArray[np.void]
 
 LATEST, PREVIOUS, BEST = range(3)
-"""The state: the chain up to the latest site, up to the site before, and at its highest so far."""
+"""The rows of the state: the chain up to the latest site, up to the one before, and at its best."""
 
 
-class Sites(NamedTuple):
-    """In order of record and start."""
+class ScoredSites(NamedTuple):
+    """Sites to be chained, in order of record and start."""
 
     records: NDArray[np.int64]
     starts: NDArray[np.int64]
@@ -25,7 +25,9 @@ class Sites(NamedTuple):
 
 
 @kernel
-def chain_sites(sites: Sites, gap_cost: float, max_gap: int, state: Chains, found: Chains) -> int:
+def chain_sites(
+    sites: ScoredSites, gap_cost: float, max_gap: int, state: Chains, found: Chains
+) -> int:
     """Store each chain of two sites or more as it ends, and return how many there are.
 
     A chain ends at its highest score, once the gaps have used that up or one gap is too long.
@@ -50,7 +52,7 @@ def chain_sites(sites: Sites, gap_cost: float, max_gap: int, state: Chains, foun
 
 @inline_kernel
 def _accept_latest(state: Chains, found: Chains) -> int:
-    """Returns 1 if that ended a chain, which is then the first of `found`."""
+    """Make the latest site final. If that ends a chain, put it in `found[0]` and return 1."""
     is_new = state[LATEST].sites == 1
     has_ended = is_new and state[BEST].sites > 1
     if has_ended:

@@ -11,13 +11,13 @@ from seqbits_motif.kernels.discovery.random_numbers import Stream, below
 from seqbits_motif.kernels.discovery.strands import Strands
 
 _MAX_TEXTBOOK_SWEEPS = 300
-_MAX_IDLE_SWEEPS = 15
+_MAX_IDLE_SWEEPS = 15  # The textbook sampler stops after this many sweeps without a gain.
 
 
 class Schedule(NamedTuple):
     rounds: int
     sweeps: int
-    """In each round."""
+    """The number of sweeps in each round."""
     min_width: int
     max_width: int
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from seqbits_common.jit.compiler import inline_kernel, kernel
 
-_NEGLIGIBLE = 40.0
+_NEGLIGIBLE = 40.0  # A sum stops at a term that is this many nats smaller than it.
 
 
 @inline_kernel

@@ -23,7 +23,7 @@ LOWEST = -(2**15)
 _SITES_AHEAD, _CODES_AHEAD = 12, 1024
 """How far ahead to prefetch: a large set does not fit the cache, and these reads are scattered."""
 
-_NEGLIGIBLE = 12 * STEPS_PER_NAT
+_NEGLIGIBLE = 12 * STEPS_PER_NAT  # A window that scores this far below the best gets no weight.
 _WEIGHT_BELOW_BEST = np.append(np.exp(-np.arange(_NEGLIGIBLE) / STEPS_PER_NAT), 0.0)
 
 Sites = NDArray[np.int64]
@@ -38,15 +38,15 @@ class Priors(NamedTuple):
     """Terms that depend only on a count of sites, from none to one for each sequence."""
 
     log_count: NDArray[np.int16]
-    """In steps: a base's count in a column, with its pseudocount."""
+    """The log of a base's count in a column plus its pseudocount, in steps."""
     log_total: NDArray[np.float64]
-    """In steps: a column's total, with its pseudocounts."""
+    """The log of a column's total plus its pseudocounts, in steps."""
     log_site_odds: NDArray[np.float64]
-    """The odds that a sequence has a site, given how many of the others do."""
+    """The log odds that a sequence has a site, given how many of the others do."""
     log_count_rising: NDArray[np.float64]
     """The sum, in nats, of `log_count` below each count."""
     log_total_rising: NDArray[np.float64]
-    """The same of `log_total`."""
+    """The sum, in nats, of `log_total` below each count."""
     log_prior: NDArray[np.float64]
     """The log prior that one particular subset of the sequences, of each size, has the sites."""
 

@@ -16,10 +16,10 @@ class PairScores(NamedTuple):
     """Log likelihood ratios, in steps."""
 
     first: NDArray[np.int16]
-    """[positions]: of the first box. It and `second` reach past the end by the longest site."""
+    """The first box's score at each position. It and `second` are padded by the longest site."""
     second: NDArray[np.int16]
     distances: NDArray[np.int16]
-    """Of each distance from the first box's start to the second's, from `min_distance` up."""
+    """The score of each distance between the two boxes' starts, from `min_distance` up."""
     min_distance: int
     second_width: int
 

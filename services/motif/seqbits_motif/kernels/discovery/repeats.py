@@ -7,13 +7,13 @@ from seqbits_common.jit.compiler import inline_kernel, kernel
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_common.jit.intrinsics import prefetch
 
-MAX_PERIOD = 6
-MIN_TANDEM_LENGTH = 12
-MIN_TANDEM_UNITS = 4
+MAX_PERIOD = 6  # A masked tandem repeat has a unit of at most this many bases,
+MIN_TANDEM_LENGTH = 12  # at least this many bases in all,
+MIN_TANDEM_UNITS = 4  # and at least this many units.
 OVERLAP_BEYOND_WORD = 4
 """A match that runs to both sequences' ends is an overlap if it exceeds a word by this much."""
 
-_DROP_OFF = 8
+_DROP_OFF = 8  # An extension stops when it scores this much less than its best.
 _HASH = np.uint64(0x9E3779B97F4A7C15)
 _WORD_BITS = 32
 _BLOCK = 128

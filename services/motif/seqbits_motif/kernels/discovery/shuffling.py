@@ -22,8 +22,8 @@ _ALL = 4
 def shuffle(
     codes: Codes, offsets: NDArray[np.int64], order: int, stream: Stream, shuffled: Codes
 ) -> None:
-    """Keep what follows each context of `order` bases, up to 3. Unknown bases stay in place, and
-    each run of known bases is shuffled on its own."""
+    """Shuffle so that each context of `order` bases, up to 3, keeps its counts of next bases.
+    Unknown bases stay in place, and each run of known bases is shuffled on its own."""
     edges = np.empty((4**order, _ALL + 1), np.int64)
     last_exits = np.empty(len(edges), np.int64)
     for sequence in range(offsets.size - 1):

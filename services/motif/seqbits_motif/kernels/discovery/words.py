@@ -8,7 +8,7 @@ from seqbits_common.jit.encoding import UNKNOWN, Codes
 
 OCTAMERS = 4**8
 DYADS = 4**6
-"""For each gap."""
+"""The number of pairs of 3-mers, for each length of gap."""
 GAPS = 15
 """Dyads have every gap below this. With no gap, a dyad is a 6-mer."""
 WORDS = OCTAMERS + GAPS * DYADS

@@ -1,11 +1,10 @@
 """Each sequence's best hit of each motif, from the scanner's hits in any order."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits_common.jit.compiler import kernel
+from seqbits_motif.kernels.hits import MATRIX_SHIFT, START_SHIFT
 
 NONE = np.iinfo(np.int64).max
 
@@ -13,18 +12,10 @@ _START_BITS, _TIE_BITS = 12, 16
 _SCRAMBLER = 0x2545F4914F6CDD1D
 
 
-class HitPacking(NamedTuple):
-    """How the scanner packs a hit: its position, its matrix, and its penalty in the lowest bits."""
-
-    position_shift: int
-    matrix_shift: int
-    strands: int
-
-
 @kernel
 def keep_best(
     hits: NDArray[np.int64],
-    layout: HitPacking,
+    strands: int,
     records: NDArray[np.int32],
     origins: NDArray[np.int64],
     salt: int,
@@ -32,16 +23,16 @@ def keep_best(
 ) -> None:
     """Lower `best` [records, motifs] to each hit's key. `records` has the record of each position.
 
-    Equal sites go by a hash, which favours no position. A palindrome counts as forward.
+    A hash breaks ties, so that no position is favoured. A palindrome counts as forward.
     """
     for hit in hits:
-        position = hit >> layout.position_shift
-        matrix = (hit & (1 << layout.position_shift) - 1) >> layout.matrix_shift
-        penalty, record = hit & (1 << layout.matrix_shift) - 1, records[position]
+        position = hit >> START_SHIFT
+        matrix = (hit & (1 << START_SHIFT) - 1) >> MATRIX_SHIFT
+        penalty, record = hit & (1 << MATRIX_SHIFT) - 1, records[position]
         mixed = (position + salt) * _SCRAMBLER
         tie = (mixed ^ mixed >> 29) * _SCRAMBLER >> 40 & (1 << _TIE_BITS) - 1
         key = (penalty << _TIE_BITS | tie) << _START_BITS | position - origins[record]
-        motif, reverse = matrix >> layout.strands - 1, matrix & layout.strands - 1
+        motif, reverse = matrix >> strands - 1, matrix & strands - 1
         best[record, motif] = min(best[record, motif], key << 1 | reverse)
 
 

@@ -10,12 +10,14 @@ from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_common.jit.intrinsics import count_ones
 
 COLUMNS = 128
-"""Half of them before the site, and half after."""
+"""This many bases are compared, half before the site and half after."""
 
 _RECENT = 2000
-"""A row is compared with this many kept ones. A repeat family that matters is among them."""
+"""A row is compared with the last this many that were kept, which include any common repeat."""
 _NEAREST = np.uint64(0xFFFFFFFF << 32), np.uint64(0xFFFFFFFF)
+"""The 32 columns on each side that are nearest the site, as bits of the two words."""
 _CHANCE_IDENTITY, _DEVIATIONS = 0.3, 5.0
+"""Two rows are copies if they exceed this identity by this many binomial standard deviations."""
 
 
 @kernel

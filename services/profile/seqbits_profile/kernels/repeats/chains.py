@@ -17,7 +17,7 @@ _MAX_OPEN = 8 * COPY.max_copies
 def chain(
     window: Window, target: Packed, alignments: CopyAlignments, blocks: Blocks
 ) -> tuple[CopyAlignments, Blocks]:
-    """Chains, as alignments with blocks of their own. `alignments` is sorted by start."""
+    """Join alignments, which are sorted by start, into chains with blocks of their own."""
     chains, joined = np.empty_like(alignments), np.empty_like(blocks)
     following = _successors(alignments, blocks)
     is_head = np.ones(len(alignments), np.bool_)

@@ -45,14 +45,14 @@ class Target(NamedTuple):
     table: Occurrences
     is_query: bool
     address: int
-    """What it costs to say where a copy is. A copy must save more."""
+    """The information that it takes to say where a copy is. A copy must save more than this."""
 
 
 class CopySearch(NamedTuple):
     alignments: CopyAlignments
     blocks: Blocks
     effort: NDArray[np.uint8]
-    """For each base, 2 for each copy that was followed across it, and 1 for each false start."""
+    """For each base, 2 for each copy followed across it, and 1 for each extension that failed."""
     occurrences: NDArray[np.uint32]
     """For each base that starts a seed, the size of its bucket."""
     followed: NDArray[np.int64]

@@ -38,11 +38,11 @@ class Window(NamedTuple):
     start: int
     end: int
     runs: Intervals
-    """Its stretches of known bases within one record."""
+    """The window's stretches of known bases, none of which spans two records."""
     background: Units
     """What each base costs without a copy."""
     sums: NDArray[np.int32]
-    """The background before each base, summed."""
+    """The running sum of `background`, up to each base."""
 
 
 @kernel
@@ -70,7 +70,7 @@ def base_costs(matches: int, aligned: int) -> tuple[int, int]:
 
 @inline_kernel
 def indel_cost(size: int) -> int:
-    """Its place, and then its size by Elias's gamma code."""
+    """The cost of stating an indel's place, and then its size in Elias's gamma code."""
     cost = COPY.indel_bits * UNIT
     while size > 1:
         cost, size = cost + 2 * UNIT, size >> 1

@@ -22,7 +22,7 @@ u64 = np.uint64
 
 class Shape(NamedTuple):
     mask: int
-    """Both bits of each base that a seed includes. It reads the same from either end."""
+    """The mask has both bits of each base that a seed includes, and is symmetric."""
     span: int
     sparseness: int
     """One seed in this many, a power of two, is sampled."""
@@ -31,7 +31,7 @@ class Shape(NamedTuple):
 
 class Seeds(NamedTuple):
     positions: NDArray[np.int64]
-    """From the first base of a single reference, which lies `GAP` bases into its array."""
+    """Each seed's start, counted from the genome's first base, which is `GAP` into its array."""
     buckets: NDArray[np.int64]
 
 

@@ -15,31 +15,31 @@ class TandemSettings(NamedTuple):
     """A word of this length that recurs within `max_period` suggests a period."""
     short_reach: int = 48
     short_word: int = 4
-    """So does a word of this length that recurs within `short_reach`."""
+    """A word of this length that recurs within `short_reach` also suggests a period."""
     most_mismatches: int = 10
-    """The period is followed if no more of the 28 bases around the word differ a period away."""
+    """A period is followed if at most this many of 28 bases differ from those a period before."""
     array_bits: int = 28
     """An array must save this many bits, beyond what it costs to state its period."""
     fewest_copies: float = 1.75
     """An array must have this many copies of its unit."""
     gene_sized: int = 500
-    """A longer unit needs one copy more, since two are a duplication and may well be genes."""
+    """A longer unit needs one more copy, since just two copies may well be duplicated genes."""
     period_bias: float = 0.2
-    """Of arrays that overlap, the one with the most bits over this power of its period wins."""
+    """Where arrays overlap, each one's saved bits are divided by its period to this power."""
     voters: int = 64
     voter_identity: float = 0.75
-    """Up to `voters` copies vote on a unit's consensus, if this identical to the most typical."""
+    """Up to `voters` copies vote on a unit's consensus, if they are this like the most typical."""
 
     two_letter_share: float = 0.94
     """The model of low complexity expects this share of the bases to be of two letters."""
     most_other_letters: int = 3
-    """It is tried where no more of 28 bases are of the other two."""
+    """That model is tried where at most this many of 28 bases are of the other two letters."""
     low_complexity_drop: int = 16
     """A stretch ends once its saving has fallen this many bits below its best."""
     low_complexity_bits: int = 40
-    """It must save this many bits."""
+    """A stretch of low complexity must save this many bits."""
     low_complexity_period: int = 100
-    """Against an array it counts as having this period, so a short unit is preferred to none."""
+    """Where a stretch overlaps an array it counts as having this period, so a short unit wins."""
 
 
 class CopySettings(NamedTuple):
@@ -50,9 +50,9 @@ class CopySettings(NamedTuple):
     max_copies: int = 24
     """About this many copies are followed across a base, which bounds the time that it takes."""
     rare_hits: int = 3
-    """A seed with so few occurrences is tried even then, as a close relative shares rare seeds."""
+    """A seed with this few occurrences is tried past `max_copies`, as close copies share those."""
     most_mismatches: int = 25
-    """A hit is extended if no more of the 56 bases around its middle differ."""
+    """A hit is extended if at most this many of the 56 bases around its middle differ."""
 
     match: int = 4
     mismatch: int = 5
@@ -70,37 +70,37 @@ class CopySettings(NamedTuple):
 
     least_percent: int = 25
     most_percent: int = 99
-    """A copy's bases are priced at its identity, kept above chance and short of certainty."""
+    """A copy is priced at its identity, clipped to this range: above chance, short of certainty."""
     indel_bits: int = 7
     """It costs this many bits to say where an indel is."""
     simple_bits: float = 0.6
-    """A base of a simple repeat costs so little without a copy, as any two of one kind match."""
+    """A base of a simple repeat costs only this many bits without a copy, as any two such match."""
     chance_bits: int = 10
     """A copy must save this many bits beyond its address in the genome."""
     counted_bits: int = 8
-    """It must save this many more to count toward a repeat's number of copies."""
+    """A copy must save this many bits more to count toward a repeat's number of copies."""
     ancient_identity: float = 0.8
     frame_deviations: float = 2.5
-    """A copy under that identity is an ancient paralogue if its mismatches favour one position of
-    the codon by this many standard deviations."""
+    """A copy under `ancient_identity` is an ancient paralogue if its mismatches favour one position
+    of the codon by this many standard deviations."""
 
     entry_bits: int = 60
     """It costs this many bits to open a region."""
     price: float = 0.2
-    """A region pays this many bits for each base, out of what the base's copy saves."""
+    """Each base of a region is charged this many bits, against what its copy saves."""
     high_price: float = 0.55
-    """It pays this many if the copy is an ancient paralogue, which is hardly a repeat, or if there
-    is no copy, so that neighbouring repeats stay apart."""
+    """The charge is this many bits if the copy is an ancient paralogue, which is hardly a repeat,
+    or if there is no copy, so that neighbouring repeats stay apart."""
     most_lost_bits: int = 3
-    """No base loses more bits, so that a misaligned patch does not part a close copy."""
+    """No base loses more bits than this, so that a misaligned patch does not split a close copy."""
     min_stretch: int = 60
-    """A shorter part of a region goes with its neighbour."""
+    """A shorter part of a region is merged with its neighbour."""
     long_array: int = 100
     """A simple repeat of this length interrupts any other. A shorter one may lie within it."""
     brief_change: int = 30
     """A dip or a rise in the number of copies is ignored if it is no longer than this."""
     seed_reach: int = 64
-    """Where copies are too many to follow, the commonest seed about this near counts them."""
+    """Where copies are too many to follow, the commonest seed within about this far counts them."""
 
 
 TANDEM, COPY = TandemSettings(), CopySettings()

@@ -16,7 +16,7 @@ from seqbits_profile.kernels.repeats.strands import base_at, count_matches, forw
 ARRAY = np.dtype(
     [(field, np.int64) for field in ("start", "end", "period", "saved", "matches", "aligned")]
 )
-"""A period of 0 stands for low complexity."""
+"""A tandem array or, with a period of 0, a stretch of low complexity."""
 Arrays = NDArray[np.void]
 
 _SHORT_WORDS, _LONG_WORDS = 4**TANDEM.short_word, 4**TANDEM.long_word
@@ -130,7 +130,7 @@ def _parities(word: int, bits: int) -> int:
 
 @kernel
 def _walk(window: Window, start: int, limit: int, bits: int, side: int) -> tuple[int, int]:
-    """The most that a pair of letters saves from `start` towards `limit`, and in how far."""
+    """The most that a two-letter model saves from `start` towards `limit`, and in what length."""
     saved = best = length = 0
     for steps, position in enumerate(range(start, limit, 1 if limit >= start else -1)):
         is_common = _parities(base_at(window.packed, position), bits) == side

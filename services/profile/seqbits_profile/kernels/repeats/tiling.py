@@ -27,13 +27,13 @@ STRETCH = np.dtype(
         ("matches", np.int64),
         ("aligned", np.int64),  # Pairs of known bases.
         ("unknown", np.int64),  # Pairs with an unknown base, which neither match nor differ.
-        ("copies", np.int64),  # With itself, at its median base.
+        ("copies", np.int64),  # The median over its bases, counting itself.
     ]
 )
 Stretches = NDArray[np.void]
 
 NO_COPY = -1
-MAX_LINKS = 6
+MAX_LINKS = 6  # A stretch is linked to at most this many further copies.
 
 
 u64 = np.uint64
@@ -45,7 +45,7 @@ class Tiling(NamedTuple):
     target: Packed
     target_unknown: Packed
     chains: CopyAlignments
-    """From the worst to the best."""
+    """The chains, from the one that saves least to the one that saves most."""
     blocks: Blocks
     best: NDArray[np.int32]
     """For each base its best chain, or `NO_COPY`."""
@@ -67,7 +67,7 @@ def tile(window: Window, copies: Tiling, is_counted: NDArray[np.bool_]) -> None:
 
 @kernel
 def predict(window: Window, copies: Tiling, values: Units) -> None:
-    """Where a base faces one of its best copy, write its information content given that."""
+    """For each base that is aligned to its best copy, write its information given that copy."""
     position = window.start
     while position < window.end:
         number = copies.best[position - window.start]
