@@ -58,8 +58,8 @@ DOUBTS = {
     "read_errors": "the reads' errors could hide a relative",
     "borderline": "the identity is between a strain's and a relative's",
     "sister_species": "the reads fit a nearly identical species of the panel too",
-    "uneven": "the reads come from only part of its genome",
-    "mixture": "the nearest reads could be a few genes of a more abundant relative",
+    "partial": "the reads cover only a small part of its genome",
+    "mixture": "its reads are of several genomes, and a strain could be among them",
 }
 """Why a species is `undetermined`."""
 
@@ -116,6 +116,14 @@ class Abundance:
     """The depth in each of `COVERAGE_BINS` equal parts of the genome, if one was found."""
     identities: tuple[float, ...] = ()
     """The share of its reads at an identity of 100%, 99% and so on."""
+    reference: str = ""
+    """The name of the reference that is nearest to that genome."""
+    covered: float | None = None
+    """The share of that reference that has reads. None for a distant relative."""
+    second_strain: float | None = None
+    """The share of the species that a second strain has: 0 if none, and None if not looked for."""
+    genome_bases: int = 0
+    """The sample's bases that come from that genome, wherever its reads were called."""
 
 
 def with_abundances(rows: Iterable[Abundance]) -> list[Abundance]:

@@ -225,6 +225,7 @@ def _locate(pieces: Pieces, fragment: _Fragment, species: int, panel: PanelSpeci
                 piece, best = placement["piece"], standing
                 row = pieces.rows[np.uint64(piece)]
                 row["reference"], row["position"] = placement["reference"], start
+                row["anchor"], row["is_reverse"] = placement["anchor"], placement["is_reverse"]
 
 
 @inline_kernel

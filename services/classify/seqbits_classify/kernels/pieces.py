@@ -28,6 +28,8 @@ PIECE = np.dtype(
         ("seeds", np.int32),
         ("reference", np.int32),  # Where it lies on the fragment's best species, or NONE.
         ("position", np.int64),
+        ("anchor", np.int16),  # Where one of its hits is in it, on the reference's strand.
+        ("is_reverse", np.bool_),
     ],
     align=True,
 )
@@ -39,6 +41,10 @@ class Pieces(NamedTuple):
     known: Packed
     """Laid out as `strands`: 1 for a known base, and 0 for another."""
     rows: NDArray[np.void]
+
+    @staticmethod
+    def all_known(strands: Packed, rows: NDArray[np.void]) -> "Pieces":
+        return Pieces(strands, np.full(strands.size, EACH_BASE & 0xFF, np.uint8), rows)
 
 
 @inline_kernel

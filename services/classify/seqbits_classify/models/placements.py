@@ -14,7 +14,6 @@ from seqbits_common.placement.packed import PADDING, mirror
 
 Placements = NDArray[np.void]
 
-_ALL_KNOWN = 0x55  # A byte of `Pieces.known` whose four bases are all known.
 _USUAL_HITS = 1 << 12  # The workspace starts with room for this many seed hits, and grows.
 _USUAL_PLACEMENTS = 6  # The output starts with room for this many placements a piece, and grows.
 
@@ -23,7 +22,8 @@ def pieces_of(mates: Sequence[PackedReads], long_read: int) -> Pieces:
     """One fragment for each read, or for each pair if there are two sets of reads."""
     offsets = np.cumsum([PADDING, *(reads.bases.size for reads in mates)])
     half = offsets[-1] + PADDING
-    strands, known = np.zeros(2 * half, np.uint8), np.full(2 * half, _ALL_KNOWN, np.uint8)
+    rows = np.empty(len(mates) * len(mates[0]) + 4 * half // TILE, PIECE)
+    strands, known, _ = Pieces.all_known(np.zeros(2 * half, np.uint8), rows)
     starts, lengths = np.empty((2, len(mates[0]), len(mates)), np.int64)
     for mate, (reads, offset) in enumerate(zip(mates, offsets, strict=False)):
         strands[offset : offset + reads.bases.size] = reads.bases
@@ -33,7 +33,6 @@ def pieces_of(mates: Sequence[PackedReads], long_read: int) -> Pieces:
     if any(reads.unknown.size for reads in mates):
         mirror(known[:half], 0, known[half:])
         strands &= known * np.uint8(3)
-    rows = np.empty(lengths.size + 4 * half // TILE, PIECE)
     count = cut_pieces(Pieces(strands, known, rows), starts, lengths, long_read)
     return Pieces(strands, known, rows[:count])
 

@@ -1,29 +1,22 @@
-"""From a sample's coverage to each species' verdict, identity and depth."""
+"""From the genomes that a sample holds to a row for each species of the panel."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seqbits.kinds import SMALLEST_CELL, Kind, is_plasmid, is_virus
-from seqbits.results.samples import COVERAGE_BINS, IDENTITY_BINS, Abundance
+from seqbits.results.samples import COVERAGE_BINS, Abundance
 from seqbits_classify.kernels.calls import NONE
 from seqbits_classify.models.batches import Batch
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.panel.contents import Contents
-from seqbits_classify.sample.alignments import KINDS, NOISY, Alignments, align_subsample
-from seqbits_classify.sample.community import MIN_LENGTH, Community
-from seqbits_classify.sample.coverage import Coverage, Subsample
-from seqbits_classify.sample.errors import learn_errors
-from seqbits_classify.sample.genomes import SpeciesGenomes
-from seqbits_classify.sample.verdicts import MIN_BREADTH, MIN_READS, SPECIES_LINE, Finding
-
-_ACCESSORY = 5.0
-"""The share of a strain's genome that its reference lacks, over their divergence."""
-_MOST_SEEN, _LOST_IF_NOISY = 0.1, 0.6
+from seqbits_classify.sample.findings import FoundGenome, Judgement
+from seqbits_classify.sample.references import Sequences
+from seqbits_classify.sample.reservoir import Reservoir
+from seqbits_classify.sample.settings import ModelSettings
+from seqbits_classify.sample.verdicts import MIN_LENGTH
 
 
 @dataclass
@@ -31,140 +24,91 @@ class Composition:
     """What a sample is made of. The rows' counts and abundance are yet to be filled in."""
 
     rows: dict[int, Abundance] = field(default_factory=dict)
-    """By node, for the species that have been measured."""
-    explained_bases: dict[int, float] = field(default_factory=dict)
+    """By node."""
     error_rate: float = 0.0
     warnings: list[str] = field(default_factory=list)
 
 
 class GenomeSample:
-    def __init__(self, classifier: GenomeClassifier, reserve: Callable[[int], None]) -> None:
-        self._classifier = classifier
-        self._genomes = SpeciesGenomes.of(classifier)
-        self._coverage = Coverage(self._genomes.coordinates, classifier.nodes.size, reserve)
+    def __init__(
+        self, classifier: GenomeClassifier, targeted: bool, reserve: Callable[[int], None]
+    ) -> None:
+        self._classifier, self._targeted = classifier, targeted
+        self._sequences = Sequences(classifier)
+        self._reservoir = Reservoir(classifier.panel.species_of, reserve)
         self._genus_reads = np.zeros(classifier.nodes.size, np.int64)
         self._error_sum = self._error_count = 0
 
     def add(self, batch: Batch) -> None:
         assert batch.pieces
-        self._coverage.add(batch.calls, batch.pieces)
-        is_called = batch.calls["node"] != NONE
-        nodes, nearest = batch.calls["node"][is_called], batch.calls["nearest"][is_called]
-        species = self._classifier.panel.species
+        self._reservoir.add(batch.calls, batch.pieces)
+        called = batch.calls.compress(batch.calls["node"] != NONE)
+        nodes, nearest, species = called["node"], called["nearest"], self._classifier.panel.species
         at_genus = (nodes >= species["genus"][nearest]) & (nodes != species["node"][nearest])
         self._genus_reads += np.bincount(nearest[at_genus], minlength=species.size)
-        rates = batch.calls["error_rate"][is_called]
-        rates = rates[~np.isnan(rates)]
+        rates = called["error_rate"][~np.isnan(called["error_rate"])]
         # In whole millionths, which add up alike in any order.
         self._error_sum += int((rates * 1e6).astype(np.int64).sum())
         self._error_count += rates.size
 
-    def composition(self, bases: int, check: Callable[[], None]) -> Composition:
-        """Of the reads so far, which have this many bases."""
-        classifier, subsample = self._classifier, self._coverage.subsample()
-        reference_bases = self._coverage.reference_bases
-        alignments = align_subsample(subsample, classifier, self._genomes, reference_bases)
-        expected = self._error_sum / 1e6 / self._error_count if self._error_count else math.nan
-        indel_rates = [rate * (kind == NOISY) for kind, rate in enumerate(alignments.indel_rates)]
-        errors = [learn_errors(alignments.overlaps[k], expected, indel_rates[k]) for k in KINDS]
-        lengths = subsample.sequences.lengths
-        community = Community(subsample, lengths, alignments, errors, check)
+    def judgement(self, settings: ModelSettings, check: Callable[[], None]) -> Judgement:
+        by_qualities = self._error_sum / 1e6 / self._error_count if self._error_count else math.nan
+        return Judgement(self._reservoir, self._sequences, by_qualities, settings, check)
 
-        found = Composition(warnings=list(_warnings(lengths)))
-        if lengths.size:
-            rates = np.array([kind.sample.likely for kind in errors]) + indel_rates
-            found.error_rate = float(np.average(rates[alignments.kinds], weights=subsample.bases))
-        kinds = [_kind(classifier.contents, node) for node in classifier.nodes.tolist()]
-        amounts = {
-            species: _amount(species, kinds[species], finding, subsample, alignments)
-            for species, finding in community.findings.items()
-        }
-        whole = _within_the_sample(amounts, community.findings, bases)
-        for species, node in enumerate(classifier.nodes.tolist()):
-            taxon, genus_reads = classifier.contents.taxonomy.taxa[node], self._genus_reads[species]
-            row = Abundance(taxon, 0, int(genus_reads), 0.0, doubt="few_reads", kind=kinds[species])
-            if species in community.findings:
-                found.explained_bases[node] = whole[species]
-                row = _measured(row, species, whole[species], subsample, alignments, community)
-            found.rows[node] = row
+    def composition(
+        self, bases: int, settings: ModelSettings, check: Callable[[], None]
+    ) -> Composition:
+        """Of the reads so far, which have this many bases."""
+        contents, nodes = self._classifier.contents, self._classifier.nodes.tolist()
+        judgement, kinds = self.judgement(settings, check), [_kind(contents, n) for n in nodes]
+        genomes = judgement.genomes(kinds, self._targeted)
+        granted = _granted(genomes, bases)
+        found = Composition(error_rate=judgement.aligned.error_rate + judgement.aligned.indel_rate)
+        for species, node in enumerate(nodes):
+            taxon, genus_reads = contents.taxonomy.taxa[node], int(self._genus_reads[species])
+            row = Abundance(taxon, 0, genus_reads, 0.0, doubt="few_reads", kind=kinds[species])
+            genome = genomes.get(species)
+            found.rows[node] = _with_genome(row, genome, granted) if genome else row
+        lengths = judgement.subsample.rows["length"]
+        if lengths.size >= settings.least_reads and lengths.max() < MIN_LENGTH:
+            found.warnings.append(
+                f"Reads under {MIN_LENGTH} bases cannot tell a species from its relatives, so every "
+                "verdict is undetermined."
+            )
         return found
 
 
-class _Amount(NamedTuple):
-    """A sample's bases from one genome."""
-
-    shown: float
-    """Those that align to the reference, with their mates and the rest of their reads."""
-    accessory: float = 0.0
-    """Those that are only expected, from genes that the reference lacks."""
+def _accessory(genome: FoundGenome) -> float:
+    """The bases of the genes that its reference lacks, beyond those that its reads have shown."""
+    return max(genome.depth * genome.length / (1 - genome.lacking) - genome.shown, 0)
 
 
-def _amount(
-    species: int, kind: Kind, found: Finding, subsample: Subsample, alignments: Alignments
-) -> _Amount:
-    matches = alignments.species[species]
-    bases = subsample.bases[matches.pieces]
-    aligned = float(found.members @ bases)
-    if not (found.is_own_genome and found.divergence and aligned):
-        return _Amount(aligned)
-    is_won = subsample.species[matches.pieces] == species
-    of_won = found.members @ (is_won * bases) / max(is_won @ bases, 1)
-    won = subsample.bases[subsample.species == species].sum() + subsample.unplaced_bases[species]
-    seen = aligned + of_won * (won - is_won @ bases)
-    # Strains of a cell gain and lose genes as they diverge. Those of a virus or plasmid need not.
-    lacking = _ACCESSORY * min(found.divergence.likely, SPECIES_LINE) if kind == "cell" else 0.0
-    expected = aligned / (1 - lacking)
-    # A contig that holds a prophage is not the phage's, and noisy tiles often fail to align.
-    is_noisy = np.mean(alignments.kinds[matches.pieces] == NOISY)
-    shown = min(seen, expected * (1 + _MOST_SEEN + _LOST_IF_NOISY * is_noisy))
-    return _Amount(shown, max(expected - shown, 0.0))
+def _granted(genomes: Mapping[int, FoundGenome], bases: int) -> float:
+    """The share of all accessory genes for which the sample has bases that no genome has shown."""
+    spare = max(bases - sum(genome.shown for genome in genomes.values()), 0.0)
+    wanted = sum(map(_accessory, genomes.values()))
+    return min(spare / wanted, 1.0) if wanted else 1.0
 
 
-def _within_the_sample(
-    amounts: Mapping[int, _Amount], findings: Mapping[int, Finding], bases: int
-) -> dict[int, float]:
-    """Each genome's bases. Accessory genes can only be among those that no genome has shown."""
-    # Reads on a small part of another reference may themselves be a strain's accessory genes.
-    whole_genomes = [
-        amounts[species]
-        for species, found in findings.items()
-        if found.is_own_genome and (found.breadth or 0) >= MIN_BREADTH
-    ]
-    spare = max(bases - sum(amount.shown for amount in whole_genomes), 0.0)
-    wanted = sum(amount.accessory for amount in whole_genomes)
-    granted = min(spare / wanted, 1.0) if wanted else 0.0
-    return {species: shown + granted * accessory for species, (shown, accessory) in amounts.items()}
-
-
-def _measured(
-    row: Abundance,
-    species: int,
-    whole: float,
-    subsample: Subsample,
-    alignments: Alignments,
-    community: Community,
-) -> Abundance:
-    """The row of a species whose genome gave the sample `whole` bases."""
-    found, matches = community.findings[species], alignments.species[species]
-    bases = subsample.bases[matches.pieces]
-    aligned = float(found.members @ bases)
-    row = replace(row, verdict=found.verdict, doubt=found.doubt, breadth=found.breadth)
-    if not (found.divergence and aligned):
-        return row
-    high, identity, low = (1 - value for value in found.divergence)
-    row = replace(row, identity=identity, identity_low=low, identity_high=high)
-    if not found.is_own_genome:
-        return row
-    scale = whole / aligned / matches.length
-    depths = matches.positions.sums(found.members * bases) * scale * matches.positions.count
-    coverage = np.repeat(depths, COVERAGE_BINS).reshape(COVERAGE_BINS, -1).mean(axis=1)
-    percent = np.rint(100 * community.reads[species].divergences).clip(0, IDENTITY_BINS - 1)
-    identities = np.bincount(percent.astype(int), found.even * bases, IDENTITY_BINS)
+def _with_genome(row: Abundance, genome: FoundGenome, granted: float) -> Abundance:
+    whole = genome.shown + granted * _accessory(genome)
+    depth = min(genome.depth / (1 - genome.lacking), whole / genome.length)
+    high, identity, low = (1 - value for value in genome.divergence)
     return replace(
         row,
-        depth=float(found.even @ bases * scale),
-        coverage=tuple(coverage.tolist()),
-        identities=tuple((identities / identities.sum()).tolist()),
+        verdict=genome.verdict,
+        doubt=genome.doubt,
+        depth=depth,
+        genome_bases=round(whole),
+        identity=identity,
+        identity_low=low,
+        identity_high=high,
+        breadth=genome.breadth,
+        reference=genome.reference,
+        covered=genome.covered,
+        second_strain=genome.second_strain,
+        coverage=tuple((genome.coverage * COVERAGE_BINS * depth).tolist()),
+        identities=tuple(genome.identities.tolist()),
     )
 
 
@@ -177,11 +121,3 @@ def _kind(contents: Contents, node: int) -> Kind:
     ):
         return "plasmid"
     return "virus" if any(map(is_virus, names)) else "cell"
-
-
-def _warnings(lengths: NDArray[np.int64]) -> Iterator[str]:
-    if lengths.size >= MIN_READS and lengths.max() < MIN_LENGTH:
-        yield (
-            f"Reads under {MIN_LENGTH} bases cannot tell a species from its relatives, so every "
-            "verdict is undetermined."
-        )

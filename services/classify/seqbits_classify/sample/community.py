@@ -1,192 +1,206 @@
 """Explaining a sample's reads together, as genomes near the species of the panel.
 
-Species are judged in order of their evidence, each on the reads that the genomes found so far do
-not explain. A second round judges each again, now that all the others are known.
+Species are taken in order of their evidence. Each is fitted to the reads that the genomes found so
+far leave over, and gets a genome if those reads are more than the others could have passed to it.
+A second round fits each again, now that all the others are known.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seqbits_classify.kernels.sample.sharing import find_rivals
-from seqbits_classify.sample.alignments import NOISY, SHORT, Alignments, Matches
-from seqbits_classify.sample.coverage import Subsample
-from seqbits_classify.sample.divergence import Reads
-from seqbits_classify.sample.errors import Errors
-from seqbits_classify.sample.verdicts import SPECIES_LINE, Claim, Finding, judge
+from seqbits_classify.sample.mixture import (
+    Evidence,
+    FittedGenome,
+    Values,
+    fit_mixture,
+    poisson_limit,
+    spread,
+)
+from seqbits_classify.sample.settings import DEVIATIONS, ModelSettings
 
-MIN_LENGTH = 75
-"""Shorter reads hit only where they happen to match, and so look more alike than they are."""
+LEAST_BREADTH = 1 / 3
+"""Reads that cover less than this share of what their number predicts are `partial`."""
 
-_HIDDEN = 0.2
-_HIDDEN_PER_INDEL = 3.5
-_HIDDEN_BASES = 30.0
-"""Divergence is this much more than the substitutions show. Indels are not counted, and the most
-divergent stretches do not align; the less so if the reads are noisy, or under 150 bases."""
-_DISPERSION, _TILE_DISPERSION = 0.02, 0.015
-_CLEARLY_FEWER = 2.5
-"""Mismatches by which a short read must fit one genome better than another to be all its own."""
-_SISTERS, _UNRELATED = 0.13, 0.175
-"""Genomes this far apart exchange genes freely, and hardly at all."""
-_LEAST_FOREIGN = 0.15
-_TWINS = 0.04
-_NEARER = 1.25
-_NEGLIGIBLE = 1e-4
-
-Values = NDArray[np.float64]
+_ONE_GENOME, _TWO_GENOMES = [0.02], [0.003, 0.07]
+"""First guesses at divergences."""
+_NEGLIGIBLE = 0.01
 
 
-class _Genome(NamedTuple):
-    pieces: NDArray[np.intp]
-    """Those that it can explain."""
-    divergences: Values
-    depth: float
-    divergence: float
+class Explanation(NamedTuple):
+    """The genomes on one species, and the pieces that they were fitted to."""
+
+    evidence: Evidence
+    genomes: list[FittedGenome]
+    """The nearest is first."""
+    is_partial: bool = False
 
 
 class Community:
     def __init__(
         self,
-        subsample: Subsample,
-        lengths: NDArray[np.int64],
-        alignments: Alignments,
-        errors: Sequence[Errors],
+        evidence: Mapping[int, Evidence],
+        cells: Container[int],
+        pieces: int,
+        settings: ModelSettings,
         check: Callable[[], None] = lambda: None,
     ) -> None:
-        self._subsample, self._matches = subsample, alignments.species
-        self._lengths, self._is_telling = lengths, lengths >= MIN_LENGTH
-        kinds = alignments.kinds
-        hidden = _HIDDEN + _HIDDEN_PER_INDEL * alignments.indel_rates[NOISY] * (kinds == NOISY)
-        hidden += _HIDDEN_BASES * np.maximum(1 / np.maximum(lengths, MIN_LENGTH) - 1 / 150, 0)
-        dispersion = np.where(kinds == SHORT, _DISPERSION, _TILE_DISPERSION)
-        self.reads = {
-            species: Reads(
-                found.positions,
-                np.maximum(found.sites, 1.0),
-                found.substitutions.astype(float),
-                kinds[found.pieces],
-                1 / (1 + hidden[found.pieces]),
-                dispersion[found.pieces],
-                np.array([kind.species[species] for kind in errors])[kinds[found.pieces]],
-            )
-            for species, found in self._matches.items()
-        }
-        self.findings: dict[int, Finding] = {}
-        self._genomes: dict[int, _Genome] = {}
-        self._check, self._sharing = check, _sharing(self._matches, subsample.species.size)
-        self._explain()
-
-    def _explain(self) -> None:
-        order = sorted(self._matches, key=lambda species: (-self._evidence(species), species))
-        for species in order:
-            self._judge(species)
-        if len(self._genomes) > 1:
+        self._evidence, self._cells, self._settings = evidence, cells, settings
+        self.explanations: dict[int, Explanation] = {}
+        self._claims = np.zeros(pieces)
+        """For each piece, the depth times the likelihood of every genome that has been found."""
+        self._sources = np.zeros(pieces)
+        """For each piece, how much it adds to the transfer that its genome may show."""
+        order = self._in_order()
+        for _ in range(2):
             for species in order:
-                if species in self._genomes or self.findings[species].doubt != "few_reads":
-                    self._judge(species)
-        for species in [s for s, found in self.findings.items() if found.verdict == "present"]:
-            self._check_twins(species)
+                check()
+                self._count(species, -1)
+                self.explanations.pop(species, None)
+                if explanation := self._explain(species):
+                    self.explanations[species] = explanation
+                    self._count(species, +1)
+            if len(self.explanations) < 2:
+                break
 
-    def _evidence(self, species: int) -> float:
-        """The pieces that it wins, without pile-ups, and the more the nearer they are."""
-        pieces, reads = self._matches[species].pieces, self.reads[species]
-        won = self._subsample.species[pieces] == species
-        even = reads.positions.even_shares(won * self._subsample.reads[pieces])
-        nearness = np.clip(1 - reads.divergences / _UNRELATED, 0, 1)
-        return float((won * even * nearness) @ self._subsample.pieces[pieces])
+    def transfer_to(self, species: int, divergence: float) -> float:
+        """The reads that other species' genomes could pass for a genome at this divergence."""
+        every, settings = self._evidence[species], self._settings
+        # A genome at half the distant divergence or more is as easily imitated as any.
+        steps = min(divergence, 2 * settings.species_line) - np.maximum(every.divergences, 0)
+        sources = np.maximum(self._sources[every.pieces], 0)
+        return settings.transfer * float(sources @ np.exp(steps / settings.transfer_range))
 
-    def _judge(self, species: int) -> None:
-        self._check()
-        matches, reads = self._matches[species], self.reads[species]
-        pieces, subsample = matches.pieces, self._subsample
-        depth = self._genomes.pop(species).depth if species in self._genomes else 0.0
-        shares, neighbours = self._left_by_others(species, depth)
-        # Most of the pieces on most species are other genomes' altogether.
-        left = np.flatnonzero(shares > _NEGLIGIBLE)
-        own = pieces[left]
-        claim = Claim(
-            *(shares[left], subsample.pieces[own], subsample.reads[own], subsample.bases[own]),
-            *(subsample.species[own] == species, self._is_telling[own]),
-            taken=float((1 - shares) @ subsample.pieces[pieces]),
-            unaligned=subsample.unplaced_bases[species] / self._lengths[pieces].mean(),
-            neighbours=neighbours,
-            length=matches.length,
-        )
-        found = judge(reads[left], claim)
-        members, even = np.zeros((2, pieces.size))
-        members[left], even[left] = found.members, found.even
-        self.findings[species] = found = replace(found, members=members, even=even)
-        if found.is_own_genome and found.divergence:
-            # What piles up on a genome may be another's, such as a free phage's on a prophage.
-            is_even = reads.positions.even_shares(subsample.reads[pieces]) > 0.5
-            explained = pieces[is_even], reads.divergences[is_even]
-            depth = float(even @ subsample.bases[pieces]) / matches.length
-            self._genomes[species] = _Genome(*explained, depth, found.divergence.likely)
+    def unexplained(self, species: int) -> tuple[Evidence, Values, Values]:
+        """The pieces that are not wholly other genomes', with the arguments of `fit_mixture`."""
+        every, settings = self._evidence[species], self._settings
+        own = 1 / (1 + settings.stray / every.fits)
+        rivals = np.maximum(self._claims[every.pieces], 0) / every.fits**settings.sharpness
+        most = every.depths @ own + 1e-12
+        left = np.flatnonzero(own * most / (most + rivals) > _NEGLIGIBLE)
+        return every[left], own[left], rivals[left]
 
-    def _left_by_others(self, species: int, depth: float) -> tuple[Values, float]:
-        """Genomes that fit a piece about as well share it by their depths."""
-        matches, reads = self._matches[species], self.reads[species]
-        margin = _CLEARLY_FEWER / (
-            reads.visible * np.sqrt(reads.sites * np.minimum(reads.sites, 140))
-        )
-        weights, rivals = self._subsample.pieces[matches.pieces], np.zeros(margin.size)
-        neighbours = 0.0
-        for other in filter(self._genomes.__contains__, self._sharing[species]):
-            their_pieces, theirs, other_depth, divergence = self._genomes[other]
-            own = matches.pieces, reads.divergences, margin, weights
-            taken, apart = find_rivals(their_pieces, theirs, other_depth, *own, rivals)
-            nearness = min(max((_UNRELATED - apart) / (_UNRELATED - _SISTERS), 0.05), 1) ** 2
-            # Only where a genome differs from its own species can it be nearer to another.
-            foreign = min(max(divergence / SPECIES_LINE, _LEAST_FOREIGN), 1)
-            neighbours += nearness * foreign * taken * other_depth / (other_depth + depth)
-        return np.where(rivals > 0, depth / (depth + rivals + 1e-12), 1.0), neighbours
+    def _in_order(self) -> list[int]:
+        """By the reads that each would win from the others, the more the nearer and the less piled."""
+        totals = np.zeros(self._claims.size)
+        for each in self._evidence.values():
+            totals[each.pieces] += each.fits
 
-    def _check_twins(self, species: int) -> None:
-        """Two species of a panel may be as alike as strains. A genome is then of the one that it
-        is clearly nearer to, or else it is not known to be either."""
-        if (found := self.findings[species]).verdict != "present":
+        def strength(species: int) -> float:
+            each = self._evidence[species]
+            won = each.reads * each.fits / totals[each.pieces] / np.sqrt(each.heights)
+            return float(won @ np.exp(-each.divergences / self._settings.species_line))
+
+        return sorted(self._evidence, key=strength, reverse=True)
+
+    def _count(self, species: int, sign: int) -> None:
+        """Add a species' genomes to what the others must allow for, or take them away."""
+        if not (explanation := self.explanations.get(species)):
             return
-        own, matches, subsample = self.reads[species], self._matches[species], self._subsample
-        members = found.even * subsample.pieces[matches.pieces]
-        for other, shared in self._sharing[species].items():
-            theirs = self._matches[other]
-            is_comparable = 2 * theirs.length > matches.length > theirs.length / 2
-            if not is_comparable or 4 * shared < np.count_nonzero(members):
-                continue
-            _, here, there = np.intersect1d(matches.pieces, theirs.pieces, True, True)
-            if (weights := members[here]).sum() < members.sum() / 2:
-                continue
-            # Pieces that are far from both are imports, or a third genome's.
-            both = np.stack([own.divergences[here], self.reads[other].divergences[there]])
-            weights *= both.min(axis=0) < 2 * SPECIES_LINE
-            near, far = both @ weights / max(weights.sum(), 1e-9)
-            if far > _TWINS or not weights.any():
-                continue
-            is_apart = (
-                self.findings[other].even @ subsample.pieces[theirs.pieces] > members.sum() / 4
+        every, fitted, settings = self._evidence[species], explanation.evidence, self._settings
+        for genome in explanation.genomes:
+            likelihoods = (
+                every.density(genome.divergence, settings) * every.fits**settings.sharpness
             )
-            for one in [species] * bool(_NEARER * near + 0.001 > far) + [other] * (not is_apart):
-                self.findings[one] = replace(
-                    self.findings[one], verdict="undetermined", doubt="sister_species"
-                )
+            self._claims[every.pieces] += sign * genome.depth * likelihoods
+            # Only where a genome differs from its own reference can it be nearer to another.
+            foreign = min(max(genome.divergence, settings.stray), settings.species_line)
+            unpiled = 1 / (1 + genome.depth / settings.transfer_depth)
+            self._sources[fitted.pieces] += sign * foreign * unpiled * genome.even * fitted.reads
+
+    def _explain(self, species: int) -> Explanation | None:
+        evidence, own, rivals = self.unexplained(species)
+        if own @ evidence.reads < self._settings.least_reads:
+            return None
+        # Amplicons, and the transcripts of a virus, pile up by nature.
+        is_cell, piled = species in self._cells, replace(evidence, heights=np.ones_like(own))
+        genomes = fitted_genomes(evidence if is_cell else piled, own, rivals, self._settings)
+        kept: list[FittedGenome] = []
+        while genomes:
+            nearest, *genomes = genomes
+            others = self.transfer_to(species, nearest.divergence)
+            others += self._settings.near_tail * farther_reads(
+                evidence, nearest, genomes, self._settings
+            )
+            if strength(evidence, nearest, self._settings) > self._needed(others):
+                kept.append(nearest)
+            elif genomes:
+                # What is not shown to be a genome of its own is part of the next.
+                genomes[0] = nearest.joined(genomes[0])
+        if kept and kept[0].divergence < self._settings.species_line:
+            is_partial = not is_cell and breadth(evidence, kept[0]) < LEAST_BREADTH
+            return Explanation(evidence, kept, is_partial)
+        relatives = [Explanation(evidence, kept)] if kept else []
+        if not self._has_carrier(species, own @ evidence.reads, relatives):
+            genome, distant = fit_mixture(piled, own, rivals, _ONE_GENOME, self._settings).genomes
+            # Copies of one molecule are one read, and a pile's reads add ever less.
+            different = genome.members @ (evidence.reads / np.sqrt(evidence.heights))
+            is_partial = breadth(evidence, genome) < LEAST_BREADTH
+            is_shown = different > self._settings.least_reads and genome.depth > distant.depth
+            if is_shown and (is_partial or genome.depth > 1):
+                return Explanation(evidence, [genome], is_partial)
+        return relatives[0] if relatives else None
+
+    def _needed(self, others: float) -> float:
+        return self._settings.least_reads + poisson_limit(others) - 1
+
+    def _has_carrier(self, species: int, reads: float, relatives: list[Explanation]) -> bool:
+        """Whether reads on a few genes could be those of a more abundant genome that is related."""
+        is_here = np.zeros(self._claims.size, bool)
+        is_here[self._evidence[species].pieces] = True
+        for evidence, genomes, _ in [*self.explanations.values(), *relatives]:
+            members = sum(genome.even for genome in genomes) * evidence.reads
+            if members.sum() > reads / 2 and members @ is_here[evidence.pieces] >= 1:
+                return True
+        return False
 
 
-def _sharing(matches: dict[int, Matches], pieces: int) -> dict[int, dict[int, int]]:
-    """For each species, how many of its pieces each other species has too."""
-    if not matches:
-        return {}
-    reached = np.concatenate([own.pieces for own in matches.values()])
-    species = np.repeat(list(matches), [own.pieces.size for own in matches.values()])
-    species = species[reached.argsort(kind="stable")]
-    counts = np.bincount(reached, minlength=pieces)
-    stops, sharing = np.cumsum(counts), {}
-    for one, own in matches.items():
-        sizes = counts[own.pieces]
-        places = np.arange(sizes.sum()) + np.repeat(stops[own.pieces] - np.cumsum(sizes), sizes)
-        shared = np.bincount(species[places])
-        shared[one] = 0
-        sharing[one] = {other: int(shared[other]) for other in np.flatnonzero(shared).tolist()}
-    return sharing
+def fitted_genomes(
+    evidence: Evidence, own: Values, rivals: Values, settings: ModelSettings
+) -> list[FittedGenome]:
+    """One genome or, if they fit clearly better, a nearer one and a relative; then the distant class."""
+    one = fit_mixture(evidence, own, rivals, _ONE_GENOME, settings)
+    genome = one.genomes[0]
+    pieces = genome.even * evidence.depths
+    if genome.divergence < settings.dispersion or pieces.sum() < 1e-9:
+        return one.genomes
+    two = fit_mixture(evidence, own, rivals, _TWO_GENOMES, settings)
+    # A piece of the subsample is no more evidence than one read, however many it stands for.
+    independent = min(pieces.sum() ** 2 / (pieces @ evidence.depths), genome.even @ evidence.reads)
+    gain = (two.log_likelihood - one.log_likelihood) / genome.depth - settings.misfit
+    is_split = gain * independent > DEVIATIONS**2
+    return (
+        two.genomes
+        if is_split and two.genomes[1].divergence > settings.species_line
+        else one.genomes
+    )
+
+
+def strength(evidence: Evidence, genome: FittedGenome, settings: ModelSettings) -> float:
+    """A genome's evenly spread reads, discounted if they lie in patches."""
+    reads, evenness = spread(evidence, genome.even)
+    return float(reads * evenness**settings.patchiness)
+
+
+def farther_reads(
+    evidence: Evidence, genome: FittedGenome, farther: list[FittedGenome], settings: ModelSettings
+) -> float:
+    """The reads of which a genome's may be the nearest few: those of farther ones on its species,
+    and the parts of its own reads that do not match at all."""
+    reads = float(genome.even @ evidence.unplaced)
+    for other in farther:
+        beyond = max(other.divergence - 2 * settings.species_line, 0)
+        reads += other.even @ evidence.reads * math.exp(-beyond / settings.transfer_range)
+    return reads
+
+
+def breadth(evidence: Evidence, genome: FittedGenome) -> float:
+    """What all of a genome's reads cover, over what as many from random places would."""
+    loads = genome.members * evidence.depths
+    # A piece that overlaps n others has on average n / 2 over each of its bases.
+    covered = loads @ (2 / (evidence.heights + 1))
+    by_bases = covered / -math.expm1(-loads.sum() - 1e-12)
+    return min(spread(evidence, genome.members)[1], float(by_bases))

@@ -14,6 +14,7 @@ from seqbits_classify.models.batches import Batch
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.models.library import Classifier
 from seqbits_classify.sample.abundance import Composition, GenomeSample
+from seqbits_classify.sample.settings import MODEL, ModelSettings
 
 METHOD_VERSION = 3
 """Raise this when the same reads and panel can give other calls or verdicts."""
@@ -33,10 +34,14 @@ class Sample:
         classifier: Classifier,
         ignore: Sequence[str] = (),
         reserve: Callable[[int], None] = lambda _: None,
+        *,
+        targeted: bool = False,
     ) -> None:
         self._contents, taxonomy = classifier.contents, classifier.contents.taxonomy
-        self._genomes = (
-            GenomeSample(classifier, reserve) if isinstance(classifier, GenomeClassifier) else None
+        self.genomes = (
+            GenomeSample(classifier, targeted, reserve)
+            if isinstance(classifier, GenomeClassifier)
+            else None
         )
         self._is_ignored = np.zeros(len(taxonomy), bool)
         for name in ignore:
@@ -52,8 +57,8 @@ class Sample:
         for reads in mates:
             self._bases += np.bincount(nodes, reads.lengths, self._bases.size).astype(np.int64)
         self.reasons += np.bincount(batch.calls["reason"], minlength=REASONS)
-        if self._genomes:
-            self._genomes.add(batch)
+        if self.genomes:
+            self.genomes.add(batch)
 
     @property
     def node_reads(self) -> NDArray[np.int64]:
@@ -79,9 +84,15 @@ class Sample:
         before: NDArray[np.int64] = np.concatenate([[0], np.cumsum(self.node_reads)])
         return before[self._contents.taxonomy.tree.stops] - before[:-1]
 
-    def summary(self, check: Callable[[], None] = lambda: None) -> Summary:
+    def summary(
+        self, check: Callable[[], None] = lambda: None, settings: ModelSettings = MODEL
+    ) -> Summary:
         """Of the reads so far."""
-        found = self._genomes.composition(self.bases, check) if self._genomes else self._amplicons()
+        found = (
+            self.genomes.composition(self.bases, settings, check)
+            if self.genomes
+            else self._amplicons()
+        )
         reads, bases = self.node_reads.tolist(), self._bases[1:].tolist()
         rows = {
             node: replace(
@@ -89,11 +100,11 @@ class Sample:
             )
             for node, row in found.rows.items()
         }
-        if self._genomes:
+        if self.genomes:
             known = sum(
-                max(found.explained_bases.get(node, 0), row.bases * row.ignored)
-                for node, row in rows.items()
-                if row.verdict == "present" or row.ignored
+                max(row.genome_bases, row.bases * row.ignored)
+                for row in rows.values()
+                if row.verdict == "present" or row.doubt == "partial" or row.ignored
             )
             unknown = max(1 - known / self.bases, 0.0) if self.bases else 0.0
         else:

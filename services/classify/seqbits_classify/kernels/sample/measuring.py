@@ -1,8 +1,11 @@
-"""Aligning the kept pieces in full: to each species, and to each other."""
+"""Aligning pieces in full: to a reference, and to each other."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_classify.kernels.pieces import TILE
+from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
+from seqbits_common.jit.intrinsics import count_ones, i64, prefetch
 from seqbits_classify.kernels.mapping.alignment import (
     LENGTH,
     QUERY,
@@ -13,62 +16,80 @@ from seqbits_classify.kernels.mapping.alignment import (
     count_substitutions,
     sites_at,
 )
-from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
-from seqbits_common.jit.intrinsics import count_ones, i64, prefetch
 from seqbits_common.placement.packed import Packed, differences, word_at
 
-ALIGNMENT = np.dtype(
+ANCHORED = np.dtype(
     [
-        # Given:
         ("start", np.int64),  # Of the piece in the query, on the reference's strand.
-        ("target", np.int64),  # Of the anchor in the packed references.
-        ("anchor", np.int64),
-        ("length", np.int64),
-        # Found:
-        ("aligned", np.int32),
-        ("indels", np.int32),
-        ("sites", np.int32, 2),  # As for an accurate read, and as for a noisy one.
-        ("substitutions", np.int32, 2),
+        ("target", np.int64),  # Of its anchor in the packed references.
+        ("anchor", np.int32),
+        ("length", np.int32),
     ]
 )
+MEASURES = np.dtype(
+    [(name, np.int32) for name in ("score", "aligned", "indels", "sites", "substitutions")]
+)
+BLOCKS = TILE // RUN + 4, 3
+"""The shape of the working space for one alignment."""
 
+_NOISY_INDELS = 0.015
+"""Indels per base. Two genomes that align never differ by so many, so the read is noisy."""
 _WHOLE = 1 << 20
 _AHEAD = 8
 
 
 @inline_kernel
-def _blocks(query: Packed, reference: Packed, row: np.void, blocks: NDArray[np.int64]) -> int:
-    start, anchor, length = row["start"], row["anchor"], row["length"]
-    return align(query, start, anchor, length, reference, row["target"], i64(_WHOLE), blocks)[1]
+def align_row(
+    query: Packed, reference: Packed, rows: NDArray[np.void], number: int, blocks: NDArray[np.int64]
+) -> tuple[int, int]:
+    """The score of a row of `ANCHORED`, and how many gapless blocks it has."""
+    row, later = rows[number], rows[min(number + _AHEAD, rows.size - 1)]
+    prefetch(reference, later["target"] >> 2)
+    prefetch(query, later["start"] >> 2)
+    anchor, length = i64(row["anchor"]), i64(row["length"])
+    return align(query, row["start"], anchor, length, reference, row["target"], i64(_WHOLE), blocks)
+
+
+@inline_kernel
+def _is_noisy(blocks: NDArray[np.int64]) -> bool:
+    return bool(len(blocks) - 2 > _NOISY_INDELS * blocks[:, LENGTH].sum())
 
 
 @borrowing_kernel
-def align_pieces(
-    query: Packed, reference: Packed, rows: NDArray[np.void], blocks: NDArray[np.int64]
+def measure_pieces(
+    query: Packed,
+    reference: Packed,
+    rows: NDArray[np.void],
+    blocks: NDArray[np.int64],
+    measures: NDArray[np.void],
 ) -> None:
-    for number in range(rows.size):
-        prefetch(reference, rows[min(number + _AHEAD, rows.size - 1)]["target"] >> 2)
-        row = rows[number]
-        found = blocks[: _blocks(query, reference, row, blocks)]
-        row["aligned"], row["indels"] = found[:, LENGTH].sum(), len(found) - 1
-        for noisy in range(2):
-            counts = count_substitutions(query, reference, found, noisy == 1)
-            row["sites"][noisy], row["substitutions"][noisy] = counts
+    for number, found in enumerate(measures):
+        found["score"], count = align_row(query, reference, rows, number, blocks)
+        own = blocks[:count]
+        found["aligned"], found["indels"] = own[:, LENGTH].sum(), count - 1
+        found["sites"], found["substitutions"] = count_substitutions(
+            query, reference, own, _is_noisy(own)
+        )
 
 
 @borrowing_kernel
 def compare_pairs(
     query: Packed,
     reference: Packed,
-    pairs: NDArray[np.void],
-    is_noisy: bool,
+    rows: NDArray[np.void],
     blocks: NDArray[np.int64],
-    counts: NDArray[np.int64],
+    measures: NDArray[np.void],
 ) -> None:
-    """For [n, 2] overlapping pieces: the sites that both have, and at how many they disagree."""
-    for number in range(len(pairs)):
-        firsts = blocks[0, : _blocks(query, reference, pairs[number, 0], blocks[0])]
-        seconds = blocks[1, : _blocks(query, reference, pairs[number, 1], blocks[1])]
+    """Measure rows 2n and 2n + 1 against each other, at the sites that both have.
+
+    `aligned` and `indels` are the sums of their two alignments to the reference.
+    """
+    for number, found in enumerate(measures):
+        firsts = blocks[0, : align_row(query, reference, rows, 2 * number, blocks[0])[1]]
+        seconds = blocks[1, : align_row(query, reference, rows, 2 * number + 1, blocks[1])[1]]
+        found["aligned"] = firsts[:, LENGTH].sum() + seconds[:, LENGTH].sum()
+        found["indels"] = len(firsts) + len(seconds) - 2
+        is_noisy = _is_noisy(firsts)
         for one in firsts:
             for other in seconds:
                 start = max(one[TARGET], other[TARGET]) + RUN
@@ -79,5 +100,5 @@ def compare_pairs(
                     sites = sites_at(query, here, reference, target, stop - target, is_noisy)[0]
                     sites &= sites_at(query, there, reference, target, stop - target, is_noisy)[0]
                     changes = differences(word_at(query, here), word_at(query, there))
-                    counts[number, 0] += count_ones(sites)
-                    counts[number, 1] += count_ones(sites & changes)
+                    found["sites"] += count_ones(sites)
+                    found["substitutions"] += count_ones(sites & changes)

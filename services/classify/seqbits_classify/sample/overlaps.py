@@ -1,0 +1,124 @@
+"""What reads that overlap show: the rate of errors, and whether they are of more than one genome.
+
+Two reads of one genome share its differences from the reference, and each has its own errors.
+Qualities only fill in for overlaps that are lacking, and never move the bound that `present` rests on.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_classify.kernels.sample.measuring import BLOCKS, MEASURES, compare_pairs
+from seqbits_classify.sample.mixture import Values, poisson_limit
+from seqbits_classify.sample.references import Sequences, anchored
+from seqbits_classify.sample.settings import DEVIATIONS
+from seqbits_classify.sample.subsample import Kept
+
+
+class OverlapSettings(NamedTuple):
+    pairs: int = 4000
+    """How many pairs of overlapping pieces are compared in a sample."""
+    short_errors: tuple[float, float, float] = 0.0, 0.002, 0.01
+    """Substitution errors per base of a short read: the least, the usual and the most."""
+    most_sure: float = 0.003
+    """Of those, the most that is relied on. A sample may pool a clean run with a noisy one."""
+    errors_per_indel: tuple[float, float, float] = 0.3, 0.6, 0.9
+    """The same three for a long read, over its rate of indels, across Nanopore and PacBio."""
+    prior_errors: float = 5.0
+    """The usual rate counts as much as this many errors that were seen."""
+    paralogues: float = 0.04
+    """The share of one genome's overlapping reads that disagree, as they are from its paralogues."""
+
+
+SETTINGS = OverlapSettings()
+_ROUNDS = 12
+
+
+class ErrorRate(NamedTuple):
+    sure: float
+    likely: float
+
+
+class Overlaps(NamedTuple):
+    short: ErrorRate
+    per_indel: ErrorRate
+    """Long reads' errors vary from read to read, but in step with their indels."""
+    mixed: set[int]
+    """The species whose reads disagree too often to be of one genome."""
+
+    def errors(self, is_tile: NDArray[np.bool_], measures: NDArray[np.void]) -> list[Values]:
+        """The sure and the likely rate of substitution errors of each of some aligned pieces."""
+        indels = measures["indels"] / measures["aligned"]
+        return [
+            np.where(is_tile, indels * a, b)
+            for a, b in zip(self.per_indel, self.short, strict=True)
+        ]
+
+
+def compare_overlaps(
+    kept: Kept, bases: NDArray[np.uint8], sequences: Sequences, by_qualities: float
+) -> Overlaps:
+    """`by_qualities` is the rate of errors that the reads' qualities give, or NaN."""
+    firsts, measures = _compared(kept, bases, sequences)
+    is_tile, found = kept.rows["is_tile"][firsts], measures["substitutions"]
+    exposures = (
+        2 * measures["sites"] * np.where(is_tile, measures["indels"] / measures["aligned"], 1)
+    )
+    least, usual, most = SETTINGS.short_errors
+    prior = usual if math.isnan(by_qualities) else min(max(by_qualities, usual / 2), most)
+    short = _rate(found[~is_tile], exposures[~is_tile], least, prior, 2 * most)
+    per_indel = _rate(found[is_tile], exposures[is_tile], *SETTINGS.errors_per_indel)
+
+    expected = exposures * np.where(is_tile, per_indel.likely, short.likely)
+    species = kept.species[firsts]
+    pairs, unlike = np.bincount(species), np.bincount(species, ~_is_chance(found, expected))
+    mixed = {
+        one
+        for one in np.flatnonzero(unlike).tolist()
+        if unlike[one] > poisson_limit(SETTINGS.paralogues * pairs[one])
+    }
+    return Overlaps(short._replace(sure=min(short.sure, SETTINGS.most_sure)), per_indel, mixed)
+
+
+def _compared(
+    kept: Kept, bases: NDArray[np.uint8], sequences: Sequences
+) -> tuple[NDArray[np.intp], NDArray[np.void]]:
+    """The first pieces of some pairs that overlap by half, and each pair's `MEASURES`."""
+    rows = kept.rows
+    firsts = np.flatnonzero(2 * np.diff(kept.starts) < rows["length"][:-1])
+    # Each species gets its turn, however deep the others are.
+    counts = np.bincount(kept.species[firsts])
+    each = SETTINGS.pairs / max(np.count_nonzero(counts), 1)
+    # At most every other pair is taken, so that no piece is in two.
+    chances = np.minimum(each / np.maximum(counts, 1), 0.5)[kept.species[firsts]]
+    firsts = firsts[np.diff(np.floor(np.cumsum(chances)), prepend=0) > 0]
+    firsts = firsts[rows["is_tile"][firsts] == rows["is_tile"][firsts + 1]]
+    measures = np.zeros(firsts.size, MEASURES)
+    for packed, chosen in sequences.holding(rows["reference"][firsts]):
+        pairs = rows.take((firsts[chosen, None] + [0, 1]).ravel())
+        part, blocks = np.zeros(chosen.size, MEASURES), np.empty((2, *BLOCKS), np.int64)
+        compare_pairs(bases, packed, anchored(pairs, sequences.targets(pairs)), blocks, part)
+        measures[chosen] = part
+    return firsts, measures
+
+
+def _rate(
+    found: NDArray[np.int32], exposures: Values, least: float, usual: float, most: float
+) -> ErrorRate:
+    """Pairs from two genomes disagree far more than the rest. Rising from below stops short of them."""
+    rate = max(least, usual / 2)
+    for _ in range(_ROUNDS):
+        is_alike = _is_chance(found, rate * exposures)
+        seen, exposure = int(found[is_alike].sum()), float(exposures[is_alike].sum())
+        rate = min(
+            (seen + SETTINGS.prior_errors) / (exposure + SETTINGS.prior_errors / usual), most
+        )
+    sure = (seen - DEVIATIONS * math.sqrt(seen + 1)) / max(exposure, 1)
+    return ErrorRate(max(min(sure, rate), least), max(rate, least))
+
+
+def _is_chance(found: NDArray[np.int32], expected: Values) -> NDArray[np.bool_]:
+    """Some reads have a third more errors than others of their run."""
+    return found <= 4 / 3 * expected + 3 * np.sqrt(expected) + 1

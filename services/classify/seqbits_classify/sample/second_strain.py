@@ -1,0 +1,123 @@
+"""Whether a deep genome's reads are of two strains, from the sites at which some have a second allele.
+
+Paralogues give a pure strain many such sites, but in few places, and a second strain gives them
+all along the genome. So windows are counted, not sites. Only transitions are used: they are most of
+the differences between strains, and the fewest of an Illumina machine's errors.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_classify.kernels.mapping.alignment import RUN
+from seqbits_classify.sample.pileup import Consensus, PiledReads, slabs, with_consensus
+from seqbits_common.placement.packed import Packed
+
+
+class SecondStrainSettings(NamedTuple):
+    least_depth: float = 10.0
+    """The mean depth from which a second strain is looked for."""
+    most_different: float = 0.05
+    """A read that differs from the consensus by more than this and its errors is not a strain's."""
+    least_reads: int = 3
+    """A second allele needs this many reads, since two can be mates."""
+    least_share: float = 0.02
+    """It needs this share of a site's reads, however few the errors."""
+    recurring: float = 8.0
+    """Errors recur at one place at up to this many times their mean rate, with indels."""
+    window: int = 5000
+    """The sites of a window. A genome has at least `least_windows`, which may then be shorter."""
+    least_windows: int = 20
+    chance: float = 0.03
+    """The share of windows in which errors may give a second allele."""
+    mixed_windows: float = 0.25
+    """A second strain gives one in more than this share. Pure strains give up to a tenth."""
+    least_divergence: float = 0.0005
+    """Its transitions per site. Fewer are the variation within one host's viruses."""
+
+
+SETTINGS = SecondStrainSettings()
+_TRANSITION = 2
+_SHARES = np.arange(1, 101) / 200
+_OUTLIERS = 0.2
+"""The share of the sites with a second allele that may be paralogues', at any frequency."""
+
+Counts = NDArray[np.int64]
+
+
+def second_strain(
+    reads: Sequence[PiledReads],
+    reference: Packed,
+    consensus: Consensus,
+    error_rate: float,
+    check: Callable[[], None],
+) -> float | None:
+    """The lesser strain's share, or 0 if there is none. None if the reads are too few or noisy."""
+    least_share = max(SETTINGS.least_share, SETTINGS.recurring * error_rate)
+    if consensus.depth < SETTINGS.least_depth or least_share >= _SHARES[-1]:
+        return None
+    window = int(min(SETTINGS.window, max(consensus.covered / SETTINGS.least_windows, 1)))
+    own, limit = with_consensus(reference, consensus), SETTINGS.most_different + 2 * error_rate
+    found, usable, errors, bases = [np.empty((0, 3), np.int64)], [np.empty(0, np.int64)], 0, 0
+    for (start, depths, counts), _ in slabs(reads, own, RUN, limit, check):
+        alleles = counts[:, _TRANSITION]
+        sites = np.flatnonzero(alleles >= SETTINGS.least_reads)
+        found.append(np.column_stack([(start + sites) // window, alleles[sites], depths[sites]]))
+        errors, bases = errors + int(alleles.sum()), bases + int(depths.sum(dtype=np.int64))
+        probes = np.arange(-start % window + window // 2, depths.size, window)
+        usable.append((start + probes[2 * depths[probes] >= SETTINGS.least_depth]) // window)
+    windows, mixed = np.concatenate(usable), np.concatenate(found)
+    mixed = mixed[np.isin(mixed[:, 0], windows)]
+    rate = errors / max(bases, 1)
+    depths, at = np.unique(mixed[:, 2], return_inverse=True)
+    needed = np.array([_needed(n, rate, least_share, window) for n in depths.tolist()], int)[at]
+    is_mixed = mixed[:, 1] >= needed
+    mixed, needed = mixed[is_mixed], needed[is_mixed]
+    share_of_windows = np.unique(mixed[:, 0]).size / max(windows.size, SETTINGS.least_windows)
+    if share_of_windows <= SETTINGS.mixed_windows:
+        return 0.0
+    share = _likeliest_share(mixed[:, 1], mixed[:, 2], needed)
+    depth = round(consensus.depth)
+    seen = _at_least(depth, _needed(depth, rate, least_share, window), np.array([share]))[0]
+    return share if len(mixed) >= SETTINGS.least_divergence * seen * consensus.called else 0.0
+
+
+def _needed(depth: int, error_rate: float, least_share: float, window: int) -> int:
+    """The fewest reads of a second allele that errors would rarely give any site of a window."""
+    reads = max(SETTINGS.least_reads, math.ceil(least_share * depth))
+    while window * _at_least(depth, reads, np.array([error_rate + 1e-9]))[0] > SETTINGS.chance:
+        reads += 1 + reads // 20
+    return reads
+
+
+def _likeliest_share(alleles: Counts, depths: Counts, needed: Counts) -> float:
+    """A site is seen only if it has enough reads of the allele, so its binomial is truncated."""
+    cases, repeats = np.unique(
+        np.column_stack([alleles, depths, needed]), axis=0, return_counts=True
+    )
+    log_likelihoods = np.zeros(_SHARES.size)
+    for (count, depth, least), times in zip(cases.tolist(), repeats, strict=True):
+        # Either strain may have the consensus where they are about as deep.
+        either = _binomial(depth, np.array([count, depth - count]), _SHARES).sum(axis=0)
+        seen = either / np.maximum(_at_least(depth, least, _SHARES), 1e-300)
+        log_likelihoods += times * np.log((1 - _OUTLIERS) * seen + _OUTLIERS * 2 / depth)
+    return float(_SHARES[log_likelihoods.argmax()])
+
+
+def _at_least(depth: int, count: int, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The binomial's upper tail. Past ten deviations from its mean it adds nothing."""
+    stop = min(max(count, shares.max() * depth) + 10 * math.sqrt(depth), depth) + 1
+    tail: NDArray[np.float64] = _binomial(depth, np.arange(count, int(stop)), shares).sum(axis=0)
+    return tail
+
+
+def _binomial(depth: int, counts: Counts, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+    """[counts, shares]"""
+    ways = [
+        math.lgamma(depth + 1) - math.lgamma(k + 1) - math.lgamma(depth - k + 1) for k in counts
+    ]
+    logs = np.outer(counts, np.log(shares)) + np.outer(depth - counts, np.log1p(-shares))
+    return np.exp(np.array(ways).reshape(-1, 1) + logs)

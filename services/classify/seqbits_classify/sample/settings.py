@@ -1,0 +1,53 @@
+"""The constants of the model that explains a sample. A divergence is one less an identity."""
+
+from typing import NamedTuple
+
+DEVIATIONS = 2.0
+"""The half-width of a 95% interval, in standard errors. Tests of chance use the same margin."""
+
+
+class ModelSettings(NamedTuple):
+    species_line: float = 0.05
+    """A genome within this divergence of a reference is of its species, by the field's convention."""
+    least_reads: float = 10.0
+    """The fewest different reads that show a genome. Fewer can be a sequencer's carry-over."""
+
+    # Chosen by hand, on simulated communities of real genomes.
+    distant: float = 0.145
+    """The divergence at which the conserved genes of other genera align."""
+    stray: float = 0.002
+    """The likelihood of a read that does not suit a genome at all, relative to one that does."""
+    sharpness: float = 0.3
+    """The power of a read's relative likelihoods by which genomes share it. At 1, two references
+    would each take the reads of a stranger that happen to fit it, and both look too near."""
+    dispersion: float = 0.011
+    """The variance of divergence along a genome, over its mean."""
+    misfit: float = 0.05
+    """Two genomes must fit better than one by this many nats a read, as no real one fits exactly."""
+    patchiness: float = 6.0
+    """Reads count as evidence in proportion to this power of their breadth. A genome's own reads
+    have a breadth near 1, and transferred genes lie in patches."""
+    transfer_range: float = 0.03
+    """Transfer between two genomes falls by a factor of e with each step of this divergence."""
+    transfer_depth: float = 0.3
+    """At this depth, half of a genome's transferred reads pile up, and so are recognised."""
+
+    # Fitted to single real genomes by benchmarks/fit_sample_model.py.
+    transfer: float = 9.0
+    """The most reads that pass for another species', for each read of a genome that is identical
+    to that species, and for each unit of the genome's divergence from its own reference."""
+    near_tail: float = 0.25
+    """The most reads that pass for a nearer genome's on the same species, for each of a relative's."""
+    hidden: float = 0.15
+    """The divergence of a cell that lies in genes too far to align, over its `remoteness`."""
+    hidden_error: float = 0.045
+    """The standard deviation of that between real genomes."""
+    accessory: float = 3.5
+    """The share of a reference that a strain lacks, over its `remoteness`."""
+
+    def remoteness(self, divergence: float) -> float:
+        """Cells gain and lose genes fastest while they are close, about as the root of divergence."""
+        return float((max(divergence, 0) * self.species_line) ** 0.5)
+
+
+MODEL = ModelSettings()

@@ -1,0 +1,63 @@
+"""A few thousand of each species' kept pieces, which stand for the rest in the model."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqbits_classify.kernels.sample.keeping import KEY_BITS
+from seqbits_classify.sample.reservoir import Reservoir, Rows
+
+PIECES = 1500
+"""How many pieces stand for all those that fit one species best."""
+
+Values = NDArray[np.float64]
+
+
+class Kept(NamedTuple):
+    """Pieces in the order of their species and their places, which is that of no input."""
+
+    rows: Rows
+    starts: NDArray[np.int64]
+    """In the references, when those are laid out species by species."""
+    species: NDArray[np.int32]
+    """The one that fits each piece's read best."""
+    weights: Values
+    """How many of the sample's pieces each stands for."""
+    heights: Values
+    """How many of its species' pieces overlap each, counting itself."""
+
+    def where(self, chosen: NDArray[np.intp]) -> "Kept":
+        return Kept(*(column.take(chosen) for column in self))
+
+
+def in_order(
+    reservoir: Reservoir, origins: NDArray[np.int64], species_of: NDArray[np.int32]
+) -> Kept:
+    """`origins` has where each reference starts, when they are laid out species by species."""
+    rows, weights = reservoir.kept()
+    starts = origins[rows["reference"]] + rows["position"] - rows["anchor"]
+    spare = 63 - int(starts.max(initial=0)).bit_length()
+    order = np.argsort(starts << spare | rows["key"] >> max(KEY_BITS - spare, 0))
+    rows, starts = rows.take(order), starts[order]
+    species = species_of[rows["reference"]]
+    later = starts.searchsorted(starts + rows["length"])
+    # Those that start before a piece and reach it are those whose `later` lies beyond it.
+    passed = np.cumsum(np.bincount(later, minlength=later.size + 1))[:-1]
+    return Kept(
+        rows, starts, species, weights[species], (later - passed - 1) * weights[species] + 1
+    )
+
+
+def subsample(kept: Kept) -> Kept:
+    """Evenly spaced pieces. Those that stand alone are preferred, so that no pile hides them."""
+    chances = np.ones(kept.species.size)
+    edges = np.flatnonzero(np.diff(kept.species, prepend=-1, append=-1))
+    for first, stop in pairwise(edges):
+        if stop - first > PIECES:
+            shares = 1 / kept.heights[first:stop]
+            chances[first:stop] = np.minimum(shares * (PIECES / shares.sum()), 1)
+    chosen = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
+    some = kept.where(chosen)
+    return some._replace(weights=some.weights / chances[chosen])
