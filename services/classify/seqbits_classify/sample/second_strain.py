@@ -82,7 +82,9 @@ def second_strain(
     share = _likeliest_share(mixed[:, 1], mixed[:, 2], needed)
     depth = round(consensus.depth)
     seen = _at_least(depth, _needed(depth, rate, least_share, window), np.array([share]))[0]
-    return share if len(mixed) >= SETTINGS.least_divergence * seen * consensus.called else 0.0
+    # Alleles that only just pass their bound are the tail of the errors.
+    is_strain = len(mixed) >= SETTINGS.least_divergence * seen * consensus.called
+    return share if is_strain and share >= least_share else 0.0
 
 
 def _needed(depth: int, error_rate: float, least_share: float, window: int) -> int:
