@@ -1,9 +1,10 @@
 """Do good isolates pass QC, and bad ones fail?
 
-Each of the catalog's 71 strains is sequenced as pairs of 150 bases, and classified against its 128
-species with the nearest one as `--expected` and the default thresholds. The 43 strangers, which
-are at most 94.5% identical to any of them, are mislabelled as their nearest species. Six strains
-fit two nearly identical species of the panel, and so go to review.
+ART sequences each of the catalog's 71 strains as pairs of 150 bases. They are classified against its
+128 species, with the nearest one as `--expected` and the default thresholds. A strain is left out of
+the pure ones if its species is within 95% of another of the panel's. The 43 strangers, which are at
+most 94.5% identical to any species, are mislabelled as their nearest. These runs go through the
+service, whose constants were fitted to single genomes of all the genera.
 """
 
 import tempfile
@@ -12,58 +13,77 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import catalog
+from benchmarks import catalog, judging, sequencing
+from benchmarks.classify_strains import SPECIES, first_strain
 from benchmarks.measuring import row, table, warm_gateway
 from seqbits.analyses.classify.sample import CLASSIFY, ClassifyOptions
 from seqbits.analyses.runner import run_analysis
 
-SEED = 301
+SEED = 302
 
 
-def decide(client, pairs_of, expected, random):
+def decide(client, pairs_of, expected):
     """The summary of a sample with this many pairs of each genome."""
-    parts = [catalog.short_reads(g, pairs, random, paired=True) for g, pairs in pairs_of.items()]
     with tempfile.TemporaryDirectory() as scratch:
-        inputs = {
-            role: [catalog.write_fastq(Path(scratch, f"{role}.fq"), reads, mate)]
-            for mate, role, reads in zip((1, 2), ("reads", "mates"), np.hstack(parts), strict=True)
-        }
+        reads, mates = sequencing.illumina(pairs_of, paired=True).write(Path(scratch))
+        inputs, folder = {"reads": [reads], "mates": [mates]}, Path(scratch, "result")
         options = ClassifyOptions(panel="catalog", expected=expected)
-        folder = Path(scratch, "result")
         return run_analysis(CLASSIFY, client, inputs, options, folder, report=False).summary
 
 
 def cases(random):
     """Each kind of sample, with the least and the most of them that may pass."""
-    strains, strangers = catalog.strains(), catalog.strangers()
+    strains, strangers, names = catalog.strains(), catalog.strangers(), judging.complexes()
+    sizes = Counter(names.values())
+    distinct = [genome for genome in strains if sizes[names[genome.nearest]] == 1]
+    deep = [genome for genome in map(first_strain, SPECIES) if genome in distinct]
 
-    def other(genome, pool):
-        return random.choice([g for g in pool if g.genus != genome.genus])
+    def others(genome, pool, *, same_genus):
+        apart = [g for g in pool if names.get(g.nearest) != names[genome.nearest]]
+        return [g for g in apart if (g.genus == genome.genus) == same_genus]
 
-    for pairs in 200, 20_000:
-        yield f"A pure strain, {pairs:,} pairs", [(g, {g: pairs}) for g in strains], (0.95, 1)
+    def mixed(genomes, pool, pairs, share, *, same_genus=False):
+        return [
+            (g, {g: round(pairs(g) * (1 - share)), random.choice(fit): round(pairs(g) * share)})
+            for g in genomes
+            if (fit := others(g, pool, same_genus=same_genus))
+        ]
+
+    def at_30(genome):
+        return genome.length // 10
+
+    yield "A pure strain, 20,000 pairs", [(g, {g: 20_000}) for g in distinct], (0.97, 1)
+    yield "A pure strain, 30×", [(g, {g: at_30(g)}) for g in deep], (0.97, 1)
+    yield "A pure strain, 100×", [(g, {g: g.length // 3}) for g in deep[:2]], (0.97, 1)
     some = strains[::2]
-    mixed = [(g, {g: 19_800, other(g, strains): 200}) for g in some]
-    yield "With 1% of another of the panel's genera", mixed, (0, 0.05)
-    mixed = [(g, {g: 6_000, other(g, strangers): 4_000}) for g in some]
-    yield "With 40% of a stranger", mixed, (0, 0.05)
-    yield "A mislabelled stranger", [(g, {g: 5_000}) for g in strangers], (0, 0.05)
+    yield (
+        "With 1% of another genus, 20,000 pairs",
+        mixed(some, strains, lambda _: 20_000, 0.01),
+        (0, 0),
+    )
+    sisters = mixed(some, strains, lambda _: 20_000, 0.01, same_genus=True)
+    yield "With 1% of the same genus, 20,000 pairs", sisters, (0, 0)
+    yield (
+        "With 1% of the same genus, 30×",
+        mixed(deep, strains, at_30, 0.01, same_genus=True),
+        (0, 0),
+    )
+    yield "With 40% of a stranger", mixed(some, strangers, lambda _: 10_000, 0.4), (0, 0)
+    yield "A mislabelled stranger", [(g, {g: 5_000}) for g in strangers if g.nearest], (0, 0)
 
 
 def main():
-    if not catalog.available():
-        return
-    random = np.random.default_rng(SEED)
     with warm_gateway("classify") as gateway, gateway.client() as client:
         client.add_to_panel("catalog", [genome.reference for genome in catalog.genomes("panel")])
         table("Sample", "Pass", "Review", "Fail", "Commonest flag")
-        for name, samples, (least, most) in cases(random):
-            summaries = [decide(client, pairs, genome.nearest, random) for genome, pairs in samples]
+        for name, samples, (least, most) in cases(np.random.default_rng(SEED)):
+            summaries = [decide(client, pairs, genome.nearest) for genome, pairs in samples]
             decisions = Counter(summary["qc"] for summary in summaries)
             flags = Counter(flag for summary in summaries for flag in summary["flags"])
-            for (genome, _), summary in zip(samples, summaries, strict=True):
-                if (summary["qc"] == "pass") != bool(least):
-                    print(f"  {genome.accession}: {summary['qc']}.", *summary["notes"])
+            for (_, members), summary in zip(samples, summaries, strict=True):
+                if summary["qc"] != ("pass" if least else "fail"):
+                    genomes = [(genome.nearest, genome.ani) for genome in members]
+                    print(f"  {genomes}: {summary['qc']}.", *summary["notes"])
             row(
                 name,
                 *(str(decisions[decision]) for decision in ("pass", "review", "fail")),
@@ -73,5 +93,5 @@ def main():
             )
 
 
-if __name__ == "__main__":
+if __name__ == "__main__" and catalog.available():
     main()

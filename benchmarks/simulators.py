@@ -20,6 +20,16 @@ def illumina(genome, prefix, *, length, reads):
     )
 
 
+def art(genome, length, reads, seed, *, paired):
+    """The FASTQ of each mate."""
+    options = ["-ss", _ART_MACHINES[length], "-l", length, "-c", reads, "-rs", seed, "-na"]
+    with tempfile.TemporaryDirectory() as folder:
+        _write_joined(genome, Path(folder, "in.fa"))
+        pairing = ["-p", "-m", 350, "-s", 50] * paired
+        measure(["art_illumina", *options, *pairing, "-i", "in.fa", "-o", "R"], cwd=folder)
+        return [path.read_bytes() for path in sorted(Path(folder).glob("R*.fq"))]
+
+
 def illumina_pairs(genome, pairs):
     """Two gzipped files, with 150 bases from each end of fragments of about 350."""
 
@@ -35,10 +45,11 @@ def illumina_pairs(genome, pairs):
     return sorted(cached(f"art-{genome.stem}-{pairs}", fill).glob("R?.fq.gz"))
 
 
-def pacbio(genome, prefix, *, length, reads):
-    """Continuous long reads of 88% accuracy, which varies from read to read."""
+def pacbio(genome, prefix, *, length, reads, accuracy=0.88, errors="10:60:30"):
+    """Long reads whose accuracy varies. `errors` weighs substitutions, insertions and deletions."""
     model = Path(shutil.which("pbsim")).parents[1] / "share/pbsim/models/model_qc_clr"
-    options = ["--model_qc", model, "--accuracy-mean", 0.88, "--accuracy-sd", 0.02, "--seed", 1]
+    options = ["--model_qc", model, "--accuracy-mean", accuracy, "--accuracy-sd", 0.02]
+    options += ["--difference-ratio", errors, "--seed", 1]
     lengths = ["--length-mean", length, "--length-sd", length // 2, "--length-max", 5 * length]
 
     def command(size):

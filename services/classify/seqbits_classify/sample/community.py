@@ -17,7 +17,6 @@ from seqbits_classify.sample.mixture import (
     FittedGenome,
     Values,
     fit_mixture,
-    poisson_limit,
     spread,
 )
 from seqbits_classify.sample.settings import DEVIATIONS, ModelSettings
@@ -125,7 +124,7 @@ class Community:
             others += self._settings.near_tail * farther_reads(
                 evidence, nearest, genomes, self._settings
             )
-            if strength(evidence, nearest, self._settings) > self._needed(others):
+            if surplus(strength(evidence, nearest, self._settings), self._settings) > others:
                 kept.append(nearest)
             elif genomes:
                 # What is not shown to be a genome of its own is part of the next.
@@ -143,9 +142,6 @@ class Community:
             if is_shown and (is_partial or genome.depth > 1):
                 return Explanation(evidence, [genome], is_partial)
         return relatives[0] if relatives else None
-
-    def _needed(self, others: float) -> float:
-        return self._settings.least_reads + poisson_limit(others) - 1
 
     def _has_carrier(self, species: int, reads: float, relatives: list[Explanation]) -> bool:
         """Whether reads on a few genes could be those of a more abundant genome that is related."""
@@ -183,6 +179,12 @@ def strength(evidence: Evidence, genome: FittedGenome, settings: ModelSettings) 
     """A genome's evenly spread reads, discounted if they lie in patches."""
     reads, evenness = spread(evidence, genome.even)
     return float(reads * evenness**settings.patchiness)
+
+
+def surplus(reads: float, settings: ModelSettings) -> float:
+    """The least mean of a Poisson count that could give these reads, less those that show nothing."""
+    beyond = max(reads - settings.least_reads, 0)
+    return (math.sqrt(beyond + DEVIATIONS**2 / 4) - DEVIATIONS / 2) ** 2
 
 
 def farther_reads(

@@ -1,0 +1,110 @@
+"""What do single real genomes give for the sample model's fitted constants?
+
+Each of the catalog's queries is sequenced alone by ART, at 3,000 and 40,000 reads. The constants of
+identity and of accessory genes are fitted by least squares, with `compare` as the truth. Those of
+transfer are the least with which 99% of the samples show no false genome. The service uses the fit
+to all genera. Each fold's constants are fitted without a fifth of the genera, and the benchmarks
+judge each genus with the constants that it had no part in.
+"""
+
+import json
+from collections import defaultdict
+
+import numpy as np
+
+from benchmarks import catalog, judging, sequencing
+from benchmarks.measuring import row, table
+from seqbits_classify.sample.community import (
+    Community,
+    farther_reads,
+    fitted_genomes,
+    strength,
+    surplus,
+)
+from seqbits_classify.sample.settings import MODEL
+from seqbits_classify.sample.verdicts import from_reads
+
+READS = 3_000, 40_000
+COVERED = 0.99
+
+
+def observe(genome, reads):
+    """What one sample says of each constant."""
+    sample = judging.sample_of(sequencing.illumina({genome: reads}).batches())
+    judgement = sample.genomes.judgement(MODEL, lambda: None)
+    classifier, evidence = judging.classifier(), judgement.aligned.evidence
+    names = [classifier.contents.taxonomy.taxa[node].name for node in classifier.nodes]
+    # With no end to transfer, only the first species gets a genome.
+    alone = MODEL._replace(transfer=1e9)
+    community = Community(evidence, evidence, judgement.subsample.rows.size, alone)
+    found = {"transfer": 0.0, "near_tail": 0.0}
+    for species in evidence:
+        is_own = judging.complexes()[names[species]] == judging.complexes()[genome.nearest]
+        if species in community.explanations:
+            each, ones = evidence[species], np.ones(evidence[species].pieces.size)
+            left = each, 1 / (1 + MODEL.stray / each.fits), 0 * ones
+        else:
+            left = community.unexplained(species)
+        if not left[0].pieces.size:
+            continue
+        nearest, *farther = fitted_genomes(*left, MODEL)
+        extra = surplus(strength(left[0], nearest, MODEL), MODEL)
+        is_near = nearest.divergence * (1 + MODEL.hidden) < MODEL.species_line
+        if species not in community.explanations:
+            if extra and is_near and not is_own:
+                unit = community.transfer_to(species, nearest.divergence) / alone.transfer
+                found["transfer"] = max(found["transfer"], extra / max(unit, 1e-9))
+        elif genome.ani < 0.92 and is_near:
+            found["near_tail"] = extra / max(farther_reads(left[0], nearest, farther, MODEL), 1)
+        elif is_own and names[species] == genome.nearest and genome.ani > 0.93:
+            own, [fitted, *_], _ = community.explanations[species]
+            seen = from_reads(own, fitted.even, False, MODEL).likely
+            found["remoteness"] = MODEL.remoteness(seen)
+            found["hidden"] = 1 - judging.true_identities()[genome.accession] - seen
+            found["accessory"] = 1 - fitted.depth / (150 * reads / genome.length)
+    return found
+
+
+def fitted(observations):
+    columns = defaultdict(list)
+    for found in observations:
+        for name, value in found.items():
+            columns[name].append(value)
+    remoteness = np.array(columns["remoteness"])
+    slopes = {
+        n: remoteness @ columns[n] / (remoteness @ remoteness) for n in ("hidden", "accessory")
+    }
+    residuals = columns["hidden"] - slopes["hidden"] * remoteness
+    constants = {
+        **{name: np.quantile(columns[name], COVERED) for name in ("transfer", "near_tail")},
+        **slopes,
+        "hidden_error": np.sqrt((residuals @ residuals) / (remoteness @ remoteness)),
+    }
+    return {name: float(f"{value:.2g}") for name, value in constants.items()}
+
+
+def main():
+    by_fold = defaultdict(list)
+    for genome in catalog.genomes("query"):
+        if genome.nearest:
+            by_fold[judging.fold_of(genome.genus)] += [observe(genome, reads) for reads in READS]
+    folds = [
+        fitted(found for fold, own in by_fold.items() if fold != left_out for found in own)
+        for left_out in range(judging.FOLDS)
+    ]
+    judging.FOLD_CONSTANTS.write_text(json.dumps(folds, indent=1) + "\n")
+    table("Constant", "Fitted to all genera", "Over the five folds")
+    for name, value in fitted(found for own in by_fold.values() for found in own).items():
+        values = [fold[name] for fold in folds]
+        in_use = getattr(MODEL, name)
+        row(
+            f"`{name}`",
+            f"{value:g}",
+            f"{min(values):g} to {max(values):g}",
+            target=f"{in_use:g}, as in use",
+            met=value == in_use,
+        )
+
+
+if __name__ == "__main__" and catalog.available():
+    main()
