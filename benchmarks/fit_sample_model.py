@@ -22,10 +22,12 @@ from seqbits_classify.sample.community import (
     surplus,
 )
 from seqbits_classify.sample.settings import MODEL
-from seqbits_classify.sample.verdicts import from_reads
+from seqbits_classify.sample.verdicts import from_reads, observed
 
 READS = 3_000, 40_000
 COVERED = 0.99
+FAR = 0.92
+"""Under this ANI a genome could pass for a strain only by its nearest reads."""
 
 
 def observe(genome, reads):
@@ -37,7 +39,7 @@ def observe(genome, reads):
     # With no end to transfer, only the first species gets a genome.
     alone = MODEL._replace(transfer=1e9)
     community = Community(evidence, evidence, judgement.subsample.rows.size, alone)
-    found = {"transfer": 0.0, "near_tail": 0.0}
+    found = {"transfer": 0.0} | ({"near_tail": 0.0} if genome.ani < FAR else {})
     for species in evidence:
         is_own = judging.complexes()[names[species]] == judging.complexes()[genome.nearest]
         if species in community.explanations:
@@ -49,19 +51,22 @@ def observe(genome, reads):
             continue
         nearest, *farther = fitted_genomes(*left, MODEL)
         extra = surplus(strength(left[0], nearest, MODEL), MODEL)
-        is_near = nearest.divergence * (1 + MODEL.hidden) < MODEL.species_line
+        is_near = (
+            from_reads(left[0], nearest.even, MODEL).likely < MODEL.species_line if extra else False
+        )
         if species not in community.explanations:
             if extra and is_near and not is_own:
                 unit = community.transfer_to(species, nearest.divergence) / alone.transfer
                 found["transfer"] = max(found["transfer"], extra / max(unit, 1e-9))
-        elif genome.ani < 0.92 and is_near:
+        elif genome.ani < FAR and is_near:
             found["near_tail"] = extra / max(farther_reads(left[0], nearest, farther, MODEL), 1)
         elif is_own and names[species] == genome.nearest and genome.ani > 0.93:
             own, [fitted, *_], _ = community.explanations[species]
-            seen = from_reads(own, fitted.even, False, MODEL).likely
-            found["remoteness"] = MODEL.remoteness(seen)
-            found["hidden"] = 1 - judging.true_identities()[genome.accession] - seen
-            found["accessory"] = 1 - fitted.depth / (150 * reads / genome.length)
+            mean, error, deviation = observed(own, fitted.even, MODEL)
+            hidden = 1 - judging.true_identities()[genome.accession] - mean
+            found["hidden"] = deviation, hidden, error
+            lacking = 1 - fitted.depth / (150 * reads / genome.length)
+            found["accessory"] = min(max(mean, 0), MODEL.species_line) ** 0.5, lacking
     return found
 
 
@@ -70,16 +75,13 @@ def fitted(observations):
     for found in observations:
         for name, value in found.items():
             columns[name].append(value)
-    remoteness = np.array(columns["remoteness"])
-    slopes = {
-        n: remoteness @ columns[n] / (remoteness @ remoteness) for n in ("hidden", "accessory")
-    }
-    residuals = columns["hidden"] - slopes["hidden"] * remoteness
-    constants = {
-        **{name: np.quantile(columns[name], COVERED) for name in ("transfer", "near_tail")},
-        **slopes,
-        "hidden_error": np.sqrt((residuals @ residuals) / (remoteness @ remoteness)),
-    }
+    constants = {name: np.quantile(columns[name], COVERED) for name in ("transfer", "near_tail")}
+    for name in "accessory", "hidden":
+        x, y, *_ = np.transpose(columns[name])
+        constants[name] = x @ y / (x @ x)
+    deviations, hidden, errors = np.transpose(columns["hidden"])
+    unexplained = np.square(hidden - constants["hidden"] * deviations).sum() - errors @ errors
+    constants["hidden_error"] = np.sqrt(unexplained / (deviations @ deviations))
     return {name: float(f"{value:.2g}") for name, value in constants.items()}
 
 

@@ -139,8 +139,9 @@ def names_called(classifier, *mates):
     return [taxa[node].name if node >= 0 else None for node in calls_of(classifier, *mates)["node"]]
 
 
-def summary_of(classifier, *mates, qualities=(), ignore=()):
-    sample, batch = Sample(classifier, ignore), [records(reads, qualities) for reads in mates]
+def summary_of(classifier, *mates, qualities=(), ignore=(), targeted=False):
+    sample = Sample(classifier, ignore, targeted=targeted)
+    batch = [records(reads, qualities) for reads in mates]
     sample.add(classifier.classify(*batch), batch)
     return sample.summary()
 

@@ -10,10 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seqbits_classify.kernels.calls import NONE
+from seqbits_classify.kernels.genome_settings import GENOME
 from seqbits_classify.kernels.mapping.alignment import MISMATCH_COST
 from seqbits_classify.kernels.mapping.seeds import SAMPLING, SPAN, WEIGHT
 from seqbits_classify.kernels.pieces import Pieces
-from seqbits_classify.kernels.sample.measuring import ANCHORED, BLOCKS, MEASURES, measure_pieces
+from seqbits_classify.kernels.sample.measuring import (
+    ANCHORED,
+    BLOCKS,
+    LEAST_ALIGNED,
+    MEASURES,
+    measure_pieces,
+)
 from seqbits_classify.models.placements import Placements, place, place_everywhere
 from seqbits_classify.sample.mixture import Evidence, Values
 from seqbits_classify.sample.overlaps import Overlaps
@@ -21,8 +29,6 @@ from seqbits_classify.sample.references import Sequences, Strain
 from seqbits_classify.sample.settings import ModelSettings
 from seqbits_classify.sample.subsample import Kept
 
-_TILE_ALIGNED = 150
-"""A piece counts as aligned if half of it is, or this many bases of a tile."""
 _BASES_PER_READ = 100_000
 """A contig counts as one more read for each stretch of this length."""
 
@@ -51,12 +57,12 @@ def align_subsample(
     classifier, rows = sequences.classifier, subsample.rows
     species_of = classifier.panel.species_of
     placed = np.concatenate(place_everywhere(pieces, classifier.indexes))
-    # A species that wins hardly any reads has no genome here, though it may share many genes.
-    won = np.bincount(subsample.species, subsample.weights, classifier.nodes.size)
-    is_candidate = (
-        won * (1 + rows["length"].max(initial=0) / _TILE_ALIGNED) >= settings.least_reads / 2
-    )
-    placed = placed[is_candidate[species_of[placed["reference"]]]]
+    # A species that no piece fits best, even in a tie, has no genome here.
+    top = np.zeros(rows.size, np.int16)
+    np.maximum.at(top, placed["piece"], placed["score"])
+    is_candidate = np.zeros(classifier.nodes.size, bool)
+    is_candidate[species_of[placed["reference"][placed["score"] == top[placed["piece"]]]]] = True
+    placed = placed.compress(is_candidate[species_of[placed["reference"]]])
     groups = species_of[placed["reference"]].astype(np.int64) * rows.size + placed["piece"]
     every = _measured(pieces, best_of_each(placed, groups), sequences)
 
@@ -64,7 +70,7 @@ def align_subsample(
     np.maximum.at(best, every["piece"], every["score"])
     # As in a read's call, a difference of one mismatch says less the more there are.
     mismatches = np.maximum(rows["length"] - best, 0) / MISMATCH_COST
-    temperatures = classifier.thresholds.temperature * np.sqrt(1 + mismatches)
+    temperatures = GENOME.temperature * np.sqrt(1 + mismatches)
     won_bases = np.bincount(rows["reference"], subsample.weights * rows["length"], species_of.size)
 
     strains, evidence, species = {}, {}, species_of[every["reference"]]
@@ -73,14 +79,17 @@ def align_subsample(
         fits = np.exp((own["score"] - best[own["piece"]]) / temperatures[own["piece"]])
         weights = subsample.weights[own["piece"]] * fits
         strains[one], own = _nearest(one, own, weights, pieces, sequences, won_bases, settings)
-        evidence[one] = _evidence(own, fits, strains[one], subsample, overlaps, settings)
+        errors = overlaps.errors(one, rows["is_tile"][own["piece"]], own)
+        evidence[one] = _evidence(own, fits, strains[one], subsample, errors, settings)
 
     is_best = every["score"] == best[every["piece"]]
     own, is_tile = every[is_best], rows["is_tile"][every["piece"][is_best]]
     weights = subsample.weights[own["piece"]] * own["aligned"] / max(own["aligned"].sum(), 1)
     weights /= weights.sum() or 1
     indels = weights @ (is_tile * own["indels"] / own["aligned"])
-    return AlignedSubsample(strains, evidence, indels, weights @ overlaps.errors(is_tile, own)[1])
+    return AlignedSubsample(
+        strains, evidence, indels, weights @ overlaps.errors(NONE, is_tile, own)[1]
+    )
 
 
 def best_of_each(placed: Placements, groups: NDArray[np.integer]) -> Placements:
@@ -113,7 +122,7 @@ def _measured(pieces: Pieces, placed: Placements, sequences: Sequences) -> Align
             found[name][chosen] = measures[name]
     found["piece"], found["reference"] = placed["piece"], placed["reference"]
     found["position"] = placed["position"] - placed["anchor"] + rows["length"] // 2
-    is_enough = found["aligned"] >= np.minimum(rows["length"] / 2, _TILE_ALIGNED)
+    is_enough = found["aligned"] >= np.minimum(rows["length"] / 2, LEAST_ALIGNED)
     return found.compress(is_enough & (found["sites"] > 0))
 
 
@@ -155,14 +164,15 @@ def _evidence(
     fits: Values,
     strain: Strain,
     subsample: Kept,
-    overlaps: Overlaps,
+    error_rates: list[Values],
     settings: ModelSettings,
 ) -> Evidence:
     pieces = own["piece"].astype(np.intp)
     rows, weights = subsample.rows.take(pieces), subsample.weights[pieces]
     lengths, differences = rows["length"].astype(float), own["substitutions"] / own["sites"]
-    sure_errors, errors = overlaps.errors(rows["is_tile"], own)
+    sure_errors, errors = error_rates
     seed_matches = (1 - np.minimum(differences, settings.distant)) ** WEIGHT / SAMPLING
+    copies = subsample.copies[pieces]
     placed = np.minimum(lengths / rows["fragment_bases"], 1)
     # Reads that together are half as long as the genome are enough, however few they are.
     stretch = min(_BASES_PER_READ, strain.known_bases / (2 * settings.least_reads))
@@ -175,9 +185,10 @@ def _evidence(
         sure_errors,
         chances=1 - (1 - seed_matches) ** np.maximum(lengths - SPAN + 1, 1),
         weights=weights,
-        reads=weights * (rows["fragments"] * placed + lengths / stretch),
-        unplaced=weights * rows["fragments"] * (1 - placed),
+        reads=weights / copies * (rows["fragments"] * placed + lengths / stretch),
+        unplaced=weights / copies * rows["fragments"] * (1 - placed),
         depths=weights * lengths / strain.known_bases * strain.holds(own),
         heights=subsample.heights[pieces],
+        copies=copies,
         places=strain.places(own),
     )

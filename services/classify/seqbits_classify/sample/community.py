@@ -2,7 +2,7 @@
 
 Species are taken in order of their evidence. Each is fitted to the reads that the genomes found so
 far leave over, and gets a genome if those reads are more than the others could have passed to it.
-A second round fits each again, now that all the others are known.
+A second round fits each genome again, now that all the others are known.
 """
 
 import math
@@ -53,17 +53,22 @@ class Community:
         """For each piece, the depth times the likelihood of every genome that has been found."""
         self._sources = np.zeros(pieces)
         """For each piece, how much it adds to the transfer that its genome may show."""
-        order = self._in_order()
-        for _ in range(2):
-            for species in order:
+        self._owners, self._owned = np.zeros(pieces, np.intp), np.zeros(pieces)
+        """For each piece, the species whose nearest genome it is most likely of, and its reads."""
+        for species in self._in_order():
+            check()
+            self._take(species)
+        if len(self.explanations) > 1:
+            for species in list(self.explanations):
                 check()
                 self._count(species, -1)
-                self.explanations.pop(species, None)
-                if explanation := self._explain(species):
-                    self.explanations[species] = explanation
-                    self._count(species, +1)
-            if len(self.explanations) < 2:
-                break
+                del self.explanations[species]
+                self._take(species)
+
+    def _take(self, species: int) -> None:
+        if explanation := self._explain(species):
+            self.explanations[species] = explanation
+            self._count(species, +1)
 
     def transfer_to(self, species: int, divergence: float) -> float:
         """The reads that other species' genomes could pass for a genome at this divergence."""
@@ -97,9 +102,11 @@ class Community:
 
     def _count(self, species: int, sign: int) -> None:
         """Add a species' genomes to what the others must allow for, or take them away."""
-        if not (explanation := self.explanations.get(species)):
-            return
+        explanation = self.explanations[species]
         every, fitted, settings = self._evidence[species], explanation.evidence, self._settings
+        is_own = explanation.genomes[0].even > 0.5
+        self._owners[fitted.pieces[is_own]] = species
+        self._owned[fitted.pieces[is_own]] = fitted.reads[is_own] * (sign > 0)
         for genome in explanation.genomes:
             likelihoods = (
                 every.density(genome.divergence, settings) * every.fits**settings.sharpness
@@ -112,7 +119,7 @@ class Community:
 
     def _explain(self, species: int) -> Explanation | None:
         evidence, own, rivals = self.unexplained(species)
-        if own @ evidence.reads < self._settings.least_reads:
+        if own @ (evidence.reads * np.sqrt(evidence.copies)) < self._settings.least_reads:
             return None
         # Amplicons, and the transcripts of a virus, pile up by nature.
         is_cell, piled = species in self._cells, replace(evidence, heights=np.ones_like(own))
@@ -124,7 +131,8 @@ class Community:
             others += self._settings.near_tail * farther_reads(
                 evidence, nearest, genomes, self._settings
             )
-            if surplus(strength(evidence, nearest, self._settings), self._settings) > others:
+            reads = surplus(strength(evidence, nearest, self._settings), self._settings)
+            if reads > others and reads > others + self._reads_of_twins(species) / 2:
                 kept.append(nearest)
             elif genomes:
                 # What is not shown to be a genome of its own is part of the next.
@@ -135,13 +143,28 @@ class Community:
         relatives = [Explanation(evidence, kept)] if kept else []
         if not self._has_carrier(species, own @ evidence.reads, relatives):
             genome, distant = fit_mixture(piled, own, rivals, _ONE_GENOME, self._settings).genomes
-            # Copies of one molecule are one read, and a pile's reads add ever less.
-            different = genome.members @ (evidence.reads / np.sqrt(evidence.heights))
+            # Amplicons are all copies. A pile of them counts as the root of its height.
+            different = genome.members @ (
+                evidence.reads * np.sqrt(evidence.copies / evidence.heights)
+            )
             is_partial = breadth(evidence, genome) < LEAST_BREADTH
             is_shown = different > self._settings.least_reads and genome.depth > distant.depth
             if is_shown and (is_partial or genome.depth > 1):
                 return Explanation(evidence, [genome], is_partial)
         return relatives[0] if relatives else None
+
+    def _reads_of_twins(self, species: int) -> float:
+        """Those of other species' genomes that are within the species line of this one too.
+
+        Such a genome's reads fit either species all along, as E. coli's do a Shigella.
+        """
+        every = self._evidence[species]
+        near = every.pieces[every.divergences < self._settings.species_line]
+        shared, whole = (
+            np.bincount(self._owners[pieces], self._owned[pieces], self._owners.max() + 1)
+            for pieces in (near, slice(None))
+        )
+        return float(whole[shared > 2 / 3 * whole].sum())
 
     def _has_carrier(self, species: int, reads: float, relatives: list[Explanation]) -> bool:
         """Whether reads on a few genes could be those of a more abundant genome that is related."""
@@ -177,7 +200,7 @@ def fitted_genomes(
 
 def strength(evidence: Evidence, genome: FittedGenome, settings: ModelSettings) -> float:
     """A genome's evenly spread reads, discounted if they lie in patches."""
-    reads, evenness = spread(evidence, genome.even)
+    reads, evenness, _ = spread(evidence, genome.even)
     return float(reads * evenness**settings.patchiness)
 
 
@@ -203,6 +226,6 @@ def breadth(evidence: Evidence, genome: FittedGenome) -> float:
     """What all of a genome's reads cover, over what as many from random places would."""
     loads = genome.members * evidence.depths
     # A piece that overlaps n others has on average n / 2 over each of its bases.
-    covered = loads @ (2 / (evidence.heights + 1))
+    covered = loads @ (2 / (evidence.heights + 1) / evidence.copies)
     by_bases = covered / -math.expm1(-loads.sum() - 1e-12)
-    return min(spread(evidence, genome.members)[1], float(by_bases))
+    return min(spread(evidence, genome.members).breadth, float(by_bases))

@@ -79,17 +79,13 @@ class Judgement:
         for species, explanation in explanations.items():
             genome = self._measure(species, explanation, owners, species in cells)
             lengths = self.subsample.rows["length"][explanation.evidence.pieces]
-            rivals = (
-                each
-                for other, each in evidence.items()
-                if other not in explanations and 2 * each.pieces.size > lengths.size / 2
-            )
+            others = (each for other, each in evidence.items() if other not in explanations)
             if np.average(lengths >= MIN_LENGTH, weights=explanation.genomes[0].members) < 0.5:
                 genome = genome._replace(verdict="undetermined", doubt="short_reads")
             elif genome.verdict == "present" and explanation.is_partial and not targeted:
                 genome = genome._replace(verdict="undetermined", doubt="partial")
             elif genome.verdict == "present" and any(
-                is_twin(explanation, other, pieces, self._settings) for other in rivals
+                is_twin(explanation, other, self._settings) for other in others
             ):
                 genome = genome._replace(verdict="undetermined", doubt="sister_species")
             found[species] = genome
@@ -114,28 +110,31 @@ class Judgement:
     ) -> FoundGenome:
         (evidence, (genome, *others), is_partial), settings = explanation, self._settings
         strain, rows = self.aligned.strains[species], self.subsample.rows.take(evidence.pieces)
-        divergence = from_reads(evidence, genome.even, is_cell, settings)
+        divergence = from_reads(evidence, genome.even, settings)
         # A pile on a cell is its plasmid or repeat, or another organism's. A virus is just uneven.
         is_whole_cell = is_cell and not is_partial
         loads = (genome.even if is_whole_cell else genome.members) * evidence.depths
-        lacking = settings.accessory * settings.remoteness(
-            min(genome.divergence, settings.species_line)
-        )
-        covered = second = None
-        if divergence.low < 2 * settings.species_line:
-            reads, packed, kept_share = self._piled(np.flatnonzero(owners == species), strain)
-            consensus = consensus_of(reads, packed, self._check)
-            covered = _covered(consensus, strain, kept_share)
-            if _is_measurable(consensus, genome, others, is_whole_cell, kept_share):
-                divergence = from_consensus(consensus, strain.known_bases, is_cell, settings)
-                lacking = max(1 - covered / -math.expm1(-genome.depth), 0)
-                if divergence.low < settings.species_line:
-                    errors = self.aligned.error_rate + self.aligned.indel_rate
-                    second = second_strain(reads, packed, consensus, errors, self._check)
+        lacking = settings.accessory * min(max(genome.divergence, 0), settings.species_line) ** 0.5
         is_mixed = species in self._overlaps.mixed or any(
             other.divergence < settings.distant for other in others
         )
-        near_reads = spread(evidence, genome.even * (evidence.divergences < settings.dispersion))[0]
+        covered = second = None
+        if divergence.low < settings.species_line:
+            reads, packed, kept_share = self._piled(np.flatnonzero(owners == species), strain)
+            consensus = consensus_of(reads, packed, self._check)
+            covered = _covered(consensus, strain, kept_share)
+            # Two relatives differ from the reference at different sites, so their consensus is it.
+            is_misleading = is_mixed and divergence.likely > settings.species_line
+            if not is_misleading and _is_measurable(
+                consensus, genome, others, is_whole_cell, kept_share
+            ):
+                divergence = from_consensus(consensus, strain.known_bases, settings)
+                lacking = max(1 - covered / -math.expm1(-genome.depth), 0)
+                errors = self.aligned.error_rate + self.aligned.indel_rate
+                second = second_strain(reads, packed, consensus, errors, self._check)
+        near_reads = spread(
+            evidence, genome.even * (evidence.divergences < settings.dispersion)
+        ).reads
         verdict, doubt = verdict_on(
             divergence, is_mixed and near_reads > settings.least_reads, settings
         )
@@ -151,9 +150,9 @@ class Judgement:
             shown=float(genome.members * evidence.weights @ bases),
             lacking=min(lacking, 0.5) * is_whole_cell,
             length=strain.known_bases,
-            breadth=breadth(
-                evidence, genome._replace(members=genome.even) if is_whole_cell else genome
-            ),
+            breadth=spread(evidence, genome.even).evenness
+            if is_whole_cell
+            else breadth(evidence, genome),
             covered=covered,
             second_strain=second,
             coverage=np.bincount(places, genome.members * evidence.depths, COVERAGE_BINS)

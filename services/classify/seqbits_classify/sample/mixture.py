@@ -42,7 +42,8 @@ class Evidence:
     depths: Values
     """The depth that those pieces add to the nearest reference; 0 if only another strain has them."""
     heights: Values
-    """How many of the sample's pieces overlap it, counting itself."""
+    """How many of the sample's pieces overlap it, counting itself, and copies as one."""
+    copies: Values
     places: Values
     """Where it lies in the reference, from 0 to 1."""
 
@@ -53,26 +54,28 @@ class Evidence:
     def divergences(self) -> Values:
         return self.differences - self.errors
 
-    def density(self, divergence: float, settings: ModelSettings) -> Values:
+    def density(self, divergence: float | Values, settings: ModelSettings) -> Values:
         """How well each piece suits a genome at this divergence.
 
         The chance of substitutions and the variation along a genome both give a variance that is
         proportional to the mean. The square root is then nearly normal, with a fixed variance.
         """
-        roots, offsets = self._roots
-        distances = roots - np.sqrt(max(divergence, 0) + offsets)
-        density: Values = np.exp(-2 * distances**2 / (settings.dispersion + 1 / self.sites))
+        roots, offsets, inverse_sites = self.roots
+        distances = roots - np.sqrt(np.maximum(divergence, 0, dtype=np.float32) + offsets)
+        density: Values = np.exp(distances**2 * (-2 / (settings.dispersion + inverse_sites)))
         return density + settings.stray
 
     @cached_property
-    def _roots(self) -> tuple[Values, Values]:
+    def roots(self) -> NDArray[np.float32]:
+        """Rows of: Anscombe's root, what its square has besides divergence, and one over the sites."""
         anscombe = 3 / 8 / self.sites
-        return np.sqrt(self.differences + anscombe), self.errors + anscombe
+        columns = np.sqrt(self.differences + anscombe), self.errors + anscombe, 1 / self.sites
+        return np.array(columns, np.float32)
 
 
 class FittedGenome(NamedTuple):
     divergence: float
-    """The mean of its reads'."""
+    """That of its typical read, which is a little under the mean."""
     depth: float
     members: Values
     """The probability that each piece is of this genome."""
@@ -100,16 +103,17 @@ def fit_mixture(
     the likelihood that the genomes of other species have for it.
     """
     loads, divergences = evidence.depths * own, np.array([*starts, settings.distant])
+    roots, offsets, _ = evidence.roots
     depths = np.full(divergences.size, loads.sum() / divergences.size + 1e-12)
     for _ in range(_ROUNDS):
-        likelihoods = depths[:, None] * [evidence.density(d, settings) for d in divergences]
+        likelihoods = depths[:, None] * evidence.density(divergences[:, None], settings)
         totals = likelihoods.sum(axis=0) + rivals
         shares = likelihoods / totals
         # A piece overlaps its mate and twice the depth of others. GC content may add half again.
         is_even = evidence.heights <= poisson_limit(1 + 1.5 * 2 * depths.sum())
         even = shares * (loads * is_even)
         depths = even.sum(axis=1) + 1e-12
-        divergences[:-1] = (even @ evidence.divergences / depths)[:-1]
+        divergences[:-1] = ((even @ roots / depths) ** 2 - even @ offsets / depths)[:-1]
     members = shares * own
     genomes = list(map(FittedGenome, divergences, depths, members, members * is_even))
     return Mixture(genomes, float((loads * is_even) @ np.log(totals) - depths.sum()))
@@ -120,23 +124,29 @@ def poisson_limit(mean: float) -> float:
     return mean + DEVIATIONS * math.sqrt(mean) + 1
 
 
-def spread(evidence: Evidence, shares: Values) -> tuple[float, float]:
-    """How many of some reads are spread evenly along the reference, and the breadth of them all.
+class Spread(NamedTuple):
+    reads: float
+    """Those that lie evenly along the reference: no region counts for far more than the others."""
+    evenness: float
+    """The regions that are touched, over those that so many reads from random places would touch."""
+    breadth: float
+    """The same for all the reads, the uneven ones too."""
 
-    The breadth is the regions that they touch, over those that as many from random places would.
-    """
+
+def spread(evidence: Evidence, shares: Values) -> Spread:
     shares = shares * (evidence.depths > 0)
-    reads, depth = shares * evidence.reads, shares @ evidence.depths
-    if not depth:
-        return 0.0, 0.0
+    reads, pieces = shares * evidence.reads, shares @ (evidence.weights / evidence.copies)
+    if not (depth := shares @ (evidence.depths / evidence.copies)):
+        return Spread(0.0, 0.0, 0.0)
     # A region is long enough for two pieces, and expects two reads and two of the subsample.
-    most = min((shares @ evidence.weights) / depth / 2, shares.sum() / 2, _MOST_REGIONS)
+    most = min(pieces / depth / 2, shares.sum() / 2, _MOST_REGIONS)
     regions = max(int(min(max(reads.sum() / 2, _FEWEST_REGIONS), most)), 1)
     counts = np.bincount((evidence.places * regions).astype(np.intp), reads, regions)
-    mean, one_piece = counts.mean(), reads.sum() / (shares @ evidence.weights)
-    # A region with a tenth of the mean holds only the edge of something, or strays.
-    touched = np.minimum(counts / max(mean / 10, one_piece), 1).mean()
-    breadth = touched / -math.expm1(-mean - depth)
+    even = mean = counts.mean()
     for _ in range(_ROUNDS):
-        mean = np.minimum(counts, poisson_limit(1.5 * mean) - 0.5).mean()
-    return float(mean * regions), min(float(breadth), 1.0)
+        even = np.minimum(counts, poisson_limit(1.5 * even) - 0.5).mean()
+    # A region with a tenth of the mean holds only the edge of something, or strays.
+    touched = np.minimum(counts / max(even / 10, reads.sum() / pieces), 1).mean()
+    # Long reads touch more regions than they have starts, in step with their depth.
+    expected = -np.expm1(-np.array([even, mean]) * (1 + depth / mean))
+    return Spread(float(even * regions), *np.minimum(touched / expected, 1).tolist())

@@ -42,18 +42,25 @@ class ErrorRate(NamedTuple):
 
 
 class Overlaps(NamedTuple):
-    short: ErrorRate
+    short: dict[int, ErrorRate]
+    """By species, since a sample may pool runs of different quality."""
+    usual: ErrorRate
+    """For the short reads of a species that has no overlaps."""
     per_indel: ErrorRate
     """Long reads' errors vary from read to read, but in step with their indels."""
     mixed: set[int]
     """The species whose reads disagree too often to be of one genome."""
 
-    def errors(self, is_tile: NDArray[np.bool_], measures: NDArray[np.void]) -> list[Values]:
+    def errors(
+        self, species: int, is_tile: NDArray[np.bool_], measures: NDArray[np.void]
+    ) -> list[Values]:
         """The sure and the likely rate of substitution errors of each of some aligned pieces."""
-        indels = measures["indels"] / measures["aligned"]
+        indels, short = (
+            measures["indels"] / measures["aligned"],
+            self.short.get(species, self.usual),
+        )
         return [
-            np.where(is_tile, indels * a, b)
-            for a, b in zip(self.per_indel, self.short, strict=True)
+            np.where(is_tile, indels * a, b) for a, b in zip(self.per_indel, short, strict=True)
         ]
 
 
@@ -68,18 +75,21 @@ def compare_overlaps(
     )
     least, usual, most = SETTINGS.short_errors
     prior = usual if math.isnan(by_qualities) else min(max(by_qualities, usual / 2), most)
-    short = _rate(found[~is_tile], exposures[~is_tile], least, prior, 2 * most)
+    sample = _rate(found[~is_tile], exposures[~is_tile], least, prior, 2 * most)
+    sample = sample._replace(sure=min(sample.sure, SETTINGS.most_sure))
     per_indel = _rate(found[is_tile], exposures[is_tile], *SETTINGS.errors_per_indel)
 
-    expected = exposures * np.where(is_tile, per_indel.likely, short.likely)
-    species = kept.species[firsts]
-    pairs, unlike = np.bincount(species), np.bincount(species, ~_is_chance(found, expected))
-    mixed = {
-        one
-        for one in np.flatnonzero(unlike).tolist()
-        if unlike[one] > poisson_limit(SETTINGS.paralogues * pairs[one])
-    }
-    return Overlaps(short._replace(sure=min(short.sure, SETTINGS.most_sure)), per_indel, mixed)
+    is_alike = _is_chance(found, exposures * np.where(is_tile, per_indel.likely, sample.likely))
+    short, mixed, species = {}, set(), kept.species[firsts]
+    for one in np.unique(species).tolist():
+        own = np.flatnonzero((species == one) & ~is_tile)
+        # More disagreement than the sample's may be two genomes, so a rate is only ever lowered.
+        likely = _rate(found[own], exposures[own], least, sample.likely, sample.likely).likely
+        short[one] = ErrorRate(min(sample.sure, likely), likely)
+        unlike = ~is_alike[species == one]
+        if np.count_nonzero(unlike) > poisson_limit(SETTINGS.paralogues * unlike.size):
+            mixed.add(one)
+    return Overlaps(short, sample, per_indel, mixed)
 
 
 def _compared(

@@ -56,6 +56,8 @@ class Consensus(NamedTuple):
     """The share of the sites with a consensus at which it is not the reference's base."""
     standard_error: float
     """Of that as an estimate for the whole genome, if the sites were a random few of its genes."""
+    deviation: float
+    """Of the divergence between windows, beyond chance."""
     called: int
     positions: NDArray[np.int64]
     changes: NDArray[np.uint8]
@@ -67,6 +69,7 @@ def slabs(
     reference: Packed,
     trim: int,
     most_different: float,
+    most_slabs: int,
     check: Callable[[], None],
 ) -> Iterator[tuple[Sites, float]]:
     """The slabs that have reads, each with how many such slabs it stands for."""
@@ -75,7 +78,7 @@ def slabs(
     # Indels can carry an alignment past its piece's length from the anchor, though not twice that.
     ends = [each.searchsorted([starts - 2 * TILE, starts + size + 2 * TILE]) for each in targets]
     used = np.flatnonzero(sum(stops - firsts for firsts, stops in ends))
-    chosen = used[:: -(-used.size // SETTINGS.most_slabs) or 1]
+    chosen = used[:: -(-used.size // most_slabs) or 1]
     blocks = np.empty(BLOCKS, np.int64)
     for number in chosen.tolist():
         check()
@@ -94,7 +97,7 @@ def consensus_of(
     covered = bases = 0.0
     windows, positions, changes = [np.empty((0, 2))], [np.empty(0, int)], [np.empty(0, int)]
     for (start, depths, counts), weight in slabs(
-        reads, reference, 0, SETTINGS.most_different, check
+        reads, reference, 0, SETTINGS.most_different, SETTINGS.most_slabs, check
     ):
         covered += weight * np.count_nonzero(depths)
         bases += weight * depths.sum(dtype=np.int64)
@@ -110,8 +113,12 @@ def consensus_of(
     total = max(called.sum(), 1)
     divergence = different.sum() / total
     error = math.sqrt(np.square(different - divergence * called).sum() + 1) / total
+    squares = (np.square(different - divergence * called) - divergence * called).sum()
+    deviation = math.sqrt(max(squares, 0) / max(np.square(called).sum(), 1))
     variants = np.concatenate(positions), np.concatenate(changes).astype(np.uint8)
-    return Consensus(covered, bases / max(covered, 1), divergence, error, int(total), *variants)
+    return Consensus(
+        covered, bases / max(covered, 1), divergence, error, deviation, int(total), *variants
+    )
 
 
 def with_consensus(reference: Packed, consensus: Consensus) -> Packed:

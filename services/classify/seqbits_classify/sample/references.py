@@ -18,7 +18,7 @@ from seqbits_classify.kernels.sample.measuring import ANCHORED
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.models.genome_index import Group, index_in_memory
 from seqbits_common.placement.packed import Packed
-from seqbits_common.placement.references import GAP, Layout
+from seqbits_common.placement.references import GAP, ReferenceLayout
 
 
 class StrainSettings(NamedTuple):
@@ -127,7 +127,7 @@ class Strain:
 
     def __init__(self, sequences: Sequences, references: Group) -> None:
         self._sequences, self.references = sequences, np.sort(references)
-        self._layout = Layout.of(sequences.bases[self.references])
+        self._layout = ReferenceLayout.of(sequences.bases[self.references])
         self.known_bases = int(sequences.known_bases[self.references].sum())
 
     @property

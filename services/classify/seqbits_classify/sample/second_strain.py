@@ -20,6 +20,8 @@ from seqbits_common.placement.packed import Packed
 class SecondStrainSettings(NamedTuple):
     least_depth: float = 10.0
     """The mean depth from which a second strain is looked for."""
+    most_slabs: int = 6
+    """It is looked for in this many slabs of the pile-up, spread over the genome."""
     most_different: float = 0.05
     """A read that differs from the consensus by more than this and its errors is not a strain's."""
     least_reads: int = 3
@@ -62,7 +64,7 @@ def second_strain(
     window = int(min(SETTINGS.window, max(consensus.covered / SETTINGS.least_windows, 1)))
     own, limit = with_consensus(reference, consensus), SETTINGS.most_different + 2 * error_rate
     found, usable, errors, bases = [np.empty((0, 3), np.int64)], [np.empty(0, np.int64)], 0, 0
-    for (start, depths, counts), _ in slabs(reads, own, RUN, limit, check):
+    for (start, depths, counts), _ in slabs(reads, own, RUN, limit, SETTINGS.most_slabs, check):
         alleles = counts[:, _TRANSITION]
         sites = np.flatnonzero(alleles >= SETTINGS.least_reads)
         found.append(np.column_stack([(start + sites) // window, alleles[sites], depths[sites]]))
@@ -81,16 +83,18 @@ def second_strain(
         return 0.0
     share = _likeliest_share(mixed[:, 1], mixed[:, 2], needed)
     depth = round(consensus.depth)
-    seen = _at_least(depth, _needed(depth, rate, least_share, window), np.array([share]))[0]
+    seen = at_least(depth, _needed(depth, rate, least_share, window), np.array([share]))[0]
     # Alleles that only just pass their bound are the tail of the errors.
-    is_strain = len(mixed) >= SETTINGS.least_divergence * seen * consensus.called
+    is_strain = len(mixed) >= SETTINGS.least_divergence * seen * min(
+        windows.size * window, consensus.called
+    )
     return share if is_strain and share >= least_share else 0.0
 
 
 def _needed(depth: int, error_rate: float, least_share: float, window: int) -> int:
     """The fewest reads of a second allele that errors would rarely give any site of a window."""
     reads = max(SETTINGS.least_reads, math.ceil(least_share * depth))
-    while window * _at_least(depth, reads, np.array([error_rate + 1e-9]))[0] > SETTINGS.chance:
+    while window * at_least(depth, reads, np.array([error_rate + 1e-9]))[0] > SETTINGS.chance:
         reads += 1 + reads // 20
     return reads
 
@@ -104,12 +108,12 @@ def _likeliest_share(alleles: Counts, depths: Counts, needed: Counts) -> float:
     for (count, depth, least), times in zip(cases.tolist(), repeats, strict=True):
         # Either strain may have the consensus where they are about as deep.
         either = _binomial(depth, np.array([count, depth - count]), _SHARES).sum(axis=0)
-        seen = either / np.maximum(_at_least(depth, least, _SHARES), 1e-300)
+        seen = either / np.maximum(at_least(depth, least, _SHARES), 1e-300)
         log_likelihoods += times * np.log((1 - _OUTLIERS) * seen + _OUTLIERS * 2 / depth)
     return float(_SHARES[log_likelihoods.argmax()])
 
 
-def _at_least(depth: int, count: int, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+def at_least(depth: int, count: int, shares: NDArray[np.float64]) -> NDArray[np.float64]:
     """The binomial's upper tail. Past ten deviations from its mean it adds nothing."""
     stop = min(max(count, shares.max() * depth) + 10 * math.sqrt(depth), depth) + 1
     tail: NDArray[np.float64] = _binomial(depth, np.arange(count, int(stop)), shares).sum(axis=0)

@@ -33,21 +33,17 @@ class ModelSettings(NamedTuple):
     """At this depth, half of a genome's transferred reads pile up, and so are recognised."""
 
     # Fitted to single real genomes by benchmarks/fit_sample_model.py.
-    transfer: float = 9.0
+    transfer: float = 4.1
     """The most reads that pass for another species', for each read of a genome that is identical
     to that species, and for each unit of the genome's divergence from its own reference."""
     near_tail: float = 0.25
     """The most reads that pass for a nearer genome's on the same species, for each of a relative's."""
-    hidden: float = 0.15
-    """The divergence of a cell that lies in genes too far to align, over its `remoteness`."""
-    hidden_error: float = 0.045
+    hidden: float = 0.3
+    """The divergence that lies in genes too far to align, over its deviation along the genome."""
+    hidden_error: float = 0.12
     """The standard deviation of that between real genomes."""
-    accessory: float = 3.5
-    """The share of a reference that a strain lacks, over its `remoteness`."""
-
-    def remoteness(self, divergence: float) -> float:
-        """Cells gain and lose genes fastest while they are close, about as the root of divergence."""
-        return float((max(divergence, 0) * self.species_line) ** 0.5)
+    accessory: float = 1.1
+    """The share of a cell's reference that a strain lacks, over the root of their divergence."""
 
 
 MODEL = ModelSettings()

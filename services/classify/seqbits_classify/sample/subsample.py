@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from seqbits_classify.kernels.sample.keeping import KEY_BITS
 from seqbits_classify.sample.reservoir import Reservoir, Rows
 
-PIECES = 1500
+PIECES = 1000
 """How many pieces stand for all those that fit one species best."""
 
 Values = NDArray[np.float64]
@@ -26,7 +26,9 @@ class Kept(NamedTuple):
     weights: Values
     """How many of the sample's pieces each stands for."""
     heights: Values
-    """How many of its species' pieces overlap each, counting itself."""
+    """How many of its species' pieces overlap each, counting itself, and copies as one."""
+    copies: Values
+    """How many kept pieces start where each does, as the copies of one molecule do."""
 
     def where(self, chosen: NDArray[np.intp]) -> "Kept":
         return Kept(*(column.take(chosen) for column in self))
@@ -42,12 +44,13 @@ def in_order(
     order = np.argsort(starts << spare | rows["key"] >> max(KEY_BITS - spare, 0))
     rows, starts = rows.take(order), starts[order]
     species = species_of[rows["reference"]]
-    later = starts.searchsorted(starts + rows["length"])
+    firsts = np.flatnonzero(np.diff(starts, prepend=-1))
+    copies = np.diff(firsts, append=starts.size)
+    later = starts[firsts].searchsorted(starts[firsts] + rows["length"][firsts])
     # Those that start before a piece and reach it are those whose `later` lies beyond it.
-    passed = np.cumsum(np.bincount(later, minlength=later.size + 1))[:-1]
-    return Kept(
-        rows, starts, species, weights[species], (later - passed - 1) * weights[species] + 1
-    )
+    others = later - np.cumsum(np.bincount(later, minlength=later.size + 1))[:-1] - 1
+    heights = np.repeat(others, copies) * weights[species] + 1
+    return Kept(rows, starts, species, weights[species], heights, np.repeat(copies * 1.0, copies))
 
 
 def subsample(kept: Kept) -> Kept:
@@ -56,7 +59,7 @@ def subsample(kept: Kept) -> Kept:
     edges = np.flatnonzero(np.diff(kept.species, prepend=-1, append=-1))
     for first, stop in pairwise(edges):
         if stop - first > PIECES:
-            shares = 1 / kept.heights[first:stop]
+            shares = 1 / (kept.heights[first:stop] * kept.copies[first:stop])
             chances[first:stop] = np.minimum(shares * (PIECES / shares.sum()), 1)
     chosen = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
     some = kept.where(chosen)

@@ -30,53 +30,62 @@ class Divergence(NamedTuple):
         return cls(*(max(float(value), 0.0) for value in ends))
 
 
-def from_reads(
-    evidence: Evidence, members: Values, is_cell: bool, settings: ModelSettings
-) -> Divergence:
-    """The mean of a genome's reads. One that was unlikely to be seen stands for those that were not."""
+def observed(
+    evidence: Evidence, members: Values, settings: ModelSettings
+) -> tuple[float, float, float]:
+    """The mean divergence of a genome's reads, its standard error, and its deviation along the genome.
+
+    A read that was unlikely to be seen stands for those like it that were not.
+    """
     weights = members * evidence.depths / evidence.chances
     weights /= weights.sum()
     mean = float(weights @ evidence.divergences)
-    # A handful of reads may happen not to vary at all.
-    expected = (settings.dispersion + 1 / evidence.sites) * (
-        max(mean, 0) + evidence.errors + settings.stray
-    )
+    by_chance = (max(mean, 0) + evidence.errors) / evidence.sites
+    beyond_chance = weights @ ((evidence.divergences - mean) ** 2 - by_chance)
     # Reads that overlap share their part of the genome, and so their variation.
-    variance = np.square(weights) @ (expected * np.maximum(evidence.heights / evidence.weights, 1))
-    remoteness = settings.remoteness(mean) * is_cell
-    error = math.hypot(math.sqrt(variance), settings.hidden_error * remoteness)
-    unsure = float(weights @ (evidence.errors - evidence.sure_errors))
-    return Divergence.around(mean + settings.hidden * remoteness, error, unsure)
+    together = np.square(weights) * np.maximum(
+        evidence.heights * evidence.copies / evidence.weights, 1
+    )
+    # A handful of reads may happen not to vary, so a usual genome's variance counts as a few more.
+    doubt = 1 / (1 + 1 / (together.sum() * settings.least_reads))
+    variance = max((1 - doubt) * beyond_chance + doubt * settings.dispersion * mean, 0)
+    error = math.sqrt(together @ (variance + by_chance + settings.stray / evidence.sites))
+    return mean, error, math.sqrt(variance)
 
 
-def from_consensus(
-    consensus: Consensus, length: int, is_cell: bool, settings: ModelSettings
-) -> Divergence:
-    """What the consensus lacks of a cell's divergence lies in the genes that have no consensus."""
+def from_reads(evidence: Evidence, members: Values, settings: ModelSettings) -> Divergence:
+    """The more the divergence varies along a genome, the more of it lies in genes too far to align."""
+    mean, error, deviation = observed(evidence, members, settings)
+    unsure = float(np.average(evidence.errors - evidence.sure_errors, weights=members))
+    error = math.hypot(error, settings.hidden_error * deviation)
+    return Divergence.around(mean + settings.hidden * deviation, error, unsure)
+
+
+def from_consensus(consensus: Consensus, length: int, settings: ModelSettings) -> Divergence:
+    """Each site counts once however deep it is, so little is hidden but in the sites without reads."""
     uncalled = max(1 - consensus.called / length, 0)
-    remoteness = settings.remoteness(consensus.divergence) * is_cell
-    sampling = math.hypot(consensus.standard_error * math.sqrt(uncalled), 1 / consensus.called)
-    error = math.hypot(sampling, settings.hidden_error * remoteness)
-    return Divergence.around(consensus.divergence + settings.hidden_error * remoteness, error)
+    error = math.hypot(consensus.standard_error * math.sqrt(uncalled), 1 / consensus.called)
+    # Of a few loci, the sites without reads are simply not measured.
+    hidden = settings.hidden * consensus.deviation * math.sqrt(min(uncalled, 1 - uncalled))
+    return Divergence.around(consensus.divergence + hidden, math.hypot(error, hidden))
 
 
-def is_twin(
-    explanation: Explanation, other: Evidence, pieces: int, settings: ModelSettings
-) -> bool:
-    """Whether a genome is within the species line of another species too, and not clearly farther."""
+def is_twin(explanation: Explanation, other: Evidence, settings: ModelSettings) -> bool:
+    """Whether a genome is within the species line of another species, and not clearly farther."""
     own, genome = explanation.evidence, explanation.genomes[0]
-    theirs = np.full(pieces, np.nan)
-    theirs[other.pieces] = np.where(other.depths > 0, other.divergences, np.nan)
-    shared = np.flatnonzero(~np.isnan(theirs[own.pieces]))
-    weights, far = (genome.even * own.depths)[shared], theirs[own.pieces[shared]]
-    if weights.sum() < genome.depth * 2 / 3:
+    if other.depths.sum() < genome.depth / 2:
         return False
-    weights /= weights.sum()
+    there = other.pieces.searchsorted(own.pieces).clip(max=other.pieces.size - 1)
+    is_shared = (other.pieces[there] == own.pieces) & (other.depths[there] > 0)
+    weights = genome.even * own.depths * is_shared / genome.depth
+    if weights.sum() < 2 / 3:
+        return False
     # The same reads are compared with both, so their errors and their genes play no part.
-    gaps = far - own.divergences[shared]
-    gap, hidden = weights @ gaps, settings.hidden_error * settings.remoteness(genome.divergence)
-    error = math.hypot(*weights * (gaps - gap), hidden)
-    return bool(weights @ far < settings.species_line and gap <= DEVIATIONS * error)
+    weights, gaps = weights / weights.sum(), other.differences[there] - own.differences
+    gap, near = float(weights @ gaps), max(float(weights @ own.divergences), 0)
+    unseen = settings.hidden_error * math.sqrt(settings.dispersion * near)
+    error = math.hypot(np.linalg.norm(weights * (gaps - gap)), unseen)
+    return near + gap < settings.species_line and gap <= DEVIATIONS * error
 
 
 def verdict_on(

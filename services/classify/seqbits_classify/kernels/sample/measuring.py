@@ -3,9 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_classify.kernels.pieces import TILE
-from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
-from seqbits_common.jit.intrinsics import count_ones, i64, prefetch
 from seqbits_classify.kernels.mapping.alignment import (
     LENGTH,
     QUERY,
@@ -16,6 +13,9 @@ from seqbits_classify.kernels.mapping.alignment import (
     count_substitutions,
     sites_at,
 )
+from seqbits_classify.kernels.pieces import TILE
+from seqbits_common.jit.compiler import borrowing_kernel, inline_kernel
+from seqbits_common.jit.intrinsics import count_ones, i64, prefetch
 from seqbits_common.placement.packed import Packed, differences, word_at
 
 ANCHORED = np.dtype(
@@ -31,6 +31,8 @@ MEASURES = np.dtype(
 )
 BLOCKS = TILE // RUN + 4, 3
 """The shape of the working space for one alignment."""
+LEAST_ALIGNED = 150
+"""A piece counts as aligned if half of it is, or this many bases."""
 
 _NOISY_INDELS = 0.015
 """Indels per base. Two genomes that align never differ by so many, so the read is noisy."""

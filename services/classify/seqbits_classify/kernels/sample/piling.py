@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits_classify.kernels.mapping.alignment import LENGTH, QUERY, TARGET
-from seqbits_classify.kernels.sample.measuring import align_row
+from seqbits_classify.kernels.mapping.alignment import LENGTH, MISMATCH_COST, QUERY, TARGET
+from seqbits_classify.kernels.sample.measuring import LEAST_ALIGNED, align_row
 from seqbits_common.jit.compiler import borrowing_kernel
-from seqbits_common.jit.intrinsics import count_ones, i64, trailing_zeros
+from seqbits_common.jit.intrinsics import trailing_zeros
 from seqbits_common.placement.packed import WORD, Packed, differences, first_bases, word_at
 
 
@@ -35,19 +35,14 @@ def pile_up(
 ) -> None:
     """Add rows of `ANCHORED`, less `trim` bases at the ends of each block.
 
-    A piece is left out if under half of it aligns, or over `most_different` of that differs.
+    A piece is left out if too little of it aligns, or it scores as if over `most_different` differed.
     """
     for number in range(rows.size):
-        own = blocks[: align_row(query, reference, rows, number, blocks)[1]]
-        aligned = different = i64(0)
-        for block in own:
-            aligned += block[LENGTH]
-            for at in range(0, block[LENGTH], WORD):
-                changed = differences(
-                    word_at(query, block[QUERY] + at), word_at(reference, block[TARGET] + at)
-                )
-                different += count_ones(changed & first_bases(block[LENGTH] - at))
-        if 2 * aligned < min(rows[number]["length"], 300) or different > most_different * aligned:
+        score, count = align_row(query, reference, rows, number, blocks)
+        own = blocks[:count]
+        aligned = own[:, LENGTH].sum()
+        is_too_different = aligned - score > MISMATCH_COST * most_different * aligned
+        if is_too_different or aligned < min(rows[number]["length"] / 2, LEAST_ALIGNED):
             continue
         for block in own:
             shift = block[QUERY] - block[TARGET] + slab.start
