@@ -1,8 +1,8 @@
 """What do single real genomes give for the sample model's fitted constants?
 
 Each of the catalog's queries is sequenced alone by ART, at 3,000 and 40,000 reads. The constants of
-identity and of accessory genes are fitted by least squares, with `compare` as the truth. Those of
-transfer are the least with which 99% of the samples show no false genome. The service uses the fit
+identity and of accessory genes are fitted by least squares, with `compare` as the truth. The others are
+the least with which 99% of the samples show no false genome. The service uses the fit
 to all genera. Each fold's constants are fitted without a fifth of the genera, and the benchmarks
 judge each genus with the constants that it had no part in.
 """
@@ -15,19 +15,22 @@ import numpy as np
 from benchmarks import catalog, judging, sequencing
 from benchmarks.measuring import row, table
 from seqbits_classify.sample.community import (
+    ONE_GENOME,
     Community,
     farther_reads,
     fitted_genomes,
+    split,
     strength,
     surplus,
 )
+from seqbits_classify.sample.mixture import fit_mixture
 from seqbits_classify.sample.settings import MODEL
 from seqbits_classify.sample.verdicts import from_reads, observed
 
 READS = 3_000, 40_000
 COVERED = 0.99
-FAR = 0.92
-"""Under this ANI a genome could pass for a strain only by its nearest reads."""
+NEAR_THE_LINE = 0.92, 0.98
+"""The ANI of the genomes that a split into two would take across the species line."""
 
 
 def observe(genome, reads):
@@ -39,7 +42,7 @@ def observe(genome, reads):
     # With no end to transfer, only the first species gets a genome.
     alone = MODEL._replace(transfer=1e9)
     community = Community(evidence, evidence, judgement.subsample.rows.size, alone)
-    found = {"transfer": 0.0} | ({"near_tail": 0.0} if genome.ani < FAR else {})
+    found = {"transfer": 0.0} | ({"near_tail": 0.0} if genome in catalog.strangers() else {})
     for species in evidence:
         is_own = judging.complexes()[names[species]] == judging.complexes()[genome.nearest]
         if species in community.explanations:
@@ -58,7 +61,10 @@ def observe(genome, reads):
             if extra and is_near and not is_own:
                 unit = community.transfer_to(species, nearest.divergence) / alone.transfer
                 found["transfer"] = max(found["transfer"], extra / max(unit, 1e-9))
-        elif genome.ani < FAR and is_near:
+            continue
+        if NEAR_THE_LINE[0] < genome.ani < NEAR_THE_LINE[1]:
+            found["misfit"] = split(*left, fit_mixture(*left, ONE_GENOME, MODEL), MODEL)[1]
+        if "near_tail" in found and is_near:
             found["near_tail"] = extra / max(farther_reads(left[0], nearest, farther, MODEL), 1)
         elif is_own and names[species] == genome.nearest and genome.ani > 0.93:
             own, [fitted, *_], _ = community.explanations[species]
@@ -75,7 +81,9 @@ def fitted(observations):
     for found in observations:
         for name, value in found.items():
             columns[name].append(value)
-    constants = {name: np.quantile(columns[name], COVERED) for name in ("transfer", "near_tail")}
+    constants = {
+        name: np.quantile(columns[name], COVERED) for name in ("misfit", "transfer", "near_tail")
+    }
     for name in "accessory", "hidden":
         x, y, *_ = np.transpose(columns[name])
         constants[name] = x @ y / (x @ x)

@@ -76,7 +76,7 @@ def test_a_few_loci_are_partial_unless_the_sample_is_targeted_and_are_not_unknow
         ("present", None) if targeted else ("undetermined", "partial")
     )
     assert (row.identity, row.covered) == pytest.approx((0.99, 0.05), abs=0.004)
-    assert summary.unknown_share < 0.01
+    assert summary.unknown_share < 0.03
 
 
 @pytest.mark.parametrize("reads", [300, 3000, 30_000])

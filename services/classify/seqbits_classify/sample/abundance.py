@@ -85,7 +85,7 @@ def _accessory(genome: FoundGenome) -> float:
 
 def _granted(genomes: Mapping[int, FoundGenome], bases: int) -> float:
     """The share of all accessory genes for which the sample has bases that no genome has shown."""
-    spare = max(bases - sum(genome.shown for genome in genomes.values()), 0.0)
+    spare = max(bases - sum(genome.shown + genome.beside for genome in genomes.values()), 0.0)
     wanted = sum(map(_accessory, genomes.values()))
     return min(spare / wanted, 1.0) if wanted else 1.0
 

@@ -15,6 +15,7 @@ import numpy as np
 from seqbits_classify.sample.mixture import (
     Evidence,
     FittedGenome,
+    Mixture,
     Values,
     fit_mixture,
     spread,
@@ -24,7 +25,7 @@ from seqbits_classify.sample.settings import DEVIATIONS, ModelSettings
 LEAST_BREADTH = 1 / 3
 """Reads that cover less than this share of what their number predicts are `partial`."""
 
-_ONE_GENOME, _TWO_GENOMES = [0.02], [0.003, 0.07]
+ONE_GENOME, _TWO_GENOMES = [0.02], [0.003, 0.07]
 """First guesses at divergences."""
 _NEGLIGIBLE = 0.01
 
@@ -142,7 +143,7 @@ class Community:
             return Explanation(evidence, kept, is_partial)
         relatives = [Explanation(evidence, kept)] if kept else []
         if not self._has_carrier(species, own @ evidence.reads, relatives):
-            genome, distant = fit_mixture(piled, own, rivals, _ONE_GENOME, self._settings).genomes
+            genome, distant = fit_mixture(piled, own, rivals, ONE_GENOME, self._settings).genomes
             # Amplicons are all copies. A pile of them counts as the root of its height.
             different = genome.members @ (
                 evidence.reads * np.sqrt(evidence.copies / evidence.heights)
@@ -180,22 +181,28 @@ class Community:
 def fitted_genomes(
     evidence: Evidence, own: Values, rivals: Values, settings: ModelSettings
 ) -> list[FittedGenome]:
-    """One genome or, if they fit clearly better, a nearer one and a relative; then the distant class."""
-    one = fit_mixture(evidence, own, rivals, _ONE_GENOME, settings)
-    genome = one.genomes[0]
-    pieces = genome.even * evidence.depths
-    if genome.divergence < settings.dispersion or pieces.sum() < 1e-9:
-        return one.genomes
-    two = fit_mixture(evidence, own, rivals, _TWO_GENOMES, settings)
+    """One genome or, if they fit clearly better, a near one and a relative; then the distant class."""
+    one = fit_mixture(evidence, own, rivals, ONE_GENOME, settings)
+    # Beside a genome this near, the few reads that a relative could have are in the distant class.
+    if one.genomes[0].divergence > settings.dispersion / 2:
+        two, gain = split(evidence, own, rivals, one, settings)
+        if gain > settings.misfit:
+            return two.genomes
+    return one.genomes
+
+
+def split(
+    evidence: Evidence, own: Values, rivals: Values, one: Mixture, settings: ModelSettings
+) -> tuple[Mixture, float]:
+    """Two genomes in place of one, and how much better than chance they fit, in nats a read."""
+    genome, two = one.genomes[0], fit_mixture(evidence, own, rivals, _TWO_GENOMES, settings)
+    loads = genome.even * evidence.depths
+    if two.genomes[1].divergence < settings.species_line or not loads.any():
+        return two, 0.0
     # A piece of the subsample is no more evidence than one read, however many it stands for.
-    independent = min(pieces.sum() ** 2 / (pieces @ evidence.depths), genome.even @ evidence.reads)
-    gain = (two.log_likelihood - one.log_likelihood) / genome.depth - settings.misfit
-    is_split = gain * independent > DEVIATIONS**2
-    return (
-        two.genomes
-        if is_split and two.genomes[1].divergence > settings.species_line
-        else one.genomes
-    )
+    independent = min(loads.sum() ** 2 / (loads @ evidence.depths), genome.even @ evidence.reads)
+    gain = (two.log_likelihood - one.log_likelihood) / genome.depth
+    return two, float(gain - DEVIATIONS**2 / independent)
 
 
 def strength(evidence: Evidence, genome: FittedGenome, settings: ModelSettings) -> float:

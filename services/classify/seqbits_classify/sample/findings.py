@@ -39,6 +39,8 @@ class FoundGenome(NamedTuple):
     """Of its reads that align, over the whole reference."""
     shown: float
     """The sample's bases that align, with their mates and the rest of their reads."""
+    beside: float
+    """The same for a relative that shares its species."""
     lacking: float
     """The share of the reference that it has no genes for. It has about as many of its own."""
     length: int
@@ -115,9 +117,8 @@ class Judgement:
         is_whole_cell = is_cell and not is_partial
         loads = (genome.even if is_whole_cell else genome.members) * evidence.depths
         lacking = settings.accessory * min(max(genome.divergence, 0), settings.species_line) ** 0.5
-        is_mixed = species in self._overlaps.mixed or any(
-            other.divergence < settings.distant for other in others
-        )
+        relatives = [other for other in others if other.divergence < settings.distant]
+        is_mixed = bool(relatives) or species in self._overlaps.mixed
         covered = second = None
         if divergence.low < settings.species_line:
             reads, packed, kept_share = self._piled(np.flatnonzero(owners == species), strain)
@@ -148,6 +149,7 @@ class Judgement:
             *(verdict, doubt, strain.name, divergence),
             depth=float(loads.sum()),
             shown=float(genome.members * evidence.weights @ bases),
+            beside=sum(float(other.even * evidence.weights @ bases) for other in relatives),
             lacking=min(lacking, 0.5) * is_whole_cell,
             length=strain.known_bases,
             breadth=spread(evidence, genome.even).evenness

@@ -22,8 +22,6 @@ class ModelSettings(NamedTuple):
     would each take the reads of a stranger that happen to fit it, and both look too near."""
     dispersion: float = 0.011
     """The variance of divergence along a genome, over its mean."""
-    misfit: float = 0.05
-    """Two genomes must fit better than one by this many nats a read, as no real one fits exactly."""
     patchiness: float = 6.0
     """Reads count as evidence in proportion to this power of their breadth. A genome's own reads
     have a breadth near 1, and transferred genes lie in patches."""
@@ -33,16 +31,18 @@ class ModelSettings(NamedTuple):
     """At this depth, half of a genome's transferred reads pile up, and so are recognised."""
 
     # Fitted to single real genomes by benchmarks/fit_sample_model.py.
-    transfer: float = 4.1
+    misfit: float = 0.07
+    """Two genomes must fit better than one by this many nats a read, as no real one fits exactly."""
+    transfer: float = 7.3
     """The most reads that pass for another species', for each read of a genome that is identical
     to that species, and for each unit of the genome's divergence from its own reference."""
-    near_tail: float = 0.25
+    near_tail: float = 0.19
     """The most reads that pass for a nearer genome's on the same species, for each of a relative's."""
-    hidden: float = 0.3
+    hidden: float = 0.28
     """The divergence that lies in genes too far to align, over its deviation along the genome."""
-    hidden_error: float = 0.12
+    hidden_error: float = 0.13
     """The standard deviation of that between real genomes."""
-    accessory: float = 1.1
+    accessory: float = 1.2
     """The share of a cell's reference that a strain lacks, over the root of their divergence."""
 
 
