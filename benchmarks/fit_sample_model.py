@@ -55,7 +55,7 @@ def observe(genome, reads):
         nearest, *farther = fitted_genomes(*left, MODEL)
         extra = surplus(strength(left[0], nearest, MODEL), MODEL)
         is_near = (
-            from_reads(left[0], nearest.even, MODEL).likely < MODEL.species_line if extra else False
+            from_reads(left[0], nearest.even, MODEL).high < MODEL.species_line if extra else False
         )
         if species not in community.explanations:
             if extra and is_near and not is_own:

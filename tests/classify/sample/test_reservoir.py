@@ -65,7 +65,7 @@ def test_the_subsample_stands_for_all_and_prefers_reads_that_stand_alone(lab):
     some = subsample(kept_of(lab.classifier("world"), alone + pile)[1])
     assert some.rows.size <= PIECES + 1
     assert np.count_nonzero(some.rows["position"] >= 5000) == 100
-    assert some.weights.sum() == pytest.approx(20_100, rel=0.03)
+    assert some.weights.sum() == pytest.approx(20_100)
 
 
 @pytest.mark.parametrize("room", [10**9, 200_000], ids=["all kept", "thinned"])

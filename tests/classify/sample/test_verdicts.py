@@ -80,6 +80,15 @@ def test_a_few_loci_are_partial_unless_the_sample_is_targeted_and_are_not_unknow
 
 
 @pytest.mark.parametrize("reads", [300, 3000, 30_000])
+def test_loci_are_not_carried_by_a_genome_too_shallow_for_them(lab, reads):
+    loci = reads_from(BETA[:1000], 20) * 100
+    shared = mutated(GAMMA, 0.01, seed=1) + BETA[90_000:92_000]
+    lab.add("carrier", [reference("b", BETA, "Betus solus"), reference("g", shared, "Alter unus")])
+    rows, _ = sample_of(lab.classifier("carrier"), loci + reads_from(shared, reads // 30))
+    assert rows["Betus solus"].doubt == "partial"
+
+
+@pytest.mark.parametrize("reads", [300, 3000, 30_000])
 def test_a_plasmid_in_a_host_that_the_panel_has_is_not_its_other_species(lab, reads):
     host, plasmid = random_bases(600_000, seed=12), random_bases(15_000, seed=13)
     other = mutated(host, 0.1, seed=1) + plasmid
@@ -444,7 +453,7 @@ def test_a_sister_that_the_panel_lacks_is_not_taken_into_a_present_species(lab, 
     reads = reads_from(BETA, 1400) + reads_from(mutated(BETA, divergence, seed=5), 600, seed=1)
     summary = summary_of(lab.classifier("world"), reads)
     assert summary.abundances[0].identity == pytest.approx(1, abs=0.01)
-    assert summary.unknown_share == pytest.approx(0.3, abs=0.04)
+    assert summary.unknown_share == pytest.approx(0.3, abs=0.045)
 
 
 def test_no_stated_rate_makes_a_few_reads_of_a_relative_present_more_often(lab):

@@ -113,8 +113,8 @@ class Community:
                 every.density(genome.divergence, settings) * every.fits**settings.sharpness
             )
             self._claims[every.pieces] += sign * genome.depth * likelihoods
-            # Only where a genome differs from its own reference can it be nearer to another.
-            foreign = min(max(genome.divergence, settings.stray), settings.species_line)
+            # Only the genes that a genome does not share with its reference can be another's.
+            foreign = settings.lacking(max(genome.divergence, settings.stray))
             unpiled = 1 / (1 + genome.depth / settings.transfer_depth)
             self._sources[fitted.pieces] += sign * foreign * unpiled * genome.even * fitted.reads
 
@@ -142,7 +142,7 @@ class Community:
             is_partial = not is_cell and breadth(evidence, kept[0]) < LEAST_BREADTH
             return Explanation(evidence, kept, is_partial)
         relatives = [Explanation(evidence, kept)] if kept else []
-        if not self._has_carrier(species, own @ evidence.reads, relatives):
+        if not self._has_carrier(species, own @ (evidence.reads * evidence.copies), relatives):
             genome, distant = fit_mixture(piled, own, rivals, ONE_GENOME, self._settings).genomes
             # Amplicons are all copies. A pile of them counts as the root of its height.
             different = genome.members @ (
@@ -168,12 +168,12 @@ class Community:
         return float(whole[shared > 2 / 3 * whole].sum())
 
     def _has_carrier(self, species: int, reads: float, relatives: list[Explanation]) -> bool:
-        """Whether reads on a few genes could be those of a more abundant genome that is related."""
+        """Whether these reads, on a few genes, could be of a more abundant genome that is related."""
         is_here = np.zeros(self._claims.size, bool)
         is_here[self._evidence[species].pieces] = True
         for evidence, genomes, _ in [*self.explanations.values(), *relatives]:
-            members = sum(genome.even for genome in genomes) * evidence.reads
-            if members.sum() > reads / 2 and members @ is_here[evidence.pieces] >= 1:
+            members = sum(genome.even for genome in genomes) * evidence.reads * evidence.copies
+            if members.sum() > reads and members @ is_here[evidence.pieces] >= 1:
                 return True
         return False
 

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seqbits.kinds import Kind
 from seqbits.results.samples import COVERAGE_BINS, IDENTITY_BINS, Verdict
@@ -14,7 +16,7 @@ from seqbits_classify.sample.alignments import align_subsample, anchored_at, bes
 from seqbits_classify.sample.community import Community, Explanation, breadth
 from seqbits_classify.sample.mixture import FittedGenome, Values, spread
 from seqbits_classify.sample.overlaps import compare_overlaps
-from seqbits_classify.sample.pileup import Consensus, PiledReads, consensus_of
+from seqbits_classify.sample.pileup import PiledReads, consensus_of
 from seqbits_classify.sample.references import Sequences, Strain, anchored
 from seqbits_classify.sample.reservoir import Reservoir
 from seqbits_classify.sample.second_strain import second_strain
@@ -28,6 +30,7 @@ from seqbits_classify.sample.verdicts import (
     is_twin,
     verdict_on,
 )
+from seqbits_common.placement.packed import Packed
 
 
 class FoundGenome(NamedTuple):
@@ -40,7 +43,7 @@ class FoundGenome(NamedTuple):
     shown: float
     """The sample's bases that align, with their mates and the rest of their reads."""
     beside: float
-    """The same for a relative that shares its species."""
+    """The bases of the farther genomes that are on the same species."""
     lacking: float
     """The share of the reference that it has no genes for. It has about as many of its own."""
     length: int
@@ -93,7 +96,7 @@ class Judgement:
             found[species] = genome
         return found
 
-    def _owners(self, explanations: dict[int, Explanation]) -> np.ndarray:
+    def _owners(self, explanations: dict[int, Explanation]) -> NDArray[np.int32]:
         """For each kept piece, the species whose genome has most of the pieces like it, or -1.
 
         Pieces are alike if one species won them, and their reads were called at it or were not.
@@ -108,49 +111,55 @@ class Judgement:
         return owners[2 * self._kept.species + self._kept.rows["is_resolved"]]
 
     def _measure(
-        self, species: int, explanation: Explanation, owners: np.ndarray, is_cell: bool
+        self, species: int, explanation: Explanation, owners: NDArray[np.int32], is_cell: bool
     ) -> FoundGenome:
         (evidence, (genome, *others), is_partial), settings = explanation, self._settings
-        strain, rows = self.aligned.strains[species], self.subsample.rows.take(evidence.pieces)
+        strain, is_whole_cell = self.aligned.strains[species], is_cell and not is_partial
         divergence = from_reads(evidence, genome.even, settings)
-        # A pile on a cell is its plasmid or repeat, or another organism's. A virus is just uneven.
-        is_whole_cell = is_cell and not is_partial
-        loads = (genome.even if is_whole_cell else genome.members) * evidence.depths
-        lacking = settings.accessory * min(max(genome.divergence, 0), settings.species_line) ** 0.5
-        relatives = [other for other in others if other.divergence < settings.distant]
-        is_mixed = bool(relatives) or species in self._overlaps.mixed
-        covered = second = None
-        if divergence.low < settings.species_line:
+        lacking, covered, second = settings.lacking(genome.divergence), None, None
+        is_overlaid = species in self._overlaps.mixed
+        is_deep = 2 * (genome.depth + sum(o.depth for o in others)) >= pileup.SETTINGS.least_depth
+        if divergence.low < settings.species_line or (is_deep and not is_overlaid):
             reads, packed, kept_share = self._piled(np.flatnonzero(owners == species), strain)
             consensus = consensus_of(reads, packed, self._check)
-            covered = _covered(consensus, strain, kept_share)
-            # Two relatives differ from the reference at different sites, so their consensus is it.
-            is_misleading = is_mixed and divergence.likely > settings.species_line
-            if not is_misleading and _is_measurable(
-                consensus, genome, others, is_whole_cell, kept_share
-            ):
+            covered = consensus.covered_share(strain.known_bases, kept_share)
+            # The pile may be a plasmid's, or a relative's. That of two relatives would even agree
+            # with the reference, since they differ from it at different sites.
+            is_its_own = (is_deep or not is_whole_cell) and not (
+                is_overlaid
+                and (divergence.likely > settings.species_line or _is_outnumbered(genome, others))
+            )
+            if consensus.depth >= pileup.SETTINGS.least_depth and is_its_own:
                 divergence = from_consensus(consensus, strain.known_bases, settings)
-                lacking = max(1 - covered / -math.expm1(-genome.depth), 0)
-                errors = self.aligned.error_rate + self.aligned.indel_rate
-                second = second_strain(reads, packed, consensus, errors, self._check)
-        near_reads = spread(
-            evidence, genome.even * (evidence.divergences < settings.dispersion)
-        ).reads
-        verdict, doubt = verdict_on(
-            divergence, is_mixed and near_reads > settings.least_reads, settings
-        )
+                lacking = min(max(1 - covered / -math.expm1(-genome.depth), 0), 0.5)
+                if divergence.low < settings.species_line:
+                    errors = self.aligned.error_rate + self.aligned.indel_rate
+                    second = second_strain(reads, packed, consensus, errors, self._check)
+                if not is_overlaid:
+                    # Reads that agree wherever they overlap are one genome's, however unevenly it differs.
+                    genome, others = reduce(FittedGenome.joined, others, genome), []
+
+        relatives = [other for other in others if other.divergence < settings.distant]
+        near_reads = spread(evidence, genome.even * (evidence.divergences < settings.dispersion))
+        may_hide = (is_overlaid or bool(relatives)) and near_reads.reads > settings.least_reads
+        # A pile on a cell is its plasmid or repeat, or another organism's. A virus is just uneven.
+        loads = (genome.even if is_whole_cell else genome.members) * evidence.depths
+        rows = self.subsample.rows.take(evidence.pieces)
         # A contig that holds a prophage is not the phage's.
-        bases = np.where(
-            rows["fragment_bases"] <= 2 * rows["length"], rows["fragment_bases"], rows["length"]
+        is_mostly_placed = rows["fragment_bases"] <= 2 * rows["length"]
+        bases = evidence.weights * np.where(
+            is_mostly_placed, rows["fragment_bases"], rows["length"]
         )
         percents = np.rint(100 * evidence.divergences).clip(0, IDENTITY_BINS - 1).astype(np.intp)
         places = (evidence.places * COVERAGE_BINS).astype(np.intp)
         return FoundGenome(
-            *(verdict, doubt, strain.name, divergence),
+            *verdict_on(divergence, may_hide, settings),
+            reference=strain.name,
+            divergence=divergence,
             depth=float(loads.sum()),
-            shown=float(genome.members * evidence.weights @ bases),
-            beside=sum(float(other.even * evidence.weights @ bases) for other in relatives),
-            lacking=min(lacking, 0.5) * is_whole_cell,
+            shown=float(genome.members @ bases),
+            beside=sum(r.even @ bases / (1 - settings.lacking(r.divergence)) for r in others),
+            lacking=lacking * is_whole_cell,
             length=strain.known_bases,
             breadth=spread(evidence, genome.even).evenness
             if is_whole_cell
@@ -163,8 +172,8 @@ class Judgement:
         )
 
     def _piled(
-        self, chosen: np.ndarray, strain: Strain
-    ) -> tuple[list[PiledReads], np.ndarray, float]:
+        self, chosen: NDArray[np.intp], strain: Strain
+    ) -> tuple[list[PiledReads], Packed, float]:
         """Some kept pieces on a strain, its bases, and the share of the sample's that they are."""
         rows = self._kept.rows.take(chosen)
         is_placed = strain.holds(rows)
@@ -184,25 +193,5 @@ class Judgement:
         return reads, strain.packed(), chosen.size / max(self._kept.weights[chosen].sum(), 1) or 1.0
 
 
-def _covered(consensus: Consensus, strain: Strain, kept_share: float) -> float:
-    """The share of the reference that has reads, counting those that were not kept."""
-    covered = consensus.covered / strain.known_bases
-    if kept_share < 1 and consensus.depth < pileup.SETTINGS.least_depth:
-        depth = covered * consensus.depth
-        covered *= math.expm1(-depth / kept_share) / math.expm1(-depth - 1e-12)
-    return min(covered, 1.0)
-
-
-def _is_measurable(
-    consensus: Consensus,
-    genome: FittedGenome,
-    others: list[FittedGenome],
-    is_whole_cell: bool,
-    kept_share: float,
-) -> bool:
-    """Whether the pile is deep, and is mostly this genome's and not a relative's or a plasmid's."""
-    least = pileup.SETTINGS.least_depth
-    is_deep = consensus.depth >= least and (
-        not is_whole_cell or 2 * genome.depth * kept_share >= least
-    )
-    return is_deep and genome.depth > 2 * sum(other.depth for other in others)
+def _is_outnumbered(genome: FittedGenome, others: list[FittedGenome]) -> bool:
+    return genome.depth < 2 * sum(other.depth for other in others)

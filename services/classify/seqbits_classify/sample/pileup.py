@@ -63,6 +63,14 @@ class Consensus(NamedTuple):
     changes: NDArray[np.uint8]
     """Where the consensus differs, and the XOR of its base with the reference's."""
 
+    def covered_share(self, length: int, kept_share: float) -> float:
+        """The share of the reference that has reads, if those piled are only this share of them."""
+        covered = self.covered / length
+        if self.depth < SETTINGS.least_depth:
+            depth = covered * self.depth + 1e-12
+            covered *= math.expm1(-depth / kept_share) / math.expm1(-depth)
+        return min(covered, 1.0)
+
 
 def slabs(
     reads: Sequence[PiledReads],

@@ -27,23 +27,27 @@ class ModelSettings(NamedTuple):
     have a breadth near 1, and transferred genes lie in patches."""
     transfer_range: float = 0.03
     """Transfer between two genomes falls by a factor of e with each step of this divergence."""
-    transfer_depth: float = 0.3
+    transfer_depth: float = 1.0
     """At this depth, half of a genome's transferred reads pile up, and so are recognised."""
 
     # Fitted to single real genomes by benchmarks/fit_sample_model.py.
     misfit: float = 0.07
     """Two genomes must fit better than one by this many nats a read, as no real one fits exactly."""
-    transfer: float = 7.3
-    """The most reads that pass for another species', for each read of a genome that is identical
-    to that species, and for each unit of the genome's divergence from its own reference."""
-    near_tail: float = 0.19
+    transfer: float = 0.63
+    """The most of a genome's accessory reads that pass for another species', if the two are so
+    close that its other reads fit that species as well as those do."""
+    near_tail: float = 0.084
     """The most reads that pass for a nearer genome's on the same species, for each of a relative's."""
     hidden: float = 0.28
     """The divergence that lies in genes too far to align, over its deviation along the genome."""
-    hidden_error: float = 0.13
+    hidden_error: float = 0.15
     """The standard deviation of that between real genomes."""
     accessory: float = 1.2
     """The share of a cell's reference that a strain lacks, over the root of their divergence."""
+
+    def lacking(self, divergence: float) -> float:
+        """The share of its reference that a cell lacks. It has about as many genes of its own."""
+        return float(self.accessory * min(max(divergence, 0), self.species_line) ** 0.5)
 
 
 MODEL = ModelSettings()

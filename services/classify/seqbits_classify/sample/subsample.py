@@ -55,12 +55,14 @@ def in_order(
 
 def subsample(kept: Kept) -> Kept:
     """Evenly spaced pieces. Those that stand alone are preferred, so that no pile hides them."""
-    chances = np.ones(kept.species.size)
-    edges = np.flatnonzero(np.diff(kept.species, prepend=-1, append=-1))
-    for first, stop in pairwise(edges):
-        if stop - first > PIECES:
-            shares = 1 / (kept.heights[first:stop] * kept.copies[first:stop])
-            chances[first:stop] = np.minimum(shares * (PIECES / shares.sum()), 1)
-    chosen = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
-    some = kept.where(chosen)
-    return some._replace(weights=some.weights / chances[chosen])
+    chosen, weights = [np.empty(0, np.intp)], [np.empty(0)]
+    for first, stop in pairwise(np.flatnonzero(np.diff(kept.species, prepend=-1, append=-1))):
+        # Each piece joins a stratum with its neighbours, and the middle one stands for them all.
+        sizes = 1 / (kept.heights[first:stop] * kept.copies[first:stop])
+        sizes = np.minimum(sizes * (PIECES / sizes.sum()), 1) if stop - first > PIECES else sizes**0
+        starts = np.flatnonzero(np.diff(np.ceil(np.cumsum(sizes) - 1e-9), prepend=0))
+        counts = np.diff(starts, append=stop - first)
+        chosen.append(first + starts + counts // 2)
+        weights.append(counts)
+    some = kept.where(np.concatenate(chosen))
+    return some._replace(weights=some.weights * np.concatenate(weights))
