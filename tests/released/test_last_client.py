@@ -26,6 +26,7 @@ def old_client(suite, program, tmp_path_factory):
         "strain.fa": fasta({"strain": mutated(GAMMA, 0.02, seed=1)}),
         "twice.fa": fasta({"twice": GAMMA + GAMMA[:5000]}),
         "reads.fa": fasta(named(reads_from(BETA, 500))),
+        "locus.fa": fasta(named(reads_from(BETA[:5000], 500))),
         "markers.fa": fasta(markers),
         "amplicons.fa": fasta(named(bases[:400] for bases in markers.values())),
         "sheet.csv": "sample_id,reads,expected\nright,reads.fa,Betus\nwrong,reads.fa,Gammus\n",
@@ -83,6 +84,9 @@ def test_panels_are_kept_and_samples_judged(old_client):
     old_client("batch sheet.csv --panel last --no-report -o plate")
     plate = json.loads((old_client.folder / "plate/result.json").read_text())
     assert plate["summary"]["decisions"] == {"pass": 1, "review": 0, "fail": 1}
+    old_client("classify locus.fa --panel last --no-report -o locus")
+    [row] = json.loads((old_client.folder / "locus/result.json").read_text())["summary"]["species"]
+    assert (row["call"], row["doubt"]) == ("undetermined", "uneven")
 
 
 def test_amplicons_get_their_lineages(old_client):

@@ -32,7 +32,8 @@ from seqbits.sequences.texts import Texts
 from seqbits.taxa import Taxon
 from seqbits.v1 import classify_pb2 as pb
 from seqbits.wire.columns import columns_in, from_row
-from seqbits.wire.messages import enum_word, from_message, to_message
+from seqbits.wire.doubts import DOUBT_OF_NUMBER
+from seqbits.wire.messages import from_message, to_message
 from seqbits.wire.packed import packed_chunk
 
 
@@ -145,8 +146,7 @@ def _read_calls(
 
 
 def _abundance(row: pb.Abundance, taxa: Mapping[int, Taxon]) -> Abundance:
-    doubt = enum_word(pb.Doubt.DESCRIPTOR, row.doubt).replace("-", "_") if row.doubt else None
-    return from_row(Abundance, row, taxon=taxa[row.taxid], doubt=doubt)
+    return from_row(Abundance, row, taxon=taxa[row.taxid], doubt=DOUBT_OF_NUMBER.get(row.doubt))
 
 
 def _sample(

@@ -31,6 +31,8 @@ class CallParameters(Parameters):
         (), max_length=1000
     )
     """A taxon to keep out of abundance and flags, such as a host, by name or taxid."""
+    targeted: bool = False
+    """The reads are amplicons or captured loci, so a small part of a genome shows its species."""
     method: Literal["nearest", "textbook"] | None = None
     """For a composition panel: `nearest` calls a read only as deep as it supports, and `textbook`
     is naive Bayes. Unset: `nearest`, unless the references are longer than marker genes."""

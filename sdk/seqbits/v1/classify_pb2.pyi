@@ -115,9 +115,11 @@ class _DoubtEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumType
     DOUBT_SISTER_SPECIES: _Doubt.ValueType  # 5
     """They fit a nearly identical species of the panel too."""
     DOUBT_UNEVEN: _Doubt.ValueType  # 6
-    """They come from too few regions of the genome."""
+    """They have the species' identity, but cover only a small part of its genome. Result files and
+    the SDK call this `partial`.
+    """
     DOUBT_MIXTURE: _Doubt.ValueType  # 7
-    """The nearest reads could be a few genes of a more abundant relative."""
+    """They are of several genomes, and a strain could be among them."""
 
 class Doubt(_Doubt, metaclass=_DoubtEnumTypeWrapper):
     """Why a verdict is `VERDICT_UNDETERMINED`."""
@@ -135,9 +137,11 @@ DOUBT_BORDERLINE: Doubt.ValueType  # 4
 DOUBT_SISTER_SPECIES: Doubt.ValueType  # 5
 """They fit a nearly identical species of the panel too."""
 DOUBT_UNEVEN: Doubt.ValueType  # 6
-"""They come from too few regions of the genome."""
+"""They have the species' identity, but cover only a small part of its genome. Result files and
+the SDK call this `partial`.
+"""
 DOUBT_MIXTURE: Doubt.ValueType  # 7
-"""The nearest reads could be a few genes of a more abundant relative."""
+"""They are of several genomes, and a strain could be among them."""
 Global___Doubt: typing_extensions.TypeAlias = Doubt
 
 class _Kind:
@@ -234,6 +238,7 @@ class ClassifyParameters(google.protobuf.message.Message):
     PRIORS_FIELD_NUMBER: builtins.int
     IGNORE_FIELD_NUMBER: builtins.int
     METHOD_FIELD_NUMBER: builtins.int
+    TARGETED_FIELD_NUMBER: builtins.int
     panel: builtins.str
     """`NAME` or `NAME@VERSION`. Must be set. The reply's names the version."""
     panel_digest: builtins.str
@@ -250,6 +255,10 @@ class ClassifyParameters(google.protobuf.message.Message):
     """
     method: Global___Method.ValueType
     """For the composition model only. Unset: as the enum says. Set in such a panel's reply."""
+    targeted: builtins.bool
+    """The reads are amplicons or captured loci, so a small part of a genome shows its species. For
+    the genome model only. Unset: false.
+    """
     @property
     def priors(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Prior]:
         """Unset: all species are equally likely."""
@@ -270,9 +279,10 @@ class ClassifyParameters(google.protobuf.message.Message):
         priors: collections.abc.Iterable[Global___Prior] | None = ...,
         ignore: collections.abc.Iterable[builtins.str] | None = ...,
         method: Global___Method.ValueType = ...,
+        targeted: builtins.bool | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_background", b"_background", "_confidence", b"_confidence", "_error_rate", b"_error_rate", "_max_evalue", b"_max_evalue", "_panel", b"_panel", "_panel_digest", b"_panel_digest", "background", b"background", "confidence", b"confidence", "error_rate", b"error_rate", "max_evalue", b"max_evalue", "panel", b"panel", "panel_digest", b"panel_digest"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_background", b"_background", "_confidence", b"_confidence", "_error_rate", b"_error_rate", "_max_evalue", b"_max_evalue", "_panel", b"_panel", "_panel_digest", b"_panel_digest", "background", b"background", "confidence", b"confidence", "error_rate", b"error_rate", "ignore", b"ignore", "max_evalue", b"max_evalue", "method", b"method", "panel", b"panel", "panel_digest", b"panel_digest", "priors", b"priors"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_background", b"_background", "_confidence", b"_confidence", "_error_rate", b"_error_rate", "_max_evalue", b"_max_evalue", "_panel", b"_panel", "_panel_digest", b"_panel_digest", "_targeted", b"_targeted", "background", b"background", "confidence", b"confidence", "error_rate", b"error_rate", "max_evalue", b"max_evalue", "panel", b"panel", "panel_digest", b"panel_digest", "targeted", b"targeted"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_background", b"_background", "_confidence", b"_confidence", "_error_rate", b"_error_rate", "_max_evalue", b"_max_evalue", "_panel", b"_panel", "_panel_digest", b"_panel_digest", "_targeted", b"_targeted", "background", b"background", "confidence", b"confidence", "error_rate", b"error_rate", "ignore", b"ignore", "max_evalue", b"max_evalue", "method", b"method", "panel", b"panel", "panel_digest", b"panel_digest", "priors", b"priors", "targeted", b"targeted"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_background", b"_background"]) -> typing.Literal["background"] | None: ...
     @typing.overload
@@ -285,6 +295,8 @@ class ClassifyParameters(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing.Literal["_panel", b"_panel"]) -> typing.Literal["panel"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_panel_digest", b"_panel_digest"]) -> typing.Literal["panel_digest"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_targeted", b"_targeted"]) -> typing.Literal["targeted"] | None: ...
 
 Global___ClassifyParameters: typing_extensions.TypeAlias = ClassifyParameters
 
@@ -451,6 +463,10 @@ class Abundance(google.protobuf.message.Message):
     IGNORED_FIELD_NUMBER: builtins.int
     COVERAGE_FIELD_NUMBER: builtins.int
     IDENTITIES_FIELD_NUMBER: builtins.int
+    REFERENCE_FIELD_NUMBER: builtins.int
+    COVERED_FIELD_NUMBER: builtins.int
+    SECOND_STRAIN_FIELD_NUMBER: builtins.int
+    GENOME_BASES_FIELD_NUMBER: builtins.int
     taxid: builtins.int
     """Always set."""
     reads: builtins.int
@@ -481,6 +497,16 @@ class Abundance(google.protobuf.message.Message):
     """Always set."""
     ignored: builtins.bool
     """It is under a taxon of `ignore`. Unset: it is not."""
+    reference: builtins.str
+    """The name of the reference that is nearest to that genome. Unset: no genome was found."""
+    covered: builtins.float
+    """The share of that reference that has reads. Unset: no genome was found, or a distant one."""
+    second_strain: builtins.float
+    """The share of the species that a second strain has, or 0 if none was found. Unset: the reads are
+    too few or too noisy to look for one.
+    """
+    genome_bases: builtins.int
+    """The sample's bases that come from that genome, wherever its reads were called. Unset: none."""
     @property
     def coverage(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """The depth in each of 64 equal parts of the genome. Unset: no genome was found."""
@@ -508,11 +534,17 @@ class Abundance(google.protobuf.message.Message):
         ignored: builtins.bool = ...,
         coverage: collections.abc.Iterable[builtins.float] | None = ...,
         identities: collections.abc.Iterable[builtins.float] | None = ...,
+        reference: builtins.str = ...,
+        covered: builtins.float | None = ...,
+        second_strain: builtins.float | None = ...,
+        genome_bases: builtins.int = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_breadth", b"_breadth", "_depth", b"_depth", "_identity", b"_identity", "_identity_high", b"_identity_high", "_identity_low", b"_identity_low", "breadth", b"breadth", "depth", b"depth", "identity", b"identity", "identity_high", b"identity_high", "identity_low", b"identity_low"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_breadth", b"_breadth", "_depth", b"_depth", "_identity", b"_identity", "_identity_high", b"_identity_high", "_identity_low", b"_identity_low", "abundance", b"abundance", "bases", b"bases", "breadth", b"breadth", "coverage", b"coverage", "depth", b"depth", "doubt", b"doubt", "genus_reads", b"genus_reads", "identities", b"identities", "identity", b"identity", "identity_high", b"identity_high", "identity_low", b"identity_low", "ignored", b"ignored", "kind", b"kind", "reads", b"reads", "taxid", b"taxid", "verdict", b"verdict"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_breadth", b"_breadth", "_covered", b"_covered", "_depth", b"_depth", "_identity", b"_identity", "_identity_high", b"_identity_high", "_identity_low", b"_identity_low", "_second_strain", b"_second_strain", "breadth", b"breadth", "covered", b"covered", "depth", b"depth", "identity", b"identity", "identity_high", b"identity_high", "identity_low", b"identity_low", "second_strain", b"second_strain"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_breadth", b"_breadth", "_covered", b"_covered", "_depth", b"_depth", "_identity", b"_identity", "_identity_high", b"_identity_high", "_identity_low", b"_identity_low", "_second_strain", b"_second_strain", "abundance", b"abundance", "bases", b"bases", "breadth", b"breadth", "coverage", b"coverage", "covered", b"covered", "depth", b"depth", "doubt", b"doubt", "genome_bases", b"genome_bases", "genus_reads", b"genus_reads", "identities", b"identities", "identity", b"identity", "identity_high", b"identity_high", "identity_low", b"identity_low", "ignored", b"ignored", "kind", b"kind", "reads", b"reads", "reference", b"reference", "second_strain", b"second_strain", "taxid", b"taxid", "verdict", b"verdict"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_breadth", b"_breadth"]) -> typing.Literal["breadth"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_covered", b"_covered"]) -> typing.Literal["covered"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_depth", b"_depth"]) -> typing.Literal["depth"] | None: ...
     @typing.overload
@@ -521,6 +553,8 @@ class Abundance(google.protobuf.message.Message):
     def WhichOneof(self, oneof_group: typing.Literal["_identity_high", b"_identity_high"]) -> typing.Literal["identity_high"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_identity_low", b"_identity_low"]) -> typing.Literal["identity_low"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_second_strain", b"_second_strain"]) -> typing.Literal["second_strain"] | None: ...
 
 Global___Abundance: typing_extensions.TypeAlias = Abundance
 
@@ -680,8 +714,8 @@ class ClassifyResponse(google.protobuf.message.Message):
         error_rate: builtins.float
         """The reads' errors per base, as far as they were allowed for. Unset: none."""
         unknown_share: builtins.float
-        """The share of the bases that come from no species that is present. For composition, the share
-        of the reads that reach none of the lowest taxa. Unset: none.
+        """The share of the bases that come from no species that is present, partial or ignored. For
+        composition, the share of the reads that reach none of the lowest taxa. Unset: none.
         """
         bases: builtins.int
         """Unset: none."""

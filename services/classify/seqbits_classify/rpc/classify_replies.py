@@ -11,6 +11,7 @@ from seqbits.sequences.packed import PackedReads
 from seqbits.taxa import Taxon
 from seqbits.v1 import classify_pb2 as pb
 from seqbits.wire.columns import to_columns, to_row
+from seqbits.wire.doubts import NUMBER_OF_DOUBT
 from seqbits_classify.models.batches import Batch
 from seqbits_classify.rpc.wire import in_batches, taxon_message
 from seqbits_classify.sample.summary import Sample, Summary
@@ -79,7 +80,8 @@ def running_reply(sample: Sample, summary: Summary) -> Reply:
 
 
 def _abundance_message(row: Abundance) -> pb.Abundance:
-    return to_row(pb.Abundance, row, taxid=row.taxon.taxid)
+    doubt = NUMBER_OF_DOUBT[row.doubt] if row.doubt else None
+    return to_row(pb.Abundance, row, taxid=row.taxon.taxid, doubt=doubt)
 
 
 def kmer_replies(vectors: Iterable[KmerVector]) -> Iterator[pb.CountKmersResponse]:

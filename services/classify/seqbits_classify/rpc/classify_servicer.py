@@ -60,7 +60,10 @@ class ClassifyServicer(ClassifyServiceServicer):
             work.report(f"Indexing {version.label}")
             classifier = self._library.classifier(version, parameters, work)
             sample = Sample(
-                classifier, parameters.ignore, lambda held: work.reserve(_STREAM_MEMORY + held)
+                classifier,
+                parameters.ignore,
+                lambda held: work.reserve(_STREAM_MEMORY + held),
+                targeted=parameters.targeted,
             )
             header = Reply.Header(
                 panel=version_message(version),
