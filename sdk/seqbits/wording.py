@@ -14,6 +14,17 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def percent(share: float) -> str:
+    """To a tenth of a percent, or to two digits of a smaller share.
+
+    >>> percent(1), percent(0.905), percent(0.00074), percent(0.00000031)
+    ('100.0%', '90.5%', '0.074%', '<0.001%')
+    """
+    if share >= 0.001:
+        return f"{share:.1%}"
+    return f"{100 * share:.2g}%" if share >= 0.00001 else "<0.001%"
+
+
 def listed(names: Sequence[str]) -> str:
     """The first few names, and how many more there are."""
     more = len(names) - _NAMES_SHOWN

@@ -93,9 +93,7 @@ def test_the_per_read_output_has_krakens_fields(result):
         ["U" if row["taxid"] == "0" else "C", name, row["taxid"], str(len(READS[name]))]
         for row, name in zip(rows, READS, strict=True)
     ]
-    assert (
-        lines[500][4] == f"{rows[500]['taxid']}:{len(twins.placement.seeds(READS['read501']))} 0:0"
-    )
+    assert lines[500][4] == f"{rows[500]['taxid']}:{len(twins.mapping.seeds(READS['read501']))} 0:0"
 
 
 def test_the_result_names_its_panel_and_shows_the_unclassified(result, client, world):
@@ -174,6 +172,31 @@ def test_an_empty_control_gives_every_file_and_no_nan(cli, world, tmp_path):
     assert {(r["reads"], r["abundance"]) for r in table(tmp_path / "out/abundance.tsv")} == {
         ("0", "0.00000000")
     }
+
+
+def test_a_plates_tables_have_the_evidence_on_each_genome(cli, world, tmp_path):
+    samples = {
+        "locus": reads_from(BETA[:6000], 600),
+        "pure": reads_from(GAMMA, 8000),
+        "mixed": reads_from(GAMMA, 5600) + reads_from(mutated(GAMMA, 0.01, 3), 2400, seed=1),
+    }
+    for name, reads in samples.items():
+        (tmp_path / f"{name}.fa").write_text(fasta(named(reads)))
+    rows = "locus,locus.fa,Betus\npure,pure.fa,Gammus\nmixed,mixed.fa,Gammus\n"
+    (tmp_path / "sheet.csv").write_text("id,reads,expected\n" + rows)
+    cli("batch", "sheet.csv", "--panel", world, "--targeted", "-o", "plate")
+    assert [row["flags"] for row in table(tmp_path / "plate/samples.tsv")] == [
+        "",
+        "",
+        "mixed_strains",
+    ]
+    locus, pure, mixed = table(tmp_path / "plate/calls.tsv")
+    assert (locus["call"], locus["reference"], pure["reference"]) == ("present", "beta", "gamma")
+    assert float(locus["covered"]) == pytest.approx(0.05, abs=0.002)
+    assert (pure["second_strain"], float(pure["share_of_sample"])) == ("", pytest.approx(1, 0.01))
+    assert float(mixed["second_strain"]) == pytest.approx(0.3, abs=0.025)
+    report = (tmp_path / "plate/samples/mixed/report.html").read_text()
+    assert f"{float(mixed['second_strain']):.1%} of the species" in report
 
 
 def test_pairs_priors_and_odd_names(cli, world, tmp_path):

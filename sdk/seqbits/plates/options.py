@@ -5,7 +5,7 @@ from pydantic import Field
 from seqbits.analyses.classify.sample import ClassifyOptions, SampleOptions
 from seqbits.formats.tables.sample_sheet import PlateSample
 
-FROM_SHEET = ("expected", "blank", "kraken_report")
+FROM_SHEET = ("expected", "watch", "max_other_share", "blank", "kraken_report")
 """The options of a sample that its row of the sheet decides."""
 
 
@@ -16,6 +16,12 @@ class PlateOptions(SampleOptions):
     def for_sample(self, sample: PlateSample, folder: str) -> ClassifyOptions:
         """MultiQC and taxpasta name a sample after its Kraken report."""
         expected = () if sample.is_blank else sample.expected or self.expected
+        share = sample.max_other_share
         return ClassifyOptions.taken_from(
-            self, expected=expected, blank=sample.is_blank, kraken_report=f"{folder}.report"
+            self,
+            expected=expected,
+            watch=(*self.watch, sample.watch) if sample.watch else self.watch,
+            max_other_share=self.max_other_share if share is None else share,
+            blank=sample.is_blank,
+            kraken_report=f"{folder}.report",
         )

@@ -1,4 +1,4 @@
-"""`composition.png`: the unknown share of a sample, and each taxon's abundance."""
+"""`composition.png`: the unknown share of a sample, and each taxon's share."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,24 +7,29 @@ from pathlib import Path
 from seqbits.report.canvas import GREY, Canvas
 from seqbits.report.findings import VERDICT_COLOURS
 from seqbits.results.samples import Abundance, Sample
+from seqbits.wording import percent
 
 _KNOWN, _UNKNOWN, _TAXON = VERDICT_COLOURS["present"], "#c9ccd1", "#4f93c4"
+_SET_APART = VERDICT_COLOURS["undetermined"]
 _BARS = 30
 _WIDTH, _LEFT, _RIGHT = 1170, 35, 1135
 _BARS_LEFT, _BARS_TOP, _ROW = 445, 195, 35
 
 
 def draw_sample(sample: Sample, path: Path) -> None:
-    rows = [row for row in sample.abundances if row.abundance]
-    shown, of_genomes = rows[:_BARS], sample.panel.model == "genome"
+    of_genomes = sample.panel.model == "genome"
+    rows = [row for row in sample.genomes if row.is_known] if of_genomes else sample.found
+    rows = [row for row in rows if sample.share_of_sample(row)]
+    shown = rows[:_BARS]
     colour = _KNOWN if of_genomes else _TAXON
     canvas = Canvas(_WIDTH, _BARS_TOP + _ROW * len(shown) + (70 if shown else 30))
     _draw_whole(canvas, sample, colour)
     if shown:
-        title = "Abundance" + (f": {len(shown)} of {len(rows):,}" if len(rows) > _BARS else "")
+        title = "Species" if of_genomes else "Taxa"
+        title += f": {len(shown)} of {len(rows):,}" if len(rows) > _BARS else ""
         canvas.text(_BARS_LEFT, _BARS_TOP - 22, title, size=21, style="Bold")
-        whole = "Share of the present species" if of_genomes else "Share of the reads"
-        _draw_taxa(canvas, shown, colour, whole)
+        whole = "Share of all bases" if of_genomes else "Share of all reads"
+        _draw_taxa(canvas, sample, shown, colour, whole)
     else:
         nothing = "No species is present" if of_genomes else "No read was called at a lowest taxon"
         canvas.text(_WIDTH / 2, _BARS_TOP - 10, nothing, align="middle", colour=GREY)
@@ -35,7 +40,7 @@ def _draw_whole(canvas: Canvas, sample: Sample, colour: str) -> None:
     of_genomes, unknown = sample.panel.model == "genome", sample.unknown_share
     whole = f"All {sample.bases:,} bases" if of_genomes else f"All {sample.reads:,} reads"
     canvas.text(_LEFT, 35, whole, size=21, style="Bold")
-    known = ("from present species" if of_genomes else "at a lowest taxon") + f" {1 - unknown:.1%}"
+    known = ("from these species" if of_genomes else "at a lowest taxon") + f" {1 - unknown:.1%}"
     right: float = _RIGHT
     for label, key in (f"unknown {unknown:.1%}", _UNKNOWN), (known, colour):
         right -= canvas.text(right, 35, label, align="right")
@@ -47,16 +52,19 @@ def _draw_whole(canvas: Canvas, sample: Sample, colour: str) -> None:
     canvas.axis(_LEFT, _RIGHT, 97, [(n / 100, f"{n}%") for n in range(0, 101, 20)], "")
 
 
-def _draw_taxa(canvas: Canvas, rows: Sequence[Abundance], colour: str, whole: str) -> None:
-    percents = [100 * row.abundance for row in rows]
+def _draw_taxa(
+    canvas: Canvas, sample: Sample, rows: Sequence[Abundance], colour: str, whole: str
+) -> None:
+    percents = [100 * sample.share_of_sample(row) for row in rows]
     share, ticks = _scale(min(percents), max(percents))
-    for place, (row, percent) in enumerate(zip(rows, percents, strict=True)):
+    for place, (row, value) in enumerate(zip(rows, percents, strict=True)):
         middle = _BARS_TOP + _ROW * (place + 0.5)
-        end = _BARS_LEFT + share(percent) * (_RIGHT - _BARS_LEFT)
-        room = _BARS_LEFT - 20
-        canvas.text(room + 10, middle, row.taxon.name, align="right", style="Oblique", width=room)
-        canvas.box(_BARS_LEFT, middle - 14, end, middle + 14, colour)
-        canvas.text(end + 7, middle, f"{percent:.3g}%", size=14)
+        end = _BARS_LEFT + share(value) * (_RIGHT - _BARS_LEFT)
+        note = "ignored" if row.ignored else row.doubt
+        room, name = _BARS_LEFT - 20, row.taxon.name + f" ({note})" * bool(note)
+        canvas.text(room + 10, middle, name, align="right", style="Oblique", width=room)
+        canvas.box(_BARS_LEFT, middle - 14, end, middle + 14, _SET_APART if note else colour)
+        canvas.text(end + 7, middle, percent(value / 100), size=14)
     labelled = [(share(tick), f"{tick:g}%") for tick in ticks]
     canvas.axis(_BARS_LEFT, _RIGHT, _BARS_TOP + _ROW * len(rows) + 4, labelled, whole)
 

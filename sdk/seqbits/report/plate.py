@@ -70,7 +70,9 @@ def _taxa_to_show(wells: Sequence[Well]) -> list[list[Taxon]]:
     held = {taxid for well in wells for taxid in well.holds}
     reads: Counter[int] = Counter()
     for well in wells:
-        reads.update({finding.taxon.taxid: finding.reads for finding in well.findings})
+        reads.update(
+            {f.taxon.taxid: f.reads for f in well.findings if f.share or f.taxon.taxid in held}
+        )
     ranked = sorted(reads, key=lambda taxid: (taxid not in held, -reads[taxid], taxid))
     lineages = [
         lineage_in(next(well.taxa for well in wells if taxid in well.taxa), taxid)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from seqbits.taxa import Taxon
+from seqbits.wording import percent
 
 Decision = Literal["pass", "review", "fail"]
 
@@ -15,6 +16,7 @@ DECISION_OF_FLAG: dict[str, Decision] = {
     "too_little_data": "fail",
     "expected_missing": "fail",
     "other_organism": "fail",
+    "mixed_strains": "fail",
     "unexplained": "fail",
     "contaminated_blank": "fail",
     "undetermined": "review",
@@ -44,9 +46,14 @@ class Finding(NamedTuple):
     taxon: Taxon
     reads: int
     share: float
-    """Of the whole sample."""
+    """Its `share_of_sample`."""
     verdict: str
     doubt: str | None = None
+    share_of_all_reads: float | None = None
+    reference: str | None = None
+    covered: float | None = None
+    second_strain: float | None = None
+    """These four are read from abundance.tsv, for a plate's calls.tsv."""
 
     @property
     def hedge(self) -> str:
@@ -54,5 +61,4 @@ class Finding(NamedTuple):
         return "a relative of " if self.verdict == "relative" else "possibly " if self.doubt else ""
 
     def __str__(self) -> str:
-        name = self.hedge + self.taxon.name
-        return f"{name} ({self.share:.1%})" if self.share >= 0.001 else f"{name} (<0.1%)"
+        return f"{self.hedge}{self.taxon.name} ({percent(self.share)})"

@@ -125,6 +125,11 @@ class Abundance:
     genome_bases: int = 0
     """The sample's bases that come from that genome, wherever its reads were called."""
 
+    @property
+    def is_known(self) -> bool:
+        """Whether its genome's bases are left out of the sample's unknown share."""
+        return self.verdict == "present" or self.doubt == "partial" or self.ignored
+
 
 def with_abundances(rows: Iterable[Abundance]) -> list[Abundance]:
     """The rows with their shares, most abundant first.
@@ -182,8 +187,8 @@ class Sample(PanelDescription):
     bases: int
     classified_bases: int
     unknown_share: float
-    """Of the bases, from no present species. For a composition panel: of the reads, those that
-    reach none of its lowest taxa."""
+    """Of the bases, from no species that is present, partial or ignored. For a composition panel:
+    of the reads, those that reach none of its lowest taxa."""
     method_version: int
 
     def share(self, row: Abundance) -> float:
@@ -191,6 +196,23 @@ class Sample(PanelDescription):
         if self.panel.model == "composition":
             return row.reads / max(self.reads, 1)
         return row.bases / max(self.bases, 1)
+
+    def share_of_sample(self, row: Abundance) -> float:
+        """An organism's share: of the bases, those of its genome, or of amplicons, its reads."""
+        if self.panel.model == "composition":
+            return self.share(row)
+        return min(row.genome_bases / max(self.bases, 1), 1.0)
+
+    @property
+    def found(self) -> list[Abundance]:
+        """The rows that have reads or a genome: the present ones first, and then the largest."""
+        rows = (row for row in self.abundances if row.reads or row.genus_reads or row.depth)
+        return sorted(rows, key=lambda row: (row.verdict != "present", -self.share_of_sample(row)))
+
+    @property
+    def genomes(self) -> list[Abundance]:
+        """The rows that have a genome of their own, whatever its verdict, the largest first."""
+        return sorted((row for row in self.abundances if row.depth), key=lambda r: -r.genome_bases)
 
     @property
     def unclassified(self) -> int:

@@ -19,12 +19,14 @@ class Well:
     report: str | None = None
     """A link to its report."""
     flags: Flags | None = None
-    """The QC flags, or None if its plate is unfinished or it is from version 0.1.0."""
+    """None if it has no decision: its plate has not finished, or it is from version 0.1.0."""
+    remarks: Sequence[str] = ()
+    """What raises no flag, but is worth knowing beside the decision."""
     reads: int | None = None
     classified: int | None = None
     unknown_share: float | None = None
     findings: Sequence[Finding] = ()
-    """The taxa that were found, in descending order of reads."""
+    """The largest first."""
     holds: Collection[int] = ()
     """The taxids of the findings that count as being in the sample."""
     expected_taxids: Collection[int] = ()

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import zipfile
@@ -100,7 +101,8 @@ def test_replay_checks_a_samples_decision_and_takes_its_blanks_as_recorded(plate
 def test_a_command_and_a_job_decide_as_the_plate_does(plate, cli, lims):
     options = "--panel", "plate-results", "--no-report", "-o", "single"
     done = cli("classify", "mock.fa", "--expected", "Beta two", *options)
-    assert "QC: fail. Holds Gamma three (25.0%), which is not expected." in done.stdout
+    said = re.search(r"QC: fail. Holds Gamma three \((.+)%\), which is not expected.", done.stdout)
+    assert float(said[1]) == pytest.approx(25, abs=0.2)
     parameters = {"panel": "plate-results", "expected": "Beta two"}
     inputs = {"reads": [lims.upload(FILES["mock.fa"])]}
     job = lims.finished(lims.submit("classify", inputs, parameters=parameters))

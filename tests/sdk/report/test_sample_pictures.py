@@ -8,23 +8,28 @@ from PIL import Image, ImageColor
 
 from seqbits.report.composition import draw_sample
 from seqbits.report.findings import VERDICT_COLOURS
-from seqbits.results.samples import Abundance
+from seqbits.results.samples import Abundance, Sample
 from seqbits.taxa import Taxon
 
 
 def bar_lengths(path, shares):
     """In pixels: the bar of the whole sample's known share, then each taxon's."""
-    rows = [Abundance(Taxon(2, 1, "species", "W" * 300), 1, abundance=share) for share in shares]
+    taxon, sample = Taxon(2, 1, "species", "W" * 300), Sample.__new__(Sample)
+    rows = [
+        Abundance(taxon, 1, depth=1, verdict="present", genome_bases=round(share * 10**8))
+        for share in shares
+    ]
     panel = SimpleNamespace(model="genome")
-    draw_sample(SimpleNamespace(abundances=rows, panel=panel, unknown_share=0.5, bases=9), path)
+    vars(sample).update(abundances=rows, panel=panel, unknown_share=0.5, bases=2 * 10**8)
+    draw_sample(sample, path)
     with Image.open(path) as image:
         green = np.all(np.asarray(image) == ImageColor.getrgb(VERDICT_COLOURS["present"]), axis=2)
     lengths = green.sum(axis=1)[45:]
     return lengths[np.flatnonzero(np.diff(lengths, prepend=0) > 0)].tolist()
 
 
-def test_bars_are_in_proportion(tmp_path):
-    whole, major, minor = bar_lengths(tmp_path / "a.png", [0.8, 0.2])
+def test_bars_are_in_proportion_to_bases_and_the_largest_leads(tmp_path):
+    whole, major, minor = bar_lengths(tmp_path / "a.png", [0.2, 0.8])
     assert (whole, major / minor) == (550, pytest.approx(4, rel=0.01))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from seqbits.results.samples import DOUBTS, Abundance, Sample
-from seqbits.wording import counted, listed
+from seqbits.wording import counted, listed, percent
 
 _TELLING_SHARE = 0.001
 """What is not present makes no headline with less of the sample than this."""
@@ -19,7 +19,7 @@ def headlines(sample: Sample, unit: str) -> Iterator[str]:
         yield f"{leading}{sample.unknown_share:.1%} of the {unit}s reach no lowest taxon."
         unclassified = f"{sample.unclassified / sample.reads:.1%}"
     else:
-        yield from _verdicts(sample, unit)
+        yield from _verdicts(sample)
         unclassified = f"{1 - sample.classified_bases / max(sample.bases, 1):.1%} of the bases"
     yield (
         f"Classified {sample.classified:,} of {counted(sample.reads, unit)} "
@@ -27,31 +27,30 @@ def headlines(sample: Sample, unit: str) -> Iterator[str]:
     )
 
 
-def _verdicts(sample: Sample, unit: str) -> Iterator[str]:
-    present = listed([_present(row) for row in sample.abundances if row.verdict == "present"])
-    leading = (
-        f"Present: {present}." if present else "No species of the panel is shown to be present."
-    )
-    yield f"{leading} Unknown: {sample.unknown_share:.1%} of the sample."
-    others = [row for row in sample.abundances if row.verdict != "present" and not row.ignored]
-    telling = [row for row in others if row.depth and _is_telling(row, sample)]
-    if relatives := [row for row in telling if row.verdict == "relative"]:
+def _verdicts(sample: Sample) -> Iterator[str]:
+    present = [row for row in sample.genomes if row.verdict == "present"]
+    named = listed([_with_share(row, sample) for row in present])
+    leading = f"Present: {named}." if present else "No species of the panel is shown to be present."
+    yield f"{leading} Unknown: {sample.unknown_share:.1%} of the sample's bases."
+    if mixed := [row for row in present if row.second_strain]:
+        shares = [f"{row.taxon.name} ({row.second_strain:.1%} of the species)" for row in mixed]
+        yield f"There is a second strain of {listed(shares)}."
+    others = [
+        row
+        for row in sample.genomes
+        if not row.ignored and sample.share_of_sample(row) >= _TELLING_SHARE
+    ]
+    for doubt, meaning in DOUBTS.items():
+        if doubtful := [_with_share(row, sample) for row in others if row.doubt == doubt]:
+            advice = " For amplicons or capture, give --targeted." * (doubt == "partial")
+            yield f"Undetermined, as {meaning}: {listed(doubtful)}.{advice}"
+    if relatives := [row for row in others if row.verdict == "relative"]:
         nearest = listed([f"{row.taxon.name} (ANI {row.identity:.1%})" for row in relatives])
         yield f"The sample holds something related to {nearest}, but not the species itself."
-    for doubt, meaning in DOUBTS.items():
-        rows = others if doubt == "short_reads" else telling
-        if doubtful := [row for row in rows if row.doubt == doubt and _is_telling(row, sample)]:
-            yield f"Undetermined, as {meaning}: {_with_reads(doubtful, unit)}."
 
 
-def _is_telling(row: Abundance, sample: Sample) -> bool:
-    return max(sample.share(row), row.genus_reads / sample.reads) >= _TELLING_SHARE
-
-
-def _present(row: Abundance) -> str:
-    if row.abundance:
-        return f"{row.taxon.name} ({100 * row.abundance:.3g}%)"
-    return f"{row.taxon.name} ({'ignored' if row.ignored else row.kind}, depth {row.depth:.3g})"
+def _with_share(row: Abundance, sample: Sample) -> str:
+    return f"{row.taxon.name} ({percent(sample.share_of_sample(row))}{', ignored' * row.ignored})"
 
 
 def _with_reads(rows: Iterable[Abundance], unit: str) -> str:

@@ -27,7 +27,7 @@ from seqbits.results.samples import Abundance, ReadCalls, Sample
 ABUNDANCE_COLUMNS = (
     *("taxid", "name", "reads", "abundance", "identity", "call"),
     *("breadth", "depth", "genus_reads", "share_of_all_reads", "rank", "doubt"),
-    *("identity_low", "identity_high"),
+    *("identity_low", "identity_high", "share_of_sample", "reference", "covered", "second_strain"),
 )
 _SPECIES_IN_SUMMARY = 100
 
@@ -93,9 +93,9 @@ def _classify(run: Run, options: ClassifyOptions) -> Outcome:
 
         sections = sample_sections(sample, run.folder / "composition.png")
     resolved = options.model_copy(update=sample.parameters.model_dump(exclude={"priors"}))
-    findings = list(headlines(sample, "pair" if mates else "read"))
     warnings = [*sample.warnings, *(() if mates else hidden_pairs(run.inputs["reads"]))]
-    summary = _summary(sample) | Assessment(sample, options).summary(is_blank=options.blank)
+    summary = _summary(sample) | Assessment(sample, options, is_blank=options.blank).summary()
+    findings = [*headlines(sample, "pair" if mates else "read"), *summary["remarks"]]
     return Outcome(resolved, summary, findings, warnings, sections)
 
 
@@ -114,14 +114,16 @@ def _abundance_row(row: Abundance, sample: Sample) -> tuple[object, ...]:
 
     return (
         *(row.taxon.taxid, row.taxon.name, row.reads, fixed(row.abundance, 8)),
-        *(fixed(row.identity, 3), row.verdict, fixed(row.breadth, 3), fixed(row.depth, 6)),
+        *(fixed(row.identity, 4), row.verdict, fixed(row.breadth, 3), fixed(row.depth, 6)),
         *(row.genus_reads, fixed(sample.share(row), 8), row.taxon.rank),
-        *(row.doubt, fixed(row.identity_low, 3), fixed(row.identity_high, 3)),
+        *(row.doubt, fixed(row.identity_low, 4), fixed(row.identity_high, 4)),
+        *(fixed(sample.share_of_sample(row), 8), row.reference),
+        *(fixed(row.covered, 6), fixed(row.second_strain or None, 3)),
     )
 
 
 def _summary(sample: Sample) -> dict[str, Any]:
-    found = [row for row in sample.abundances if row.reads or row.genus_reads or row.depth]
+    found = sample.found
     return {
         "panel": sample.panel.provenance(),
         "method_version": sample.method_version,
@@ -141,6 +143,10 @@ def _summary(sample: Sample) -> dict[str, Any]:
                 "identity": row.identity,
                 "call": row.verdict,
                 "doubt": row.doubt,
+                "share_of_sample": round(sample.share_of_sample(row), 8),
+                "reference": row.reference or None,
+                "covered": row.covered,
+                "second_strain": row.second_strain,
             }
             for row in found[:_SPECIES_IN_SUMMARY]
         ],

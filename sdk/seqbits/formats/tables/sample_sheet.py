@@ -6,6 +6,7 @@ QIIME 2's manifests and nf-core's sheets are such tables too, with other names f
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
@@ -34,6 +35,8 @@ _OTHER_NAMES = {
     ),
     "expected": ("expected_organism", "expected_species", "expected_taxon", "organism", "species"),
     "role": ("sample_type", "type"),
+    "watch": (),
+    "max_other_share": (),
     "well": ("sample_well",),
     "lane": (),
     "run": ("run_accession", "run_id"),
@@ -56,6 +59,8 @@ class PlateSample:
     expected: str | None
     is_blank: bool
     well: str | None
+    watch: str | None = None
+    max_other_share: float | None = None
 
 
 @dataclass(frozen=True)
@@ -124,16 +129,34 @@ def _sample(rows: Sequence[Row]) -> PlateSample:
             f"{rows[-1].place} repeats the sample id {sample_id!r}; if its rows are runs or lanes "
             "of one sample, tell them apart in a `run` or `lane` column"
         )
-    descriptions = {(row.taxon("expected"), _is_blank(row), row.value("well")) for row in rows}
+    descriptions = {
+        (row.taxon("expected"), _is_blank(row), row.value("well"), row.taxon("watch"), _share(row))
+        for row in rows
+    }
     if len(descriptions) > 1:
         raise InvalidInput(f"{first.place}: the lanes of {sample_id!r} describe it differently")
-    [(expected, is_blank, well)] = descriptions
+    [(expected, is_blank, well, watch, share)] = descriptions
     reads = [name for row in rows if (name := _reads(row))]
     mates = [name for row in rows if (name := row.value("mates"))]
     if _is_partly_paired(rows):
         reads, mates = reads + mates, []
     files = {"reads": reads, "mates": mates}
-    return PlateSample(sample_id, files, None if is_blank else expected, is_blank, well)
+    return PlateSample(
+        sample_id, files, None if is_blank else expected, is_blank, well, watch, share
+    )
+
+
+def _share(row: Row) -> float | None:
+    """`max_other_share`, as 0.005, 0,005 or 0.5%."""
+    if (cell := row.value("max_other_share")) is None:
+        return None
+    with suppress(ValueError):
+        share = float(cell.removesuffix("%").replace(",", ".")) / (100 if "%" in cell else 1)
+        if 0 <= share <= 1:
+            return share
+    raise InvalidInput(
+        f"{row.place}: max_other_share is {cell[:60]!r}; write a share such as 0.005, or 0.5%"
+    )
 
 
 def _reads(row: Row) -> str | None:
@@ -150,7 +173,7 @@ def _with_directions_paired(rows: list[Row]) -> list[Row]:
         return rows
     forward, reverse = rows if directions[0] == "forward" else reversed(rows)
     cells = forward.cells | {"mates": reverse.value("reads") or "NA"}
-    for column in ("expected", "role", "well"):
+    for column in ("expected", "role", "well", "watch", "max_other_share"):
         if len(values := {value for row in rows if (value := row.value(column))}) > 1:
             raise InvalidInput(f"{reverse.place}: {column} differs from the forward file's")
         if values:

@@ -32,10 +32,17 @@ TAXA = {
 
 
 def row(taxid, reads, verdict="present", **more):
-    return Abundance(TAXA[taxid], reads, verdict=verdict, bases=150 * reads, **more)
+    """With a genome of all its reads, unless it is given a depth of 0."""
+    more = {"depth": reads / 1000} | more
+    own = 150 * reads * bool(more["depth"])
+    return Abundance(
+        TAXA[taxid], reads, verdict=verdict, bases=150 * reads, genome_bases=own, **more
+    )
 
 
-def assessed(*rows, unknown=0, stopped=None, model="genome", blank=False, reasons=None, **options):
+def summary_of(
+    *rows, unknown=0, stopped=None, model="genome", blank=False, reasons=None, **options
+):
     own = {r.taxon.taxid: r.reads for r in rows} | (stopped or {})
     counts = {
         taxid: CladeCount(own.get(taxid, 0), in_clade)
@@ -43,7 +50,7 @@ def assessed(*rows, unknown=0, stopped=None, model="genome", blank=False, reason
         if (in_clade := sum(n for t, n in own.items() if taxon in lineage_in(TAXA, t)))
     }
     reads = sum(own.values()) + unknown
-    explained = sum(r.reads for r in rows if r.verdict == "present" or model == "composition")
+    explained = sum(r.reads for r in rows if r.is_known or model == "composition")
     sample = Sample.__new__(Sample)
     vars(sample).update(
         panel=SimpleNamespace(model=model),
@@ -55,7 +62,11 @@ def assessed(*rows, unknown=0, stopped=None, model="genome", blank=False, reason
         bases=150 * reads,
         unknown_share=1 - explained / reads if reads else 0,
     )
-    summary = Assessment(sample, QcOptions(**options)).summary(is_blank=blank)
+    return Assessment(sample, QcOptions(**options), is_blank=blank).summary()
+
+
+def assessed(*rows, **options):
+    summary = summary_of(*rows, **options)
     return summary["qc"], *summary["flags"]
 
 
@@ -87,15 +98,86 @@ def test_what_is_undetermined_is_for_review_and_a_relative_fails():
     unsure = row(11, 1000, "undetermined")
     assert assessed(unsure, expected="11") == ("review", "undetermined")
     main = row(13, 5000, depth=5)
-    assert assessed(main, unsure, expected="13") == ("pass",)
-    own_genome, island = (row(11, 1000, "undetermined", depth=depth) for depth in (1, 0.01))
-    assert assessed(main, own_genome, expected="13") == ("review", "undetermined")
-    assert assessed(main, island, expected="13") == ("pass",)
-    assert assessed(row(13, 5000), row(11, 2, "undetermined"), expected="13") == ("pass",)
-    twin = row(11, 5, "undetermined", depth=0.01, doubt="sister_species")
+    assert assessed(main, unsure, expected="13") == ("review", "undetermined")
+    assert assessed(main, row(11, 1000, "undetermined", depth=0), expected="13") == ("pass",)
+    twin = row(11, 50, "undetermined", doubt="sister_species")
     assert assessed(main, twin, expected="13") == ("review", "undetermined")
     relative = row(11, 1000, "relative")
     assert assessed(relative, expected="11") == ("fail", "expected_missing", "unexplained")
+
+
+@pytest.mark.parametrize(
+    ("verdict", "doubt"),
+    [("relative", None), ("undetermined", "borderline"), ("undetermined", "partial")],
+)
+@pytest.mark.parametrize("expected", ["B. cereus", "Bacillus"])
+def test_an_isolates_islands_on_a_sisters_reference_raise_no_flag(verdict, doubt, expected):
+    islands = row(11, 300, verdict, doubt=doubt)
+    assert assessed(row(13, 5000), islands, expected=expected) == ("pass",)
+
+
+def test_a_small_undetermined_genome_counts_if_it_is_expected_or_all_there_is_beside_a_host():
+    loci, review = row(11, 300, "undetermined", doubt="partial"), ("review", "undetermined")
+    assert assessed(row(13, 5000), loci, expected="13; 11") == review
+    assert assessed(row(21, 50_000, ignored=True), loci) == review
+
+
+@pytest.mark.parametrize("expected", ["B. subtilis", "Bacillus", "Bacillus subtilis 168, Marburg"])
+def test_a_second_strain_of_what_is_expected_fails(expected):
+    summary = summary_of(row(11, 5000, second_strain=0.3), expected=expected)
+    assert (summary["qc"], summary["flags"]) == ("fail", ["mixed_strains"])
+    assert summary["notes"] == ["A second strain is 30.0% of the Bacillus subtilis."]
+
+
+def test_a_second_strain_of_anything_else_raises_no_flag():
+    assert assessed(row(11, 5000, second_strain=0.3)) == ("pass",)
+    host = row(21, 5000, second_strain=0.5, ignored=True)
+    assert assessed(row(11, 5000), host, expected="11") == ("pass",)
+
+
+def test_a_pass_says_if_a_second_strain_was_not_looked_for():
+    deep, shallow = (summary_of(row(11, 900, second_strain=s), expected="11") for s in (0, None))
+    assert (deep["qc"], deep["remarks"], shallow["qc"]) == ("pass", [], "pass")
+    assert shallow["remarks"][0].endswith("to look for a second strain of Bacillus subtilis.")
+
+
+def test_a_trace_is_listed_and_raises_no_flag_except_in_a_blank():
+    main, trace, fails = row(11, 100_000, second_strain=0), row(20, 70), ("fail", "other_organism")
+    summary = summary_of(main, trace, expected="11")
+    assert (summary["qc"], summary["holds"], summary["organisms"]) == ("pass", [11, 20], [11])
+    assert summary["remarks"] == ["Too little to flag: Escherichia coli (0.07%)."]
+    assert assessed(main, trace, expected="11", max_other_share=0) == fails
+    assert assessed(main, row(20, 500), expected="11") == fails
+    assert assessed(main, row(20, 500), expected="11", max_other_share=0.01) == ("pass",)
+    assert assessed(main, row(40, 70, depth=1.2, kind="virus"), expected="11") == fails
+    assert assessed(main, trace, expected="11; 20") == ("pass",)
+    host = row(21, 100_000, ignored=True)
+    assert assessed(host, trace, blank=True) == ("fail", "contaminated_blank")
+
+
+@pytest.mark.parametrize("model", ["genome", "composition"])
+@pytest.mark.parametrize("expected", [(), "B. subtilis", "Bacillus"])
+def test_what_is_watched_always_flags(model, expected):
+    options = {"model": model, "expected": expected}
+    main, trace = row(11, 100_000), row(13, 20)
+    assert assessed(main, trace, **options) == assessed(main, watch="13", **options) == ("pass",)
+    summary = summary_of(main, trace, watch="B. cereus", **options)
+    assert (summary["qc"], summary["flags"]) == ("fail", ["other_organism"])
+    assert summary["notes"] == ["Holds Bacillus cereus (0.02%), which is watched for."]
+
+
+def test_a_watch_covers_phages_and_doubts_but_not_relatives():
+    main, options = row(11, 5000), {"expected": "11", "watch": "Caudoviricetes; 13"}
+    assert assessed(main, row(31, 20, kind="virus"), **options) == ("fail", "other_organism")
+    assert assessed(main, row(13, 20, "undetermined"), **options) == ("review", "undetermined")
+    assert assessed(main, row(13, 20, "relative"), **options) == ("pass",)
+
+
+def test_a_misspelt_watch_is_for_review_and_hides_no_other_flag():
+    options = {"expected": "11", "watch": "B. cerus"}
+    assert assessed(row(11, 5000), **options) == ("review", "expected_unknown")
+    outcome = assessed(row(11, 5000), row(20, 500), **options)
+    assert outcome == ("fail", "expected_unknown", "other_organism")
 
 
 def test_the_thresholds_of_data_and_of_the_unexplained():

@@ -8,6 +8,7 @@ from seqbits.formats.tables.delimited import path_in_table
 from seqbits.formats.tables.sample_sheet import PlateSample, read_sheet
 from seqbits.io.inputs import InputFile
 from seqbits.plates.folders import folder_names
+from seqbits.plates.options import PlateOptions
 
 
 def read(tmp_path, text):
@@ -29,6 +30,25 @@ def read(tmp_path, text):
 def test_a_sheet_reads_as_people_save_it(tmp_path, text):
     files = {"reads": ["1.fq"], "mates": ["2.fq"]}
     assert read(tmp_path, text).samples == [PlateSample("007", files, "E. coli", False, None)]
+
+
+@pytest.mark.parametrize("cell", ["0.005", "0,005", "0.5%", "0,5 %", "5E-03"])
+def test_a_row_may_have_its_own_watch_and_limit_on_other_organisms(tmp_path, cell):
+    text = f"id\tfile\tWatch\tMax other share\nA\t1\t562.0\t{cell}\nB\t2\t\t\nC\t3\tNA\t0\n"
+    sheet, plate = (
+        read(tmp_path, text),
+        PlateOptions(panel="p", watch="Vibrio", max_other_share=0.1),
+    )
+    options = [plate.for_sample(sample, sample.id) for sample in sheet.samples]
+    assert [own.watch for own in options] == [("Vibrio", "562"), ("Vibrio",), ("Vibrio",)]
+    assert [own.max_other_share for own in options] == [0.005, 0.1, 0]
+    assert not sheet.warnings
+
+
+@pytest.mark.parametrize("cell", ["5", "-0.1", "low", "inf", "101%"])
+def test_a_limit_that_is_no_share_is_refused(tmp_path, cell):
+    with pytest.raises(InvalidInput, match="line 2: max_other_share is"):
+        read(tmp_path, f"id,file,max_other_share\nA,1,{cell}\n")
 
 
 def test_a_blank_is_told_by_its_role_or_by_what_it_expects(tmp_path):

@@ -16,7 +16,11 @@ from seqbits.wording import listed
 
 _SAMPLE_COLUMNS = (
     *("sample_id", "well", "role", "expected", "state", "reads", "classified"),
-    *("holds", "flags", "notes", "folder", "qc", "unknown_share"),
+    *("holds", "flags", "notes", "folder", "qc", "unknown_share", "remarks"),
+)
+_CALL_COLUMNS = (
+    *("sample_id", "taxid", "name", "reads", "share_of_all_reads", "call"),
+    *("doubt", "share_of_sample", "reference", "covered", "second_strain"),
 )
 
 
@@ -77,6 +81,7 @@ def _sample_row(well: Well) -> list[Any]:
         *("; ".join(map(str, well.held)), ",".join(flags), " ".join(flags.values()).strip()),
         *(well.folder, well.qc),
         None if well.unknown_share is None else round(well.unknown_share, 4),
+        " ".join(well.remarks),
     ]
 
 
@@ -100,8 +105,11 @@ def _taxon_table(wells: Sequence[Well]) -> Table:
 
 def _call_table(wells: Sequence[Well]) -> Table:
     rows = [
-        (well.id, f.taxon.taxid, f.taxon.name, f.reads, f.share, f.verdict)
+        (
+            *(well.id, f.taxon.taxid, f.taxon.name, f.reads, f.share_of_all_reads, f.verdict),
+            *(f.doubt, f.share, f.reference, f.covered, f.second_strain),
+        )
         for well in wells
         for f in well.findings
     ]
-    return Table(["sample_id", "taxid", "name", "reads", "share_of_all_reads", "call"], rows)
+    return Table(_CALL_COLUMNS, rows)

@@ -4,43 +4,53 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from seqbits.analyses.classify.qc.expected import expected_taxa
-from seqbits.analyses.classify.qc.holdings import are_enough_amplicons, extent, held_rows
+from seqbits.analyses.classify.qc.holdings import are_enough_amplicons, held_rows
 from seqbits.analyses.classify.qc.options import QcOptions
 from seqbits.kinds import is_phage
 from seqbits.results.qc import Finding, qc_summary
 from seqbits.results.samples import DOUBTS, Abundance, Sample
 from seqbits.taxa import Taxon
-from seqbits.wording import counted, listed
+from seqbits.wording import counted, listed, percent
 
 _MOST = 0.5
+_MAX_TRACE_DEPTH = 1
+"""A virus can be whole in a tiny share of the reads, so a trace must be shallow too."""
 _UNUSABLE = ("too_short", "ambiguous_bases", "low_complexity")
 
 Flag = tuple[str, str]
 
 
 class Assessment:
-    def __init__(self, sample: Sample, options: QcOptions) -> None:
-        self._sample, self._options = sample, options
+    def __init__(self, sample: Sample, options: QcOptions, *, is_blank: bool) -> None:
+        self._sample, self._options, self._is_blank = sample, options, is_blank
         self._has_verdicts = sample.panel.model != "composition"
         self._expected = expected_taxa(options.expected, sample.taxa)
+        self._watch = expected_taxa(options.watch, sample.taxa)
         self._clades = [taxon for taxa in self._expected.values() for taxon in taxa]
-        rows = held_rows(sample)
-        self._held = list(map(self._finding, rows))
-        self._extents = {row.taxon: extent(row, sample) for row in rows}
-        self._organisms = [
-            self._finding(row)
-            for row in rows
-            if self._is_within(row.taxon, self._clades)
-            or not (row.ignored or self._is_passenger(row))
+        self._watched = [taxon for taxa in self._watch.values() for taxon in taxa]
+        self._held = held_rows(sample, self._is_asked_about)
+        self._as_expected = [
+            r for r in self._held if r.verdict == "present" and self._is_expected(r)
         ]
+        self._counted: list[Abundance] = []
+        self._traces: list[Abundance] = []
+        for row in self._held:
+            if self._is_expected(row) or self._is_watched(row):
+                self._counted.append(row)
+            elif not (row.ignored or self._is_passenger(row)):
+                (self._traces if self._is_trace(row) and not is_blank else self._counted).append(
+                    row
+                )
+        self._organisms = list(map(self._finding, self._counted))
 
-    def summary(self, *, is_blank: bool) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
         """Its part of result.json's summary."""
-        flags = self._flags_of_blank() if is_blank else self._flags_of_sample()
+        flags = self._flags_of_blank() if self._is_blank else self._flags_of_sample()
         return qc_summary(dict(flags)) | {
+            "remarks": list(self._remarks()),
             "bases": self._sample.bases,
-            "holds": [finding.taxon.taxid for finding in self._held],
-            "organisms": [finding.taxon.taxid for finding in self._organisms],
+            "holds": [row.taxon.taxid for row in self._held],
+            "organisms": [row.taxon.taxid for row in self._counted],
             "expected_taxids": [taxon.taxid for taxon in self._clades],
         }
 
@@ -59,7 +69,7 @@ class Assessment:
         if self._sample.bases < (least := self._options.min_bases):
             has = f"{counted(self._sample.bases, 'base')} in {counted(self._sample.reads, 'read')}"
             yield "too_little_data", f"It has {has}, and needs {least:,} bases."
-        if unknown := [name for name, taxa in self._expected.items() if not taxa]:
+        if unknown := [name for name, taxa in (self._expected | self._watch).items() if not taxa]:
             yield "expected_unknown", f"Not the name of one taxon of the panel: {listed(unknown)}."
 
         missing, doubtful = [], [f for f in self._organisms if self._is_in_doubt(f.verdict)]
@@ -71,15 +81,30 @@ class Assessment:
         if missing:
             yield "expected_missing", " ".join(missing)
 
-        others = [f for f in self._organisms if not self._is_within(f.taxon, self._clades)]
-        # A name that was not understood may be one of these.
-        if self._expected and not unknown and (sure := [f for f in others if f not in doubtful]):
-            yield "other_organism", f"Holds {_listed(sure)}, which is not expected."
+        if others := list(self._other_organisms()):
+            yield "other_organism", " ".join(others)
+        if mixed := [row for row in self._as_expected if row.second_strain]:
+            yield "mixed_strains", " ".join(map(_second_strain, mixed))
         if doubtful:
             yield "undetermined", " ".join(map(_doubt, doubtful))
         # If an undetermined organism has most of the reads, it may be all that there is.
-        if self._sample.reads and sum(self._extents[f.taxon] for f in doubtful) < _MOST:
+        if self._sample.reads and sum(finding.share for finding in doubtful) < _MOST:
             yield from self._unexplained()
+
+    def _other_organisms(self) -> Iterator[str]:
+        sure = [row for row in self._counted if not self._is_in_doubt(row.verdict)]
+        others = [row for row in sure if not (self._is_expected(row) or self._is_watched(row))]
+        # A name that was not understood may be one of these.
+        if others and self._expected and all(self._expected.values()):
+            yield f"Holds {_listed(map(self._finding, others))}, which is not expected."
+        if watched := list(filter(self._is_watched, sure)):
+            yield f"Holds {_listed(map(self._finding, watched))}, which is watched for."
+
+    def _remarks(self) -> Iterator[str]:
+        if self._traces:
+            yield f"Too little to flag: {_listed(map(self._finding, self._traces))}."
+        if names := [row.taxon.name for row in self._as_expected if row.second_strain is None]:
+            yield f"Too few or too noisy reads to look for a second strain of {listed(names)}."
 
     def _unexplained(self) -> Iterator[Flag]:
         sample, limit = self._sample, self._options.max_unknown_share
@@ -103,6 +128,21 @@ class Assessment:
             for finding in inside
         )
 
+    def _is_asked_about(self, taxon: Taxon) -> bool:
+        """Watched, or expected by its own name. An expected genus asks about no one species."""
+        is_named = any(self._is_under(clade, [taxon]) for clade in self._clades)
+        return is_named or self._is_within(taxon, self._watched)
+
+    def _is_expected(self, row: Abundance) -> bool:
+        return self._is_within(row.taxon, self._clades)
+
+    def _is_watched(self, row: Abundance) -> bool:
+        return row.verdict != "relative" and self._is_within(row.taxon, self._watched)
+
+    def _is_trace(self, row: Abundance) -> bool:
+        is_small = self._sample.share_of_sample(row) < self._options.max_other_share
+        return is_small and (row.depth or 0) < _MAX_TRACE_DEPTH
+
     def _is_in_doubt(self, verdict: str) -> bool:
         return self._has_verdicts and verdict == "undetermined"
 
@@ -120,13 +160,19 @@ class Assessment:
         return self._is_under(taxon, clades) or any(self._is_under(c, [taxon]) for c in clades)
 
     def _finding(self, row: Abundance) -> Finding:
-        return Finding(row.taxon, row.reads, self._sample.share(row), row.verdict, row.doubt)
+        return Finding(
+            row.taxon, row.reads, self._sample.share_of_sample(row), row.verdict, row.doubt
+        )
 
 
 def _doubt(finding: Finding) -> str:
     why = f", as {DOUBTS[finding.doubt]}" if finding.doubt else ""
-    return f"{finding.taxon.name} ({finding.share:.1%}) is undetermined{why}."
+    return f"{finding.taxon.name} ({percent(finding.share)}) is undetermined{why}."
 
 
-def _listed(findings: Sequence[Finding]) -> str:
+def _second_strain(row: Abundance) -> str:
+    return f"A second strain is {row.second_strain:.1%} of the {row.taxon.name}."
+
+
+def _listed(findings: Iterable[Finding]) -> str:
     return listed([str(finding) for finding in findings])
