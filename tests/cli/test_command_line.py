@@ -67,7 +67,10 @@ def test_the_demo_finds_what_is_known_to_be_there(cli, tmp_path):
     assert "6 of those 6 genes" in lines[1]
     assert "identity of 84." in lines[2]
     assert "AGGAG" in lines[3]
-    assert re.findall(r"(\w+) for the", lines[4]) == ["pass", "fail", "review"]
+    assert re.findall(r"(\w+) for the", lines[4]) == ["pass", "fail", "fail"]
+    bees = json.loads((tmp_path / "seqbits-demo/bees/result.json").read_text())["summary"]
+    assert bees["present"] == ["Deformed wing virus", "Varroa destructor virus 1"]
+    assert bees["flags"] == ["mixed_strains"]
     mixture = json.loads((tmp_path / "seqbits-demo/mixture/result.json").read_text())["summary"]
     assert mixture["present"] == ["Staphylococcus aureus"]
     assert 0.985 < mixture["species"][0]["identity"] < 0.995

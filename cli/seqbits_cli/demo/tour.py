@@ -120,15 +120,15 @@ def _samples(run: Run) -> _Stop:
     text = (
         "The panel has S. aureus COL, the two viruses and phage lambda. The isolate is simulated "
         "reads of another strain, S. aureus N315. In the mixture, a quarter of the reads are from "
-        "Helicobacter pylori, which the panel lacks. The bees' reads are real, and their 72 bases "
-        "are too few to tell a species from an unknown relative. The panel lasts only as long as "
-        "the demo, so these results cannot be replayed."
+        "Helicobacter pylori, which the panel lacks. The bees' reads are real, and hold both "
+        "viruses. Those of deformed wing virus show more than one strain, so that sample fails. "
+        "The panel lasts only as long as the demo, so these results cannot be replayed."
     )
     columns = "sample", "expected", "verdicts", "unknown", "QC", "why"
     table = Table(columns, [_sample_row(name, result) for name, result in results.items()])
     pictures = [
         Picture(run.folder / "mixture/composition.png", "The mixture's composition"),
-        Picture(run.folder / "mixture/findings.png", "The coverage and identity of its genome"),
+        Picture(run.folder / "mixture/findings.png", "The depth and identity of its genome"),
     ]
     sections = [
         Section("Three samples", text, table=table),
