@@ -29,6 +29,7 @@ VERSION_OPTIONS = {
     "Red": [],
     "art_illumina": [],
     "trf": ["-v"],
+    "vsearch": [],  # With --version, a DOI comes first.
     "weed": ["version"],
     "windowmasker": ["-version"],
 }

@@ -49,7 +49,7 @@ def test_the_textbook_method_gives_confidences_too_and_a_bad_size_is_refused(
 
 
 def test_noisy_reads_without_qualities_get_a_hint(cli, markers):
-    reads = fasta({seed: mutated(GENES["Alpha"], 0.06, seed) for seed in range(20, 40)})
+    reads = fasta({seed: mutated(GENES["Alpha"], 0.1, seed) for seed in range(20, 40)})
     assert "give --error-rate" in cli("classify", "-", *markers, "-o", "a", stdin=reads).stderr
-    allowing = cli("classify", "-", *markers, "--error-rate", 0.06, "-o", "b", stdin=reads)
+    allowing = cli("classify", "-", *markers, "--error-rate", 0.1, "-o", "b", stdin=reads)
     assert ("Most abundant: Alpha" in allowing.stdout, allowing.stderr) == (True, "")

@@ -1,5 +1,6 @@
 """The floors are Kraken2's figures on the same reads, which the benchmarks measure anew."""
 
+from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
@@ -90,6 +91,22 @@ def test_16s_genes_get_their_genus_and_shuffled_ones_nothing(client, data):
     assert client.classify(shuffled, "gold").classified == 0
     pacbio = client.classify(data / "classify/reads/real_pacbio_16S.fastq.gz", "gold")
     assert pacbio.classified == pacbio.reads == 500
+
+
+def test_nanopore_16s_reads_get_the_genera_of_their_mock_community(client, data):
+    folder = data / "classify/amplicons"
+    genes = read_references(folder / "rdp16.fa.gz")
+    client.add_to_panel("rdp", genes, AddParameters(model="composition"))
+    result = client.classify(folder / "zymo_nanopore.fq.gz", "rdp")
+    taxa = [result.taxa[taxid] for taxid in result.calls.taxids]
+    genera = Counter(taxon.name for taxon in taxa if taxon.rank == "genus")
+    members = dict(genera.most_common(8))
+    assert set(members) == {
+        *("Bacillus", "Enterococcus", "Escherichia/Shigella", "Lactobacillus"),
+        *("Listeria", "Pseudomonas", "Salmonella", "Staphylococcus"),
+    }
+    assert sum(members.values()) >= 0.8 * result.reads
+    assert genera.total() - sum(members.values()) < 0.03 * result.reads
 
 
 def test_16s_genes_of_absent_genera_stop_at_a_true_ancestor(client, data):

@@ -11,6 +11,7 @@ from tests.classify.synthetic import (
     calls_of,
     mutated,
     names_called,
+    noisy,
     random_bases,
     reads_from,
     reference,
@@ -84,6 +85,17 @@ def test_shuffled_and_unusable_reads_are_unclassified(lab, markers):
         "ambiguous_bases",
     ]
     assert [REASONS[reason] for reason in calls["reason"]] == expected
+
+
+def test_the_errors_of_a_read_do_not_count_for_the_class_with_fewest_references(lab):
+    gene = random_bases(1500, 1)
+    many = [reference(f"r{n}", mutated(gene, 0.002, n), "Multus a") for n in range(50)]
+    lone = reference("lone", mutated(gene, 0.04, 99), "Solus a")
+    lab.add("lopsided", [*many, lone], model="composition")
+    reads = [noisy(gene, 0.1, seed) for seed in range(20)]
+    assert set(names_called(textbook(lab, "lopsided"), reads)) - {None} == {"Solus a"}
+    allowing = names_called(textbook(lab, "lopsided", error_rate=0.1), reads)
+    assert set(allowing) <= {"Multus a", "Bacteria"}
 
 
 def test_a_chimera_falls_back_to_the_genus(lab, markers):

@@ -27,6 +27,8 @@ GROUPS = 32
 SHORTLIST = 32
 """Only this many of the best classes take part in the bootstrap."""
 LEVELS = 255
+ERROR_DOUBT = 0.5
+"""A call must hold with this share fewer errors than are stated, and with as many more."""
 
 _WHOLE_VOTE = 1 << 32
 _CONTIG_REPEATS = 4
@@ -44,6 +46,8 @@ class Table(NamedTuple):
     levels: NDArray[np.uint8]
     floors: NDArray[np.float64]
     steps: NDArray[np.float64]
+    means: NDArray[np.float64]
+    """The mean of each class's log-probabilities."""
     log_priors: NDArray[np.float64]
     """Minus infinity leaves the class out."""
     nodes: NDArray[np.int32]
@@ -69,7 +73,9 @@ def call_classes(
     for fragment in range(calls.size):
         codes = fragments.codes[fragments.starts[fragment] : fragments.starts[fragment + 1]]
         features = found[: find_features(codes, table.k, table.features, found)]
-        likelihoods = _log_likelihoods(features, table, occurrences)
+        error_rate = fragments.error_rates[fragment]
+        spoilt = _spoilt_share(error_rate, table.k)
+        likelihoods = _log_likelihoods(features, table, spoilt, occurrences)
         shortlist = _shortlist(likelihoods, table.log_priors)
         call = calls[fragment]
         call["node"] = call["nearest"] = NONE
@@ -77,28 +83,57 @@ def call_classes(
 
         # A chance match runs on into the next windows, which overstates it by up to k / 2 times.
         best = shortlist[0] if shortlist.size and features.size else NONE
-        score = (likelihoods[best] - _background(codes, table.k)) / max(table.k / 2, 1)
+        background = (1 - spoilt) * _background(codes, table.k)
+        score = (likelihoods[best] - background) / max(table.k / 2, 1)
         if best == NONE or score < rule.min_score:
             reason = WEAK_MATCH if best != NONE and score > 0 else NO_MATCH
             call["reason"] = unusable_reason(codes, table.k, reason)
             continue
 
-        grouped = _grouped_likelihoods(features, table, shortlist, occurrences)
-        support = _bootstrap(grouped, table, shortlist)
-        lowest = _clade_of_ties(likelihoods, best, table, tree)
-        node, share = supported_clade(tree, support, shortlist.size, lowest, rule.confidence)
-        call["node"], call["nearest"], call["confidence"] = node, best, share
+        grouped, sizes = _grouped_levels(features, table, shortlist, occurrences)
+        node = _clade_of_ties(likelihoods, best, table, tree)
+        fewer, more = (1 - ERROR_DOUBT) * error_rate, (1 + ERROR_DOUBT) * error_rate
+        low = high = _bootstrap(grouped, sizes, _spoilt_share(fewer, table.k), table, shortlist)
+        if error_rate:
+            high = _bootstrap(grouped, sizes, _spoilt_share(more, table.k), table, shortlist)
+        for support in (low, high):
+            node, _ = supported_clade(tree, support, shortlist.size, node, rule.confidence)
+        call["node"], call["nearest"] = node, best
+        call["confidence"] = _least_share(tree, low, high, node)
         call["reason"] = RESOLVED if node == table.nodes[best] else SHARED
         for rank, ancestor in enumerate(table.ranked[best]):
             if ancestor != NONE:
-                shares[fragment, rank] = clade_share(tree, support, shortlist.size, ancestor)
+                shares[fragment, rank] = _least_share(tree, low, high, ancestor)
         for feature in features:
             call["hits"] += table.levels[feature, best] > 0
 
 
+@inline_kernel
+def _spoilt_share(error_rate: float, k: int) -> float:
+    """The share of a read's k-mers that hold an error."""
+    return 1 - (1 - min(error_rate, 1.0)) ** k
+
+
+@inline_kernel
+def _least_share(tree: Tree, low: Support, high: Support, node: int) -> float:
+    classes = low.nodes.size
+    return min(clade_share(tree, low, classes, node), clade_share(tree, high, classes, node))
+
+
+@inline_kernel
+def _log_likelihood(table: Table, column: int, kmers: int, levels: float, spoilt: float) -> float:
+    """Less what the k-mers with errors are expected to score.
+
+    A class with few references has a high floor, so those k-mers would all count in its favour.
+    """
+    floor: float = table.floors[column] - spoilt * table.means[column]
+    step: float = table.steps[column]
+    return kmers * floor + step * levels
+
+
 @kernel
 def _log_likelihoods(
-    features: NDArray[np.int32], table: Table, occurrences: NDArray[np.int32]
+    features: NDArray[np.int32], table: Table, spoilt: float, occurrences: NDArray[np.int32]
 ) -> NDArray[np.float64]:
     sums = np.zeros(table.nodes.size, np.float64)
     if features.size < _CONTIG_REPEATS * occurrences.size:
@@ -106,7 +141,7 @@ def _log_likelihoods(
     else:
         _add_counted_rows(features, table.levels, sums, occurrences)
     for column in range(sums.size):
-        sums[column] = features.size * table.floors[column] + table.steps[column] * sums[column]
+        sums[column] = _log_likelihood(table, column, features.size, sums[column], spoilt)
     return sums
 
 
@@ -201,13 +236,13 @@ def _background(codes: Codes, k: int) -> float:
 
 
 @kernel
-def _grouped_likelihoods(
+def _grouped_levels(
     features: NDArray[np.int32],
     table: Table,
     shortlist: NDArray[np.int64],
     occurrences: NDArray[np.int32],
-) -> NDArray[np.float64]:
-    """[GROUPS, shortlist] The log-likelihoods of the k-mers, dealt at random into groups.
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """The sums of levels [GROUPS, shortlist] and the sizes of random groups of the k-mers.
 
     A hash of the read's features, the feature and its occurrence picks each k-mer's group. Nothing
     depends on their order, so both strands get the same groups. `occurrences` is left all zero.
@@ -227,20 +262,28 @@ def _grouped_likelihoods(
             group_sums[place] += levels[np.uint64(shortlist[place])]
     for feature in features:
         occurrences[feature] = 0
-    for group in range(GROUPS):
-        for place, column in enumerate(shortlist):
-            floor = sizes[group] * table.floors[column]
-            sums[group, place] = floor + table.steps[column] * sums[group, place]
-    return sums
+    return sums, sizes
 
 
 @kernel
-def _bootstrap(grouped: NDArray[np.float64], table: Table, shortlist: NDArray[np.int64]) -> Support:
+def _bootstrap(
+    levels: NDArray[np.float64],
+    sizes: NDArray[np.int64],
+    spoilt: float,
+    table: Table,
+    shortlist: NDArray[np.int64],
+) -> Support:
     """The votes of balanced half-samples of the groups. Classes that tie share a vote.
 
     A half-sample varies as much as a resample with replacement. The halves are the rows of a
     Hadamard matrix and their complements, so every two groups meet equally often.
     """
+    grouped = np.empty_like(levels)
+    for group, size in enumerate(sizes):
+        for place, column in enumerate(shortlist):
+            grouped[group, place] = _log_likelihood(
+                table, column, size, levels[group, place], spoilt
+            )
     support = Support(np.empty(shortlist.size, np.int32), np.zeros(shortlist.size, np.int64))
     posteriors = np.empty(shortlist.size, np.float64)
     for half in range(2, 2 * GROUPS):

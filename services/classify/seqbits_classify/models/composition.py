@@ -15,6 +15,7 @@ from seqbits.parameters.classify import ClassifyParameters
 from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.calls import CALL, Rule
 from seqbits_classify.kernels.composition_calls import Table, call_classes
+from seqbits_classify.models.amplicon.matrix import holds_marker_genes
 from seqbits_classify.models.amplicon.ranks import lineages_of, ranked_nodes
 from seqbits_classify.models.batches import Batch, fragments_of
 from seqbits_classify.models.composition_table import class_column, class_counts, table_shape
@@ -36,6 +37,8 @@ class CompositionClassifier:
     store: PanelStore
     table: Table
     rule: Rule
+    error_rate: float | None
+    """None takes each read's from its qualities."""
     _editing: threading.Lock = field(default_factory=threading.Lock)
 
     @classmethod
@@ -52,6 +55,7 @@ class CompositionClassifier:
             arrays["levels"].reshape(table_shape(contents, model)),
             arrays["floors"].copy(),
             arrays["steps"].copy(),
+            arrays["means"].copy(),
             log_priors(contents.taxonomy, parameters.priors)[nodes],
             nodes,
             ranked_nodes(contents.taxonomy, nodes),
@@ -64,7 +68,9 @@ class CompositionClassifier:
             min_score=min_score if parameters.background else -math.inf,
             confidence=model.default_confidence if confidence is None else confidence,
         )
-        return cls(contents, model, store, table, rule)
+        # A genome holds most k-mers with errors too, so they favour no class over another.
+        error_rate = parameters.error_rate if holds_marker_genes(contents) else 0
+        return cls(contents, model, store, table, rule, error_rate)
 
     @property
     def nodes(self) -> NDArray[np.int32]:
@@ -73,6 +79,8 @@ class CompositionClassifier:
 
     def classify(self, *mates: PackedReads) -> Batch:
         fragments = fragments_of(*mates)
+        if self.error_rate is not None:
+            fragments.error_rates[:] = self.error_rate
         calls = np.zeros(fragments.starts.size - 1, CALL)
         shares = np.zeros((calls.size, self.table.ranked.shape[1]))
         call_classes(fragments, self.table, self.contents.taxonomy.tree, self.rule, calls, shares)
@@ -95,10 +103,10 @@ class CompositionClassifier:
         counts = self._class_counts(node)
         own_counts = class_counts(self.contents, self.store, [reference])
         column, held = class_column(counts - own_counts, self.model), np.flatnonzero(counts > 0)
-        floors, steps, priors = map(
-            np.copy, (self.table.floors, self.table.steps, self.table.log_priors)
+        floors, steps, means, priors = map(
+            np.copy, (self.table.floors, self.table.steps, self.table.means, self.table.log_priors)
         )
-        floors[number], steps[number] = column.floor, column.step
+        floors[number], steps[number], means[number] = column.floor, column.step, column.mean
         if len(self.contents.members[node]) == 1:
             priors[number] = -math.inf
         with self._editing:
@@ -107,7 +115,9 @@ class CompositionClassifier:
             levels[column.features, number] = column.levels
             view = levels.view()
             view.flags.writeable = False
-            table = self.table._replace(levels=view, floors=floors, steps=steps, log_priors=priors)
+            table = self.table._replace(
+                levels=view, floors=floors, steps=steps, means=means, log_priors=priors
+            )
             try:
                 yield replace(self, table=table)
             finally:

@@ -27,6 +27,8 @@ class Column(NamedTuple):
     levels: NDArray[np.uint8]
     floor: float
     step: float
+    mean: float
+    """Over all features, which is what a k-mer with an error is expected to score."""
 
 
 def table_shape(contents: Contents, model: CompositionModel) -> tuple[int, int]:
@@ -53,10 +55,10 @@ def write_table(
         check()
         column = class_column(class_counts(contents, store, references), model)
         levels[column.features, number] = column.levels
-        scales.append((column.floor, column.step))
+        scales.append((column.floor, column.step, column.mean))
     writer.append("levels", levels)
-    writer.append("floors", np.array([floor for floor, _ in scales]))
-    writer.append("steps", np.array([step for _, step in scales]))
+    for name, values in zip(("floors", "steps", "means"), zip(*scales, strict=True), strict=True):
+        writer.append(name, np.array(values))
 
 
 def class_counts(contents: Contents, store: PanelStore, references: Iterable[int]) -> Numbers:
@@ -81,4 +83,5 @@ def class_column(counts: Numbers, model: CompositionModel) -> Column:
     floor = np.log((counts.min() + model.pseudocount) / total)
     heights = np.log((counts[features] + model.pseudocount) / total) - floor
     step = heights.max(initial=0) / LEVELS or 1.0
-    return Column(features, np.rint(heights / step).astype(np.uint8), floor, step)
+    mean = floor + heights.sum() / counts.size
+    return Column(features, np.rint(heights / step).astype(np.uint8), floor, step, mean)

@@ -20,7 +20,7 @@ from seqbits_common.serving.admission.work import Work
 
 Classifier = GenomeClassifier | CompositionClassifier | NearestClassifier
 
-_LAYOUT = 3
+_LAYOUT = 4
 """Raise this when the cached arrays change their meaning."""
 _VERSIONS_IN_MEMORY = 4
 

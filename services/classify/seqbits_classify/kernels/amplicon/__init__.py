@@ -1,1 +1,1 @@
-"""Kernels that compare amplicons with every reference of a panel, by the 8-mers they share."""
+"""Kernels that find the genes that share most 8-mers with an amplicon, and align it to them."""

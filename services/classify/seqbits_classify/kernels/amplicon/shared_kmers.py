@@ -32,27 +32,37 @@ Rows = NDArray[np.int32]
 
 @kernel
 def distinct_kmers(
-    codes: Codes, row_of_kmer: Rows, seen: NDArray[np.bool_], rows: Rows
+    codes: Codes, stride: int, row_of_kmer: Rows, seen: NDArray[np.bool_], rows: Rows
 ) -> tuple[int, int]:
     """Write each k-mer's row once, and pad the list. Returns the distinct k-mers, and all of them.
 
-    `seen` has a flag for each row, and is left all false.
+    A k-mer starts at every `stride`th base of each run of known bases. `seen` has a flag for each
+    row, and is left all false.
     """
-    kmer = known_run = distinct = windows = 0
+    kmer = distinct = windows = 0
+    lacking = K
     for code in codes:
-        known_run = known_run + 1 if code < UNKNOWN else 0
+        lacking = lacking - 1 if code < UNKNOWN else K
         kmer = (kmer << 2 | code & 3) & 4**K - 1
-        if known_run >= K:
+        if lacking == 0:
             row = np.uint32(row_of_kmer[np.uint32(kmer)])
             rows[np.uint32(distinct)] = row
             distinct += not seen[row]
             seen[row] = True
             windows += 1
+            lacking = stride
     for number in range(distinct):
         seen[np.uint32(rows[number])] = False
     for number in range(distinct, distinct + LIST_SIZE - KMERS):
         rows[number] = KMERS
     return distinct, windows
+
+
+@inline_kernel
+def prefetch_first_rows(block: Block, rows: Rows) -> None:
+    """Start loading the rows that `count_shared` will need before it can ask for them."""
+    for number in range(_PREFETCH_ROWS):
+        prefetch(block, rows[number] * WORDS)
 
 
 @kernel

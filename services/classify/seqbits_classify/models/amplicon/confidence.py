@@ -1,80 +1,75 @@
-"""How sure it is that a read belongs to its nearest reference's taxon, at each rank.
+"""How sure it is that a read belongs to its nearest gene's taxon, at each rank.
 
-The distance to a taxon is the geometric mean of the distances to its nearest reference and to its
-pool. The log-odds grow with the log of the ratio between the distance to the nearest other taxon
-and that to the read's own. A ratio has no scale, so it suits conserved and variable regions alike.
+It may instead belong to the rival, which is the nearest other taxon, or to a taxon that the panel
+lacks. The three are the outcomes of a multinomial logistic model. Most of its terms rest on
+differences between candidates, from which a read's errors cancel, so it serves noisy reads too.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seqbits_classify.kernels.amplicon.neighbours import Neighbours
-from seqbits_classify.kernels.amplicon.shared_kmers import KMERS, K
+from seqbits_classify.kernels.amplicon.shared_kmers import KMERS
+from seqbits_classify.kernels.calls import NONE
+from seqbits_classify.models.amplicon.settings import COST_OF_AN_EDIT, Settings
 
 Floats = NDArray[np.float64]
 
 
-class Rank(NamedTuple):
-    horizon: float
-    """A taxon that the panel lacks is assumed at this distance, unless it has a nearer one."""
-    distance_cost: float
-    """Log-odds lost for each unit of distance to the nearest reference."""
-    bar: float
-    """Log-odds lost always."""
+class Evidence(NamedTuple):
+    found: Neighbours
+    error_rates: Floats
+    """[reads]"""
+    references: NDArray[np.int64]
+    """[reads, ranks] How many the nearest gene's taxon has."""
+    prior_odds: Floats
+    """[reads, ranks] The log of its prior over the rival's."""
 
 
-RANKS = {
-    "domain": Rank(0.25, 0, 0.3),
-    "phylum": Rank(0.15, 8, 0.3),
-    "class": Rank(0.13, 8, 0.5),
-    "order": Rank(0.12, 8, 0.8),
-    "family": Rank(0.10, 8, 1.2),
-    "genus": Rank(0.075, 10, 1.55),
-    "species": Rank(0.015, 10, 1.55),
-}
-RATIO_WEIGHT = 3.7
-HALF_A_MISMATCH = 0.5
-"""Added to both distances, so that an exact match is not infinitely better than a near one."""
-ERROR_DOUBT = 0.25
-"""A read's errors are subtracted from its distances, and this share of them is added to both."""
+def log_odds(evidence: Evidence, settings: Settings) -> tuple[Floats, Floats]:
+    """[reads, ranks] Those of the nearest gene's taxon against the rival, and an absent taxon."""
+    found, contrasts, weights = evidence.found, evidence.found.contrasts, settings.weights
+    distance_weights, against_rival, against_absent = np.array(settings.ranks).T
+    sites, rates = np.maximum(found.sites, 1)[:, None], evidence.error_rates[:, None]
+    # From here on, all is in edits.
+    cost, horizon = found.cost[:, None] / COST_OF_AN_EDIT, sites * np.array(settings.horizons)
+    ahead, behind, own_pool, rival_pool = (costs / COST_OF_AN_EDIT for costs in contrasts[1:])
+    pseudo = settings.pseudo_edits + settings.pseudo_distance * sites
+    # A read cannot have more errors than edits, whatever its qualities say.
+    seen = np.minimum(rates, cost / sites)
+    excess = np.maximum(cost - settings.error_cost * rates * sites, 0)
+    own = excess * (1 + settings.crowding * seen) + settings.error_doubt * rates * sites
 
-_HORIZONS, _DISTANCE_COSTS, _BARS = np.array(list(RANKS.values())).T
+    has_rival = contrasts.rivals != NONE
+    margin = np.where(has_rival, (1 + settings.masking * seen) * (ahead - behind), sites)
+    to_rival_pool = np.maximum(own + np.where(has_rival, rival_pool - cost, sites), 0)
+    to_own_pool = np.maximum(own + own_pool - cost, 0)
+    against_rival = against_rival + (
+        weights.pool_ratio * np.log((to_rival_pool + pseudo) / (to_own_pool + pseudo))
+        + weights.margin * np.log1p(margin / pseudo)
+    )
+
+    reach = np.minimum(margin, np.maximum(horizon - own, 0))
+    against_absent = against_absent + (
+        distance_weights * own / horizon
+        + weights.reach * np.log((reach + pseudo) / horizon)
+        + weights.agreement * np.log1p(reach / (behind + pseudo))
+        + weights.references * np.log(evidence.references.clip(1, settings.most_references))
+    )
+    return against_rival + evidence.prior_odds, against_absent + evidence.prior_odds
 
 
-def rank_confidences(
-    found: Neighbours, sizes: NDArray[np.int32], error_rates: Floats, log_priors: Floats
-) -> Floats:
-    """[reads, ranks] `sizes` has the k-mers of each read's nearest reference."""
-    # What a read has beyond the length of a reference cannot match, and says nothing against it.
-    kmers = np.maximum(np.minimum(found.kmers, sizes), 1)[:, None]
-    errors = -np.log1p(-error_rates)[:, None]
-    floor = HALF_A_MISMATCH / kmers + ERROR_DOUBT * errors
-
-    def distance(hits: NDArray[Any]) -> Floats:
-        """Substitutions per base, as in Mash: a k-mer survives with probability exp(-k d)."""
-        shared = np.clip(hits, 0.5, kmers) / kmers
-        return np.asarray(np.maximum(-np.log(shared) / K - errors, 0))
-
-    both = found.hits, np.maximum(found.pooled_hits, found.hits)
-    own = [distance(hits[..., 0]) for hits in both]
-    other = [np.minimum(distance(hits[..., 1]), _HORIZONS) for hits in both]
-    ratio = np.sqrt((other[0] + floor) * (other[1] + floor) / ((own[0] + floor) * (own[1] + floor)))
-    priors = log_priors[found.references]
-    prior_odds = np.where(other[0] < _HORIZONS, priors[..., 0] - priors[..., 1], 0)
-    log_odds = RATIO_WEIGHT * np.log(ratio) - _DISTANCE_COSTS * own[0] - _BARS + prior_odds
-    return np.asarray(1 / (1 + np.exp(-log_odds)))
+def confidence_of(against_rival: Floats, against_absent: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-against_rival) + np.exp(-against_absent)))
 
 
 def score_against_chance(
     hits: NDArray[np.int32], kmers: NDArray[np.int32], sizes: NDArray[np.int32]
 ) -> Floats:
-    """The log-likelihood ratio of the nearest reference's hits, against hits by chance.
-
-    A chance match runs on into the next windows, which overstates it by up to k / 2 times.
-    """
+    """The log-likelihood ratio of the nearest gene's hits, against hits by chance."""
     chance = sizes.clip(1, KMERS - 1) / KMERS
     share = np.clip(hits / np.maximum(kmers, 1), chance, 1 - 1e-9)
     divergence = share * np.log(share / chance) + (1 - share) * np.log((1 - share) / (1 - chance))
-    return np.asarray(kmers * divergence / (K / 2))
+    return np.asarray(kmers * divergence)

@@ -1,16 +1,14 @@
-"""The index of a panel of marker genes: a bit for each reference and 8-mer.
+"""The index of a panel of marker genes: a bit for each gene and 8-mer, and the genes' bases.
 
-After the references come the pools. A pool holds the 8-mers of all references of one genus or
-species, and so knows variants that its nearest single reference lacks.
+Each record of a reference, such as each copy of an operon, is a gene of its own.
 """
 
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Callable, Generator
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.taxa import MAIN_RANKS
 from seqbits_classify.kernels.amplicon.shared_kmers import (
     BLOCK_COLUMNS,
     KMERS,
@@ -19,21 +17,20 @@ from seqbits_classify.kernels.amplicon.shared_kmers import (
     K,
     distinct_kmers,
 )
+from seqbits_classify.kernels.amplicon.tiles import TILE, WINDOW
 from seqbits_classify.kernels.calls import NONE
 from seqbits_classify.kernels.clades import ROOT
 from seqbits_classify.models.amplicon.ranks import ranked_nodes
 from seqbits_classify.models.features import vocabulary
 from seqbits_classify.models.index_cache import ArrayWriter
+from seqbits_classify.panel.blocks import RECORD_START
 from seqbits_classify.panel.contents import Contents
 from seqbits_classify.store.panels import PanelStore
-
-POOLED_REFERENCES = 64
-"""The most in one pool. Thousands would hold nearly every 8-mer, and so match any read."""
+from seqbits_common.jit.encoding import UNKNOWN, Codes
 
 _LONGEST_MARKER = 10_000
-_LONGEST_REFERENCE = POOLED_REFERENCES * 1_600
-"""A reference may have several records, such as the copies of a gene, and is then like a pool."""
-_GENUS, _SPECIES = map(MAIN_RANKS.index, ("genus", "species"))
+_LONGEST_REFERENCE = 102_400
+"""In bases, of all its records together. More are the contigs of a genome."""
 
 
 def holds_marker_genes(contents: Contents) -> bool:
@@ -43,48 +40,51 @@ def holds_marker_genes(contents: Contents) -> bool:
 
 
 def matrix_memory(contents: Contents) -> int:
-    return 32 * 2**20 + 500 * len(contents.references)
+    return 32 * 2**20 + 500 * int(gene_bounds(contents)[-1])
 
 
-def pool_members(start: int, stop: int) -> range:
-    """The references of a clade that make its pool, evenly spread over it."""
-    return range(start, stop, -(-(stop - start) // POOLED_REFERENCES))
+def gene_bounds(contents: Contents) -> NDArray[np.int64]:
+    """[references + 1] Each reference's genes are a range."""
+    return np.cumsum([0, *(reference.sequence.records for reference in contents.references)])
 
 
 def write_matrix(
     contents: Contents, store: PanelStore, writer: ArrayWriter, check: Callable[[], None]
 ) -> None:
-    references = len(contents.references)
-    nodes = ranked_nodes(contents.taxonomy, contents.species)
-    clades = _clades(contents, nodes)
-
-    # Ranks down to genus use the genus's pool. A reference that is alone in a taxon is its pool.
-    pooled = clades[:, [_GENUS] * _SPECIES + [_SPECIES]]
-    is_alone = pooled[..., 1] - pooled[..., 0] == 1
-    ranges, numbers = np.unique(pooled[~is_alone], axis=0, return_inverse=True)
-    itself = np.arange(references)[:, None]
-    pools = np.repeat(itself, len(MAIN_RANKS), axis=1)
-    pools[~is_alone] = references + numbers.ravel()
-
-    members = [range(n, n + 1) for n in range(references)]
-    members += [pool_members(start, stop) for start, stop in ranges.tolist()]
-    sizes = []
-    for first, last in pairwise([*range(0, len(members), BLOCK_COLUMNS), len(members)]):
+    seen, rows = np.zeros(KMERS, bool), np.empty(LIST_SIZE, np.int32)
+    genes, sizes, starts = _genes_of(contents, store), [], [0]
+    for _ in range(0, gene_bounds(contents)[-1], BLOCK_COLUMNS):
         check()
         block = np.zeros((KMERS + 1, WORDS), np.uint16)
-        for column, rows in enumerate(_kmers_of(members[first:last], contents, store)):
-            block[rows, column % WORDS] |= np.uint16(1 << column // WORDS)
-            sizes.append(rows.size)
+        for column, gene in enumerate(islice(genes, BLOCK_COLUMNS)):
+            distinct, _ = distinct_kmers(gene, 1, vocabulary(K).features, seen, rows)
+            block[rows[:distinct], column % WORDS] |= np.uint16(1 << column // WORDS)
+            planes, seeds = laid_out(gene)
+            writer.append("planes", planes)
+            writer.append("seeds", seeds)
+            sizes.append(distinct)
+            starts.append(starts[-1] + WINDOW * len(planes))
         writer.append("blocks", block)
-    # Long markers can fill a pool so far that it holds most 8-mers by chance.
-    pools = np.where(np.array(sizes)[pools] > KMERS // 2, itself, pools)
-    for name, values in {"sizes": sizes, "nodes": nodes, "clades": clades, "pools": pools}.items():
+    genes.close()
+    nodes = ranked_nodes(contents.taxonomy, contents.species)
+    for name, values in {
+        "sizes": sizes,
+        "nodes": nodes,
+        "clades": _clades(contents, nodes),
+    }.items():
         writer.append(name, np.ascontiguousarray(values, np.int32))
+    writer.append("starts", np.array(starts, np.int64))
 
 
-def column_of(blocks: NDArray[np.uint16], column: int) -> NDArray[np.bool_]:
-    block, place = divmod(column, BLOCK_COLUMNS)
-    return (blocks[block, :KMERS, place % WORDS] >> place // WORDS & 1).astype(bool)
+def laid_out(gene: Codes) -> tuple[NDArray[np.uint64], NDArray[np.uint16]]:
+    """A gene's `planes` and `seeds`, as `Genes` describes them."""
+    padding = np.full(WINDOW, UNKNOWN, np.uint8)
+    forward = np.concatenate([padding, gene, padding[: TILE + -gene.size % TILE]])
+    codes = np.concatenate([forward, forward[::-1] ^ 3, padding])
+    bits = np.packbits(np.stack([codes & 1, codes & 2, codes < UNKNOWN]), axis=1, bitorder="little")
+    words = bits.view("<u4").T.astype(np.uint64, order="C")
+    seeds = (forward & 3).reshape(-1, K) @ 4 ** np.arange(K)[::-1]
+    return words[:-1] | words[1:] << np.uint64(WINDOW), seeds.astype(np.uint16)
 
 
 def _clades(contents: Contents, nodes: NDArray[np.int32]) -> NDArray[np.int64]:
@@ -104,16 +104,9 @@ def common_ancestor(contents: Contents) -> int:
     return max(node for node in (ROOT, *taxonomy.path(first)) if last in taxonomy.clade(node))
 
 
-def _kmers_of(
-    columns: list[range], contents: Contents, store: PanelStore
-) -> Iterator[NDArray[np.int32]]:
-    """The rows of each column's references together."""
-    seen, rows = np.zeros(KMERS, bool), np.empty(LIST_SIZE, np.int32)
+def _genes_of(contents: Contents, store: PanelStore) -> Generator[Codes, None, None]:
     with store.reading() as reader:
-        stored = reader.codes(
-            [contents.references[member] for members in columns for member in members]
-        )
-        for members in columns:
-            codes = np.concatenate([block for _ in members for block in next(stored)])
-            distinct, _ = distinct_kmers(codes, vocabulary(K).features, seen, rows)
-            yield rows[:distinct]
+        for blocks in reader.codes(contents.references):
+            codes = np.concatenate(list(blocks))
+            for record in np.split(codes, np.flatnonzero(codes == RECORD_START))[1:]:
+                yield record[1:]
