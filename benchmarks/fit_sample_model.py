@@ -65,7 +65,7 @@ def observe(genome, reads):
         if NEAR_THE_LINE[0] < genome.ani < NEAR_THE_LINE[1]:
             found["misfit"] = split(*left, fit_mixture(*left, ONE_GENOME, MODEL), MODEL)[1]
         if "near_tail" in found and is_near:
-            found["near_tail"] = extra / max(farther_reads(left[0], nearest, farther, MODEL), 1)
+            found["near_tail"] = extra / max(farther_reads(left[0], farther, MODEL), 1)
         elif is_own and names[species] == genome.nearest and genome.ani > 0.93:
             own, [fitted, *_], _ = community.explanations[species]
             mean, error, deviation = observed(own, fitted.even, MODEL)

@@ -173,7 +173,6 @@ def _evidence(
     sure_errors, errors = error_rates
     seed_matches = (1 - np.minimum(differences, settings.distant)) ** WEIGHT / SAMPLING
     copies = subsample.copies[pieces]
-    # A read that mostly does not match is a stranger's, with a mobile element of this species.
     placed = np.minimum(lengths / rows["fragment_bases"], 1)
     # Reads that together are half as long as the genome are enough, however few they are.
     stretch = min(_BASES_PER_READ, strain.known_bases / (2 * settings.least_reads))
@@ -186,8 +185,8 @@ def _evidence(
         sure_errors,
         chances=1 - (1 - seed_matches) ** np.maximum(lengths - SPAN + 1, 1),
         weights=weights,
-        reads=weights / copies * (rows["fragments"] * placed**2 + lengths / stretch),
-        unplaced=weights / copies * rows["fragments"] * (1 - placed),
+        reads=weights / copies * (rows["fragments"] * placed + lengths / stretch),
+        unplaced=weights / copies * rows["fragments"] * (1 - placed) * rows["is_tile"],
         depths=weights * lengths / strain.known_bases * strain.holds(own),
         heights=subsample.heights[pieces],
         copies=copies,

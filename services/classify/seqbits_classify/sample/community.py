@@ -129,9 +129,10 @@ class Community:
         while genomes:
             nearest, *genomes = genomes
             others = self.transfer_to(species, nearest.divergence)
-            others += self._settings.near_tail * farther_reads(
-                evidence, nearest, genomes, self._settings
-            )
+            others += self._settings.near_tail * farther_reads(evidence, genomes, self._settings)
+            # Long reads that mostly do not match are a stranger's, with mobile elements in common.
+            if nearest.divergence < self._settings.species_line:
+                others += nearest.even @ evidence.unplaced
             reads = surplus(strength(evidence, nearest, self._settings), self._settings)
             if reads > others and reads > others + self._reads_of_twins(species) / 2:
                 kept.append(nearest)
@@ -218,11 +219,10 @@ def surplus(reads: float, settings: ModelSettings) -> float:
 
 
 def farther_reads(
-    evidence: Evidence, genome: FittedGenome, farther: list[FittedGenome], settings: ModelSettings
+    evidence: Evidence, farther: list[FittedGenome], settings: ModelSettings
 ) -> float:
-    """The reads of which a genome's may be the nearest few: those of farther ones on its species,
-    and the parts of its own reads that do not match at all."""
-    reads = float(genome.even @ evidence.unplaced)
+    """The reads of the farther genomes on a species, of which a few may pass for a nearer one's."""
+    reads = 0.0
     for other in farther:
         beyond = max(other.divergence - 2 * settings.species_line, 0)
         reads += other.even @ evidence.reads * math.exp(-beyond / settings.transfer_range)

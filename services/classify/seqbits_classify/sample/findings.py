@@ -104,6 +104,13 @@ class Judgement:
         some, size = self.subsample, 2 * (int(self._kept.species.max(initial=0)) + 1)
         groups = 2 * some.species + some.rows["is_resolved"]
         most, owners = np.bincount(groups, some.weights, size) / 3, np.full(size, -1, np.int32)
+        # A genome's most divergent genes may fit a species that is absent. The deepest comes last.
+        is_absent = ~np.isin(np.arange(size) // 2, list(explanations))
+        for species in sorted(explanations, key=lambda one: explanations[one].genomes[0].depth):
+            every = self.aligned.evidence[species]
+            owners[is_absent & (np.bincount(groups[every.pieces], every.weights, size) > most)] = (
+                species
+            )
         for species, (evidence, genomes, _) in explanations.items():
             members = sum(genome.members for genome in genomes) * evidence.weights
             own = np.bincount(groups[evidence.pieces], members, size)

@@ -38,7 +38,7 @@ class Evidence:
     reads: Values
     """How many different reads those count as."""
     unplaced: Values
-    """The same for the other parts of those reads, which do not match."""
+    """The same for the other tiles of those reads, which do not match."""
     depths: Values
     """The depth that those pieces add to the nearest reference; 0 if only another strain has them."""
     heights: Values

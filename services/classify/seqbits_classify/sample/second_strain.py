@@ -22,7 +22,7 @@ class SecondStrainSettings(NamedTuple):
     """The mean depth from which a second strain is looked for."""
     most_slabs: int = 6
     """It is looked for in this many slabs of the pile-up, spread over the genome."""
-    most_different: float = 0.05
+    most_different: float = 0.1
     """A read that differs from the consensus by more than this and its errors is not a strain's."""
     least_reads: int = 3
     """A second allele needs this many reads, since two can be mates."""
@@ -44,8 +44,8 @@ class SecondStrainSettings(NamedTuple):
 SETTINGS = SecondStrainSettings()
 _TRANSITION = 2
 _SHARES = np.arange(1, 101) / 200
-_OUTLIERS = 0.2
-"""The share of the sites with a second allele that may be paralogues', at any frequency."""
+_OUTLIERS = 0.05
+"""The share of the sites with a second allele that may be paralogues', at a quarter to a half."""
 
 Counts = NDArray[np.int64]
 
@@ -109,7 +109,9 @@ def _likeliest_share(alleles: Counts, depths: Counts, needed: Counts) -> float:
         # Either strain may have the consensus where they are about as deep.
         either = _binomial(depth, np.array([count, depth - count]), _SHARES).sum(axis=0)
         seen = either / np.maximum(at_least(depth, least, _SHARES), 1e-300)
-        log_likelihoods += times * np.log((1 - _OUTLIERS) * seen + _OUTLIERS * 2 / depth)
+        log_likelihoods += times * np.log(
+            (1 - _OUTLIERS) * seen + _OUTLIERS * 4 / depth * (4 * count >= depth) + 1e-9
+        )
     return float(_SHARES[log_likelihoods.argmax()])
 
 

@@ -31,16 +31,16 @@ class ModelSettings(NamedTuple):
     """At this depth, half of a genome's transferred reads pile up, and so are recognised."""
 
     # Fitted to single real genomes by benchmarks/fit_sample_model.py.
-    misfit: float = 0.07
+    misfit: float = 0.093
     """Two genomes must fit better than one by this many nats a read, as no real one fits exactly."""
-    transfer: float = 0.63
+    transfer: float = 0.48
     """The most of a genome's accessory reads that pass for another species', if the two are so
     close that its other reads fit that species as well as those do."""
-    near_tail: float = 0.084
+    near_tail: float = 0.088
     """The most reads that pass for a nearer genome's on the same species, for each of a relative's."""
-    hidden: float = 0.28
+    hidden: float = 0.29
     """The divergence that lies in genes too far to align, over its deviation along the genome."""
-    hidden_error: float = 0.15
+    hidden_error: float = 0.17
     """The standard deviation of that between real genomes."""
     accessory: float = 1.2
     """The share of a cell's reference that a strain lacks, over the root of their divergence."""

@@ -35,7 +35,7 @@ def pile_up(
 ) -> None:
     """Add rows of `ANCHORED`, less `trim` bases at the ends of each block.
 
-    A piece is left out if too little of it aligns, or it scores as if over `most_different` differed.
+    A piece is left out if too little of it aligns, or over about `most_different` of that differs.
     """
     for number in range(rows.size):
         score, count = align_row(query, reference, rows, number, blocks)
