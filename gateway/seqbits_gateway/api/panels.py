@@ -16,8 +16,8 @@ from seqbits_gateway.api.fields import Body, Id, Submission, Text
 from seqbits_gateway.api.files import OCTET_STREAM
 from seqbits_gateway.api.submitting import Submitter, repeat_of
 from seqbits_gateway.jobs.lookup import read_job
-from seqbits_gateway.jobs.panel_addition import PANEL_ADD, AdditionOptions, GenomeLabel
-from seqbits_gateway.jobs.panel_import import PANEL_IMPORT
+from seqbits_gateway.jobs.panel_changes.addition import PANEL_ADD, AdditionOptions, GenomeLabel
+from seqbits_gateway.jobs.panel_changes.importing import PANEL_IMPORT
 from seqbits_gateway.jobs.records import Job, Page
 from seqbits_gateway.jobs.submission import NewJob
 

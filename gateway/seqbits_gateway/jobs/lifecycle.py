@@ -16,7 +16,7 @@ from seqbits_gateway.jobs import leftovers, lookup
 from seqbits_gateway.jobs.database import JobDatabase, now
 from seqbits_gateway.jobs.files import unfinished_jobs_of
 from seqbits_gateway.jobs.integrity import StoredFile
-from seqbits_gateway.jobs.panel_import import PANEL_CHANGES
+from seqbits_gateway.jobs.panel_changes.importing import PANEL_CHANGES
 from seqbits_gateway.jobs.plates import samples_of
 from seqbits_gateway.jobs.records import UNFINISHED, Failure, State
 from seqbits_gateway.jobs.tables import batch_samples, job_outputs, jobs

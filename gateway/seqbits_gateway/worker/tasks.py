@@ -29,7 +29,7 @@ from seqbits_gateway.jobs.database import JobDatabase
 from seqbits_gateway.jobs.files import file_key
 from seqbits_gateway.jobs.integrity import StoredFile, checked_path
 from seqbits_gateway.jobs.outputs import own_outputs, stored_outputs
-from seqbits_gateway.jobs.panel_import import PANEL_CHANGES
+from seqbits_gateway.jobs.panel_changes.importing import PANEL_CHANGES
 from seqbits_gateway.jobs.plates import plate_of, record_as_submitted, samples_of
 from seqbits_gateway.jobs.records import Job, JobInput
 from seqbits_gateway.jobs.storage import Storage

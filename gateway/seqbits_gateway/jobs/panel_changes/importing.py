@@ -5,7 +5,7 @@ from typing import Any
 from seqbits.analyses.analysis import Analysis, Outcome, Role, Run
 from seqbits.parameters.panel import PanelToChange
 from seqbits.wording import counted
-from seqbits_gateway.jobs.panel_addition import PANEL_ADD
+from seqbits_gateway.jobs.panel_changes.addition import PANEL_ADD
 
 
 def _import(run: Run, options: PanelToChange) -> Outcome:
