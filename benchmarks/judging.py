@@ -11,7 +11,7 @@ from benchmarks import catalog
 from benchmarks.cache import cached
 from benchmarks.measuring import warm_gateway
 from seqbits_classify.sample.settings import MODEL
-from seqbits_classify.sample.summary import Sample
+from seqbits_classify.sample.summary import SampleTally
 from tests.classify.synthetic import Lab
 
 FOLDS = 5
@@ -37,7 +37,7 @@ def classifier():
 
 
 def sample_of(batches):
-    sample = Sample(classifier())
+    sample = SampleTally(classifier())
     for mates in batches:
         sample.add(classifier().classify(*mates), mates)
     return sample

@@ -17,7 +17,7 @@ from seqbits_classify.models.index_cache import IndexCache
 from seqbits_classify.models.library import PanelLibrary
 from seqbits_classify.panel.blocks import marked_codes
 from seqbits_classify.rpc.intake import packed
-from seqbits_classify.sample.summary import Sample
+from seqbits_classify.sample.summary import SampleTally
 from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.store.spool import Spool
 from seqbits_common.database import Database
@@ -140,7 +140,7 @@ def names_called(classifier, *mates):
 
 
 def summary_of(classifier, *mates, qualities=(), ignore=(), targeted=False):
-    sample = Sample(classifier, ignore, targeted=targeted)
+    sample = SampleTally(classifier, ignore, targeted=targeted)
     batch = [records(reads, qualities) for reads in mates]
     sample.add(classifier.classify(*batch), batch)
     return sample.summary()

@@ -17,7 +17,7 @@ from seqbits_classify.models.index_cache import IndexCache
 from seqbits_classify.models.library import PanelLibrary
 from seqbits_classify.panel.blocks import marked_codes
 from seqbits_classify.rpc.intake import packed
-from seqbits_classify.sample.summary import Sample
+from seqbits_classify.sample.summary import SampleTally
 from seqbits_classify.store.panels import PanelStore
 from seqbits_classify.store.spool import Spool
 from seqbits_common.database import Database
@@ -41,7 +41,7 @@ def warm_up() -> None:
                 list(adding.receive([Incoming("reference", parse_lineage("Life"), codes)]))
                 version = adding.commit(work).version
             classifier = library.classifier(version, ClassifyParameters(panel=model), work)
-            sample = Sample(classifier)
+            sample = SampleTally(classifier)
             sample.add(classifier.classify(reads), [reads])
             sample.summary()
         textbook = ClassifyParameters(panel="composition", method="textbook")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from seqbits_classify.sample import reservoir
 from seqbits_classify.sample.references import Sequences
 from seqbits_classify.sample.subsample import PIECES, in_order, subsample
-from seqbits_classify.sample.summary import Sample
+from seqbits_classify.sample.summary import SampleTally
 from seqbits_common.placement.packed import unpack
 from tests.classify.synthetic import BETA, GAMMA, mutated, noisy, reads_from, records
 from tests.classify.twins import reverse_complement
@@ -74,7 +74,7 @@ def test_a_summary_does_not_depend_on_order_strand_or_batches(lab, monkeypatch, 
     classifier, random = lab.classifier("world"), np.random.default_rng(1)
 
     def summary(reads, size):
-        sample = Sample(classifier)
+        sample = SampleTally(classifier)
         for start in range(0, len(reads), size):
             batch = records(reads[start : start + size])
             sample.add(classifier.classify(batch), [batch])
@@ -87,7 +87,7 @@ def test_a_summary_does_not_depend_on_order_strand_or_batches(lab, monkeypatch, 
 def test_memory_stops_growing_with_the_reads_and_the_depth_counts_them_all(lab, monkeypatch):
     monkeypatch.setattr(reservoir, "SPECIES_BASES", 600_000)
     classifier, reserved = lab.classifier("world"), []
-    sample = Sample(classifier, reserve=reserved.append)
+    sample = SampleTally(classifier, reserve=reserved.append)
     for seed in range(20):
         batch = records(reads_from(GAMMA, 3000, seed=seed))
         sample.add(classifier.classify(batch), [batch])

@@ -37,7 +37,7 @@ _ROWS_PER_SUM = 256
 """As many rows of levels as 16 bits can add up."""
 
 
-class Table(NamedTuple):
+class FeatureTable(NamedTuple):
     """log P(feature | class) = floors[class] + steps[class] * levels[feature, class].
 
     A feature's row is contiguous, so that classes fill the lanes of a vector.
@@ -61,7 +61,7 @@ class Table(NamedTuple):
 @kernel
 def call_classes(
     fragments: Fragments,
-    table: Table,
+    table: FeatureTable,
     tree: Tree,
     rule: Rule,
     calls: Calls,
@@ -121,7 +121,9 @@ def _least_share(tree: Tree, low: Support, high: Support, node: int) -> float:
 
 
 @inline_kernel
-def _log_likelihood(table: Table, column: int, kmers: int, levels: float, spoilt: float) -> float:
+def _log_likelihood(
+    table: FeatureTable, column: int, kmers: int, levels: float, spoilt: float
+) -> float:
     """Less what the k-mers with errors are expected to score.
 
     A class with few references has a high floor, so those k-mers would all count in its favour.
@@ -133,7 +135,7 @@ def _log_likelihood(table: Table, column: int, kmers: int, levels: float, spoilt
 
 @kernel
 def _log_likelihoods(
-    features: NDArray[np.int32], table: Table, spoilt: float, occurrences: NDArray[np.int32]
+    features: NDArray[np.int32], table: FeatureTable, spoilt: float, occurrences: NDArray[np.int32]
 ) -> NDArray[np.float64]:
     sums = np.zeros(table.nodes.size, np.float64)
     if features.size < _CONTIG_REPEATS * occurrences.size:
@@ -198,7 +200,9 @@ def _shortlist(
 
 
 @inline_kernel
-def _clade_of_ties(likelihoods: NDArray[np.float64], best: int, table: Table, tree: Tree) -> int:
+def _clade_of_ties(
+    likelihoods: NDArray[np.float64], best: int, table: FeatureTable, tree: Tree
+) -> int:
     """The common ancestor of `best` and of the classes after it that are exactly as probable."""
     node, top = table.nodes[best], likelihoods[best] + table.log_priors[best]
     for column in range(best + 1, likelihoods.size):
@@ -238,7 +242,7 @@ def _background(codes: Codes, k: int) -> float:
 @kernel
 def _grouped_levels(
     features: NDArray[np.int32],
-    table: Table,
+    table: FeatureTable,
     shortlist: NDArray[np.int64],
     occurrences: NDArray[np.int32],
 ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
@@ -270,7 +274,7 @@ def _bootstrap(
     levels: NDArray[np.float64],
     sizes: NDArray[np.int64],
     spoilt: float,
-    table: Table,
+    table: FeatureTable,
     shortlist: NDArray[np.int64],
 ) -> Support:
     """The votes of balanced half-samples of the groups. Classes that tie share a vote.

@@ -13,7 +13,7 @@ from seqbits_common.codes import codes_of
 from seqbits_common.jit.encoding import Codes
 
 
-class Batch(NamedTuple):
+class CalledReads(NamedTuple):
     """The calls of consecutive fragments."""
 
     calls: Calls

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from seqbits.parameters.classify import ClassifyParameters
 from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.calls import CALL, Rule
-from seqbits_classify.kernels.composition_calls import Table, call_classes
+from seqbits_classify.kernels.composition_calls import FeatureTable, call_classes
 from seqbits_classify.models.amplicon.matrix import holds_marker_genes
 from seqbits_classify.models.amplicon.ranks import lineages_of, ranked_nodes
-from seqbits_classify.models.batches import Batch, fragments_of
+from seqbits_classify.models.batches import CalledReads, fragments_of
 from seqbits_classify.models.composition_table import class_column, class_counts, table_shape
 from seqbits_classify.models.features import Numbers, vocabulary
 from seqbits_classify.models.index_cache import IndexArrays
@@ -35,7 +35,7 @@ class CompositionClassifier:
     contents: Contents
     model: CompositionModel
     store: PanelStore
-    table: Table
+    table: FeatureTable
     rule: Rule
     error_rate: float | None
     """None takes each read's from its qualities."""
@@ -51,7 +51,7 @@ class CompositionClassifier:
         parameters: ClassifyParameters,
     ) -> Self:
         nodes = np.array(list(contents.members), np.int32)
-        table = Table(
+        table = FeatureTable(
             arrays["levels"].reshape(table_shape(contents, model)),
             arrays["floors"].copy(),
             arrays["steps"].copy(),
@@ -77,7 +77,7 @@ class CompositionClassifier:
         """The taxon of each value of a call's `nearest`."""
         return self.table.nodes
 
-    def classify(self, *mates: PackedReads) -> Batch:
+    def classify(self, *mates: PackedReads) -> CalledReads:
         fragments = fragments_of(*mates)
         if self.error_rate is not None:
             fragments.error_rates[:] = self.error_rate
@@ -85,7 +85,7 @@ class CompositionClassifier:
         shares = np.zeros((calls.size, self.table.ranked.shape[1]))
         call_classes(fragments, self.table, self.contents.taxonomy.tree, self.rule, calls, shares)
         lineages = lineages_of(self._taxids[calls["nearest"]] * (calls["nearest"] >= 0), shares)
-        return Batch(calls, lineages=lineages)
+        return CalledReads(calls, lineages=lineages)
 
     @cached_property
     def _taxids(self) -> NDArray[np.int32]:

@@ -25,7 +25,7 @@ from seqbits_classify.kernels.genome_settings import GENOME
 from seqbits_classify.kernels.mapping.alignment import MISMATCH_COST
 from seqbits_classify.kernels.pieces import LONG_READ
 from seqbits_classify.kernels.placing import Index
-from seqbits_classify.models.batches import Batch
+from seqbits_classify.models.batches import CalledReads
 from seqbits_classify.models.genome_index import Group, Segment, index_in_memory, species_groups
 from seqbits_classify.models.placements import pieces_of, place
 from seqbits_classify.panel.choices import GenomeModel
@@ -104,7 +104,7 @@ class GenomeClassifier:
         allowed = GENOME.error_spread * min(rate, GENOME.noisy_error_rate)
         return GENOME.species_score - MISMATCH_COST * allowed
 
-    def classify(self, *mates: PackedReads) -> Batch:
+    def classify(self, *mates: PackedReads) -> CalledReads:
         pieces = pieces_of(mates, self.long_read)
         calls = np.zeros(len(mates[0]), CALL)
         if self.error_rate is None:
@@ -121,7 +121,7 @@ class GenomeClassifier:
             call_fragments(
                 some, place(some, self.indexes), error_rates[chosen], *rules, calls[chosen]
             )
-        return Batch(calls, pieces)
+        return CalledReads(calls, pieces)
 
     @property
     def leave_out_memory(self) -> int:

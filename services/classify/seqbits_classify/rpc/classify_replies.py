@@ -12,9 +12,9 @@ from seqbits.taxa import Taxon
 from seqbits.v1 import classify_pb2 as pb
 from seqbits.wire.columns import to_columns, to_row
 from seqbits.wire.doubts import NUMBER_OF_DOUBT
-from seqbits_classify.models.batches import Batch
+from seqbits_classify.models.batches import CalledReads
 from seqbits_classify.rpc.wire import in_batches, taxon_message
-from seqbits_classify.sample.summary import Sample, Summary
+from seqbits_classify.sample.summary import SampleEstimate, SampleTally
 
 _ROWS_PER_MESSAGE = 1000
 _KMERS_PER_MESSAGE = 1 << 16
@@ -27,7 +27,9 @@ def taxa_replies(taxa: Sequence[Taxon]) -> Iterator[Reply]:
         yield Reply(taxa=Reply.Taxa(rows=rows))
 
 
-def calls_reply(batch: Batch, mates: Sequence[PackedReads], taxids: NDArray[np.int32]) -> Reply:
+def calls_reply(
+    batch: CalledReads, mates: Sequence[PackedReads], taxids: NDArray[np.int32]
+) -> Reply:
     """`taxids` has the taxid of each node."""
     calls = batch.calls
     columns = columns_with(
@@ -43,7 +45,9 @@ def calls_reply(batch: Batch, mates: Sequence[PackedReads], taxids: NDArray[np.i
     return Reply(calls=to_columns(pb.ReadCalls, columns))
 
 
-def sample_replies(sample: Sample, summary: Summary, taxa: Sequence[Taxon]) -> Iterator[Reply]:
+def sample_replies(
+    sample: SampleTally, summary: SampleEstimate, taxa: Sequence[Taxon]
+) -> Iterator[Reply]:
     counts = (
         to_row(pb.CladeCount, CladeCount(own, clade), taxid=taxon.taxid)
         for taxon, own, clade in zip(taxa, sample.node_reads, sample.clade_reads(), strict=True)
@@ -71,7 +75,7 @@ def sample_replies(sample: Sample, summary: Summary, taxa: Sequence[Taxon]) -> I
     )
 
 
-def running_reply(sample: Sample, summary: Summary) -> Reply:
+def running_reply(sample: SampleTally, summary: SampleEstimate) -> Reply:
     found = [row for row in summary.abundances if row.abundance or row.depth]
     rows = map(_abundance_message, found[:_ROWS_PER_MESSAGE])
     return Reply(

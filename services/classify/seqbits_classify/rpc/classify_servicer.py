@@ -17,7 +17,7 @@ from seqbits.v1.classify_pb2_grpc import ClassifyServiceServicer
 from seqbits.wire.messages import chunks_of, from_message, to_message
 from seqbits_classify.kernels.calls import NONE
 from seqbits_classify.models.amplicon.nearest import method_for
-from seqbits_classify.models.batches import Batch
+from seqbits_classify.models.batches import CalledReads
 from seqbits_classify.models.counting import count_kmers, counting_memory
 from seqbits_classify.models.library import Classifier, PanelLibrary
 from seqbits_classify.panel.contents import Version
@@ -30,7 +30,7 @@ from seqbits_classify.rpc.classify_replies import (
 )
 from seqbits_classify.rpc.intake import packed, pairs, single_reads
 from seqbits_classify.rpc.wire import pinned, taxon_message, version_message
-from seqbits_classify.sample.summary import METHOD_VERSION, Sample
+from seqbits_classify.sample.summary import METHOD_VERSION, SampleTally
 from seqbits_common.serving.admission.capacity import Capacity
 from seqbits_common.serving.admission.work import Work
 from seqbits_common.serving.calls.upload import Upload
@@ -59,7 +59,7 @@ class ClassifyServicer(ClassifyServiceServicer):
         def replies(work: Work) -> Iterator[Reply]:
             work.report(f"Indexing {version.label}")
             classifier = self._library.classifier(version, parameters, work)
-            sample = Sample(
+            sample = SampleTally(
                 classifier,
                 parameters.ignore,
                 lambda held: work.reserve(_STREAM_MEMORY + held),
@@ -133,14 +133,14 @@ def _resolved(
 def _call_replies(
     reads: Iterable[tuple[PackedReads, ...]],
     classifier: Classifier,
-    sample: Sample,
+    sample: SampleTally,
     work: Work,
     running: bool,
 ) -> Iterator[Reply]:
     # The extra 0 at the end is for NONE.
     taxids = np.array([*(taxon.taxid for taxon in classifier.contents.taxonomy.taxa), 0], "<i4")
 
-    def call(mates: tuple[PackedReads, ...]) -> tuple[Batch, tuple[PackedReads, ...], Reply]:
+    def call(mates: tuple[PackedReads, ...]) -> tuple[CalledReads, tuple[PackedReads, ...], Reply]:
         batch = classifier.classify(*mates)
         return batch, mates, calls_reply(batch, mates, taxids)
 

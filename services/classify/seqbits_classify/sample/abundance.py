@@ -9,7 +9,7 @@ import numpy as np
 from seqbits.kinds import SMALLEST_CELL, Kind, is_plasmid, is_virus
 from seqbits.results.samples import COVERAGE_BINS, Abundance
 from seqbits_classify.kernels.calls import NONE
-from seqbits_classify.models.batches import Batch
+from seqbits_classify.models.batches import CalledReads
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.panel.contents import Contents
 from seqbits_classify.sample.findings import FoundGenome, Judgement
@@ -39,7 +39,7 @@ class GenomeSample:
         self._genus_reads = np.zeros(classifier.nodes.size, np.int64)
         self._error_sum = self._error_count = 0
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: CalledReads) -> None:
         assert batch.pieces
         self._reservoir.add(batch.calls, batch.pieces)
         called = batch.calls.compress(batch.calls["node"] != NONE)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from seqbits.results.samples import Abundance, with_abundances
 from seqbits.sequences.packed import PackedReads
 from seqbits_classify.kernels.calls import DIVERGENT, NO_MATCH, REASONS, WEAK_MATCH
-from seqbits_classify.models.batches import Batch
+from seqbits_classify.models.batches import CalledReads
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.models.library import Classifier
 from seqbits_classify.sample.abundance import Composition, GenomeSample
@@ -20,7 +20,7 @@ METHOD_VERSION = 3
 """Raise this when the same reads and panel can give other calls or verdicts."""
 
 
-class Summary(NamedTuple):
+class SampleEstimate(NamedTuple):
     abundances: list[Abundance]
     """A row for each species of the panel, most abundant first."""
     unknown_share: float
@@ -28,7 +28,7 @@ class Summary(NamedTuple):
     warnings: list[str]
 
 
-class Sample:
+class SampleTally:
     def __init__(
         self,
         classifier: Classifier,
@@ -51,7 +51,7 @@ class Sample:
         self._reads, self._bases = np.zeros((2, 1 + len(taxonomy)), np.int64)
         self.reasons = np.zeros(REASONS, np.int64)
 
-    def add(self, batch: Batch, mates: Sequence[PackedReads]) -> None:
+    def add(self, batch: CalledReads, mates: Sequence[PackedReads]) -> None:
         nodes = batch.calls["node"] + np.intp(1)
         self._reads += np.bincount(nodes, minlength=self._reads.size)
         for reads in mates:
@@ -86,7 +86,7 @@ class Sample:
 
     def summary(
         self, check: Callable[[], None] = lambda: None, settings: ModelSettings = MODEL
-    ) -> Summary:
+    ) -> SampleEstimate:
         """Of the reads so far."""
         found = (
             self.genomes.composition(self.bases, settings, check)
@@ -109,7 +109,9 @@ class Sample:
             unknown = max(1 - known / self.bases, 0.0) if self.bases else 0.0
         else:
             unknown = (self.reads - sum(row.reads for row in rows.values())) / max(self.reads, 1)
-        return Summary(with_abundances(rows.values()), unknown, found.error_rate, found.warnings)
+        return SampleEstimate(
+            with_abundances(rows.values()), unknown, found.error_rate, found.warnings
+        )
 
     def _amplicons(self) -> Composition:
         taxa = self._contents.taxonomy.taxa

@@ -33,7 +33,7 @@ from seqbits_classify.models.amplicon.matrix import (
 )
 from seqbits_classify.models.amplicon.ranks import lineages_of
 from seqbits_classify.models.amplicon.settings import SETTINGS
-from seqbits_classify.models.batches import Batch, fragments_of
+from seqbits_classify.models.batches import CalledReads, fragments_of
 from seqbits_classify.models.features import vocabulary
 from seqbits_classify.models.index_cache import IndexArrays
 from seqbits_classify.panel.contents import Contents
@@ -103,7 +103,7 @@ class NearestClassifier:
             contents, matrix, genes, sizes, bounds, owners, nodes, taxids, ranked, rule, error_rate
         )
 
-    def classify(self, *mates: PackedReads) -> Batch:
+    def classify(self, *mates: PackedReads) -> CalledReads:
         fragments = fragments_of(*mates)
         evidence = self.evidence(fragments)
         found, reads = evidence.found, np.arange(fragments.starts.size - 1)
@@ -144,7 +144,7 @@ class NearestClassifier:
         }
         calls["reason"] = np.select(list(causes.values()), list(causes), reasons.NO_MATCH)
         lineages = lineages_of(self.taxids[nearest] * is_called, confidences)
-        return Batch(calls, lineages=lineages)
+        return CalledReads(calls, lineages=lineages)
 
     def evidence(self, fragments: Fragments) -> Evidence:
         found = find_neighbours(fragments, self.matrix, self.genes, SETTINGS.scoring)
