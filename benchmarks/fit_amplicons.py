@@ -18,7 +18,7 @@ from scipy.optimize import minimize
 from benchmarks import classify_16s as data
 from seqbits.panels import NewReference
 from seqbits.taxa import MAIN_RANKS
-from seqbits_classify.models.amplicon.confidence import Evidence, confidence_of, log_odds
+from seqbits_classify.models.amplicon.confidence import CallEvidence, confidence_of, log_odds
 from seqbits_classify.models.amplicon.settings import SETTINGS, Rank, Weights
 from seqbits_classify.models.batches import fragments_of
 from tests.classify.synthetic import Lab, noisy, records
@@ -44,7 +44,7 @@ SCALES = "error_cost", "pseudo_edits"
 
 class Examples(NamedTuple):
     kind: str
-    evidence: Evidence
+    evidence: CallEvidence
     outcomes: np.ndarray
     """[reads, ranks down to genus]"""
     only_for: int | None = None

@@ -18,7 +18,7 @@ from seqbits_classify.models.amplicon.settings import COST_OF_AN_EDIT, Settings
 Floats = NDArray[np.float64]
 
 
-class Evidence(NamedTuple):
+class CallEvidence(NamedTuple):
     found: Neighbours
     error_rates: Floats
     """[reads]"""
@@ -28,7 +28,7 @@ class Evidence(NamedTuple):
     """[reads, ranks] The log of its prior over the rival's."""
 
 
-def log_odds(evidence: Evidence, settings: Settings) -> tuple[Floats, Floats]:
+def log_odds(evidence: CallEvidence, settings: Settings) -> tuple[Floats, Floats]:
     """[reads, ranks] Those of the nearest gene's taxon against the rival, and an absent taxon."""
     found, contrasts, weights = evidence.found, evidence.found.contrasts, settings.weights
     distance_weights, against_rival, against_absent = np.array(settings.ranks).T

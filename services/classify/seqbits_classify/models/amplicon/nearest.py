@@ -21,7 +21,7 @@ from seqbits_classify.kernels.calls import CALL, NONE, Rule
 from seqbits_classify.kernels.clades import ROOT
 from seqbits_classify.kernels.fragments import Fragments
 from seqbits_classify.models.amplicon.confidence import (
-    Evidence,
+    CallEvidence,
     confidence_of,
     log_odds,
     score_against_chance,
@@ -146,14 +146,14 @@ class NearestClassifier:
         lineages = lineages_of(self.taxids[nearest] * is_called, confidences)
         return CalledReads(calls, lineages=lineages)
 
-    def evidence(self, fragments: Fragments) -> Evidence:
+    def evidence(self, fragments: Fragments) -> CallEvidence:
         found = find_neighbours(fragments, self.matrix, self.genes, SETTINGS.scoring)
         clades, priors = self.matrix.clades[found.nearest], self.matrix.log_priors
         first, last = self.owners[clades[..., 0]], self.owners[clades[..., 1] - 1]
         (start, stop), rivals = self.matrix.left_out, found.contrasts.rivals
         holds_left_out = (start < stop) & (clades[..., 0] <= start) & (start < clades[..., 1])
         rates = fragments.error_rates if self.error_rate is None else self.error_rate
-        return Evidence(
+        return CallEvidence(
             found,
             error_rates=np.broadcast_to(np.asarray(rates, np.float64), found.nearest.shape),
             references=last - first + 1 - holds_left_out,
