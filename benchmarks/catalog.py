@@ -3,7 +3,6 @@
 import csv
 import os
 import sys
-import zlib
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -39,18 +38,9 @@ class Genome:
         return (self.nearest or self.species).split()[0]
 
     @property
-    def is_held_out(self):
-        return is_held_out(self.genus)
-
-    @property
     def reference(self):
         lineage = f"d__Bacteria;g__{self.species.split()[0]};s__{self.species}"
         return NewReference(self.accession, self.path, lineage)
-
-
-def is_held_out(name):
-    """No constant was chosen on this half of the genera."""
-    return zlib.crc32(name.split()[0].encode()) % 2 == 1
 
 
 def available():
@@ -173,11 +163,3 @@ def write_fastq(path, reads, mate=1):
     ]
     np.concatenate(rows, axis=1).tofile(path)
     return path
-
-
-def classified(client, folder, mates):
-    """The result for [mates, count, length] codes, through FASTQ files, on the panel `catalog`."""
-    first, *second = (
-        write_fastq(folder / f"R{n}.fq", reads, n) for n, reads in enumerate(mates, 1)
-    )
-    return client.classify_each(first, "catalog", lambda _: None, mates=second or None)

@@ -2,10 +2,10 @@
 
 Each community has 800,000 reads of real genomes from ART, with log-normal depths (σ = 1.8) and at
 least 20 reads each. Thirty members are strains of a species among the panel's 128, with an ANI of
-96% or more. Twenty are strangers, at 94.5% or less. Species of the panel that are within 95% of each
-other count as one, for both tools. The L1 distance is between the true shares of the strains' cells
-and the reported ones, and runs from 0 to 2. Each genus is judged with constants that were fitted
-without it.
+96% or more. Twenty are strangers, at 94.5% or less. Species of the panel that are within 95% of
+each other count as one, for both tools. The L1 distance is between the true shares of the strains'
+cells and the reported ones, and runs from 0 to 2. Each genus is judged with constants that were
+fitted without it.
 """
 
 from collections import Counter

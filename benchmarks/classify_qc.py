@@ -1,10 +1,10 @@
 """Do good isolates pass QC, and bad ones fail?
 
-ART sequences each of the catalog's 71 strains as pairs of 150 bases. They are classified against its
-128 species, with the nearest one as `--expected` and the default thresholds. A strain is left out of
-the pure ones if its species is within 95% of another of the panel's. The 43 strangers, which are at
-most 94.5% identical to any species, are mislabelled as their nearest. These runs go through the
-service, whose constants were fitted to single genomes of all the genera.
+ART sequences each of the catalog's 71 strains as pairs of 150 bases. They are classified against
+its 128 species, with the nearest one as `--expected` and the default thresholds. A strain is left
+out of the pure ones if its species is within 95% of another of the panel's. The 43 strangers, which
+are at most 94.5% identical to any species, are mislabelled as their nearest. These runs go through
+the service, whose constants were fitted to single genomes of all the genera.
 """
 
 import tempfile

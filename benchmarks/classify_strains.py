@@ -1,9 +1,10 @@
 """At depth, is the identity right, and is a second strain found?
 
-ART sequences one strain of each of ten species in pairs, and the panel is the catalog's 128 genomes.
-The identity is set against minimap2's, from the two genomes' substitutions, and the interval against
-`compare`'s. Each strain is then mixed with up to three others of its species that are at most 99.7%
-identical to it, the nearest of those among them. The long reads are PBSIM's, of the first four species.
+ART sequences one strain of each of ten species in pairs, and the panel is the catalog's 128
+genomes. The identity is set against minimap2's, from the two genomes' substitutions, and the
+interval against `compare`'s. Each strain is then mixed with up to three others of its species that
+are at most 99.7% identical to it, the nearest of those among them. The long reads are PBSIM's, of
+the first four species.
 """
 
 import re

@@ -1,10 +1,10 @@
 """Is an isolate's species found, and how far is it from its reference?
 
 The panel has 128 real genomes, with many sister species. ART and PBSIM sequence 71 other strains of
-those species and 43 strangers, and no option is given. A strain is right if its species is `present`
-and no other is; species within 95% of each other count as one. The true identity is that of
-`compare`, for the genomes over 90%. Each genus is judged with constants that were fitted without it,
-on reads that the fit did not use.
+those species and 43 strangers, and no option is given. A strain is right if its species is
+`present` and no other is; species within 95% of each other count as one. The true identity is that
+of `compare`, for the genomes over 90%. Each genus is judged with constants that were fitted without
+it, on reads that the fit did not use.
 """
 
 import numpy as np

@@ -1,10 +1,10 @@
 """What do single real genomes give for the sample model's fitted constants?
 
 Each of the catalog's queries is sequenced alone by ART, at 3,000 and 40,000 reads. The constants of
-identity and of accessory genes are fitted by least squares, with `compare` as the truth. The others are
-the least with which 99% of the samples show no false genome. The service uses the fit
-to all genera. Each fold's constants are fitted without a fifth of the genera, and the benchmarks
-judge each genus with the constants that it had no part in.
+identity and of accessory genes are fitted by least squares, with `compare` as the truth. The others
+are the least with which 99% of the samples show no false genome. The service uses the fit to all
+genera. Each fold's constants are fitted without a fifth of the genera, and the benchmarks judge
+each genus with the constants that it had no part in.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Samples judged in this process against the catalog's panel, so that the model's constants can vary."""
+"""Samples judged in this process on the catalog's panel, so that the constants can vary."""
 
 import json
 import zlib
