@@ -1,3 +1,4 @@
+import tracemalloc
 from collections import Counter
 
 import numpy as np
@@ -7,10 +8,20 @@ from hypothesis import strategies as st
 
 from seqbits_classify.sample import reservoir
 from seqbits_classify.sample.references import Sequences
+from seqbits_classify.sample.settings import MODEL
 from seqbits_classify.sample.subsample import PIECES, in_order, subsample
 from seqbits_classify.sample.summary import SampleTally
 from seqbits_common.placement.packed import unpack
-from tests.classify.synthetic import BETA, GAMMA, mutated, noisy, reads_from, records
+from tests.classify.synthetic import (
+    BETA,
+    GAMMA,
+    GENOMES,
+    mutated,
+    noisy,
+    reads_from,
+    records,
+    summary_of,
+)
 from tests.classify.twins import reverse_complement
 
 READS = [
@@ -82,6 +93,55 @@ def test_a_summary_does_not_depend_on_order_strand_or_batches(lab, monkeypatch, 
 
     shuffled = [reverse_complement(READS[place]) for place in random.permutation(len(READS))]
     assert summary(shuffled, 700) == summary(READS, len(READS))
+
+
+def test_a_summary_does_not_depend_on_which_read_is_kept_next_to_which(lab):
+    reads = [noisy(read, 0.1, seed) for seed, read in enumerate(reads_from(BETA, 2500, 400))]
+    classifier = lab.classifier("world")
+    assert summary_of(classifier, reads) == summary_of(classifier, reads[::-1])
+
+
+def test_a_summary_does_not_depend_on_the_order_of_copies_with_different_mates(lab):
+    firsts, seconds = (
+        reads_from(BETA, 400) * 10,
+        reads_from(BETA, 2000, 100, 1) + ["N" * 150] * 2000,
+    )
+    classifier = lab.classifier("world")
+    assert summary_of(classifier, firsts, seconds) == summary_of(
+        classifier, firsts[::-1], seconds[::-1]
+    )
+
+
+@pytest.mark.parametrize("genome", ["gamma", "alpha1b"])
+def test_a_sample_reserves_what_it_takes_to_judge_it(lab, genome):
+    classifier, reserved = lab.classifier("world"), []
+    reads = records(reads_from(GENOMES[genome][0], 60_000))
+    batch = classifier.classify(reads)
+
+    def judge():
+        sample = SampleTally(classifier, reserve=reserved.append)
+        sample.add(batch, [reads])
+        sample.summary()
+
+    judge()  # Loading the kernels takes memory too.
+    tracemalloc.start()
+    try:
+        judge()
+        assert tracemalloc.get_traced_memory()[1] < max(reserved)
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_judgement_can_be_cancelled_while_it_aligns_reads(lab):
+    classifier, reads = lab.classifier("world"), records(READS)
+    sample = SampleTally(classifier)
+    sample.add(classifier.classify(reads), [reads])
+
+    def check():
+        raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        sample.genomes.judgement(MODEL, check)
 
 
 def test_memory_stops_growing_with_the_reads_and_the_depth_counts_them_all(lab, monkeypatch):

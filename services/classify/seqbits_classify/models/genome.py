@@ -37,7 +37,7 @@ STRAINS_LEFT_IN = 4
 """When a reference is left out, this many others stand for its species."""
 
 _PLACEMENTS_AT_ONCE, _FEWEST_AT_ONCE = 1 << 22, 256
-_BYTES_PER_INDEXED_BASE = 4  # The memory to index a species again without one reference.
+BYTES_PER_INDEXED_BASE = 4  # The memory to index a few references on their own.
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class GenomeClassifier:
     def leave_out_memory(self) -> int:
         several = (group[:STRAINS_LEFT_IN] for group in self.groups if len(group) > 1)
         sizes = (sum(self.contents.references[r].sequence.codes for r in g) for g in several)
-        return _BYTES_PER_INDEXED_BASE * max(sizes, default=0)
+        return BYTES_PER_INDEXED_BASE * max(sizes, default=0)
 
     @contextmanager
     def without(self, reference: int) -> Iterator[Self]:

@@ -12,7 +12,8 @@ from seqbits_classify.kernels.calls import NONE
 from seqbits_classify.models.batches import CalledReads
 from seqbits_classify.models.genome import GenomeClassifier
 from seqbits_classify.panel.contents import Contents
-from seqbits_classify.sample.findings import FoundGenome, Judgement
+from seqbits_classify.sample.findings import FoundGenome
+from seqbits_classify.sample.judgement import Judgement
 from seqbits_classify.sample.references import Sequences
 from seqbits_classify.sample.reservoir import Reservoir
 from seqbits_classify.sample.settings import ModelSettings
@@ -36,6 +37,7 @@ class GenomeSample:
         self._classifier, self._targeted = classifier, targeted
         self._sequences = Sequences(classifier)
         self._reservoir = Reservoir(classifier.panel.species_of, reserve)
+        self._kinds = [_kind(classifier.contents, node) for node in classifier.nodes.tolist()]
         self._genus_reads = np.zeros(classifier.nodes.size, np.int64)
         self._error_sum = self._error_count = 0
 
@@ -60,7 +62,7 @@ class GenomeSample:
     ) -> Composition:
         """Of the reads so far, which have this many bases."""
         contents, nodes = self._classifier.contents, self._classifier.nodes.tolist()
-        judgement, kinds = self.judgement(settings, check), [_kind(contents, n) for n in nodes]
+        judgement, kinds = self.judgement(settings, check), self._kinds
         genomes = judgement.genomes(kinds, self._targeted)
         granted = _granted(genomes, bases)
         found = Composition(error_rate=judgement.aligned.error_rate + judgement.aligned.indel_rate)
@@ -72,15 +74,16 @@ class GenomeSample:
         lengths = judgement.subsample.rows["length"]
         if lengths.size >= settings.least_reads and lengths.max() < MIN_LENGTH:
             found.warnings.append(
-                f"Reads under {MIN_LENGTH} bases cannot tell a species from its relatives, so every "
-                "verdict is undetermined."
+                f"Reads under {MIN_LENGTH} bases cannot tell a species from its relatives, so "
+                "every verdict is undetermined."
             )
         return found
 
 
 def _accessory(genome: FoundGenome) -> float:
     """The bases of the genes that its reference lacks, beyond those that its reads have shown."""
-    return max(genome.depth * genome.length / (1 - genome.lacking) - genome.shown, 0)
+    whole = genome.depth * genome.strain.known_bases / (1 - genome.measures.lacking)
+    return max(whole - genome.shown, 0)
 
 
 def _granted(genomes: Mapping[int, FoundGenome], bases: int) -> float:
@@ -92,8 +95,8 @@ def _granted(genomes: Mapping[int, FoundGenome], bases: int) -> float:
 
 def _with_genome(row: Abundance, genome: FoundGenome, granted: float) -> Abundance:
     whole = genome.shown + granted * _accessory(genome)
-    depth = min(genome.depth / (1 - genome.lacking), whole / genome.length)
-    high, identity, low = (1 - value for value in genome.divergence)
+    depth = min(genome.depth / (1 - genome.measures.lacking), whole / genome.strain.known_bases)
+    high, identity, low = (1 - value for value in genome.measures.divergence)
     return replace(
         row,
         verdict=genome.verdict,
@@ -104,9 +107,9 @@ def _with_genome(row: Abundance, genome: FoundGenome, granted: float) -> Abundan
         identity_low=low,
         identity_high=high,
         breadth=genome.breadth,
-        reference=genome.reference,
-        covered=genome.covered,
-        second_strain=genome.second_strain,
+        reference=genome.strain.name,
+        covered=genome.measures.covered,
+        second_strain=genome.measures.second_strain,
         coverage=tuple((genome.coverage * COVERAGE_BINS * depth).tolist()),
         identities=tuple(genome.identities.tolist()),
     )

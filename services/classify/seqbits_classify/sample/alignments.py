@@ -4,6 +4,8 @@ A species that was measured only on the reads that it won would look nearer than
 reads scatter over its relatives, and each gets those that happen to fit it.
 """
 
+from collections import defaultdict
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,6 +24,7 @@ from seqbits_classify.kernels.sample.measuring import (
     MEASURES,
     measure_pieces,
 )
+from seqbits_classify.models.genome import BYTES_PER_INDEXED_BASE
 from seqbits_classify.models.placements import Placements, place, place_everywhere
 from seqbits_classify.sample.mixture import Evidence, Values
 from seqbits_classify.sample.overlaps import Overlaps
@@ -31,6 +34,7 @@ from seqbits_classify.sample.subsample import Kept
 
 _BASES_PER_READ = 100_000
 """A contig counts as one more read for each stretch of this length."""
+_BYTES_PER_PLACEMENT = 250  # With its alignment and its evidence.
 
 ALIGNED = np.dtype(
     [("piece", np.int32), ("reference", np.int32), ("position", np.int64), *MEASURES.descr]
@@ -53,10 +57,13 @@ def align_subsample(
     sequences: Sequences,
     overlaps: Overlaps,
     settings: ModelSettings,
+    reserve_more: Callable[[int], None],
+    check: Callable[[], None],
 ) -> AlignedSubsample:
     classifier, rows = sequences.classifier, subsample.rows
     species_of = classifier.panel.species_of
     placed = np.concatenate(place_everywhere(pieces, classifier.indexes))
+    reserve_more(placed.size * _BYTES_PER_PLACEMENT)
     # A species that no piece fits best, even in a tie, has no genome here.
     top = np.zeros(rows.size, np.int16)
     np.maximum.at(top, placed["piece"], placed["score"])
@@ -71,20 +78,24 @@ def align_subsample(
     # As in a read's call, a difference of one mismatch says less the more there are.
     mismatches = np.maximum(rows["length"] - best, 0) / MISMATCH_COST
     temperatures = GENOME.temperature * np.sqrt(1 + mismatches)
-    won_bases = np.bincount(rows["reference"], subsample.weights * rows["length"], species_of.size)
+    won_bases = np.zeros(species_of.size)
+    np.add.at(won_bases, rows["reference"], subsample.weights * rows["length"])
 
     strains, evidence, species = {}, {}, species_of[every["reference"]]
     for first, stop in pairwise(np.flatnonzero(np.diff(species, prepend=-1, append=-1))):
+        check()
         one, own = int(species[first]), every[first:stop]
         fits = np.exp((own["score"] - best[own["piece"]]) / temperatures[own["piece"]])
         weights = subsample.weights[own["piece"]] * fits
         strains[one], own = _nearest(one, own, weights, pieces, sequences, won_bases, settings)
+        if not sequences.is_part[strains[one].references].all():  # Its index is kept for the pile.
+            reserve_more(BYTES_PER_INDEXED_BASE * strains[one].known_bases)
         errors = overlaps.errors(one, rows["is_tile"][own["piece"]], own)
         evidence[one] = _evidence(own, fits, strains[one], subsample, errors, settings)
 
     is_best = every["score"] == best[every["piece"]]
     own, is_tile = every[is_best], rows["is_tile"][every["piece"][is_best]]
-    weights = subsample.weights[own["piece"]] * own["aligned"] / max(own["aligned"].sum(), 1)
+    weights = subsample.weights[own["piece"]] * own["aligned"]
     weights /= weights.sum() or 1
     indels = weights @ (is_tile * own["indels"] / own["aligned"])
     return AlignedSubsample(
@@ -109,10 +120,8 @@ def anchored_at(pieces: Pieces, placed: Placements, targets: NDArray[np.int64]) 
 
 def _measured(pieces: Pieces, placed: Placements, sequences: Sequences) -> Alignments:
     """The alignments of those placements that align over enough of their piece."""
-    rows, found = (
-        anchored_at(pieces, placed, sequences.targets(placed)),
-        np.empty(placed.size, ALIGNED),
-    )
+    rows = anchored_at(pieces, placed, sequences.targets(placed))
+    found = np.empty(placed.size, ALIGNED)
     for packed, chosen in sequences.holding(placed["reference"]):
         measures = np.empty(chosen.size, MEASURES)
         measure_pieces(
@@ -141,8 +150,10 @@ def _nearest(
     """
     parts = sequences.parts(species)
     if len(parts) > 1:
-        counts = np.bincount(every["reference"], weights, won_bases.size)
-        parts = sequences.in_sample(parts, counts[parts])
+        counts: defaultdict[int, float] = defaultdict(float)
+        for reference, weight in zip(every["reference"].tolist(), weights.tolist(), strict=True):
+            counts[reference] += weight
+        parts = sequences.in_sample(parts, np.array([counts[part] for part in parts]))
     strains = [Strain(sequences, parts)]
     is_near = every["substitutions"] < 2 * settings.species_line * every["sites"]
     if len(parts) == len(sequences.classifier.groups[species]) or not weights @ is_near >= 1:
@@ -174,7 +185,7 @@ def _evidence(
     seed_matches = (1 - np.minimum(differences, settings.distant)) ** WEIGHT / SAMPLING
     copies = subsample.copies[pieces]
     placed = np.minimum(lengths / rows["fragment_bases"], 1)
-    # Reads that together are half as long as the genome are enough, however few they are.
+    # Reads that together are half as long as the genome count as `least_reads`, however few.
     stretch = min(_BASES_PER_READ, strain.known_bases / (2 * settings.least_reads))
     return Evidence(
         pieces,

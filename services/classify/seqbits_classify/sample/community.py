@@ -53,9 +53,9 @@ class Community:
         self._claims = np.zeros(pieces)
         """For each piece, the depth times the likelihood of every genome that has been found."""
         self._sources = np.zeros(pieces)
-        """For each piece, how much it adds to the transfer that its genome may show."""
+        """For each piece, the reads that it stands for in genes that its genome could donate."""
         self._owners, self._owned = np.zeros(pieces, np.intp), np.zeros(pieces)
-        """For each piece, the species whose nearest genome it is most likely of, and its reads."""
+        """For each piece, the species whose nearest genome has it, and its reads."""
         for species in self._in_order():
             check()
             self._take(species)
@@ -74,7 +74,7 @@ class Community:
     def transfer_to(self, species: int, divergence: float) -> float:
         """The reads that other species' genomes could pass for a genome at this divergence."""
         every, settings = self._evidence[species], self._settings
-        # A genome at half the distant divergence or more is as easily imitated as any.
+        # The nearer a donor's reads are to this species, the more genes the two share.
         steps = min(divergence, 2 * settings.species_line) - np.maximum(every.divergences, 0)
         sources = np.maximum(self._sources[every.pieces], 0)
         return settings.transfer * float(sources @ np.exp(steps / settings.transfer_range))
@@ -89,17 +89,17 @@ class Community:
         return every[left], own[left], rivals[left]
 
     def _in_order(self) -> list[int]:
-        """By the reads that each would win from the others, the more the nearer and the less piled."""
+        """The species by the reads that each would win. Distant and piled reads count for less."""
         totals = np.zeros(self._claims.size)
         for each in self._evidence.values():
             totals[each.pieces] += each.fits
 
-        def strength(species: int) -> float:
+        def won_reads(species: int) -> float:
             each = self._evidence[species]
             won = each.reads * each.fits / totals[each.pieces] / np.sqrt(each.heights)
             return float(won @ np.exp(-each.divergences / self._settings.species_line))
 
-        return sorted(self._evidence, key=strength, reverse=True)
+        return sorted(self._evidence, key=won_reads, reverse=True)
 
     def _count(self, species: int, sign: int) -> None:
         """Add a species' genomes to what the others must allow for, or take them away."""
@@ -132,9 +132,9 @@ class Community:
             others += self._settings.near_tail * farther_reads(evidence, genomes, self._settings)
             # Long reads that mostly do not match are a stranger's, with mobile elements in common.
             if nearest.divergence < self._settings.species_line:
-                others += nearest.even @ evidence.unplaced
+                others += float(nearest.even @ evidence.unplaced)
             reads = surplus(strength(evidence, nearest, self._settings), self._settings)
-            if reads > others and reads > others + self._reads_of_twins(species) / 2:
+            if reads > others and reads > others + self._reads_of_sisters(species) / 2:
                 kept.append(nearest)
             elif genomes:
                 # What is not shown to be a genome of its own is part of the next.
@@ -143,7 +143,8 @@ class Community:
             is_partial = not is_cell and breadth(evidence, kept[0]) < LEAST_BREADTH
             return Explanation(evidence, kept, is_partial)
         relatives = [Explanation(evidence, kept)] if kept else []
-        if not self._has_carrier(species, own @ (evidence.reads * evidence.copies), relatives):
+        all_reads = float(own @ (evidence.reads * evidence.copies))
+        if not self._has_carrier(species, all_reads, relatives):
             genome, distant = fit_mixture(piled, own, rivals, ONE_GENOME, self._settings).genomes
             # Amplicons are all copies. A pile of them counts as the root of its height.
             different = genome.members @ (
@@ -155,8 +156,8 @@ class Community:
                 return Explanation(evidence, [genome], is_partial)
         return relatives[0] if relatives else None
 
-    def _reads_of_twins(self, species: int) -> float:
-        """Those of other species' genomes that are within the species line of this one too.
+    def _reads_of_sisters(self, species: int) -> float:
+        """The reads of other species' genomes that are within the species line of this one too.
 
         Such a genome's reads fit either species all along, as E. coli's do a Shigella.
         """
@@ -169,7 +170,7 @@ class Community:
         return float(whole[shared > 2 / 3 * whole].sum())
 
     def _has_carrier(self, species: int, reads: float, relatives: list[Explanation]) -> bool:
-        """Whether these reads, on a few genes, could be of a more abundant genome that is related."""
+        """Whether a more abundant genome that shares reads with the species could carry these."""
         is_here = np.zeros(self._claims.size, bool)
         is_here[self._evidence[species].pieces] = True
         for evidence, genomes, _ in [*self.explanations.values(), *relatives]:
@@ -182,9 +183,9 @@ class Community:
 def fitted_genomes(
     evidence: Evidence, own: Values, rivals: Values, settings: ModelSettings
 ) -> list[FittedGenome]:
-    """One genome or, if they fit clearly better, a near one and a relative; then the distant class."""
+    """One genome, or two if they fit clearly better, and then the class of distant reads."""
     one = fit_mixture(evidence, own, rivals, ONE_GENOME, settings)
-    # Beside a genome this near, the few reads that a relative could have are in the distant class.
+    # A genome this near is not split, since a relative's reads already go to the distant class.
     if one.genomes[0].divergence > settings.dispersion / 2:
         two, gain = split(evidence, own, rivals, one, settings)
         if gain > settings.misfit:
@@ -213,7 +214,7 @@ def strength(evidence: Evidence, genome: FittedGenome, settings: ModelSettings) 
 
 
 def surplus(reads: float, settings: ModelSettings) -> float:
-    """The least mean of a Poisson count that could give these reads, less those that show nothing."""
+    """The lower 95% bound of a Poisson mean, given the reads that are beyond `least_reads`."""
     beyond = max(reads - settings.least_reads, 0)
     return (math.sqrt(beyond + DEVIATIONS**2 / 4) - DEVIATIONS / 2) ** 2
 
@@ -225,7 +226,7 @@ def farther_reads(
     reads = 0.0
     for other in farther:
         beyond = max(other.divergence - 2 * settings.species_line, 0)
-        reads += other.even @ evidence.reads * math.exp(-beyond / settings.transfer_range)
+        reads += float(other.even @ evidence.reads) * math.exp(-beyond / settings.transfer_range)
     return reads
 
 

@@ -40,7 +40,7 @@ class Evidence:
     unplaced: Values
     """The same for the other tiles of those reads, which do not match."""
     depths: Values
-    """The depth that those pieces add to the nearest reference; 0 if only another strain has them."""
+    """The depth that they add to the nearest reference; 0 if only another strain has them."""
     heights: Values
     """How many of the sample's pieces overlap it, counting itself, and copies as one."""
     copies: Values
@@ -67,7 +67,8 @@ class Evidence:
 
     @cached_property
     def roots(self) -> NDArray[np.float32]:
-        """Rows of: Anscombe's root, what its square has besides divergence, and one over the sites."""
+        """Three rows: Anscombe's square root of `differences`, the part of its square that is not
+        divergence, and one over `sites`."""
         anscombe = 3 / 8 / self.sites
         columns = np.sqrt(self.differences + anscombe), self.errors + anscombe, 1 / self.sites
         return np.array(columns, np.float32)
@@ -80,7 +81,7 @@ class FittedGenome(NamedTuple):
     members: Values
     """The probability that each piece is of this genome."""
     even: Values
-    """The same, but 0 for pieces that pile up far beyond the depth. The depth counts only these."""
+    """The same, but 0 for pieces that pile up far beyond the depth, which leaves them out."""
 
     def joined(self, other: "FittedGenome") -> "FittedGenome":
         depth = self.depth + other.depth
@@ -90,7 +91,7 @@ class FittedGenome(NamedTuple):
 
 class Mixture(NamedTuple):
     genomes: list[FittedGenome]
-    """The nearest is first. The last one stands for the conserved genes of all distant organisms."""
+    """The nearest is first. The last stands for the conserved genes of all distant organisms."""
     log_likelihood: float
 
 
@@ -126,9 +127,9 @@ def poisson_limit(mean: float) -> float:
 
 class Spread(NamedTuple):
     reads: float
-    """Those that lie evenly along the reference: no region counts for far more than the others."""
+    """The reads, with each region's count capped at what chance would give it."""
     evenness: float
-    """The regions that are touched, over those that so many reads from random places would touch."""
+    """The regions that have reads, over those that as many reads from random places would touch."""
     breadth: float
     """The same for all the reads, the uneven ones too."""
 
@@ -138,14 +139,14 @@ def spread(evidence: Evidence, shares: Values) -> Spread:
     reads, pieces = shares * evidence.reads, shares @ (evidence.weights / evidence.copies)
     if not (depth := shares @ (evidence.depths / evidence.copies)):
         return Spread(0.0, 0.0, 0.0)
-    # A region is long enough for two pieces, and expects two reads and two of the subsample.
+    # The reference is cut into regions, each at least two pieces long and expecting two reads.
     most = min(pieces / depth / 2, shares.sum() / 2, _MOST_REGIONS)
     regions = max(int(min(max(reads.sum() / 2, _FEWEST_REGIONS), most)), 1)
     counts = np.bincount((evidence.places * regions).astype(np.intp), reads, regions)
     even = mean = counts.mean()
     for _ in range(_ROUNDS):
         even = np.minimum(counts, poisson_limit(1.5 * even) - 0.5).mean()
-    # A region with a tenth of the mean holds only the edge of something, or strays.
+    # A region with under a tenth of the mean, or under one piece's reads, counts only in part.
     touched = np.minimum(counts / max(even / 10, reads.sum() / pieces), 1).mean()
     # Long reads touch more regions than they have starts, in step with their depth.
     expected = -np.expm1(-np.array([even, mean]) * (1 + depth / mean))

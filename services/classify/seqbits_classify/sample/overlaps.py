@@ -1,7 +1,7 @@
 """What reads that overlap show: the rate of errors, and whether they are of more than one genome.
 
 Two reads of one genome share its differences from the reference, and each has its own errors.
-Qualities only fill in for overlaps that are lacking, and never move the bound that `present` rests on.
+Qualities only fill in where overlaps are lacking, and the verdict `present` never rests on them.
 """
 
 import math
@@ -29,7 +29,7 @@ class OverlapSettings(NamedTuple):
     prior_errors: float = 5.0
     """The usual rate counts as much as this many errors that were seen."""
     paralogues: float = 0.04
-    """The share of one genome's overlapping reads that disagree, as they are from its paralogues."""
+    """The share of one genome's overlapping pairs that disagree because of its paralogues."""
 
 
 SETTINGS = OverlapSettings()
@@ -55,10 +55,7 @@ class Overlaps(NamedTuple):
         self, species: int, is_tile: NDArray[np.bool_], measures: NDArray[np.void]
     ) -> list[Values]:
         """The sure and the likely rate of substitution errors of each of some aligned pieces."""
-        indels, short = (
-            measures["indels"] / measures["aligned"],
-            self.short.get(species, self.usual),
-        )
+        indels, short = _indel_rates(measures), self.short.get(species, self.usual)
         return [
             np.where(is_tile, indels * a, b) for a, b in zip(self.per_indel, short, strict=True)
         ]
@@ -70,9 +67,7 @@ def compare_overlaps(
     """`by_qualities` is the rate of errors that the reads' qualities give, or NaN."""
     firsts, measures = _compared(kept, bases, sequences)
     is_tile, found = kept.rows["is_tile"][firsts], measures["substitutions"]
-    exposures = (
-        2 * measures["sites"] * np.where(is_tile, measures["indels"] / measures["aligned"], 1)
-    )
+    exposures = 2 * measures["sites"] * np.where(is_tile, _indel_rates(measures), 1)
     least, usual, most = SETTINGS.short_errors
     prior = usual if math.isnan(by_qualities) else min(max(by_qualities, usual / 2), most)
     sample = _rate(found[~is_tile], exposures[~is_tile], least, prior, 2 * most)
@@ -92,6 +87,12 @@ def compare_overlaps(
     return Overlaps(short, sample, per_indel, mixed)
 
 
+def _indel_rates(measures: NDArray[np.void]) -> Values:
+    """A piece that was placed by a spaced seed may have no run of matches, and so no alignment."""
+    rates: Values = measures["indels"] / np.maximum(measures["aligned"], 1)
+    return rates
+
+
 def _compared(
     kept: Kept, bases: NDArray[np.uint8], sequences: Sequences
 ) -> tuple[NDArray[np.intp], NDArray[np.void]]:
@@ -100,7 +101,7 @@ def _compared(
     firsts = np.flatnonzero(2 * np.diff(kept.starts) < rows["length"][:-1])
     # Each species gets its turn, however deep the others are.
     counts = np.bincount(kept.species[firsts])
-    each = SETTINGS.pairs / max(np.count_nonzero(counts), 1)
+    each = SETTINGS.pairs / max(int(np.count_nonzero(counts)), 1)
     # At most every other pair is taken, so that no piece is in two.
     chances = np.minimum(each / np.maximum(counts, 1), 0.5)[kept.species[firsts]]
     firsts = firsts[np.diff(np.floor(np.cumsum(chances)), prepend=0) > 0]
@@ -117,7 +118,8 @@ def _compared(
 def _rate(
     found: NDArray[np.int32], exposures: Values, least: float, usual: float, most: float
 ) -> ErrorRate:
-    """Pairs from two genomes disagree far more than the rest. Rising from below stops short of them."""
+    """The errors per exposure. Pairs from two genomes disagree far more than the rest, so the
+    estimate starts low, and each round takes in only the pairs that it could explain."""
     rate = max(least, usual / 2)
     for _ in range(_ROUNDS):
         is_alike = _is_chance(found, rate * exposures)
@@ -130,5 +132,6 @@ def _rate(
 
 
 def _is_chance(found: NDArray[np.int32], expected: Values) -> NDArray[np.bool_]:
-    """Some reads have a third more errors than others of their run."""
-    return found <= 4 / 3 * expected + 3 * np.sqrt(expected) + 1
+    """Whether errors could explain each pair. Some reads have a third more than their run."""
+    is_chance: NDArray[np.bool_] = found <= 4 / 3 * expected + 3 * np.sqrt(expected) + 1
+    return is_chance

@@ -1,4 +1,4 @@
-"""Piling a genome's reads up on its nearest reference, to read off what they cover and their identity."""
+"""Piling a genome's reads up on a reference, to read off what they cover and their identity."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -51,21 +51,22 @@ class Consensus(NamedTuple):
     covered: float
     """The sites that have a read."""
     depth: float
-    """Their mean."""
+    """The mean depth of those sites."""
     divergence: float
     """The share of the sites with a consensus at which it is not the reference's base."""
     standard_error: float
-    """Of that as an estimate for the whole genome, if the sites were a random few of its genes."""
+    """The divergence's standard error, if the covered windows are a random sample of the genome."""
     deviation: float
-    """Of the divergence between windows, beyond chance."""
+    """The standard deviation of the divergence between windows, beyond chance."""
     called: int
+    """The sites that have a consensus."""
     positions: NDArray[np.int64]
     changes: NDArray[np.uint8]
     """Where the consensus differs, and the XOR of its base with the reference's."""
 
     def covered_share(self, length: int, kept_share: float) -> float:
         """The share of the reference that has reads, if those piled are only this share of them."""
-        covered = self.covered / length
+        covered = float(self.covered / length)
         if self.depth < SETTINGS.least_depth:
             depth = covered * self.depth + 1e-12
             covered *= math.expm1(-depth / kept_share) / math.expm1(-depth)

@@ -23,17 +23,17 @@ from seqbits_common.placement.references import GAP, ReferenceLayout
 
 class StrainSettings(NamedTuple):
     most_shared: float = 0.2
-    """A part shares less than this of its seeds. Strains that are 95% identical share a third."""
+    """A part shares under this share of its seeds. Strains that are 95% identical share a third."""
     most_shared_in_eukaryotes: float = 0.5
     """A eukaryote's chromosomes have many more repeats in common."""
     strains_tried: int = 2
-    """How many whole strains the reads are aligned to, besides the longest."""
+    """How many of the likeliest whole strains are tried, besides the longest and the deepest."""
     largest_tried: int = 100_000_000
     """The bases of the largest genome whose strains are indexed one by one."""
     same_length: float = 0.1
     """Two genotypes of a virus differ in length by less than this share."""
     sparse: float = 0.1
-    """A reference with this share of another's density of reads has only strays."""
+    """A reference with under this share of another's density of reads has only misassigned ones."""
 
 
 SETTINGS = StrainSettings()
@@ -79,27 +79,25 @@ class Sequences:
         return [r for r in self.classifier.groups[species] if self.is_part[r]]
 
     def strains(self, species: int, won_bases: NDArray[np.float64]) -> Iterator[Group]:
-        """The other strains that a sample may be nearest to, given the bases that each reference won.
+        """The other strains that a sample may be nearest to, given the bases that each one won.
 
         The index has each seed for one strain only, so a strain wins reads by the seeds that no
-        earlier one has. The likeliest are those that have the most reads for such seeds, and those
-        with the most reads. A draft or a segmented virus is put together from its likeliest parts.
+        earlier one has. The likeliest have the most reads for such seeds, or the most reads of all.
+        A draft or a segmented virus is put together from its likeliest parts.
         """
-        group, length = (
-            np.array(self.classifier.groups[species]),
-            self.bases[self.parts(species)].sum(),
-        )
-        group = group[won_bases[group] > 0]
+        length = self.bases[self.parts(species)].sum()
         if length > SETTINGS.largest_tried:
             return
+        group = np.array(self.classifier.groups[species])
+        group = group[won_bases[group] > 0]
         depths = won_bases[group] / self.bases[group]
         own_seeds = np.maximum(1 - self.classifier.shared[group], 1 / self.bases[group] ** 0.5)
         likeliest = group[np.argsort(-depths / own_seeds, kind="stable")]
-        is_whole = 2 * self.bases > length
-        wholes = [r for r in likeliest.tolist() if is_whole[r] and not self.is_part[r]]
+        is_whole = 2 * self.bases[likeliest] > length
+        wholes = likeliest[is_whole & ~self.is_part[likeliest]].tolist()
         deepest = sorted(wholes, key=lambda r: -won_bases[r])[:1]
         yield from ([r] for r in dict.fromkeys(wholes[: SETTINGS.strains_tried] + deepest))
-        pieces = likeliest[~is_whole[likeliest]]
+        pieces = likeliest[~is_whole]
         pieces = pieces[np.cumsum(self.bases[pieces]) - self.bases[pieces] / 2 < length]
         if not self.is_part[pieces].all() and 2 * self.bases[pieces].sum() >= length:
             yield pieces.tolist()
@@ -129,11 +127,12 @@ class Strain:
         self._sequences, self.references = sequences, np.sort(references)
         self._layout = ReferenceLayout.of(sequences.bases[self.references])
         self.known_bases = int(sequences.known_bases[self.references].sum())
+        self._panel_index = sequences.classifier.indexes[int(sequences.index_of[references[0]])]
 
     @property
     def name(self) -> str:
         """That of its longest reference."""
-        longest = self.references[self._sequences.bases[self.references].argmax()]
+        longest = int(self.references[self._sequences.bases[self.references].argmax()])
         return self._sequences.classifier.contents.references[longest].name
 
     def holds(self, rows: NDArray[np.void]) -> NDArray[np.bool_]:
@@ -141,22 +140,24 @@ class Strain:
 
     def targets(self, rows: NDArray[np.void]) -> Numbers:
         """Where the `position` of each row's `reference` is in `packed`."""
-        numbers = self.references.searchsorted(rows["reference"]).clip(max=self.references.size - 1)
-        targets: Numbers = self._layout.starts[numbers] + rows["position"]
+        targets: Numbers = self._layout.starts[self._numbers(rows)] + rows["position"]
         return targets
 
     def places(self, rows: NDArray[np.void]) -> NDArray[np.float64]:
         """The same from 0 to 1, without the gaps between the references."""
-        numbers = self.references.searchsorted(rows["reference"]).clip(max=self.references.size - 1)
         bases = self._sequences.bases[self.references]
-        places: NDArray[np.float64] = (np.cumsum(bases) - bases)[numbers] + rows["position"]
-        return (places / bases.sum()).clip(0, np.nextafter(1, 0))
+        positions = (np.cumsum(bases) - bases)[self._numbers(rows)] + rows["position"]
+        places: NDArray[np.float64] = (positions / bases.sum()).clip(0, np.nextafter(1, 0))
+        return places
+
+    def _numbers(self, rows: NDArray[np.void]) -> NDArray[np.intp]:
+        """Which of its references each row is on. A row that it does not hold gets any of them."""
+        return self.references.searchsorted(rows["reference"]).clip(max=self.references.size - 1)
 
     def packed(self) -> Packed:
         """Its bases, with a gap before and after each reference."""
-        sequences, [first, *_] = self._sequences, self.references
-        source = sequences.classifier.indexes[sequences.index_of[first]].packed
-        starts, sizes = sequences.starts[self.references] // 4, np.diff(self._layout.starts) // 4
+        source, sizes = self._panel_index.packed, np.diff(self._layout.starts) // 4
+        starts = self._sequences.starts[self.references] // 4
         spans = [source[start : start + size] for start, size in zip(starts, sizes, strict=True)]
         packed = np.concatenate([source[starts[0] - GAP // 4 : starts[0]], *spans])
         packed.flags.writeable = False  # As a mapped index is, so that kernels compile once.
@@ -169,7 +170,7 @@ class Strain:
         if not sequences.is_part[self.references].all():
             return index_in_memory(classifier.contents, self.references.tolist(), classifier.store)
         # The parts come first in their species, so the panel's index has all their seeds.
-        whole = classifier.indexes[sequences.index_of[self.references[0]]]
+        whole = self._panel_index
         return whole._replace(
             references=np.where(np.isin(whole.references, self.references), whole.references, -1)
         )

@@ -1,7 +1,7 @@
 """The reads that are kept of a sample as it streams past.
 
 A species keeps all the reads that fit it best, until they pass its share of the room. From then on
-it keeps those with the lowest hashes. So memory is bounded, and the order of the reads plays no part.
+it keeps those with the lowest hashes. So memory is bounded, and the reads' order plays no part.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 
 from seqbits_classify.kernels.calls import Calls
 from seqbits_classify.kernels.pieces import PIECE, Pieces
-from seqbits_classify.kernels.sample.keeping import KEPT, LEVELS, Pool, keep_pieces, move_bases
+from seqbits_classify.kernels.sample.keeping import (
+    KEPT,
+    LEVELS,
+    SPACER,
+    Pool,
+    keep_pieces,
+    move_bases,
+)
 from seqbits_common.placement.packed import PADDING, mirror
 
 SPECIES_BASES = 200_000_000
@@ -23,7 +30,7 @@ _SLACK = 1.25
 """The pool grows by this factor between two sweeps for pieces that are no longer wanted."""
 _MARGIN = 2 * PADDING
 """The bytes before the first piece and after the last, since kernels read whole words."""
-_BYTES_PER_ROW = 3 * KEPT.itemsize
+_BYTES_PER_ROW = 4 * KEPT.itemsize
 """A row is held once, and copied and sorted when the sample is judged."""
 
 Rows = NDArray[np.void]
@@ -36,26 +43,36 @@ class Reservoir:
         self._floors = np.zeros(len(self._seen), np.int64)
         self._pool = Pool(np.empty(0, KEPT), np.zeros(2 * _MARGIN, np.uint8))
         self._count, self._end = 0, _MARGIN
+        self._reserved = self._reserved_to_judge = 0
 
     @property
     def bases(self) -> NDArray[np.uint8]:
         return self._pool.bases
 
     def add(self, calls: Calls, pieces: Pieces) -> None:
-        rows, size = pieces.rows.size, pieces.strands.size // 2 + pieces.rows.size + _MARGIN
+        rows = pieces.rows.size
+        size = pieces.strands.size // 2 + rows * (1 + SPACER) + _MARGIN
         if self._count + rows > self._pool.rows.size or self._end + size > self.bases.size:
             self._sweep()
             rows, size = (int(_SLACK * held) for held in (self._count + rows, self._end + size))
-            self._reserve(rows * _BYTES_PER_ROW + size)
+            self._reserved = rows * _BYTES_PER_ROW + size + self._seen.nbytes
+            self._reserve(self._reserved)
+            # This may move the arrays, so no view of them may be kept from one batch to the next.
             self._pool.rows.resize(rows, refcheck=False)
             self._pool.bases.resize(size, refcheck=False)
         self._count, self._end = keep_pieces(
             pieces, calls, self._floors, self._seen, self._pool, self._count, self._end
         )
 
+    def reserve_more(self, size: int) -> None:
+        """Claim more bytes, for the judgement that began with the last call of `kept`."""
+        self._reserved_to_judge += size
+        self._reserve(self._reserved + self._reserved_to_judge)
+
     def kept(self) -> tuple[Rows, NDArray[np.float64]]:
         """The rows, and for each species how many of its pieces a kept one stands for."""
         self._sweep()
+        self._reserved_to_judge = 0
         weights, thinned = np.ones(self._floors.size), np.flatnonzero(self._floors)
         seen = self._seen[thinned]
         kept = (seen * (np.arange(LEVELS) >= self._floors[thinned, None])).sum(axis=1)
@@ -64,7 +81,7 @@ class Reservoir:
 
     def pieces(self, rows: Rows) -> Pieces:
         """Copies of some rows, as the input for placing them anew."""
-        rows, half = rows.copy(), int((rows["length"] // 4 + 1).sum()) + 2 * _MARGIN
+        rows, half = rows.copy(), int((rows["length"] // 4 + 1 + SPACER).sum()) + 2 * _MARGIN
         strands = np.zeros(2 * half, np.uint8)
         move_bases(self.bases, rows, strands, _MARGIN)
         mirror(strands[:half], 3, strands[half:])
@@ -76,10 +93,11 @@ class Reservoir:
     def _sweep(self) -> None:
         """Raise the floors as far as the room demands, and drop the pieces below them.
 
-        The room of a species only shrinks as reads come, so nothing that is dropped is wanted later.
+        A species' room only shrinks as reads come, so nothing that is dropped is wanted later.
         """
         totals = self._seen.sum(axis=1)
         ascending = np.sort(totals[totals > 0])
+        # The room is the level at which capping every species leaves `SAMPLE_BASES` in all.
         fair = (SAMPLE_BASES - np.cumsum(ascending) + ascending) / np.arange(ascending.size, 0, -1)
         room = min(fair.max(initial=0), SPECIES_BASES)
         full = np.flatnonzero(totals > room)

@@ -1,4 +1,4 @@
-"""Whether a deep genome's reads are of two strains, from the sites at which some have a second allele.
+"""Whether a deep genome's reads are of two strains, from the sites that have a second allele.
 
 Paralogues give a pure strain many such sites, but in few places, and a second strain gives them
 all along the genome. So windows are counted, not sites. Only transitions are used: they are most of
@@ -38,7 +38,7 @@ class SecondStrainSettings(NamedTuple):
     mixed_windows: float = 0.25
     """A second strain gives one in more than this share. Pure strains give up to a tenth."""
     least_divergence: float = 0.0005
-    """Its transitions per site. Fewer are the variation within one host's viruses."""
+    """A second strain's fewest transitions per site. Fewer are a virus's variation in one host."""
 
 
 SETTINGS = SecondStrainSettings()
@@ -67,6 +67,7 @@ def second_strain(
     for (start, depths, counts), _ in slabs(reads, own, RUN, limit, SETTINGS.most_slabs, check):
         alleles = counts[:, _TRANSITION]
         sites = np.flatnonzero(alleles >= SETTINGS.least_reads)
+        sites = sites[alleles[sites] >= least_share * depths[sites]]
         found.append(np.column_stack([(start + sites) // window, alleles[sites], depths[sites]]))
         errors, bases = errors + int(alleles.sum()), bases + int(depths.sum(dtype=np.int64))
         probes = np.arange(-start % window + window // 2, depths.size, window)
@@ -123,9 +124,10 @@ def at_least(depth: int, count: int, shares: NDArray[np.float64]) -> NDArray[np.
 
 
 def _binomial(depth: int, counts: Counts, shares: NDArray[np.float64]) -> NDArray[np.float64]:
-    """[counts, shares]"""
+    """The probability of each count at each share, as [counts, shares]."""
     ways = [
         math.lgamma(depth + 1) - math.lgamma(k + 1) - math.lgamma(depth - k + 1) for k in counts
     ]
     logs = np.outer(counts, np.log(shares)) + np.outer(depth - counts, np.log1p(-shares))
-    return np.exp(np.array(ways).reshape(-1, 1) + logs)
+    chances: NDArray[np.float64] = np.exp(np.array(ways).reshape(-1, 1) + logs)
+    return chances

@@ -8,7 +8,7 @@ DEVIATIONS = 2.0
 
 class ModelSettings(NamedTuple):
     species_line: float = 0.05
-    """A genome within this divergence of a reference is of its species, by the field's convention."""
+    """By convention, a genome within this divergence of a reference is of its species."""
     least_reads: float = 10.0
     """The fewest different reads that show a genome. Fewer can be a sequencer's carry-over."""
 
@@ -32,16 +32,17 @@ class ModelSettings(NamedTuple):
 
     # Fitted to single real genomes by benchmarks/fit_sample_model.py.
     misfit: float = 0.093
-    """Two genomes must fit better than one by this many nats a read, as no real one fits exactly."""
+    """Two genomes must fit better than one by this many nats a read, as none fits exactly."""
     transfer: float = 0.48
-    """The most of a genome's accessory reads that pass for another species', if the two are so
-    close that its other reads fit that species as well as those do."""
+    """The largest share of a genome's accessory reads that pass for another species' genome, if
+    that genome would be as far from its reference as this one's other reads are."""
     near_tail: float = 0.088
-    """The most reads that pass for a nearer genome's on the same species, for each of a relative's."""
+    """The largest share of a relative's reads that pass for a nearer genome of the same species."""
     hidden: float = 0.29
-    """The divergence that lies in genes too far to align, over its deviation along the genome."""
+    """Genes too far to align add this many standard deviations of the divergence along the
+    genome to its mean."""
     hidden_error: float = 0.17
-    """The standard deviation of that between real genomes."""
+    """The standard deviation of `hidden` between real genomes."""
     accessory: float = 1.2
     """The share of a cell's reference that a strain lacks, over the root of their divergence."""
 

@@ -104,7 +104,7 @@ class SampleTally:
             known = sum(
                 max(row.genome_bases, row.bases * row.ignored)
                 for row in rows.values()
-                if row.verdict == "present" or row.doubt == "partial" or row.ignored
+                if row.is_known
             )
             unknown = max(1 - known / self.bases, 0.0) if self.bases else 0.0
         else:

@@ -24,7 +24,7 @@ class Divergence(NamedTuple):
 
     @classmethod
     def around(cls, likely: float, error: float, unsure: float = 0.0) -> "Divergence":
-        """`unsure` is how much more it could be if the reads had the fewest errors that they may."""
+        """`unsure` is how much more it would be if the reads had the fewest errors possible."""
         margin = DEVIATIONS * error
         ends = likely - math.hypot(margin, unsure), likely, likely + unsure + margin
         return cls(*(max(float(value), 0.0) for value in ends))
@@ -33,7 +33,7 @@ class Divergence(NamedTuple):
 def observed(
     evidence: Evidence, members: Values, settings: ModelSettings
 ) -> tuple[float, float, float]:
-    """The mean divergence of a genome's reads, its standard error, and its deviation along the genome.
+    """A genome's mean divergence, its standard error, and its standard deviation along the genome.
 
     A read that was unlikely to be seen stands for those like it that were not.
     """
@@ -54,7 +54,7 @@ def observed(
 
 
 def from_reads(evidence: Evidence, members: Values, settings: ModelSettings) -> Divergence:
-    """The more the divergence varies along a genome, the more of it lies in genes too far to align."""
+    """The more a genome's divergence varies, the more of it lies in genes too far to align."""
     mean, error, deviation = observed(evidence, members, settings)
     unsure = float(np.average(evidence.errors - evidence.sure_errors, weights=members))
     error = math.hypot(error, settings.hidden_error * deviation)
@@ -62,15 +62,15 @@ def from_reads(evidence: Evidence, members: Values, settings: ModelSettings) -> 
 
 
 def from_consensus(consensus: Consensus, length: int, settings: ModelSettings) -> Divergence:
-    """Each site counts once however deep it is, so little is hidden but in the sites without reads."""
+    """Each site counts once however deep it is, so only sites without reads can hide anything."""
     uncalled = max(1 - consensus.called / length, 0)
     error = math.hypot(consensus.standard_error * math.sqrt(uncalled), 1 / consensus.called)
-    # Of a few loci, the sites without reads are simply not measured.
+    # If most sites lack reads, the sample is of a few loci, and the rest hides nothing.
     hidden = settings.hidden * consensus.deviation * math.sqrt(min(uncalled, 1 - uncalled))
     return Divergence.around(consensus.divergence + hidden, math.hypot(error, hidden))
 
 
-def is_twin(explanation: Explanation, other: Evidence, settings: ModelSettings) -> bool:
+def fits_as_well(explanation: Explanation, other: Evidence, settings: ModelSettings) -> bool:
     """Whether a genome is within the species line of another species, and not clearly farther."""
     own, genome = explanation.evidence, explanation.genomes[0]
     if other.depths.sum() < genome.depth / 2:
@@ -98,6 +98,7 @@ def verdict_on(
         return "undetermined", "mixture"
     if divergence.low > settings.species_line:
         return "relative", None
+    # A wide interval that reaches farther up than down is mostly doubt about the error rate.
     is_noisy = divergence.high - divergence.low > settings.transfer_range
     is_lopsided = divergence.high - divergence.likely > 1.1 * (divergence.likely - divergence.low)
     return "undetermined", "read_errors" if is_noisy and is_lopsided else "borderline"

@@ -16,6 +16,9 @@ KEY_BITS = 31
 LEVELS_PER_HALVING = 4
 LEVELS = LEVELS_PER_HALVING * KEY_BITS + 1
 """A piece has level n or more with a probability of 2 ** (-n / `LEVELS_PER_HALVING`)."""
+SPACER = WORD // 4
+"""The zero bytes after each piece. An alignment looks up to a word past a piece's end, and must not
+see the next piece, which depends on the order of the reads."""
 
 KEPT = np.dtype(
     [
@@ -98,7 +101,9 @@ def _copy(source: Packed, start: int, length: int, bases: Packed, end: int) -> i
         word = word_at(source, start + 4 * first) & 3 * first_bases(length - 4 * first)
         for byte in range(min(WORD // 4, size - first)):
             bases[np.uint64(end + first + byte)] = word >> 8 * byte
-    return end + size
+    for byte in range(size, size + SPACER):
+        bases[np.uint64(end + byte)] = 0
+    return end + size + SPACER
 
 
 @inline_kernel
