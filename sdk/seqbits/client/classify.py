@@ -6,8 +6,8 @@ from functools import partial
 
 from seqbits.client.calls import Calls, framed, upload
 from seqbits.client.panel import panel_version
-from seqbits.client.read_names import WaitingNames
-from seqbits.client.read_upload import read_messages
+from seqbits.client.uploads.read_names import WaitingNames
+from seqbits.client.uploads.reads import read_messages
 from seqbits.formats.sequences.mates import mates_of
 from seqbits.formats.sequences.reading import Sequences, read_chunks, rereadable
 from seqbits.parameters.classify import ClassifyParameters, KmerParameters

@@ -22,8 +22,8 @@ from seqbits.parameters.discovery import (
     LocateParameters,
     PeakParameters,
 )
-from seqbits.results.boxes import Boxes
-from seqbits.results.discovery import (
+from seqbits.results.motif.boxes import Boxes
+from seqbits.results.motif.discovery import (
     CENTRALITY,
     ENRICHMENT,
     SPACING,
@@ -37,7 +37,7 @@ from seqbits.results.discovery import (
     SequenceUsage,
     SetSummary,
 )
-from seqbits.results.hits import SITE, Hits
+from seqbits.results.motif.hits import SITE, Hits
 from seqbits.results.tables import ResultTable, picked
 from seqbits.v1 import discovery_pb2 as pb
 from seqbits.v1.common_pb2 import SequenceChunk

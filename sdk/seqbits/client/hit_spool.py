@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from seqbits.io.spool import Spool
 from seqbits.motifs import STEPS_PER_BIT, Motif
-from seqbits.results.hits import HIT, SCORE_QVALUE, Hits
+from seqbits.results.motif.hits import HIT, SCORE_QVALUE, Hits
 from seqbits.v1.motif_pb2 import HitBatch, QvalueBatch
 from seqbits.wire.columns import columns_in
 

@@ -19,7 +19,7 @@ from seqbits.parameters.motif import (
     LogoParameters,
     MotifFormat,
 )
-from seqbits.results.motifs import MATCH, BuiltMotif, Logo
+from seqbits.results.motif.motifs import MATCH, BuiltMotif, Logo
 from seqbits.results.tables import ResultTable, picked
 from seqbits.sequences.chunks import CHUNK_BASES, Chunk
 from seqbits.v1 import motif_pb2 as pb

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.client.calls import Calls, upload
-from seqbits.client.genome_upload import GenomeUpload
+from seqbits.client.uploads.genomes import GenomeUpload
 from seqbits.formats.sequences.reading import Sequences
 from seqbits.parameters.profile import ProfileParameters
 from seqbits.results.tracks import (

@@ -6,7 +6,7 @@ from contextlib import closing
 import numpy as np
 
 from seqbits.client.calls import Calls, upload
-from seqbits.client.genome_upload import GenomeUpload
+from seqbits.client.uploads.genomes import GenomeUpload
 from seqbits.formats.sequences.reading import Sequences
 from seqbits.parameters.repeats import GenomeComparisonParameters, RepeatParameters
 from seqbits.results.repeats import ALIGNMENT, RANGE, REPEAT, Comparison, Repeats, by_record

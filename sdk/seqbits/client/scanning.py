@@ -20,10 +20,10 @@ from seqbits.formats.sequences.reading import Sequences, rereadable
 from seqbits.io.inputs import AnyFile, InputFile
 from seqbits.motifs import BASES, Motif, composition_of, frequencies_of, to_batches
 from seqbits.parameters.motif import ScanParameters, VariantParameters
-from seqbits.results.hits import Hits
-from seqbits.results.motifs import CLUSTER, MOTIF_TOTAL, RECORD_RANK, ScanResult
+from seqbits.results.motif.hits import Hits
+from seqbits.results.motif.motifs import CLUSTER, MOTIF_TOTAL, RECORD_RANK, ScanResult
+from seqbits.results.motif.variants import EFFECT, VariantEffects
 from seqbits.results.tables import ResultTable, Rows
-from seqbits.results.variants import EFFECT, VariantEffects
 from seqbits.sequences.chunks import Chunk
 from seqbits.sequences.word_counts import count_words
 from seqbits.v1 import motif_pb2 as pb

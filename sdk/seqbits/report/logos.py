@@ -14,7 +14,7 @@ from seqbits.motifs import BASES, Motif
 from seqbits.parameters.motif import LogoParameters
 from seqbits.report.canvas import font_of
 from seqbits.report.letters import LETTERS, Outline
-from seqbits.results.motifs import Logo
+from seqbits.results.motif.motifs import Logo
 
 # Lengths are in CSS pixels, at 96 to the inch.
 _COLUMN, _LETTER, _BIT = 32, 30, 64

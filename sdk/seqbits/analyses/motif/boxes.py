@@ -6,8 +6,8 @@ from pathlib import Path
 from seqbits.formats.tables.delimited import write_table
 from seqbits.formats.tables.powers_of_ten import format_power_of_ten
 from seqbits.motifs import Motif
-from seqbits.results.boxes import Boxes
-from seqbits.results.discovery import DiscoveredMotif
+from seqbits.results.motif.boxes import Boxes
+from seqbits.results.motif.discovery import DiscoveredMotif
 from seqbits.results.sections import Section, Table
 
 _COLUMNS = (

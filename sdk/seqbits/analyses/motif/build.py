@@ -10,7 +10,7 @@ from seqbits.formats.tables.delimited import write_table
 from seqbits.motifs import BASES
 from seqbits.parameters.motif import BuildParameters, LogoParameters
 from seqbits.report.logos import draw_logo
-from seqbits.results.motifs import BuiltMotif
+from seqbits.results.motif.motifs import BuiltMotif
 from seqbits.results.sections import Section, Table
 from seqbits.wording import counted
 

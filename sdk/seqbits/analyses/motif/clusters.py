@@ -8,8 +8,8 @@ import numpy as np
 from seqbits.analyses.analysis import Run
 from seqbits.formats.tables.delimited import write_columns
 from seqbits.report.motif_plots import MAP_PIXELS, Site, SiteRow, site_map
-from seqbits.results.hits import SIGNIFICANT_QVALUE
-from seqbits.results.motifs import ScanResult
+from seqbits.results.motif.hits import SIGNIFICANT_QVALUE
+from seqbits.results.motif.motifs import ScanResult
 from seqbits.results.sections import Picture, Section, Table
 from seqbits.results.tables import ResultRow, ResultTable
 from seqbits.wording import counted

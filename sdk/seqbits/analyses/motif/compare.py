@@ -11,7 +11,7 @@ from seqbits.analyses.motif.logos import aligned_logos
 from seqbits.formats.motifs import read_motifs
 from seqbits.formats.tables.delimited import write_columns
 from seqbits.parameters.motif import CompareParameters
-from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.results.motif.hits import SIGNIFICANT_QVALUE
 from seqbits.results.sections import Cell, Section, Table
 from seqbits.results.tables import ResultRow, ResultTable
 from seqbits.wording import counted

@@ -27,8 +27,8 @@ from seqbits.motifs import MAX_COMPARED_WIDTH, comparable
 from seqbits.parameters.discovery import DiscoverParameters
 from seqbits.parameters.motif import CompareParameters, LogoParameters
 from seqbits.report.logos import draw_logo
-from seqbits.results.discovery import DiscoveredMotif, DiscoverResult, RejectedMotif
-from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.results.motif.discovery import DiscoveredMotif, DiscoverResult, RejectedMotif
+from seqbits.results.motif.hits import SIGNIFICANT_QVALUE
 from seqbits.results.sections import Cell, Numeral, Picture, Section, Table
 from seqbits.results.tables import ResultTable
 from seqbits.wording import counted

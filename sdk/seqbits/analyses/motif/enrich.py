@@ -19,8 +19,8 @@ from seqbits.formats.motifs import read_motifs
 from seqbits.formats.tables.delimited import write_columns
 from seqbits.formats.tables.powers_of_ten import format_power_of_ten
 from seqbits.parameters.discovery import EnrichParameters
-from seqbits.results.discovery import EnrichResult
-from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.results.motif.discovery import EnrichResult
+from seqbits.results.motif.hits import SIGNIFICANT_QVALUE
 from seqbits.results.sections import Numeral, Section, Table
 from seqbits.results.tables import ResultRow
 from seqbits.wording import counted

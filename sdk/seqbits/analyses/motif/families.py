@@ -7,7 +7,7 @@ from seqbits.analyses.motif.logos import aligned_logos
 from seqbits.formats.tables.delimited import write_table
 from seqbits.formats.tables.powers_of_ten import format_power_of_ten
 from seqbits.motifs import Motif
-from seqbits.results.discovery import PeakStudy
+from seqbits.results.motif.discovery import PeakStudy
 from seqbits.results.sections import Cell, Numeral, Section, Table
 from seqbits.wording import listed
 

@@ -11,7 +11,7 @@ from seqbits.formats.motifs import read_motifs
 from seqbits.formats.tables.delimited import write_table
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import LogoParameters
-from seqbits.results.motifs import Logo
+from seqbits.results.motif.motifs import Logo
 from seqbits.results.sections import Picture, Section, Table
 from seqbits.results.tables import ResultTable
 from seqbits.wording import counted

@@ -14,8 +14,8 @@ from seqbits.motifs import comparable
 from seqbits.parameters.discovery import (
     PeakParameters,
 )
-from seqbits.results.discovery import MotifFamily
-from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.results.motif.discovery import MotifFamily
+from seqbits.results.motif.hits import SIGNIFICANT_QVALUE
 from seqbits.results.tables import ResultRow
 from seqbits.wording import counted, listed
 

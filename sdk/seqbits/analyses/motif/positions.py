@@ -8,7 +8,7 @@ from seqbits.analyses.motif.logos import thumbnails
 from seqbits.formats.tables.delimited import write_columns
 from seqbits.formats.tables.powers_of_ten import format_power_of_ten
 from seqbits.report.motif_plots import centrality_plot
-from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.results.motif.hits import SIGNIFICANT_QVALUE
 from seqbits.results.sections import Numeral, Picture, Section, Table
 from seqbits.results.tables import ResultRow, ResultTable
 

@@ -21,8 +21,8 @@ from seqbits.formats.motifs.hits import FIMO_HEADER, GFF3_HEADER, HitFormatter
 from seqbits.formats.tables.delimited import write_table
 from seqbits.motifs import BASES
 from seqbits.parameters.motif import ScanParameters
-from seqbits.results.hits import SIGNIFICANT_QVALUE
-from seqbits.results.motifs import ScanResult
+from seqbits.results.motif.hits import SIGNIFICANT_QVALUE
+from seqbits.results.motif.motifs import ScanResult
 from seqbits.wording import counted, listed
 
 

@@ -10,8 +10,8 @@ from seqbits.analyses.analysis import Run
 from seqbits.analyses.motif.logos import thumbnails
 from seqbits.formats.tables.delimited import write_columns
 from seqbits.formats.tables.powers_of_ten import format_power_of_ten
-from seqbits.results.hits import SIGNIFICANT_QVALUE
-from seqbits.results.motifs import ScanResult
+from seqbits.results.motif.hits import SIGNIFICANT_QVALUE
+from seqbits.results.motif.motifs import ScanResult
 from seqbits.results.sections import Section, Table
 from seqbits.results.tables import ResultTable
 

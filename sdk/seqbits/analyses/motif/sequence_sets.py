@@ -11,7 +11,7 @@ from seqbits.formats.regions.cutting import SequenceSets, open_sets
 from seqbits.motifs import BASES
 from seqbits.parameters import Parameters
 from seqbits.parameters.discovery import MAX_LENGTH
-from seqbits.results.discovery import SetSummary
+from seqbits.results.motif.discovery import SetSummary
 from seqbits.results.regions import RegionReading
 from seqbits.wording import counted
 

@@ -24,9 +24,9 @@ from seqbits.formats.tables.bulk_text import (
 from seqbits.formats.tables.delimited import table_cell
 from seqbits.motifs import BASES, Motif
 from seqbits.parameters.motif import MAX_ALLELE, ScanParameters, VariantParameters
+from seqbits.results.motif.variants import EFFECT, VariantEffects
 from seqbits.results.sections import Section, Table
 from seqbits.results.tables import ResultTable
-from seqbits.results.variants import EFFECT, VariantEffects
 from seqbits.wording import counted
 
 _COLUMNS = (

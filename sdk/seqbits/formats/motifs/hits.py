@@ -8,7 +8,7 @@ import numpy as np
 from seqbits.formats.tables.bulk_text import Cells, chances, hundredths, integers, join, spelled
 from seqbits.formats.tables.delimited import table_cell
 from seqbits.motifs import Motif
-from seqbits.results.hits import Hits
+from seqbits.results.motif.hits import Hits
 
 FIMO_HEADER = (
     b"motif_id\tmotif_alt_id\tsequence_name\tstart\tstop\tstrand\t"

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
-from seqbits.results.hits import Hits
+from seqbits.results.motif.hits import Hits
 
 _NUMBER = r"\d[\d,]{0,17}"
 _REST = r"(?P<rest>[^\w\s]\S*|_\S*)?"

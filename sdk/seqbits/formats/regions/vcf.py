@@ -17,7 +17,7 @@ from seqbits.formats.tracks.bed import POSITION
 from seqbits.io.inputs import InputFile
 from seqbits.io.spool import Spool
 from seqbits.parameters.motif import MAX_ALLELE
-from seqbits.results.variants import Variants
+from seqbits.results.motif.variants import Variants
 from seqbits.wording import counted
 
 MAX_VARIANTS = 10_000_000

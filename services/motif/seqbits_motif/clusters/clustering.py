@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.parameters.motif import ScanParameters
-from seqbits.results.motifs import CLUSTER
+from seqbits.results.motif.motifs import CLUSTER
 from seqbits.results.tables import Rows, rows_with
 from seqbits.sequences.chunks import Records
 from seqbits_common.codes import codes_of

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from seqbits.errors import InvalidInput
 from seqbits.motifs import Motif
-from seqbits.results.motifs import MATCH
+from seqbits.results.motif.motifs import MATCH
 from seqbits.results.tables import Rows, rows_with
 from seqbits_motif.compare.targets import Targets
 from seqbits_motif.kernels.alignments import alignment_pvalues, measure_distances

@@ -4,7 +4,7 @@ import numpy as np
 
 from seqbits.motifs import BASES, Motif
 from seqbits.parameters.discovery import DiscoverParameters
-from seqbits.results.boxes import Boxes
+from seqbits.results.motif.boxes import Boxes
 from seqbits_motif.discovery.sampler.search import SearchResult
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet
 from seqbits_motif.discovery.sites import SiteLocations

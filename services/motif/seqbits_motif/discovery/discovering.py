@@ -7,7 +7,7 @@ from functools import reduce
 
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import DiscoverParameters, SignificanceTest
-from seqbits.results.boxes import Boxes
+from seqbits.results.motif.boxes import Boxes
 from seqbits.results.tables import Rows
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery import sites

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from seqbits.motifs import Motif
 from seqbits.parameters.discovery import MAX_BASES, MAX_WIDTH, MIN_WIDTH, EnrichParameters
-from seqbits.results.discovery import ENRICHMENT
+from seqbits.results.motif.discovery import ENRICHMENT
 from seqbits.results.tables import Rows, rows_with
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sequences.preparation import Preparer

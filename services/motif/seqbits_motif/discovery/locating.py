@@ -20,8 +20,8 @@ from seqbits.parameters.discovery import (
     MIN_WIDTH,
     LocateParameters,
 )
-from seqbits.results.discovery import CENTRALITY, SPACING
-from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.results.motif.discovery import CENTRALITY, SPACING
+from seqbits.results.motif.hits import SIGNIFICANT_QVALUE
 from seqbits.results.tables import Rows, rows_with
 from seqbits_common.jit.encoding import UNKNOWN
 from seqbits_common.serving.admission.work import Work

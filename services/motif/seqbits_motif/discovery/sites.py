@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqbits.motifs import BASES, Motif
-from seqbits.results.hits import SITE
+from seqbits.results.motif.hits import SITE
 from seqbits.results.tables import Rows, rows_with
 from seqbits_common.jit.encoding import UNKNOWN, Codes
 from seqbits_common.serving.admission.work import Work

@@ -9,8 +9,8 @@ from seqbits.parameters.discovery import (
     EnrichParameters,
     LocateParameters,
 )
-from seqbits.results.boxes import Boxes
-from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.results.motif.boxes import Boxes
+from seqbits.results.motif.hits import SIGNIFICANT_QVALUE
 from seqbits.v1 import discovery_pb2 as pb
 from seqbits.wire.columns import to_columns, to_row
 from seqbits.wire.messages import to_message

@@ -7,7 +7,7 @@ import numpy as np
 
 from seqbits.motifs import STEPS_PER_BIT, Motif
 from seqbits.parameters.motif import LogoParameters
-from seqbits.results.hits import HIT
+from seqbits.results.motif.hits import HIT
 from seqbits.results.tables import ResultTable
 from seqbits.v1 import motif_pb2
 from seqbits.wire.columns import from_columns, to_columns, to_row

@@ -13,8 +13,8 @@ from seqbits.parameters.discovery import (
     LocateParameters,
     PeakParameters,
 )
-from seqbits.results.discovery import ENRICHMENT
-from seqbits.results.hits import SIGNIFICANT_QVALUE
+from seqbits.results.motif.discovery import ENRICHMENT
+from seqbits.results.motif.hits import SIGNIFICANT_QVALUE
 from seqbits.v1 import discovery_pb2 as pb
 from seqbits.v1.motif_pb2 import Matches
 from seqbits.wire.columns import from_columns, to_columns

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.results.motifs import RECORD_RANK
+from seqbits.results.motif.motifs import RECORD_RANK
 from seqbits.results.tables import Rows, rows_with
 from seqbits_motif.kernels.words import TABLE_BYTES
 from seqbits_motif.matrices.scoring import ScoringMatrix

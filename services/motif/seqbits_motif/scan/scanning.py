@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import ScanParameters
-from seqbits.results.hits import SCORE_QVALUE, SIGNIFICANT_QVALUE
-from seqbits.results.motifs import MOTIF_TOTAL
+from seqbits.results.motif.hits import SCORE_QVALUE, SIGNIFICANT_QVALUE
+from seqbits.results.motif.motifs import MOTIF_TOTAL
 from seqbits.results.tables import Rows, rows_with
 from seqbits.sequences.chunks import Records
 from seqbits_common.codes import codes_of

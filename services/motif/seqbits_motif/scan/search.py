@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from seqbits.results.hits import HIT
+from seqbits.results.motif.hits import HIT
 from seqbits.results.tables import Columns, columns_with
 from seqbits_motif.kernels.distributions import Chances
 from seqbits_motif.kernels.hits import (

@@ -12,8 +12,8 @@ import numpy as np
 
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import VariantParameters
+from seqbits.results.motif.variants import ALLELE_SITE, EFFECT
 from seqbits.results.tables import Rows, rows_with
-from seqbits.results.variants import ALLELE_SITE, EFFECT
 from seqbits_motif.kernels.variants.windows import NO_WINDOW, AllelePairs, best_overlapping
 from seqbits_motif.kernels.words import TABLE_BYTES
 from seqbits_motif.matrices.background import Background

@@ -8,7 +8,7 @@ from seqbits.formats.motifs.hits import HitFormatter
 from seqbits.formats.regions.placement import Regions
 from seqbits.formats.tables.bulk_text import chances, hundredths, integers, join
 from seqbits.motifs import Motif
-from seqbits.results.hits import Hits
+from seqbits.results.motif.hits import Hits
 
 MOTIFS = [Motif("=a;b", np.ones((3, 4)), "β, 2"), Motif("M2", np.ones((5, 4)))]
 HITS = Hits(

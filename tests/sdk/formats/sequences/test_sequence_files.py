@@ -13,8 +13,8 @@ from Bio.bgzf import BgzfWriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqbits.client.read_names import WaitingNames
-from seqbits.client.read_upload import read_messages
+from seqbits.client.uploads.read_names import WaitingNames
+from seqbits.client.uploads.reads import read_messages
 from seqbits.errors import InvalidInput, LimitExceeded
 from seqbits.formats.sequences import fasta, fastq, lines
 from seqbits.formats.sequences.reading import read_chunks, rereadable

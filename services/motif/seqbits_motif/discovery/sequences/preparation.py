@@ -11,7 +11,7 @@ import numpy as np
 
 from seqbits.errors import InvalidInput
 from seqbits.parameters.discovery import SequenceSetParameters
-from seqbits.results.discovery import SequenceUsage
+from seqbits.results.motif.discovery import SequenceUsage
 from seqbits_common.serving.admission.work import Work
 from seqbits_motif.discovery.sequences.randomness import Randomness
 from seqbits_motif.discovery.sequences.sequence_set import SequenceSet

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
-from seqbits.client.read_names import WaitingNames
+from seqbits.client.uploads.read_names import WaitingNames
 from seqbits.errors import InvalidInput
 from seqbits.formats.sequences.mates import read_fragments
 from seqbits.formats.sequences.reading import Held, read_chunks

@@ -14,8 +14,8 @@ from seqbits.parameters.discovery import (
     PeakParameters,
     SignificanceTest,
 )
-from seqbits.results.boxes import Boxes
-from seqbits.results.hits import Hits
+from seqbits.results.motif.boxes import Boxes
+from seqbits.results.motif.hits import Hits
 from seqbits.results.tables import ResultTable
 
 ENRICHMENT = np.dtype(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from seqbits.motifs import Motif
 from seqbits.parameters.motif import BuildParameters, ScanParameters
-from seqbits.results.hits import Hits
+from seqbits.results.motif.hits import Hits
 from seqbits.results.regions import RegionReading
 from seqbits.results.tables import ResultTable, joined_columns
 

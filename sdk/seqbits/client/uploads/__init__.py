@@ -1,0 +1,1 @@
+"""Reads and genomes on their way to a service."""
