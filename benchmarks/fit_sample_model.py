@@ -17,6 +17,7 @@ from benchmarks.measuring import row, table
 from seqbits_classify.sample.community import (
     ONE_GENOME,
     Community,
+    certainty_of,
     farther_reads,
     fitted_genomes,
     split,
@@ -52,8 +53,10 @@ def observe(genome, reads):
             left = community.unexplained(species)
         if not left[0].pieces.size:
             continue
-        nearest, *farther = fitted_genomes(*left, MODEL)
-        extra = surplus(strength(left[0], nearest, MODEL), MODEL)
+        nearest, *farther = genomes = fitted_genomes(*left, MODEL)
+        extra = surplus(
+            strength(left[0], nearest.even * certainty_of(left[0], genomes), MODEL), MODEL
+        )
         is_near = (
             from_reads(left[0], nearest.even, MODEL).high < MODEL.species_line if extra else False
         )

@@ -161,3 +161,24 @@ def test_a_second_strain_is_not_looked_for_in_few_or_very_noisy_reads(lab):
 def test_covered_is_the_share_of_the_reference_that_has_reads(lab):
     assert beta(lab, sequenced(BETA[:72_000], 10)).covered == pytest.approx(0.6, abs=0.01)
     assert beta(lab, sequenced(BETA, 0.5)).covered == pytest.approx(1 - np.exp(-0.5), abs=0.03)
+
+
+def test_the_nearest_reference_is_the_major_strain_and_not_the_one_with_more_genes(lab):
+    larger = mutated(BETA, 0.01, seed=1) + random_bases(40_000, seed=2)
+    lab.add(
+        "two", [reference("small", BETA, "Betus solus"), reference("big", larger, "Betus solus")]
+    )
+    reads = sequenced(BETA, 21) + sequenced(larger, 9, seed=1)
+    row = sample_of(lab.classifier("two"), reads)[0]["Betus solus"]
+    assert (row.reference, row.second_strain) == ("small", pytest.approx(0.3, abs=0.025))
+
+
+@pytest.mark.parametrize(("share", "found"), [(0.04, 0), (0.2, 0.2)])
+def test_a_viruss_own_variation_is_no_second_strain(lab, share, found):
+    virus = GAMMA[:12_000]
+    lab.add("small", [reference("v", virus, "Virus unum", "Viruses")])
+    reads = sequenced(virus, 150 * (1 - share)) + sequenced(
+        mutated(virus, 0.01, 1), 150 * share, seed=1
+    )
+    row = sample_of(lab.classifier("small"), reads)[0]["Virus unum"]
+    assert row.second_strain == pytest.approx(found, abs=0.025)

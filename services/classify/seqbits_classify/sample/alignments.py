@@ -163,7 +163,11 @@ def _nearest(
     for strain in strains:
         placed = place(reaching, [strain.index])
         results.append(_measured(reaching, best_of_each(placed, placed["piece"]), sequences))
-    best = int(np.argmax([weights[found["piece"]] @ found["score"] for found in results]))
+    # Each piece votes. A sum of scores would favour the strain with the most genes.
+    scores = np.zeros((len(strains), every.size))
+    for row, found in zip(scores, results, strict=True):
+        row[found["piece"]] = found["score"]
+    best = int(np.argmax((scores == scores.max(axis=0)) @ weights))
     own, numbers = every.copy(), results[best]["piece"]
     own[numbers] = results[best]
     own["piece"] = every["piece"]

@@ -126,6 +126,7 @@ class Community:
         is_cell, piled = species in self._cells, replace(evidence, heights=np.ones_like(own))
         genomes = fitted_genomes(evidence if is_cell else piled, own, rivals, self._settings)
         kept: list[FittedGenome] = []
+        certainty = certainty_of(evidence, genomes)
         while genomes:
             nearest, *genomes = genomes
             others = self.transfer_to(species, nearest.divergence)
@@ -133,7 +134,9 @@ class Community:
             # Long reads that mostly do not match are a stranger's, with mobile elements in common.
             if nearest.divergence < self._settings.species_line:
                 others += float(nearest.even @ evidence.unplaced)
-            reads = surplus(strength(evidence, nearest, self._settings), self._settings)
+            reads = surplus(
+                strength(evidence, nearest.even * certainty, self._settings), self._settings
+            )
             if reads > others and reads > others + self._reads_of_sisters(species) / 2:
                 kept.append(nearest)
             elif genomes:
@@ -163,11 +166,11 @@ class Community:
         """
         every = self._evidence[species]
         near = every.pieces[every.divergences < self._settings.species_line]
-        shared, whole = (
+        close, shared, whole = (
             np.bincount(self._owners[pieces], self._owned[pieces], self._owners.max() + 1)
-            for pieces in (near, slice(None))
+            for pieces in (near, every.pieces, slice(None))
         )
-        return float(whole[shared > 2 / 3 * whole].sum())
+        return float(whole[(close > 2 / 3 * shared) & (shared > whole / 2)].sum())
 
     def _has_carrier(self, species: int, reads: float, relatives: list[Explanation]) -> bool:
         """Whether a more abundant genome that shares reads with the species could carry these."""
@@ -207,9 +210,14 @@ def split(
     return two, float(gain - DEVIATIONS**2 / independent)
 
 
-def strength(evidence: Evidence, genome: FittedGenome, settings: ModelSettings) -> float:
+def certainty_of(evidence: Evidence, genomes: list[FittedGenome]) -> Values:
+    """How far each piece shows this species: it is no other genome's, and fits no species better."""
+    return evidence.fits * sum(genome.members for genome in genomes)
+
+
+def strength(evidence: Evidence, shares: Values, settings: ModelSettings) -> float:
     """A genome's evenly spread reads, discounted if they lie in patches."""
-    reads, evenness, _ = spread(evidence, genome.even)
+    reads, evenness, _ = spread(evidence, shares)
     return float(reads * evenness**settings.patchiness)
 
 

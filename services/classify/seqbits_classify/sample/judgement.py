@@ -105,7 +105,7 @@ class Judgement:
         lacking = min(max(1 - covered / -math.expm1(-genome.depth), 0), 0.5)
         if divergence.low < settings.species_line:
             errors = self.aligned.error_rate + self.aligned.indel_rate
-            second = second_strain(reads, packed, consensus, errors, self._check)
+            second = second_strain(reads, packed, consensus, errors, is_whole_cell, self._check)
         if not reads_disagree:
             # Reads that agree wherever they overlap are one genome's, however unevenly it differs.
             explanation = explanation._replace(

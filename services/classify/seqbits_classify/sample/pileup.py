@@ -58,7 +58,7 @@ class Consensus(NamedTuple):
     """The divergence's standard error, if the covered windows are a random sample of the genome."""
     deviation: float
     """The standard deviation of the divergence between windows, beyond chance."""
-    called: int
+    called: float
     """The sites that have a consensus."""
     positions: NDArray[np.int64]
     changes: NDArray[np.uint8]
@@ -103,7 +103,7 @@ def slabs(
 def consensus_of(
     reads: Sequence[PiledReads], reference: Packed, check: Callable[[], None]
 ) -> Consensus:
-    covered = bases = 0.0
+    covered = bases = sites_called = 0.0
     windows, positions, changes = [np.empty((0, 2))], [np.empty(0, int)], [np.empty(0, int)]
     for (start, depths, counts), weight in slabs(
         reads, reference, 0, SETTINGS.most_different, SETTINGS.most_slabs, check
@@ -117,6 +117,7 @@ def consensus_of(
         edges = np.arange(0, depths.size, SETTINGS.window)
         called = np.add.reduceat(depths >= SETTINGS.least_reads, edges, dtype=np.int32)
         different = np.bincount(sites[is_majority] // SETTINGS.window, minlength=edges.size)
+        sites_called += weight * called.sum()
         windows.append(np.column_stack([called, different]))
     called, different = np.concatenate(windows).T
     total = max(called.sum(), 1)
@@ -126,7 +127,13 @@ def consensus_of(
     deviation = math.sqrt(max(squares, 0) / max(np.square(called).sum(), 1))
     variants = np.concatenate(positions), np.concatenate(changes).astype(np.uint8)
     return Consensus(
-        covered, bases / max(covered, 1), divergence, error, deviation, int(total), *variants
+        covered,
+        bases / max(covered, 1),
+        divergence,
+        error,
+        deviation,
+        max(sites_called, 1),
+        *variants,
     )
 
 

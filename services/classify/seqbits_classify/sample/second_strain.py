@@ -28,6 +28,8 @@ class SecondStrainSettings(NamedTuple):
     """A second allele needs this many reads, since two can be mates."""
     least_share: float = 0.02
     """It needs this share of a site's reads, however few the errors."""
+    least_share_in_loci: float = 0.1
+    """The same for a virus or for amplicons. A host's viruses vary by this much, and so does PCR."""
     recurring: float = 8.0
     """Errors recur at one place at up to this many times their mean rate, with indels."""
     window: int = 5000
@@ -35,8 +37,8 @@ class SecondStrainSettings(NamedTuple):
     least_windows: int = 20
     chance: float = 0.03
     """The share of windows in which errors may give a second allele."""
-    mixed_windows: float = 0.25
-    """A second strain gives one in more than this share. Pure strains give up to a tenth."""
+    mixed_windows: float = 0.4
+    """A second strain gives one in more than this share. Ten pure strains gave up to 0.3."""
     least_divergence: float = 0.0005
     """A second strain's fewest transitions per site. Fewer are a virus's variation in one host."""
 
@@ -55,10 +57,14 @@ def second_strain(
     reference: Packed,
     consensus: Consensus,
     error_rate: float,
+    is_whole_cell: bool,
     check: Callable[[], None],
 ) -> float | None:
     """The lesser strain's share, or 0 if there is none. None if the reads are too few or noisy."""
-    least_share = max(SETTINGS.least_share, SETTINGS.recurring * error_rate)
+    least_share = max(
+        SETTINGS.least_share if is_whole_cell else SETTINGS.least_share_in_loci,
+        SETTINGS.recurring * error_rate,
+    )
     if consensus.depth < SETTINGS.least_depth or least_share >= _SHARES[-1]:
         return None
     window = int(min(SETTINGS.window, max(consensus.covered / SETTINGS.least_windows, 1)))
@@ -73,7 +79,9 @@ def second_strain(
         probes = np.arange(-start % window + window // 2, depths.size, window)
         usable.append((start + probes[2 * depths[probes] >= SETTINGS.least_depth]) // window)
     windows, mixed = np.concatenate(usable), np.concatenate(found)
-    mixed = mixed[np.isin(mixed[:, 0], windows)]
+    # Where two genes lie on one, the depth is doubled. That of amplicons varies more than that.
+    is_single = (mixed[:, 2] < 1.5 * consensus.depth) | (not is_whole_cell)
+    mixed = mixed[np.isin(mixed[:, 0], windows) & is_single]
     rate = errors / max(bases, 1)
     depths, at = np.unique(mixed[:, 2], return_inverse=True)
     needed = np.array([_needed(n, rate, least_share, window) for n in depths.tolist()], int)[at]

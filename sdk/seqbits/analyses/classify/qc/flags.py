@@ -83,7 +83,7 @@ class Assessment:
 
         if others := list(self._other_organisms()):
             yield "other_organism", " ".join(others)
-        if mixed := [row for row in self._as_expected if row.second_strain]:
+        if mixed := [row for row in self._held if row.second_strain and self._is_expected(row)]:
             yield "mixed_strains", " ".join(map(_second_strain, mixed))
         if doubtful:
             yield "undetermined", " ".join(map(_doubt, doubtful))
