@@ -211,7 +211,7 @@ def split(
 
 
 def certainty_of(evidence: Evidence, genomes: list[FittedGenome]) -> Values:
-    """How far each piece shows this species: it is no other genome's, and fits no species better."""
+    """How far each piece shows this species: no other genome has it, and none fits it better."""
     return evidence.fits * sum(genome.members for genome in genomes)
 
 

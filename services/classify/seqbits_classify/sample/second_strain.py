@@ -29,7 +29,7 @@ class SecondStrainSettings(NamedTuple):
     least_share: float = 0.02
     """It needs this share of a site's reads, however few the errors."""
     least_share_in_loci: float = 0.1
-    """The same for a virus or for amplicons. A host's viruses vary by this much, and so does PCR."""
+    """The same for a virus or amplicons. A host's viruses vary this much, and so does PCR."""
     recurring: float = 8.0
     """Errors recur at one place at up to this many times their mean rate, with indels."""
     window: int = 5000
