@@ -45,6 +45,17 @@ def test_sensitivity_and_precision(client, references, reads, species, genus):
     assert max(score.genus_called["random"], score.genus_called["host"]) <= 0.01
 
 
+@pytest.mark.parametrize(
+    ("reads", "species"),
+    [("simulated_long", (79.90, 80.44 + 3)), ("real_nanopore", (79.51, 99.66))],
+)
+def test_long_reads_need_no_stated_error_rate(client, references, reads, species):
+    result = client.classify(real.reads_file(reads), references)
+    score = real.score(result, result.calls.names, result.calls.taxids.tolist())
+    assert score.species_sensitivity >= species[0]
+    assert score.species_precision >= species[1]
+
+
 @pytest.mark.parametrize(("reads", "strains"), [("simulated_short", 6), ("simulated_long", 5)])
 def test_new_strains_are_present_and_relatives_are_not(client, references, reads, strains):
     """Six are within 95% of the panel. The long reads of one overlap too little to tell."""

@@ -42,6 +42,11 @@ def tiles(read):
         start = end
 
 
+def is_collinear(hit, other):
+    distance, across = hit[0] - other[0], (hit[2] - other[2]) * (-1) ** hit[3]
+    return other[1::2] == hit[1::2] and abs(across - distance) <= 8 + abs(distance) // 6
+
+
 class Chain(NamedTuple):
     score: int
     hits: int
@@ -107,32 +112,49 @@ class GenomeModel:
         """For each species: its hits, and a chain of those that are collinear, if there are any."""
         earlier, chained, chains = defaultdict(list), set(), {}
         for hit in mapping.hits(self.table, tile):
-            position, genome, start, is_reverse = hit
+            position, genome, _, _ = hit
             lineage = self.genomes[genome][1]
             for other in earlier[lineage][:-5:-1]:
-                distance, across = position - other[0], (start - other[2]) * (-1) ** is_reverse
-                if other[1::2] == hit[1::2] and abs(across - distance) <= 8 + distance // 6:
+                if is_collinear(hit, other):
                     score, hits, anchor = chains.get(lineage, (0, 0, hit))
                     is_new = other not in chained
-                    score += min(distance, SPAN) + SPAN * is_new
+                    score += min(position - other[0], SPAN) + SPAN * is_new
                     chains[lineage] = Chain(score, hits + 1 + is_new, anchor)
                     chained |= {hit, other}
                     break
             earlier[lineage].append(hit)
         return earlier, chains
 
-    def aligned(self, tile, hit):
-        """What the alignment through a hit adds to a read's totals."""
+    def part(self, tile, hit, stop):
+        """The alignment through a hit of a tile's first `stop` bases, on the reference's strand.
+
+        Returns its score, its blocks, and the two sequences that they are in.
+        """
         anchor, genome, start, is_reverse = hit
+        tile = [tile[0], tile[1][:stop], tile[1][stop:] + tile[2]]
         if is_reverse:
-            tile, anchor = [*map(reverse_complement, tile[::-1])], len(tile[1]) - SPAN - anchor
+            tile, anchor = [*map(reverse_complement, tile[::-1])], stop - SPAN - anchor
         target = self.around(self.genomes[genome][0])
-        score, blocks = mapping.align(tile, anchor, target, self.MARGIN + start, enough=120)
-        sites, changed = mapping.substitutions(tile[1], target, blocks, is_noisy=True)
-        bases = sum(length for _, _, length in blocks)
-        return Counter(
-            score=score, bases=bases, sites=sites, changed=changed, indels=len(blocks) - 1
-        )
+        return *mapping.align(tile, anchor, target, self.MARGIN + start), tile[1], target
+
+    def aligned(self, tile, anchor, hits):
+        """What the parts of the alignment along the hits collinear with `anchor` add to a read."""
+        total, stop, last_edge = Counter(), len(tile[1]), None
+        for hit in hits[::-1]:
+            if total["indels"] >= 12 or hit[0] + SPAN > stop or not is_collinear(hit, anchor):
+                continue
+            score, blocks, query, target = self.part(tile, hit, stop)
+            total.update(score=score, bases=sum(n for *_, n in blocks), indels=len(blocks) - 1)
+            sites, changed = mapping.substitutions(query, target, blocks, is_noisy=True)
+            (low, bottom, _), (high, top, size) = blocks[0], blocks[-1]
+            high, top = high + size, top + size
+            total.update(sites=sites, changed=changed, spanned=high - low, lost=high - low - score)
+            if hit[3]:
+                low, high, bottom, top = stop - high, stop - low, -top, -bottom
+            if last_edge is not None:
+                total["unaligned"] += max(min(stop - high, last_edge - top), 0)
+            stop, last_edge = low, bottom
+        return total
 
     def placements(self, tile):
         """For each species that is not far behind the best: a long chain, or a hit that extends."""
@@ -141,7 +163,7 @@ class GenomeModel:
         if all(own.score < 4 * SPAN for own in chains.values()):
             for lineage in hits.keys() - found.keys():
                 for hit in hits[lineage]:
-                    if self.aligned(tile, hit)["score"] >= 60:
+                    if self.part(tile, hit, len(tile[1]))[0] >= 60:
                         found[lineage] = Chain(SPAN, 1, hit)
         top = max((own.score for own in found.values()), default=0)
         return {lineage: own for lineage, own in found.items() if own.score > top // 4}
@@ -155,12 +177,16 @@ class GenomeModel:
                 scores.update({lineage: own.score for lineage, own in found.items()})
                 hits.update({lineage: own.hits for lineage, own in found.items()})
                 own = min(found.values(), key=lambda own: (-own.score, own.anchor[1]))
-                total += self.aligned(tile, own.anchor) + Counter(score=own.score)
+                own_hits = self.chains(tile[1])[0][self.genomes[own.anchor[1]][1]]
+                total += self.aligned(tile, own.anchor, own_hits) + Counter(score=own.score)
         if total["score"] < min(135, 0.3 * len(read)):
             return None
         indels = total["indels"] / total["bases"]
-        errors = 1.4 * indels if errors is None else errors
-        identity = 1 - total["changed"] / total["sites"] + max(0.4 * indels, errors - 1.3 * indels)
+        errors = 1.75 * indels if errors is None else errors
+        changed = total["lost"] / 3 + total["unaligned"] / 2
+        overall = changed / (total["spanned"] + total["unaligned"]) - 1.5 * indels
+        identity = 1 - max(total["changed"] / total["sites"], overall)
+        identity += max(0.75 * indels, errors - 1.3 * indels)
         if identity < 0.82:
             return None
         best = min(scores, key=lambda lineage: (-scores[lineage], lineage))

@@ -58,6 +58,14 @@ def varied_reads(count):
     ]
 
 
+def with_variable_regions(gene, size, seed):
+    """As in a 16S gene: of every 150 bases, the last `size` are unrelated, the rest alike."""
+    return "".join(
+        mutated(gene[at : at + 150 - size], 0.01, seed + at) + random_bases(size, [seed, at])
+        for at in range(0, len(gene), 150)
+    )
+
+
 READS = varied_reads(2)
 
 
@@ -125,6 +133,7 @@ def test_the_calls_of_long_reads_are_the_twins(lab, families, twin, errors):
     ]
     reads += [
         FAMILIES[0][0] + FAMILIES[9][0][:700],
+        *(with_variable_regions(bases, 40, seed) for seed, (bases, _) in enumerate(FAMILIES[::3])),
         FAMILIES[4][0][:200] + random_bases(50_000, 99),
     ]
     classifier, outcomes = lab.classifier(families, error_rate=errors), set()
@@ -139,6 +148,31 @@ def test_the_calls_of_long_reads_are_the_twins(lab, families, twin, errors):
         assert (call["confidence"], call["identity"]) == pytest.approx(expected[1:], abs=1e-4)
     assert outcomes == {"", "shared", "divergent", "weak_match", "no_match"}
     assert lineage == ("Bacteria",)
+
+
+def test_a_gene_that_differs_in_its_variable_regions_gets_no_species(lab):
+    lab.add("beta", [reference("beta", BETA, "Betus solus")], model="genome")
+    genes = reads_from(BETA, 20, 1500)
+    reads = [with_variable_regions(gene, 40, seed) for seed, gene in enumerate(genes)]
+    same = [1 - twins.mapping.differences(*pair) / 1500 for pair in zip(reads, genes, strict=True)]
+    assert np.mean(same) == pytest.approx(0.79, abs=0.01)
+    classifier = lab.classifier("beta")
+    assert "Betus solus" not in names_called(classifier, reads)
+    assert set(names_called(classifier, genes)) == {"Betus solus"}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda read: read[:300] + random_bases(40, 1) + read[300:],
+        lambda read: read[:200] + "N" * 200 + read[400:],
+        lambda read: random_bases(150, 2) + read[150:450] + random_bases(150, 3),
+    ],
+    ids=["an insertion", "a scaffold's gap", "foreign ends"],
+)
+def test_what_a_long_read_does_not_share_is_no_divergence(lab, families, change):
+    reads = [change(read) for read in reads_from(FAMILIES[4][0], 10, 600)]
+    assert calls_of(lab.classifier(families), reads)["identity"].min() > 0.97
 
 
 def test_mates_add_their_evidence_in_either_order(lab, families):

@@ -255,7 +255,7 @@ def _judge_short(
 @inline_kernel
 def _judge_long(call: np.void, pieces: Pieces, fragment: _Fragment) -> tuple[float, bool]:
     """As `_judge_short`, for a long read, from the alignment of each tile's best placement."""
-    score = aligned = sites = substitutions = indels = i64(0)
+    score = extension = aligned = spanned = unaligned = sites = substitutions = indels = i64(0)
     placements, start = fragment.placements, 0
     while start < placements.size:
         best, piece = placements[start], placements[start]["piece"]
@@ -266,19 +266,25 @@ def _judge_long(call: np.void, pieces: Pieces, fragment: _Fragment) -> tuple[flo
             start += 1
         if not best["score"]:
             continue
-        if not pieces.rows[piece]["is_tile"]:  # The short mate of a long read.
-            score += best["score"]
-        else:
-            score, aligned = score + best["extension"] + best["score"], aligned + best["aligned"]
+        score += best["score"]
+        if pieces.rows[piece]["is_tile"]:  # A long read's mate may be short.
+            extension, indels = extension + best["extension"], indels + best["indels"]
+            aligned, spanned = aligned + best["aligned"], spanned + best["spanned"]
             sites, substitutions = sites + best["sites"], substitutions + best["substitutions"]
-            indels += best["indels"]
+            unaligned += best["unaligned"]
+    score += extension
     indel_rate = indels / max(aligned, 1)
     errors = GENOME.substitutions_per_indel * indel_rate
     if math.isnan(call["error_rate"]):
         call["error_rate"] = errors + indel_rate
     stated = min(call["error_rate"], GENOME.max_error_rate)
     errors = max(errors, stated - GENOME.indels_per_found * indel_rate)
-    call["identity"] = identity = 1 - substitutions / max(sites, 1) + errors
+    # Sites with matching flanks escape a read's bursts of errors, but also a gene's variable
+    # regions. So every base is counted too, less what the errors explain.
+    scattered = substitutions / max(sites, 1)
+    changed = (spanned - extension) / MISMATCH_COST + GENOME.unaligned_differences * unaligned
+    overall = changed / max(spanned + unaligned, 1) - GENOME.differences_per_indel * indel_rate
+    call["identity"] = identity = 1 - max(scattered, overall) + errors
     enough = min(GENOME.long_score, GENOME.long_score_per_base * fragment.known_bases)
     is_related = score >= enough and identity >= GENOME.genus_identity
     return (float(score) if is_related else 0.0), identity >= GENOME.species_identity

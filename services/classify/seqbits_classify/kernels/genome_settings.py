@@ -28,8 +28,9 @@ class GenomeSettings(NamedTuple):
     """A chain with at least this score is accepted as no chance match."""
     lone_hit_score: int = 60
     """A hit outside any such chain is accepted if it extends into an alignment with this score."""
-    enough_score: int = 120
-    """An alignment stops at this score on each side of its hit, to save time."""
+    enough_indels: int = 12
+    """Once a tile's alignment has this many indels, no further part of it is started. The read is
+    then so noisy that more parts would take long, and what lies between them would say little."""
     outscored: int = 4
     """A tile's placement is ignored if another scores this many times as much."""
 
@@ -67,8 +68,13 @@ class GenomeSettings(NamedTuple):
     long_score: float = 135.0
     long_score_per_base: float = 0.3
     """A read's chains and alignments must score `long_score` in all, or this much for each base."""
-    substitutions_per_indel: float = 0.4
-    """Related genomes differ by few indels, so each is an error, and implies this many miscalls."""
+    substitutions_per_indel: float = 0.75
+    """Related genomes differ by few indels, so each is an error, and implies this many miscalls.
+    Real Nanopore reads of the panel's species show a median of 0.8."""
+    differences_per_indel: float = 1.5
+    """Each also lowers an alignment's score by this many mismatches, with the errors near it."""
+    unaligned_differences: float = 0.5
+    """This share of the bases differ in a stretch that does not align, as in unrelated sequence."""
     indels_per_found: float = 1.3
     """Each indel that is found stands for this many, since an alignment merges close ones."""
     max_error_rate: float = 0.25

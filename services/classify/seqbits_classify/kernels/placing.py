@@ -15,7 +15,9 @@ from seqbits_classify.kernels.genome_settings import GENOME
 from seqbits_classify.kernels.mapping.alignment import (
     LENGTH,
     MISMATCH_COST,
+    QUERY,
     RUN,
+    TARGET,
     align,
     count_substitutions,
 )
@@ -46,7 +48,9 @@ PLACEMENT = np.dtype(
         ("good_words", np.int16),  # Short reads: a bit for each word that clearly matches.
         # A tile's alignment:
         ("extension", np.int16),  # Its score.
-        ("aligned", np.int16),
+        ("aligned", np.int16),  # The bases in its gapless blocks.
+        ("spanned", np.int16),  # The bases in its parts, each of which is one or more blocks.
+        ("unaligned", np.int16),  # The bases between its parts.
         ("substitutions", np.int16),
         ("indels", np.int16),
     ],
@@ -328,15 +332,15 @@ def _chain(
     kept = first
     for placement in placements[first:count]:
         is_real = placement["score"] >= GENOME.chain_score
-        if is_real and placement["score"] == best:
-            _align(pieces, piece, placement, index.packed, space.blocks)
-        hit = space.chains[placement["reference"]]["last_hit"]
+        is_aligned = not is_real or placement["score"] == best
+        hit = last_hit = space.chains[placement["reference"]]["last_hit"]
         while not is_real and hit >= 0 and best < GENOME.outscored * SPAN:
             _open(placement, number, _anchor(piece, hits, hit), hits.targets[hit])
             placement["score"], placement["hits"] = SPAN, 1
-            _align(pieces, piece, placement, index.packed, space.blocks)
-            is_real = placement["extension"] >= GENOME.lone_hit_score
+            is_real = _extends(pieces, piece, placement, index.packed, space.blocks)
             hit = space.earlier[hit] >> 1
+        if is_real and is_aligned:
+            _align(pieces, piece, placement, last_hit, index.packed, space)
         if is_real:
             kept = _keep(index, placements, placement, kept)
     return kept
@@ -352,8 +356,8 @@ def _link(piece: np.void, hit: int, space: Workspace, placement: np.void) -> Non
             return
         last = np.uint64(other)
         distance, across = positions[this] - positions[last], targets[this] - targets[last]
-        shift = abs((-across if targets[this] & 1 else across) // 2 - distance)
-        if not across & 1 and shift <= GENOME.drift + distance // GENOME.bases_per_drift:
+        along = (-across if targets[this] & 1 else across) // 2
+        if not across & 1 and _is_collinear(distance, along):
             is_new = 1 - (space.earlier[last] & 1)
             if not placement["hits"]:
                 _open(placement, placement["piece"], _anchor(piece, space.hits, hit), targets[this])
@@ -365,15 +369,76 @@ def _link(piece: np.void, hit: int, space: Workspace, placement: np.void) -> Non
         other = space.earlier[last] >> 1
 
 
+@inline_kernel
+def _is_collinear(in_read: int, in_reference: int) -> bool:
+    """Whether two hits that are these distances apart can be of one alignment."""
+    return abs(in_reference - in_read) <= GENOME.drift + abs(in_read) // GENOME.bases_per_drift
+
+
+@borrowing_kernel
+def _extends(
+    pieces: Pieces, piece: np.void, placement: np.void, packed: Packed, blocks: NDArray[np.int64]
+) -> bool:
+    """Whether a hit that stands alone extends into more of an alignment than chance gives."""
+    start, enough = oriented_start(pieces, piece, placement), GENOME.lone_hit_score
+    anchor, length, target = i64(placement["anchor"]), i64(piece["length"]), placement["position"]
+    score, _ = align(pieces.strands, start, anchor, length, packed, target, i64(enough), blocks)
+    return score >= enough
+
+
 @borrowing_kernel
 def _align(
-    pieces: Pieces, piece: np.void, placement: np.void, packed: Packed, blocks: NDArray[np.int64]
+    pieces: Pieces, piece: np.void, placement: np.void, hit: int, packed: Packed, space: Workspace
 ) -> None:
+    """Align a tile in parts, from its species' last hit to its first.
+
+    An extension stops where the sequences differ most, so the next collinear hit starts another
+    part, and the bases that are left between the two are counted.
+    """
     query, start = pieces.strands, oriented_start(pieces, piece, placement)
-    anchor, length, target = i64(placement["anchor"]), i64(piece["length"]), placement["position"]
-    score, count = align(query, start, anchor, length, packed, target, GENOME.enough_score, blocks)
-    placement["extension"], placement["indels"] = score, count - 1
-    placement["aligned"] = blocks[:count, LENGTH].sum()
-    placement["sites"], placement["substitutions"] = count_substitutions(
-        query, packed, blocks[:count], True
+    length, is_reverse = i64(piece["length"]), placement["is_reverse"]
+    score = aligned = spanned = unaligned = sites = substitutions = indels = i64(0)
+    left, before = length, (i64(0), i64(0), i64(0), i64(0))
+    while hit >= 0 and left >= SPAN and indels < GENOME.enough_indels:
+        anchor, target = _anchor(piece, space.hits, hit), space.hits.targets[np.uint64(hit)]
+        offset = space.hits.positions[np.uint64(hit)] - piece["start"]
+        hit = space.earlier[np.uint64(hit)] >> 1
+        if offset + SPAN > left or target & 1 != is_reverse:
+            continue
+        if not _is_collinear(anchor - placement["anchor"], (target >> 1) - placement["position"]):
+            continue
+        first = (length - left) * is_reverse
+        gain, count = align(
+            query, start + first, anchor - first, left, packed, target >> 1, left, space.blocks
+        )
+        blocks = space.blocks[:count]
+        ends = _extent(blocks)
+        score, indels = score + gain, indels + count - 1
+        aligned, spanned = aligned + blocks[:, LENGTH].sum(), spanned + ends[1] - ends[0]
+        compared, changed = count_substitutions(query, packed, blocks, True)
+        sites, substitutions = sites + compared, substitutions + changed
+        if left < length:
+            # What only one of the two has is an insertion, which says nothing of identity.
+            in_read = max(ends[0] - before[1], before[0] - ends[1])
+            in_reference = max(ends[2] - before[3], before[2] - ends[3])
+            unaligned += max(min(in_read, in_reference), 0)
+        left, before = (start + length - ends[1] if is_reverse else ends[0] - start), ends
+    placement["extension"], placement["indels"] = score, indels
+    placement["aligned"], placement["spanned"] = aligned, spanned
+    placement["unaligned"] = max(unaligned - piece["unknown"], 0)
+    placement["sites"], placement["substitutions"] = sites, substitutions
+
+
+@inline_kernel
+def _extent(blocks: NDArray[np.int64]) -> tuple[int, int, int, int]:
+    """Where some blocks start and end in the query, and then in the reference."""
+    first = last = i64(0)
+    for row in range(len(blocks)):
+        first = row if blocks[row, QUERY] < blocks[first, QUERY] else first
+        last = row if blocks[row, QUERY] > blocks[last, QUERY] else last
+    return (
+        blocks[first, QUERY],
+        blocks[last, QUERY] + blocks[last, LENGTH],
+        blocks[first, TARGET],
+        blocks[last, TARGET] + blocks[last, LENGTH],
     )
