@@ -2,7 +2,7 @@
 
 Each of the catalog's queries is sequenced alone by ART, at 3,000 and 40,000 reads. The constants of
 identity and of accessory genes are fitted by least squares, with `compare` as the truth. The others
-are the least with which 99% of the samples show no false genome. The service uses the fit to all
+are the least with which 99% of the samples show no false genome; `near_tail` is twice that. The service uses the fit to all
 genera. Each fold's constants are fitted without a fifth of the genera, and the benchmarks judge
 each genus with the constants that it had no part in.
 """
@@ -30,6 +30,8 @@ from seqbits_classify.sample.verdicts import from_reads, observed
 
 READS = 3_000, 40_000
 COVERED = 0.99
+MARGIN = 2
+"""The catalog's 43 strangers are too few to show a rate under 1%, so their constant is doubled."""
 NEAR_THE_LINE = 0.92, 0.98
 """The ANI of the genomes that a split into two would take across the species line."""
 
@@ -68,7 +70,7 @@ def observe(genome, reads):
         if NEAR_THE_LINE[0] < genome.ani < NEAR_THE_LINE[1]:
             found["misfit"] = split(*left, fit_mixture(*left, ONE_GENOME, MODEL), MODEL)[1]
         if "near_tail" in found and is_near:
-            found["near_tail"] = extra / max(farther_reads(left[0], farther, MODEL), 1)
+            found["near_tail"] = extra / max(farther_reads(left[0], farther), 1)
         elif is_own and names[species] == genome.nearest and genome.ani > 0.93:
             own, [fitted, *_], _ = community.explanations[species]
             mean, error, deviation = observed(own, fitted.even, MODEL)
@@ -87,6 +89,7 @@ def fitted(observations):
     constants = {
         name: np.quantile(columns[name], COVERED) for name in ("misfit", "transfer", "near_tail")
     }
+    constants["near_tail"] *= MARGIN
     for name in "accessory", "hidden":
         x, y, *_ = np.transpose(columns[name])
         constants[name] = x @ y / (x @ x)

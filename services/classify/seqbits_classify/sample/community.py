@@ -130,7 +130,7 @@ class Community:
         while genomes:
             nearest, *genomes = genomes
             others = self.transfer_to(species, nearest.divergence)
-            others += self._settings.near_tail * farther_reads(evidence, genomes, self._settings)
+            others += self._settings.near_tail * farther_reads(evidence, genomes)
             # Long reads that mostly do not match are a stranger's, with mobile elements in common.
             if nearest.divergence < self._settings.species_line:
                 others += float(nearest.even @ evidence.unplaced)
@@ -227,15 +227,9 @@ def surplus(reads: float, settings: ModelSettings) -> float:
     return (math.sqrt(beyond + DEVIATIONS**2 / 4) - DEVIATIONS / 2) ** 2
 
 
-def farther_reads(
-    evidence: Evidence, farther: list[FittedGenome], settings: ModelSettings
-) -> float:
-    """The reads of the farther genomes on a species, of which a few may pass for a nearer one's."""
-    reads = 0.0
-    for other in farther:
-        beyond = max(other.divergence - 2 * settings.species_line, 0)
-        reads += float(other.even @ evidence.reads) * math.exp(-beyond / settings.transfer_range)
-    return reads
+def farther_reads(evidence: Evidence, farther: list[FittedGenome]) -> float:
+    """The reads of the farther genomes on a species. A few may pass for a nearer one's."""
+    return sum(float(other.even @ evidence.reads) for other in farther)
 
 
 def breadth(evidence: Evidence, genome: FittedGenome) -> float:
