@@ -2,9 +2,9 @@
 
 Each of the catalog's queries is sequenced alone by ART, at 3,000 and 40,000 reads. The constants of
 identity and of accessory genes are fitted by least squares, with `compare` as the truth. The others
-are the least with which 99% of the samples show no false genome; `near_tail` is twice that. The service uses the fit to all
-genera. Each fold's constants are fitted without a fifth of the genera, and the benchmarks judge
-each genus with the constants that it had no part in.
+are the least with which 99% of the samples show no false genome; `near_tail` is twice that. The
+service uses the fit to all genera. Each fold's constants are fitted without a fifth of the genera,
+and the benchmarks judge each genus with the constants that it had no part in.
 """
 
 import json
@@ -49,8 +49,8 @@ def observe(genome, reads):
     for species in evidence:
         is_own = judging.complexes()[names[species]] == judging.complexes()[genome.nearest]
         if species in community.explanations:
-            each, ones = evidence[species], np.ones(evidence[species].pieces.size)
-            left = each, 1 / (1 + MODEL.stray / each.fits), 0 * ones
+            each = evidence[species]
+            left = each, each.own(MODEL), np.zeros(each.pieces.size)
         else:
             left = community.unexplained(species)
         if not left[0].pieces.size:

@@ -82,7 +82,7 @@ class Community:
     def unexplained(self, species: int) -> tuple[Evidence, Values, Values]:
         """The pieces that are not wholly other genomes', with the arguments of `fit_mixture`."""
         every, settings = self._evidence[species], self._settings
-        own = 1 / (1 + settings.stray / every.fits)
+        own = every.own(settings)
         rivals = np.maximum(self._claims[every.pieces], 0) / every.fits**settings.sharpness
         most = every.depths @ own + 1e-12
         left = np.flatnonzero(own * most / (most + rivals) > _NEGLIGIBLE)

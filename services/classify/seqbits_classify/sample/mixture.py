@@ -54,6 +54,10 @@ class Evidence:
     def divergences(self) -> Values:
         return self.differences - self.errors
 
+    def own(self, settings: ModelSettings) -> Values:
+        """1 for a piece that no species fits better, and near 0 if one fits it far better."""
+        return (1 + settings.stray) / (1 + settings.stray / self.fits)
+
     def density(self, divergence: float | Values, settings: ModelSettings) -> Values:
         """How well each piece suits a genome at this divergence.
 
