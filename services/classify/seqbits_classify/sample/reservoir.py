@@ -54,12 +54,7 @@ class Reservoir:
         size = pieces.strands.size // 2 + rows * (1 + SPACER) + _MARGIN
         if self._count + rows > self._pool.rows.size or self._end + size > self.bases.size:
             self._sweep()
-            rows, size = (int(_SLACK * held) for held in (self._count + rows, self._end + size))
-            self._reserved = rows * _BYTES_PER_ROW + size + self._seen.nbytes
-            self._reserve(self._reserved)
-            # This may move the arrays, so no view of them may be kept from one batch to the next.
-            self._pool.rows.resize(rows, refcheck=False)
-            self._pool.bases.resize(size, refcheck=False)
+            self._make_room(self._count + rows, self._end + size)
         self._count, self._end = keep_pieces(
             pieces, calls, self._floors, self._seen, self._pool, self._count, self._end
         )
@@ -90,6 +85,19 @@ class Reservoir:
             pieces[name] = rows[name]
         return Pieces.all_known(strands, pieces)
 
+    def _make_room(self, rows: int, size: int) -> None:
+        """Leave slack for the next batches, so that sweeps are rare. The pool never shrinks."""
+        old = self._pool
+        if _SLACK * rows > old.rows.size or _SLACK * size > old.bases.size:
+            rows = max(int(_SLACK**2 * rows), old.rows.size)
+            size = max(int(_SLACK**2 * size), old.bases.size)
+            self._reserved = rows * _BYTES_PER_ROW + size + self._seen.nbytes
+            self._reserve(self._reserved + old.bases.size)
+            # New arrays get huge pages, which resized ones do not.
+            self._pool = Pool(np.empty(rows, KEPT), np.zeros(size, np.uint8))
+            self._pool.rows.view(np.uint8)[: old.rows.nbytes] = old.rows.view(np.uint8)
+            self._pool.bases[: self._end] = old.bases[: self._end]
+
     def _sweep(self) -> None:
         """Raise the floors as far as the room demands, and drop the pieces below them.
 
@@ -105,6 +113,6 @@ class Reservoir:
         if (floors > self._floors[full]).any():
             self._floors[full] = floors
             rows = self._pool.rows[: self._count]
-            rows = rows[rows["level"] >= self._floors[self._species_of[rows["reference"]]]]
+            rows = rows.compress(rows["level"] >= self._floors[self._species_of[rows["reference"]]])
             self._count, self._end = rows.size, move_bases(self.bases, rows, self.bases, _MARGIN)
-            self._pool.rows[: rows.size] = rows
+            self._pool.rows[: rows.size].view(np.uint8)[:] = rows.view(np.uint8)
