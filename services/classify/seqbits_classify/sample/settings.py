@@ -36,7 +36,7 @@ class ModelSettings(NamedTuple):
     transfer: float = 0.14
     """The largest share of a genome's accessory reads that pass for another species' genome, if
     that genome would be as far from its reference as this one's other reads are."""
-    near_tail: float = 0.066
+    near_tail: float = 0.067
     """The largest share of a relative's reads that pass for a nearer genome of the same species."""
     hidden: float = 0.29
     """Genes too far to align add this many standard deviations of the divergence along the
